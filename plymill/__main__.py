@@ -1,0 +1,3 @@
+from plymill.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""What the commands do, as functions. `plymill` exports the public ones."""

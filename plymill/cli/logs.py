@@ -1,0 +1,76 @@
+"""Logs on standard error, as text or JSON lines, with secrets and terminal escapes removed."""
+
+import datetime
+import json
+import logging
+import sys
+
+import click
+
+from plymill.schemas.plaintext import printable, without_secrets
+
+_log = logging.getLogger("plymill")
+
+
+class _TextFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        text = "\n".join(map(printable, without_secrets(super().format(record)).splitlines()))
+        if record.levelno >= logging.WARNING:
+            text = f"{record.levelname.capitalize()}: {text}"
+        if sys.stderr.isatty() or getattr(record, "final", False):
+            return text
+        return f"{self.formatTime(record, '%Y-%m-%d %H:%M:%S')} {text}"
+
+
+class _JsonFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        time = datetime.datetime.fromtimestamp(record.created, datetime.UTC)
+        return json.dumps(
+            {
+                "time": time.isoformat(timespec="milliseconds"),
+                "level": record.levelname.lower(),
+                "logger": record.name,
+                "message": without_secrets(super().format(record)),
+                **getattr(record, "fields", {}),
+            }
+        )
+
+
+class _StandardError(logging.Handler):
+    """Looks up `sys.stderr` for each line, since the progress bar stands in for it."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        try:
+            print(self.format(record), file=sys.stderr, flush=True)
+        except OSError:  # a full disk or closed pipe under the log must not stop the work
+            self.handleError(record)
+
+
+_handler = _StandardError()
+
+
+def configure(log_format: str) -> None:
+    _handler.setFormatter(_JsonFormatter() if log_format == "json" else _TextFormatter())
+    logging.getLogger().addHandler(_handler)
+    _log.setLevel(logging.INFO)
+
+
+def are_json() -> bool:
+    return isinstance(_handler.formatter, _JsonFormatter)
+
+
+def report_failure(message: str) -> None:
+    if _handler.formatter is None:
+        configure("text")
+    _log.error("%s", message, extra={"final": True})
+
+
+OPTION = click.Option(
+    ["--log-format"],
+    type=click.Choice(["text", "json"]),
+    default="text",
+    envvar="PLYMILL_LOG_FORMAT",
+    expose_value=False,
+    callback=lambda _context, _option, log_format: configure(log_format),
+    help="Format of the logs on standard error.",
+)

@@ -1,0 +1,62 @@
+"""The `plymill` command: its subcommands, and how failures become exit codes."""
+
+import importlib
+import os
+import pkgutil
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+import click
+
+from plymill import __version__
+from plymill.cli import commands, logs, settings
+from plymill.schemas.errors import PlymillError, UsageError
+
+
+@click.group(
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="""\b
+Start with:
+  plymill grade games.pgn --lake lake
+  plymill sql "SELECT player, acpl, accuracy_lichess FROM player_games" --lake lake
+
+Settings come from flags, then PLYMILL_* variables, then the settings file.
+Exit codes: 0 done, 1 failed or incomplete, 2 wrong usage.""",
+)
+@click.version_option(__version__, prog_name="plymill", message="%(prog)s %(version)s")
+def plymill() -> None:
+    """Grade chess archives with Stockfish into Parquet, and query them with DuckDB."""
+
+
+def _add_commands() -> None:
+    for module in pkgutil.iter_modules(commands.__path__):
+        command = importlib.import_module(f"{commands.__name__}.{module.name}").command
+        plymill.add_command(command)
+        for leaf in getattr(command, "commands", {command.name: command}).values():
+            leaf.params += [settings.OPTION, logs.OPTION]
+
+
+def _fail(message: str, code: int) -> NoReturn:
+    logs.report_failure(message)
+    sys.exit(code)
+
+
+def main() -> None:
+    # Parallelism comes from processes; idle BLAS threads would only burn CPU at import.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        sys.exit(plymill.main(prog_name="plymill", standalone_mode=False))
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except (click.Abort, KeyboardInterrupt):
+        _fail("Interrupted.", 1)
+    except PlymillError as error:
+        _fail(str(error), 2 if isinstance(error, UsageError) else 1)
+    except OSError as error:
+        where = f": {Path(os.fsdecode(error.filename))}" if error.filename else ""
+        _fail(f"{error.strerror or error}{where}. Fix that and run the same command again.", 1)
+
+
+_add_commands()

@@ -1,0 +1,60 @@
+"""The settings file: defaults for flags, below the `PLYMILL_*` variables in rank."""
+
+import difflib
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import click
+
+from plymill.schemas.errors import UsageError
+
+DEFAULT_FILE = Path("plymill.toml")
+
+
+def _key(flag: click.Parameter) -> str:
+    return flag.opts[0].lstrip("-").replace("-", "_")
+
+
+def _settable(command: click.Command) -> Iterator[click.Parameter]:
+    yield from (flag for flag in command.params if flag.envvar and flag is not OPTION)
+    for subcommand in getattr(command, "commands", {}).values():
+        yield from _settable(subcommand)
+
+
+def _read(file: Path) -> dict[str, Any]:
+    try:
+        settings = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise UsageError(f"Cannot read the settings file {file}: {error.strerror}.") from error
+    except ValueError as error:
+        raise UsageError(f"The settings file {file} is not valid TOML: {error}.") from error
+    return {key.replace("-", "_"): value for key, value in settings.items()}
+
+
+def _apply(context: click.Context, _option: click.Parameter, file: Path | None) -> None:
+    if file is None and not DEFAULT_FILE.is_file():
+        return
+    file = file or DEFAULT_FILE
+    settings = _read(file)
+    known = {_key(flag) for flag in _settable(context.find_root().command)}
+    for key in sorted(settings.keys() - known):
+        guess = "".join(f" Did you mean '{k}'?" for k in difflib.get_close_matches(key, known, 1))
+        raise UsageError(f"{file} has a setting '{key}' that no command takes.{guess}")
+    context.default_map = {
+        flag.name: [value] if flag.multiple and not isinstance(value, list) else value
+        for flag in _settable(context.command)
+        if flag.name and (value := settings.get(_key(flag))) is not None
+    }
+
+
+OPTION: click.Option = click.Option(
+    ["--settings"],
+    type=click.Path(dir_okay=False, path_type=Path),
+    envvar="PLYMILL_SETTINGS",
+    is_eager=True,
+    expose_value=False,
+    callback=_apply,
+    help=f"A TOML file of defaults for flags. Default: ./{DEFAULT_FILE}, if there is one.",
+)

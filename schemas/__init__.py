@@ -1,0 +1,1 @@
+"""The contracts: Arrow tables, lake records, method parameters and SQL views."""

@@ -1,0 +1,41 @@
+"""An analysis: how a set of evals was obtained."""
+
+import hashlib
+import re
+from typing import Any, Self
+
+import msgspec
+
+
+def digest(value: object, length: int) -> str:
+    """A hex name for a record, the same on every machine and in every release."""
+    return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()[:length]
+
+
+class EngineIdentity(msgspec.Struct, frozen=True):
+    """What makes two engines search alike. Builds of one version for different CPUs are equal."""
+
+    name: str
+    network: str | None
+    probe: str  # digest of a fixed search's outcome
+
+    def __str__(self) -> str:
+        return f"{self.name} (probe {self.probe})"
+
+
+class Analysis(msgspec.Struct, frozen=True):
+    """An engine with every setting that affects a result, or a dump's own evals."""
+
+    name: str
+    engine: EngineIdentity | None
+    # Only workers interpret the settings, so a lake still opens after the search has changed.
+    settings: dict[str, Any]
+
+    @classmethod
+    def of_engine(cls, engine: EngineIdentity, label: str, settings: dict[str, Any]) -> Self:
+        """Name an analysis readably, such as `stockfish-15.1-quick-3fa2c1d0`."""
+        readable = re.sub(r"[^a-z0-9.]+", "-", engine.name.lower())[:40].strip("-.") or "engine"
+        return cls(f"{readable}-{label}-{digest([engine, settings], 8)}", engine, settings)
+
+
+EMBEDDED = Analysis("embedded", None, {})

@@ -1,0 +1,126 @@
+"""The records of the lake's log. Changing what they mean needs a new FORMAT_VERSION."""
+
+import datetime
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import msgspec
+
+from plymill.schemas.analysis import Analysis
+from plymill.schemas.selection import Bookmark, Selection
+
+FORMAT_VERSION = 1
+
+
+class LakeMarker(msgspec.Struct, frozen=True):
+    """`lake.json`, which says that a folder is a lake."""
+
+    format: int
+
+
+class LakeFile(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One Parquet file of a table.
+
+    A *part* is a `games` file with the `plies` file of the same games. Layer files name the part
+    whose games they describe, so any query that stays within a game can run part by part.
+    """
+
+    path: str
+    table: str
+    analysis: str
+    month: str
+    rows: int
+    size: int
+    checksum: str  # xxh3-128 of the bytes
+    part: str = ""
+    scope: str = ""  # the run of `run_games`, the dump of `rejects`, the key of a layer
+    # The days that its games cover; None if it has no `date` column or an undated game.
+    dates: tuple[datetime.date, datetime.date] | None = None
+    cpu_seconds: float = 0.0  # spent by workers on its games
+
+
+class Layer(msgspec.Struct, frozen=True):
+    """Side tables added to graded games, and everything that their rows depend on."""
+
+    key: str
+    kind: str
+    settings: dict[str, Any]
+
+
+def _added(left: Mapping[str, int], right: Mapping[str, int]) -> dict[str, int]:
+    return dict(sorted((Counter(left) + Counter(right)).items()))
+
+
+class Tally(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The accounting of games. Whatever was seen and is not settled is pending."""
+
+    seen: int = 0
+    selected: int = 0  # passed the filters and the sample; what a limit counts
+    graded: int = 0
+    already_in_lake: int = 0
+    filtered: dict[str, int] = {}
+    rejected: dict[str, int] = {}
+    # Games that passed the filters, before sampling, keyed "speed/rating band".
+    population: dict[str, int] = {}
+
+    @property
+    def pending(self) -> int:
+        settled = self.graded + self.already_in_lake
+        return self.seen - settled - sum(self.filtered.values()) - sum(self.rejected.values())
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(
+            self.seen + other.seen,
+            self.selected + other.selected,
+            self.graded + other.graded,
+            self.already_in_lake + other.already_in_lake,
+            _added(self.filtered, other.filtered),
+            _added(self.rejected, other.rejected),
+            _added(self.population, other.population),
+        )
+
+
+class DumpProgress(msgspec.Struct, frozen=True):
+    """How far a run has come in one dump: every game before the bookmark is settled."""
+
+    name: str
+    id: str
+    stamp: str
+    reader_version: int
+    bookmark: Bookmark = Bookmark()
+    tally: Tally = Tally()
+    complete: bool = False
+
+
+RunState = Literal["running", "complete", "stopped", "incomplete"]
+
+
+class Run(msgspec.Struct, frozen=True):
+    """One selection of games from some dumps under one analysis, as of its latest commit."""
+
+    id: str
+    analysis: str
+    selection: Selection
+    dumps: tuple[DumpProgress, ...]
+    state: RunState
+    tally: Tally  # of the latest call
+    started: datetime.datetime
+    updated: datetime.datetime
+    version: str  # of plymill
+    problems: tuple[str, ...] = ()  # damaged dumps, and shards that were set aside
+
+
+class Commit(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One numbered record of the log."""
+
+    format: int
+    number: int
+    time: datetime.datetime
+    token: str  # names the folder where the added files wait to be moved into place
+    added: tuple[LakeFile, ...] = ()
+    removed: tuple[str, ...] = ()
+    analyses: tuple[Analysis, ...] = ()
+    layers: tuple[Layer, ...] = ()
+    runs: tuple[Run, ...] = ()
+    dropped_analyses: tuple[str, ...] = ()

@@ -1,0 +1,153 @@
+"""The Arrow schemas of the lake's tables. A column's description is the schema reference."""
+
+import pyarrow as pa
+
+UNKNOWN_MONTH = "unknown"
+
+
+def column(name: str, kind: pa.DataType, description: str) -> pa.Field:
+    return pa.field(name, kind, metadata={"description": description})
+
+
+def conform(rows: pa.Table, schema: pa.Schema, **constants: object) -> pa.Table:
+    """Put `rows` in the schema's order and types. Columns that it lacks are NULL."""
+    arrays = [
+        rows[field.name].cast(field.type)
+        if field.name in rows.column_names and field.name not in constants
+        else pa.repeat(pa.scalar(constants.get(field.name), field.type), rows.num_rows)
+        for field in schema
+    ]
+    return pa.Table.from_arrays(arrays, schema=schema)
+
+
+TEXT = pa.string()
+
+ANALYSIS = column("analysis", TEXT, "How the evals were obtained.")
+MONTH = column("month", TEXT, "`YYYY-MM` from `UTCDate`, then `Date`, else `unknown`.")
+GAME_ID = column("game_id", TEXT, "The site's own id, else a 128-bit hash of tags and moves.")
+DATE = column("date", pa.date32(), "From `UTCDate`, then `Date`; NULL unless complete.")
+DUMP = column("dump", TEXT, "File name of the dump that the game was first read from.")
+DUMP_ID = column("dump_id", TEXT, "Fingerprint of that dump's contents.")
+BYTE_OFFSET = column("byte_offset", pa.int64(), "Where the game starts in the decompressed dump.")
+TEXT_HASH = column("text_hash", pa.int64(), "Hash of the game's text, to know it again cheaply.")
+WHITE_SAMPLED = column("white_sampled", pa.bool_(), "In a sample by player: is White in it?")
+BLACK_SAMPLED = column("black_sampled", pa.bool_(), "In a sample by player: is Black in it?")
+
+GAMES = pa.schema(
+    [
+        ANALYSIS,
+        GAME_ID,
+        MONTH,
+        DATE,
+        column("utc_time", pa.time32("ms"), "From `UTCTime`."),
+        column("white", TEXT, "White's name."),
+        column("black", TEXT, "Black's name."),
+        column("white_elo", pa.int32(), "White's rating."),
+        column("black_elo", pa.int32(), "Black's rating."),
+        column("white_title", TEXT, "White's title, such as `GM` or `BOT`."),
+        column("black_title", TEXT, "Black's title."),
+        column("result", TEXT, "`1-0`, `0-1` or `1/2-1/2`; NULL when unknown or unfinished."),
+        column("termination", TEXT, "The `Termination` tag in lower case."),
+        column("ply_count", pa.int32(), "Plies in the main line."),
+        column("speed", TEXT, "`ultrabullet` to `correspondence`, from the time control."),
+        column("time_control", TEXT, "The `TimeControl` tag."),
+        column("base_seconds", pa.float64(), "Starting time, in a one-period time control."),
+        column("increment_seconds", pa.float64(), "Increment, in a one-period time control."),
+        column("white_berserk", pa.bool_(), "White gave up half the clock and the increment."),
+        column("black_berserk", pa.bool_(), "Black gave up half the clock and the increment."),
+        column("rated", pa.bool_(), "Whether the game was rated, where the tags say."),
+        column("variant", TEXT, "`standard`, `chess960` or `from_position`."),
+        column("event", TEXT, "The `Event` tag."),
+        column("eco", TEXT, "The `ECO` tag."),
+        column("opening", TEXT, "The `Opening` tag."),
+        column("url", TEXT, "The game's web address, where the tags give one."),
+        column("tags", pa.map_(TEXT, TEXT), "Every tag that no other column holds in full."),
+        column("start_fen", TEXT, "The position before the first ply."),
+        column("start_eval_cp", pa.int32(), "Its eval from White's view: +15 unless set up."),
+        column("start_eval_mate", pa.int32(), "Its moves to mate, positive when White mates."),
+        column("flags", pa.list_(TEXT), "Repairs made, and known faults of the game's source."),
+        column("unparsed_annotations", pa.int32(), "Evals and clocks that could not be read."),
+        DUMP,
+        DUMP_ID,
+        BYTE_OFFSET,
+        TEXT_HASH,
+        column("moves_hash", pa.int64(), "Hash of the start position and the moves."),
+    ]
+)
+
+PLIES = pa.schema(
+    [
+        ANALYSIS,
+        MONTH,
+        GAME_ID,
+        column("ply", pa.int32(), "Half-move number within the game, from 1."),
+        column("color", TEXT, "Who moved: `white` or `black`."),
+        column("san", TEXT, "The move in standard algebraic notation."),
+        column("uci", TEXT, "The move in UCI notation; king takes rook for Chess960 castling."),
+        column("eval_cp", pa.int32(), "Centipawns after the move, White's view, never clamped."),
+        column(
+            "eval_mate",
+            pa.int32(),
+            "Moves to mate after the move, positive when White mates; 0 when the move mates.",
+        ),
+        column("best_uci", TEXT, "The engine's first choice before the move."),
+        column("legal_moves", pa.int32(), "Legal moves before the move."),
+        column("clock_seconds", pa.float64(), "The mover's clock after the move, from `[%clk]`."),
+        column("elapsed_seconds", pa.float64(), "Time taken, where `[%emt]` states it."),
+        column("phase", TEXT, "`opening`, `middlegame` or `endgame`, by `pawnbook`'s rule."),
+        column("classification", TEXT, "`pawnbook`'s label, from `best` to `blunder`."),
+        column("judgement", TEXT, "Lichess's `inaccuracy`, `mistake` or `blunder`."),
+        column("lichess_phase", TEXT, "The phase by Lichess's division."),
+        column("is_book", pa.bool_(), "In the unbroken run of book moves from the start."),
+        column("raw_cp", pa.int32(), "`eval_cp` as the search gave it, before reconciling."),
+        column("raw_mate", pa.int32(), "`eval_mate` as the search gave it."),
+        column("depth", pa.int32(), "Depth of the search behind the raw score."),
+        column("nodes", pa.int64(), "Nodes of all searches of the position after the move."),
+    ]
+)
+
+RUN_GAMES = pa.schema(
+    [
+        column("run", TEXT, "The run that selected the game."),
+        ANALYSIS,
+        MONTH,
+        GAME_ID,
+        DATE,
+        WHITE_SAMPLED,
+        BLACK_SAMPLED,
+    ]
+)
+
+REJECTS = pa.schema(
+    [
+        ANALYSIS,
+        MONTH,
+        GAME_ID,
+        column("reason", TEXT, "The kind of fault, such as `illegal_move`."),
+        column("detail", TEXT, "What exactly is wrong, and where."),
+        DUMP,
+        DUMP_ID,
+        BYTE_OFFSET,
+        column("text", TEXT, "The game as it was read."),
+        column("reader_version", pa.int32(), "Version of the PGN reader that refused it."),
+    ]
+)
+
+# The games that a layer covers, whether or not it has rows for them.
+LAYER_GAMES = pa.schema([column("layer", TEXT, "The layer's key."), ANALYSIS, MONTH, GAME_ID, DATE])
+
+# Selected games on their way from ingest to a worker. Never stored in a table folder.
+CANDIDATES = pa.schema(
+    [
+        GAME_ID,
+        MONTH,
+        DATE,
+        DUMP,
+        DUMP_ID,
+        BYTE_OFFSET,
+        TEXT_HASH,
+        WHITE_SAMPLED,
+        BLACK_SAMPLED,
+        column("text", TEXT, "The game's tags and moves, decoded."),
+    ]
+)

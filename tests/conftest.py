@@ -1,0 +1,59 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import hypothesis
+import pytest
+
+hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis.settings.load_profile("seeded")
+
+# The developer's own settings must not steer the commands under test.
+for name in [name for name in os.environ if name.startswith("PLYMILL_")]:
+    if name != "PLYMILL_TEST_DATA":
+        del os.environ[name]
+
+PLYMILL = [sys.executable, "-m", "plymill"]
+SAMPLE = Path(__file__).parent.parent / "plymill" / "classics.pgn"
+
+
+@pytest.fixture(scope="session")
+def test_data():
+    folder = os.environ.get("PLYMILL_TEST_DATA")
+    if not folder:
+        pytest.skip("set PLYMILL_TEST_DATA to a folder of real dumps and reference data")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def stockfish():
+    path = shutil.which("stockfish", path=os.environ["PATH"] + os.pathsep + "/usr/games")
+    assert path, "the tests need Stockfish; `make test` installs it"
+    return path
+
+
+@pytest.fixture(scope="session")
+def cli():
+    def run(*arguments, expect=0, env=None, **options):
+        done = subprocess.run(
+            [*PLYMILL, *map(str, arguments)],
+            capture_output=True,
+            text=True,
+            env=os.environ | (env or {}),
+            **options,
+        )
+        assert done.returncode == expect, done.stderr
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def sample_lake(cli, tmp_path_factory):
+    """The bundled games at --nodes 2000. Copy it before changing it."""
+    lake = tmp_path_factory.mktemp("sample") / "lake"
+    cli("grade", SAMPLE, "--lake", lake, "--nodes", 2000)
+    return lake
