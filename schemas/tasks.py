@@ -1,12 +1,13 @@
 """The work that a coordinator hands out. A task is kept in the lake; messages only refer to it."""
 
+import datetime
 import re
 from typing import Any
 
 import msgspec
 
 from plymill.schemas.analysis import Analysis, EngineIdentity
-from plymill.schemas.records import Layer
+from plymill.schemas.records import Layer, Tally
 
 
 class GradeTask(msgspec.Struct, frozen=True, tag="grade"):
@@ -56,3 +57,32 @@ class Needs(msgspec.Struct, frozen=True):
 
     engine: EngineIdentity | None = None
     maia_weights: str | None = None  # digest of the set of weight files
+
+
+class Progress(msgspec.Struct, frozen=True):
+    """How a coordinator is getting on."""
+
+    run: str
+    analysis: str
+    activity: str = "grading"
+    tally: Tally = Tally()
+    done: int = 0  # games that came back from workers
+    remaining: int | None = None  # an estimate while the scan goes on
+    games_per_second: float | None = None
+    slots: int = 0  # tasks that can run at once
+
+    @property
+    def seconds_left(self) -> float | None:
+        if self.remaining is None or not self.games_per_second:
+            return None
+        return self.remaining / self.games_per_second
+
+
+class Lease(msgspec.Struct, frozen=True):
+    """A live coordinator's claim to its desk in staging."""
+
+    host: str
+    pid: int
+    process_started: float
+    renewed: datetime.datetime
+    progress: Progress

@@ -1,0 +1,73 @@
+"""A commit in the making: the files to add, with their bytes, and the records to go with them."""
+
+import datetime
+import secrets
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import xxhash
+
+from plymill.pipeline.lake import parquet
+from plymill.schemas.analysis import Analysis
+from plymill.schemas.records import LakeFile, Layer, Run
+
+CORE_TABLES = ("games", "plies", "run_games", "rejects")
+
+
+def new_name() -> str:
+    """A name for a part or a file. Names are never used twice, so a file never changes."""
+    return secrets.token_hex(8)
+
+
+def checksum(content: bytes) -> str:
+    return xxhash.xxh3_128_hexdigest(content)
+
+
+@dataclass
+class Change:
+    added: list[tuple[LakeFile, bytes]] = field(default_factory=list)
+    removed: list[LakeFile] = field(default_factory=list)
+    analyses: list[Analysis] = field(default_factory=list)
+    layers: list[Layer] = field(default_factory=list)
+    runs: list[Run] = field(default_factory=list)
+    dropped_analyses: list[str] = field(default_factory=list)
+
+    def __bool__(self) -> bool:
+        return any(vars(self).values())
+
+    def add(
+        self,
+        table: str,
+        rows: pa.Table,
+        *,
+        analysis: str,
+        month: str,
+        part: str = "",
+        scope: str = "",
+        cpu_seconds: float = 0.0,
+    ) -> None:
+        """Add `rows` as one file. A layer's table names its `part`, and its key as `scope`."""
+        folder = table if table in CORE_TABLES else f"layers/{scope}/{table}"
+        content = parquet.encode(rows)
+        file = LakeFile(
+            path=f"{folder}/{analysis}/{month}/{new_name()}.parquet",
+            table=table,
+            analysis=analysis,
+            month=month,
+            rows=rows.num_rows,
+            size=len(content),
+            checksum=checksum(content),
+            part=part,
+            scope=scope,
+            dates=_date_span(rows),
+            cpu_seconds=round(cpu_seconds, 3),
+        )
+        self.added.append((file, content))
+
+
+def _date_span(rows: pa.Table) -> tuple[datetime.date, datetime.date] | None:
+    if "date" not in rows.column_names or rows["date"].null_count or not rows.num_rows:
+        return None
+    span = pc.min_max(rows["date"]).as_py()
+    return span["min"], span["max"]

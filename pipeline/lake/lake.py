@@ -1,0 +1,228 @@
+"""The commit log, which alone says what a lake holds.
+
+A commit happens in three steps:
+
+1. Its files are written to `staging/commits/<number>-<token>/`, where no table's glob sees them.
+2. The record `log/<number>.json` is created if absent. This decides the commit, and any race.
+3. The files it removes are deleted, and then its own are moved into the table folders.
+
+Whoever reads the newest record finishes step 3 if its writer has not, so only the newest commit
+can be unfinished. Delta and Iceberg would commit one table at a time and leave superseded files
+where a glob finds them, which is why this log exists.
+"""
+
+import contextlib
+import datetime
+import errno
+from collections.abc import Callable, Sequence
+from typing import Self, TypeVar
+
+import msgspec
+import pyarrow as pa
+
+from plymill.pipeline.lake import parquet
+from plymill.pipeline.lake.change import CORE_TABLES, Change, new_name
+from plymill.pipeline.lake.state import LakeState
+from plymill.pipeline.lake.store import Location, Store, open_store
+from plymill.schemas.errors import PlymillError
+from plymill.schemas.records import FORMAT_VERSION, Commit, LakeFile, LakeMarker
+
+MARKER = "lake.json"
+CHECKPOINT = "log/checkpoint.json"
+CHECKPOINT_EVERY = 100
+OUTBOXES = "staging/commits"
+TABLE_FOLDERS = (*CORE_TABLES, "layers")
+
+Record = TypeVar("Record")
+Result = TypeVar("Result")
+
+
+def record_path(number: int) -> str:
+    return f"log/{number:012}.json"
+
+
+class Lake:
+    """One thread's view of a lake. `state` moves on only in `refresh` and `commit`."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.state = self._checkpoint()
+        self._unfinished: Commit | None = None
+        self.refresh()
+
+    @classmethod
+    def open(cls, location: Location, *, create: bool = False) -> Self:
+        store = open_store(location)
+        if create and not store.exists(MARKER):
+            _found(store)
+        try:
+            _decode(store, MARKER, LakeMarker)
+        except (FileNotFoundError, NotADirectoryError):
+            raise PlymillError(
+                f"There is no lake at {store.location}. "
+                "Check --lake, or make one with `plymill grade`."
+            ) from None
+        return cls(store)
+
+    def refresh(self) -> bool:
+        """Read the commits made since the last look, and say whether there were any."""
+        before = self.state.number
+        with contextlib.suppress(FileNotFoundError):
+            while True:
+                self._unfinished = _decode(self.store, record_path(self.state.number + 1), Commit)
+                self.state.apply(self._unfinished)
+        try:
+            self._finish()
+        except OSError as error:  # a reader without the right to write goes by `locate`
+            if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC):
+                raise
+        return self.state.number > before
+
+    def locate(self, file: LakeFile) -> str:
+        """The absolute path or URL from which another program reads the file."""
+        return self.store.locate(self._whereabouts(file))
+
+    def content(self, file: LakeFile) -> bytes:
+        return self.store.read(self._whereabouts(file))
+
+    def read(self, file: LakeFile, columns: Sequence[str] | None = None) -> pa.Table:
+        try:
+            return parquet.decode(self.content(file), columns)
+        except (pa.ArrowInvalid, OSError) as error:
+            if isinstance(error, OSError) and error.errno:
+                raise
+            raise PlymillError(
+                f"{self.locate(file)} is damaged. Run `plymill verify --drop-damaged`."
+            ) from error
+
+    def consistently(self, action: Callable[[LakeState], Result]) -> Result:
+        """Run `action` on the newest state, again if a compaction takes a file from under it."""
+        self.refresh()
+        while True:
+            try:
+                return action(self.state)
+            except FileNotFoundError as error:
+                if not self.refresh():
+                    raise PlymillError(
+                        f"The lake has lost {error.filename}. "
+                        "Restore it, or run `plymill verify --drop-damaged`."
+                    ) from error
+
+    def commit(self, prepare: Callable[[LakeState], Change | None]) -> Change:
+        """Publish what `prepare` makes of the newest state.
+
+        When another writer gets there first, `prepare` is called again on the state after that.
+        """
+        while True:
+            change, won = self.consistently(lambda state: self._attempt(prepare(state) or Change()))
+            if won:
+                return change
+
+    def _attempt(self, change: Change) -> tuple[Change, bool]:
+        if not change:
+            return change, True
+        self._finish()
+        commit = Commit(
+            format=FORMAT_VERSION,
+            number=self.state.number + 1,
+            time=datetime.datetime.now(datetime.UTC),
+            token=new_name(),
+            added=tuple(file for file, _ in change.added),
+            removed=tuple(file.path for file in change.removed),
+            analyses=tuple(change.analyses),
+            layers=tuple(change.layers),
+            runs=tuple(change.runs),
+            dropped_analyses=tuple(change.dropped_analyses),
+        )
+        try:
+            for file, content in change.added:
+                self.store.write(_waiting_path(commit, file), content)
+            self.store.write(f"{_outbox(commit)}/unfinished", b"")
+        except OSError:
+            self.store.delete_folder(_outbox(commit))
+            raise
+        path, record = record_path(commit.number), msgspec.json.encode(commit)
+        # NFS and S3 may refuse a retried request whose first try worked.
+        if not self.store.create(path, record) and self.store.read(path) != record:
+            self.store.delete_folder(_outbox(commit))
+            return change, False
+        self.state.apply(commit)
+        self._unfinished = commit
+        self._finish()
+        self._sweep_outboxes()
+        if commit.number % CHECKPOINT_EVERY == 0:
+            self.store.write(CHECKPOINT, msgspec.json.encode(self.state))
+        return change, True
+
+    def _finish(self) -> None:
+        commit = self._unfinished
+        if commit and self.store.exists(f"{_outbox(commit)}/unfinished"):
+            for path in commit.removed:
+                self.store.delete(path)
+            for file in commit.added:
+                with contextlib.suppress(FileNotFoundError):  # someone else has moved it
+                    self.store.move(_waiting_path(commit, file), file.path)
+            self.store.delete_folder(_outbox(commit))
+        self._unfinished = None
+
+    def _sweep_outboxes(self) -> None:
+        """Files that wait for a number which is taken can never be committed."""
+        for outbox in {path.split("/")[2] for path in self.store.walk(OUTBOXES)}:
+            number = outbox.partition("-")[0]
+            if number.isdigit() and int(number) <= self.state.number:
+                self.store.delete_folder(f"{OUTBOXES}/{outbox}")
+
+    def _whereabouts(self, file: LakeFile) -> str:
+        commit = self._unfinished
+        if commit and file in commit.added and not self.store.exists(file.path):
+            return _waiting_path(commit, file)
+        return file.path
+
+    def _checkpoint(self) -> LakeState:
+        try:
+            return _decode(self.store, CHECKPOINT, LakeState)
+        except (FileNotFoundError, PlymillError):  # only a short cut: the records say the same
+            return LakeState()
+
+
+def _outbox(commit: Commit) -> str:
+    return f"{OUTBOXES}/{commit.number}-{commit.token}"
+
+
+def _waiting_path(commit: Commit, file: LakeFile) -> str:
+    return f"{_outbox(commit)}/{file.path.rpartition('/')[2].removesuffix('.parquet')}"
+
+
+def _found(store: Store) -> None:
+    taken = [folder for folder in ("log", "staging", *TABLE_FOLDERS) if store.walk(folder)]
+    if taken and not store.exists(MARKER):
+        raise PlymillError(
+            f"{store.location} is not a lake, and its `{taken[0]}` folder is in the way of one. "
+            "Give --lake a new or empty folder."
+        )
+    try:
+        store.create(MARKER, msgspec.json.encode(LakeMarker(FORMAT_VERSION)))
+    except (FileExistsError, NotADirectoryError):
+        raise PlymillError(f"{store.location} is not a folder. Give --lake a folder.") from None
+    if store.create(MARKER, b""):
+        store.delete(MARKER)
+        raise PlymillError(
+            f"The store at {store.location} ignores conditional writes, which commits need. "
+            "Upgrade it, or put the lake elsewhere."
+        )
+
+
+def _decode(store: Store, path: str, kind: type[Record]) -> Record:
+    content = store.read(path)
+    try:
+        version = msgspec.json.decode(content, type=LakeMarker).format
+        if version > FORMAT_VERSION:
+            raise PlymillError(
+                f"The lake at {store.location} has format {version}, and this plymill knows "
+                f"formats up to {FORMAT_VERSION}. Upgrade plymill."
+            )
+        return msgspec.json.decode(content, type=kind)
+    except msgspec.DecodeError as error:
+        raise PlymillError(
+            f"{store.locate(path)} is damaged ({error}). Restore it from a backup."
+        ) from error

@@ -1,0 +1,103 @@
+"""What a lake holds after some commit: the sum of its log."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import msgspec
+
+from plymill.schemas.analysis import Analysis
+from plymill.schemas.errors import UsageError
+from plymill.schemas.records import FORMAT_VERSION, Commit, LakeFile, Layer, Run
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some whole games of one analysis and month, with every file that describes them."""
+
+    games: LakeFile
+    plies: LakeFile
+    layers: tuple[LakeFile, ...]
+
+    @property
+    def id(self) -> str:
+        return self.games.part
+
+    @property
+    def files(self) -> tuple[LakeFile, ...]:
+        return (self.games, self.plies, *self.layers)
+
+    def layer(self, table: str, scope: str) -> list[LakeFile]:
+        return [file for file in self.layers if (file.table, file.scope) == (table, scope)]
+
+
+class LakeState(msgspec.Struct):
+    """Also the form of the log's checkpoint."""
+
+    format: int = FORMAT_VERSION
+    number: int = 0
+    files: dict[str, LakeFile] = {}
+    analyses: dict[str, Analysis] = {}
+    layers: dict[str, Layer] = {}
+    runs: dict[str, Run] = {}
+
+    def apply(self, commit: Commit) -> None:
+        self.number = commit.number
+        for path in commit.removed:
+            self.files.pop(path, None)
+        for name in commit.dropped_analyses:
+            self.analyses.pop(name, None)
+            self.runs = {key: run for key, run in self.runs.items() if run.analysis != name}
+        self.files.update((file.path, file) for file in commit.added)
+        self.analyses.update((analysis.name, analysis) for analysis in commit.analyses)
+        self.layers.update((layer.key, layer) for layer in commit.layers)
+        self.runs.update((run.id, run) for run in commit.runs)
+
+    def files_of(
+        self, table: str, analysis: str | None = None, scope: str | None = None
+    ) -> list[LakeFile]:
+        return [
+            file
+            for file in self.files.values()
+            if file.table == table
+            and analysis in (None, file.analysis)
+            and scope in (None, file.scope)
+        ]
+
+    def parts(self, analysis: str | None = None) -> list[Part]:
+        """In the order of their commits."""
+        members = defaultdict[str, list[LakeFile]](list)
+        for file in self.files.values():
+            if file.part and analysis in (None, file.analysis):
+                members[file.part].append(file)
+        return [
+            Part(
+                games=next(file for file in files if file.table == "games"),
+                plies=next(file for file in files if file.table == "plies"),
+                layers=tuple(file for file in files if file.table not in ("games", "plies")),
+            )
+            for files in members.values()
+        ]
+
+    def find_analysis(self, name: str) -> Analysis:
+        """By its name, or by a part of its name that no other has."""
+        return self.analyses[_only_match("analysis", name, self.analyses)]
+
+    def find_run(self, run_id: str) -> Run:
+        return self.runs[_only_match("run", run_id, self.runs)]
+
+
+def _only_match(noun: str, wanted: str, names: Collection[str]) -> str:
+    # Whole words first, so that `depth-1` is not confused with `depth-12`.
+    matches = (
+        [name for name in names if name == wanted]
+        or [name for name in names if f"-{wanted}-" in f"-{name}-"]
+        or [name for name in names if wanted in name]
+    )
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        raise UsageError(
+            f"More than one {noun} fits '{wanted}'. Choose from: {', '.join(matches)}."
+        )
+    raise UsageError(f"The lake has no {noun} '{wanted}'. It has: {', '.join(names) or 'none'}.")

@@ -1,0 +1,148 @@
+"""The few file operations that the lake needs, and their form on a local or shared folder."""
+
+import contextlib
+import errno
+import os
+import secrets
+import shutil
+from pathlib import Path
+from typing import Any, Protocol
+
+from plymill.schemas.errors import PlymillError, UsageError
+from plymill.schemas.plaintext import without_secrets
+
+Location = str | os.PathLike[str]
+
+
+class Store(Protocol):
+    """Whole files by relative path. A file is never seen half written."""
+
+    location: str
+
+    def read(self, path: str) -> bytes:
+        """The file's bytes, or FileNotFoundError."""
+
+    def write(self, path: str, content: bytes, *, durable: bool = True) -> None:
+        """Create or replace. Unless `durable`, a power cut may leave the file damaged."""
+
+    def create(self, path: str, content: bytes) -> bool:
+        """Write only if absent, and say whether it was."""
+
+    def move(self, source: str, target: str) -> None:
+        """Rename, or FileNotFoundError."""
+
+    def exists(self, path: str) -> bool: ...
+
+    def delete(self, path: str) -> None:
+        """Remove a file, if it is there."""
+
+    def delete_folder(self, folder: str) -> None: ...
+
+    def walk(self, folder: str) -> list[str]:
+        """The paths of all files below a folder, sorted."""
+
+    def locate(self, path: str) -> str:
+        """The absolute path or URL by which another program reads the file."""
+
+    def filesystem(self) -> Any | None:
+        """The fsspec filesystem that DuckDB needs for `locate`'s answers, if any."""
+
+
+def open_store(location: Location) -> Store:
+    text = os.fspath(location)
+    if text.startswith("s3://"):
+        from plymill.pipeline.lake.s3 import S3Store
+
+        return S3Store(text)
+    if "://" in text or not text:
+        raise UsageError(
+            f"'{without_secrets(text)}' cannot be a lake. Name a folder or s3://bucket/prefix."
+        )
+    return FolderStore(Path(text))
+
+
+class FolderStore:
+    def __init__(self, root: Path) -> None:
+        self._root = root.expanduser().resolve()
+        self.location = str(self._root)
+
+    def read(self, path: str) -> bytes:
+        return (self._root / path).read_bytes()
+
+    def write(self, path: str, content: bytes, *, durable: bool = True) -> None:
+        target = self._root / path
+        self._draft(target, content, durable).replace(target)
+        if durable:
+            _sync(target.parent)
+
+    def create(self, path: str, content: bytes) -> bool:
+        target = self._root / path
+        draft = self._draft(target, content, durable=True)
+        try:
+            target.hardlink_to(draft)
+        except FileExistsError:
+            return False
+        except OSError as error:
+            if error.errno not in (errno.EPERM, errno.ENOTSUP):
+                raise
+            raise PlymillError(
+                f"The file system under {self.location} has no hard links, which commits need. "
+                "Put the lake on a local disk, NFS or S3."
+            ) from error
+        finally:
+            draft.unlink(missing_ok=True)
+        _sync(target.parent)
+        return True
+
+    def move(self, source: str, target: str) -> None:
+        destination = self._root / target
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        (self._root / source).replace(destination)
+        _sync(destination.parent)
+
+    def exists(self, path: str) -> bool:
+        return (self._root / path).exists()
+
+    def delete(self, path: str) -> None:
+        (self._root / path).unlink(missing_ok=True)
+
+    def delete_folder(self, folder: str) -> None:
+        shutil.rmtree(self._root / folder, ignore_errors=True)
+
+    def walk(self, folder: str) -> list[str]:
+        return sorted(
+            Path(parent, name).relative_to(self._root).as_posix()
+            for parent, _, names in os.walk(self._root / folder)
+            for name in names
+        )
+
+    def locate(self, path: str) -> str:
+        return str(self._root / path)
+
+    def filesystem(self) -> None:
+        return None
+
+    @staticmethod
+    def _draft(target: Path, content: bytes, durable: bool) -> Path:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(f".{secrets.token_hex(8)}.draft")
+        try:
+            with draft.open("xb") as file:
+                file.write(content)
+                file.flush()
+                if durable:
+                    os.fsync(file.fileno())
+        except OSError as error:
+            draft.unlink(missing_ok=True)
+            raise OSError(error.errno, error.strerror, str(target)) from error
+        return draft
+
+
+def _sync(folder: Path) -> None:
+    # Some network file systems cannot sync a folder; theirs are written through anyway.
+    with contextlib.suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

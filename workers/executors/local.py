@@ -1,0 +1,107 @@
+"""Running tasks in child processes of the coordinator, one for each core.
+
+The children are plain subprocesses: `multiprocessing` would import the caller's script again,
+and one death would break its whole pool.
+"""
+
+import contextlib
+import os
+import queue
+import signal
+import subprocess
+import sys
+import threading
+
+import msgspec
+
+from plymill.pipeline.coordinator.executor import Outcome, Report
+from plymill.schemas.tasks import Task, TaskRef
+from plymill.workers.host import HostSettings
+
+_CHILD = "plymill.workers.executors.local_child"
+
+
+class LocalExecutor:
+    def __init__(self, host: HostSettings, jobs: int) -> None:
+        self.slots = self.scan_slots = jobs
+        self._host = host
+        self._waiting = queue.SimpleQueue[TaskRef | None]()
+        self._reports = queue.SimpleQueue[Report]()
+        self._children: set[subprocess.Popen[bytes]] = set()
+        self._lock = threading.Lock()
+        self._closed = False
+        self._threads = [threading.Thread(target=self._serve, daemon=True) for _ in range(jobs)]
+        for thread in self._threads:
+            thread.start()
+
+    def submit(self, ref: TaskRef, task: Task) -> None:
+        self._waiting.put(ref)
+
+    def poll(self, timeout: float) -> list[Report]:
+        try:
+            return [self._reports.get(timeout=timeout)]
+        except queue.Empty:
+            return []
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for child in self._children:
+                child.terminate()
+        for _ in self._threads:
+            self._waiting.put(None)
+        for thread in self._threads:
+            thread.join()
+
+    def _serve(self) -> None:
+        child = None
+        while (ref := self._waiting.get()) and not self._closed:
+            try:
+                child = child or self._start()
+                report = _ask(child, ref)
+            except OSError as error:
+                report = Report(ref, Outcome.FAILED, f"cannot start a worker process: {error}")
+            if report is None and child:
+                report = Report(ref, Outcome.FAILED, f"its process {self._bury(child)}")
+                child = None
+            if report:
+                self._reports.put(report)
+        if child:
+            self._bury(child)
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        # In a session of its own, so that Ctrl-C reaches the coordinator alone.
+        child = subprocess.Popen(
+            [sys.executable, "-P", "-m", _CHILD, msgspec.json.encode(self._host).decode()],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            bufsize=0,
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+            start_new_session=True,
+        )
+        with self._lock:
+            self._children.add(child)
+            if self._closed:
+                child.terminate()
+        return child
+
+    def _bury(self, child: subprocess.Popen[bytes]) -> str:
+        """Wait for a child's end, end the engine that it may have left, and say how it went."""
+        with self._lock:
+            self._children.remove(child)
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            child.communicate(timeout=2)
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            os.killpg(child.pid, signal.SIGKILL)
+        code = child.wait()
+        return f"was ended by signal {-code}" if code < 0 else f"exited with code {code}"
+
+
+def _ask(child: subprocess.Popen[bytes], ref: TaskRef) -> Report | None:
+    """The child's report, or None if it dies first."""
+    assert child.stdin and child.stdout
+    try:
+        child.stdin.write(msgspec.json.encode(ref) + b"\n")
+        return msgspec.json.decode(child.stdout.readline(), type=Report)
+    except (BrokenPipeError, msgspec.DecodeError):
+        return None

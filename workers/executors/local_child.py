@@ -1,0 +1,45 @@
+"""A process of the local executor: task references in, reports out, a line each."""
+
+import os
+import queue
+import signal
+import sys
+import threading
+import time
+
+import msgspec
+
+from plymill.schemas.tasks import TaskRef
+from plymill.workers.host import HostSettings
+from plymill.workers.tasks import TaskRunner
+
+
+def _listen(refs: queue.SimpleQueue[TaskRef]) -> None:
+    """Pass on the coordinator's requests. Its end closes the pipe, even after `kill -9`."""
+    with open(0, "rb", buffering=0, closefd=False) as requests:
+        for line in requests:
+            refs.put(msgspec.json.decode(line, type=TaskRef))
+    signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+    time.sleep(2)
+    os.killpg(0, signal.SIGKILL)
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    # Keep the pipe to ourselves: whatever a library prints goes to standard error.
+    reports = os.fdopen(os.dup(1), "wb", buffering=0)
+    os.dup2(2, 1)
+    refs = queue.SimpleQueue[TaskRef]()
+    runner = TaskRunner(msgspec.json.decode(sys.argv[1], type=HostSettings))
+    try:
+        threading.Thread(target=_listen, args=[refs], daemon=True).start()
+        while True:
+            reports.write(msgspec.json.encode(runner.run(refs.get())) + b"\n")
+    except (SystemExit, BrokenPipeError):
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        runner.close()
+        os._exit(0)  # tearing down pyarrow and DuckDB would only cost time
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,37 @@
+"""Grading one shard: replay, evals, book and labels."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from plymill.pipeline.book.marking import mark_book
+from plymill.pipeline.methods.labels import label_plies
+from plymill.pipeline.pgn.rejects import reject_rows
+from plymill.pipeline.pgn.replay import replay_games
+from plymill.schemas.analysis import Analysis
+from plymill.schemas.errors import PlymillError
+from plymill.schemas.tables import GAMES, PLIES, REJECTS, conform
+from plymill.workers.engine.uci import Engine
+from plymill.workers.passes.evaluate import evaluate_games
+
+
+def grade_shard(
+    analysis: Analysis, candidates: pa.Table, engine: Engine | None
+) -> dict[str, pa.Table]:
+    """Every candidate ends up in `games` or in `rejects`. Plies follow the order of `games`."""
+    replayed = replay_games(candidates, embedded_evals=analysis.engine is None)
+    games = conform(replayed.games, GAMES, analysis=analysis.name)
+    plies = conform(replayed.plies, PLIES, analysis=analysis.name)
+    rejects = replayed.rejects
+    if analysis.engine:
+        if engine is None:
+            raise PlymillError(f"This worker has no engine. Install {analysis.engine.name}.")
+        evaluated = evaluate_games(engine, analysis, games, plies)
+        games, plies, crashes = evaluated.games, evaluated.plies, evaluated.crashed
+        crashed = candidates.filter(pc.is_in(candidates["game_id"], pa.array(crashes, pa.string())))
+        details = [crashes[game_id] for game_id in crashed["game_id"].to_pylist()]
+        rejects = pa.concat_tables([rejects, reject_rows(crashed, "engine_crash", details)])
+    return {
+        "games": games,
+        "plies": label_plies(games, mark_book(games, plies)),
+        "rejects": conform(rejects, REJECTS, analysis=analysis.name),
+    }
