@@ -1,0 +1,1 @@
+"""The chess engine: finding it, identifying it and speaking UCI to it."""
