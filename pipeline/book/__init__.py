@@ -1,0 +1,1 @@
+"""Opening books: reading them, building one from a dump, and marking book moves."""

@@ -1,0 +1,1 @@
+"""Grading methods: their catalogue, and running their SQL over a batch of games."""

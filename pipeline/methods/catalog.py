@@ -1,0 +1,138 @@
+"""The built-in methods, and reading and writing method files."""
+
+import difflib
+import functools
+import json
+import os
+import re
+import tomllib
+from collections.abc import Iterable, Sequence
+from importlib import resources
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin
+
+import msgspec
+
+from plymill.schemas.errors import UsageError
+from plymill.schemas.method import Method
+from plymill.schemas.textfile import decode_text
+
+BUILT_IN_NAMES = ("lichess", "chessanalysis", "gchess", "chessblood", "pawnbook", "mq")
+MAX_FILE_BYTES = 65_536  # a method with every key takes under 1,000
+
+
+@functools.cache
+def built_in_methods() -> tuple[Method, ...]:
+    methods: list[Method] = []
+    for name in BUILT_IN_NAMES:
+        file = resources.files("plymill.schemas") / "methods" / f"{name}.toml"
+        methods.append(_parse(tomllib.loads(file.read_text("utf-8")), methods))
+    return tuple(methods)
+
+
+def load_methods(files: Iterable[str | os.PathLike[str]] = ()) -> tuple[Method, ...]:
+    """The built-in methods, then those of `files`. A file may extend any method before it."""
+    methods = list(built_in_methods())
+    for file in map(Path, files):
+        method = _read(file, methods)
+        if method in methods:
+            continue
+        if method.name in {other.name for other in methods}:
+            raise UsageError(
+                f"The method file {file} is named '{method.name}', as another method is. "
+                "Give it a `name` of its own."
+            )
+        methods.append(method)
+    return tuple(methods)
+
+
+def find_method(name: str, methods: Sequence[Method]) -> Method:
+    for method in methods:
+        if method.name == name:
+            return method
+    raise UsageError(
+        f"There is no method '{name}'. Choose from {', '.join(m.name for m in methods)}, "
+        "or add your own with --method-file."
+    )
+
+
+def method_toml(method: Method) -> str:
+    """A method file with every key, which reads back as `method`."""
+
+    def line(key: str, value: object) -> str:
+        text = json.dumps(False if value is None else value, ensure_ascii=False)
+        return f"{key} = {text}\n".replace("\x7f", r"\u007f")  # JSON allows it bare; TOML does not
+
+    sections = (
+        f"\n[{name}]\n" + "".join(line(*item) for item in section.items())
+        for name, section in method.parameters.items()
+    )
+    return line("name", method.name) + line("description", method.description) + "".join(sections)
+
+
+def _read(file: Path, known: Sequence[Method]) -> Method:
+    try:
+        with file.open("rb") as stream:
+            content = stream.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise UsageError(f"Cannot read the method file {file}: {error.strerror}.") from error
+    try:
+        if len(content) > MAX_FILE_BYTES:
+            raise ValueError(f"it is larger than {MAX_FILE_BYTES:,} bytes")
+        document = tomllib.loads(decode_text(content))
+        if not document:
+            raise ValueError("it is empty")
+        name = re.sub(r"[- .]", "_", file.stem.lower())
+        return _parse({"name": name, "description": ""} | document, known)
+    except (ValueError, RecursionError) as error:
+        raise UsageError(
+            f"Cannot use the method file {file}: {str(error).rstrip('.')}. "
+            "`plymill methods show lichess` prints a file with every key."
+        ) from error
+
+
+def _parse(document: dict[str, Any], known: Sequence[Method]) -> Method:
+    """`document` laid over the method that it extends. Raises ValueError."""
+    values: dict[str, Any] = {}
+    if known:
+        bases = {method.name: method for method in known}
+        base = document.pop("extends", BUILT_IN_NAMES[0])
+        if not isinstance(base, str) or base not in bases:
+            raise ValueError(f"`extends` is {base!r}, not one of {', '.join(bases)}")
+        values = bases[base].parameters
+    _overlay(values, document, Method, "")
+    try:
+        return msgspec.convert(values, Method)
+    except msgspec.ValidationError as error:
+        problem, _, path = str(error).partition(" - at `$.")
+        if path == "name`":
+            problem = "use up to 40 lower-case letters, digits and underscores, a letter first"
+        problem = problem.replace("| null", "| false")
+        raise ValueError(
+            f"in `{path}, {problem[0].lower()}{problem[1:]}" if path else problem
+        ) from error
+
+
+def _overlay(values: dict[str, Any], changes: dict[str, Any], kind: type, prefix: str) -> None:
+    kinds = {field.name: field.type for field in msgspec.structs.fields(kind)}
+    for key, value in changes.items():
+        if key not in kinds:
+            raise ValueError(f"there is no key `{prefix}{key}`{_suggestion(key)}")
+        options = get_args(kinds[key])
+        if isinstance(value, dict) and hasattr(kinds[key], "__struct_fields__"):
+            _overlay(values.setdefault(key, {}), value, kinds[key], f"{key}.")
+        elif get_origin(kinds[key]) is Literal and value not in options:
+            raise ValueError(f"`{prefix}{key}` is {value!r}, not one of {', '.join(options)}")
+        else:
+            values[key] = None if value is False and type(None) in options else value
+
+
+def _suggestion(key: str) -> str:
+    paths = {"extends": "extends"}
+    for field in msgspec.structs.fields(Method):
+        paths[field.name] = field.name
+        for name in getattr(field.type, "__struct_fields__", ()):
+            paths[name] = f"{field.name}.{name}"
+    return "".join(
+        f"; the nearest is `{paths[k]}`" for k in difflib.get_close_matches(key, paths, 1)
+    )

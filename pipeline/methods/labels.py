@@ -1,0 +1,21 @@
+"""The labels that are stored with each ply."""
+
+import pyarrow as pa
+
+from plymill.pipeline.methods.batch import batch_of
+from plymill.pipeline.methods.catalog import built_in_methods
+from plymill.schemas.tables import PLIES
+
+_LABEL_METHODS = {"classification": "pawnbook", "judgement": "lichess"}
+
+
+def label_plies(games: pa.Table, plies: pa.Table) -> pa.Table:
+    """`plies`, in the same order, with `classification` and `judgement` filled."""
+    if not len(plies):
+        return plies
+    with batch_of(games, plies, built_in_methods()) as batch:
+        for name, method in _LABEL_METHODS.items():
+            rows = batch.sql(f"SELECT _row, label FROM _graded('steps', '{method}')")
+            labels = rows.to_arrow_table().sort_by("_row")["label"].cast(pa.string())
+            plies = plies.set_column(plies.column_names.index(name), PLIES.field(name), labels)
+    return plies

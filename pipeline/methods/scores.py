@@ -1,0 +1,68 @@
+"""The scores of a part's games, and the layers under which they are stored."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from plymill.pipeline.methods.batch import batch_of, game_numbers
+from plymill.pipeline.methods.catalog import built_in_methods
+from plymill.pipeline.methods.macros import quoted
+from plymill.schemas.analysis import digest
+from plymill.schemas.method import Method
+from plymill.schemas.records import Layer
+from plymill.schemas.scores import METHOD_PHASES, METHOD_SCORES, PLAYER_GAMES, SQL_VERSION
+from plymill.schemas.tables import conform
+
+# Games are scored in batches of about this many plies, which bounds the memory for windows.
+_BATCH_PLIES = 300_000
+
+
+def scores_layer(book: str | None = None) -> Layer:
+    """The layer of `score_games`. `book` is the digest of a book other than the bundled one."""
+    return method_layer("player_games", built_in_methods(), book)
+
+
+def method_layer(kind: str, methods: Sequence[Method], book: str | None = None) -> Layer:
+    settings: dict[str, Any] = {
+        "sql_version": SQL_VERSION,
+        "methods": [method.parameters for method in methods],
+        "book": book,
+    }
+    return Layer(digest([kind, settings], 16), kind, settings)
+
+
+def score_games(games: pa.Table, plies: pa.Table) -> pa.Table:
+    """The `player_games` rows of the built-in methods: two a game, in the order of `games`."""
+    query = "FROM _built_in_scores('games', 'steps') ORDER BY game_id, color DESC"
+    return _score(games, plies, built_in_methods(), query, PLAYER_GAMES)
+
+
+def score_method(
+    games: pa.Table, plies: pa.Table, method: Method, *, by_phase: bool = False
+) -> pa.Table:
+    """One method's `method_scores` rows, or its `method_phases` rows."""
+    query = (
+        f"FROM _seated_scores('games', 'steps', {quoted(method.name)}, {by_phase}) "
+        "ORDER BY game_id, color DESC, lichess_phase DESC"
+    )
+    return _score(games, plies, (method,), query, METHOD_PHASES if by_phase else METHOD_SCORES)
+
+
+def _score(
+    games: pa.Table, plies: pa.Table, methods: tuple[Method, ...], query: str, schema: pa.Schema
+) -> pa.Table:
+    scored = [schema.empty_table()]
+    numbers = game_numbers(games, plies)
+    batch_games = len(games) // (len(plies) // _BATCH_PLIES + 1) + 1
+    for first in range(0, len(games), batch_games):
+        some_games = games.slice(first, batch_games)
+        within = pc.and_(pc.greater_equal(numbers, first), pc.less(numbers, first + batch_games))
+        with batch_of(some_games, plies.filter(within), methods) as batch:
+            rows = batch.sql(query).to_arrow_table()
+        keys = some_games.select(["analysis", "game_id"]).take(rows["game_id"])
+        for name in keys.column_names:
+            rows = rows.set_column(rows.column_names.index(name), name, keys[name])
+        scored.append(conform(rows, schema))
+    return pa.concat_tables(scored)

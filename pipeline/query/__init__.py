@@ -1,0 +1,1 @@
+"""A lake as DuckDB tables, views and macros."""

@@ -1,0 +1,59 @@
+"""The rows of `analyses`, `runs` and `methods`."""
+
+import json
+from collections.abc import Sequence
+
+import msgspec
+import pyarrow as pa
+
+from plymill.pipeline.query.snapshot import Snapshot
+from plymill.schemas.method import Method
+from plymill.schemas.provenance import ANALYSES, METHODS, RUNS
+
+
+def analysis_rows(snapshot: Snapshot) -> pa.Table:
+    rows = []
+    for analysis in snapshot.analyses:
+        parts = snapshot.lake.state.parts(analysis.name)
+        engine = analysis.engine
+        rows.append(
+            {
+                "analysis": analysis.name,
+                "engine": engine and engine.name,
+                "network": engine and engine.network,
+                "probe": engine and engine.probe,
+                "settings": json.dumps(analysis.settings),
+                "games": sum(part.games.rows for part in parts),
+                "plies": sum(part.plies.rows for part in parts),
+                "cpu_seconds": sum(p.games.cpu_seconds + p.plies.cpu_seconds for p in parts),
+            }
+        )
+    return pa.Table.from_pylist(rows, ANALYSES)
+
+
+def run_rows(snapshot: Snapshot) -> pa.Table:
+    rows = [
+        msgspec.structs.asdict(run)
+        | msgspec.structs.asdict(run.tally)
+        | {
+            "run": run.id,
+            "dumps": [dump.name for dump in run.dumps],
+            "dump_ids": [dump.id for dump in run.dumps],
+            "selection": msgspec.json.encode(run.selection).decode(),
+        }
+        for run in snapshot.runs
+    ]
+    return pa.Table.from_pylist(rows, RUNS)
+
+
+def method_rows(methods: Sequence[Method]) -> pa.Table:
+    rows = [
+        {
+            "method": method.name,
+            "description": method.description,
+            "score_column": method.score_column,
+            "parameters": json.dumps(method.parameters),
+        }
+        for method in methods
+    ]
+    return pa.Table.from_pylist(rows, METHODS)

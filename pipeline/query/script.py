@@ -1,0 +1,123 @@
+"""The SQL script that defines every table, view and macro over a snapshot of a lake."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import msgspec
+import pyarrow as pa
+
+from plymill.pipeline.book.book import Book
+from plymill.pipeline.methods.catalog import BUILT_IN_NAMES
+from plymill.pipeline.methods.macros import macro_script, quoted, read_sql
+from plymill.pipeline.query.provenance import analysis_rows, method_rows, run_rows
+from plymill.pipeline.query.snapshot import Snapshot
+from plymill.schemas.method import Method
+from plymill.schemas.scores import BOOK_PLIES, METHOD_PHASES, METHOD_SCORES, PLAYER_GAMES
+from plymill.schemas.tables import GAMES, PLIES, REJECTS, RUN_GAMES
+
+# A layer's table joins this list to become `stored.NAME`, and its views join VIEW_FILES.
+STORED_TABLES = {"games": GAMES, "plies": PLIES, "run_games": RUN_GAMES, "rejects": REJECTS}
+VIEW_FILES = ("views",)
+
+_DERIVED_TABLES = {
+    "player_games": PLAYER_GAMES,
+    "book_plies": BOOK_PLIES,
+    "method_scores": METHOD_SCORES,
+    "method_phases": METHOD_PHASES,
+}
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What a connection sees."""
+
+    snapshot: Snapshot
+    methods: Sequence[Method]
+    book: Book | None = None
+
+
+def view_script(scope: Scope, *, stored_scores: bool = True) -> str:
+    """It reads the files that `_files(table, method)` lists, which the caller defines.
+
+    Unless `stored_scores`, `method_scores` and `method_phases` are computed as they are read.
+    """
+    snapshot = scope.snapshot
+    statements = ["CREATE SCHEMA stored;"]
+    for table in (*STORED_TABLES, "player_games", *(["book_plies"] if scope.book else [])):
+        statements.append(_view(f"stored.{table}", _scan(snapshot, table, "''")))
+    for table, by_phase, unwanted in [
+        ("method_scores", "false", " EXCLUDE (lichess_phase)"),
+        ("method_phases", "true", ""),
+    ]:
+        live = f"SELECT *{unwanted} FROM _seated_scores('games', 'stored.steps', name, {by_phase})"
+        query = _scan(snapshot, table, "name") if stored_scores else live
+        statements.append(f"CREATE MACRO stored.{table}(name) AS TABLE\n{query};")
+    statements += [
+        _view("plies", read_sql("other_book") if scope.book else "FROM stored.plies"),
+        _view("player_games", _player_games(scope.methods)),
+        _view("analyses", _literal(analysis_rows(snapshot))),
+        _view("runs", _literal(run_rows(snapshot))),
+        _view("methods", _literal(method_rows(scope.methods))),
+    ]
+    sources = "\n\n".join(statements) + "\n"
+    return "\n".join([macro_script(scope.methods), sources, *map(read_sql, VIEW_FILES)])
+
+
+def _view(name: str, query: str) -> str:
+    return f"CREATE VIEW {name} WITH (defer_binding) AS\n{query.strip()};"
+
+
+def _scan(snapshot: Snapshot, table: str, method: str) -> str:
+    if not snapshot.has(table if table in STORED_TABLES else "games"):
+        return _literal((STORED_TABLES | _DERIVED_TABLES)[table].empty_table())
+    # With hive detection on, a parent folder named `month=1` would override that column.
+    scan = f"FROM read_parquet(_files('{table}', {method}), hive_partitioning = false)"
+    if snapshot.run and table not in ("run_games", "rejects"):
+        return f"{scan}\nWHERE game_id IN (SELECT game_id FROM stored.run_games)"
+    return scan
+
+
+def _literal(rows: pa.Table) -> str:
+    """A query that gives `rows`, with their types even if there are none."""
+    fields = ", ".join(f'"{field.name}" {sql_type(field.type)}' for field in rows.schema)
+    text = msgspec.json.encode(rows.to_pylist(maps_as_pydicts="strict")).decode()
+    return f"SELECT unnest({quoted(text)}::JSON::STRUCT({fields})[], max_depth := 2)"
+
+
+def sql_type(kind: pa.DataType) -> str:
+    if pa.types.is_map(kind):
+        return f"MAP({sql_type(kind.key_type)}, {sql_type(kind.item_type)})"
+    if pa.types.is_list(kind):
+        return f"{sql_type(kind.value_type)}[]"
+    if pa.types.is_struct(kind):
+        return f"STRUCT({', '.join(f'{field.name} {sql_type(field.type)}' for field in kind)})"
+    return _SQL_TYPES[kind]
+
+
+_SQL_TYPES = {
+    pa.string(): "VARCHAR",
+    pa.bool_(): "BOOLEAN",
+    pa.int32(): "INTEGER",
+    pa.int64(): "BIGINT",
+    pa.float32(): "FLOAT",
+    pa.float64(): "DOUBLE",
+    pa.date32(): "DATE",
+    pa.time32("ms"): "TIME",
+    pa.timestamp("us"): "TIMESTAMP",
+}
+
+
+def _player_games(methods: Sequence[Method]) -> str:
+    """The stored scores of the built-in methods, with two more columns for each other method."""
+    columns, joins = ["built_in.*"], []
+    for method in methods:
+        if method.name not in BUILT_IN_NAMES:
+            alias = f"by_{method.name}"
+            columns.append(f"{alias}.acpl AS acpl_{method.name}")
+            if method.score_column:
+                columns.append(f"{alias}.{method.move.measure} AS {method.score_column}")
+            joins.append(
+                f"\nLEFT JOIN stored.method_scores('{method.name}') AS {alias} "
+                "USING (analysis, game_id, color)"
+            )
+    return f"SELECT {', '.join(columns)}\nFROM stored.player_games AS built_in{''.join(joins)}"

@@ -1,0 +1,131 @@
+"""The files that one connection reads: a lake as of one commit, and layers derived from it."""
+
+import errno
+import functools
+import logging
+import tempfile
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+
+import pyarrow as pa
+
+from plymill.pipeline.lake import parquet
+from plymill.pipeline.lake.change import Change
+from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.lake.state import LakeState, Part
+from plymill.pipeline.query.derived import Derivation
+from plymill.schemas.errors import PlymillError
+from plymill.schemas.records import LakeFile, Layer, Run
+
+OVERTAKEN = (
+    "The lake was compacted or pruned after this connection opened. "
+    "Reconnect, or run the command again."
+)
+_UNWRITABLE = (errno.EACCES, errno.EPERM, errno.EROFS)
+
+_log = logging.getLogger(__name__)
+
+
+class Snapshot:
+    """Later commits stay unseen, so all tables agree for as long as the connection lives."""
+
+    def __init__(self, lake: Lake, analysis: str | None = None, run: Run | None = None) -> None:
+        self.lake = lake
+        self.run = run
+        state = lake.state
+        self.analyses = [a for a in state.analyses.values() if analysis in (None, a.name)]
+        self.runs = (
+            [run] if run else [r for r in state.runs.values() if analysis in (None, r.analysis)]
+        )
+        self.parts = state.parts(analysis)
+        self._files = [file for file in state.files.values() if analysis in (None, file.analysis)]
+        if run:
+            self._narrow_to(run)
+        self._lock = threading.Lock()  # cursors may bind on several threads
+        self._scratch: tempfile.TemporaryDirectory[str] | None = None
+        self._unstored: dict[tuple[str, str], str] = {}  # paths by layer and part
+
+    def has(self, table: str) -> bool:
+        return any(file.table == table for file in self._files)
+
+    def paths(self, table: str) -> list[str]:
+        """Where a stored table's files are now."""
+        files = [file for file in self._files if file.table == table]
+        with self._lock:
+            self.lake.refresh()
+            _require(self.lake.state, files)
+            return [self.lake.locate(file) for file in files]
+
+    def derived_paths(self, derivation: Derivation) -> list[str]:
+        """A derived layer's files. Those that are missing are computed now, part by part."""
+        layer = derivation.layer
+        with self._lock:
+            self.lake.refresh()
+            _require(self.lake.state, (part.games for part in self.parts))
+            found = self._found(layer)
+            missing = [part for part in self.parts if part.id not in found]
+            for done, part in enumerate(missing):
+                if len(missing) > 1 and done % 10 == 0:
+                    _log.info("Computing %s once: %d of %d parts.", layer.kind, done, len(missing))
+                self._keep(layer, part, derivation.derive(*self.read(part)))
+            _require(self.lake.state, (part.games for part in self.parts))
+            found = self._found(layer)
+            return [found[part.id] for part in self.parts]
+
+    @property
+    def has_unstored_layers(self) -> bool:
+        """The lake could not be written, so some derived files end with this process."""
+        return bool(self._unstored)
+
+    def read(self, part: Part) -> tuple[pa.Table, pa.Table]:
+        """A part's `games` and `plies`."""
+
+        def both(state: LakeState) -> tuple[pa.Table, pa.Table]:
+            _require(state, [part.games])
+            return self.lake.read(part.games), self.lake.read(part.plies)
+
+        return self.lake.consistently(both)
+
+    def _narrow_to(self, run: Run) -> None:
+        scopes = {"run_games": {run.id}, "rejects": {dump.id for dump in run.dumps}}
+        self._files = [f for f in self._files if f.scope in scopes.get(f.table, {f.scope})]
+        months = {file.month for file in self._files if file.table == "run_games"}
+        self.parts = [part for part in self.parts if part.games.month in months]
+        self._files = [file for file in self._files if not file.part or file.month in months]
+
+    def _found(self, layer: Layer) -> dict[str, str]:
+        stored = self.lake.state.files_of(layer.kind, scope=layer.key)
+        unstored = {part: path for (key, part), path in self._unstored.items() if key == layer.key}
+        return unstored | {file.part: self.lake.locate(file) for file in stored}
+
+    def _keep(self, layer: Layer, part: Part, rows: pa.Table) -> None:
+        if self._scratch is None:
+            try:
+                self.lake.commit(functools.partial(_addition, layer, part, rows))
+                return
+            except OSError as error:
+                if error.errno not in _UNWRITABLE:
+                    raise
+                _log.info("The lake is read-only, so derived rows last for this connection only.")
+                self._scratch = tempfile.TemporaryDirectory(prefix="plymill-")
+        path = Path(self._scratch.name, f"{layer.key}-{part.id}.parquet")
+        path.write_bytes(parquet.encode(rows))
+        self._unstored[layer.key, part.id] = str(path)
+
+
+def _require(state: LakeState, files: Iterable[LakeFile]) -> None:
+    if any(file.path not in state.files for file in files):
+        raise PlymillError(OVERTAKEN)
+
+
+def _addition(layer: Layer, part: Part, rows: pa.Table, state: LakeState) -> Change | None:
+    _require(state, [part.games])
+    if any(file.part == part.id for file in state.files_of(layer.kind, scope=layer.key)):
+        return None  # another connection was quicker
+    change = Change(layers=[] if layer.key in state.layers else [layer])
+    games = part.games
+    change.add(
+        layer.kind, rows, analysis=games.analysis, month=games.month, part=part.id, scope=layer.key
+    )
+    return change

@@ -1,0 +1,148 @@
+"""Opening a lake for queries."""
+
+import logging
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+
+from plymill.pipeline.book.book import read_book
+from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.lake.state import LakeState
+from plymill.pipeline.lake.store import Location
+from plymill.pipeline.methods.catalog import load_methods
+from plymill.pipeline.query.connection import open_connection, shell_script
+from plymill.pipeline.query.script import Scope
+from plymill.pipeline.query.snapshot import OVERTAKEN, Snapshot
+from plymill.schemas.errors import PlymillError, UsageError
+
+_log = logging.getLogger(__name__)
+
+_STREAM_ROWS = 50_000
+_RAISED_IN_PYTHON = re.compile(r"while executing the UDF: (\w+): ?(.*)")
+
+
+def connect(
+    lake: Location,
+    analysis: str | None = None,
+    *,
+    run: str | None = None,
+    method_files: Iterable[Location] = (),
+    book: Location | None = None,
+    memory_limit: str | None = None,
+    temp_directory: Location | None = None,
+) -> duckdb.DuckDBPyConnection:
+    """A DuckDB connection with every table, view and macro, over the lake as it is now.
+
+    `analysis` and `run`, each by any unique part of its name, narrow all tables. `method_files`
+    add grading methods, and `book` replaces the bundled book. Queries that need more than
+    `memory_limit`, such as "2GB", spill to `temp_directory`.
+
+    Later commits stay unseen. After a compaction, queries fail and say to connect again.
+    """
+    scope = open_scope(lake, analysis, run=run, method_files=method_files, book=book)
+    return open_connection(scope, memory_limit, Path(temp_directory) if temp_directory else None)
+
+
+def open_scope(
+    lake: Location,
+    analysis: str | None = None,
+    *,
+    run: str | None = None,
+    method_files: Iterable[Location] = (),
+    book: Location | None = None,
+) -> Scope:
+    """What `connect` shows, for callers that also go through the lake part by part."""
+    one_file = isinstance(method_files, str | os.PathLike)
+    methods = load_methods([method_files] if one_file else method_files)  # type: ignore[list-item]
+    opened = Lake.open(lake)
+    state = opened.state
+    chosen = _chosen_analysis(state, analysis, run)
+    if chosen is None and len(state.analyses) > 1:
+        _log.warning(
+            "This lake has several analyses, whose evals are not comparable: %s. "
+            "Group by the `analysis` column, or choose one with --analysis.",
+            ", ".join(state.analyses),
+        )
+    snapshot = Snapshot(opened, chosen, state.find_run(run) if run else None)
+    return Scope(snapshot, methods, read_book(book) if book else None)
+
+
+def resolve_analysis(lake: Location, analysis: str | None = None, run: str | None = None) -> str:
+    """The full name of the one analysis that a statistic may use. It never picks among several."""
+    state = Lake.open(lake).state
+    if chosen := _chosen_analysis(state, analysis, run):
+        return chosen
+    if len(state.analyses) > 1:
+        raise UsageError(
+            "This lake has several analyses, whose evals are not comparable. "
+            f"Choose one with --analysis: {', '.join(state.analyses)}."
+        )
+    if not state.analyses:
+        raise PlymillError("This lake has no games yet. Add some with `plymill grade`.")
+    return next(iter(state.analyses))
+
+
+def _chosen_analysis(state: LakeState, analysis: str | None, run: str | None) -> str | None:
+    named = state.find_analysis(analysis).name if analysis else None
+    if not run:
+        return named
+    of_run = state.find_run(run).analysis
+    if named not in (None, of_run):
+        raise UsageError(f"Run {run} belongs to {of_run}, not {named}. Leave out --analysis.")
+    return of_run
+
+
+def export_script(
+    lake: Location,
+    analysis: str | None = None,
+    *,
+    run: str | None = None,
+    method_files: Iterable[Location] = (),
+    book: Location | None = None,
+) -> str:
+    """What `connect` defines, as a script for the stock DuckDB shell."""
+    return shell_script(open_scope(lake, analysis, run=run, method_files=method_files, book=book))
+
+
+@contextmanager
+def query_rows(query: str, **arguments: Any) -> Iterator[pa.RecordBatchReader | None]:
+    """The last statement's rows as a stream, if it gives any. `arguments` are `connect`'s."""
+    with connect(**arguments) as connection, explained_query_errors():
+        if not connection.extract_statements(query):
+            raise UsageError('The query is empty. Try "SELECT * FROM player_games LIMIT 5".')
+        result = connection.sql(query)
+        yield None if result is None else result.to_arrow_reader(_STREAM_ROWS)
+
+
+@contextmanager
+def explained_query_errors() -> Iterator[None]:
+    """Turn DuckDB's errors, raised directly or through an Arrow stream, into plymill's."""
+    try:
+        yield
+    except (duckdb.Error, pa.ArrowException, OSError) as error:
+        if isinstance(error, OSError) and error.errno:
+            raise
+        raise _explained(error) from error
+
+
+def _explained(error: Exception) -> BaseException:
+    message = str(error).strip()
+    if raised := _RAISED_IN_PYTHON.search(message):
+        kinds = {"UsageError": UsageError, "KeyboardInterrupt": KeyboardInterrupt}
+        return kinds.get(raised[1], PlymillError)(raised[2])
+    if isinstance(error, duckdb.InterruptException):
+        return KeyboardInterrupt()
+    if "Out of Memory" in message:
+        return PlymillError(f"{message.splitlines()[0]}. Raise --memory-limit, or read fewer rows.")
+    if re.search(r"[0-9a-f]{16}\.parquet", message):
+        return PlymillError(
+            f"{message.splitlines()[0]}\nIf a compaction has just run: {OVERTAKEN.split('. ')[1]} "
+            "If it fails again, run `plymill verify`."
+        )
+    return PlymillError(message)

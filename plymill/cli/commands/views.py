@@ -1,0 +1,28 @@
+"""`plymill views`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from plymill.cli import queryflags
+
+
+@click.command("views")
+@queryflags.scope
+@click.option(
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Write to this file instead of standard output.",
+)
+def command(output: Path | None, **scope: Any) -> None:
+    """Write the views and macros as a script for the stock DuckDB shell.
+
+    \b
+      plymill views --lake lake --output views.sql
+      duckdb -init views.sql
+    """
+    from plymill.api.querying import export_script
+    from plymill.cli.output import write_text
+
+    write_text(export_script(**scope), output)

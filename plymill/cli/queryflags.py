@@ -1,0 +1,27 @@
+"""The flags that say what a query sees, named as `plymill.connect` names its arguments."""
+
+from pathlib import Path
+
+import click
+
+from plymill.cli import options
+
+book = options.option(
+    "--book",
+    type=click.Path(path_type=Path),
+    help="Another opening book: a Polyglot file, a TSV of opening lines, or a folder of those.",
+)
+scope = options.stacked(options.lake, options.analysis, options.run, options.method_files, book)
+resources = options.stacked(
+    options.option("--memory-limit", metavar="SIZE", help="Such as 2GB. Default: 80% of memory."),
+    options.option(
+        "--temp-directory",
+        type=click.Path(file_okay=False, path_type=Path),
+        help="Where a query that needs more memory spills. Default: the system's.",
+    ),
+)
+method = click.option(
+    "--method",
+    metavar="NAME",
+    help="A grading method. Default: the last --method-file's, else lichess.",
+)

@@ -1,0 +1,49 @@
+"""The Arrow schemas of the views that describe a lake rather than its games."""
+
+import pyarrow as pa
+
+from plymill.schemas.tables import ANALYSIS, TEXT, column
+
+_COUNTS = pa.map_(TEXT, pa.int64())
+
+ANALYSES = pa.schema(
+    [
+        ANALYSIS,
+        column("engine", TEXT, "The engine's name; NULL for a dump's own evals."),
+        column("network", TEXT, "The engine's network file."),
+        column("probe", TEXT, "Digest of a fixed search, which tells engines apart."),
+        column("settings", TEXT, "Every setting that affects a result, as JSON."),
+        column("games", pa.int64(), "Games in the lake, whichever run selected them."),
+        column("plies", pa.int64(), "Their plies."),
+        column("cpu_seconds", pa.float64(), "CPU time that workers spent on them."),
+    ]
+)
+
+RUNS = pa.schema(
+    [
+        column("run", TEXT, "The run's id, for `--run`."),
+        ANALYSIS,
+        column("state", TEXT, "`running`, `complete`, `stopped` or `incomplete`."),
+        column("dumps", pa.list_(TEXT), "File names of its dumps."),
+        column("dump_ids", pa.list_(TEXT), "Fingerprints of their contents."),
+        column("selection", TEXT, "Its filters, sample and limit, as JSON."),
+        column("seen", pa.int64(), "Games read from the dumps."),
+        column("graded", pa.int64(), "Games that its latest call graded."),
+        column("already_in_lake", pa.int64(), "Games that were graded before that call."),
+        column("filtered", _COUNTS, "Games left out, by reason."),
+        column("rejected", _COUNTS, "Games refused, by reason."),
+        column("population", _COUNTS, "Games before sampling, keyed `speed/rating band`."),
+        column("started", pa.timestamp("us"), "When it began, in UTC."),
+        column("updated", pa.timestamp("us"), "Its latest commit, in UTC."),
+        column("version", TEXT, "The version of plymill."),
+    ]
+)
+
+METHODS = pa.schema(
+    [
+        column("method", TEXT, "The name that macros and `--method` take."),
+        column("description", TEXT, "What it is."),
+        column("score_column", TEXT, "Its game score's column in `player_games`, if it has one."),
+        column("parameters", TEXT, "Its parameters, as JSON."),
+    ]
+)

@@ -1,0 +1,111 @@
+"""The Arrow schemas of what methods derive: graded moves, and scores of games and players."""
+
+import pyarrow as pa
+
+from plymill.schemas.tables import ANALYSIS, DATE, GAME_ID, MONTH, PLIES, TEXT, column
+
+# Raise it when a change to schemas/sql changes a stored score; lakes then compute them afresh.
+SQL_VERSION = 1
+
+_COUNT = pa.int32()
+_REAL = pa.float64()
+
+_PLAYER = column("player", TEXT, "The player's name.")
+_SEAT = [
+    ANALYSIS,
+    GAME_ID,
+    column("color", TEXT, "The player's colour."),
+    MONTH,
+    DATE,
+    column("speed", TEXT, "The game's speed."),
+    column("ply_count", _COUNT, "Plies in the game."),
+    _PLAYER,
+    column("rating", _COUNT, "The player's rating."),
+    column("opponent", TEXT, "The opponent's name."),
+    column("opponent_rating", _COUNT, "The opponent's rating."),
+    column("score", _REAL, "The player's result: 1, 0.5 or 0."),
+]
+_MOVES = column("moves", _COUNT, "The player's moves.")
+_COVERAGE = [
+    column("eval_coverage", _REAL, "Share of those with an eval both before and after."),
+    column("decided_share", _REAL, "Share of evaluated moves made with a side at 90% or more."),
+]
+_LOSSES = [
+    column("acpl", _REAL, "Average centipawn loss of the counted moves."),
+    column("mean_win_loss", _REAL, "Mean win percent that they lost."),
+    column("engine_match_rate", _REAL, "Share of them that were the engine's first choice."),
+]
+_ERRORS = [
+    column("inaccuracies", _COUNT, "Moves labelled `inaccuracy`."),
+    column("mistakes", _COUNT, "Moves labelled `mistake`."),
+    column("blunders", _COUNT, "Moves labelled `blunder`."),
+    column("inaccuracy_rate", _REAL, "Inaccuracies per counted move."),
+    column("mistake_rate", _REAL, "Mistakes per counted move."),
+    column("blunder_rate", _REAL, "Blunders per counted move."),
+]
+_METHOD_RESULTS = [
+    _MOVES,
+    column("counted_moves", _COUNT, "Those with evals that the method does not skip."),
+    *_COVERAGE,
+    *_LOSSES,
+    column("accuracy", _REAL, "The game score, if the method measures accuracy."),
+    column("loss_index", _REAL, "The game score, if the method measures a loss index."),
+    column("total_weight", _REAL, "Sum of the moves' weights in that score, for pooling games."),
+    *_ERRORS,
+]
+
+METHOD_SCORES = pa.schema([*_SEAT, *_METHOD_RESULTS])
+METHOD_PHASES = pa.schema([*_SEAT, PLIES.field("lichess_phase"), *_METHOD_RESULTS])
+
+PLAYER_GAMES = pa.schema(
+    [
+        *_SEAT,
+        _MOVES,
+        *_COVERAGE,
+        *_LOSSES,
+        *(
+            column(f"accuracy_{method}", _REAL, f"Game accuracy by `{method}`.")
+            for method in ("lichess", "gchess", "chessblood", "pawnbook")
+        ),
+        column("loss_index", _REAL, "`mq`'s Loss Index; lower is better."),
+        column("decision_weight", _REAL, "Sum of the weights in `loss_index`, for pooling games."),
+        *(
+            column(f"{phase}_accuracy", _REAL, f"Lichess's accuracy in the {phase}.")
+            for phase in ("opening", "middlegame", "endgame")
+        ),
+        *_ERRORS,
+        *(
+            column(f"pawnbook_{name}", _COUNT, f"Moves whose `classification` is `{label}`.")
+            for name, label in [
+                *((label, label) for label in ("best", "great", "good", "ok")),
+                ("inaccuracies", "inaccuracy"),
+                ("mistakes", "mistake"),
+                ("blunders", "blunder"),
+            ]
+        ),
+    ]
+)
+
+MOVES = pa.schema(
+    [
+        *PLIES,
+        column("eval_before_cp", _COUNT, "Centipawns before the move, White's view."),
+        column("eval_before_mate", _COUNT, "Moves to mate before the move, White's view."),
+        column("seconds_spent", _REAL, "Time taken: `elapsed_seconds`, else from the clocks."),
+        column("is_best", pa.bool_(), "The move is the engine's first choice."),
+        column("win_percent_before", _REAL, "The mover's win percent before the move."),
+        column("win_percent_after", _REAL, "The mover's win percent after it."),
+        column("cp_loss", _COUNT, "Centipawns that the mover lost, between clamped evals."),
+        column("counted", pa.bool_(), "It has both evals, and the method does not skip it."),
+        column("win_loss", _REAL, "Win percent that the mover lost; 0 for a gain."),
+        column("accuracy", _REAL, "The move's score, if the method measures accuracy."),
+        column("loss_index", _REAL, "The move's score, if the method measures a loss index."),
+        column("label", TEXT, "The method's word for the move."),
+        column("is_critical", pa.bool_(), "The method's review points to this move."),
+    ]
+)
+
+# How far each game stays in a book other than the bundled one.
+BOOK_PLIES = pa.schema(
+    [ANALYSIS, MONTH, GAME_ID, DATE, column("book_plies", _COUNT, "Plies played from the book.")]
+)

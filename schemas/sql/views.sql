@@ -1,0 +1,65 @@
+-- The views over a lake. Those in the schema `stored` read its files. Binding is deferred, so a
+-- query opens, or computes, only the files that it needs.
+
+CREATE VIEW games WITH (defer_binding) AS FROM stored.games;
+
+CREATE VIEW run_games WITH (defer_binding) AS FROM stored.run_games;
+
+-- A newer reader tries rejected games again, and either grades them or refuses them anew.
+CREATE VIEW rejects WITH (defer_binding) AS
+FROM stored.rejects
+ANTI JOIN games USING (analysis, dump_id, byte_offset)
+QUALIFY row_number() OVER (
+    PARTITION BY analysis, dump_id, byte_offset ORDER BY reader_version DESC, reason, detail
+) = 1;
+
+CREATE VIEW stored.steps WITH (defer_binding) AS FROM _steps('games', 'plies');
+
+-- `moves` under any method. It is computed as it is read, so a filter on `game_id` makes it cheap.
+CREATE MACRO method_moves(method) AS TABLE FROM _reviewed('stored.steps', method);
+
+CREATE VIEW moves WITH (defer_binding) AS FROM method_moves('lichess');
+
+-- Any method's scores, for each game and colour. The first use stores them in the lake.
+CREATE MACRO method_scores(method) AS TABLE FROM stored.method_scores(method);
+
+-- The same for each phase of Lichess's division, scored as a game of its own.
+CREATE MACRO method_phases(method) AS TABLE FROM stored.method_phases(method);
+
+-- A loss index pools moves across games, so each game counts by the weight of its moves.
+CREATE MACRO _pooled(loss_index, weight) AS
+    sum(loss_index * weight) / sum(CASE WHEN loss_index IS NOT NULL THEN weight END);
+
+-- Any method's scores, for each player.
+CREATE MACRO method_players(method) AS TABLE
+SELECT
+    analysis,
+    player,
+    count(*) AS games,
+    avg(rating) AS rating,
+    avg(score) AS score,
+    avg(acpl) AS acpl,
+    avg(mean_win_loss) AS mean_win_loss,
+    avg(accuracy) AS accuracy,
+    _pooled(loss_index, total_weight) AS loss_index
+FROM method_scores(method)
+WHERE player IS NOT NULL
+GROUP BY ALL;
+
+CREATE VIEW players WITH (defer_binding) AS
+SELECT
+    analysis,
+    player,
+    count(*) AS games,
+    avg(rating) AS rating,
+    avg(score) AS score,
+    avg(acpl) AS acpl,
+    avg(mean_win_loss) AS mean_win_loss,
+    avg(accuracy_lichess) AS accuracy_lichess,
+    avg(accuracy_gchess) AS accuracy_gchess,
+    avg(accuracy_chessblood) AS accuracy_chessblood,
+    avg(accuracy_pawnbook) AS accuracy_pawnbook,
+    _pooled(loss_index, decision_weight) AS loss_index
+FROM stored.player_games
+WHERE player IS NOT NULL
+GROUP BY ALL;
