@@ -15,7 +15,7 @@ from plymill.schemas.tables import PLIES
 def mark_book(games: pa.Table, plies: pa.Table, book: Book | None = None) -> pa.Table:
     """`plies` with `is_book`, by the bundled book unless another is given."""
     lengths = book_plies(games, plies, book or bundled_book())
-    is_book = plies["ply"].to_numpy() <= lengths[game_numbers(games, plies).to_numpy()]
+    is_book = plies["ply"].to_numpy() <= lengths[game_numbers(games, plies)]
     index = plies.column_names.index("is_book")
     return plies.set_column(index, PLIES.field("is_book"), pa.array(is_book))
 
@@ -25,7 +25,7 @@ def book_plies(games: pa.Table, plies: pa.Table, book: Book) -> npt.NDArray[np.i
     lengths = np.zeros(len(games), np.int32)
     starts = np.flatnonzero(plies["ply"].to_numpy() == 1)
     ends = np.append(starts[1:], len(plies))
-    owners = game_numbers(games, plies.select(["game_id"]).take(starts)).to_numpy()
+    owners = game_numbers(games, plies)[starts]
     is_standard = pc.fill_null(pc.equal(games["variant"], "standard"), False).to_numpy()
     moves = plies["uci"].combine_chunks()
 

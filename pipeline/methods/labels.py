@@ -1,5 +1,6 @@
 """The labels that are stored with each ply."""
 
+import numpy as np
 import pyarrow as pa
 
 from plymill.pipeline.methods.batch import batch_of
@@ -15,7 +16,9 @@ def label_plies(games: pa.Table, plies: pa.Table) -> pa.Table:
         return plies
     with batch_of(games, plies, built_in_methods()) as batch:
         for name, method in _LABEL_METHODS.items():
-            rows = batch.sql(f"SELECT _row, label FROM _graded('steps', '{method}')")
-            labels = rows.to_arrow_table().sort_by("_row")["label"].cast(pa.string())
+            rows = batch.sql(
+                f"SELECT _row, label FROM _graded('steps', '{method}')"
+            ).to_arrow_table()
+            labels = rows["label"].take(np.argsort(rows["_row"].to_numpy(), kind="stable"))
             plies = plies.set_column(plies.column_names.index(name), PLIES.field(name), labels)
     return plies

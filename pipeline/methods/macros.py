@@ -1,12 +1,11 @@
 """The SQL of the methods, and a DuckDB database to run it in."""
 
 import json
-from collections.abc import Iterable, Sequence
+import statistics
+from collections.abc import Iterable, Iterator, Sequence
 from importlib import resources
 
 import duckdb
-import msgspec
-import msgspec.inspect as kinds
 
 from plymill.schemas.method import Method
 
@@ -26,32 +25,36 @@ def quoted_list(texts: Iterable[str]) -> str:
     return "[" + ", ".join(map(quoted, texts)) + "]"
 
 
-def _sql_type(kind: kinds.Type) -> str:
-    match kind:
-        case kinds.StructType(fields=fields):
-            members = (f'"{field.name}" {_sql_type(field.type)}' for field in fields)
-            return f"STRUCT({', '.join(members)})"
-        case kinds.UnionType(types=(first, *_)):
-            return _sql_type(first)
-    scalars = {kinds.IntType: "INTEGER", kinds.FloatType: "DOUBLE", kinds.BoolType: "BOOLEAN"}
-    return scalars.get(type(kind), "VARCHAR")
+def _parameter_macros(methods: Sequence[Method]) -> Iterator[str]:
+    """One macro for each key of a method file, such as `_curve_slope(m)`."""
+    unknown = f". Choose from {', '.join(m.name for m in methods)}, or add one with --method-file."
+    yield f"CREATE MACRO _no_method(m) AS error(concat('There is no method ', m, {quoted(unknown)}));"
+    for section, keys in methods[0].parameters.items():
+        for key in keys:
+            values = {m.name: _literal(getattr(getattr(m, section), key)) for m in methods}
+            # Each use expands the macro, so short ones bind faster. A few check the name for all.
+            if key in ("slope", "mate_cp", "measure"):
+                usual = "_no_method(m)"
+            else:
+                usual = statistics.mode(values.values())
+            branches = "".join(
+                f"WHEN {quoted(name)} THEN {value} "
+                for name, value in values.items()
+                if value != usual
+            )
+            body = f"CASE m {branches}ELSE {usual} END" if branches else usual
+            yield f"CREATE MACRO _{section}_{key}(m) AS {body};"
+
+
+def _literal(value: str | float | None) -> str:
+    if isinstance(value, float):  # without an exponent, DuckDB would read a DECIMAL
+        return repr(value) if "e" in repr(value) else f"{value}e0"
+    return quoted(value) if isinstance(value, str) else json.dumps(value)
 
 
 def macro_script(methods: Sequence[Method]) -> str:
     """The statements that define the methods' parameters and every formula."""
-    # Every use of a parameter expands `_method`, and a JSON string binds much faster than a struct.
-    branches = "".join(
-        f"\n    WHEN {quoted(method.name)} THEN {quoted(json.dumps(msgspec.to_builtins(method)))}"
-        for method in methods
-    )
-    unknown = f". Choose from {', '.join(m.name for m in methods)}, or add one with --method-file."
-    parameters = (
-        f"CREATE TYPE _parameters AS {_sql_type(kinds.type_info(Method))};\n\n"
-        f"CREATE MACRO _method(method_name) AS CASE method_name{branches}\n"
-        f"    ELSE error(concat('There is no method ', method_name, {quoted(unknown)}))\n"
-        "END::JSON::_parameters;\n"
-    )
-    return "\n".join([parameters, *map(read_sql, MACRO_FILES)])
+    return "\n".join([*_parameter_macros(methods), "", *map(read_sql, MACRO_FILES)])
 
 
 def open_database(**settings: str | int | bool) -> duckdb.DuckDBPyConnection:

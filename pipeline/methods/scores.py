@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from plymill.pipeline.methods.batch import batch_of, game_numbers
 from plymill.pipeline.methods.catalog import built_in_methods
@@ -15,8 +15,8 @@ from plymill.schemas.records import Layer
 from plymill.schemas.scores import METHOD_PHASES, METHOD_SCORES, PLAYER_GAMES, SQL_VERSION
 from plymill.schemas.tables import conform
 
-# Games are scored in batches of about this many plies, which bounds the memory for windows.
-_BATCH_PLIES = 300_000
+# A batch takes about 250 bytes a ply, and 0.2 s to plan whatever its size.
+_BATCH_PLIES = 600_000
 
 
 def scores_layer(book: str | None = None) -> Layer:
@@ -35,7 +35,7 @@ def method_layer(kind: str, methods: Sequence[Method], book: str | None = None) 
 
 def score_games(games: pa.Table, plies: pa.Table) -> pa.Table:
     """The `player_games` rows of the built-in methods: two a game, in the order of `games`."""
-    query = "FROM _built_in_scores('games', 'steps') ORDER BY game_id, color DESC"
+    query = "FROM _built_in_scores('games', 'bounded') ORDER BY game_id, color DESC"
     return _score(games, plies, built_in_methods(), query, PLAYER_GAMES)
 
 
@@ -44,7 +44,7 @@ def score_method(
 ) -> pa.Table:
     """One method's `method_scores` rows, or its `method_phases` rows."""
     query = (
-        f"FROM _seated_scores('games', 'steps', {quoted(method.name)}, {by_phase}) "
+        f"FROM _seated_scores('games', 'bounded', {quoted(method.name)}, {by_phase}) "
         "ORDER BY game_id, color DESC, lichess_phase DESC"
     )
     return _score(games, plies, (method,), query, METHOD_PHASES if by_phase else METHOD_SCORES)
@@ -55,11 +55,15 @@ def _score(
 ) -> pa.Table:
     scored = [schema.empty_table()]
     numbers = game_numbers(games, plies)
+    if np.any(np.diff(numbers) < 0):
+        order = np.argsort(numbers, kind="stable")
+        plies, numbers = plies.take(order), numbers[order]
     batch_games = len(games) // (len(plies) // _BATCH_PLIES + 1) + 1
     for first in range(0, len(games), batch_games):
         some_games = games.slice(first, batch_games)
-        within = pc.and_(pc.greater_equal(numbers, first), pc.less(numbers, first + batch_games))
-        with batch_of(some_games, plies.filter(within), methods) as batch:
+        start, end = numbers.searchsorted([first, first + batch_games])
+        with batch_of(some_games, plies.slice(start, end - start), methods) as batch:
+            batch.execute("CREATE TEMP TABLE bounded AS FROM bounded_in_order")
             rows = batch.sql(query).to_arrow_table()
         keys = some_games.select(["analysis", "game_id"]).take(rows["game_id"])
         for name in keys.column_names:

@@ -49,7 +49,9 @@ def view_script(scope: Scope, *, stored_scores: bool = True) -> str:
         ("method_scores", "false", " EXCLUDE (lichess_phase)"),
         ("method_phases", "true", ""),
     ]:
-        live = f"SELECT *{unwanted} FROM _seated_scores('games', 'stored.steps', name, {by_phase})"
+        live = (
+            f"SELECT *{unwanted} FROM _seated_scores('games', 'stored.bounded', name, {by_phase})"
+        )
         query = _scan(snapshot, table, "name") if stored_scores else live
         statements.append(f"CREATE MACRO stored.{table}(name) AS TABLE\n{query};")
     statements += [

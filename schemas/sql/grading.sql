@@ -1,4 +1,7 @@
 -- From plies to graded moves.
+--
+-- Windows here and in scoring.sql never use a row beyond the current game, even where they could
+-- see one. That lets a batch, whose rows are in order already, run them without a sort.
 
 -- Each ply with what no method changes: the eval before it, and the time that it took.
 CREATE MACRO _steps(games_table, plies_table) AS TABLE
@@ -10,30 +13,31 @@ WITH neighbours AS (
         lag(clock_seconds, 2) OVER game AS _own_last_clock
     FROM query_table(plies_table)
     WINDOW game AS (PARTITION BY analysis, game_id ORDER BY ply)
+), timed AS (
+    SELECT
+        p.*,
+        if(ply = 1, start_eval_cp, _last_cp) AS eval_before_cp,
+        if(ply = 1, start_eval_mate, _last_mate) AS eval_before_mate,
+        CASE
+            WHEN if(color = 'white', white_berserk, black_berserk) THEN 0
+            ELSE increment_seconds
+        END AS _increment,
+        -- Whole milliseconds, so that 0.4 seconds is not a hair less.
+        ((_own_last_clock + _increment - clock_seconds) * 1000)::BIGINT AS _milliseconds
+    FROM neighbours AS p
+    JOIN query_table(games_table) USING (analysis, game_id)
 )
 SELECT
-    p.* EXCLUDE (_last_cp, _last_mate, _own_last_clock),
-    if(p.ply = 1, g.start_eval_cp, p._last_cp) AS eval_before_cp,
-    if(p.ply = 1, g.start_eval_mate, p._last_mate) AS eval_before_mate,
-    coalesce(
-        p.elapsed_seconds,
-        clock_spent(
-            p._own_last_clock,
-            p.clock_seconds,
-            CASE
-                WHEN if(p.color = 'white', g.white_berserk, g.black_berserk) THEN 0
-                ELSE g.increment_seconds
-            END
-        )
-    ) AS seconds_spent,
-    p.uci = p.best_uci AS is_best,
-    if(p.color = 'white', 1, -1) AS _sign,
-    p.lichess_phase::ENUM('opening', 'middlegame', 'endgame') AS _phase
-FROM neighbours AS p
-JOIN query_table(games_table) AS g USING (analysis, game_id);
+    *,
+    -- A clock that gained more than the increment was given time, and says nothing.
+    coalesce(elapsed_seconds, CASE WHEN ply > 2 AND _milliseconds >= 0 THEN _milliseconds / 1000 END)
+        AS seconds_spent,
+    uci = best_uci AS is_best,
+    if(color = 'white', 1, -1) AS _sign
+FROM timed;
 
--- Rows of `_steps`, graded by a method.
-CREATE MACRO _graded(steps_table, method_name) AS TABLE
+-- Rows of `_steps`, graded by the method `m`. Each stage names what the next uses more than once.
+CREATE MACRO _graded(steps_table, m) AS TABLE
 WITH turned AS (
     -- The one place where evals turn from White's view to the mover's.
     SELECT
@@ -47,79 +51,81 @@ WITH turned AS (
 ), clamped AS (
     SELECT
         *,
-        clamped_cp(_cp_before, _mate_before, method_name) AS _clamped_before,
-        clamped_cp(_cp_after, _mate_after, method_name) AS _clamped_after,
-        _mates AND _method(method_name).skip.mating_move AS _ignored
+        clamped_cp(_cp_before, _mate_before, m) AS _clamped_before,
+        clamped_cp(_cp_after, _mate_after, m) AS _clamped_after
     FROM turned
 ), curved AS (
     SELECT
         *,
-        _win_percent(_cp_before, _mate_before, _clamped_before, _method(method_name).curve)
-            AS win_percent_before,
-        _win_percent(_cp_after, _mate_after, _clamped_after, _method(method_name).curve)
-            AS win_percent_after,
-        _clamped_before IS NOT NULL AND _clamped_after IS NOT NULL AS _evaluated
+        _win_percent(_cp_before, _mate_before, _clamped_before, m) AS win_percent_before,
+        _win_percent(_cp_after, _mate_after, _clamped_after, m) AS win_percent_after,
+        _clamped_before - _clamped_after AS _cp_drop,
+        CASE WHEN NOT _skip_mating_move(m) AND _clamped_before IS NOT NULL THEN 0 END AS _mating_loss
     FROM clamped
 ), dropped AS (
     SELECT
         *,
-        CASE WHEN _evaluated AND NOT _ignored
-            THEN if(_mates, 0, win_percent_before - win_percent_after)
-        END AS _win_drop,
-        CASE WHEN _evaluated AND NOT _ignored THEN least(
-            if(_mates, 0, greatest(_clamped_before - _clamped_after, 0)),
-            _method(method_name).move.loss_cap_cp
-        ) END AS cp_loss,
-        _evaluated AND NOT _ignored AND (
-            _method(method_name).skip.book AND is_book
-            OR _method(method_name).skip.forced AND legal_moves = 1
-            OR _method(method_name).skip.opening AND _phase = 'opening'
-            OR ply <= _method(method_name).skip.first_plies
-            OR seconds_spent < _method(method_name).skip.faster_than_seconds
-            OR _method(method_name).skip.decided_cp IS NOT NULL AND (
-                _mate_before IS NOT NULL OR abs(_cp_before) >= _method(method_name).skip.decided_cp
-            )
-        ) IS NOT TRUE AS counted
+        if(_mates, _mating_loss, win_percent_before - win_percent_after) AS _win_drop,
+        if(_mates, _mating_loss, _held(_cp_drop, 0, _move_loss_cap_cp(m))) AS cp_loss
     FROM curved
+), measured AS (
+    SELECT
+        *,
+        _decayed(_win_drop, m) AS _decay,
+        CASE
+            WHEN _skip_book(m) AND is_book THEN false
+            WHEN _skip_forced(m) AND legal_moves = 1 THEN false
+            WHEN _skip_opening(m) AND lichess_phase = 'opening' THEN false
+            WHEN ply <= _skip_first_plies(m) THEN false
+            WHEN seconds_spent < _skip_faster_than_seconds(m) THEN false
+            WHEN abs(_cp_before) >= _skip_decided_cp(m) THEN false
+            WHEN _skip_decided_cp(m) IS NOT NULL AND _mate_before IS NOT NULL THEN false
+            ELSE _win_drop IS NOT NULL
+        END AS counted,
+        -- Unlike its accuracy, Lichess's judgement reads unclamped evals.
+        CASE
+            WHEN _labels_rule(m) = 'lichess'
+                AND (_cp_before <> _clamped_before OR _cp_after <> _clamped_after)
+                THEN _logistic(_cp_before, m) - _logistic(_cp_after, m)
+            ELSE _win_drop
+        END AS _judged_drop
+    FROM dropped
 )
 SELECT
     *,
-    CASE WHEN _win_drop > 0 THEN _win_drop WHEN _win_drop <= 0 THEN 0 END AS win_loss,
-    _accuracy(_win_drop, _method(method_name).move) AS accuracy,
-    _loss_index(_win_drop, _method(method_name).move) AS loss_index,
+    if(_win_drop <= 0, 0, _win_drop) AS win_loss,
+    _accuracy(_win_drop, _decay, m) AS accuracy,
+    _loss_index(_win_drop, m) AS loss_index,
     CASE
-        WHEN _method(method_name).labels.rule = 'none' OR NOT counted THEN NULL
-        WHEN _method(method_name).labels.spare_book AND is_book THEN NULL
+        WHEN _labels_rule(m) = 'none' OR NOT counted THEN NULL
+        WHEN _labels_spare_book(m) AND is_book THEN NULL
         ELSE coalesce(
             CASE
-                WHEN _method(method_name).labels.spare_best AND is_best THEN NULL
-                WHEN _method(method_name).labels.rule = 'lichess' THEN _lichess_label(
-                    _cp_before, _mate_before, _cp_after, _mate_after,
-                    _method(method_name).curve.slope, _method(method_name).labels
-                )
-                ELSE _error_label(_win_drop, _method(method_name).labels)
+                WHEN _labels_spare_best(m) AND is_best THEN NULL
+                WHEN _labels_rule(m) = 'lichess' AND coalesce(_mate_before, _mate_after) IS NOT NULL
+                    THEN _mate_label(_cp_before, _mate_before, _cp_after, _mate_after)
+                ELSE _error_label(_judged_drop, m)
             END,
-            _quality_label(cp_loss, is_best, _method(method_name).labels)
+            _quality_label(cp_loss, is_best, m)
         )
     END AS label
-FROM dropped;
+FROM measured;
 
 -- Rows of `_steps` as an analyst sees them.
-CREATE MACRO _reviewed(steps_table, method_name) AS TABLE
+CREATE MACRO _reviewed(steps_table, m) AS TABLE
 WITH noted AS (
     SELECT
         *,
         counted AND (
-            win_loss >= _method(method_name).critical.min_win_loss
-            OR accuracy < _method(method_name).critical.below_accuracy
+            win_loss >= _critical_min_win_loss(m) OR accuracy < _critical_below_accuracy(m)
         ) IS TRUE AS _notable
-    FROM _graded(steps_table, method_name)
+    FROM _graded(steps_table, m)
 )
 SELECT
     COLUMNS('^[^_].*'),
-    _notable AND CASE
-        WHEN _method(method_name).critical.at_most IS NULL THEN true
-        ELSE _method(method_name).critical.at_most >= row_number() OVER (
+    CASE
+        WHEN _critical_at_most(m) IS NULL THEN _notable
+        ELSE _notable AND _critical_at_most(m) >= row_number() OVER (
             PARTITION BY analysis, game_id ORDER BY _notable DESC, win_loss DESC, ply
         )
     END AS is_critical

@@ -6,84 +6,122 @@ CREATE MACRO _fixed(x) AS (x * 1099511627776::DOUBLE)::BIGINT;
 CREATE MACRO _unfixed(x) AS x::DOUBLE / 1099511627776;
 CREATE MACRO _total(x) AS _unfixed(sum(_fixed(x)));
 
-CREATE MACRO _deviation(total, total_of_squares, n) AS
-    sqrt(greatest(total_of_squares / n - (total / n) * (total / n), 0));
+-- Rows of `_steps` with the bounds of their game and phase: the last ply that has an eval, with a
+-- mating move and without, and where the phase begins.
+CREATE MACRO _bounded(steps_table, plies_table) AS TABLE
+WITH phases AS (
+    SELECT
+        analysis,
+        game_id,
+        lichess_phase,
+        min(ply) AS _phase_first,
+        max(ply) FILTER (coalesce(eval_cp, eval_mate) IS NOT NULL) AS _phase_end,
+        max(ply) FILTER (eval_cp IS NOT NULL OR eval_mate <> 0) AS _phase_last
+    FROM query_table(plies_table)
+    GROUP BY ALL
+), bounds AS (
+    SELECT *, max(_phase_end) OVER whole AS _game_end, max(_phase_last) OVER whole AS _game_last
+    FROM phases
+    WINDOW whole AS (PARTITION BY analysis, game_id)
+)
+FROM query_table(steps_table)
+JOIN bounds USING (analysis, game_id, lichess_phase);
 
--- Graded moves with their weight in the game score. With `by_phase`, each phase stands as a game.
-CREATE MACRO _weighed(steps_table, method_name, by_phase) AS TABLE
+-- Rows of `_bounded`, graded, with Lichess's weight: the deviation of White's win percent over a
+-- window of k positions. With `by_phase`, each phase stands as a game of its own.
+-- Naming the 14 positions that a window can touch runs ten times as fast as a sliding frame.
+CREATE MACRO _with_volatility(steps_table, m, by_phase) AS TABLE
+WITH leads AS (
+    SELECT
+        *,
+        _sign * (win_percent_before - 50) AS _before,
+        _sign * (win_percent_after - 50) AS _after,
+        if(by_phase, _phase_first, 1) AS _first,
+        CASE
+            WHEN _skip_mating_move(m) THEN if(by_phase, _phase_last, _game_last)
+            ELSE if(by_phase, _phase_end, _game_end)
+        END + 1 - _first AS _n,
+        CASE WHEN _n < 20 THEN 2 WHEN _n >= 80 THEN 8 ELSE _n // 10 END AS _k
+    FROM _graded(steps_table, m)
+), near AS (
+    SELECT
+        *,
+        [
+            lead(_after, 6) OVER game, lead(_after, 5) OVER game, lead(_after, 4) OVER game,
+            lead(_after, 3) OVER game, lead(_after, 2) OVER game, lead(_after, 1) OVER game,
+            _after, _before,
+            lag(_before, 1) OVER game, lag(_before, 2) OVER game, lag(_before, 3) OVER game,
+            lag(_before, 4) OVER game, lag(_before, 5) OVER game, lag(_before, 6) OVER game
+        ] AS _near,
+        -- The window ends at the ply's own position, but the first plies share the first full one.
+        7 - _held(_first + _k - 2 - ply, 0, 6) AS _end
+    FROM leads
+    WINDOW game AS (PARTITION BY analysis, game_id ORDER BY ply)
+), windows AS (
+    SELECT
+        *,
+        _near[_end] AS _a, _near[_end + 1] AS _b,
+        if(_k < 3, 0, _near[_end + 2]) AS _c, if(_k < 4, 0, _near[_end + 3]) AS _d,
+        if(_k < 5, 0, _near[_end + 4]) AS _e, if(_k < 6, 0, _near[_end + 5]) AS _f,
+        if(_k < 7, 0, _near[_end + 6]) AS _g, if(_k < 8, 0, _near[_end + 7]) AS _h
+    FROM near
+), moments AS (
+    -- A gap in the window makes these NULL, which drops the move from the game score.
+    SELECT
+        *,
+        (_a + _b + _c + _d + _e + _f + _g + _h) / _k AS _mean,
+        (_a * _a + _b * _b + _c * _c + _d * _d + _e * _e + _f * _f + _g * _g + _h * _h) / _k
+            - _mean * _mean AS _variance
+    FROM windows
+)
+SELECT *, sqrt(_held(_variance, 0.5 * 0.5, 12 * 12)) AS _volatility
+FROM moments;
+
+-- The same rows with their weight in the game score. DuckDB drops the work for other weights.
+CREATE MACRO _weighed(steps_table, m, by_phase) AS TABLE
 WITH graded AS (
     SELECT
         *,
-        CASE WHEN by_phase THEN _phase END AS _section,
-        -- White's win percent, centred on 0, which leaves its deviation as it is.
-        _sign * (win_percent_before - 50) AS _lead_before,
-        CASE WHEN NOT _ignored THEN _sign * (win_percent_after - 50) END AS _lead_after,
+        CASE WHEN by_phase THEN _phase_first END AS _section,
         CASE WHEN counted THEN 100 - accuracy END AS _shortfall
-    FROM _graded(steps_table, method_name)
-), sized AS (
-    -- Lichess's window holds a tenth as many positions as there are plies with evals: 2 to 8.
+    FROM _with_volatility(steps_table, m, by_phase)
+), spreads AS (
     SELECT
         *,
-        ply + 1 - min(ply) OVER section AS _index,
-        least(greatest((
-            max(CASE WHEN _lead_after IS NOT NULL THEN ply END) OVER section
-            + 1 - min(ply) OVER section
-        ) // 10, 2), 8) AS _positions
+        _unfixed(sum(_fixed(_shortfall)) OVER own) / count(_shortfall) OVER own AS _own_mean,
+        _unfixed(sum(_fixed(_shortfall * _shortfall)) OVER own) / count(_shortfall) OVER own
+            AS _own_square
     FROM graded
-    WINDOW section AS (PARTITION BY analysis, game_id, _section)
-), spread AS (
-    SELECT
-        *,
-        first_value(_lead_before) OVER recent AS _first_lead,
-        _unfixed(sum(_fixed(_lead_after)) OVER recent) AS _leads,
-        _unfixed(sum(_fixed(_lead_after * _lead_after)) OVER recent) AS _squared_leads,
-        count(_lead_after) OVER recent AS _known_leads,
-        _unfixed(sum(_fixed(_shortfall)) OVER own) AS _shortfalls,
-        _unfixed(sum(_fixed(_shortfall * _shortfall)) OVER own) AS _squared_shortfalls,
-        count(_shortfall) OVER own AS _own_moves
-    FROM sized
-    WINDOW
-        -- The window's positions are those after these plies and the one before the first of them.
-        -- It ends at the current ply, except that the first plies share the first full window.
-        recent AS (
-            PARTITION BY analysis, game_id, _section ORDER BY ply
-            ROWS BETWEEN _positions - 2 PRECEDING AND greatest(_positions - 1 - _index, 0) FOLLOWING
-        ),
-        own AS (PARTITION BY analysis, game_id, _section, _sign)
+    WINDOW own AS (PARTITION BY analysis, game_id, _section, _sign)
 )
 SELECT
     *,
-    CASE WHEN counted THEN CASE
-        WHEN _method(method_name).game.mean = 'none' THEN NULL
-        WHEN _method(method_name).game.weights = 'volatility' THEN CASE
-            WHEN _first_lead IS NOT NULL AND _known_leads = _positions - 1 THEN least(greatest(
-                _deviation(
-                    _first_lead + _leads, _first_lead * _first_lead + _squared_leads, _positions
-                ), 0.5), 12)
-        END
-        WHEN _method(method_name).game.weights = 'deviation'
-            THEN 1 + abs(_shortfall - _shortfalls / _own_moves)
-                / coalesce(nullif(_deviation(_shortfalls, _squared_shortfalls, _own_moves), 0), 1)
-        WHEN _method(method_name).game.weights = 'legal_moves' THEN ln(legal_moves + 1)
-        ELSE 1
+    _own_square - _own_mean * _own_mean AS _own_variance,
+    CASE WHEN counted AND _game_mean(m) <> 'none' THEN CASE _game_weights(m)
+        WHEN 'volatility' THEN _volatility
+        WHEN 'deviation'
+            THEN 1 + abs(_shortfall - _own_mean) / if(_own_variance > 0, sqrt(_own_variance), 1)
+        WHEN 'legal_moves' THEN ln(legal_moves + 1)
+        WHEN 'equal' THEN 1
     END END AS _weight
-FROM spread;
+FROM spreads;
 
 CREATE MACRO _rounded(x, decimals) AS if(decimals IS NULL, x, round(x, decimals));
 
 -- One row for each colour that moved in a game, or in a phase.
-CREATE MACRO _scores(steps_table, method_name, by_phase) AS TABLE
+CREATE MACRO _scores(steps_table, m, by_phase) AS TABLE
 WITH means AS (
     SELECT
         analysis,
         game_id,
         _sign,
         _section,
+        any_value(lichess_phase) AS _phase,
         count(*) AS moves,
-        count(*) FILTER (_evaluated) AS _evaluated_moves,
+        count(_cp_drop) AS _evaluated_moves,
         count(*) FILTER (counted) AS _counted_moves,
         -- Decided: one side's win percent is 90 or more.
-        count(*) FILTER (_evaluated AND abs(_lead_before) >= 40) AS _decided_moves,
+        count(*) FILTER (_cp_drop IS NOT NULL AND abs(_before) >= 40) AS _decided_moves,
         sum(cp_loss) FILTER (counted) AS _cp_lost,
         _total(CASE WHEN counted THEN win_loss END) AS _win_lost,
         count(is_best) FILTER (counted) AS _compared_moves,
@@ -102,16 +140,16 @@ WITH means AS (
         -- Both means are arranged to give exactly 100 for a game without loss.
         100 - _total(_weight * _shortfall) / total_weight AS _weighted,
         100 * count(_weight)
-            / _total(CASE WHEN _weight IS NOT NULL THEN 100 / greatest(accuracy, 1) END) AS _harmonic
-    FROM _weighed(steps_table, method_name, by_phase)
+            / _total(CASE WHEN _weight IS NOT NULL THEN 100 / if(accuracy < 1, 1, accuracy) END) AS _harmonic
+    FROM _weighed(steps_table, m, by_phase)
     GROUP BY analysis, game_id, _sign, _section
 ), gated AS (
     SELECT
         *,
-        NOT _method(method_name).game.needs_both_colors
+        NOT _game_needs_both_colors(m)
             OR count(total_weight) OVER (PARTITION BY analysis, game_id, _section) = 2 AS _scored,
         -- 1 where labels can be counted, else NULL.
-        CASE WHEN _counted_moves > 0 AND _method(method_name).labels.rule <> 'none' THEN 1 END
+        CASE WHEN _counted_moves > 0 AND _labels_rule(m) <> 'none' THEN 1 END
             AS _labelled
     FROM means
 )
@@ -119,7 +157,7 @@ SELECT
     analysis,
     game_id,
     if(_sign = 1, 'white', 'black') AS color,
-    _section::VARCHAR AS lichess_phase,
+    CASE WHEN by_phase THEN _phase END AS lichess_phase,
     moves,
     _counted_moves AS counted_moves,
     _evaluated_moves / moves AS eval_coverage,
@@ -127,15 +165,15 @@ SELECT
     _cp_lost / _counted_moves AS acpl,
     _win_lost / _counted_moves AS mean_win_loss,
     _matched_moves / nullif(_compared_moves, 0) AS engine_match_rate,
-    CASE WHEN _scored AND _method(method_name).move.measure = 'accuracy' THEN _rounded(
-        CASE _method(method_name).game.mean
+    CASE WHEN _scored AND _move_measure(m) = 'accuracy' THEN _rounded(
+        CASE _game_mean(m)
             WHEN 'two_means' THEN (_weighted + _harmonic) / 2
             WHEN 'weighted' THEN _weighted
             WHEN 'harmonic' THEN _harmonic
         END,
-        _method(method_name).game.decimals
+        _game_decimals(m)
     ) END AS accuracy,
-    CASE WHEN _scored THEN _rounded(_loss_index, _method(method_name).game.decimals) END
+    CASE WHEN _scored THEN _rounded(_loss_index, _game_decimals(m)) END
         AS loss_index,
     CASE WHEN _scored THEN total_weight END AS total_weight,
     _labelled * _inaccuracies AS inaccuracies,
@@ -169,14 +207,14 @@ SELECT
 FROM query_table(games_table), (VALUES ('white'), ('black')) AS colors (color);
 
 -- The rows of `method_scores`, or with `by_phase` those of `method_phases`.
-CREATE MACRO _seated_scores(games_table, steps_table, method_name, by_phase) AS TABLE
+CREATE MACRO _seated_scores(games_table, steps_table, m, by_phase) AS TABLE
 SELECT
     seat.*,
     s.* EXCLUDE (analysis, game_id, color, _qualities) REPLACE (
         coalesce(s.moves, 0) AS moves, coalesce(s.counted_moves, 0) AS counted_moves
     )
 FROM _seats(games_table) AS seat
-LEFT JOIN _scores(steps_table, method_name, by_phase) AS s USING (analysis, game_id, color)
+LEFT JOIN _scores(steps_table, m, by_phase) AS s USING (analysis, game_id, color)
 WHERE NOT by_phase OR s.moves IS NOT NULL;
 
 -- The rows of `player_games`.
