@@ -1,0 +1,190 @@
+"""Games as batches whose tags can be read a column at a time.
+
+Most of a large dump is *tidy*: `Event` first, one tag a line, a blank line, one line of moves, and
+a sure boundary. Those games are located with array operations and never touched one by one. All
+others go through the splitter and the tag reader, which would find the same in a tidy game.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+
+from plymill.pipeline.pgn.encoding import decode
+from plymill.pipeline.pgn.limits import MAX_GAME_BYTES
+from plymill.pipeline.pgn.lines import Integers, Mask
+from plymill.pipeline.pgn.split import Span
+from plymill.pipeline.pgn.tags import read_tags
+
+_LOWER_CASE = 0x2020202020202020
+_FIRST_IN_MOVETEXT = np.isin(np.arange(256), list(b"0123456789 *"))
+_SCAN_BYTES = 256 * 1024  # the comparison's result stays in the CPU's cache
+
+
+class Batch(Protocol):
+    @property
+    def data(self) -> bytes: ...
+    @property
+    def starts(self) -> Integers: ...
+    @property
+    def ends(self) -> Integers: ...
+    @property
+    def movetext_starts(self) -> Integers:
+        """Where each game's movetext starts, or any place in its tags."""
+
+    def tag(self, name: str) -> pa.Array:
+        """The values of a lower-case tag name, NULL where absent: strings, or bytes as written."""
+
+
+def texts_of(batch: Batch, rows: Integers) -> list[str]:
+    spans = zip(batch.starts[rows].tolist(), batch.ends[rows].tolist(), strict=True)
+    return [decode(batch.data[start:end]) for start, end in spans]
+
+
+class SplitGames:
+    """Games that the splitter found."""
+
+    def __init__(self, data: bytes, spans: Iterable[Span]) -> None:
+        self.data = data
+        self.starts, self.ends = np.array(list(spans), np.int64).reshape(-1, 2).T
+        self.movetext_starts = self.starts
+        self._tags = [
+            read_tags(decode(data[start : min(end, start + MAX_GAME_BYTES)])).values
+            for start, end in zip(self.starts.tolist(), self.ends.tolist(), strict=True)
+        ]
+
+    def tag(self, name: str) -> pa.Array:
+        return pa.array([tags.get(name) for tags in self._tags], pa.string())
+
+
+@dataclass(frozen=True)
+class TidyGames:
+    data: bytes
+    starts: Integers
+    ends: Integers
+    movetext_starts: Integers
+    # One entry per tag line.
+    games: Integers
+    name_starts: Integers
+    name_lengths: Integers
+    quotes: Integers  # two each
+
+    def tag(self, name: str) -> pa.Array:
+        lines = np.flatnonzero(self.name_lengths == len(name))
+        for at in range(0, len(name), 8):
+            wanted = name[at : at + 8].encode()
+            words = _words(self.data)[self.name_starts[lines] + at] | np.uint64(_LOWER_CASE)
+            lines = lines[words & np.uint64(256 ** len(wanted) - 1) == _word(wanted)]
+        # Seen through these offsets, the dump is an array of values and the gaps between them.
+        offsets = np.empty(2 * len(lines) + 1, np.int32)
+        offsets[0:-1:2], offsets[1::2] = self.quotes[2 * lines] + 1, self.quotes[2 * lines + 1]
+        offsets[-1] = len(self.data)
+        buffers = [None, pa.py_buffer(offsets), pa.py_buffer(self.data)]
+        stretches = pa.Array.from_buffers(pa.binary(), 2 * len(lines), buffers)
+        index = np.full(len(self.starts), -1)
+        index[self.games[lines]] = np.arange(0, 2 * len(lines), 2)  # the last of a repeated tag
+        return stretches.take(pa.array(index, mask=index < 0))
+
+
+def find_tidy_games(data: bytes, end: int) -> tuple[TidyGames | None, list[Span]]:
+    """The tidy games before the sure boundary at `end`, and the stretches that hold all others."""
+    if data.find(b"\r", 0, end) >= 0:
+        return None, [(0, end)]
+    octets, words = np.frombuffer(data, np.uint8), _words(data)
+    line_ends, quotes = _positions(octets[:end], b'\n"')
+    line_starts = np.concatenate(([0], line_ends[:-1] + 1))
+    heads = words[line_starts]
+    blank = line_starts == line_ends
+
+    opens_game = heads == _word(b'[Event "')
+    events = np.flatnonzero(opens_game[2:]) + 2
+    sure = blank[events - 1] & _ends_in_result(data, line_ends[events - 2])
+    first = np.concatenate(([0], events[sure]))  # the first line of each stretch
+    after = np.append(first[1:], len(line_ends))
+    starts, stops = line_starts[first], line_ends[after - 1] + 1
+    tag_counts = after - first - 3
+    first_quote = np.searchsorted(quotes, starts)
+    tidy = (
+        opens_game[first]
+        & (tag_counts > 0)
+        & blank[np.maximum(after - 3, 0)]
+        & _FIRST_IN_MOVETEXT[octets[line_starts[after - 2]]]
+        & (np.diff(first_quote, append=len(quotes)) == 2 * tag_counts)
+    )
+
+    while True:  # twice, if a tag line turns out to be untidy
+        counts = np.where(tidy, tag_counts, 0)
+        before = np.cumsum(counts) - counts
+        index = np.arange(counts.sum())
+        lines = index + np.repeat(first - before, counts)
+        own = quotes
+        if len(own) != 2 * len(lines):
+            own = quotes[
+                np.arange(2 * len(lines)) + np.repeat(first_quote - 2 * before, 2 * counts)
+            ]
+        sound = _is_tag_line(data, heads[lines], line_ends[lines], own[0::2], own[1::2])
+        if sound.all():
+            break
+        tidy[np.repeat(np.arange(len(first)), counts)[~sound]] = False
+
+    name_starts = line_starts[lines] + 1
+    games = np.repeat(np.cumsum(tidy) - 1, counts)
+    found = TidyGames(
+        data,
+        starts[tidy],
+        stops[tidy] - 2,
+        line_starts[after[tidy] - 2],
+        games,
+        name_starts,
+        own[0::2] - name_starts - 1,
+        own,
+    )
+    return found, list(zip(starts[~tidy].tolist(), stops[~tidy].tolist(), strict=True))
+
+
+def _is_tag_line(
+    data: bytes, heads: npt.NDArray[np.uint64], ends: Integers, left: Integers, right: Integers
+) -> Mask:
+    """`[`, a letter, the rest of a name, one space, and a quoted value up to the final `]`."""
+    octets = np.frombuffer(data, np.uint8)
+    letter = (heads >> np.uint64(8)).astype(np.uint8) | np.uint8(0x20)
+    sound: Mask = (
+        (heads.astype(np.uint8) == ord("["))
+        & (letter - np.uint8(ord("a")) < 26)
+        & (right == ends - 2)
+        & (octets[right + 1] == ord("]"))
+        & (octets[left - 1] == ord(" "))
+        & (octets[left - 2] > ord(" "))
+    )
+    return sound
+
+
+def _ends_in_result(data: bytes, ends: Integers) -> Mask:
+    octets = np.frombuffer(data, np.uint8)
+    last = octets[np.maximum(ends[:, None] + np.arange(-8, 0), -len(data))].view("<u8").ravel()
+    found = np.zeros(len(ends), bool)
+    for result in (b"1-0", b"0-1", b"1/2-1/2", b"*"):
+        matches = last >> np.uint64(64 - 8 * len(result)) == _word(result)
+        found |= matches & (ends >= len(result))
+    return found
+
+
+def _positions(octets: npt.NDArray[np.uint8], wanted: bytes) -> list[Integers]:
+    found: list[list[Integers]] = [[] for _ in wanted]
+    for at in range(0, len(octets), _SCAN_BYTES):
+        window = octets[at : at + _SCAN_BYTES]
+        for positions, octet in zip(found, wanted, strict=True):
+            positions.append((window == octet).nonzero()[0] + at)
+    return [np.concatenate(positions) for positions in found]
+
+
+def _words(data: bytes) -> npt.NDArray[np.uint64]:
+    """The eight bytes at every offset, as a number."""
+    return np.ndarray((len(data) - 7,), "<u8", data, strides=(1,))
+
+
+def _word(text: bytes) -> np.uint64:
+    return np.uint64(int.from_bytes(text, "little"))

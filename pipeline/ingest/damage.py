@@ -1,0 +1,25 @@
+"""What can be wrong with a whole dump. Each message continues a sentence that its name begins."""
+
+
+class DamageError(Exception):
+    """The dump cannot be read any further."""
+
+
+class CutShortError(DamageError):
+    """What came before the cut is sound."""
+
+    def __init__(self, sign: str, other_cure: str = "") -> None:
+        super().__init__(
+            f"is cut short: {sign}. The whole games before that are kept."
+            f" Download or copy it again{other_cure}."
+        )
+
+
+class CorruptError(DamageError):
+    """Nothing of the compressed frame that it arose in can be trusted."""
+
+    def __init__(self, sign: str) -> None:
+        super().__init__(
+            f"is corrupt ({sign}). No game is taken from the damaged frame or after it."
+            " Download or copy it again."
+        )

@@ -1,0 +1,151 @@
+"""Finding the dumps that a user names, and telling one from another by their contents."""
+
+import glob
+import io
+import os
+import stat
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import BinaryIO
+
+import xxhash
+
+from plymill.pipeline.ingest.checksums import expected_checksums
+from plymill.pipeline.ingest.remote import Remote, is_remote, probe
+from plymill.pipeline.pgn.limits import MIB
+from plymill.schemas.errors import PlymillError, UsageError
+from plymill.schemas.plaintext import printable
+
+# What a folder contributes. A file that is named outright is judged by its contents alone.
+_COMPRESSED = (".zst", ".zstd", ".bz2", ".gz", ".xz")
+DUMP_SUFFIXES = (".pgn", ".zip", *_COMPRESSED)
+
+_HASHED_WHOLE_BYTES = 256 * MIB
+_SAMPLES = 64
+_SAMPLE_BYTES = 64 * 1024
+
+
+@dataclass(frozen=True)
+class Pipe:
+    """Input that can be read once. Its head has been read already, to fingerprint it."""
+
+    head: bytes = field(repr=False)
+    rest: BinaryIO
+
+
+@dataclass(frozen=True)
+class Dump:
+    name: str
+    id: str  # a fingerprint of the contents, whatever their name and place
+    stamp: str  # changes when the file does; empty if `id` covers every byte
+    resumable: bool
+    size: int | None
+    source: Path | Remote | Pipe = field(repr=False)
+    sha256: str | None = None  # to be verified before any game is taken
+
+
+def find_dumps(
+    sources: Sequence[str | os.PathLike[str]], checksum: str | None = None
+) -> list[Dump]:
+    """The dumps of files, folders, globs, URLs and `-`, in the order given and each once.
+
+    `checksum` is a SHA-256, or the path or URL of a list in the format of `sha256sum`.
+    """
+    dumps: dict[tuple[str, str], Dump] = {}
+    for source in dict.fromkeys(map(os.fspath, sources)):
+        for dump in _dumps_of(source):
+            dumps.setdefault((dump.id, dump.stamp), dump)
+    found = list(dumps.values())
+    if checksum is None:
+        return found
+    expected = expected_checksums(checksum, [dump.name for dump in found])
+    return [replace(dump, sha256=sha256) for dump, sha256 in zip(found, expected, strict=True)]
+
+
+def _dumps_of(source: str) -> Iterator[Dump]:
+    if is_remote(source):
+        remote, head = probe(source, _SAMPLE_BYTES)
+        size = b"" if remote.size == len(head) else str(remote.size).encode()
+        fingerprint = xxhash.xxh3_128_hexdigest(size + head)
+        yield Dump(remote.name, fingerprint, remote.stamp, bool(remote.stamp), remote.size, remote)
+    elif source == "-":
+        if sys.stdin is None or sys.stdin.isatty():
+            raise UsageError("Nothing is piped to standard input. Pipe PGN in, or name a file.")
+        # Unbuffered, because a thread that holds sys.stdin's lock would block the exit.
+        yield _piped("stdin", io.FileIO(sys.stdin.fileno(), closefd=False))
+    else:
+        yield from map(local_dump, _paths_of(source))
+
+
+def _paths_of(source: str) -> list[Path]:
+    if not source:
+        raise UsageError("A dump's name is empty. Name a file, a folder or a URL.")
+    source = os.path.expanduser(source)  # noqa: PTH111 (Path's version raises on `~nobody`)
+    pattern = not os.path.lexists(source) and any(mark in source for mark in "*?[")
+    names = sorted(glob.glob(source, recursive=True)) if pattern else [source]  # noqa: PTH207
+    if not names:
+        raise PlymillError(f"No file matches {printable(source)}. Check the pattern.")
+    paths = []
+    for name in names:
+        paths += _dumps_in(Path(name)) if os.path.isdir(name) else [Path(name)]  # noqa: PTH112
+    if not paths:
+        raise PlymillError(
+            f"{printable(source)} holds no file that ends in {', '.join(DUMP_SUFFIXES)}."
+            " Name the files themselves if they end otherwise."
+        )
+    return paths
+
+
+def _dumps_in(folder: Path) -> list[Path]:
+    return sorted(
+        path
+        for path in folder.rglob("*")
+        if path.name.lower().endswith(DUMP_SUFFIXES)
+        and path.is_file()
+        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
+    )
+
+
+def local_dump(path: Path) -> Dump:
+    name = os.fsencode(path.name).decode(errors="replace")
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            return _piped(name, io.FileIO(path))
+        if status.st_size > _HASHED_WHOLE_BYTES:
+            fingerprint, stamp = sampled_fingerprint(path), str(status.st_mtime_ns)
+        else:
+            fingerprint, stamp = _whole_fingerprint(path), ""
+    except OSError as error:
+        raise PlymillError(
+            f"Cannot read {printable(str(path))}: {error.strerror}. Check the path and your rights."
+        ) from error
+    return Dump(name, fingerprint, stamp, True, status.st_size, path.absolute())
+
+
+def _whole_fingerprint(path: Path) -> str:
+    digest = xxhash.xxh3_128()
+    with path.open("rb") as stream:
+        while block := stream.read(MIB):
+            digest.update(block)
+    return digest.hexdigest()
+
+
+def sampled_fingerprint(path: Path, sample_bytes: int = _SAMPLE_BYTES) -> str:
+    """A hash of a file's size, and of samples from its first byte to its last."""
+    with path.open("rb", buffering=0) as stream:
+        size = stream.seek(0, os.SEEK_END)
+        digest = xxhash.xxh3_128(str(size).encode())
+        for sample in range(_SAMPLES):
+            stream.seek(max(size - sample_bytes, 0) * sample // (_SAMPLES - 1))
+            digest.update(stream.read(sample_bytes))
+    return digest.hexdigest()
+
+
+def _piped(name: str, stream: BinaryIO) -> Dump:
+    head = b""
+    while len(head) < _SAMPLE_BYTES and (more := stream.read(_SAMPLE_BYTES - len(head))):
+        head += more
+    return Dump(name, xxhash.xxh3_128_hexdigest(head), "piped", False, None, Pipe(head, stream))

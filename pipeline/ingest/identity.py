@@ -1,0 +1,66 @@
+"""The `game_id` of a game: its site's id, or else a hash that ignores how it was written."""
+
+import unicodedata
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import xxhash
+
+from plymill.pipeline.ingest.batches import Batch, texts_of
+from plymill.pipeline.pgn.lines import Integers
+from plymill.pipeline.pgn.replay import Played, play_games
+from plymill.pipeline.pgn.sites import LICHESS_PAGES, site_id
+from plymill.pipeline.pgn.tags import read_tags
+
+# With the result, PGN's roster of seven; then the tags that tell rematches of one day apart.
+_IDENTIFYING_TAGS = (
+    *("event", "site", "date", "round", "white", "black"),
+    *("utcdate", "utctime", "time", "starttime"),
+)
+_LICHESS_PREFIX = "https://lichess.org/"
+_LICHESS_ID_LENGTH = 8
+
+
+def game_ids(batch: Batch, rows: Integers) -> list[bytes]:
+    """The ids of some games of a batch, as ASCII."""
+    sites = batch.tag("site").take(rows).cast(pa.binary())
+    tails = pc.binary_slice(sites, len(_LICHESS_PREFIX), len(_LICHESS_PREFIX) + 9)
+    in_dump_form = pc.and_(
+        pc.and_(
+            pc.starts_with(sites, _LICHESS_PREFIX),
+            pc.equal(pc.binary_length(tails), _LICHESS_ID_LENGTH),
+        ),
+        pc.and_not(
+            pc.ascii_is_alnum(tails.view(pa.string())),
+            pc.is_in(tails, pa.array(LICHESS_PAGES, pa.binary())),
+        ),
+    )
+    ids: list[bytes] = tails.to_numpy(zero_copy_only=False).tolist()
+    others = np.flatnonzero(~in_dump_form.fill_null(False).to_numpy(zero_copy_only=False))
+    for at, game_id in zip(others.tolist(), _ids_of(texts_of(batch, rows[others])), strict=True):
+        ids[at] = game_id.encode()
+    return ids
+
+
+def _ids_of(texts: Sequence[str]) -> list[str]:
+    tags = [read_tags(text).values for text in texts]
+    ids = [site_id(values) or "" for values in tags]
+    nameless = [at for at, game_id in enumerate(ids) if not game_id]
+    for at, played in zip(nameless, play_games([texts[at] for at in nameless]), strict=True):
+        ids[at] = _hashed(tags[at], played) if played else text_id(texts[at].encode())
+    return ids
+
+
+def _hashed(tags: Mapping[str, str], played: Played) -> str:
+    # Programs differ in whether they write an unknown value as `?`, `????.??.??` or not at all.
+    values = [" ".join(tags.get(name, "").split()) for name in _IDENTIFYING_TAGS]
+    lines = [value if value.strip("?.:-") else "" for value in values] + [played.result or "", ""]
+    header = unicodedata.normalize("NFC", "\n".join(lines))
+    return xxhash.xxh3_128_hexdigest(header.encode() + played.signature)
+
+
+def text_id(text: bytes) -> str:
+    """The id of a game that cannot be read."""
+    return xxhash.xxh3_128_hexdigest(text)

@@ -1,0 +1,163 @@
+"""Scanning a pzstd dump in byte ranges, on any worker that can read it.
+
+A range gives back the text before its first sure boundary and after its last, for the coordinator
+to join with its neighbours'. A range that meets anything unusual declines, and the coordinator
+streams from there: damage is diagnosed in one place.
+"""
+
+import io
+import struct
+from collections.abc import Iterator
+from pathlib import Path, PurePath
+from typing import Any
+
+import msgspec
+import pyarrow as pa
+
+from plymill.pipeline.ingest.damage import DamageError
+from plymill.pipeline.ingest.decompress import read_blocks
+from plymill.pipeline.ingest.dumps import sampled_fingerprint
+from plymill.pipeline.ingest.scanner import Findings, Scanner, merged
+from plymill.pipeline.ingest.text import HELD_BYTES
+from plymill.pipeline.pgn.limits import MAX_GAME_BYTES, MIB
+from plymill.pipeline.pgn.rejects import READER_VERSION
+from plymill.pipeline.pgn.split import first_sure_boundary
+from plymill.schemas.errors import PlymillError
+from plymill.schemas.plaintext import printable
+from plymill.schemas.records import Tally
+from plymill.schemas.selection import Selection
+
+# pzstd puts a skippable frame before each real one: this magic, a length of 4, and its size.
+_HEADER = struct.Struct("<III")
+_SKIPPABLE_MAGIC = 0x184D2A50
+_CHECK_SAMPLE_BYTES = 256
+# A range stops at the end of the frame in which its selected games outgrow this.
+RESULT_BYTES = 16 * MIB
+
+Frame = tuple[int, int]  # where it starts and ends in the file, its header included
+
+
+class RangeRequest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    path: str  # on the coordinator's host
+    check: str  # by range_check
+    dump: str
+    dump_id: str
+    reader_version: int
+    selection: Selection
+    frames: tuple[Frame, ...]
+    skip: int = 0  # bytes of text that an earlier run has scanned
+
+
+class RangeSummary(msgspec.Struct, frozen=True):
+    """Offsets count from the start of the range's text."""
+
+    frame_lengths: tuple[int, ...]  # the text of each frame that was scanned
+    head: bytes  # up to the first sure boundary
+    tail: bytes  # from `tail_offset` on
+    tail_offset: int
+    tally: Tally
+
+
+def range_check(path: Path) -> str:
+    return sampled_fingerprint(path, _CHECK_SAMPLE_BYTES)
+
+
+def pzstd_frames(path: Path, offset: int) -> Iterator[Frame]:
+    """The whole frames from `offset` on, found by hopping from header to header."""
+    with path.open("rb", buffering=0) as stream:
+        size = stream.seek(0, io.SEEK_END)
+        while offset + _HEADER.size < size:
+            stream.seek(offset)
+            magic, length, frame_size = _HEADER.unpack(stream.read(_HEADER.size))
+            end = offset + _HEADER.size + frame_size
+            if (magic, length) != (_SKIPPABLE_MAGIC, 4) or end > size or frame_size > HELD_BYTES:
+                return
+            yield offset, end
+            offset = end
+
+
+def scan_range(request: dict[str, Any], dump_root: Path | None) -> dict[str, pa.Table]:
+    """A worker's side. With a `dump_root`, nothing outside that folder is read."""
+    try:
+        wanted = msgspec.convert(request, RangeRequest)
+    except msgspec.ValidationError as error:
+        raise PlymillError(f"A scan request cannot be read ({error}). Upgrade plymill.") from None
+    if wanted.reader_version != READER_VERSION:
+        raise PlymillError(
+            f"This worker has version {READER_VERSION} of the PGN reader and the coordinator"
+            f" {wanted.reader_version}. Install the same plymill on both."
+        )
+    try:
+        summary, found = _scan(wanted, _locate(wanted, dump_root))
+    except (DamageError, OSError):
+        summary, found = RangeSummary((), b"", b"", 0, Tally()), merged([])
+    return {
+        "candidates": found.candidates,
+        "rejects": found.rejects,
+        "summary": pa.table({"summary": [msgspec.msgpack.encode(summary)]}),
+    }
+
+
+def read_result(tables: dict[str, pa.Table]) -> tuple[RangeSummary, Findings]:
+    summary = msgspec.msgpack.decode(tables["summary"]["summary"][0].as_py(), type=RangeSummary)
+    return summary, Findings(tables["candidates"], tables["rejects"], summary.tally)
+
+
+def _locate(request: RangeRequest, root: Path | None) -> Path:
+    """Under a root, the dump may be mounted elsewhere: every ending of its path is tried."""
+    parts = PurePath(request.path).parts
+    places = [root.joinpath(*parts[at:]) for at in range(len(parts))] if root else []
+    for place in places or [Path(request.path)] * (root is None):
+        try:
+            path = place.resolve(strict=True)
+            allowed = root is None or path.is_relative_to(root.resolve())
+            if allowed and path.is_file() and range_check(path) == request.check:
+                return path
+        except (OSError, RuntimeError, ValueError):  # missing, a loop of links, a NUL in the name
+            continue
+    where = f"under this worker's dump root {root}" if root else "where it was"
+    raise PlymillError(f"{printable(request.dump)} is not {where}, or it has changed.")
+
+
+def _scan(request: RangeRequest, path: Path) -> tuple[RangeSummary, Findings]:
+    scanner, head, skip = None, b"", request.skip
+    lengths: list[int] = []
+    parts: list[Findings] = []
+    for frame in request.frames:
+        lengths.append(0)
+        for text in _frame_text(path, frame):
+            lengths[-1] += len(text)
+            text, skip = text[skip:], max(skip - len(text), 0)
+            if scanner is None:
+                head += text
+                if not (boundary := first_sure_boundary(head)):
+                    if len(head) > MAX_GAME_BYTES:
+                        raise DamageError("has no sure boundary")
+                    continue
+                offset = request.skip + boundary
+                scanner = Scanner(request.dump, request.dump_id, request.selection, offset)
+                head, text = head[:boundary], head[boundary:]
+            scanner.feed(text)
+        if scanner:
+            parts.append(scanner.take())
+        if sum(part.candidates.nbytes for part in parts) > RESULT_BYTES:
+            break
+    if scanner is None:
+        return RangeSummary(tuple(lengths), head, b"", -1, Tally()), merged([])
+    scanner.catch_up()
+    found = merged([*parts, scanner.take()])
+    return RangeSummary(tuple(lengths), head, scanner.unscanned, scanner.offset, found.tally), found
+
+
+def _frame_text(path: Path, frame: Frame) -> Iterator[bytes]:
+    start, end = frame
+    if not 0 <= start < end <= start + _HEADER.size + HELD_BYTES:
+        raise DamageError("has no such frame")
+    with path.open("rb") as stream:
+        stream.seek(start)
+        stored = stream.read(end - start)
+    length = 0
+    for block in read_blocks(io.BytesIO(stored), start):
+        if (length := length + len(block.data)) > 2 * HELD_BYTES:  # `pzstd -22` and bombs
+            raise DamageError("has a frame too large for a range")
+        yield block.data

@@ -1,0 +1,241 @@
+"""Scanning a dump into segments: in parallel byte ranges where it can, else as a stream."""
+
+import bisect
+import itertools
+import logging
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from plymill.pipeline.ingest.damage import CutShortError, DamageError
+from plymill.pipeline.ingest.dumps import Dump
+from plymill.pipeline.ingest.ranges import (
+    RESULT_BYTES,
+    Frame,
+    RangeRequest,
+    RangeSummary,
+    pzstd_frames,
+    range_check,
+    read_result,
+)
+from plymill.pipeline.ingest.scanner import Findings, Scanner, merged
+from plymill.pipeline.ingest.stored import verified
+from plymill.pipeline.ingest.text import read_text
+from plymill.pipeline.pgn.limits import MIB
+from plymill.pipeline.pgn.rejects import READER_VERSION
+from plymill.schemas.errors import PlymillError
+from plymill.schemas.plaintext import printable
+from plymill.schemas.records import Tally
+from plymill.schemas.selection import Bookmark, Selection
+
+log = logging.getLogger(__name__)
+
+# Runs `ranges.scan_range` on each request, anywhere, and yields the results in order.
+MapRanges = Callable[[Iterable[dict[str, Any]]], Iterator[dict[str, pa.Table]]]
+
+SEGMENT_BYTES = 8 * MIB  # of text, when streaming
+# Long enough to dwarf the cost of a task, and short enough to share out evenly.
+_RANGE_TEXT_BYTES = 128 * MIB
+
+
+@dataclass(frozen=True)
+class Segment:
+    """The games between two bookmarks."""
+
+    candidates: pa.Table  # in file order
+    rejects: pa.Table
+    tally: Tally
+    end: Bookmark
+    fraction: float | None  # of the stored dump that has been read
+
+
+def scan_dump(
+    dump: Dump,
+    selection: Selection,
+    start: Bookmark,
+    limit: int | None,
+    map_ranges: MapRanges | None = None,
+) -> Generator[Segment, None, None]:
+    """The dump from `start` on, until `limit` more games are selected.
+
+    A damaged dump yields the whole games that can be trusted, and then raises PlymillError.
+    """
+    if limit == 0:
+        return
+    name = printable(dump.name)
+    try:
+        with verified(dump) as dump:
+            if map_ranges and limit is None and isinstance(dump.source, Path):
+                for segment in _in_ranges(dump, dump.source, selection, start, map_ranges):
+                    start = segment.end
+                    yield segment
+            yield from _streamed(dump, selection, start, limit)
+    except DamageError as error:
+        raise PlymillError(f"{name} {printable(str(error))}") from None
+    except OSError as error:
+        place = f" ({printable(str(error.filename))})" if error.filename else ""
+        raise PlymillError(
+            f"Cannot read {name}: {error.strerror or error}{place}."
+            " Put that right and run the same command again."
+        ) from error
+
+
+class _Places:
+    """Where reading can restart, to turn an offset in the text into a bookmark."""
+
+    def __init__(self, start: Bookmark) -> None:
+        self._frames = [(start.frame_text_offset, start.frame_offset)]
+
+    def add(self, frame_text_offset: int, frame_offset: int) -> None:
+        if frame_text_offset > self._frames[-1][0]:
+            self._frames.append((frame_text_offset, frame_offset))
+
+    def bookmark(self, offset: int) -> Bookmark:
+        del self._frames[: bisect.bisect_left(self._frames, (offset + 1, 0)) - 1]
+        frame_text_offset, frame_offset = self._frames[0]
+        return Bookmark(offset, frame_offset, frame_text_offset)
+
+
+def _segment(found: Findings, end: Bookmark, stored_end: int, dump: Dump) -> Segment:
+    fraction = min(stored_end / dump.size, 1.0) if dump.size else None
+    return Segment(found.candidates, found.rejects, found.tally, end, fraction)
+
+
+def _streamed(
+    dump: Dump, selection: Selection, start: Bookmark, limit: int | None
+) -> Iterator[Segment]:
+    scanner = Scanner(dump.name, dump.id, selection, start.text_offset, limit)
+    places = _Places(start)
+    stored_end, reported, seen = start.frame_offset, start.text_offset, 0
+
+    def segment() -> Segment:
+        nonlocal reported, seen
+        found = scanner.take()
+        reported, seen = scanner.offset, seen + found.tally.seen
+        return _segment(found, places.bookmark(reported), stored_end, dump)
+
+    try:
+        try:
+            for passage in read_text(dump, start):
+                places.add(passage.frame.frame_text_offset, passage.frame.frame_offset)
+                stored_end = passage.stored_end
+                scanner.feed(passage.data)
+                if scanner.at_limit:
+                    break
+                if scanner.offset - reported >= SEGMENT_BYTES:
+                    yield segment()
+        except (DamageError, PlymillError, OSError) as error:
+            if isinstance(error, CutShortError):
+                scanner.finish(cut=True)
+            else:
+                scanner.catch_up()
+            if scanner.at_limit:  # the damage lies beyond what was asked for
+                yield segment()
+                return
+            raise
+        if not scanner.at_limit:
+            stored_end = dump.size or stored_end
+            scanner.finish()
+    except (DamageError, PlymillError, OSError):
+        if scanner.offset > reported:
+            yield segment()
+        raise
+    last = segment()
+    if not seen and not start.text_offset:
+        found = "holds no PGN games" if scanner.offset else "is empty"
+        raise DamageError(f"{found}. Check that it is the right file, and that it arrived whole.")
+    yield last
+
+
+class _Planner:
+    """Cuts frames into requests, sized by what the latest range held."""
+
+    def __init__(self, request: RangeRequest, frames: Iterator[Frame]) -> None:
+        self._request, self._frames = request, frames
+        self._frames_per_range = 1
+        self.sent: deque[RangeRequest] = deque()
+
+    def __iter__(self) -> Iterator[dict[str, Any]]:
+        skip = self._request.skip
+        while frames := tuple(itertools.islice(self._frames, self._frames_per_range)):
+            self.sent.append(msgspec.structs.replace(self._request, frames=frames, skip=skip))
+            skip = 0
+            yield msgspec.to_builtins(self.sent[-1])
+
+    def learn(self, summary: RangeSummary, found: Findings) -> None:
+        by_text = _RANGE_TEXT_BYTES / max(sum(summary.frame_lengths), 1)
+        by_result = RESULT_BYTES / 2 / max(found.candidates.nbytes, 1)
+        self._frames_per_range = max(int(len(summary.frame_lengths) * min(by_text, by_result)), 1)
+
+
+def _in_ranges(
+    dump: Dump, path: Path, selection: Selection, start: Bookmark, map_ranges: MapRanges
+) -> Iterator[Segment]:
+    """As far as ranges go. The dump's last game, at least, is left to the stream."""
+    while len(list(itertools.islice(pzstd_frames(path, start.frame_offset), 3))) == 3:
+        skip = start.text_offset - start.frame_text_offset
+        request = RangeRequest(
+            str(path), range_check(path), dump.name, dump.id, READER_VERSION, selection, (), skip
+        )
+        planner = _Planner(request, pzstd_frames(path, start.frame_offset))
+        results = map_ranges(planner)
+        try:
+            resume = yield from _joined(dump, selection, start, planner, results)
+        except PlymillError as error:
+            log.warning("Scanning %s here instead of on workers: %s", printable(dump.name), error)
+            return
+        finally:
+            if isinstance(results, Generator):
+                results.close()
+        if resume is None or resume == start:
+            return
+        start = resume
+
+
+def _joined(
+    dump: Dump,
+    selection: Selection,
+    start: Bookmark,
+    planner: _Planner,
+    results: Iterator[dict[str, pa.Table]],
+) -> Generator[Segment, None, Bookmark | None]:
+    """Join ranges at their seams. Returns where to plan afresh if one of them stopped early."""
+    places = _Places(start)
+    base, seam = start.frame_text_offset, b""
+    for tables in results:
+        request = planner.sent.popleft()
+        summary, found = read_result(tables)
+        if not summary.frame_lengths:
+            return None
+        planner.learn(summary, found)
+        text_offsets = list(itertools.accumulate(summary.frame_lengths, initial=base))
+        for text_offset, (frame_offset, _) in zip(text_offsets[:-1], request.frames, strict=False):
+            places.add(text_offset, frame_offset)
+        seam += summary.head
+        if summary.tail_offset >= 0:
+            scanner = Scanner(dump.name, dump.id, selection, start.text_offset)
+            scanner.feed(seam)
+            scanner.finish()
+            found = merged([scanner.take(), _shifted(found, base)])
+            start, seam = places.bookmark(base + summary.tail_offset), summary.tail
+            yield _segment(found, start, request.frames[len(summary.frame_lengths) - 1][1], dump)
+        elif len(seam) > SEGMENT_BYTES:
+            return None
+        if len(summary.frame_lengths) < len(request.frames):
+            return start
+        base = text_offsets[-1]
+    return None
+
+
+def _shifted(found: Findings, base: int) -> Findings:
+    def shift(table: pa.Table) -> pa.Table:
+        at = table.schema.get_field_index("byte_offset")
+        return table.set_column(at, table.field(at), pc.add(table.column(at), base))
+
+    return Findings(shift(found.candidates), shift(found.rejects), found.tally)

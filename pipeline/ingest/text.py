@@ -1,0 +1,179 @@
+"""A dump as a stream of text that its checksums have vouched for."""
+
+import codecs
+import logging
+import re
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+from plymill.pipeline.ingest.damage import CutShortError, DamageError
+from plymill.pipeline.ingest.decompress import (
+    ZIP_MAGIC,
+    Block,
+    codec_of,
+    read_blocks,
+    read_member,
+    zip_members,
+)
+from plymill.pipeline.ingest.dumps import Dump, Pipe
+from plymill.pipeline.ingest.stored import on_disk, open_stored
+from plymill.pipeline.pgn.encoding import wide_encoding
+from plymill.pipeline.pgn.limits import MIB
+from plymill.schemas.selection import Bookmark
+
+log = logging.getLogger(__name__)
+
+# A frame of `pzstd -19` is 32 MiB.
+HELD_BYTES = 40 * MIB
+_HEAD_BYTES = 4096
+_CHESSBASE = (".cbh", ".cbg", ".cbv", ".cbf", ".2cbh", ".2cbg", ".cbz", ".cbone")
+_SCID = (".si4", ".sg4", ".sn4", ".si5", ".sg5", ".sn5")
+_OTHER_FORMATS = {
+    rb"(?i)(?:\xef\xbb\xbf)?\s*<(?:!doctype|html|head|body|\?xml|!--|h1|title)": (
+        "is a web page (HTML or XML), not PGN. A download may have failed: check its address."
+    ),
+    rb'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:': "is JSON, not PGN. Export the games as PGN.",
+    rb"(?s).{257}ustar": "is a tar archive. Unpack it, and name the folder.",
+    rb"7z\xbc\xaf|Rar!\x1a": "is a 7z or RAR archive. Unpack it first.",
+    rb"%PDF-": "is a PDF document, not PGN. Export the games as PGN.",
+    rb"\{\\rtf": "is a rich-text document, not PGN. Save it as plain text.",
+}
+_CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x19]")
+
+
+@dataclass(frozen=True, slots=True)
+class Passage:
+    data: bytes  # ASCII-compatible: UTF-16 and UTF-32 have been turned into UTF-8
+    frame: Bookmark  # the nearest place at or before it where reading can restart
+    stored_end: int
+
+
+def read_text(dump: Dump, start: Bookmark) -> Iterator[Passage]:
+    """The text from `start` on. Raises DamageError after the last passage that can be trusted."""
+    unwanted = start.text_offset - start.frame_text_offset
+    for passage in _from_frame(dump, start):
+        if unwanted < len(passage.data):
+            yield replace(passage, data=passage.data[unwanted:]) if unwanted else passage
+        unwanted = max(unwanted - len(passage.data), 0)
+
+
+def _from_frame(dump: Dump, start: Bookmark) -> Iterator[Passage]:
+    frame = Bookmark(start.frame_text_offset, start.frame_offset, start.frame_text_offset)
+    with open_stored(dump, frame.frame_offset) as stream:
+        head = stream.read(_HEAD_BYTES)
+        if not frame.frame_offset and head.startswith(ZIP_MAGIC):
+            piped = isinstance(dump.source, Pipe)
+            yield from _unzipped(replace(dump, source=Pipe(head, stream)) if piped else dump)
+            return
+        # A checksum of the whole file has vouched for every frame already.
+        rereadable = isinstance(dump.source, Path) and not dump.sha256
+        again = partial(_read_again, dump, frame.frame_offset) if rereadable else None
+        passages = _passages(_vouched(read_blocks(stream, frame.frame_offset, head), again), frame)
+        yield from passages if frame.frame_offset else _as_pgn(passages, dump.name)
+
+
+def _read_again(dump: Dump, offset: int) -> Iterator[Block]:
+    with open_stored(dump, offset) as stream:
+        yield from read_blocks(stream, offset)
+
+
+def _unzipped(dump: Dump) -> Iterator[Passage]:
+    with on_disk(dump) as local, open_stored(local) as stream:
+        try:
+            archive = zipfile.ZipFile(stream)
+        except (zipfile.BadZipFile, NotImplementedError, ValueError):
+            raise DamageError(
+                "is a zip archive that is cut short or corrupt. Download or copy it again."
+            ) from None
+        for member in zip_members(archive):
+            blocks = partial(read_member, archive, member)
+            passages = (
+                Passage(block.data, Bookmark(), block.stored_end)
+                for block in _vouched(blocks(), blocks)
+            )
+            yield from _as_pgn(passages, member.filename)
+            yield Passage(b"\n", Bookmark(), member.header_offset + member.compress_size)
+
+
+def _vouched(
+    blocks: Iterator[Block], again: Callable[[], Iterator[Block]] | None
+) -> Iterator[Block]:
+    """Hold each frame back until its checksum has passed: corrupt bytes come out before it fails.
+
+    A frame too large to hold is checked by a scout that reads ahead, if there can be one.
+    """
+    held: list[Block] = []
+    released = seen = 0
+    scout, scouted = again() if again else None, 0
+    try:
+        for block in blocks:
+            held.append(block)
+            seen += len(block.data)
+            if not block.ends_frame and seen > scouted and seen - released <= HELD_BYTES:
+                continue
+            if not block.ends_frame and seen > scouted and scout:
+                log.info("Checking a large compressed frame to its end before using it.")
+                scouted = _scout_past(scout, scouted, seen)
+            released = seen
+            held.reverse()
+            while held:
+                yield held.pop()
+    except CutShortError:
+        yield from held
+        raise
+
+
+def _scout_past(scout: Iterator[Block], position: int, target: int) -> int:
+    with suppress(CutShortError):  # the main reader reports that when it gets there
+        for block in scout:
+            position += len(block.data)
+            if block.ends_frame and position >= target:
+                break
+    return position
+
+
+def _passages(blocks: Iterable[Block], frame: Bookmark) -> Iterator[Passage]:
+    offset = frame.text_offset
+    for block in blocks:
+        yield Passage(block.data, frame, block.stored_end)
+        offset += len(block.data)
+        # An empty frame is no place to restart: pzstd's hold the size of the next.
+        if block.ends_frame and offset > frame.text_offset:
+            frame = Bookmark(offset, block.stored_end, offset)
+
+
+def _as_pgn(passages: Iterator[Passage], name: str) -> Iterator[Passage]:
+    first = next((passage for passage in passages if passage.data), None)
+    if first is None:
+        return
+    if codec := wide_encoding(first.data):
+        decoder = codecs.getincrementaldecoder(codec)("replace")
+        first = Passage(decoder.decode(first.data).encode(), Bookmark(), first.stored_end)
+        passages = (
+            Passage(decoder.decode(passage.data).encode(), Bookmark(), passage.stored_end)
+            for passage in passages
+        )
+    _refuse_other_formats(first.data[:_HEAD_BYTES], name.lower())
+    yield first
+    yield from passages
+
+
+def _refuse_other_formats(head: bytes, name: str) -> None:
+    if codec_of(head) or head.startswith(ZIP_MAGIC):
+        raise DamageError("is compressed twice. Unpack the outer layer first.")
+    for magic, complaint in _OTHER_FORMATS.items():
+        if re.match(magic, head):
+            raise DamageError(complaint)
+    if b'[Event "' in head:
+        return
+    if name.endswith(_CHESSBASE + _SCID):
+        program = "Scid" if name.endswith(_SCID) else "ChessBase"
+        raise DamageError(f"is a {program} database, not PGN. Export it as PGN from {program}.")
+    if len(_CONTROL_BYTES.findall(head)) > len(head) // 20 + 1:
+        raise DamageError(
+            "is binary data, not PGN. If it is a database, such as ChessBase's, export it as PGN."
+        )

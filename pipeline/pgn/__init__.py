@@ -1,0 +1,1 @@
+"""Reading PGN: splitting text into games, and replaying games into rows."""

@@ -1,0 +1,69 @@
+"""Replayed main lines in columns: what both replayers produce."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+
+Integers = npt.NDArray[np.int64]
+Bitboards = npt.NDArray[np.uint64]  # bit 0 is a1, bit 63 is h8
+Mask = npt.NDArray[np.bool_]
+
+# A move as a number: origin | target << 6 | promotion << 12, in python-chess's numbering.
+# Stored hashes are made of these bytes.
+MOVE_CODE = np.dtype("<u2")
+
+
+class Ending(IntEnum):
+    OPEN = 0
+    CHECKMATE = 1
+    STALEMATE = 2
+
+
+@dataclass(frozen=True)
+class Positions:
+    """What the phases depend on. A game of n plies has n + 1 positions."""
+
+    white: Bitboards
+    black: Bitboards
+    pieces: Bitboards  # knights, bishops, rooks and queens
+    has_queens: Mask
+    has_castling_rights: Mask
+
+
+@dataclass(frozen=True, slots=True)
+class LineFacts:
+    """One game's share of what replay finds."""
+
+    ending: Ending
+    terminator: str | None
+    misnumbered: bool = False
+    unparsed_annotations: int = 0
+    start_eval_cp: int | None = None  # from a comment before the first move
+    start_eval_mate: int | None = None
+
+
+@dataclass(frozen=True)
+class Lines:
+    # One entry per game.
+    games: list[int]  # indexes into the games that were offered
+    facts: list[LineFacts]
+    ply_counts: Integers
+    # One entry per ply.
+    moves: npt.NDArray[np.uint16]
+    san: pa.Array
+    legal_moves: Integers
+    annotations: npt.NDArray[np.float64]  # one column per annotations.Field; NaN if not given
+    positions: Positions
+
+
+def starts_of(counts: Integers) -> Integers:
+    """Where each run starts when runs of these lengths are laid end to end."""
+    return np.cumsum(counts) - counts
+
+
+def index_within(counts: Integers) -> Integers:
+    """0, 1, ... within each run."""
+    return np.arange(counts.sum()) - np.repeat(starts_of(counts), counts)

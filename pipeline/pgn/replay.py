@@ -1,0 +1,106 @@
+"""From the text of games to their rows. Each game is replayed whole or refused by name."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from plymill.pipeline.pgn.careful_replay import replay_carefully
+from plymill.pipeline.pgn.game import Game, open_game
+from plymill.pipeline.pgn.game_rows import game_result, game_rows, hash64, signatures
+from plymill.pipeline.pgn.lines import Lines, index_within, starts_of
+from plymill.pipeline.pgn.ply_rows import ply_rows
+from plymill.pipeline.pgn.rejects import READER_VERSION, UnreadableGameError, reject_rows
+from plymill.schemas.tables import GAMES, PLIES
+
+__all__ = ["READER_VERSION", "Played", "Replayed", "moves_hashes", "play_games", "replay_games"]
+
+# Enough to spread the fixed cost of array operations, and few enough to stay in the CPU's cache.
+_BATCH_CHARACTERS = 1_500_000
+
+
+@dataclass(frozen=True)
+class Replayed:
+    games: pa.Table
+    plies: pa.Table  # in the order of `games`
+    rejects: pa.Table
+
+
+@dataclass(frozen=True)
+class Played:
+    """What happened in a game, the same however it was written."""
+
+    signature: bytes  # the starting position and the moves
+    result: str | None
+
+
+def replay_games(candidates: pa.Table, *, embedded_evals: bool) -> Replayed:
+    """Fill every column that needs no engine, book or labels, keeping the candidates' order."""
+    refused: dict[int, UnreadableGameError] = {}
+    order: list[int] = []
+    game_tables, ply_tables = [GAMES.empty_table()], [PLIES.empty_table()]
+    provenance = candidates.drop_columns("text")
+    for games, lines in _replay(candidates["text"].to_pylist(), refused):
+        own = provenance.take(lines.games)
+        game_tables.append(game_rows(own, games, lines, embedded_evals=embedded_evals))
+        ply_tables.append(ply_rows(own, games, lines, embedded_evals=embedded_evals))
+        order += lines.games
+    games_table, plies = pa.concat_tables(game_tables), pa.concat_tables(ply_tables)
+    if order != sorted(order):
+        ranks = np.argsort(order)
+        counts = games_table["ply_count"].to_numpy().astype(np.int64)
+        firsts = np.repeat(starts_of(counts)[ranks], counts[ranks])
+        games_table, plies = (
+            games_table.take(ranks),
+            plies.take(firsts + index_within(counts[ranks])),
+        )
+    indexes = sorted(refused)
+    rejects = reject_rows(
+        candidates.take(pa.array(indexes, pa.int64())),
+        [refused[index].reason for index in indexes],
+        [refused[index].detail for index in indexes],
+    )
+    return Replayed(games_table, plies, rejects)
+
+
+def play_games(texts: Sequence[str]) -> list[Played | None]:
+    """None for a game that would be refused."""
+    played: list[Played | None] = [None] * len(texts)
+    for games, lines in _replay(texts, {}):
+        for at, signature in enumerate(signatures(games, lines)):
+            result, _ = game_result(games[at], lines.facts[at], int(lines.ply_counts[at]))
+            played[lines.games[at]] = Played(signature, result)
+    return played
+
+
+def moves_hashes(texts: Sequence[str]) -> list[int | None]:
+    """The `moves_hash` of each game; None for one that would be refused."""
+    return [hash64(played.signature) if played else None for played in play_games(texts)]
+
+
+def _replay(
+    texts: Sequence[str], refused: dict[int, UnreadableGameError]
+) -> Iterator[tuple[list[Game], Lines]]:
+    for batch in _batches(texts, refused):
+        lines, errors = replay_carefully(batch)
+        refused |= errors
+        if lines.games:
+            yield [batch[index] for index in lines.games], lines
+
+
+def _batches(
+    texts: Sequence[str], refused: dict[int, UnreadableGameError]
+) -> Iterator[dict[int, Game]]:
+    batch: dict[int, Game] = {}
+    characters = 0
+    for index, text in enumerate(texts):
+        try:
+            batch[index] = open_game(text)
+        except UnreadableGameError as error:
+            refused[index] = error.with_traceback(None)
+        characters += len(text)
+        if characters >= _BATCH_CHARACTERS:
+            yield batch
+            batch, characters = {}, 0
+    yield batch

@@ -1,0 +1,75 @@
+"""What a game's tags say about the site that it comes from: its id, address and known faults."""
+
+import datetime
+import re
+from collections.abc import Mapping
+
+from plymill.schemas.selection import Variant
+
+# Pages whose address looks like a game's.
+LICHESS_PAGES = ("analysis", "features", "insights", "practice", "streamer", "timeline", "training")
+
+_LICHESS = r"(?:https?://)?(?:[a-z]{2,3}\.)?lichess\.org/"
+_LICHESS_GAME = re.compile(
+    rf"{_LICHESS}(?!{'|'.join(LICHESS_PAGES)}|broadcast|tournament)"
+    r"([A-Za-z0-9]{8})(?:[A-Za-z0-9]{4}|/white|/black)?/?(?:[#?].*)?"
+)
+_BROADCAST_GAME = re.compile(_LICHESS + r"broadcast/[^/]+/[^/]+/\w{8}/([A-Za-z0-9]{8})")
+_CHESS_COM_GAME = re.compile(
+    r"(?:https?://)?(?:www\.)?chess\.com/(?:analysis/)?"
+    r"(?:game/(live|daily)|(live|daily)/game|game)/([0-9]{1,20})/?(?:[#?].*)?"
+)
+_ADDRESS = re.compile(r"https?://[^\s/]+/\S+")
+
+ADDRESS_TAGS = ("site", "gameurl", "link")
+
+
+def id_in_address(address: str) -> str | None:
+    """The `game_id` of the game at a Lichess or Chess.com address."""
+    if found := _LICHESS_GAME.fullmatch(address) or _BROADCAST_GAME.fullmatch(address):
+        return found[1]
+    if found := _CHESS_COM_GAME.fullmatch(address):
+        # Live and daily games are numbered separately.
+        return f"daily-{found[3]}" if "daily" in found.groups() else found[3]
+    return None
+
+
+def site_id(tags: Mapping[str, str]) -> str | None:
+    """None for a study's chapter too: it keeps its address while its moves are edited."""
+    for name in ADDRESS_TAGS:
+        if name in tags and (game_id := id_in_address(tags[name])):
+            return game_id
+    number = tags.get("ficsgamesdbgameno", "")
+    return f"fics-{number}" if re.fullmatch(r"[0-9]{1,20}", number) else None
+
+
+def game_url(tags: Mapping[str, str]) -> str | None:
+    for name in ("gameurl", "link", "chapterurl", "site"):
+        if name in tags and _ADDRESS.fullmatch(tags[name]):
+            return tags[name]
+    return None
+
+
+# The periods that the notes of Lichess's database list as faulty, both ends included.
+_BAD_EVALS = (datetime.date(2016, 12, 1), datetime.date(2016, 12, 9))
+_BAD_OPENING_EVALS = (datetime.date(2020, 7, 1), datetime.date(2020, 8, 16))
+_GOOD_MATE_DISTANCES_SINCE = datetime.date(2016, 1, 1)
+_DOUBTFUL_RESULTS = datetime.date(2021, 3, 12)
+_BAD_CHESS960_CASTLING = (datetime.date(2023, 11, 1), datetime.date(2023, 11, 30))
+
+
+def lichess_faults(
+    site: str, date: datetime.date, variant: Variant, *, has_evals: bool, has_mates: bool
+) -> list[str]:
+    """Flags for a game from one of Lichess's known-bad periods."""
+    faults = {
+        "lichess_bad_evals": has_evals and _BAD_EVALS[0] <= date <= _BAD_EVALS[1],
+        "lichess_bad_opening_evals": has_evals
+        and _BAD_OPENING_EVALS[0] <= date <= _BAD_OPENING_EVALS[1],
+        "lichess_bad_mate_distances": has_mates and date < _GOOD_MATE_DISTANCES_SINCE,
+        "lichess_doubtful_result": date == _DOUBTFUL_RESULTS,
+        "lichess_bad_castling_rights": variant == "chess960"
+        and _BAD_CHESS960_CASTLING[0] <= date <= _BAD_CHESS960_CASTLING[1],
+    }
+    flags = [flag for flag, applies in faults.items() if applies]
+    return flags if flags and _LICHESS_GAME.fullmatch(site) else []

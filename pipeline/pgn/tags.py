@@ -1,0 +1,167 @@
+"""A game's tag pairs, and what their values mean."""
+
+import datetime
+import functools
+import re
+from dataclasses import dataclass
+
+from plymill.pipeline.pgn.limits import MAX_TAG_CHARACTERS, MAX_TAGS
+from plymill.pipeline.pgn.rejects import Reason, UnreadableGameError, quoted
+from plymill.schemas.selection import Speed
+from plymill.schemas.tables import UNKNOWN_MONTH
+
+_TIDY_SECTION = re.compile(r'(?:\[[A-Za-z]\w*+ "[^"\n]*+"\]\n)++(?=\n[ 0-9*])', re.ASCII)
+_TAG = re.compile(
+    r"(?:[\s\x00\x1a\xa0\ufeff]|[%;].*+|\{[^{}]*+\})*+\[[ \t]*+"
+    # The second form of a value is for writers that do not escape their quotes.
+    r'(?:([A-Za-z][\w+#=:-]*+)[ \t]*+"((?:[^"\\\n]++|\\.)*+|.*?)"[ \t]*+\]|([A-Za-z].*+))',
+    re.ASCII,
+)
+_ESCAPE = re.compile(r'\\(["\\])')
+
+_YEAR_FIRST = re.compile(r"(\d{4})[./-](\d\d?)(?:[./-](\d\d?|\?+))?", re.ASCII)
+_YEAR_LAST = re.compile(r"(\d\d?)[./-](\d\d?)[./-](\d{4})", re.ASCII)
+_TIME = re.compile(r"([01]?\d|2[0-3]):([0-5]\d):([0-5]\d)", re.ASCII)
+_SECONDS = r"(\d{1,8}(?:\.\d+)?)"
+_PERIOD = re.compile(rf"(?:(\d{{1,4}})/)?{_SECONDS}(?:\+{_SECONDS})?", re.ASCII)
+# Lichess's classes: the seconds that 40 moves may take are under the given number.
+_SPEEDS: tuple[tuple[int, Speed], ...] = (
+    (30, "ultrabullet"),
+    (180, "bullet"),
+    (480, "blitz"),
+    (1500, "rapid"),
+)
+_DAY_SECONDS = 86_400
+_RESULTS = {"1-0": "1-0", "0-1": "0-1"} | dict.fromkeys(("1/2-1/2", "½-½", "1/2"), "1/2-1/2")
+DASHES = dict.fromkeys(map(ord, "‐‑‒–—−"), "-")
+
+
+@dataclass(frozen=True, slots=True)
+class TagSection:
+    values: dict[str, str]  # by lower-case name; the last of a repeated tag
+    names: list[str]  # as written
+    end: int  # where the movetext starts
+    repeats: bool  # a tag is given twice with different values
+    malformed: str | None  # the first line that is no tag pair
+
+    def check(self) -> None:
+        if self.malformed is not None:
+            detail = f'{quoted("[" + self.malformed)} is not of the form [Name "value"]'
+            raise UnreadableGameError(Reason.BAD_TAG, detail)
+        if len(self.names) > MAX_TAGS:
+            raise UnreadableGameError(Reason.OVER_LIMIT, f"more than {MAX_TAGS} tags")
+        if self.end > MAX_TAG_CHARACTERS and any(
+            len(text) > MAX_TAG_CHARACTERS for text in (*self.names, *self.values.values())
+        ):
+            detail = f"a tag is longer than {MAX_TAG_CHARACTERS} characters"
+            raise UnreadableGameError(Reason.OVER_LIMIT, detail)
+
+
+def read_tags(text: str) -> TagSection:
+    malformed = None
+    if tidy := _TIDY_SECTION.match(text):  # nearly every game, at a third of the cost
+        end = tidy.end() - 1
+        parts = text[: end - 1].split('"')  # each name stands between a "[" and a space
+        names = [parts[0][1:-1], *[part[3:-1] for part in parts[2:-1:2]]]
+        written = parts[1::2]
+    else:
+        names, written, end = [], [], 0
+        while tag := _TAG.match(text, end):
+            end = tag.end()
+            if tag[1]:
+                names.append(tag[1])
+                written.append(tag[2])
+            else:
+                malformed = malformed or tag[3]
+    written = list(map(tag_value if text.find("\\", 0, end) >= 0 else str.strip, written))
+    values = dict(zip(map(str.lower, names), written, strict=True))
+    repeats = len(values) < len(names) and any(
+        values[name.lower()] != value for name, value in zip(names, written, strict=True)
+    )
+    return TagSection(values, names, end, repeats, malformed)
+
+
+def tag_value(written: str) -> str:
+    return (_ESCAPE.sub(r"\1", written) if "\\" in written else written).strip()
+
+
+def known(value: str | None) -> str | None:
+    """None for a tag that is absent, empty or PGN's `?`."""
+    return value if value and value != "?" else None
+
+
+def parse_rating(value: str | None) -> int | None:
+    digits = (value or "").removesuffix("?")  # a provisional rating
+    return (
+        int(digits) or None if len(digits) < 5 and digits.isascii() and digits.isdigit() else None
+    )
+
+
+def parse_result(value: str | None) -> str | None:
+    return _RESULTS.get(value or "") or _RESULTS.get((value or "").translate(DASHES))
+
+
+def parse_time(value: str | None) -> datetime.time | None:
+    found = _TIME.fullmatch(value or "")
+    return datetime.time(int(found[1]), int(found[2]), int(found[3])) if found else None
+
+
+@dataclass(frozen=True, slots=True)
+class Played:
+    month: str = UNKNOWN_MONTH
+    date: datetime.date | None = None
+
+
+@functools.lru_cache(maxsize=4096)
+def parse_date(utc_date: str | None, date: str | None) -> Played:
+    for value in (utc_date, date):
+        if played := _one_date(value or ""):
+            return played
+    return Played()
+
+
+def _one_date(value: str) -> Played | None:
+    if found := _YEAR_FIRST.fullmatch(value):
+        year, month, day = int(found[1]), int(found[2]), int((found[3] or "").strip("?") or 0)
+    elif found := _YEAR_LAST.fullmatch(value):
+        (month, day), year = sorted((int(found[1]), int(found[2]))), int(found[3])
+        if month != day <= 12:  # 01/02/2024 is January to some and February to others
+            return None
+    else:
+        return None
+    if not (year and 1 <= month <= 12):
+        return None
+    try:
+        return Played(f"{year:04}-{month:02}", datetime.date(year, month, day))
+    except ValueError:
+        return Played(f"{year:04}-{month:02}")
+
+
+@dataclass(frozen=True, slots=True)
+class TimeControl:
+    speed: Speed | None = None
+    base_seconds: float | None = None
+    increment_seconds: float | None = None
+
+
+@functools.lru_cache(maxsize=4096)
+def parse_time_control(value: str | None) -> TimeControl:
+    if value == "-":
+        return TimeControl("correspondence")
+    first, _, later = (value or "").partition(":")
+    if not (period := _PERIOD.fullmatch(first)):
+        return TimeControl()
+    moves, base, increment = int(period[1] or 0), float(period[2]), float(period[3] or 0)
+    if moves and base / moves >= _DAY_SECONDS:  # Chess.com's daily games are `1/86400`
+        return TimeControl("correspondence")
+    estimate = base * (40 / moves if 0 < moves < 40 and not later else 1) + 40 * increment
+    speed = next((name for under, name in _SPEEDS if estimate < under), "classical")
+    return TimeControl(speed) if moves or later else TimeControl(speed, base, increment)
+
+
+def parse_rated(event: str | None) -> bool | None:
+    """Lichess and FICS say it in the first two words of `Event`."""
+    words = (event or "").lower().split(maxsplit=2)[:2]
+    if words[:1] == ["fics"]:
+        del words[0]
+    return {"rated": True, "casual": False, "unrated": False}.get(words[0]) if words else None
