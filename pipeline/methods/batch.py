@@ -27,7 +27,7 @@ def _database(methods: tuple[Method, ...], _process: int) -> duckdb.DuckDBPyConn
 
 
 def game_numbers(games: pa.Table, plies: pa.Table) -> npt.NDArray[np.int32]:
-    """For each ply, the row of its game in `games`. A game's plies must be adjacent and in order."""
+    """For each ply, its game's row in `games`. A game's plies must be adjacent and in order."""
     ply = plies["ply"].to_numpy()
     starts = np.flatnonzero(ply == 1)
     lengths = np.diff(starts, append=len(ply))

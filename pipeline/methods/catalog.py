@@ -56,6 +56,13 @@ def find_method(name: str, methods: Sequence[Method]) -> Method:
     )
 
 
+def choose_method(name: str | None, methods: Sequence[Method]) -> Method:
+    """What `--method` means: without a name, the last of the user's own, or else `lichess`."""
+    if name:
+        return find_method(name, methods)
+    return methods[-1] if len(methods) > len(BUILT_IN_NAMES) else methods[0]
+
+
 def method_toml(method: Method) -> str:
     """A method file with every key, which reads back as `method`."""
 

@@ -28,7 +28,8 @@ def quoted_list(texts: Iterable[str]) -> str:
 def _parameter_macros(methods: Sequence[Method]) -> Iterator[str]:
     """One macro for each key of a method file, such as `_curve_slope(m)`."""
     unknown = f". Choose from {', '.join(m.name for m in methods)}, or add one with --method-file."
-    yield f"CREATE MACRO _no_method(m) AS error(concat('There is no method ', m, {quoted(unknown)}));"
+    message = f"concat('There is no method ', m, {quoted(unknown)})"
+    yield f"CREATE MACRO _no_method(m) AS error({message});"
     for section, keys in methods[0].parameters.items():
         for key in keys:
             values = {m.name: _literal(getattr(getattr(m, section), key)) for m in methods}

@@ -13,9 +13,6 @@ QUALIFY row_number() OVER (
     PARTITION BY analysis, dump_id, byte_offset ORDER BY reader_version DESC, reason, detail
 ) = 1;
 
-CREATE VIEW stored.steps WITH (defer_binding) AS FROM _steps('games', 'plies');
-CREATE VIEW stored.bounded WITH (defer_binding) AS FROM _bounded('stored.steps', 'plies');
-
 -- `moves` under any method. It is computed as it is read, so a filter on `game_id` makes it cheap.
 CREATE MACRO method_moves(method) AS TABLE FROM _reviewed('stored.steps', method);
 

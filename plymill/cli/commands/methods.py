@@ -1,0 +1,40 @@
+"""`plymill methods`."""
+
+from pathlib import Path
+
+import click
+
+from plymill.cli import options
+
+
+@click.group("methods")
+def command() -> None:
+    """List the grading methods, or print one as a file to edit."""
+
+
+@command.command("list")
+@options.method_files
+@options.output("table", "csv", "json")
+def list_methods(method_files: tuple[Path, ...], output_format: str, output: Path | None) -> None:
+    """List the built-in methods and your own."""
+    from plymill.cli.output import write_rows
+    from plymill.pipeline.methods.catalog import load_methods
+    from plymill.pipeline.query.provenance import method_rows
+
+    rows = method_rows(load_methods(method_files))
+    write_rows(rows.select(["method", "score_column", "description"]), output_format, output)
+
+
+@command.command("show")
+@click.argument("name")
+@options.method_files
+def show(name: str, method_files: tuple[Path, ...]) -> None:
+    """Print every parameter of a method as TOML.
+
+    To make your own, save this, change `name` and the values that you want, and pass the file to
+    any command as --method-file. Keys that you delete keep Lichess's values.
+    """
+    from plymill.cli.output import write_text
+    from plymill.pipeline.methods.catalog import find_method, load_methods, method_toml
+
+    write_text(method_toml(find_method(name, load_methods(method_files))))

@@ -1,0 +1,28 @@
+"""`plymill sensitivity`."""
+
+from pathlib import Path
+
+import click
+
+from plymill.cli import options, queryflags
+
+
+@click.command("sensitivity")
+@queryflags.method
+@options.method_files
+@options.output("table", "csv", "json")
+def command(
+    method: str | None, method_files: tuple[Path, ...], output_format: str, output: Path | None
+) -> None:
+    """Show how a method scores equal centipawn losses from different evals.
+
+    The 136 cases of ChessAnalysis's study, computed by the SQL that grades games: 11 starting
+    evals by 6 losses by 2 colours, and 4 cases at the clamp. Evals are from the mover's view.
+    It needs no lake and no engine.
+    """
+    from plymill.cli.output import write_rows
+    from plymill.pipeline.methods.catalog import choose_method, load_methods
+    from plymill.pipeline.methods.sensitivity import sensitivity_study
+
+    chosen = choose_method(method, load_methods(method_files))
+    write_rows(sensitivity_study(chosen), output_format, output)
