@@ -34,7 +34,7 @@ class LocalExecutor:
         for thread in self._threads:
             thread.start()
 
-    def submit(self, ref: TaskRef, task: Task) -> None:
+    def submit(self, ref: TaskRef, task: Task | None = None) -> None:
         self._waiting.put(ref)
 
     def poll(self, timeout: float) -> list[Report]:
