@@ -9,11 +9,10 @@ from enum import IntEnum
 _COMMAND = re.compile(r"\[\s*%(eval|clk|emt)\b([^\[\]]*+)(\]?)")
 _DEPTH = r"(?:\s*[,/]\s*\d{1,3})?"
 _MATE = re.compile(rf"(?:#([+-]?)|([+-]?)[#M]|M(-))(\d{{1,4}}){_DEPTH}", re.ASCII)
-# ChessBase and Fritz write whole centipawns and a depth; all others write pawns.
-_CENTIPAWNS = re.compile(r"([+-]?\d{1,5}),\d{1,3}", re.ASCII)
+# `25,18` is centipawns and depth, from White's side in ChessBase and from the mover's in ChessGUI,
+# or else pawns with a decimal comma. Nothing in a game says which.
+_AMBIGUOUS = re.compile(r"[+-]?\d+\s*,\s*\d+")
 _PAWNS = re.compile(rf"([+-]?(?:\d{{1,4}}(?:\.\d{{0,20}})?|\.\d{{1,20}})){_DEPTH}", re.ASCII)
-# From here up, ChessBase's centipawns are codes for mates and missing values.
-_FIRST_CHESSBASE_CODE = 29_000
 _DURATION = re.compile(r"(?:(\d{1,5}):)?(\d{1,4}):([0-5]?\d(?:\.\d{1,9})?)", re.ASCII)
 _BARE_SECONDS = re.compile(r"\d{1,7}(?:\.\d{1,9})?", re.ASCII)
 
@@ -43,10 +42,7 @@ def _parse_eval(value: str) -> tuple[Field, float] | None:
     if found := _MATE.fullmatch(value):
         moves = -int(found[4]) if "-" in found.groups() else int(found[4])
         return (Field.EVAL_MATE, moves) if moves else None
-    if found := _CENTIPAWNS.fullmatch(value):
-        centipawns = int(found[1])
-        return (Field.EVAL_CP, centipawns) if abs(centipawns) < _FIRST_CHESSBASE_CODE else None
-    if found := _PAWNS.fullmatch(value):
+    if (found := _PAWNS.fullmatch(value)) and not _AMBIGUOUS.fullmatch(value):
         return Field.EVAL_CP, int((Decimal(found[1]) * 100).to_integral_value(ROUND_HALF_UP))
     return None
 

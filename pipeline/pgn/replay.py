@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from plymill.pipeline.pgn.careful_replay import replay_carefully
+from plymill.pipeline.pgn.fast_replay import replay_quickly
 from plymill.pipeline.pgn.game import Game, open_game
 from plymill.pipeline.pgn.game_rows import game_result, game_rows, hash64, signatures
 from plymill.pipeline.pgn.lines import Lines, index_within, starts_of
@@ -83,6 +84,8 @@ def _replay(
     texts: Sequence[str], refused: dict[int, UnreadableGameError]
 ) -> Iterator[tuple[list[Game], Lines]]:
     for batch in _batches(texts, refused):
+        if (quick := replay_quickly(batch)) and quick.games:
+            yield [batch.pop(index) for index in quick.games], quick
         lines, errors = replay_carefully(batch)
         refused |= errors
         if lines.games:
