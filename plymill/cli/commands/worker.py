@@ -1,0 +1,38 @@
+"""`plymill worker`."""
+
+import click
+
+from plymill.cli import options
+
+
+@click.command(
+    "worker",
+    epilog="""\b
+Example:
+  plymill worker --broker redis://:PASSWORD@queue:6379/0 --lake /mnt/lake
+  plymill grade dump.pgn.zst --broker redis://:PASSWORD@queue:6379/0 --lake /mnt/lake
+
+Set PLYMILL_BROKER instead of --broker to keep the password out of the process list.""",
+)
+@options.option(
+    "--broker", required=True, metavar="URL", help="Redis, as redis://host:6379/0 or rediss://..."
+)
+@options.lake
+@options.jobs
+@options.engine
+@options.option(
+    "--dump-root",
+    metavar="DIR",
+    help="Where this host has the dumps. With it, the worker also helps to scan them.",
+)
+def command(
+    broker: str, lake: str, jobs: int | None, engine: str | None, dump_root: str | None
+) -> None:
+    """Do the work of runs that were started with --broker.
+
+    Workers may join and leave at any time. SIGTERM or Ctrl-C hands running shards back.
+    """
+    from plymill.workers.executors.cluster.worker import Worker
+    from plymill.workers.host import HostSettings
+
+    Worker(broker, HostSettings(lake, engine, dump_root), jobs).serve()

@@ -1,0 +1,124 @@
+"""Whether this worker can do a coordinator's work, and if not, why."""
+
+import logging
+import math
+import secrets
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from plymill.pipeline.lake.staging import DESKS, Desk
+from plymill.pipeline.lake.store import Store
+from plymill.schemas.analysis import EngineIdentity
+from plymill.schemas.errors import PlymillError, UsageError
+from plymill.schemas.records import FORMAT_VERSION
+from plymill.workers.engine.identity import find_engine, identify
+from plymill.workers.engine.uci import Engine
+from plymill.workers.executors.cluster.broker import Call
+from plymill.workers.executors.cluster.timing import Timing
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class InstalledEngine:
+    path: str
+    identity: EngineIdentity
+    stamp: tuple[int, ...]  # changes when the file is replaced
+
+
+def installed_engine(wanted: str | None, known: InstalledEngine | None = None) -> InstalledEngine:
+    """The engine as it is on disk now. It is probed only if it is not the `known` one."""
+    path = find_engine(wanted)
+    status = Path(path).stat()
+    stamp = (status.st_ino, status.st_size, status.st_mtime_ns)
+    if known and (known.path, known.stamp) == (path, stamp):
+        return known
+    with Engine(path) as engine:
+        return InstalledEngine(path, identify(engine), stamp)
+
+
+class Fitness:
+    def __init__(self, store: Store, wanted_engine: str | None, timing: Timing) -> None:
+        self._store, self._wanted_engine, self._timing = store, wanted_engine, timing
+        self.verdicts: dict[str, str | None] = {}  # for each calling desk, the reason to decline
+        self._next_review: dict[str, float] = {}
+        self._next_probe = -math.inf
+        self.engine: InstalledEngine | None = None
+        try:
+            self.engine = installed_engine(wanted_engine)
+        except PlymillError as error:
+            if wanted_engine or isinstance(error, UsageError):
+                raise
+            log.warning("%s Until then this worker takes only work that needs no engine.", error)
+
+    def review(self, calls: Sequence[Call]) -> None:
+        self._watch_engine()
+        verdicts = {call.desk: self._verdict(call) for call in calls}
+        self._next_review = {desk: self._next_review[desk] for desk in verdicts}
+        self.verdicts = verdicts
+
+    def _watch_engine(self) -> None:
+        if time.monotonic() < self._next_probe:
+            return
+        before = self.engine
+        try:
+            self.engine = installed_engine(self._wanted_engine, before)
+        except (PlymillError, OSError) as error:
+            self.engine = None
+            self._next_probe = time.monotonic() + self._timing.term
+            if before:
+                log.warning(
+                    "%s Until then this worker takes only work that needs no engine.", error
+                )
+        if self.engine != before:
+            self._next_review.clear()
+            if self.engine:
+                log.info("The engine %s is now %s.", self.engine.path, self.engine.identity)
+
+    def _verdict(self, call: Call) -> str | None:
+        if time.monotonic() < self._next_review.get(call.desk, -math.inf):
+            return self.verdicts[call.desk]
+        reason = self._shortfall(call) or self._lake_trouble(Desk(self._store, call.desk))
+        # A refusal may be passing: NFS can be slow to show a new file.
+        pause = self._timing.heartbeat if reason else self._timing.reminder
+        self._next_review[call.desk] = time.monotonic() + pause
+        if call.desk not in self.verdicts or reason != self.verdicts[call.desk]:
+            if reason:
+                log.warning("Declining the work of coordinator %s: %s", call.desk, reason)
+            else:
+                log.info("Taking the work of coordinator %s.", call.desk)
+        return reason
+
+    def _shortfall(self, call: Call) -> str | None:
+        if call.format != FORMAT_VERSION:
+            return (
+                f"the run writes lake format {call.format} and the worker format "
+                f"{FORMAT_VERSION}. Install the same plymill on both hosts."
+            )
+        engine = self.engine.identity if self.engine else None
+        if call.needs.engine not in (None, engine):
+            return (
+                f"the run needs {call.needs.engine} and the worker has {engine or 'no engine'}. "
+                "Install that version there, or name it with --engine."
+            )
+        if call.needs.maia_weights:
+            return "the run needs Maia weights that the worker lacks."
+        return None
+
+    def _lake_trouble(self, desk: Desk) -> str | None:
+        """Seeing the desk's lease proves that this is the coordinator's lake, under any path."""
+        probe = f"{DESKS}/{desk.id}/results/.{secrets.token_hex(8)}.probe"
+        try:
+            if desk.lease() is None:
+                return (
+                    f"the run is not alive in the worker's lake, {self._store.location}. "
+                    "Give both the same --lake, and check that their clocks agree."
+                )
+            self._store.write(probe, b"probe", durable=False)
+            self._store.delete(probe)
+        except (PlymillError, OSError) as error:
+            cause = getattr(error, "strerror", None) or str(error).replace(probe, "").rstrip(".")
+            return f"the worker cannot use its lake, {self._store.location}: {cause}."
+        return None
