@@ -6,14 +6,14 @@ The names in `__all__` are the public Python API; every submodule is internal.
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from plymill.schemas.errors import PlymillError, UsageError
+from plymill.schemas.errors import IncompleteError, PlymillError, UsageError
 
 if TYPE_CHECKING:
     from plymill.api.grading import grade
     from plymill.api.querying import connect
 
 __version__ = "0.1.0"
-__all__ = ["PlymillError", "UsageError", "__version__", "connect", "grade"]
+__all__ = ["IncompleteError", "PlymillError", "UsageError", "__version__", "connect", "grade"]
 
 # Imported on first use, which keeps pyarrow and DuckDB out of `plymill --help`.
 _HOMES = {"connect": "querying", "grade": "grading"}

@@ -1,5 +1,7 @@
 """The errors that reach a user. Each message names the cause and the cure."""
 
+from typing import Any
+
 
 class PlymillError(Exception):
     """A failure that the command line prints without a traceback, with exit code 1."""
@@ -7,3 +9,11 @@ class PlymillError(Exception):
 
 class UsageError(PlymillError):
     """A wrong argument or setting: exit code 2."""
+
+
+class IncompleteError(PlymillError):
+    """A run did part of its work. `summary` says how much, and the same call does the rest."""
+
+    def __init__(self, message: str, summary: Any = None) -> None:
+        super().__init__(message)
+        self.summary = summary

@@ -93,7 +93,8 @@ class DumpProgress(msgspec.Struct, frozen=True):
     complete: bool = False
 
 
-RunState = Literal["running", "complete", "stopped", "incomplete"]
+# Incomplete: a dump was damaged or a shard set aside. Failed: no task could be run any more.
+RunState = Literal["running", "complete", "stopped", "incomplete", "failed"]
 
 
 class Run(msgspec.Struct, frozen=True):

@@ -70,6 +70,7 @@ class Progress(msgspec.Struct, frozen=True):
     remaining: int | None = None  # an estimate while the scan goes on
     games_per_second: float | None = None
     slots: int = 0  # tasks that can run at once
+    problems: tuple[str, ...] = ()
 
     @property
     def seconds_left(self) -> float | None:
@@ -81,8 +82,12 @@ class Progress(msgspec.Struct, frozen=True):
 class Lease(msgspec.Struct, frozen=True):
     """A live coordinator's claim to its desk in staging."""
 
-    host: str
+    host: str  # its name, then whatever else tells its process ids from another's
     pid: int
     process_started: float
     renewed: datetime.datetime
     progress: Progress
+
+    @property
+    def host_name(self) -> str:
+        return self.host.partition(" ")[0]

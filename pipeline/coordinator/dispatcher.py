@@ -5,24 +5,18 @@ import itertools
 import logging
 import queue
 import threading
-import time
 from collections.abc import Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, field
-from types import TracebackType
-from typing import Self
 
 import pyarrow as pa
 
-from plymill.pipeline.coordinator.executor import Executor, OpenExecutor, Outcome, Report
-from plymill.pipeline.lake.change import new_name
+from plymill.pipeline.coordinator.executor import OpenExecutor, Outcome, Report
 from plymill.pipeline.lake.staging import DamagedParcelError, Desk, Parcel
-from plymill.pipeline.lake.store import Store
 from plymill.schemas.errors import PlymillError
-from plymill.schemas.tasks import Progress, Task, TaskRef
+from plymill.schemas.tasks import Task, TaskRef
 
 MAX_ATTEMPTS = 4
-LEASE_RENEWAL_SECONDS = 5.0
 POLL_SECONDS = 0.02
 
 log = logging.getLogger(__name__)
@@ -54,14 +48,11 @@ class _Ticket:
 
 
 class Dispatcher:
-    """Holds a desk and an executor. Its own thread keeps both going during a long commit."""
+    """Its own thread keeps the executor fed while the caller is busy with a commit."""
 
-    executor: Executor
-
-    def __init__(self, store: Store, open_executor: OpenExecutor, progress: Progress) -> None:
-        self.progress = progress  # whatever is assigned here goes into the lease
-        self._desk = Desk(store, new_name())
-        self._open_executor = open_executor
+    def __init__(self, desk: Desk, open_executor: OpenExecutor) -> None:
+        self.executor = open_executor(desk)
+        self._desk = desk
         self._numbers = itertools.count(1)
         self._unsent = queue.SimpleQueue[_Ticket]()
         self._tickets: dict[str, _Ticket] = {}
@@ -69,26 +60,10 @@ class Dispatcher:
         self._closed = threading.Event()
         self._failure: Exception | None = None
         self._thread = threading.Thread(target=self._serve, name="dispatcher", daemon=True)
-
-    def __enter__(self) -> Self:
-        self._desk.renew_lease(self.progress)
-        try:
-            self.executor = self._open_executor(self._desk)
-        except BaseException:
-            self._desk.clear()
-            raise
         self._thread.start()
-        return self
-
-    def __exit__(
-        self, kind: type | None, error: BaseException | None, traceback: TracebackType | None
-    ) -> None:
-        self.halt()
-        with contextlib.suppress(OSError, PlymillError):  # the lease lapses by itself
-            self._desk.give_up_lease()
 
     def submit(self, task: Task, tables: Mapping[str, pa.Table]) -> Future[Result]:
-        """The future fails with SetAsideError, or is cancelled by `halt`. Any thread may call."""
+        """The future fails with SetAsideError, or is cancelled by `close`. Any thread may call."""
         ref = TaskRef(self._desk.id, f"{next(self._numbers):x}")
         ticket = _Ticket(ref, task, Parcel.pack(task, tables))
         with self._accepting:
@@ -100,16 +75,15 @@ class Dispatcher:
                 self._unsent.put(ticket)
         return ticket.future
 
-    def check(self) -> None:
-        """Raise whatever has stopped the dispatcher's thread."""
-        if self._failure:
+    def breakdown(self) -> str | None:
+        """Why no more results will come, if so. A failure of any other kind is raised."""
+        if self._failure and not isinstance(self._failure, PlymillError):
             raise self._failure
+        return str(self._failure) if self._failure else None
 
-    def halt(self) -> None:
+    def close(self) -> None:
         """Stop the executor. Tasks that have just finished still deliver their results."""
         with self._accepting:
-            if self._closed.is_set():
-                return
             self._closed.set()
         self._thread.join()
         self.executor.close()
@@ -119,7 +93,6 @@ class Dispatcher:
             ticket.future.cancel()
 
     def _serve(self) -> None:
-        renewed = time.monotonic()
         try:
             while not self._closed.is_set():
                 while not self._unsent.empty():
@@ -127,9 +100,6 @@ class Dispatcher:
                     self.executor.submit(ticket.ref, ticket.task)
                 for report in self.executor.poll(POLL_SECONDS):
                     self._handle(report)
-                if time.monotonic() - renewed > LEASE_RENEWAL_SECONDS:
-                    self._desk.renew_lease(self.progress)
-                    renewed = time.monotonic()
         except Exception as error:
             self._failure = error
 

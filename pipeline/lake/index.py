@@ -45,13 +45,10 @@ class GameIndex:
                 if len(rows):
                     yield file, pa.array(rows - first)
 
-    def stored(
-        self, files: Sequence[LakeFile], games: pa.Table, columns: Sequence[str]
-    ) -> pa.Table:
-        """The stored `game_id` and int64 `columns` of those `games` that the files have."""
-        schema = pa.schema([("game_id", pa.string()), *((name, pa.int64()) for name in columns)])
+    def stored(self, files: Sequence[LakeFile], games: pa.Table, schema: pa.Schema) -> pa.Table:
+        """The columns of `schema` as the files have them, for those `games` that they have."""
         found = [
-            self._lake.read(file, schema.names).take(rows).cast(schema)
+            self._lake.read(file, schema.names).take(rows)
             for file, rows in self.matches(files, games)
         ]
         return pa.concat_tables([schema.empty_table(), *found])

@@ -21,7 +21,7 @@ import msgspec
 import pyarrow as pa
 
 from plymill.pipeline.lake import parquet
-from plymill.pipeline.lake.change import CORE_TABLES, Change, new_name
+from plymill.pipeline.lake.change import CORE_TABLES, Change, checksum, new_name
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Location, Store, open_store
 from plymill.schemas.errors import PlymillError
@@ -37,6 +37,10 @@ Record = TypeVar("Record")
 Result = TypeVar("Result")
 
 
+class DamagedFileError(PlymillError):
+    """A file's bytes are not those that were committed."""
+
+
 def record_path(number: int) -> str:
     return f"log/{number:012}.json"
 
@@ -44,9 +48,9 @@ def record_path(number: int) -> str:
 class Lake:
     """One thread's view of a lake. `state` moves on only in `refresh` and `commit`."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, *, from_first_commit: bool = False) -> None:
         self.store = store
-        self.state = self._checkpoint()
+        self.state = LakeState() if from_first_commit else self._checkpoint()
         self._unfinished: Commit | None = None
         self.refresh()
 
@@ -63,6 +67,11 @@ class Lake:
                 "Check --lake, or make one with `plymill grade`."
             ) from None
         return cls(store)
+
+    @classmethod
+    def find(cls, location: Location) -> Self | None:
+        """The lake, if there is one yet."""
+        return cls.open(location) if open_store(location).exists(MARKER) else None
 
     def refresh(self) -> bool:
         """Read the commits made since the last look, and say whether there were any."""
@@ -83,17 +92,17 @@ class Lake:
         return self.store.locate(self._whereabouts(file))
 
     def content(self, file: LakeFile) -> bytes:
-        return self.store.read(self._whereabouts(file))
+        """The file's bytes, checked against its commit record."""
+        content = self.store.read(self._whereabouts(file))
+        if checksum(content) != file.checksum:
+            raise DamagedFileError(
+                f"{self.locate(file)} is damaged. "
+                "Restore it, or run `plymill verify --drop-damaged`."
+            )
+        return content
 
     def read(self, file: LakeFile, columns: Sequence[str] | None = None) -> pa.Table:
-        try:
-            return parquet.decode(self.content(file), columns)
-        except (pa.ArrowInvalid, OSError) as error:
-            if isinstance(error, OSError) and error.errno:
-                raise
-            raise PlymillError(
-                f"{self.locate(file)} is damaged. Run `plymill verify --drop-damaged`."
-            ) from error
+        return parquet.decode(self.content(file), columns)
 
     def consistently(self, action: Callable[[LakeState], Result]) -> Result:
         """Run `action` on the newest state, again if a compaction takes a file from under it."""

@@ -30,3 +30,7 @@ def encode(rows: pa.Table, *, lasting: bool = True) -> bytes:
 def decode(content: bytes, columns: Sequence[str] | None = None) -> pa.Table:
     rows = pq.ParquetFile(pa.BufferReader(content)).read(columns, use_threads=False)
     return rows.replace_schema_metadata(None)
+
+
+def count_rows(content: bytes) -> int:
+    return int(pq.read_metadata(pa.BufferReader(content)).num_rows)

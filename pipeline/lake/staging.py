@@ -9,22 +9,26 @@ import datetime
 import functools
 import io
 import socket
+import threading
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import msgspec
 import psutil
 import pyarrow as pa
 
 from plymill.pipeline.lake import parquet
+from plymill.pipeline.lake.change import new_name
 from plymill.pipeline.lake.store import Store
 from plymill.schemas.errors import PlymillError
 from plymill.schemas.tasks import Lease, Progress, Receipt, Task
 
 DESKS = "staging/desks"
 LEASE_TERM = datetime.timedelta(minutes=2)
+LEASE_RENEWAL_SECONDS = 5.0
 _HEADER = "header.json"
 
 
@@ -60,8 +64,11 @@ class Parcel:
     def receipt(self) -> Receipt:
         return msgspec.json.decode(self._archive.read(_HEADER), type=Receipt)
 
-    def table(self, name: str, columns: list[str] | None = None) -> pa.Table:
-        return parquet.decode(self._archive.read(f"{name}.parquet"), columns)
+    def table(self, name: str) -> pa.Table:
+        return parquet.decode(self._archive.read(f"{name}.parquet"))
+
+    def rows(self, name: str) -> int:
+        return parquet.count_rows(self._archive.read(f"{name}.parquet"))
 
     def tables(self) -> dict[str, pa.Table]:
         names = [Path(name).stem for name in self._archive.namelist() if name != _HEADER]
@@ -120,9 +127,12 @@ class Desk:
         lapsed = datetime.datetime.now(datetime.UTC) - lease.renewed > LEASE_TERM
         return None if lapsed or _has_ended_here(lease) else lease
 
-    def give_up_lease(self) -> None:
+    def vacate(self) -> None:
+        """Give up the lease, leaving only results that are not committed yet."""
         self.store.delete_folder(f"{self._folder}/tasks")
         self.store.delete(self._lease_path)
+        if not self.result_ids():
+            self.clear()
 
     def clear(self) -> None:
         self.store.delete_folder(self._folder)
@@ -137,6 +147,37 @@ class Desk:
 
     def _path(self, tray: str, task_id: str) -> str:
         return f"{self._folder}/{tray}/{task_id}.zip"
+
+
+class Tenancy:
+    """A new desk, whose lease a thread renews for as long as the `with` block lasts."""
+
+    def __init__(self, store: Store, progress: Progress) -> None:
+        self.desk = Desk(store, new_name())
+        self.progress = progress  # whatever is assigned here goes into the next renewal
+        self._ended = threading.Event()
+        self._thread = threading.Thread(target=self._renew, name="lease", daemon=True)
+
+    def __enter__(self) -> Self:
+        self.desk.renew_lease(self.progress)
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._ended.set()
+        self._thread.join()
+        with contextlib.suppress(OSError, PlymillError):  # the lease also lapses by itself
+            self.desk.vacate()
+
+    def _renew(self) -> None:
+        while not self._ended.wait(LEASE_RENEWAL_SECONDS):
+            with contextlib.suppress(OSError, PlymillError):  # the work itself will report it
+                self.desk.renew_lease(self.progress)
+
+
+def leases(store: Store) -> dict[str, Lease]:
+    """Those of the live coordinators, by desk."""
+    return {desk.id: lease for desk in desks(store) if (lease := desk.lease())}
 
 
 def desks(store: Store) -> list[Desk]:

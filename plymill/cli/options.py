@@ -47,9 +47,11 @@ def output(*formats: str) -> Decorator:
     )
 
 
-lake = option(
-    "--lake", required=True, metavar="LAKE", help="The lake: a folder or s3://bucket/prefix."
+_lake = functools.partial(
+    option, "--lake", metavar="LAKE", help="The lake: a folder or s3://bucket/prefix."
 )
+lake = _lake(required=True)
+optional_lake = _lake()
 analysis = option(
     "--analysis", metavar="NAME", help="One analysis, by any unique part of its name."
 )
@@ -68,4 +70,10 @@ jobs = option(
 broker = option("--broker", metavar="URL", help="Redis, as redis://host:6379/0 or rediss://...")
 as_json = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object instead of text."
+)
+patience = option(
+    "--patience",
+    type=click.FloatRange(min=0),
+    metavar="SECONDS",
+    help="How long to wait for a fit worker or for the broker's return. Default: 600.",
 )

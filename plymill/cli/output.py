@@ -14,8 +14,8 @@ import msgspec
 import pyarrow as pa
 from rich.cells import cell_len
 
-from plymill.schemas.plaintext import printable
 from plymill.schemas.errors import PlymillError, UsageError
+from plymill.schemas.plaintext import printable
 
 # A table must be held in memory to be aligned; the other formats stream.
 TABLE_ROW_LIMIT = 10_000
@@ -50,6 +50,10 @@ def destination(output: Path | None) -> Iterator[BinaryIO]:
 def write_text(text: str, output: Path | None = None) -> None:
     with destination(output) as stream:
         stream.write(text.encode())
+
+
+def write_lines(*lines: str) -> None:
+    write_text("".join(f"{printable(line)}\n" for line in lines))
 
 
 def write_json(value: object, output: Path | None = None) -> None:

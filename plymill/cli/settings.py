@@ -1,14 +1,13 @@
 """The settings file: defaults for flags, below the `PLYMILL_*` variables in rank."""
 
 import difflib
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import click
 
 from plymill.schemas.errors import UsageError
+from plymill.schemas.tomlfile import read_toml
 
 DEFAULT_FILE = Path("plymill.toml")
 
@@ -23,21 +22,11 @@ def _settable(command: click.Command) -> Iterator[click.Parameter]:
         yield from _settable(subcommand)
 
 
-def _read(file: Path) -> dict[str, Any]:
-    try:
-        settings = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise UsageError(f"Cannot read the settings file {file}: {error.strerror}.") from error
-    except ValueError as error:
-        raise UsageError(f"The settings file {file} is not valid TOML: {error}.") from error
-    return {key.replace("-", "_"): value for key, value in settings.items()}
-
-
 def _apply(context: click.Context, _option: click.Parameter, file: Path | None) -> None:
     if file is None and not DEFAULT_FILE.is_file():
         return
     file = file or DEFAULT_FILE
-    settings = _read(file)
+    settings = {key.replace("-", "_"): value for key, value in read_toml(file).items()}
     known = {_key(flag) for flag in _settable(context.find_root().command)}
     for key in sorted(settings.keys() - known):
         guess = "".join(f" Did you mean '{k}'?" for k in difflib.get_close_matches(key, known, 1))

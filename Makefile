@@ -1,0 +1,25 @@
+DUMP ?= plymill/classics.pgn
+LAKE ?= demo-lake
+BIN := .venv/bin
+
+# The shell reads these from the environment, so a file name is never parsed as a command.
+override DUMP := $(value DUMP)
+export DUMP LAKE
+
+.PHONY: demo test check
+
+# Grade the bundled games, or DUMP=file, and print each game's accuracy and ACPL.
+demo:
+	@sh ops/setup.sh run
+	@sh ops/demo.sh
+
+# Everything that CI runs.
+test: check
+	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+
+check:
+	@sh ops/setup.sh test
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports

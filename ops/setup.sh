@@ -1,0 +1,84 @@
+#!/bin/sh
+# Install what plymill needs: `setup.sh run` to grade, `setup.sh test` to run the tests as well.
+# System programs come from the package manager; Python packages go into .venv, as locked.
+set -eu
+cd "$(dirname "$0")/.."
+purpose=${1:-run}
+PATH="$PATH:/usr/games:$HOME/.local/bin:$PWD/.tools/bin"
+python=${PYTHON:-python3}
+
+have() { command -v "$1" >/dev/null 2>&1; }
+
+ask_for() {
+    printf 'plymill needs software that it may not install itself. Run this, then try again:\n\n    %s\n\n' "$1" >&2
+    exit 1
+}
+
+# install_packages "APT PACKAGES" "HOMEBREW FORMULAE"
+install_packages() {
+    if [ "$(uname)" = Darwin ]; then
+        have brew || ask_for "brew install $2    # Homebrew itself: https://brew.sh"
+        echo "Installing with Homebrew: $2"
+        # shellcheck disable=SC2086
+        brew install $2
+        return
+    fi
+    have apt-get || ask_for "(install $1 with this system's package manager)"
+    echo "Installing with apt: $1"
+    if [ "$(id -u)" = 0 ]; then
+        as_root=
+    elif have sudo && { sudo -n true 2>/dev/null || { [ -t 0 ] && sudo -v; }; }; then
+        as_root=sudo
+    else
+        ask_for "sudo apt-get update && sudo apt-get install -y $1"
+    fi
+    $as_root apt-get update -qq || echo "Could not refresh every package list; trying with what is there."
+    # shellcheck disable=SC2086
+    $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends $1 >/dev/null
+}
+
+apt_packages=
+formulae=
+need() {
+    apt_packages="${apt_packages:+$apt_packages }$1"
+    formulae="${formulae:+$formulae }$2"
+}
+
+"$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))' || {
+    echo "plymill needs Python 3.11 or later. Name one with: make demo PYTHON=python3.12" >&2
+    exit 1
+}
+
+[ -n "${PLYMILL_ENGINE:-}" ] && [ "$purpose" = run ] || have stockfish || need stockfish stockfish
+have uv || "$python" -c 'import ensurepip' 2>/dev/null || need "python3-venv ca-certificates" uv
+own_browser=
+if [ "$purpose" = test ]; then
+    have redis-server || need redis-server redis
+    have openssl || need openssl openssl
+    if ! have chromium && ! have google-chrome; then
+        # Only Debian packages Chromium plainly; Ubuntu's is a snap. Elsewhere Playwright brings one.
+        if grep -qx 'ID=debian' /etc/os-release 2>/dev/null; then
+            need "chromium fonts-dejavu-core" ""
+        else
+            own_browser=yes
+        fi
+    fi
+fi
+[ -z "$apt_packages" ] || install_packages "$apt_packages" "$formulae"
+
+if ! have uv; then
+    echo "Installing uv into .tools"
+    "$python" -m venv --clear .tools
+    .tools/bin/pip install --quiet uv
+fi
+
+[ -d .venv ] || echo "Installing the locked Python packages into .venv"
+if [ "$purpose" = test ]; then
+    uv sync --quiet --frozen --python "$python" --all-extras
+else
+    uv sync --quiet --frozen --python "$python" --no-dev --inexact
+fi
+
+if [ -n "$own_browser" ] && ! .venv/bin/playwright install --with-deps --only-shell chromium; then
+    ask_for "sudo .venv/bin/playwright install-deps chromium && .venv/bin/playwright install chromium"
+fi

@@ -1,0 +1,1 @@
+"""Care of the lake: status, metrics, verifying, compacting and dropping."""

@@ -1,0 +1,100 @@
+"""The selected games that still need a worker: never one that the lake has, and none twice."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from plymill.pipeline.lake.index import GameIndex, first_of_each
+from plymill.pipeline.pgn.replay import moves_hashes
+from plymill.schemas.records import LakeFile
+from plymill.schemas.tables import CANDIDATES, GAMES
+
+QUEUED = CANDIDATES.append(pa.field("segment", pa.int64()))
+_IDENTITY = pa.schema(map(GAMES.field, ["game_id", "month", "date", "text_hash", "moves_hash"]))
+# The scan pauses while this much text is waiting.
+MAX_BACKLOG_BYTES = 32 * 2**20
+MAX_SHARD_BYTES = 16 * 2**20
+
+
+@dataclass(frozen=True)
+class Sorted:
+    """Candidates by what the lake knows of their ids."""
+
+    new: pa.Table
+    known: pa.Table
+    conflicting: pa.Table  # the id is taken by a game with other moves
+
+
+def against_lake(candidates: pa.Table, index: GameIndex, files: list[LakeFile]) -> Sorted:
+    stored = index.stored(files, candidates, _IDENTITY)
+    if not stored.num_rows:
+        return Sorted(candidates, candidates.slice(0, 0), candidates.slice(0, 0))
+    twins = stored.take(pc.index_in(candidates["game_id"], value_set=stored["game_id"]))
+    taken = pc.is_valid(twins["game_id"]).to_numpy()
+    # Only a copy that is written differently needs its moves replayed.
+    rewritten = pc.not_equal(twins["text_hash"], candidates["text_hash"]).fill_null(False)
+    doubtful = np.flatnonzero(rewritten.to_numpy())
+    hashes = moves_hashes(candidates["text"].take(doubtful).to_pylist())
+    expected = twins["moves_hash"].take(doubtful).to_pylist()
+    conflicting = np.zeros(len(taken), bool)
+    conflicting[doubtful] = [a != b for a, b in zip(hashes, expected, strict=True)]
+    known = candidates
+    for name in ("month", "date"):  # a copy dated otherwise belongs where the game is
+        known = known.set_column(known.column_names.index(name), name, twins[name])
+    return Sorted(
+        candidates.filter(~taken),
+        known.filter(taken & ~conflicting),
+        candidates.filter(conflicting),
+    )
+
+
+class Backlog:
+    """A game's id is *claimed* from its arrival until its fate is committed.
+
+    Further copies are held back meanwhile, since what they are depends on that fate.
+    """
+
+    def __init__(self) -> None:
+        self._ready = QUEUED.empty_table()
+        self._held: list[pa.Table] = []
+        self._claimed: set[str] = set()
+
+    def __len__(self) -> int:
+        return int(self._ready.num_rows)
+
+    @property
+    def holds_copies(self) -> bool:
+        return bool(self._held)
+
+    def has_room(self, wanted_games: int) -> bool:
+        if len(self) >= wanted_games:
+            return False
+        return bool(
+            self._ready.nbytes + sum(rows.nbytes for rows in self._held) < MAX_BACKLOG_BYTES
+        )
+
+    def add(self, candidates: pa.Table) -> None:
+        ids = candidates["game_id"].to_pylist()
+        free = np.array([game_id not in self._claimed for game_id in ids], bool)
+        free &= first_of_each(candidates["game_id"])
+        self._claimed.update(ids)
+        if not free.all():
+            self._held.append(candidates.filter(~free))
+            candidates = candidates.filter(free)
+        if candidates.num_rows:
+            self._ready = pa.concat_tables([self._ready, candidates])
+
+    def cut(self, games: int) -> pa.Table:
+        """The next shard: that many games, or fewer if their text would strain a worker."""
+        sizes = np.cumsum(pc.binary_length(self._ready["text"].slice(0, games)).to_numpy())
+        games = max(1, int(np.searchsorted(sizes, MAX_SHARD_BYTES)))
+        shard, self._ready = self._ready.slice(0, games), self._ready.slice(games)
+        return shard
+
+    def release(self, ids: list[str]) -> pa.Table:
+        """Give up the claims to `ids`, and hand back the held copies for another look."""
+        self._claimed.difference_update(ids)
+        held, self._held = self._held, []
+        return pa.concat_tables([QUEUED.empty_table(), *held])

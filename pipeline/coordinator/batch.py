@@ -1,0 +1,64 @@
+"""What a run has settled since its last commit."""
+
+from dataclasses import dataclass, field
+
+import pyarrow as pa
+
+from plymill.pipeline.coordinator.dispatcher import Result
+from plymill.pipeline.coordinator.publisher import Publisher
+from plymill.pipeline.lake.change import Change
+from plymill.pipeline.lake.parts import PART_PLIES
+from plymill.schemas.analysis import Analysis
+from plymill.schemas.tables import REJECTS, RUN_GAMES, conform
+
+# Further bounds on a commit's memory, for runs of tiny shards or of games that need no grading.
+MAX_RESULTS = 2_000
+MAX_ROW_BYTES = 32 * 2**20
+
+
+@dataclass
+class Batch:
+    run: str
+    analysis: Analysis
+    results: list[Result] = field(default_factory=list)
+    claims: list[str] = field(default_factory=list)  # ids that the commit will release
+    graded: int = 0
+    plies: int = 0
+    _run_games: list[pa.Table] = field(default_factory=list)
+    _rejects: list[pa.Table] = field(default_factory=list)
+    _row_bytes: int = 0
+
+    @property
+    def is_full(self) -> bool:
+        return (
+            self.plies >= PART_PLIES
+            or len(self.results) >= MAX_RESULTS
+            or self._row_bytes >= MAX_ROW_BYTES
+        )
+
+    def add_result(self, result: Result, graded: int) -> None:
+        self.results.append(result)
+        self.graded += graded
+        self.plies += result.parcel.rows("plies")
+
+    def add_members(self, candidates: pa.Table) -> None:
+        """Games of the run that the lake has, or will have with this commit."""
+        rows = conform(candidates, RUN_GAMES, run=self.run, analysis=self.analysis.name)
+        self._keep(rows, self._run_games)
+
+    def add_rejects(self, rejects: pa.Table) -> None:
+        self._keep(conform(rejects, REJECTS), self._rejects)
+
+    def publish(self, publisher: Publisher, change: Change) -> int:
+        """Add everything to `change`, and say how many of the graded games were new."""
+        if self._run_games:
+            rows = pa.concat_tables(self._run_games)
+            publisher.add_run_games(change, self.run, self.analysis, rows)
+        if self._rejects:
+            publisher.add_rejects(change, self.analysis, pa.concat_tables(self._rejects))
+        return publisher.add_games(change, self.analysis, [r.parcel for r in self.results])
+
+    def _keep(self, rows: pa.Table, tables: list[pa.Table]) -> None:
+        if rows.num_rows:
+            tables.append(rows)
+            self._row_bytes += rows.nbytes

@@ -1,0 +1,326 @@
+"""One run, from its dumps to its commits."""
+
+import datetime
+import importlib.metadata
+import logging
+import queue
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+
+import msgspec
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from plymill.pipeline.coordinator.backlog import Backlog, against_lake
+from plymill.pipeline.coordinator.batch import Batch
+from plymill.pipeline.coordinator.dispatcher import MAX_ATTEMPTS, Dispatcher, Result
+from plymill.pipeline.coordinator.executor import OpenExecutor
+from plymill.pipeline.coordinator.ledger import Ledger
+from plymill.pipeline.coordinator.pace import Pace
+from plymill.pipeline.coordinator.publisher import Publisher
+from plymill.pipeline.coordinator.recovery import recover
+from plymill.pipeline.coordinator.request import Request, RunSummary
+from plymill.pipeline.coordinator.scanner import DumpEnded, Scanned, Scanner
+from plymill.pipeline.lake.change import Change
+from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.lake.staging import Tenancy
+from plymill.pipeline.lake.state import LakeState
+from plymill.pipeline.pgn.rejects import reject_rows
+from plymill.schemas.plaintext import without_secrets
+from plymill.schemas.records import Run, RunState, Tally
+from plymill.schemas.tasks import GradeTask, Progress
+
+# The cap on staged shards: one running and one waiting for each slot.
+SHARDS_PER_SLOT = 2
+# How long idle workers wait for the scan to fill a shard before they get a smaller one.
+SHORT_SHARD_WAIT_SECONDS = 2.0
+# This many shards set aside in a row point at the hosts or the disk, not at the games.
+MAX_SET_ASIDE_IN_A_ROW = 8
+TICK_SECONDS = 0.1
+_VERSION = importlib.metadata.version("plymill")
+
+log = logging.getLogger(__name__)
+
+
+def grade_run(
+    lake: Lake,
+    request: Request,
+    open_executor: OpenExecutor,
+    *,
+    shard_games: int | None,
+    should_stop: Callable[[], bool],
+    on_progress: Callable[[Progress], None],
+) -> RunSummary:
+    """Grade whatever the request selects and the lake lacks. Calling it again resumes."""
+    recover(lake)
+    run = _Grading(lake, request, Pace(shard_games))
+    if run.has_work:
+        with Tenancy(lake.store, Progress(request.run_id, request.analysis.name)) as tenancy:
+
+            def announce(progress: Progress) -> None:
+                tenancy.progress = progress
+                on_progress(progress)
+
+            run.drive(Dispatcher(tenancy.desk, open_executor), should_stop, announce)
+        recover(lake)
+    return run.summary()
+
+
+class _Grading:
+    def __init__(self, lake: Lake, request: Request, pace: Pace) -> None:
+        self._lake, self._request, self._pace = lake, request, pace
+        self._id, self._analysis = request.run_id, request.analysis
+        self._starts = request.starting_points(lake.state)
+        self._unread = {n: 0.0 for n, start in enumerate(self._starts) if not start.complete}
+        self._ledger = Ledger(self._starts)
+        self._backlog = Backlog()
+        self._batch = Batch(self._id, self._analysis)
+        self._publisher = Publisher(lake)
+        self._shards: dict[Future[Result], pa.Table] = {}
+        self._returned = queue.SimpleQueue[Future[Result]]()
+        self._wake = threading.Event()
+        self._state: RunState = "running" if self._unread else "complete"
+        self._problems: list[str] = []
+        self._set_aside_in_a_row = 0
+        self._last_cut = 0.0
+        self._committed_tally = self._ledger.tally
+        self._started = datetime.datetime.now(datetime.UTC)
+        self._plies = 0
+        self._cpu_seconds = self._engine_cpu_seconds = 0.0
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self._unread or self._backlog or self._backlog.holds_copies or self._shards)
+
+    def drive(
+        self,
+        dispatcher: Dispatcher,
+        should_stop: Callable[[], bool],
+        on_progress: Callable[[Progress], None],
+    ) -> None:
+        self._dispatcher, request = dispatcher, self._request
+        scanner = Scanner(request.dumps, self._starts, request.selection, dispatcher, self._wake)
+        try:
+            self._work(scanner, should_stop, on_progress)
+        finally:
+            dispatcher.close()
+            scanner.close()
+        self._collect()
+        if self._state == "running":
+            finished: RunState = "incomplete" if self._problems else "complete"
+            self._state = "stopped" if self.has_work else finished
+        self._commit()
+
+    def summary(self) -> RunSummary:
+        tally = self._ledger.tally
+        return RunSummary(
+            run=self._id,
+            analysis=self._analysis.name,
+            lake=self._lake.store.location,
+            state=self._state,
+            seen=tally.seen,
+            graded=tally.graded,
+            already_in_lake=tally.already_in_lake,
+            filtered=sum(tally.filtered.values()),
+            rejected=sum(tally.rejected.values()),
+            pending=tally.pending,
+            filtered_by_reason=tally.filtered,
+            rejected_by_reason=tally.rejected,
+            problems=tuple(self._problems),
+            plies=self._plies,
+            seconds=(datetime.datetime.now(datetime.UTC) - self._started).total_seconds(),
+            cpu_seconds=self._cpu_seconds,
+            engine_cpu_seconds=self._engine_cpu_seconds,
+        )
+
+    def _work(
+        self,
+        scanner: Scanner,
+        should_stop: Callable[[], bool],
+        on_progress: Callable[[Progress], None],
+    ) -> None:
+        while self.has_work and not should_stop():
+            self._wake.clear()
+            self._collect()
+            if reason := self._reason_to_give_up():
+                self._problems.append(without_secrets(reason))
+                self._state = "failed"
+                return
+            self._take_from(scanner)
+            self._dispatch()
+            on_progress(self._progress())
+            if self._should_commit():
+                self._commit()
+            elif self.has_work:
+                self._wake.wait(TICK_SECONDS)
+
+    def _reason_to_give_up(self) -> str | None:
+        if self._set_aside_in_a_row >= MAX_SET_ASIDE_IN_A_ROW:
+            return f"Gave up after {self._set_aside_in_a_row} shards in a row were set aside."
+        return self._dispatcher.breakdown()
+
+    @property
+    def _slots(self) -> int:
+        return max(1, self._dispatcher.executor.slots)
+
+    def _take_from(self, scanner: Scanner) -> None:
+        # Enough ahead that the end of the scan is seen in time to even out the last shards.
+        wanted = 4 * self._slots * self._pace.shard_games(self._slots)
+        if not self._backlog.has_room(wanted):
+            return
+        match scanner.take():
+            case Scanned(dump, segment):
+                number = self._ledger.open(dump, segment)
+                self._unread[dump] = segment.fraction or 0.0
+                self._batch.add_rejects(segment.rejects)
+                numbers = pa.repeat(number, segment.candidates.num_rows)
+                self._admit(segment.candidates.append_column("segment", numbers))
+            case DumpEnded(dump, problem):
+                del self._unread[dump]
+                if problem:
+                    self._report(problem)
+                else:
+                    self._ledger.reach_end(dump)
+
+    def _admit(self, candidates: pa.Table) -> None:
+        if not candidates.num_rows:
+            return
+        games = self._lake.consistently(
+            lambda state: against_lake(
+                candidates, self._publisher.index, state.files_of("games", self._analysis.name)
+            )
+        )
+        self._ledger.found(games.known["segment"].to_pylist())
+        self._batch.add_members(games.known)
+        if count := games.conflicting.num_rows:
+            detail = "The lake has a game with this id and other moves."
+            self._batch.add_rejects(reject_rows(games.conflicting, "id_conflict", [detail] * count))
+            self._ledger.rejected(games.conflicting["segment"].to_pylist(), ["id_conflict"] * count)
+        self._backlog.add(games.new)
+
+    def _dispatch(self) -> None:
+        while self._backlog and len(self._shards) < SHARDS_PER_SLOT * self._slots:
+            left = None if self._unread else len(self._backlog)
+            size = self._pace.shard_games(self._slots, left)
+            if self._unread and self._backlog.has_room(size):
+                waited = time.monotonic() - self._last_cut > SHORT_SHARD_WAIT_SECONDS
+                if not (waited and len(self._shards) < self._slots):
+                    return
+            shard = self._backlog.cut(size)
+            tables = {"candidates": shard.drop_columns("segment")}
+            future = self._dispatcher.submit(GradeTask(self._analysis), tables)
+            self._shards[future] = shard.drop_columns("text")
+            self._last_cut = time.monotonic()
+            future.add_done_callback(self._on_return)
+
+    def _on_return(self, future: Future[Result]) -> None:
+        if not future.cancelled():
+            self._returned.put(future)
+            self._wake.set()
+
+    def _collect(self) -> None:
+        while not self._returned.empty():
+            future = self._returned.get()
+            shard = self._shards.pop(future)
+            if error := future.exception():
+                self._set_aside(shard, error)
+            else:
+                self._settle(shard, future.result())
+            self._batch.claims += shard["game_id"].to_pylist()
+
+    def _set_aside(self, shard: pa.Table, error: BaseException) -> None:
+        self._set_aside_in_a_row += 1
+        first = shard.slice(0, 1).to_pylist()[0]
+        self._report(
+            f"A shard of {shard.num_rows} games, from {first['game_id']} in {first['dump']}, was "
+            f"set aside after {MAX_ATTEMPTS} attempts; the same command tries it again. "
+            f"The last failure: {error}"
+        )
+
+    def _settle(self, shard: pa.Table, result: Result) -> None:
+        self._set_aside_in_a_row = 0
+        receipt, rejects = result.parcel.receipt(), result.parcel.table("rejects")
+        self._pace.record(shard.num_rows, receipt.seconds)
+        self._cpu_seconds += receipt.cpu_seconds
+        self._engine_cpu_seconds += receipt.engine_cpu_seconds
+        if rejects.num_rows:
+            refused = shard.take(pc.index_in(rejects["game_id"], value_set=shard["game_id"]))
+            self._ledger.rejected(refused["segment"].to_pylist(), rejects["reason"].to_pylist())
+            self._batch.add_rejects(rejects)
+            shard = shard.filter(pc.invert(pc.is_in(shard["game_id"], rejects["game_id"])))
+        self._ledger.graded(shard["segment"].to_pylist())
+        self._batch.add_members(shard)
+        self._batch.add_result(result, shard.num_rows)
+
+    def _should_commit(self) -> bool:
+        scan_is_stuck = not self._unread or not self._backlog.has_room(1)
+        if self._backlog.holds_copies and scan_is_stuck and not (self._backlog or self._shards):
+            return True
+        has_news = self._ledger.tally != self._committed_tally
+        return self.has_work and (self._batch.is_full or (has_news and self._pace.commit_is_due()))
+
+    def _commit(self) -> None:
+        batch, self._batch = self._batch, Batch(self._id, self._analysis)
+
+        def prepare(state: LakeState) -> Change:
+            change = Change()
+            # Another coordinator may have graded some of the same games meanwhile.
+            overtaken = batch.graded - batch.publish(self._publisher, change)
+            tally = self._ledger.tally + Tally(graded=-overtaken, already_in_lake=overtaken)
+            change.analyses = [] if self._analysis.name in state.analyses else [self._analysis]
+            change.runs = [self._record(tally)]
+            return change
+
+        change = self._lake.commit(prepare)
+        self._ledger.tally = self._committed_tally = change.runs[0].tally
+        self._plies += sum(file.rows for file, _ in change.added if file.table == "plies")
+        self._pace.committed()
+        for result in batch.results:
+            result.discard()
+        if self._state == "running":
+            self._admit(self._backlog.release(batch.claims))
+
+    def _record(self, tally: Tally) -> Run:
+        return Run(
+            id=self._id,
+            analysis=self._analysis.name,
+            selection=self._request.selection,
+            dumps=self._ledger.dumps(),
+            state=self._state,
+            tally=tally,
+            started=self._started,
+            updated=datetime.datetime.now(datetime.UTC),
+            version=_VERSION,
+            problems=tuple(self._problems),
+        )
+
+    def _report(self, problem: str) -> None:
+        self._problems.append(without_secrets(problem))
+        if self.has_work:  # else the closing message says it
+            log.warning("%s", problem)
+
+    def _progress(self) -> Progress:
+        tally = self._ledger.tally
+        return Progress(
+            self._id,
+            self._analysis.name,
+            tally=msgspec.structs.replace(tally, population={}),
+            done=self._pace.done,
+            remaining=self._games_remaining(),
+            games_per_second=self._pace.games_per_second(),
+            slots=self._dispatcher.executor.slots,
+            problems=tuple(self._problems),
+        )
+
+    def _games_remaining(self) -> int | None:
+        """The pending games, and as many more as the rest of the dumps should yield."""
+        tally, limit = self._ledger.tally, self._request.selection.limit
+        sizes = [dump.size or 1 for dump in self._request.dumps]
+        unread = sum(sizes[n] * (1 - share) for n, share in self._unread.items())
+        read = sum(sizes) - unread
+        estimates = [round(tally.selected * unread / read)] if read else []
+        if limit:
+            estimates.append(limit - tally.selected)
+        return tally.pending + min(estimates) if estimates else None

@@ -1,0 +1,63 @@
+"""How large to cut shards and when to commit, from the speed that workers show."""
+
+import collections
+import math
+import time
+
+# Long enough that a task's overhead vanishes, short enough that a crash loses little.
+SHARD_SECONDS = 30.0
+# A smaller shard than this is not worth a task, even to even out the end of a run.
+MIN_SHARD_SECONDS = 1.0
+MAX_SHARD_GAMES = 4_000  # bounds a worker's memory
+FIRST_SHARD_GAMES = 2
+MAX_GROWTH = 16
+# Early commits come sooner, so that a new run soon has something to query.
+FIRST_COMMIT_SECONDS = 20.0
+COMMIT_SECONDS = 600.0
+RATE_WINDOW_SECONDS = 600.0
+
+
+class Pace:
+    def __init__(self, shard_games: int | None) -> None:
+        self._fixed = shard_games
+        self._started = self._committed = time.monotonic()
+        self._largest = 0
+        self._recent = collections.deque[tuple[int, float]](maxlen=32)
+        self._milestones = collections.deque([(self._started, 0)])
+
+    @property
+    def done(self) -> int:
+        return self._milestones[-1][1]
+
+    def record(self, games: int, seconds: float) -> None:
+        """A shard of `games` came back after `seconds` of work."""
+        now = time.monotonic()
+        self._largest = max(self._largest, games)
+        self._recent.append((games, seconds))
+        self._milestones.append((now, self.done + games))
+        while now - self._milestones[1][0] > RATE_WINDOW_SECONDS:
+            self._milestones.popleft()
+
+    def games_per_second(self) -> float | None:
+        (then, done_then), (latest, done) = self._milestones[0], self._milestones[-1]
+        return (done - done_then) / (latest - then) if latest > then else None
+
+    def shard_games(self, slots: int, left: int | None = None) -> int:
+        """The next shard's size. Given the games `left`, shards shrink so that all end together."""
+        if self._fixed:
+            return self._fixed
+        if not self._recent:
+            return FIRST_SHARD_GAMES
+        games, seconds = map(sum, zip(*self._recent, strict=True))
+        rate = games / max(seconds, 1e-6)
+        size = min(rate * SHARD_SECONDS, self._largest * MAX_GROWTH, MAX_SHARD_GAMES)
+        if left is not None:
+            size = min(size, max(left / (4 * slots), rate * MIN_SHARD_SECONDS))
+        return math.ceil(size)
+
+    def commit_is_due(self) -> bool:
+        interval = min(max(self._committed - self._started, FIRST_COMMIT_SECONDS), COMMIT_SECONDS)
+        return time.monotonic() - self._committed >= interval
+
+    def committed(self) -> None:
+        self._committed = time.monotonic()

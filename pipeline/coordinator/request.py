@@ -1,0 +1,69 @@
+"""What a run is asked to do, and how it went."""
+
+from dataclasses import dataclass
+
+import msgspec
+
+from plymill.pipeline.ingest.dumps import Dump
+from plymill.pipeline.lake.state import LakeState
+from plymill.pipeline.pgn.replay import READER_VERSION
+from plymill.schemas.analysis import Analysis, digest
+from plymill.schemas.records import DumpProgress, RunState
+from plymill.schemas.selection import Selection
+
+
+@dataclass(frozen=True)
+class Request:
+    dumps: tuple[Dump, ...]
+    selection: Selection
+    analysis: Analysis
+
+    @property
+    def run_id(self) -> str:
+        """The same request is the same run, on any host and with any number of workers."""
+        ids = [dump.id for dump in self.dumps]
+        # Only a limit makes the order of the dumps matter.
+        dumps = ids if self.selection.limit else sorted(ids)
+        return digest([self.analysis.name, self.selection, dumps], 12)
+
+    def starting_points(self, state: LakeState) -> list[DumpProgress]:
+        """Where the scan of each dump resumes. A newer reader starts over, to retry rejects."""
+        earlier = state.runs.get(self.run_id)
+        known = {(d.id, d.stamp, d.reader_version): d for d in (earlier.dumps if earlier else ())}
+        starts: list[DumpProgress] = []
+        for dump in self.dumps:
+            # Under a limit, what a dump yields depends on what those before it did.
+            uncertain = self.selection.limit and starts and not starts[-1].complete
+            trusted = dump.resumable and not uncertain
+            start = known.get((dump.id, dump.stamp, READER_VERSION)) if trusted else None
+            starts.append(start or DumpProgress(dump.name, dump.id, dump.stamp, READER_VERSION))
+        return starts
+
+    def is_complete(self, state: LakeState) -> bool:
+        return all(start.complete for start in self.starting_points(state))
+
+
+class RunSummary(msgspec.Struct, frozen=True):
+    """What one call did: seen = graded + already_in_lake + filtered + rejected + pending."""
+
+    run: str
+    analysis: str
+    lake: str
+    state: RunState
+    seen: int
+    graded: int
+    already_in_lake: int
+    filtered: int
+    rejected: int
+    pending: int
+    filtered_by_reason: dict[str, int]
+    rejected_by_reason: dict[str, int]
+    problems: tuple[str, ...]
+    plies: int  # of the games graded in this call
+    seconds: float
+    cpu_seconds: float  # in grading tasks, the engine included
+    engine_cpu_seconds: float
+
+    @property
+    def complete(self) -> bool:
+        return self.state == "complete"

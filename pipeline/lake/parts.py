@@ -1,0 +1,34 @@
+"""The size and row order of a part."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+# Large enough that a month is thousands of files, not millions; small enough to sort in memory.
+PART_PLIES = 1_000_000
+
+
+def in_game_order(
+    games: pa.Table, plies: pa.Table, keep: pa.ChunkedArray
+) -> tuple[pa.Table, pa.Table]:
+    """The first copy of each game in `keep`, sorted by month, game and ply.
+
+    `plies` must hold each game's plies together and in the order of `games`. Moving them as
+    whole runs costs a fraction of sorting them.
+    """
+    chosen = pc.index_in(keep, value_set=games["game_id"])
+    order = pc.sort_indices(
+        games.select(["month", "game_id"]).take(chosen),
+        [("month", "ascending"), ("game_id", "ascending")],
+    )
+    rows = chosen.take(order).to_numpy()
+    all_counts = games["ply_count"].to_numpy().astype(np.int64)
+    counts, old_starts = all_counts[rows], (np.cumsum(all_counts) - all_counts)[rows]
+    shifts = np.repeat(old_starts - (np.cumsum(counts) - counts), counts)
+    positions = pa.array(np.arange(len(shifts)) + shifts)
+    # Column by column, so that only one is ever held twice.
+    schema, columns = plies.schema, plies.columns
+    del plies
+    for number in range(len(columns)):
+        columns[number] = columns[number].take(positions)
+    return games.take(rows), pa.Table.from_arrays(columns, schema=schema)

@@ -1,0 +1,1 @@
+"""What a scheduled run needs: its sources, its deadline and its record."""

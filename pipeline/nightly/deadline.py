@@ -1,0 +1,24 @@
+"""When a night must end."""
+
+import contextlib
+import datetime
+import re
+
+from plymill.schemas.errors import UsageError
+
+_SECONDS = {"s": 1, "m": 60, "h": 3600}
+
+
+def deadline_after(now: datetime.datetime, text: str) -> datetime.datetime:
+    """`06:30` is the next such local time; `8h`, `90m` and `30s` count from `now`."""
+    if found := re.fullmatch(r"(\d{1,6}(?:\.\d+)?) ?([smh])", text):
+        return now + datetime.timedelta(seconds=float(found[1]) * _SECONDS[found[2]])
+    with contextlib.suppress(ValueError):
+        if re.fullmatch(r"\d\d?(:\d\d){1,2}", text):
+            clock = datetime.time.fromisoformat(text if text[2] == ":" else f"0{text}")
+            today = now.astimezone().date()
+            days = (today, today + datetime.timedelta(days=1))
+            # Each day gets its own UTC offset, so the night when the clocks change is right too.
+            moments = (datetime.datetime.combine(day, clock).astimezone() for day in days)
+            return next(moment for moment in moments if moment > now)
+    raise UsageError(f"'{text}' is no deadline. Write a local time like 06:30, or a span like 8h.")

@@ -1,0 +1,132 @@
+"""From a caller's loose arguments to a checked selection and analysis."""
+
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+
+from plymill.api.execution import Execution
+from plymill.pipeline.lake.state import LakeState
+from plymill.schemas.analysis import EMBEDDED, Analysis
+from plymill.schemas.errors import PlymillError, UsageError
+from plymill.schemas.selection import Filters, Selection
+from plymill.workers.passes.presets import DEFAULT_PRESET, PRESETS, engine_analysis
+
+Positive = Annotated[int, msgspec.Meta(ge=1)]
+Record = TypeVar("Record")
+
+_LISTS = ("speeds", "players", "variants", "terminations")
+_RANGES = (("min_rating", "max_rating"), ("min_plies", "max_plies"), ("since", "until"))
+
+
+def checked(values: Mapping[str, Any], kind: type[Record]) -> Record:
+    """The given values as a record. A wrong key or value is refused by name."""
+    try:
+        return msgspec.convert({k: v for k, v in values.items() if v is not None}, kind)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"{str(error).replace('$.', '')}.") from error
+
+
+def make_filters(values: Mapping[str, Any]) -> Filters:
+    """Lists are put in order, so that the same filters always make the same run."""
+    lists = {name: [v] for name in _LISTS if isinstance(v := values.get(name), str)}
+    filters = checked({**values, **lists}, Filters)
+    for low, high in _RANGES:
+        bounds = getattr(filters, low), getattr(filters, high)
+        if None not in bounds and bounds[0] > bounds[1]:
+            raise UsageError(
+                f"No game has `{low}` {bounds[0]} and `{high}` {bounds[1]}. Swap them."
+            )
+    ordered = {name: tuple(sorted(set(getattr(filters, name)))) for name in _LISTS}
+    return msgspec.structs.replace(filters, **ordered)
+
+
+def make_selection(values: Mapping[str, Any], *, embedded: bool) -> Selection:
+    """`values` holds the filters, `sample`, `sample_by`, `seed` and `limit` side by side."""
+    own = {name: values.get(name) for name in Selection.__struct_fields__ if name != "filters"}
+    selection = checked(own, Selection)
+    filters = make_filters({name: value for name, value in values.items() if name not in own})
+    if selection.sample is not None and not 0 < selection.sample <= 1:
+        raise UsageError(f"A sample is a fraction up to 1, such as 0.01, not {selection.sample}.")
+    if selection.limit is not None and selection.limit < 1:
+        raise UsageError(f"A limit is 1 or more, not {selection.limit}.")
+    if selection.sample is None:
+        if selection.sample_by == "player":
+            raise UsageError("Sampling by player needs a fraction. Add --sample.")
+        selection = Selection(limit=selection.limit)
+    if embedded:
+        if filters.has_evals is False:
+            raise UsageError(
+                "Embedded evals cannot grade games without evals. Drop one of the two."
+            )
+        filters = msgspec.structs.replace(filters, has_evals=True)
+    return msgspec.structs.replace(selection, filters=filters)
+
+
+class AnalysisChoice(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """One way to get evals, or the name of an analysis that must not change."""
+
+    preset: str | None = None
+    nodes: Positive | None = None
+    depth: Positive | None = None
+    evals: Literal["engine", "embedded"] = "engine"
+    analysis: str | None = None
+
+    def __post_init__(self) -> None:
+        ways = [name for name in ("preset", "nodes", "depth") if getattr(self, name) is not None]
+        ways += ["evals embedded"] * (self.evals == "embedded")
+        if len(ways) > 1:
+            raise UsageError(f"--{ways[0]} and --{ways[1]} are different analyses. Choose one.")
+        if self.preset not in (None, *PRESETS):
+            raise UsageError(f"There is no preset '{self.preset}'. Choose {', '.join(PRESETS)}.")
+
+    @property
+    def is_embedded(self) -> bool:
+        return self.evals == "embedded" or self.analysis == EMBEDDED.name
+
+    def resolve(self, execution: Execution, state: LakeState) -> Analysis:
+        if self.is_embedded:
+            return EMBEDDED
+        if self.analysis and any(self.analysis in name for name in state.analyses):
+            return _continued(state.find_analysis(self.analysis), execution)
+        engine = execution.engine_identity()
+        chosen = engine_analysis(engine, preset=self.preset, nodes=self.nodes, depth=self.depth)
+        if self.analysis is None:
+            return chosen
+        for analysis in (chosen, *(engine_analysis(engine, preset=name) for name in PRESETS)):
+            if analysis.name == self.analysis:
+                return analysis
+        raise PlymillError(
+            f"The lake has no analysis {self.analysis}, and {engine.name} with these settings "
+            f"makes {chosen.name}. Install the engine that was meant, or use the new name."
+        )
+
+    def pinned(self, execution: Execution, state: LakeState) -> Analysis:
+        """As `resolve`, but keep to the analysis that this choice has given before."""
+        if self.is_embedded or self.analysis:
+            return self.resolve(execution, state)
+        uniform = f"nodes-{self.nodes}" if self.nodes else self.depth and f"depth-{self.depth}"
+        label = uniform or self.preset or DEFAULT_PRESET
+        earlier = [name for name in state.analyses if re.search(rf"-{label}-[0-9a-f]+$", name)]
+        if len(earlier) > 1:
+            raise PlymillError(
+                f"The lake has several `{label}` analyses: {', '.join(earlier)}. "
+                "Name the one to continue with `analysis`."
+            )
+        if earlier:
+            return _continued(state.analyses[earlier[0]], execution)
+        return self.resolve(execution, state)
+
+
+def _continued(analysis: Analysis, execution: Execution) -> Analysis:
+    """Workers behind a broker check their own engines; a local one is checked here."""
+    if analysis.engine and not execution.broker:
+        engine = execution.engine_identity()
+        if engine != analysis.engine:
+            raise PlymillError(
+                f"{analysis.name} was graded by {analysis.engine}, but the engine here is now "
+                f"{engine}. Point --engine at the old version, or name a new analysis from "
+                "`plymill doctor` to grade everything again."
+            )
+    return analysis

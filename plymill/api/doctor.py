@@ -1,0 +1,113 @@
+"""`plymill doctor`: is this host fit to grade?"""
+
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from plymill.pipeline.lake.change import new_name
+from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.lake.store import open_store
+from plymill.schemas.errors import PlymillError
+from plymill.schemas.plaintext import without_secrets
+from plymill.schemas.records import FORMAT_VERSION
+from plymill.workers.engine.identity import faster_build_advice, find_engine, identify
+from plymill.workers.engine.uci import Engine
+from plymill.workers.executors.cluster.broker import check_broker, live_workers
+from plymill.workers.host import core_count
+from plymill.workers.passes.presets import PRESETS, engine_analysis
+
+LOW_DISK_BYTES = 10**9
+
+Level = Literal["ok", "note", "problem"]
+Findings = Iterator[tuple[Level, str]]
+
+
+class Finding(msgspec.Struct, frozen=True):
+    subject: str
+    level: Level
+    message: str
+
+
+def examine(engine: str | None, lake: str | None, broker: str | None) -> list[Finding]:
+    checks: dict[str, Callable[[], Findings]] = {
+        "engine": lambda: _engine(engine, optional=bool(broker) and not engine),
+        "lake": lambda: _lake(lake),
+        "broker": lambda: _broker(broker),
+    }
+    findings = []
+    for subject, check in checks.items():
+        try:
+            for level, message in check():
+                findings.append(Finding(subject, level, without_secrets(message)))
+        except (PlymillError, OSError) as error:
+            findings.append(Finding(subject, "problem", without_secrets(str(error))))
+    return findings
+
+
+def _engine(wanted: str | None, *, optional: bool) -> Findings:
+    try:
+        path = find_engine(wanted)
+    except PlymillError as error:
+        yield (
+            ("note", "None here, which a coordinator can do without.")
+            if optional
+            else ("problem", str(error))
+        )
+        return
+    with Engine(path) as engine:
+        identity = identify(engine)
+    yield "ok", f"{identity} at {path}, for {core_count()} cores."
+    names = (engine_analysis(identity, preset=preset).name for preset in PRESETS)
+    yield "ok", f"Its analyses: {', '.join(names)}."
+    if advice := faster_build_advice(path):
+        yield "note", advice
+
+
+def _lake(location: str | None) -> Findings:
+    if location is None:
+        yield "note", "Not checked. Name one with --lake."
+        return
+    store = open_store(location)
+    if lake := Lake.find(location):
+        games = sum(file.rows for file in lake.state.files_of("games"))
+        yield "ok", f"{store.location}: format {lake.state.format}, {games:,} games."
+        probe = f"staging/doctor-{new_name()}"
+        store.create(probe, b"")
+        store.delete(probe)
+        yield "ok", "It can be written."
+    else:
+        yield "note", f"There is none at {store.location} yet; `plymill grade` makes it."
+    if "://" not in store.location:
+        path = Path(store.location)
+        nearest = next(folder for folder in (path, *path.parents) if folder.exists())
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+            yield "problem", f"{nearest} is not a folder that this user may write to."
+        free = shutil.disk_usage(nearest).free
+        yield "ok" if free >= LOW_DISK_BYTES else "note", f"{free / 1e9:,.1f} GB are free."
+
+
+def _broker(url: str | None) -> Findings:
+    if url is None:
+        yield "note", "None given, so shards run on this host."
+        return
+    check_broker(url)
+    workers = live_workers(url)
+    yield "ok", f"{url} answers."
+    if not workers:
+        yield "note", "No worker is up. Start `plymill worker` on each host."
+    for worker in workers:
+        fits = worker.format == FORMAT_VERSION
+        engine = worker.engine or "no engine"
+        description = f"{worker.name}: {worker.slots} slots, {engine}, lake {worker.lake}"
+        yield (
+            ("ok", f"{description}.")
+            if fits
+            else (
+                "problem",
+                f"{description}, but format {worker.format}. Run one plymill version everywhere.",
+            )
+        )

@@ -1,0 +1,146 @@
+"""`plymill nightly`: grade whatever is new in some sources, until a deadline."""
+
+import contextlib
+import datetime
+import logging
+from collections.abc import Callable, Iterator
+
+from plymill.api.nightly_config import Grading, NightlyConfig
+from plymill.api.stopping import stop_on_signals
+from plymill.pipeline.coordinator.grading import grade_run
+from plymill.pipeline.coordinator.request import Request
+from plymill.pipeline.ingest.dumps import find_dumps
+from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.lake.staging import Tenancy, leases
+from plymill.pipeline.nightly.deadline import deadline_after
+from plymill.pipeline.nightly.night import EXIT_CODES, DumpRun, Night, NightState, record_night
+from plymill.pipeline.nightly.sources import Offer
+from plymill.schemas.analysis import Analysis, digest
+from plymill.schemas.errors import PlymillError
+from plymill.schemas.plaintext import without_secrets
+from plymill.schemas.tasks import Needs, Progress
+
+log = logging.getLogger(__name__)
+
+
+def run_night(config: NightlyConfig, on_progress: Callable[[Progress], None]) -> Night:
+    """Whatever goes wrong once the settings are understood ends up in the night's record."""
+    with stop_on_signals() as signalled:
+        shift = _Shift(config, signalled, on_progress)
+        with shift.noting_failure():
+            lake = Lake.open(config.lake, create=True)
+            # With no analysis in it, this lease shows as no run; it only holds other starts off.
+            claim = Progress(digest([config.source, config.grade], 12), "", "nightly")
+            with Tenancy(lake.store, claim) as tenancy:
+                if _came_second(lake, tenancy):
+                    return shift.night("skipped")
+                with shift.noting_failure():
+                    shift.work(lake)
+                record_night(lake.store, shift.night())
+        return shift.night()
+
+
+def _came_second(lake: Lake, tenancy: Tenancy) -> bool:
+    """Should both of two starts go ahead, they only repeat each other's work."""
+    rivals = {d: x for d, x in leases(lake.store).items() if x.progress.run == tenancy.progress.run}
+    first = min(rivals, key=lambda desk: (rivals[desk].process_started, desk), default=None)
+    return first not in (None, tenancy.desk.id)
+
+
+def _now() -> datetime.datetime:
+    return datetime.datetime.now(datetime.UTC)
+
+
+class _Shift:
+    def __init__(
+        self,
+        config: NightlyConfig,
+        signalled: Callable[[], bool],
+        on_progress: Callable[[Progress], None],
+    ) -> None:
+        self._config, self._signalled, self._on_progress = config, signalled, on_progress
+        self._started = _now()
+        self._deadline = deadline_after(self._started, config.deadline) if config.deadline else None
+        self._runs: list[DumpRun] = []
+        self._up_to_date = 0
+        self._arriving: list[str] = []
+        self._left: list[str] = []
+        self._problems: list[str] = []
+
+    @contextlib.contextmanager
+    def noting_failure(self) -> Iterator[None]:
+        """One source or dump that fails must not cost the others their night."""
+        try:
+            yield
+        except (PlymillError, OSError) as error:
+            self._problems.append(without_secrets(str(error)))
+
+    def work(self, lake: Lake) -> None:
+        execution = self._config.execution
+        execution.check_broker()
+        # All pins first: a changed engine stops the night before anything is graded.
+        plan = [(g, g.choice.pinned(execution, lake.state)) for g in self._config.gradings()]
+        for grading, analysis in plan:
+            for offer in self._offers(grading):
+                with self.noting_failure():
+                    if not self._take(lake, offer, grading, analysis):
+                        break
+
+    def night(self, state: NightState | None = None) -> Night:
+        if state is None:
+            cut_short: NightState = "stopped" if self._signalled() else "deadline"
+            state = "failed" if self._problems else cut_short if self._left else "done"
+        return Night(
+            state=state,
+            exit_code=EXIT_CODES[state],
+            started=self._started,
+            finished=_now(),
+            graded=sum(run.summary.graded for run in self._runs),
+            rejected=sum(run.summary.rejected for run in self._runs),
+            runs=tuple(self._runs),
+            up_to_date=self._up_to_date,
+            still_arriving=tuple(dict.fromkeys(self._arriving)),
+            left=tuple(dict.fromkeys(self._left)),
+            problems=tuple(dict.fromkeys(self._problems)),
+        )
+
+    def _should_stop(self) -> bool:
+        return self._signalled() or (self._deadline is not None and _now() >= self._deadline)
+
+    def _offers(self, grading: Grading) -> list[Offer]:
+        offers: list[Offer] = []
+        for source in grading.sources:
+            with self.noting_failure():
+                by_name = sorted(source.offers(), key=lambda offer: (offer.name, offer.location))
+                offers += by_name[::-1] if self._config.order == "newest" else by_name
+        return offers
+
+    def _take(self, lake: Lake, offer: Offer, grading: Grading, analysis: Analysis) -> bool:
+        """Grade one dump, and say whether the next is worth trying."""
+        if offer.is_still_arriving(self._config.settle_seconds):
+            self._arriving.append(offer.name)
+            return True
+        if self._signalled():
+            self._left.append(offer.name)
+            return True
+        dumps = tuple(find_dumps([offer.file or offer.location], offer.checksums))
+        request = Request(dumps, grading.selection, analysis)
+        if request.is_complete(lake.state):
+            self._up_to_date += 1
+            return True
+        if self._should_stop():
+            self._left.append(offer.name)
+            return True
+        log.info("Grading %s under %s.", offer.name, analysis.name)
+        summary = grade_run(
+            lake,
+            request,
+            self._config.execution.executor(Needs(analysis.engine)),
+            shard_games=self._config.shard_games,
+            should_stop=self._should_stop,
+            on_progress=self._on_progress,
+        )
+        self._runs.append(DumpRun(offer.name, summary))
+        self._problems += summary.problems
+        self._left += [offer.name] * (not summary.complete)
+        return summary.state != "failed"

@@ -1,0 +1,84 @@
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from plymill.cli import options
+from plymill.cli.filters import filters
+
+_COUNT = click.IntRange(min=1)
+_WAYS_TO_GET_EVALS = ("preset", "nodes", "depth", "evals")
+_RANKS = (ParameterSource.COMMANDLINE, ParameterSource.ENVIRONMENT, ParameterSource.DEFAULT_MAP)
+
+
+@click.command(
+    "grade",
+    short_help="Grade the games of PGN dumps into a lake.",
+    epilog="""\b
+Examples:
+  plymill grade games.pgn --lake lake
+  plymill grade 2024-03.pgn.zst --lake lake --evals embedded
+  plymill grade 2024-03.pgn.zst --lake lake --preset quick --speed blitz --sample 0.001""",
+)
+@click.argument("dumps", nargs=-1, required=True, metavar="DUMP...")
+@options.lake
+@options.option(
+    "--preset",
+    type=click.Choice(["quick", "standard", "deep"]),
+    help="An adaptive search. Default: standard.",
+)
+@options.option("--nodes", type=_COUNT, metavar="N", help="Instead, N nodes on every position.")
+@options.option("--depth", type=_COUNT, metavar="D", help="Instead, depth D on every position.")
+@options.option(
+    "--evals",
+    type=click.Choice(["engine", "embedded"]),
+    help="embedded: use the dump's own [%eval] comments, with no engine.",
+)
+@click.option("--analysis", metavar="NAME", help="Continue this analysis, or fail if it cannot be.")
+@filters
+@click.option("--sample", type=float, metavar="FRACTION", help="An unbiased, nested sample.")
+@click.option(
+    "--sample-by", type=click.Choice(["game", "player"]), help="player: all games of some players."
+)
+@options.option("--seed", type=int, metavar="N", help="Which sample. Default: 0.")
+@click.option("--limit", type=_COUNT, metavar="N", help="Only the first N selected games.")
+@click.option("--checksum", metavar="SHA256|FILE", help="A digest or a sha256sums.txt to check.")
+@options.engine
+@options.jobs
+@options.broker
+@options.patience
+@options.option(
+    "--shard-games", type=_COUNT, metavar="N", help="Games in a task. Default: about 30 s of work."
+)
+@click.option("--dry-run", is_flag=True, help="Count the games and estimate the cost.")
+@options.as_json
+def command(as_json: bool, **arguments: Any) -> None:
+    """Ingest, analyse and commit. Run it again to resume: no game is searched twice.
+
+    A DUMP is a PGN file, compressed or not, a folder, a glob, a URL, or - for standard input.
+    """
+    from plymill.api.grading import StoppedError, grade
+    from plymill.cli import output, progress, summary
+    from plymill.schemas.errors import IncompleteError, PlymillError
+
+    outranked = _outranked_ways(click.get_current_context())
+    given = {k: v for k, v in arguments.items() if v is not None and k not in outranked}
+    failure = None
+    try:
+        with progress.shown() as show:
+            outcome = grade(**given, _on_progress=show)
+    except (IncompleteError, StoppedError) as error:
+        outcome, failure = error.summary, str(error)
+    if as_json:
+        output.write_json(outcome)
+    else:
+        click.echo(summary.closing_words(outcome))
+    if failure:
+        raise PlymillError(failure)
+
+
+def _outranked_ways(context: click.Context) -> set[str]:
+    """So that `--nodes` overrides a `preset` in the settings file instead of clashing with it."""
+    sources = {way: context.get_parameter_source(way) for way in _WAYS_TO_GET_EVALS}
+    top = next((rank for rank in _RANKS if rank in sources.values()), None)
+    return {way for way, source in sources.items() if source is not top}

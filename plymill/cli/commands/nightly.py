@@ -1,0 +1,76 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from plymill.cli import options
+
+if TYPE_CHECKING:
+    from plymill.pipeline.nightly.night import Night
+
+
+@click.command(
+    "nightly",
+    short_help="Grade whatever is new in some sources, until a deadline.",
+    epilog="""\b
+A small FILE:
+  lake = "lake"
+  deadline = "06:30"
+  [[source]]
+  folder = "drop"
+  [[grade]]
+  preset = "quick"
+
+Exit codes: 0 all done, or another start is at it; 3 stopped at the deadline with work left;
+1 something failed; 2 wrong usage.""",
+)
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@options.optional_lake
+@options.broker
+@options.engine
+@options.jobs
+@options.patience
+@options.option("--deadline", metavar="WHEN", help="A local time like 06:30, or a span like 8h.")
+@options.as_json
+def command(file: Path, as_json: bool, **flags: Any) -> None:
+    """Grade what FILE's sources have and the lake lacks. Flags and variables outrank FILE."""
+    from plymill.api.nightly import run_night
+    from plymill.api.nightly_config import read_config
+    from plymill.api.status import cluster_status
+    from plymill.cli import logs, output, progress
+
+    source_of = click.get_current_context().get_parameter_source
+    from_settings = click.core.ParameterSource.DEFAULT_MAP
+    config = read_config(file, {k: v for k, v in flags.items() if source_of(k) != from_settings})
+    with progress.shown() as show:
+        night = run_night(config, show)
+    if as_json:
+        output.write_json(night)
+    else:
+        output.write_lines(*_closing_words(night))
+    for problem in night.problems:
+        logs.report_failure(problem)
+    if night.state != "skipped":
+        if config.summary:
+            output.write_json(night, Path(config.summary))
+        if config.metrics:
+            metrics = cluster_status(config.lake, config.broker).metrics()
+            output.write_text(metrics, Path(config.metrics))
+    raise click.exceptions.Exit(night.exit_code)
+
+
+def _closing_words(night: "Night") -> list[str]:
+    if night.state == "skipped":
+        return ["Another start is working through this file. Leaving it to that one."]
+    lines = [
+        f"{run.dump} under {run.summary.analysis}: {run.summary.state}; {run.summary.seen:,} seen "
+        f"= {run.summary.graded:,} graded + {run.summary.already_in_lake:,} already in the lake "
+        f"+ {run.summary.filtered:,} filtered out + {run.summary.rejected:,} rejected "
+        f"+ {run.summary.pending:,} pending."
+        for run in night.runs
+    ]
+    lines += [f"Left alone, as it changed just now: {name}" for name in night.still_arriving]
+    lines += [f"Left for the next night: {len(night.left):,} dumps."] * bool(night.left)
+    ending = {"deadline": "stopped at the deadline"}.get(night.state, night.state)
+    tally = f"{night.graded:,} games graded, {night.up_to_date:,} runs were up to date"
+    return [*lines, f"Night {ending}: {tally}."]

@@ -1,0 +1,32 @@
+import click
+
+from plymill.cli import options
+
+
+@click.command("verify", short_help="Check a lake's files and accounting.")
+@options.lake
+@click.option(
+    "--drop-damaged", is_flag=True, help="Drop damaged files, so that the next run redoes them."
+)
+@options.as_json
+def command(lake: str, drop_damaged: bool, as_json: bool) -> None:
+    """Check every file against its commit record, and that each game is there exactly once."""
+    from plymill.cli import output
+    from plymill.cli.summary import size
+    from plymill.pipeline.care.verification import verify
+    from plymill.pipeline.lake.lake import Lake
+    from plymill.schemas.errors import PlymillError
+
+    verdict = verify(Lake.open(lake), drop_damaged=drop_damaged)
+    if as_json:
+        output.write_json(verdict)
+    else:
+        output.write_lines(
+            *verdict.repairs,
+            *verdict.problems,
+            f"Checked {verdict.commits:,} commits and {verdict.files:,} files "
+            f"({size(verdict.bytes)}): {len(verdict.problems) or 'no'} problems.",
+        )
+    if verdict.problems:
+        cure = "" if drop_damaged else ", or run this again with --drop-damaged"
+        raise PlymillError(f"The lake is damaged. Restore the files from a backup{cure}.")

@@ -1,0 +1,77 @@
+"""The flags that choose games, shared by every command that does."""
+
+import calendar
+import contextlib
+import datetime
+import re
+from typing import Any, get_args
+
+import click
+
+from plymill.cli.options import stacked
+from plymill.schemas.selection import Speed, Variant
+
+
+class _Day(click.ParamType):  # type: ignore[type-arg]
+    """A day, or the first or last day of a month or year."""
+
+    name = "date"
+
+    def __init__(self, *, last: bool) -> None:
+        self._last = last
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> datetime.date:
+        found = re.fullmatch(r"(\d{4})(?:[-.](\d\d?)(?:[-.](\d\d?))?)?", str(value))
+        with contextlib.suppress(ValueError):
+            if found:
+                year, month = int(found[1]), int(found[2] or (12 if self._last else 1))
+                edge = calendar.monthrange(year, month)[1] if self._last else 1
+                return datetime.date(year, month, int(found[3] or edge))
+        raise click.BadParameter(f"'{value}' is not a date. Write YYYY-MM-DD, YYYY-MM or YYYY.")
+
+
+def _several(flag: str, name: str, words: tuple[str, ...], description: str) -> Any:
+    """A flag that takes some of a few words, repeated or with commas."""
+
+    def split(_context: click.Context, _flag: click.Parameter, given: tuple[str, ...]) -> list[str]:
+        chosen = [word.strip().lower() for each in given for word in each.split(",")]
+        for word in set(chosen) - set(words):
+            raise click.BadParameter(f"'{word}' is not one of {', '.join(words)}.")
+        return chosen
+
+    help_text = f"{description}: {', '.join(words)}."
+    return click.option(flag, name, multiple=True, metavar="A,B", callback=split, help=help_text)
+
+
+_COUNT = click.IntRange(min=0)
+
+# Unlike settings, these have no PLYMILL_* variables: a forgotten one would skew a study unseen.
+filters = stacked(
+    click.option("--min-rating", type=_COUNT, metavar="N", help="Both players rated N or more."),
+    click.option("--max-rating", type=_COUNT, metavar="N", help="Both players rated N or less."),
+    _several("--speed", "speeds", get_args(Speed), "Only these speeds"),
+    click.option("--since", type=_Day(last=False), help="From this day, month or year on."),
+    click.option("--until", type=_Day(last=True), help="Up to and including this one."),
+    click.option(
+        "--player",
+        "players",
+        multiple=True,
+        metavar="NAME",
+        help="This player's games. Repeatable.",
+    ),
+    click.option("--rated/--casual", default=None, help="Only rated, or only casual games."),
+    _several("--variant", "variants", get_args(Variant), "Only these variants"),
+    click.option(
+        "--termination",
+        "terminations",
+        multiple=True,
+        metavar="TEXT",
+        help="This Termination tag, such as 'time forfeit'. Repeatable.",
+    ),
+    click.option("--bots/--no-bots", default=None, help="Only games with a bot, or without."),
+    click.option("--min-plies", type=_COUNT, metavar="N", help="At least N half-moves."),
+    click.option("--max-plies", type=_COUNT, metavar="N", help="At most N half-moves."),
+    click.option(
+        "--has-evals/--no-evals", default=None, help="Only games with [%eval], or without."
+    ),
+)

@@ -1,0 +1,114 @@
+"""`plymill status` for a person."""
+
+import datetime
+from collections.abc import Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from plymill.api.status import ClusterStatus
+from plymill.cli.output import format_table
+from plymill.cli.progress import duration, rate
+from plymill.cli.summary import size
+from plymill.pipeline.care.status import AnalysisStatus, LakeStatus, RunStatus
+from plymill.schemas.plaintext import printable
+
+COMPLETE_RUNS_SHOWN = 10
+
+
+def status_text(status: ClusterStatus) -> str:
+    lake = status.lake
+    sections = [
+        f"Lake {printable(lake.lake)}: format {lake.format}, {lake.commits:,} commits.\n",
+        analyses_table(lake.analyses),
+        _runs(lake.runs),
+        _lines([_running(run) for run in lake.runs if run.state == "running"]),
+        _lines([f"Run {run.run}: {problem}" for run in lake.runs for problem in run.problems]),
+        _nights(lake),
+        _workers(status),
+    ]
+    return "\n".join(section for section in sections if section)
+
+
+def analyses_table(analyses: Sequence[AnalysisStatus]) -> str:
+    rows = [
+        {
+            "analysis": each.name,
+            "games": each.games,
+            "plies": each.plies,
+            "files": each.files,
+            "size": size(each.bytes),
+            "core-hours": round(each.core_hours, 3),
+        }
+        for each in analyses
+    ]
+    return _table(rows) or "No games yet.\n"
+
+
+def _runs(runs: Sequence[RunStatus]) -> str:
+    hidden = {run.run for run in [r for r in runs if r.state == "complete"][:-COMPLETE_RUNS_SHOWN]}
+    rows = [
+        {
+            "run": run.run,
+            "state": run.state,
+            "analysis": run.analysis,
+            "dump": run.dumps[0] if len(run.dumps) == 1 else f"{len(run.dumps) or '?'} dumps",
+            "seen": run.seen,
+            "in lake": run.graded + run.already_in_lake,
+            "filtered": run.filtered,
+            "rejected": run.rejected,
+            "pending": run.pending,
+            "updated": _moment(run.updated),
+        }
+        for run in runs
+        if run.run not in hidden
+    ]
+    return _table(rows) + f"{len(hidden):,} older complete runs; --json lists all.\n" * bool(hidden)
+
+
+def _running(run: RunStatus) -> str:
+    words = [f"Run {run.run} is {run.coordinator}, with {run.slots} slots"]
+    words += [rate(run.games_per_second)] if run.games_per_second else []
+    words += [] if run.seconds_left is None else [f"{duration(run.seconds_left)} left"]
+    return ", ".join(words) + "."
+
+
+def _nights(lake: LakeStatus) -> str:
+    if not (night := lake.last_night):
+        return ""
+    good = _moment(lake.last_good_night) if lake.last_good_night else "none"
+    return _lines(
+        [
+            f"Last night: {night.state} at {_moment(night.finished)}, "
+            f"{night.graded:,} games graded. Last good night: {good}.",
+            *(f"  {problem}" for problem in night.problems),
+        ]
+    )
+
+
+def _workers(status: ClusterStatus) -> str:
+    if status.workers is None:
+        return ""
+    rows = [
+        {
+            "worker": worker.name,
+            "slots": worker.slots,
+            "engine": str(worker.engine or "none"),
+            "version": worker.version,
+            "lake": worker.lake,
+        }
+        for worker in status.workers
+    ]
+    return _table(rows) or _lines([status.broker_problem or "No live workers."])
+
+
+def _moment(time: datetime.datetime) -> str:
+    return f"{time.astimezone():%Y-%m-%d %H:%M}"
+
+
+def _table(rows: list[dict[str, Any]]) -> str:
+    return format_table(pa.Table.from_pylist(rows)) if rows else ""
+
+
+def _lines(lines: Sequence[str]) -> str:
+    return "".join(f"{printable(line)}\n" for line in lines)

@@ -1,0 +1,63 @@
+"""A run's closing words."""
+
+import shlex
+
+from plymill.cli.progress import duration
+from plymill.pipeline.coordinator.estimate import Estimate
+from plymill.pipeline.coordinator.request import RunSummary
+
+_SCORES = "SELECT player, acpl, accuracy_lichess FROM player_games LIMIT 10"
+_REJECTS = "SELECT dump, byte_offset, reason, detail FROM rejects LIMIT 10"
+
+
+def size(count: float) -> str:
+    for unit in ("B", "kB", "MB", "GB"):
+        if count < 1000:
+            return f"{count:.3g} {unit}"
+        count /= 1000
+    return f"{count:,.1f} TB"
+
+
+def accounting(outcome: RunSummary | Estimate) -> str:
+    """The sum that accounts for every game."""
+
+    def reasons(counts: dict[str, int]) -> str:
+        ranked = sorted(counts.items(), key=lambda item: -item[1])
+        return f" ({', '.join(f'{n:,} {reason}' for reason, n in ranked)})" if counts else ""
+
+    terms = [
+        (outcome.graded, "graded")
+        if isinstance(outcome, RunSummary)
+        else (outcome.to_grade, "to grade"),
+        (outcome.already_in_lake, "already in the lake"),
+        (outcome.filtered, "filtered out" + reasons(outcome.filtered_by_reason)),
+        (outcome.rejected, "rejected" + reasons(outcome.rejected_by_reason)),
+    ]
+    if isinstance(outcome, RunSummary):
+        terms.append((outcome.pending, "pending"))
+    width = len(f"{outcome.seen:,}")
+    lines = [f"  {outcome.seen:,} games seen"]
+    lines += [
+        f"{'+' if n else '='} {count:>{width},} {what}" for n, (count, what) in enumerate(terms)
+    ]
+    return "\n".join(lines)
+
+
+def closing_words(outcome: RunSummary | Estimate) -> str:
+    if isinstance(outcome, Estimate):
+        return (
+            f"Dry run under {outcome.analysis}. Nothing was written.\n{accounting(outcome)}\n"
+            f"About {outcome.core_hours:,.3g} core-hours and {size(outcome.disk_bytes)}, "
+            f"from a trial of {outcome.trial_games:,} games on this host."
+        )
+    lines = [
+        f"Run {outcome.run} under {outcome.analysis}: {outcome.state} "
+        f"after {duration(outcome.seconds)}.",
+        accounting(outcome),
+    ]
+    where = f"--lake {shlex.quote(outcome.lake)} --analysis {outcome.analysis}"
+    queries = [_SCORES] * bool(outcome.graded + outcome.already_in_lake)
+    queries += [_REJECTS] * bool(outcome.rejected)
+    if queries:
+        lines += ["", "Try:", *(f'  plymill sql "{query}" {where}' for query in queries)]
+    return "\n".join(lines)
