@@ -104,7 +104,7 @@ def _serve(path, script):
         real = subprocess.Popen([script["stockfish"]], stdin=subprocess.PIPE, text=True)
     for command in map(str.strip, sys.stdin):
         _append(f"{path}.commands", command)
-        triggered = script.get("on") is not None and script["on"] in command
+        triggered = script.get("on") is not None and script["on"] in f"{command}\n"
         if triggered and (script.get("times") is None or len(faults_of(path)) < script["times"]):
             if real:
                 real.kill()

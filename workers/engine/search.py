@@ -35,6 +35,12 @@ class WhiteScore:
     cp: int | None = None
     mate: int | None = None
 
+    def clamped(self, bound: int, sign_to_move: int) -> int:
+        """Centipawns within `bound`, at which mates lie. `sign_to_move` is 1 for White, else -1."""
+        if self.cp is not None:
+            return max(-bound, min(bound, self.cp))
+        return bound if (self.mate or -sign_to_move) > 0 else -bound
+
 
 @dataclass(frozen=True)
 class Line:
@@ -47,6 +53,7 @@ class Line:
 class SearchResult:
     lines: tuple[Line, ...]  # best first, all of one depth
     nodes: int
+    earlier: tuple[WhiteScore, ...] = ()  # the best line's at the two depths before, last first
 
     @property
     def best(self) -> Line:

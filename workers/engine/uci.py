@@ -21,6 +21,7 @@ _PATIENCE_SECONDS = 20.0
 _SLOWEST_NODES_PER_SECOND = 10_000
 # A ply of depth costs about 1.65 times the last; hard positions take ten times the usual nodes.
 _NODES_AT_DEPTH_0, _GROWTH_PER_DEPTH = 1000, 1.65
+_DEPTHS_KEPT = 3  # enough to tell whether a score has settled
 
 _MOVE = r"[a-h][1-8][a-h][1-8][qrbn]?"
 _MOVES = re.compile(rf"(?: {_MOVE})*")
@@ -201,14 +202,19 @@ def _read_result(answer: list[str], white_to_move: bool, wanted: int) -> SearchR
     final, exact = next(reports, ([], False))
     if not final:
         return None
-    chosen = final
-    if not exact or final[0].depth != final[-1].depth:
-        whole = (
-            lines
-            for lines, exact in reports
-            if exact and len(lines) >= len(final) and lines[0].depth == lines[-1].depth
-        )
-        # A budget too small to finish depth 1 leaves nothing better than its bound.
-        chosen = next((lines for lines in whole if lines[0].depth < final[0].depth), final)
+    finished = [final] if exact and final[0].depth == final[-1].depth else []
+    depth = final[0].depth
+    for lines, exact in reports:
+        if exact and len(lines) >= len(final) and lines[-1].depth == lines[0].depth < depth:
+            finished.append(lines)
+            depth = lines[0].depth
+            if len(finished) == _DEPTHS_KEPT:
+                break
+    # A budget too small to finish depth 1 leaves nothing better than its bound.
+    chosen, *earlier = finished or [final]
     counts = (_number(info, "nodes", 0) for info in reversed(answer))
-    return SearchResult(tuple(chosen[:wanted]), next(filter(None, counts), 0))
+    return SearchResult(
+        lines=tuple(chosen[:wanted]),
+        nodes=next(filter(None, counts), 0),
+        earlier=tuple(lines[0].score for lines in earlier),
+    )

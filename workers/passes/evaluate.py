@@ -10,10 +10,11 @@ from plymill.schemas.analysis import Analysis
 from plymill.schemas.errors import PlymillError
 from plymill.workers.engine.search import WhiteScore
 from plymill.workers.engine.uci import Engine
-from plymill.workers.passes.game import Finding, games_of
-from plymill.workers.passes.presets import plan_of
+from plymill.workers.passes.game import Evaluation, Finding, Game, games_of
+from plymill.workers.passes.ladder import climb_ladder
+from plymill.workers.passes.presets import Plan, Uniform, plan_of
 from plymill.workers.passes.recovery import CheckedEngine, CrashesEngine
-from plymill.workers.passes.sweeps import search_game
+from plymill.workers.passes.uniform import search_uniformly
 
 
 @dataclass(frozen=True)
@@ -37,26 +38,32 @@ def evaluate_games(
     after: list[Finding] = []
     evals: list[WhiteScore] = []
     for game in games_of(games, plies):
-        outcome = checked.attempt(game.id, functools.partial(search_game, engine, game, plan))
+        outcome = checked.attempt(game.id, functools.partial(_evaluate, engine, game, plan))
         if isinstance(outcome, CrashesEngine):
             crashed[game.id] = outcome.detail
             continue
-        findings, scores = outcome
-        starts.append(scores[0])
-        before += findings[:-1]
-        after += findings[1:]
-        evals += scores[1:]
+        starts.append(outcome.evals[0])
+        before += outcome.findings[:-1]
+        after += outcome.findings[1:]
+        evals += outcome.evals[1:]
     plies = _filled(
         _without(plies, crashed),
         eval_cp=[score.cp for score in evals],
         eval_mate=[score.mate for score in evals],
         best_uci=[finding.best_move for finding in before],
-        raw_cp=[finding.score.cp for finding in after],
-        raw_mate=[finding.score.mate for finding in after],
+        raw_cp=[finding.raw.cp for finding in after],
+        raw_mate=[finding.raw.mate for finding in after],
         depth=[finding.depth for finding in after],
         nodes=[finding.nodes for finding in after],
     )
     return Evaluated(_with_start_evals(_without(games, crashed), starts), plies, crashed)
+
+
+def _evaluate(engine: Engine, game: Game, plan: Plan) -> Evaluation:
+    engine.new_game(hash_megabytes=plan.hash_megabytes, chess960=game.chess960)
+    if isinstance(plan, Uniform):
+        return search_uniformly(engine, game, plan)
+    return climb_ladder(engine, game, plan)
 
 
 def _with_start_evals(games: pa.Table, searched: list[WhiteScore]) -> pa.Table:

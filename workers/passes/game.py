@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import chess
 import pyarrow as pa
 
-from plymill.workers.engine.search import Position, WhiteScore
+from plymill.workers.engine.search import Position, SearchResult, WhiteScore
 
 
 @dataclass(frozen=True)
@@ -17,10 +17,15 @@ class Game:
     start_fen: str
     chess960: bool
     moves: tuple[str, ...]
+    forced: frozenset[int]  # the positions from which the one legal move was played
     decisive: bool
 
     def position(self, index: int) -> Position:
         return Position(self.start_fen, self.moves[:index])
+
+    def sign(self, index: int) -> int:
+        """1 if White is to move in a position, else -1."""
+        return 1 if Position(self.start_fen).white_to_move == (index % 2 == 0) else -1
 
     def final_score(self) -> WhiteScore | None:
         """The last position's score if the rules settle it; engines play on past a draw."""
@@ -32,15 +37,37 @@ class Game:
         claimed = not self.decisive and (board.is_repetition() or board.is_fifty_moves())
         return WhiteScore(cp=0) if claimed or board.is_game_over() else None
 
+    def score_before(self, index: int, after: WhiteScore) -> WhiteScore:
+        """What position `index` is worth if its move is best and leads to `after`."""
+        sign = self.sign(index)
+        if after.mate is not None and after.mate * sign >= 0:
+            return WhiteScore(mate=after.mate + sign)
+        return after
+
 
 @dataclass(frozen=True)
 class Finding:
-    """The last search of a position. One that the rules settle has depth 0 and no best move."""
+    """What is known of a position. One that the rules settle has depth 0 and no best move."""
 
-    score: WhiteScore
+    raw: WhiteScore
     best_move: str | None = None
     depth: int = 0
     nodes: int = 0  # of all its searches
+    earlier: tuple[WhiteScore, ...] = ()  # the same search's scores at lower depths, last first
+
+    @classmethod
+    def of(cls, result: SearchResult, nodes_before: int = 0) -> "Finding":
+        best = result.best
+        nodes = nodes_before + result.nodes
+        return cls(best.score, best.moves[0], best.depth, nodes, result.earlier)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """For each position of a game, what the search found and the eval to store."""
+
+    findings: list[Finding]
+    evals: list[WhiteScore]
 
 
 def games_of(games: pa.Table, plies: pa.Table) -> Iterator[Game]:
@@ -48,7 +75,13 @@ def games_of(games: pa.Table, plies: pa.Table) -> Iterator[Game]:
     columns = games.select(["game_id", "start_fen", "variant", "result", "ply_count"])
     first = 0
     for row in columns.to_pylist():
-        moves = tuple(plies["uci"].slice(first, row["ply_count"]).to_pylist())
+        own = plies.slice(first, row["ply_count"])
         first += row["ply_count"]
-        decisive = row["result"] in ("1-0", "0-1")
-        yield Game(row["game_id"], row["start_fen"], row["variant"] == "chess960", moves, decisive)
+        yield Game(
+            id=row["game_id"],
+            start_fen=row["start_fen"],
+            chess960=row["variant"] == "chess960",
+            moves=tuple(own["uci"].to_pylist()),
+            forced=frozenset(i for i, n in enumerate(own["legal_moves"].to_pylist()) if n == 1),
+            decisive=row["result"] in ("1-0", "0-1"),
+        )

@@ -1,5 +1,7 @@
 """The ways to spend engine time, and the analysis that each one makes."""
 
+from typing import Any
+
 import msgspec
 
 from plymill.schemas.analysis import Analysis, EngineIdentity
@@ -18,28 +20,56 @@ class Uniform(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag="unif
 
 
 class Rung(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A deeper search of the positions with at least so many points of win percent at stake."""
+
     limit: Limit
-    swing: float
+    stake: float
 
 
-class Ladder(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag="ladder-0"):
-    """A scan of every position, then deeper searches where the eval moved."""
+class Blending(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """How much other scores count in a position's eval, against 1 for its own raw score."""
+
+    previous_depth: float = 0.5
+    after_best_move: float = 0.6
+    after_gain: float = 3.0
+    # Each ply of depth multiplies a score's weight by this: the square root of its cost in nodes.
+    per_depth: float = 1.28
+    # Depths past this come from trivial positions, and tell nothing more.
+    full_depth: int = 20
+
+
+class Ladder(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag="ladder-1"):
+    """A scan of every position, deeper searches where most is at stake, and reconciling."""
 
     scan: Limit
     rungs: tuple[Rung, ...]
+    blending: Blending = Blending()
+    # Lichess's win-percent curve. It is recorded here, apart from the grading methods, because it
+    # steers the search: a new method must not change which positions were searched.
+    slope: float = 0.00368208
+    decided_cp: int = 1000
     hash_megabytes: int = 16
 
 
 # A plan's tag names its algorithm. Any change to the code that alters a row needs a new tag.
 Plan = Uniform | Ladder
 
+# Tuned against Lichess's server evals; docs/search.md gives the reasons.
 PRESETS = {
-    "quick": Ladder(Limit(nodes=500), (Rung(Limit(nodes=3000), 3), Rung(Limit(nodes=15000), 6))),
+    "quick": Ladder(
+        scan=Limit(depth=7, nodes=4_000),
+        rungs=(Rung(Limit(depth=10, nodes=4_500), 4.0), Rung(Limit(depth=13, nodes=20_000), 11.0)),
+    ),
     "standard": Ladder(
-        Limit(nodes=3000), (Rung(Limit(nodes=15000), 3), Rung(Limit(nodes=60000), 7))
+        scan=Limit(depth=9, nodes=16_000),
+        rungs=(Rung(Limit(depth=13, nodes=19_000), 3.5), Rung(Limit(depth=16, nodes=85_000), 10.0)),
     ),
     "deep": Ladder(
-        Limit(nodes=30000), (Rung(Limit(nodes=150000), 3), Rung(Limit(nodes=600000), 7))
+        scan=Limit(depth=14, nodes=100_000),
+        rungs=(
+            Rung(Limit(depth=18, nodes=250_000), 3.0),
+            Rung(Limit(depth=22, nodes=800_000), 9.0),
+        ),
     ),
 }
 DEFAULT_PRESET = "standard"
@@ -65,19 +95,25 @@ def engine_analysis(
         if label not in PRESETS:
             raise UsageError(f"There is no preset {label!r}. Choose from {', '.join(PRESETS)}.")
         plan = PRESETS[label]
-    # Through JSON, so that it equals the analysis that is read back from a lake.
-    return Analysis.of_engine(engine, label, msgspec.json.decode(msgspec.json.encode(plan)))
+    return Analysis.of_engine(engine, label, _settings(plan))
 
 
 def plan_of(analysis: Analysis) -> Plan:
     try:
         plan: Plan = msgspec.convert(analysis.settings, Plan)
+        if _settings(plan) != analysis.settings:
+            raise msgspec.ValidationError("a setting is missing or unknown")
     except msgspec.ValidationError as error:
         raise PlymillError(
             f"This version of plymill cannot search as {analysis.name} asks ({error}). "
             "Run the version that began the analysis, the same on every host."
         ) from error
     return plan
+
+
+def _settings(plan: Plan) -> dict[str, Any]:
+    """Through JSON, so that they equal the settings that are read back from a lake."""
+    return msgspec.json.decode(msgspec.json.encode(plan), type=dict[str, Any])
 
 
 def _within(flag: str, value: int, most: int) -> int:

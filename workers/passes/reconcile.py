@@ -1,0 +1,66 @@
+"""Making neighbouring evals agree where the rules of minimax say that they must.
+
+A move cannot improve the mover's position, and the best move leaves it as it is. Noise that breaks
+this only ever lowers accuracy, because losses count and gains do not.
+"""
+
+from plymill.workers.engine.search import WhiteScore
+from plymill.workers.passes.game import Finding, Game
+from plymill.workers.passes.presets import Ladder
+
+
+def steadied(finding: Finding, plan: Ladder) -> WhiteScore:
+    """The raw score, drawn toward the previous depth's, since scores zigzag from depth to depth."""
+    previous = finding.earlier[0].cp if finding.earlier else None
+    if finding.raw.cp is None or previous is None:
+        return finding.raw
+    return _blend(finding.raw.cp, previous, plan.blending.previous_depth)
+
+
+def reconcile(game: Game, findings: list[Finding], plan: Ladder) -> list[WhiteScore]:
+    """The eval of each position."""
+    evals = [steadied(finding, plan) for finding in findings]
+    _carry_mates_forward(game, findings, evals)
+    for index in reversed(range(len(game.moves))):
+        evals[index] = _with_hindsight(game, index, findings, evals, plan)
+    return evals
+
+
+def _carry_mates_forward(game: Game, findings: list[Finding], evals: list[WhiteScore]) -> None:
+    """A mate is a proof: it still stands after the mating line's move, or after any defence."""
+    for index, move in enumerate(game.moves):
+        mate, sign = evals[index].mate, game.sign(index)
+        if mate is None or evals[index + 1].mate is not None or not findings[index + 1].depth:
+            continue
+        if mate * sign < 0:
+            evals[index + 1] = WhiteScore(mate=mate)
+        elif mate * sign > 1 and move == findings[index].best_move:
+            evals[index + 1] = WhiteScore(mate=mate - sign)
+
+
+def _with_hindsight(
+    game: Game, index: int, findings: list[Finding], evals: list[WhiteScore], plan: Ladder
+) -> WhiteScore:
+    before, after, sign = evals[index], evals[index + 1], game.sign(index)
+    if index in game.forced:
+        return game.score_before(index, after)
+    if before.mate is not None and before.mate * sign > 0:
+        return before
+    if after.mate is not None and after.mate * sign >= 0:
+        return game.score_before(index, after)
+    if before.cp is None:
+        return before
+    earlier, later = before.clamped(plan.decided_cp, sign), after.clamped(plan.decided_cp, -sign)
+    gained = (later - earlier) * sign > 0
+    if earlier == later or not (gained or game.moves[index] == findings[index].best_move):
+        return before
+    blending = plan.blending
+    # A score that the rules settle has depth 0, and is as sure as any.
+    full = blending.full_depth
+    depths = [min(finding.depth, full) or full for finding in findings[index : index + 2]]
+    weight = blending.after_gain if gained else blending.after_best_move
+    return _blend(earlier, later, weight * blending.per_depth ** (depths[1] - depths[0]))
+
+
+def _blend(cp: int, other_cp: int, weight: float) -> WhiteScore:
+    return WhiteScore(cp=round((cp + weight * other_cp) / (1 + weight)))
