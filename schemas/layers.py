@@ -1,0 +1,128 @@
+"""The two layers over a game's errors: the engine's lines, and what Maia makes of them."""
+
+from typing import Any, ClassVar, Self
+
+import msgspec
+import pyarrow as pa
+
+from plymill.schemas.analysis import EngineIdentity, digest
+from plymill.schemas.records import Layer
+from plymill.schemas.tables import ANALYSIS, GAME_ID, GAMES, MONTH, PLIES, TEXT, column
+
+
+class _Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Everything that a layer's rows depend on. A change to its pass needs a new `version`."""
+
+    kind: ClassVar[str]
+    analysis: str
+    version: int
+
+    @classmethod
+    def of(cls, layer: Layer) -> Self:
+        return msgspec.convert(layer.settings, cls)
+
+    @property
+    def layer(self) -> Layer:
+        # Through JSON, so that it equals the layer that is read back from a lake.
+        settings = msgspec.json.decode(msgspec.json.encode(self), type=dict[str, Any])
+        return Layer(digest([self.kind, settings], 16), self.kind, settings)
+
+
+class LinesSettings(_Settings, frozen=True):
+    kind: ClassVar[str] = "lines"
+    engine: EngineIdentity
+    depth: int | None
+    nodes: int | None
+    lines: int = 3
+    hash_megabytes: int = 16
+
+
+class MaiaSettings(_Settings, frozen=True):
+    kind: ClassVar[str] = "maia"
+    lines_layer: str  # the key of the layer whose best moves it judges
+    weights: dict[str, str]  # SHA-256 by file name
+
+
+_COUNT, _REAL = pa.int32(), pa.float64()
+_MOVE = [ANALYSIS, MONTH, GAME_ID, PLIES.field("ply")]
+_LAYER = column("layer", TEXT, "The layer's key in `layers`.")
+
+_ERROR = [
+    *map(PLIES.field, ("color", "san", "uci", "classification", "phase")),
+    column("win_loss", _REAL, "Win percent that the move lost, by `pawnbook`."),
+    column("fen", TEXT, "The position before the move."),
+]
+_LINE = [
+    column("rank", _COUNT, "1 for the engine's best line, then 2 and 3."),
+    column("san", TEXT, "The line's first move."),
+    column("uci", TEXT, "The same in UCI notation."),
+    column("eval_cp", _COUNT, "The line's centipawns, White's view."),
+    column("eval_mate", _COUNT, "Its moves to mate, positive when White mates."),
+    column("depth", _COUNT, "The depth of the search."),
+    column("line_san", TEXT, "All its moves, with spaces between."),
+    column("line_uci", TEXT, "The same in UCI notation."),
+]
+_MAIA = [
+    column("maia_model", _COUNT, "The model asked: the one nearest the opponent's rating."),
+    column("findability", _REAL, "Maia's probability of the best move."),
+    column("temptation", _REAL, "Maia's probability of the move that was played."),
+]
+
+# What the lake stores.
+SEARCHED_ERRORS = pa.schema([_LAYER, *_MOVE, *_ERROR])
+STORED_LINES = pa.schema([_LAYER, *_MOVE, *_LINE])
+MAIA = pa.schema([_LAYER, *_MOVE, *_MAIA])
+LAYER_TABLES = {"searched_errors": SEARCHED_ERRORS, "lines": STORED_LINES, "maia": MAIA}
+
+# The views.
+LINES = pa.schema(
+    [
+        *STORED_LINES,
+        column("win_percent", _REAL, "The line's win percent for the side to move."),
+        column("is_acceptable", pa.bool_(), "Within 2 points of the best line's."),
+    ]
+)
+
+_ANSWER = [
+    column("best_san", TEXT, "The first move of the best line."),
+    column("best_uci", TEXT, "The same in UCI notation."),
+    column("alternatives", pa.list_(TEXT), "The other acceptable moves, best first."),
+    column("best_line", TEXT, "All moves of the best line."),
+    *_MAIA,
+    column("instructiveness", _REAL, "`win_loss` times `findability`."),
+    column("tags", pa.list_(TEXT), "`engine_only`, `common_trap`; NULL unless Maia answered."),
+]
+ERRORS = pa.schema(
+    [
+        *_MOVE,
+        *_ERROR,
+        *_ANSWER,
+        column("is_cleared", pa.bool_(), "The deeper search finds the played move acceptable."),
+        column("is_drill", pa.bool_(), "Findability is 0.04 or more, and it is not cleared."),
+    ]
+)
+
+DRILLS = pa.schema(
+    [
+        *_MOVE,
+        column("player", TEXT, "Who made the error."),
+        column("rating", _COUNT, "Their rating."),
+        column("opponent", TEXT, "The opponent's name."),
+        *map(GAMES.field, ("date", "url")),
+        *_ERROR,
+        *_ANSWER,
+    ]
+)
+
+LAYERS = pa.schema(
+    [
+        column("layer", TEXT, "The key: a digest of the settings."),
+        column("kind", TEXT, "`lines` or `maia`."),
+        ANALYSIS,
+        column("is_current", pa.bool_(), "The views show this layer: it was asked for last."),
+        column("games", pa.int64(), "Games that it covers, with errors or not."),
+        column("engine", TEXT, "The engine behind the lines."),
+        column("weights", pa.map_(TEXT, TEXT), "The SHA-256 of each Maia weight file."),
+        column("settings", TEXT, "Everything that its rows depend on, as JSON."),
+    ]
+)

@@ -1,0 +1,57 @@
+"""Fetching the official weights. They are GPL-3.0, and are not bundled."""
+
+import hashlib
+import logging
+from pathlib import Path
+
+import msgspec
+
+from plymill.pipeline.ingest.remote import is_remote, probe
+from plymill.pipeline.lake.store import FolderStore
+from plymill.schemas.errors import PlymillError, UsageError
+from plymill.schemas.plaintext import without_secrets
+from plymill.workers.maia.weightfile import MAX_BYTES
+from plymill.workers.maia.weights import OFFICIAL, file_name
+
+SOURCE = (
+    "https://raw.githubusercontent.com/CSSLab/maia-chess/"
+    "e464f161c295f4246c2082f7b36d646d9bd14e7c/maia_weights"
+)
+
+log = logging.getLogger(__name__)
+
+
+class Fetched(msgspec.Struct, frozen=True):
+    folder: str
+    downloaded: tuple[str, ...]
+    already_there: tuple[str, ...]
+
+
+def download_weights(folder: Path, source: str) -> Fetched:
+    """Fetch the files that `folder` lacks or has damaged. None lands unless its hash is right."""
+    if not is_remote(source):
+        raise UsageError("--source takes a URL. To use a folder, give it to --maia-weights.")
+    downloaded, kept = [], []
+    for model, sha256 in OFFICIAL.items():
+        name = file_name(model)
+        if _has(folder / name, sha256):
+            kept.append(name)
+            continue
+        url = f"{source.rstrip('/')}/{name}"
+        log.info("Downloading %s.", name)
+        content = probe(url, MAX_BYTES)[1]
+        if hashlib.sha256(content).hexdigest() != sha256:
+            raise PlymillError(
+                f"{without_secrets(url)} is not the official file: its SHA-256 differs, so it was "
+                "not kept. Try again, or name a mirror with --source."
+            )
+        FolderStore(folder).write(name, content)
+        downloaded.append(name)
+    return Fetched(str(folder), tuple(downloaded), tuple(kept))
+
+
+def _has(file: Path, sha256: str) -> bool:
+    if not file.is_file():
+        return False
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest() == sha256

@@ -1,0 +1,139 @@
+"""Reading lc0's weight format: gzip around one protobuf message. Only the policy path is read."""
+
+import gzip
+import io
+import struct
+import zlib
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+import numpy.typing as npt
+
+Floats = npt.NDArray[np.float32]
+
+INPUT_PLANES, POLICY_PLANES = 112, 80
+MAX_BYTES = 16 * 2**20  # unpacked; an official file has 1.7 MB
+
+_MAGIC = struct.pack("<I", 0x1C0)
+# Classical input, WDL output, a tower with SE units, convolutional policy, WDL value.
+_ARCHITECTURE = (1, 2, 4, 2, 2)
+_BATCH_NORM_EPSILON = 1e-5
+_FIXED_SIZES = {1: 8, 5: 4}  # by protobuf wire type
+
+
+@dataclass(frozen=True)
+class Conv:
+    """A convolution with any batch norm folded in. A dense layer is one of 1 x 1."""
+
+    kernel: Floats  # output, input, row, column
+    bias: Floats
+
+
+@dataclass(frozen=True)
+class Block:
+    first: Conv
+    second: Conv
+    squeeze: Conv
+    excite: Conv  # gives the gates, then the offsets
+
+
+@dataclass(frozen=True)
+class PolicyWeights:
+    entry: Conv
+    blocks: tuple[Block, ...]
+    head: Conv
+    logits: Conv
+
+
+def parse_weights(content: bytes) -> PolicyWeights:
+    """Raises ValueError, which says what is wrong with the file."""
+    try:
+        unpacked = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
+    except (OSError, EOFError, zlib.error) as error:
+        raise ValueError("it is not a whole gzip file") from error
+    if len(unpacked) > MAX_BYTES:
+        raise ValueError("it is far larger than a Maia network")
+    try:
+        return _network(_Message(unpacked))
+    except (IndexError, ValueError, struct.error) as error:
+        raise ValueError("it is not a Maia-1 network") from error
+
+
+class _Message:
+    """A protobuf message's fields by number, each still in its wire form."""
+
+    def __init__(self, data: bytes) -> None:
+        self.fields = defaultdict[int, list[bytes]](list)
+        at = 0
+        while at < len(data):
+            key, start = _varint(data, at)
+            if key & 7 == 0:
+                at = _varint(data, start)[1]
+            elif key & 7 == 2:
+                size, start = _varint(data, start)
+                at = start + size
+            elif key & 7 in _FIXED_SIZES:
+                at = start + _FIXED_SIZES[key & 7]
+            else:
+                raise ValueError("an unknown wire type")
+            if at > len(data) or key >> 3 == 0:
+                raise ValueError("a broken field")
+            self.fields[key >> 3].append(data[start:at])
+
+    def message(self, number: int) -> "_Message":
+        return _Message(self.fields[number][0])
+
+    def tensor(self, number: int) -> npt.NDArray[np.float64]:
+        fields = self.message(number).fields
+        low, high = (struct.unpack("<f", fields[n][0])[0] for n in (1, 2))
+        return np.asarray(low + (high - low) * (np.frombuffer(fields[3][0], "<u2") / 65535))
+
+
+def _varint(data: bytes, at: int) -> tuple[int, int]:
+    value = 0
+    for size in range(10):
+        value |= (data[at + size] & 0x7F) << 7 * size
+        if data[at + size] < 0x80:
+            return value, at + size + 1
+    raise ValueError("an endless number")
+
+
+def _network(top: _Message) -> PolicyWeights:
+    declared = top.message(4).message(2).fields
+    architecture = tuple(_varint(declared[number][0], 0)[0] for number in range(1, 6))
+    if top.fields[1] != [_MAGIC] or architecture != _ARCHITECTURE:
+        raise ValueError("another kind of network")
+    weights = top.message(10)
+    entry = _conv(weights.message(1), INPUT_PLANES)
+    width = len(entry.bias)
+    return PolicyWeights(
+        entry,
+        tuple(_block(_Message(block), width) for block in weights.fields[2]),
+        _conv(weights.message(11), width, width),
+        _conv(weights.message(3), width, POLICY_PLANES),
+    )
+
+
+def _block(block: _Message, width: int) -> Block:
+    unit = block.message(3)
+    squeeze = _layer(unit.tensor(1).reshape(-1, width, 1, 1), unit.tensor(2))
+    excite = _layer(unit.tensor(3).reshape(2 * width, len(squeeze.bias), 1, 1), unit.tensor(4))
+    first, second = (_conv(block.message(number), width, width) for number in (1, 2))
+    return Block(first, second, squeeze, excite)
+
+
+def _conv(conv: _Message, inputs: int, outputs: int = -1) -> Conv:
+    kernel = conv.tensor(1).reshape(outputs, inputs, 3, 3)
+    if not conv.fields[3]:
+        return _layer(kernel, conv.tensor(2))
+    # The format calls the second of these `stddivs`, but it holds variances.
+    mean, variance, gamma, beta = (conv.tensor(number) for number in (3, 4, 5, 6))
+    gain = gamma / np.sqrt(variance + _BATCH_NORM_EPSILON)
+    return _layer(kernel * gain[:, None, None, None], beta - mean * gain)
+
+
+def _layer(kernel: npt.NDArray[np.float64], bias: npt.NDArray[np.float64]) -> Conv:
+    if not 0 < len(bias) == len(kernel) or not np.isfinite(kernel.sum() + bias.sum()):
+        raise ValueError("a malformed layer")
+    return Conv(kernel.astype(np.float32), bias.astype(np.float32))

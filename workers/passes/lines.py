@@ -1,0 +1,112 @@
+"""The lines pass: a deeper search, with three lines, of the position before each error."""
+
+import functools
+import logging
+from collections import defaultdict
+from typing import Any
+
+import chess
+import pyarrow as pa
+
+from plymill.pipeline.methods.batch import batch_of
+from plymill.pipeline.methods.catalog import built_in_methods
+from plymill.schemas.analysis import Analysis, EngineIdentity
+from plymill.schemas.layers import SEARCHED_ERRORS, STORED_LINES, LinesSettings
+from plymill.schemas.tables import conform
+from plymill.workers.engine.search import Limit, Line, Position
+from plymill.workers.engine.uci import Engine
+from plymill.workers.passes.game import games_of
+from plymill.workers.passes.presets import Uniform, plan_of
+from plymill.workers.passes.recovery import CheckedEngine, CrashesEngine
+
+VERSION = 1
+
+# Each of the three lines gets twice the nodes of the analysis's deepest search, or two plies more.
+_NODES_FACTOR, _EXTRA_DEPTH = 6, 2
+# However cheap the analysis, a drill's answer has to be right.
+_LEAST_NODES, _LEAST_DEPTH = 60_000, 12
+# A dump does not say what its evals cost. This is about what `standard` gives.
+_EMBEDDED_NODES = 500_000
+
+_ERRORS = """
+    SELECT _row, win_loss FROM _graded('steps', 'pawnbook')
+    WHERE classification IN ('inaccuracy', 'mistake', 'blunder') AND is_best IS NOT TRUE
+    ORDER BY _row
+"""
+
+log = logging.getLogger(__name__)
+
+
+def lines_settings(analysis: Analysis, engine: EngineIdentity) -> LinesSettings:
+    depth, nodes = None, None
+    if analysis.engine is None:
+        nodes = _EMBEDDED_NODES
+    else:
+        plan = plan_of(analysis)
+        deepest = plan.limit if isinstance(plan, Uniform) else plan.rungs[-1].limit
+        if deepest.nodes:
+            nodes = max(_NODES_FACTOR * deepest.nodes, _LEAST_NODES)
+        else:
+            depth = max((deepest.depth or 0) + _EXTRA_DEPTH, _LEAST_DEPTH)
+    return LinesSettings(analysis.name, VERSION, engine, depth, nodes)
+
+
+def search_errors(
+    engine: Engine, settings: LinesSettings, games: pa.Table, plies: pa.Table
+) -> dict[str, pa.Table]:
+    """The layer's tables for GAMES and PLIES rows. An error that crashes the engine has no lines."""
+    errors = _errors_of(games, plies)
+    checked = CheckedEngine(engine, settings.engine)
+    lines: list[dict[str, Any]] = []
+    for game in games_of(games, plies):
+        board = chess.Board(game.start_fen, chess960=game.chess960)
+        for error in errors.get(game.id, ()):
+            position = game.position(error["ply"] - 1)
+            for move in position.moves[len(board.move_stack) :]:
+                board.push(chess.Move.from_uci(move))
+            error["fen"] = board.fen()
+            search = functools.partial(_search, engine, settings, position, game.chess960)
+            found = checked.attempt(game.id, search)
+            if isinstance(found, CrashesEngine):
+                log.warning("Ply %d of %s gets no lines. %s", error["ply"], game.id, found.detail)
+                continue
+            lines += [error | _row(board, rank, line) for rank, line in enumerate(found, start=1)]
+    searched = [error for of_game in errors.values() for error in of_game]
+    return {
+        name: conform(pa.Table.from_pylist(rows, schema), schema, layer=settings.layer.key)
+        for name, rows, schema in [
+            ("searched_errors", searched, SEARCHED_ERRORS),
+            ("lines", lines, STORED_LINES),
+        ]
+    }
+
+
+def _errors_of(games: pa.Table, plies: pa.Table) -> dict[str, list[dict[str, Any]]]:
+    errors = defaultdict[str, list[dict[str, Any]]](list)
+    with batch_of(games, plies, built_in_methods()) as batch:
+        found = batch.sql(_ERRORS).to_arrow_table()
+    for error in plies.take(found["_row"]).append_column("win_loss", found["win_loss"]).to_pylist():
+        errors[error["game_id"]].append(error)
+    return errors
+
+
+def _search(
+    engine: Engine, settings: LinesSettings, position: Position, chess960: bool
+) -> tuple[Line, ...]:
+    engine.new_game(hash_megabytes=settings.hash_megabytes, chess960=chess960)
+    return engine.search(position, Limit(settings.depth, settings.nodes), settings.lines).lines
+
+
+def _row(board: chess.Board, rank: int, line: Line) -> dict[str, Any]:
+    scratch = board.copy(stack=False)
+    sans = [scratch.san_and_push(chess.Move.from_uci(move)) for move in line.moves]
+    return {
+        "rank": rank,
+        "san": sans[0],
+        "uci": line.moves[0],
+        "eval_cp": line.score.cp,
+        "eval_mate": line.score.mate,
+        "depth": line.depth,
+        "line_san": " ".join(sans),
+        "line_uci": " ".join(line.moves),
+    }
