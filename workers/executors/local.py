@@ -5,20 +5,25 @@ and one death would break its whole pool.
 """
 
 import contextlib
+import logging
 import os
 import queue
+import select
 import signal
 import subprocess
 import sys
 import threading
 
 import msgspec
+import psutil
 
 from plymill.pipeline.coordinator.executor import Outcome, Report
 from plymill.schemas.tasks import Task, TaskRef
 from plymill.workers.host import HostSettings
 
 _CHILD = "plymill.workers.executors.local_child"
+# A child that is found stopped this many times in a row, a second apart, is given up.
+_LOOKS_AT_A_STOPPED_CHILD = 10
 
 
 class LocalExecutor:
@@ -98,10 +103,30 @@ class LocalExecutor:
 
 
 def _ask(child: subprocess.Popen[bytes], ref: TaskRef) -> Report | None:
-    """The child's report, or None if it dies first."""
+    """The child's report, or None if it dies first. What it logs meanwhile is logged here."""
     assert child.stdin and child.stdout
     try:
         child.stdin.write(msgspec.json.encode(ref) + b"\n")
-        return msgspec.json.decode(child.stdout.readline(), type=Report)
+        while _speaks(child):
+            line = msgspec.json.decode(child.stdout.readline(), type=Report | tuple[str, int, str])
+            if isinstance(line, Report):
+                return line
+            logger, level, message = line
+            logging.getLogger(logger).log(level, "%s", message)
     except (BrokenPipeError, msgspec.DecodeError):
-        return None
+        pass
+    return None
+
+
+def _speaks(child: subprocess.Popen[bytes]) -> bool:
+    """Wait until the child writes or ends. False if it is frozen instead."""
+    assert child.stdout
+    output = select.poll()
+    output.register(child.stdout, select.POLLIN)
+    looks = 0
+    while looks < _LOOKS_AT_A_STOPPED_CHILD:
+        if output.poll(1000):
+            return True
+        with contextlib.suppress(psutil.Error):
+            looks = looks + 1 if psutil.Process(child.pid).status() == psutil.STATUS_STOPPED else 0
+    return False

@@ -1,17 +1,31 @@
-"""A process of the local executor: task references in, reports out, a line each."""
+"""A process of the local executor: task references in, logs and reports out, a line each."""
 
+import logging
 import os
 import queue
 import signal
 import sys
 import threading
 import time
+from typing import BinaryIO
 
 import msgspec
 
 from plymill.schemas.tasks import TaskRef
 from plymill.workers.host import HostSettings
 from plymill.workers.tasks import TaskRunner
+
+
+class _ToParent(logging.Handler):
+    """The parent knows the log's format, and what to keep out of it."""
+
+    def __init__(self, pipe: BinaryIO) -> None:
+        super().__init__()
+        self._pipe = pipe
+
+    def emit(self, record: logging.LogRecord) -> None:
+        text = self.format(record).encode(errors="backslashreplace").decode()
+        self._pipe.write(msgspec.json.encode((record.name, record.levelno, text)) + b"\n")
 
 
 def _listen(refs: queue.SimpleQueue[TaskRef]) -> None:
@@ -29,6 +43,7 @@ def main() -> None:
     # Keep the pipe to ourselves: whatever a library prints goes to standard error.
     reports = os.fdopen(os.dup(1), "wb", buffering=0)
     os.dup2(2, 1)
+    logging.getLogger().addHandler(_ToParent(reports))
     refs = queue.SimpleQueue[TaskRef]()
     runner = TaskRunner(msgspec.json.decode(sys.argv[1], type=HostSettings))
     try:
