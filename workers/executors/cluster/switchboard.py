@@ -15,7 +15,7 @@ from plymill.pipeline.coordinator.executor import Outcome, Report
 
 # Celery keeps each priority in a list of its own, and serves the lower number first.
 URGENT, ROUTINE = 0, 1
-PRIORITY_SEPARATOR = ":"
+PRIORITY_SEPARATOR = "/"  # kombu cuts a list's name at this, so no queue's name may hold it
 # What a killed coordinator leaves behind is gone after this long.
 _LITTER_SECONDS = 3600
 _REPORTS_AT_ONCE = 10_000
