@@ -15,10 +15,9 @@ import msgspec
 
 from plymill.schemas.errors import UsageError
 from plymill.schemas.method import Method
-from plymill.schemas.textfile import decode_text
+from plymill.schemas.tomlfile import read_toml
 
 BUILT_IN_NAMES = ("lichess", "chessanalysis", "gchess", "chessblood", "pawnbook", "mq")
-MAX_FILE_BYTES = 65_536  # a method with every key takes under 1,000
 
 
 @functools.cache
@@ -78,20 +77,13 @@ def method_toml(method: Method) -> str:
 
 
 def _read(file: Path, known: Sequence[Method]) -> Method:
+    document = read_toml(file)
     try:
-        with file.open("rb") as stream:
-            content = stream.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise UsageError(f"Cannot read the method file {file}: {error.strerror}.") from error
-    try:
-        if len(content) > MAX_FILE_BYTES:
-            raise ValueError(f"it is larger than {MAX_FILE_BYTES:,} bytes")
-        document = tomllib.loads(decode_text(content))
         if not document:
             raise ValueError("it is empty")
         name = re.sub(r"[- .]", "_", file.stem.lower())
         return _parse({"name": name, "description": ""} | document, known)
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise UsageError(
             f"Cannot use the method file {file}: {str(error).rstrip('.')}. "
             "`plymill methods show lichess` prints a file with every key."

@@ -46,15 +46,16 @@ def view_script(scope: Scope, *, stored_scores: bool = True) -> str:
     for table in (*STORED_TABLES, "player_games", *(["book_plies"] if scope.book else [])):
         statements.append(_view(f"stored.{table}", _scan(snapshot, table, "''")))
     statements += [
-        _view("plies", read_sql("other_book") if scope.book else "FROM stored.plies"),
-        _view("stored.steps", "FROM _steps('stored.games', 'main.plies')"),
+        _view("stored.marked", read_sql("other_book") if scope.book else "FROM stored.plies"),
+        _view("stored.steps", "FROM _steps('stored.games', 'stored.marked')"),
         _view("stored.bounded", "FROM _bounded('stored.steps', 'stored.plies')"),
     ]
     for table, by_phase, unwanted in [
         ("method_scores", "false", " EXCLUDE (lichess_phase)"),
         ("method_phases", "true", ""),
     ]:
-        live = f"SELECT *{unwanted} FROM _seated_scores('stored.games', 'stored.bounded', name, {by_phase})"
+        scores = f"_seated_scores('stored.games', 'stored.bounded', name, {by_phase})"
+        live = f"SELECT *{unwanted} FROM {scores}"
         query = _scan(snapshot, table, "name") if stored_scores else live
         statements.append(f"CREATE MACRO stored.{table}(name) AS TABLE\n{query};")
     statements += [

@@ -20,12 +20,16 @@ WITH neighbours AS (
         if(ply = 1, start_eval_mate, _last_mate) AS eval_before_mate,
         CASE
             WHEN if(color = 'white', white_berserk, black_berserk) THEN 0
+            -- Lichess stops the clock at mate without adding the increment.
+            WHEN eval_mate = 0 AND _on_lichess THEN 0
             ELSE increment_seconds
         END AS _increment,
         -- Whole milliseconds, so that 0.4 seconds is not a hair less.
         ((_own_last_clock + _increment - clock_seconds) * 1000)::BIGINT AS _milliseconds
     FROM neighbours AS p
-    JOIN query_table(games_table) USING (analysis, game_id)
+    JOIN (
+        SELECT *, url LIKE '%//lichess.org/________' AS _on_lichess FROM query_table(games_table)
+    ) USING (analysis, game_id)
 )
 SELECT
     *,

@@ -3,6 +3,8 @@
 
 CREATE VIEW games WITH (defer_binding) AS FROM stored.games;
 
+CREATE VIEW plies WITH (defer_binding) AS FROM stored.marked;
+
 CREATE VIEW run_games WITH (defer_binding) AS FROM stored.run_games;
 
 -- A newer reader tries rejected games again, and either grades them or refuses them anew.
