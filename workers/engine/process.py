@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import functools
 import os
 import re
 import select
@@ -44,6 +45,11 @@ def _tie_to_parent() -> Callable[[], object] | None:
     return lambda: prctl(_PR_SET_PDEATHSIG, int(signal.SIGKILL), 0, 0, 0)
 
 
+@functools.cache
+def _line_starting(word: str) -> re.Pattern[bytes]:
+    return re.compile(rb"^%b\b.*\n" % word.encode(), re.MULTILINE)
+
+
 class EngineProcess:
     def __init__(self, path: str) -> None:
         self._path = path
@@ -64,6 +70,9 @@ class EngineProcess:
         self._pipes = (self._child.stdin, self._child.stdout)
         self._input, self._output = (pipe.fileno() for pipe in self._pipes)
         os.set_blocking(self._input, False)
+        self._writable, self._readable = select.poll(), select.poll()
+        self._writable.register(self._input, select.POLLOUT)
+        self._readable.register(self._output, select.POLLIN)
         self._final_cpu_seconds = 0.0
 
     @property
@@ -80,16 +89,17 @@ class EngineProcess:
         """Send `commands`, and return the answer up to the line that starts with `last_word`."""
         deadline = time.monotonic() + seconds
         unsent = commands.encode("ascii")
-        last_line = re.compile(rb"^%b\b.*\n" % last_word.encode(), re.MULTILINE)
+        last_line = _line_starting(last_word)
         answer = bytearray()
         while unsent:
-            self._await(self._input, select.POLLOUT, deadline, seconds)
             try:
                 unsent = unsent[os.write(self._input, unsent) :]
+            except BlockingIOError:
+                self._await(self._writable, deadline, seconds)
             except BrokenPipeError:
                 raise self._cause_of_death() from None
         while len(answer) < _LONGEST_ANSWER:
-            self._await(self._output, select.POLLIN, deadline, seconds)
+            self._await(self._readable, deadline, seconds)
             unread = answer.rfind(b"\n") + 1
             chunk = os.read(self._output, 1 << 16)
             if not chunk:
@@ -108,9 +118,7 @@ class EngineProcess:
         for pipe in self._pipes:
             pipe.close()
 
-    def _await(self, pipe: int, event: int, deadline: float, seconds: float) -> None:
-        poller = select.poll()
-        poller.register(pipe, event)
+    def _await(self, poller: "select.poll", deadline: float, seconds: float) -> None:
         while (left := deadline - time.monotonic()) > 0:
             if poller.poll(min(left, 3600) * 1000):
                 return

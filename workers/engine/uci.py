@@ -28,6 +28,9 @@ _MOVES = re.compile(rf"(?: {_MOVE})*")
 _FEN = re.compile(r"[1-8pnbrqkPNBRQK/]+ [wb] (?:-|[KQkqA-Ha-h]+) (?:-|[a-h][36]) [0-9]+ [0-9]+")
 _OPTION = re.compile(r"option name (.+?) type \w+(?: default ?(\S*))?")
 _SCORE = re.compile(r" score (cp|mate) (-?[0-9]{1,9})\b")
+_NUMBERS = {
+    name: re.compile(rf" {name} ([0-9]{{1,18}})\b") for name in ("depth", "multipv", "nodes")
+}
 _PV = re.compile(rf" pv((?: {_MOVE}\b)+)")
 
 
@@ -170,7 +173,7 @@ def _go_command(limit: Limit) -> str:
 
 
 def _number(info: str, name: str, default: int) -> int:
-    found = re.search(rf" {name} ([0-9]{{1,18}})\b", info)
+    found = _NUMBERS[name].search(info)
     return int(found[1]) if found else default
 
 

@@ -5,8 +5,9 @@ next when the engine judges a position, which makes for better scores from fewer
 """
 
 import math
+from dataclasses import dataclass
 
-from plymill.workers.engine.search import Limit, WhiteScore
+from plymill.workers.engine.search import Limit
 from plymill.workers.engine.uci import Engine
 from plymill.workers.passes.game import Evaluation, Finding, Game
 from plymill.workers.passes.presets import Ladder, Rung
@@ -22,17 +23,31 @@ def climb_ladder(engine: Engine, game: Game, plan: Ladder) -> Evaluation:
     return Evaluation(findings, reconcile(game, findings, plan))
 
 
+@dataclass(frozen=True)
+class _Reading:
+    """A finding on the scales that stakes are measured in, from White's view."""
+
+    finding: Finding
+    cp: int  # clamped
+    win: float
+    wobble: float  # the range of win percent over the search's last depths
+
+    @property
+    def is_mate(self) -> bool:
+        return self.finding.raw.mate is not None
+
+
 class _Climb:
     """A *stop* is a position worth searching: a forced move takes its score from the next one."""
 
     def __init__(self, engine: Engine, game: Game, plan: Ladder) -> None:
         self._engine, self._game, self._plan = engine, game, plan
         self._stops = [index for index in range(len(game.moves) + 1) if index not in game.forced]
-        self._found: dict[int, Finding] = {}  # by stop
+        self._found: dict[int, _Reading] = {}  # by stop
 
     def scan(self) -> None:
         if final := self._game.final_score():
-            self._found[len(self._stops) - 1] = Finding(final)
+            self._note(len(self._stops) - 1, Finding(final))
         for stop in reversed(range(len(self._stops) - len(self._found))):
             self._search(stop, self._plan.scan)
 
@@ -49,7 +64,7 @@ class _Climb:
 
     def findings(self) -> list[Finding]:
         game = self._game
-        by_index = {index: self._found[stop] for stop, index in enumerate(self._stops)}
+        by_index = {index: self._found[stop].finding for stop, index in enumerate(self._stops)}
         for index in sorted(game.forced, reverse=True):
             after = by_index[index + 1]
             score = game.score_before(index, after.raw)
@@ -58,32 +73,26 @@ class _Climb:
 
     def _search(self, stop: int, limit: Limit) -> None:
         result = self._engine.search(self._game.position(self._stops[stop]), limit)
-        self._found[stop] = Finding.of(
-            result, self._found[stop].nodes if stop in self._found else 0
-        )
+        spent = self._found[stop].finding.nodes if stop in self._found else 0
+        self._note(stop, Finding.of(result, spent))
 
     def _stake(self, stop: int) -> float:
         """Roughly how many points of win percent depend on a position's score being right."""
-        finding = self._found[stop]
-        score = steadied(finding, self._plan)
-        if finding.best_move is None or score.cp is None:
-            return 0.0  # the rules or a mate leave no doubt
-        neighbours = {
-            near: steadied(self._found[near], self._plan)
-            for near in (stop - 1, stop + 1)
-            if near in self._found
-        }
-        if abs(score.cp) < self._plan.decided_cp and any(
-            other.cp is None for other in neighbours.values()
-        ):
+        own = self._found[stop]
+        if own.is_mate or own.finding.best_move is None:
+            return 0.0  # a mate or the rules leave no doubt
+        neighbours = [self._found[near] for near in (stop - 1, stop + 1) if near in self._found]
+        if abs(own.cp) < self._plan.decided_cp and any(other.is_mate for other in neighbours):
             return math.inf  # whether a mate was let in or let slip decides a label
-        win = self._win_percent(score, stop)
-        swings = [abs(win - self._win_percent(other, near)) for near, other in neighbours.items()]
-        by_depth = [self._win_percent(other, stop) for other in (finding.raw, *finding.earlier)]
+        swing = max((abs(own.win - other.win) for other in neighbours), default=0.0)
+        swing_cp = max((abs(own.cp - other.cp) for other in neighbours), default=0)
         # Where the curve is flat, a wrong score costs little, and depth costs the most nodes.
-        steepness = math.sqrt(win * (100 - win)) / 50
-        return (max(swings, default=0.0) + max(by_depth) - min(by_depth)) * steepness
+        steepness = math.sqrt(own.win * (100 - own.win)) / 50
+        return max((swing + own.wobble) * steepness, swing_cp * self._plan.stake_per_cp)
 
-    def _win_percent(self, score: WhiteScore, stop: int) -> float:
-        cp = score.clamped(self._plan.decided_cp, self._game.sign(self._stops[stop]))
-        return 100 / (1 + math.exp(-self._plan.slope * cp))
+    def _note(self, stop: int, finding: Finding) -> None:
+        plan, sign = self._plan, self._game.sign(self._stops[stop])
+        scores = (steadied(finding, plan), finding.raw, *finding.earlier)
+        cps = [score.clamped(plan.decided_cp, sign) for score in scores]
+        win, *by_depth = (100 / (1 + math.exp(-plan.slope * cp)) for cp in cps)
+        self._found[stop] = _Reading(finding, cps[0], win, max(by_depth) - min(by_depth))

@@ -29,9 +29,9 @@ class Rung(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Blending(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """How much other scores count in a position's eval, against 1 for its own raw score."""
 
-    previous_depth: float = 0.5
-    after_best_move: float = 0.6
+    after_best_move: float
     after_gain: float = 3.0
+    previous_depth: float = 0.5
     # Each ply of depth multiplies a score's weight by this: the square root of its cost in nodes.
     per_depth: float = 1.28
     # Depths past this come from trivial positions, and tell nothing more.
@@ -43,7 +43,9 @@ class Ladder(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag="ladde
 
     scan: Limit
     rungs: tuple[Rung, ...]
-    blending: Blending = Blending()
+    blending: Blending
+    # The stake in each centipawn of a swing. ACPL counts these where win percent hardly moves.
+    stake_per_cp: float
     # Lichess's win-percent curve. It is recorded here, apart from the grading methods, because it
     # steers the search: a new method must not change which positions were searched.
     slope: float = 0.00368208
@@ -59,10 +61,14 @@ PRESETS = {
     "quick": Ladder(
         scan=Limit(depth=7, nodes=4_000),
         rungs=(Rung(Limit(depth=10, nodes=4_500), 4.0), Rung(Limit(depth=13, nodes=20_000), 11.0)),
+        blending=Blending(after_best_move=0.6),
+        stake_per_cp=0.0,
     ),
     "standard": Ladder(
         scan=Limit(depth=9, nodes=16_000),
         rungs=(Rung(Limit(depth=13, nodes=19_000), 3.5), Rung(Limit(depth=16, nodes=85_000), 10.0)),
+        blending=Blending(after_best_move=0.2),
+        stake_per_cp=0.05,
     ),
     "deep": Ladder(
         scan=Limit(depth=14, nodes=100_000),
@@ -70,6 +76,8 @@ PRESETS = {
             Rung(Limit(depth=18, nodes=250_000), 3.0),
             Rung(Limit(depth=22, nodes=800_000), 9.0),
         ),
+        blending=Blending(after_best_move=0.2),
+        stake_per_cp=0.05,
     ),
 }
 DEFAULT_PRESET = "standard"

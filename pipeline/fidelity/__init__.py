@@ -1,0 +1,1 @@
+"""How closely one analysis agrees with another, and at what cost."""

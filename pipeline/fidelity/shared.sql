@@ -1,0 +1,8 @@
+-- The games that all the compared analyses hold with the same moves, numbered into batches.
+CREATE OR REPLACE TEMP TABLE shared AS
+SELECT game_id, (row_number() OVER (ORDER BY game_id) - 1) // $batch_games AS batch
+FROM games
+WHERE analysis IN $analyses
+    AND ($run IS NULL OR game_id IN (SELECT game_id FROM run_games WHERE run = $run))
+GROUP BY game_id, moves_hash
+HAVING count(*) = len($analyses);

@@ -1,0 +1,55 @@
+"""`plymill fidelity`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from plymill.cli import options, queryflags
+
+
+@click.command("fidelity")
+@options.lake
+@click.option(
+    "--analysis",
+    "analyses",
+    multiple=True,
+    metavar="NAME",
+    help="An analysis to measure, by any unique part of its name. Repeatable. Default: all.",
+)
+@click.option("--reference", metavar="NAME", help="The analysis taken as true. Default: embedded.")
+@click.option(
+    "--baseline",
+    metavar="NAME",
+    help="Also give each figure's difference from this analysis's, on the same games.",
+)
+@options.run
+@queryflags.method
+@options.method_files
+@click.option(
+    "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Seed of the resampling."
+)
+@options.output("table", "csv", "json")
+@queryflags.resources
+def command(output_format: str, output: Path | None, **arguments: Any) -> None:
+    """Measure how closely analyses agree with a reference, and what each costs.
+
+    Gives the error and bias of game accuracy, ACPL and per-move loss, and the precision and recall
+    of each label, on the games that both have, with 95% intervals from resampling games.
+
+    \b
+    To find the cheapest preset that is good enough:
+      plymill grade games.pgn --lake lake --evals embedded
+      plymill grade games.pgn --lake lake --preset quick
+      plymill grade games.pgn --lake lake --preset standard
+      plymill fidelity --lake lake
+    """
+    from plymill.api.fidelity import fidelity
+    from plymill.cli.output import format_table, write_rows, write_text
+
+    study = fidelity(**arguments)
+    if output_format == "table":
+        sections = (f"{title}\n\n{format_table(table)}" for title, table in study.sections())
+        write_text("\n".join(sections), output)
+    else:
+        write_rows(study.rows(), output_format, output)
