@@ -6,7 +6,7 @@ others go through the splitter and the tag reader, which would find the same in 
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 import numpy as np
@@ -15,11 +15,11 @@ import pyarrow as pa
 
 from plymill.pipeline.pgn.encoding import decode
 from plymill.pipeline.pgn.limits import MAX_GAME_BYTES
-from plymill.pipeline.pgn.lines import Integers, Mask
+from plymill.pipeline.pgn.lines import Integers, Mask, Octets, runs
 from plymill.pipeline.pgn.split import Span
 from plymill.pipeline.pgn.tags import read_tags
 
-_LOWER_CASE = 0x2020202020202020
+_LOWER_CASE = np.uint64(0x2020202020202020)
 _FIRST_IN_MOVETEXT = np.isin(np.arange(256), list(b"0123456789 *"))
 _SCAN_BYTES = 256 * 1024  # the comparison's result stays in the CPU's cache
 
@@ -68,16 +68,26 @@ class TidyGames:
     movetext_starts: Integers
     # One entry per tag line.
     games: Integers
-    name_starts: Integers
-    name_lengths: Integers
+    line_starts: Integers
+    heads: npt.NDArray[np.uint64]  # the first eight bytes, in lower case
     quotes: Integers  # two each
+    _columns: dict[str, pa.Array] = field(default_factory=dict)
 
     def tag(self, name: str) -> pa.Array:
-        lines = np.flatnonzero(self.name_lengths == len(name))
-        for at in range(0, len(name), 8):
-            wanted = name[at : at + 8].encode()
-            words = _words(self.data)[self.name_starts[lines] + at] | np.uint64(_LOWER_CASE)
-            lines = lines[words & np.uint64(256 ** len(wanted) - 1) == _word(wanted)]
+        if name not in self._columns:
+            self._columns[name] = self._values(self._lines_of(name))
+        return self._columns[name]
+
+    def _lines_of(self, name: str) -> Integers:
+        opening = f"[{name}".encode()
+        lines: Integers = np.flatnonzero(_begin_with(self.heads, opening[:8]))
+        lines = lines[self.quotes[2 * lines] - self.line_starts[lines] == len(opening) + 1]
+        if rest := opening[8:]:
+            words = _words(self.data)[self.line_starts[lines] + 8] | _LOWER_CASE
+            lines = lines[_begin_with(words, rest)]
+        return lines
+
+    def _values(self, lines: Integers) -> pa.Array:
         # Seen through these offsets, the dump is an array of values and the gaps between them.
         offsets = np.empty(2 * len(lines) + 1, np.int32)
         offsets[0:-1:2], offsets[1::2] = self.quotes[2 * lines] + 1, self.quotes[2 * lines + 1]
@@ -117,49 +127,47 @@ def find_tidy_games(data: bytes, end: int) -> tuple[TidyGames | None, list[Span]
 
     while True:  # twice, if a tag line turns out to be untidy
         counts = np.where(tidy, tag_counts, 0)
-        before = np.cumsum(counts) - counts
-        index = np.arange(counts.sum())
-        lines = index + np.repeat(first - before, counts)
-        own = quotes
-        if len(own) != 2 * len(lines):
-            own = quotes[
-                np.arange(2 * len(lines)) + np.repeat(first_quote - 2 * before, 2 * counts)
-            ]
-        sound = _is_tag_line(data, heads[lines], line_ends[lines], own[0::2], own[1::2])
+        lines = runs(first, counts)
+        own = quotes if len(quotes) == 2 * len(lines) else quotes[runs(first_quote, 2 * counts)]
+        tag_heads = heads[lines]
+        sound = _is_tag_line(octets, tag_heads, line_ends[lines], own[0::2], own[1::2])
         if sound.all():
             break
         tidy[np.repeat(np.arange(len(first)), counts)[~sound]] = False
 
-    name_starts = line_starts[lines] + 1
-    games = np.repeat(np.cumsum(tidy) - 1, counts)
     found = TidyGames(
         data,
-        starts[tidy],
-        stops[tidy] - 2,
-        line_starts[after[tidy] - 2],
-        games,
-        name_starts,
-        own[0::2] - name_starts - 1,
-        own,
+        starts=starts[tidy],
+        ends=stops[tidy] - 2,
+        movetext_starts=line_starts[after[tidy] - 2],
+        games=np.repeat(np.cumsum(tidy) - 1, counts),
+        line_starts=line_starts[lines],
+        heads=tag_heads | _LOWER_CASE,
+        quotes=own,
     )
     return found, list(zip(starts[~tidy].tolist(), stops[~tidy].tolist(), strict=True))
 
 
 def _is_tag_line(
-    data: bytes, heads: npt.NDArray[np.uint64], ends: Integers, left: Integers, right: Integers
+    octets: Octets, heads: npt.NDArray[np.uint64], ends: Integers, left: Integers, right: Integers
 ) -> Mask:
     """`[`, a letter, the rest of a name, one space, and a quoted value up to the final `]`."""
-    octets = np.frombuffer(data, np.uint8)
     letter = (heads >> np.uint64(8)).astype(np.uint8) | np.uint8(0x20)
     sound: Mask = (
         (heads.astype(np.uint8) == ord("["))
         & (letter - np.uint8(ord("a")) < 26)
         & (right == ends - 2)
-        & (octets[right + 1] == ord("]"))
-        & (octets[left - 1] == ord(" "))
-        & (octets[left - 2] > ord(" "))
+        & (octets.take(right + 1) == ord("]"))
+        & (octets.take(left - 1) == ord(" "))
+        & (octets.take(left - 2) > ord(" "))
     )
     return sound
+
+
+def _begin_with(words: npt.NDArray[np.uint64], text: bytes) -> Mask:
+    mask = np.uint64(256 ** len(text) - 1)
+    found: Mask = (words if len(text) == 8 else words & mask) == (_word(text) | _LOWER_CASE) & mask
+    return found
 
 
 def _ends_in_result(data: bytes, ends: Integers) -> Mask:
@@ -172,7 +180,7 @@ def _ends_in_result(data: bytes, ends: Integers) -> Mask:
     return found
 
 
-def _positions(octets: npt.NDArray[np.uint8], wanted: bytes) -> list[Integers]:
+def _positions(octets: Octets, wanted: bytes) -> list[Integers]:
     found: list[list[Integers]] = [[] for _ in wanted]
     for at in range(0, len(octets), _SCAN_BYTES):
         window = octets[at : at + _SCAN_BYTES]

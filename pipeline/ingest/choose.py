@@ -117,7 +117,8 @@ class _TagReading:
             pairs = codes * width + encoded[1].indices.to_numpy()
             pairs, codes = np.unique(pairs, return_inverse=True)
             values = [values[0][pairs // width], values[1][pairs % width]]
-        return np.fromiter(map(self._read, *values), self._kind, len(values[0]))[codes]
+        meanings: npt.NDArray[Any] = np.fromiter(map(self._read, *values), self._kind)
+        return meanings.take(codes)
 
 
 _rating = _TagReading(lambda value: parse_rating(value) or 0, int)
@@ -130,7 +131,8 @@ _Test = Callable[[Batch, Integers], Mask]
 def _strata(batch: Batch, rows: Integers) -> Integers:
     white, black = _rating(batch, rows, "whiteelo"), _rating(batch, rows, "blackelo")
     bands = np.where(white * black > 0, (white + black) // (2 * RATING_BAND_WIDTH), _BANDS - 1)
-    return _speed(batch, rows, "timecontrol") * _BANDS + bands
+    strata: Integers = _speed(batch, rows, "timecontrol") * _BANDS + bands
+    return strata
 
 
 def _within(value: Any, low: Any, high: Any) -> bool:
@@ -170,7 +172,8 @@ def _tag_tests(filters: Filters) -> Iterator[tuple[str, _Test]]:
 
 
 def _has_bot(batch: Batch, rows: Integers) -> Mask:
-    return _is_bot(batch, rows, "whitetitle") | _is_bot(batch, rows, "blacktitle")
+    found: Mask = _is_bot(batch, rows, "whitetitle") | _is_bot(batch, rows, "blacktitle")
+    return found
 
 
 def _text_tests(filters: Filters) -> Iterator[tuple[str, _Test]]:
@@ -178,7 +181,7 @@ def _text_tests(filters: Filters) -> Iterator[tuple[str, _Test]]:
         reason = "no_evals" if filters.has_evals else "has_evals"
         yield reason, lambda *games: _has_evals(*games) == filters.has_evals
     if (lengths := (filters.min_plies, filters.max_plies)) != (None, None):
-        yield "length", lambda *games: _has_length(*games, *lengths)
+        yield "length", lambda batch, rows: _has_length(batch, rows, *lengths)
 
 
 def _has_evals(batch: Batch, rows: Integers) -> Mask:

@@ -54,7 +54,7 @@ def find_dumps(
     `checksum` is a SHA-256, or the path or URL of a list in the format of `sha256sum`.
     """
     dumps: dict[tuple[str, str], Dump] = {}
-    for source in dict.fromkeys(map(os.fspath, sources)):
+    for source in dict.fromkeys(os.fspath(source) for source in sources):
         for dump in _dumps_of(source):
             dumps.setdefault((dump.id, dump.stamp), dump)
     found = list(dumps.values())

@@ -25,6 +25,8 @@ _LICHESS_ID_LENGTH = 8
 
 def game_ids(batch: Batch, rows: Integers) -> list[bytes]:
     """The ids of some games of a batch, as ASCII."""
+    if not len(rows):
+        return []
     sites = batch.tag("site").take(rows).cast(pa.binary())
     tails = pc.binary_slice(sites, len(_LICHESS_PREFIX), len(_LICHESS_PREFIX) + 9)
     in_dump_form = pc.and_(
@@ -45,6 +47,8 @@ def game_ids(batch: Batch, rows: Integers) -> list[bytes]:
 
 
 def _ids_of(texts: Sequence[str]) -> list[str]:
+    if not texts:
+        return []
     tags = [read_tags(text).values for text in texts]
     ids = [site_id(values) or "" for values in tags]
     nameless = [at for at, game_id in enumerate(ids) if not game_id]

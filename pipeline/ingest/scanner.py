@@ -1,6 +1,7 @@
 """Turning a stream of text into selected games and a tally of all the others."""
 
 import itertools
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -32,6 +33,8 @@ from plymill.schemas.selection import Selection
 from plymill.schemas.tables import CANDIDATES, REJECTS
 
 _BATCH_BYTES = 4 * limits.MIB
+_TAG_STUMP = re.compile(rb"\[\w*+ ?\Z")
+_NO_REJECTS = REJECTS.empty_table()
 _EXCERPT_BYTES = 4096  # of a game that is too large to keep
 
 
@@ -105,10 +108,13 @@ class Scanner:
             return
         data = self.unscanned
         games = _without_flood(split_games(data, 0, len(data)))
-        broken = bool(games) and _is_cut(data, games[-1], known_cut=cut)
-        end = games.pop()[0] if broken else len(data)
+        end = len(data)
+        if games and _is_cut(data, games[-1], known_cut=cut):
+            end = games.pop()[0]
+        elif stump := _TAG_STUMP.search(data, games[-1][1] if games else 0):
+            end = stump.start()
         self._waiting = [self._scan(data, end, games)]
-        if broken and not cut and not self.at_limit:
+        if end < len(data) and not cut and not self.at_limit:
             raise CutShortError(
                 f"its last game, at byte {self.offset:,}, stops before its result",
                 "; if that game is whole, end it with its result or `*`",
@@ -139,8 +145,10 @@ class Scanner:
             parts.append(Findings(candidates, rejects, _tally(fates, verdicts.strata[:count])))
         found = merged(parts)
         if len(parts) > 1:
-            in_order = (table.sort_by("byte_offset") for table in (found.candidates, found.rejects))
-            found = Findings(*in_order, tally=found.tally)
+            order = "byte_offset"
+            found = Findings(
+                found.candidates.sort_by(order), found.rejects.sort_by(order), found.tally
+            )
         self._found.append(found)
         self.offset += end
         return data[end:]
@@ -179,9 +187,6 @@ class Scanner:
             "text": texts,
         }
         return pa.table(columns, schema=CANDIDATES)
-
-
-_NO_REJECTS = REJECTS.empty_table()
 
 
 def _tally(fates: Integers, strata: Integers) -> Tally:

@@ -64,7 +64,7 @@ def on_disk(dump: Dump) -> Iterator[Dump]:
     folder.mkdir(parents=True, exist_ok=True)
     if not dump.resumable:
         with tempfile.NamedTemporaryFile(dir=folder) as copy, open_stored(dump) as stream:
-            shutil.copyfileobj(stream, copy, MIB)
+            shutil.copyfileobj(stream, copy)
             copy.flush()
             yield replace(dump, source=Path(copy.name), size=copy.tell())
         return
@@ -72,7 +72,7 @@ def on_disk(dump: Dump) -> Iterator[Dump]:
     with _locked(path) as file:
         log.info("Downloading %s to %s.", printable(dump.name), folder)
         with open_stored(dump, file.seek(0, os.SEEK_END)) as stream:
-            shutil.copyfileobj(stream, file, MIB)
+            shutil.copyfileobj(stream, file)
         file.flush()
         try:
             yield replace(dump, source=path, size=file.tell())

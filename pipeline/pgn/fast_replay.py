@@ -18,8 +18,7 @@ from plymill.pipeline.pgn.lines import (
     LineFacts,
     Lines,
     Positions,
-    index_within,
-    starts_of,
+    runs,
 )
 from plymill.pipeline.pgn.notation import Moves, canonical_san, in_check, men_of
 from plymill.pipeline.pgn.plain_movetext import are_plain, read_plain
@@ -45,10 +44,9 @@ def replay_quickly(games: Mapping[int, Game]) -> Lines | None:
     valid = replayed.valid & (np.diff(replayed.move_offsets) == read.ply_counts[sure])
     sure[sure] = valid
     counts = read.ply_counts[sure]
-    index = index_within(counts)
-    ply = np.repeat(replayed.move_offsets[:-1][valid], counts) + index
-    first_positions = replayed.position_offsets[:-1][valid]
-    before = np.repeat(first_positions, counts) + index
+    ply = runs(replayed.move_offsets[:-1][valid].astype(np.int64), counts)
+    first_positions = replayed.position_offsets[:-1][valid].astype(np.int64)
+    before = runs(first_positions, counts)
     played = Moves(before, replayed.from_squares[ply], replayed.to_squares[ply])
     promotions = np.maximum(replayed.promotions[ply], 0).astype(np.int64)
 
@@ -67,13 +65,12 @@ def replay_quickly(games: Mapping[int, Game]) -> Lines | None:
 
     men = men_of(boards)
     checks = in_check(men, replayed.turn)[before + 1]
-    marks = checks * np.where(legal_counts[before + 1] == 0, 2, 1)
+    marks = np.where(checks, np.where(legal_counts[before + 1] == 0, 2, 1), 0)
     last = np.cumsum(counts) - 1
     endings = np.where(checks[last], Ending.CHECKMATE, Ending.STALEMATE)
     endings[legal_counts[before[last] + 1] > 0] = Ending.OPEN
 
-    kept = np.repeat(first_positions - starts_of(counts + 1), counts + 1)
-    kept += np.arange(len(kept))
+    kept = runs(first_positions, counts + 1)
     pieces = (men.white | men.black) & ~men.by_type[chess.PAWN] & ~men.by_type[chess.KING]
     taken = np.array(offered)[plain][sure].tolist()
     return Lines(

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 Integers = npt.NDArray[np.int64]
 Bitboards = npt.NDArray[np.uint64]  # bit 0 is a1, bit 63 is h8
+Octets = npt.NDArray[np.uint8]
 Mask = npt.NDArray[np.bool_]
 
 # A move as a number: origin | target << 6 | promotion << 12, in python-chess's numbering.
@@ -64,6 +65,7 @@ def starts_of(counts: Integers) -> Integers:
     return np.cumsum(counts) - counts
 
 
-def index_within(counts: Integers) -> Integers:
-    """0, 1, ... within each run."""
-    return np.arange(counts.sum()) - np.repeat(starts_of(counts), counts)
+def runs(firsts: Integers | int, counts: Integers) -> Integers:
+    """`first, first + 1, ...` for each run, laid end to end."""
+    numbers: Integers = np.arange(counts.sum()) + np.repeat(firsts - starts_of(counts), counts)
+    return numbers

@@ -5,14 +5,11 @@ from dataclasses import dataclass
 
 import chess
 import numpy as np
-import numpy.typing as npt
 import pyarrow as pa
 
-from plymill.pipeline.pgn.lines import Bitboards, Integers, Mask
+from plymill.pipeline.pgn.lines import Bitboards, Integers, Mask, Octets
 
-Squares = npt.NDArray[np.uint8]
-
-# A board is 64 codes from a1 to h8: 0 for empty, python-chess's piece type for White, + 6 for Black.
+# A board is 64 codes from a1 to h8: 0 if empty, else python-chess's piece type, plus 6 for Black.
 BLACK = 6
 
 _NOT_A, _NOT_H = (
@@ -39,11 +36,11 @@ class Men:
 @dataclass(frozen=True)
 class Moves:
     positions: Integers  # the index of the position before each
-    origins: Squares
-    targets: Squares
+    origins: Octets
+    targets: Octets
 
 
-def men_of(boards: Squares) -> Men:
+def men_of(boards: Octets) -> Men:
     def where(squares: Mask) -> Bitboards:
         return np.packbits(squares.ravel(), bitorder="little").view("<u8")
 
@@ -85,7 +82,7 @@ def _rays(start: Bitboards, empty: Bitboards, ways: tuple[tuple[int, np.uint64],
 
 
 def canonical_san(
-    boards: Squares, played: Moves, promotions: Integers, rivals: Moves, marks: Integers
+    boards: Octets, played: Moves, promotions: Integers, rivals: Moves, marks: Integers
 ) -> pa.Array:
     """`rivals` are the other legal moves to each move's target; `marks` 1 for check, 2 for mate."""
     piece = boards[played.positions, played.origins]

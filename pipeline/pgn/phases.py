@@ -3,7 +3,7 @@
 import numpy as np
 import numpy.typing as npt
 
-from plymill.pipeline.pgn.lines import Bitboards, Integers, Mask, Positions, index_within, starts_of
+from plymill.pipeline.pgn.lines import Bitboards, Integers, Mask, Positions, runs, starts_of
 
 PHASES = ("opening", "middlegame", "endgame")
 _OPENING, _MIDDLEGAME, _ENDGAME = range(3)
@@ -45,8 +45,8 @@ _BLOCK_SCORES = np.array(
 
 def pawnbook_phases(positions: Positions, ply_counts: Integers) -> Integers:
     """Indexes into PHASES, from the position before each move."""
-    ply = index_within(ply_counts) + 1
-    before = np.repeat(starts_of(ply_counts + 1), ply_counts) + ply - 1
+    ply = runs(1, ply_counts)
+    before = runs(starts_of(ply_counts + 1), ply_counts)
     opening = (ply <= _PAWNBOOK_LAST_OPENING_PLY) & positions.has_castling_rights[before]
     endgame = (ply >= _PAWNBOOK_FIRST_ENDGAME_PLY) & ~positions.has_queens[before]
     return np.where(opening, _OPENING, np.where(endgame, _ENDGAME, _MIDDLEGAME))

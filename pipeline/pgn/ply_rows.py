@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from plymill.pipeline.pgn.annotations import Field
 from plymill.pipeline.pgn.game import Game
-from plymill.pipeline.pgn.lines import Ending, Lines, index_within
+from plymill.pipeline.pgn.lines import Ending, Lines, runs
 from plymill.pipeline.pgn.phases import PHASES, lichess_phases, pawnbook_phases
 from plymill.schemas.tables import PLIES, conform
 
@@ -21,7 +21,7 @@ def ply_rows(
     """`candidates` and `games` are those of `lines`, in its order."""
     counts = lines.ply_counts
     game = np.repeat(np.arange(len(counts)), counts)
-    index = index_within(counts)
+    index = runs(0, counts)
     black_first = np.array([not game.start.white_moves_first for game in games], np.int64)
     phases = pa.array(PHASES)
     columns = {

@@ -10,7 +10,7 @@ from plymill.pipeline.pgn.careful_replay import replay_carefully
 from plymill.pipeline.pgn.fast_replay import replay_quickly
 from plymill.pipeline.pgn.game import Game, open_game
 from plymill.pipeline.pgn.game_rows import game_result, game_rows, hash64, signatures
-from plymill.pipeline.pgn.lines import Lines, index_within, starts_of
+from plymill.pipeline.pgn.lines import Lines, runs, starts_of
 from plymill.pipeline.pgn.ply_rows import ply_rows
 from plymill.pipeline.pgn.rejects import READER_VERSION, UnreadableGameError, reject_rows
 from plymill.schemas.tables import GAMES, PLIES
@@ -51,11 +51,8 @@ def replay_games(candidates: pa.Table, *, embedded_evals: bool) -> Replayed:
     if order != sorted(order):
         ranks = np.argsort(order)
         counts = games_table["ply_count"].to_numpy().astype(np.int64)
-        firsts = np.repeat(starts_of(counts)[ranks], counts[ranks])
-        games_table, plies = (
-            games_table.take(ranks),
-            plies.take(firsts + index_within(counts[ranks])),
-        )
+        games_table = games_table.take(ranks)
+        plies = plies.take(runs(starts_of(counts)[ranks], counts[ranks]))
     indexes = sorted(refused)
     rejects = reject_rows(
         candidates.take(pa.array(indexes, pa.int64())),

@@ -17,7 +17,7 @@ _RESULTS = (b"1-0", b"0-1", b"1/2-1/2", b"*")
 _SURE_ENDINGS = tuple(result + gap for result in _RESULTS for gap in (b"\n\n", b"\r\n\r\n"))
 
 # White space includes what editors leave behind: byte order marks, no-break spaces, Ctrl-Z, NUL.
-_BLANK = rb"(?:[\s\x00\x1a\xa0]|\xef\xbb\xbf|\xc2\xa0)"
+_BLANK = rb"(?:[\s\x00\x1a\xa0]++|\xef\xbb\xbf|\xc2\xa0)"
 _CLOSED_COMMENT = rb"\{[^{}]{0,%d}+\}" % MAX_GAME_BYTES
 _GAP = re.compile(rb"(?:%b|[%%;][^\r\n]*+|%b)*+" % (_BLANK, _CLOSED_COMMENT))
 _TAG_OPENING = rb'\[[ \t]*+([A-Za-z][\w+#=:-]*+)[ \t]*+"'
@@ -107,7 +107,7 @@ def _next_game(data: bytes, at: int, end: int) -> int:
         if _GAME_START.match(data, at, end):
             break
         line_end = _skip(_PROSE, data, at, end)
-        if _HOLDS_MOVES.search(data, at, line_end):
+        if data.find(b".", at, line_end) >= 0 and _HOLDS_MOVES.search(data, at, line_end):
             break
         at = line_end
     return at

@@ -155,7 +155,7 @@ def parse_time_control(value: str | None) -> TimeControl:
     if moves and base / moves >= _DAY_SECONDS:  # Chess.com's daily games are `1/86400`
         return TimeControl("correspondence")
     estimate = base * (40 / moves if 0 < moves < 40 and not later else 1) + 40 * increment
-    speed = next((name for under, name in _SPEEDS if estimate < under), "classical")
+    speed: Speed = next((name for under, name in _SPEEDS if estimate < under), "classical")
     return TimeControl(speed) if moves or later else TimeControl(speed, base, increment)
 
 

@@ -1,0 +1,64 @@
+"""Large pzstd dumps made of a few real games, repeated under fresh ids."""
+
+import random
+import re
+import string
+import struct
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+FRAME_BYTES = 32 << 20  # as in Lichess's dumps
+_SITE = b'[Site "https://lichess.org/'
+_ID_LENGTH = 8
+
+
+def real_games(paths: Sequence[Path]) -> list[bytes]:
+    """The whole games of plain Lichess files."""
+    games = [game for path in paths for game in re.split(rb"\n\n+(?=\[Event )", path.read_bytes())]
+    ends = (b"1-0", b"0-1", b"1/2-1/2", b"*")
+    return [game.strip() + b"\n\n" for game in games if game.strip().endswith(ends)]
+
+
+def with_fresh_ids(games: Sequence[bytes], text_bytes: int) -> Iterator[bytes]:
+    chance = random.Random(0)
+    alphabet = (string.ascii_letters + string.digits).encode()
+    parts = [game.partition(_SITE) for game in games]
+    while True:
+        for before, site, after in parts:
+            game = (
+                before + site + bytes(chance.choices(alphabet, k=_ID_LENGTH)) + after[_ID_LENGTH:]
+            )
+            yield game
+            if (text_bytes := text_bytes - len(game)) <= 0:
+                return
+
+
+def write_dump(path: Path, games: Sequence[bytes], text_bytes: int) -> int:
+    """Write frames as pzstd does, and return the number of games.
+
+    The window is too small to see a game come round again, so the dump is as dear to decompress
+    as a real one.
+    """
+    parameter = zstd.CompressionParameter
+    options = {parameter.compression_level: 3, parameter.window_log: 19, parameter.checksum_flag: 1}
+    count, text = 0, bytearray()
+    with path.open("wb") as file:
+
+        def write_frame() -> None:
+            frame = zstd.compress(text[:FRAME_BYTES], options=options)
+            file.write(struct.pack("<III", 0x184D2A50, 4, len(frame)) + frame)
+            del text[:FRAME_BYTES]
+
+        for game in with_fresh_ids(games, text_bytes):
+            count += 1
+            text += game
+            if len(text) > FRAME_BYTES:
+                write_frame()
+        write_frame()
+    return count

@@ -1,0 +1,103 @@
+import base64
+import hashlib
+import http.server
+import threading
+
+import pytest
+
+from plymill.pipeline.ingest import remote
+from plymill.pipeline.ingest.dumps import find_dumps
+from tests.ingest.reading import month, read, scan
+
+MONTH = month(1500)
+
+
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        server = self.server
+        server.requests.append(self.headers)
+        body = server.files.get(self.path.partition("?")[0])
+        if body is None:
+            return self.send_error(404)
+        start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if server.serves_ranges else 0
+        self.send_response(206 if start else 200)
+        if start:
+            self.send_header("Content-Range", f"bytes {start}-{len(body) - 1}/{len(body)}")
+        self.send_header("Content-Length", str(len(body) - start))
+        self.send_header("ETag", server.etag(len(server.requests)))
+        self.end_headers()
+        try:
+            self.wfile.write(body[start : server.breaks_at(start, len(server.requests))])
+        except ConnectionError:
+            return None
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def server(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(remote, "RETRY_SECONDS", (0, 0))
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.files, server.requests, server.serves_ranges = {"/month.pgn": MONTH}, [], True
+        server.etag, server.breaks_at = lambda request: '"1"', lambda start, request: None
+        server.url = f"http://127.0.0.1:{server.server_port}/month.pgn"
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield server
+        server.shutdown()
+
+
+@pytest.mark.parametrize("serves_ranges", [True, False])
+def test_a_broken_download_resumes(server, serves_ranges):
+    server.serves_ranges = serves_ranges
+    server.breaks_at = lambda start, request: 70_000 * request
+    reading = scan(server.url)
+    assert (reading.found, reading.error) == (read(MONTH).found, None)
+    assert server.requests[2]["Range"] == "bytes=140000-"
+
+
+def test_a_download_that_keeps_failing_is_finished_by_the_next_run(server):
+    server.breaks_at = lambda start, request: 300_000
+    first = scan(server.url)
+    assert "Run the same command again" in first.error
+    server.breaks_at = lambda start, request: None
+    assert first.ids + scan(server.url, start=first.segments[-1].end).ids == read(MONTH).ids
+
+
+def test_two_versions_of_a_file_are_never_joined(server):
+    server.breaks_at = lambda start, request: 70_000 * request
+    server.etag = lambda request: f'"{request > 2}"'
+    assert "changed while it was being read" in scan(server.url).error
+
+
+def test_secrets_in_an_address_reach_the_server_and_nothing_else(server):
+    url = server.url.replace("//", "//ann:s3cret@") + "?token=s3cret"
+    (dump,) = find_dumps([url])
+    assert (
+        server.requests[0]["Authorization"] == f"Basic {base64.b64encode(b'ann:s3cret').decode()}"
+    )
+    assert dump.name == "month.pgn"
+    missing = scan(url.replace("month", "gone")).error
+    assert "404" in missing
+    assert "s3cret" not in repr(dump) + missing
+
+
+def test_a_download_is_verified_before_its_first_game_and_leaves_no_copy(server, tmp_path):
+    server.files["/sums.txt"] = f"{hashlib.sha256(MONTH).hexdigest()}  month.pgn\n".encode()
+    sums = server.url.replace("month.pgn", "sums.txt")
+    assert scan(server.url, checksum=sums).found == read(MONTH).found
+    server.files["/month.pgn"] = MONTH.replace(b"1500", b"2500")
+    tampered = scan(server.url, checksum=sums)
+    assert (tampered.segments, "fails its checksum" in tampered.error) == ([], True)
+    assert list((tmp_path / "plymill" / "downloads").iterdir()) == []
+
+
+def test_an_interrupted_copy_is_carried_on(server):
+    digest = hashlib.sha256(MONTH).hexdigest()
+    server.breaks_at = lambda start, request: 300_000
+    assert scan(server.url, checksum=digest).segments == []
+    server.breaks_at = lambda start, request: None
+    assert len(scan(server.url, checksum=digest).ids) == 1500
+    assert int(server.requests[-1]["Range"][6:-1]) > 200_000
