@@ -1,0 +1,53 @@
+"""Running the real coordinator and the real tasks inside the test's process, for speed."""
+
+import time
+
+from plymill.api.choices import make_selection
+from plymill.pipeline.coordinator.grading import grade_run
+from plymill.pipeline.coordinator.request import Request
+from plymill.pipeline.ingest.dumps import find_dumps
+from plymill.pipeline.lake.lake import Lake
+from plymill.schemas.analysis import EMBEDDED
+from plymill.workers.host import HostSettings
+from plymill.workers.tasks import TaskRunner
+
+
+class InlineExecutor:
+    """`intercept(desk, ref)` sees each task first, and may answer it with a report of its own."""
+
+    slots, scan_slots = 1, 0
+
+    def __init__(self, desk, intercept):
+        self._desk, self._intercept, self._waiting = desk, intercept, []
+        self._runner = TaskRunner(HostSettings(desk.store.location))
+
+    def submit(self, ref, task):
+        self._waiting.append(ref)
+
+    def poll(self, timeout):
+        if not self._waiting:
+            time.sleep(timeout)
+            return []
+        ref = self._waiting.pop(0)
+        return [self._intercept(self._desk, ref) or self._runner.run(ref)]
+
+    def close(self):
+        self._runner.close()
+
+
+def shard_ids(desk, ref):
+    return desk.task(ref.id).table("candidates")["game_id"].to_pylist()
+
+
+def grade_embedded(
+    dumps, lake, *, shard_games=100, intercept=lambda *_: None, stop=lambda: False, **selection
+):
+    dumps = dumps if isinstance(dumps, list) else [dumps]
+    return grade_run(
+        Lake.open(lake, create=True),
+        Request(tuple(find_dumps(dumps)), make_selection(selection, embedded=True), EMBEDDED),
+        lambda desk: InlineExecutor(desk, intercept),
+        shard_games=shard_games,
+        should_stop=stop,
+        on_progress=lambda _: None,
+    )

@@ -1,0 +1,83 @@
+import json
+import os
+
+import boto3
+import pytest
+from moto.server import ThreadedMotoServer
+
+import plymill
+from plymill.pipeline.lake.s3 import S3Store
+from tests.dumps import dump, game
+
+TABLES = ("games", "plies", "run_games", "rejects", "player_games")
+
+
+@pytest.fixture(scope="module")
+def s3():
+    server = ThreadedMotoServer(ip_address="127.0.0.1", port=0, verbose=False)
+    server.start()
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("AWS_")]:
+            patch.delenv(name)
+        patch.setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:{1}".format(*server.get_host_and_port()))
+        patch.setenv("AWS_ACCESS_KEY_ID", "test")
+        patch.setenv("AWS_SECRET_ACCESS_KEY", "test")
+        patch.setenv("AWS_DEFAULT_REGION", "us-east-1")
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        client = boto3.client("s3")
+        client.create_bucket(Bucket="chess")
+        yield client
+    server.stop()
+
+
+def everything(lake):
+    with plymill.connect(lake) as connection:
+        return [connection.sql(f"FROM {table} ORDER BY ALL").fetchall() for table in TABLES]
+
+
+def test_create_lets_only_the_first_writer_win(s3):
+    store = S3Store("s3://chess/race")
+    assert [store.create("x", b"first"), store.create("x", b"second")] == [True, False]
+    assert store.read("x") == b"first"
+
+
+def test_the_main_flow_gives_the_same_rows_as_a_folder(s3, cli, stockfish, tmp_path):
+    games = dump(tmp_path / "a.pgn", [*range(6), game(9, moves="1. e4 e5 2. Ke3")])
+    remote, local = "s3://chess/some/lake", tmp_path / "lake"
+    for lake in (remote, local):
+        for limit in (3, 7):
+            cli("grade", games, "--lake", lake, "--nodes", 200, "--limit", limit, "--jobs", 1)
+    expected = everything(local)
+    assert [len(rows) for rows in expected] == [6, 72, 9, 1, 12]
+    assert everything(remote) == expected
+
+    compacted = json.loads(cli("compact", "--lake", remote, "--json").stdout)
+    assert compacted["files_after"] < compacted["files_before"]
+    assert "no problems" in cli("verify", "--lake", remote).stdout
+    assert everything(remote) == expected
+    assert S3Store(remote).walk("staging") == []
+
+    copy = tmp_path / "copy"
+    for path in (store := S3Store(remote)).walk(""):
+        (copy / path).parent.mkdir(parents=True, exist_ok=True)
+        (copy / path).write_bytes(store.read(path))
+    assert everything(copy) == expected
+
+
+def test_nightly_grades_a_bucket_prefix(s3, cli, tmp_path):
+    s3.put_object(Bucket="chess", Key="drop/a.pgn", Body=(game(1) + game(2)).encode())
+    s3.put_object(Bucket="chess", Key="dropped/b.pgn", Body=game(3).encode())
+    config = tmp_path / "nightly.toml"
+    config.write_text(
+        'lake = "s3://chess/nightly"\n[[source]]\nbucket = "s3://chess/drop"\n'
+        '[[grade]]\nevals = "embedded"\n'
+    )
+    nights = [json.loads(cli("nightly", config, "--json").stdout) for _ in range(2)]
+    assert [(night["graded"], night["up_to_date"]) for night in nights] == [(2, 0), (0, 1)]
+
+
+def test_a_missing_bucket_and_a_key_in_the_url_are_explained(s3, cli):
+    assert "NoSuchBucket" in cli("status", "--lake", "s3://absent/lake", expect=1).stderr
+    refusal = cli("status", "--lake", "s3://key:hunter2@chess/lake", expect=2).stderr
+    assert "AWS_ACCESS_KEY_ID" in refusal
+    assert "hunter2" not in refusal

@@ -1,0 +1,175 @@
+import datetime
+import functools
+import hashlib
+import http.server
+import json
+import os
+import subprocess
+import threading
+import time
+
+import pytest
+
+from plymill import UsageError
+from plymill.api.nightly_config import read_config
+from plymill.pipeline.nightly.deadline import deadline_after
+from tests.conftest import PLYMILL
+from tests.dumps import dump, game, globbed, movetext
+
+EMBEDDED = '[[grade]]\nevals = "embedded"\n'
+DROP = '[[source]]\nfolder = "drop"\n'
+
+
+@pytest.fixture
+def night(tmp_path, cli):
+    def run(text, *flags, expect=0):
+        (tmp_path / "nightly.toml").write_text(f'lake = "lake"\njobs = 1\n{text}')
+        done = cli("nightly", tmp_path / "nightly.toml", "--json", *flags, expect=expect)
+        return json.loads(done.stdout)
+
+    return run
+
+
+@pytest.fixture
+def drop(tmp_path):
+    def put(name, games):
+        os.utime(dump(tmp_path / "drop" / name, games), (1e9, 1e9))
+
+    return put
+
+
+def test_only_what_is_new_is_graded_in_the_stated_order(tmp_path, night, drop):
+    drop("2024-01.pgn", [1, 2])
+    drop("2024-02.pgn", [3])
+    text = f'order = "newest"\nsummary = "night.json"\nmetrics = "night.prom"\n{DROP}{EMBEDDED}'
+    first = night(text)
+    assert [run["dump"] for run in first["runs"]] == ["2024-02.pgn", "2024-01.pgn"]
+    drop("2024-03.pgn", [4])
+    second = night(text)
+    assert (second["state"], second["graded"], second["up_to_date"]) == ("done", 1, 2)
+    assert json.loads((tmp_path / "night.json").read_text()) == second
+    metrics = dict(line.split() for line in (tmp_path / "night.prom").open() if line[0] != "#")
+    finished = datetime.datetime.fromisoformat(second["finished"]).timestamp()
+    assert float(metrics["plymill_last_good_night_timestamp_seconds"]) == pytest.approx(
+        finished, abs=1
+    )
+
+
+def test_a_file_that_is_still_being_copied_is_left_alone(tmp_path, night, drop):
+    dump(tmp_path / "drop/fresh.pgn", [1])
+    drop("download.pgn.part", [2])
+    drop(".rsync.pgn", [3])
+    summary = night(DROP + EMBEDDED)
+    assert (summary["graded"], summary["still_arriving"]) == (0, ["fresh.pgn"])
+
+
+def test_a_bad_dump_or_source_fails_the_night_but_not_the_others(tmp_path, cli, night, drop):
+    drop("a.pgn", ["<html>502 Bad Gateway</html>"])
+    drop("b.pgn", [1])
+    summary = night(f'[[source]]\nfolder = "unmounted"\n{DROP}{EMBEDDED}', expect=1)
+    assert (summary["state"], summary["graded"], len(summary["problems"])) == ("failed", 1, 2)
+    status = json.loads(cli("status", "--lake", tmp_path / "lake", "--json").stdout)
+    assert (status["last_night"]["state"], status["last_good_night"]) == ("failed", None)
+
+
+def test_the_deadline_stops_the_night_and_the_next_carries_on(night, drop, stockfish, tmp_path):
+    drop("a.pgn", [1])
+    text = f"{DROP}[[grade]]\nnodes = 100\n[[grade]]\ndepth = 99\n"
+    assert night(text, "--deadline", "0s", expect=3)["graded"] == 0
+    assert night(f"{DROP}[[grade]]\nnodes = 100\n")["graded"] == 1
+    summary = night(text, "--deadline", "3s", expect=3)
+    assert (summary["state"], summary["up_to_date"], summary["left"]) == ("deadline", 1, ["a.pgn"])
+
+
+def test_a_second_start_leaves_the_work_to_the_first(night, drop, stockfish, tmp_path):
+    drop("a.pgn", [game(1, moves=movetext(1, evals=False))])
+    text = f"{DROP}[[grade]]\ndepth = 99\n"
+    (tmp_path / "first.toml").write_text(f'lake = "lake"\njobs = 1\n{text}')
+    command = [*PLYMILL, "nightly", tmp_path / "first.toml", "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as first:
+        try:
+            while not list(tmp_path.glob("lake/staging/desks/*/tasks/*.zip")):
+                assert first.poll() is None
+                time.sleep(0.05)
+            assert night(text)["state"] == "skipped"
+        finally:
+            first.terminate()
+        assert json.load(first.stdout)["state"] == "stopped"
+    assert first.returncode == 1
+
+
+def test_an_upgraded_engine_stops_the_night_instead_of_regrading(night, drop, stockfish, tmp_path):
+    drop("a.pgn", [1])
+    text = f"{DROP}[[grade]]\nnodes = 100\n"
+    analysis = night(text)["runs"][0]["summary"]["analysis"]
+    upgraded = tmp_path / "upgraded"
+    upgraded.write_text(
+        f"#!/bin/sh\n{stockfish} | while read -r line; do case $line in\n"
+        '"id name"*) echo id name Stockfish 99;; *) echo "$line";; esac; done\n'
+    )
+    upgraded.chmod(0o755)
+    drop("b.pgn", [2])
+    for pin in (text, f'{DROP}[[grade]]\nanalysis = "{analysis}"\n'):
+        [problem] = night(pin, "--engine", upgraded, expect=1)["problems"]
+        assert "Stockfish 99" in problem
+    assert globbed(tmp_path / "lake", "games", "analysis") == [(analysis,)]
+
+
+def test_a_list_of_urls_is_checked_against_its_checksums(tmp_path, night):
+    site = tmp_path / "site"
+    good, bad = dump(site / "good.pgn", [1, 2]), dump(site / "tampered.pgn", [3])
+    digest = hashlib.sha256(good.read_bytes()).hexdigest()
+    (site / "sha256sums.txt").write_text(f"{digest}  {good.name}\n{'0' * 64}  {bad.name}\n")
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=site)
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{server.server_port}"
+        local = dump(tmp_path / "private.pgn", [4]).as_uri()
+        (site / "list.txt").write_text(f"{url}/good.pgn\r\n{url}/tampered.pgn\r\n{local}\r\n")
+        source = f'[[source]]\nlist = "{url}/list.txt"\n'
+        [problem] = night(source + EMBEDDED, expect=1)["problems"]
+        again = night(f'{source}match = "good*"\n{EMBEDDED}')
+        server.shutdown()
+    assert "tampered.pgn" in problem
+    assert again["up_to_date"] == 1
+    assert globbed(tmp_path / "lake", "games", "game_id") == [("g0000001",), ("g0000002",)]
+
+
+@pytest.mark.parametrize(
+    ("text", "named"),
+    [
+        (f"dedline = '6:00'\n{DROP}{EMBEDDED}", "dedline"),
+        (f"{DROP}{EMBEDDED}min_ratng = 5", "min_ratng"),
+        (f"{DROP}{EMBEDDED}speeds = ['blits']", "blits"),
+        (f"{DROP}{EMBEDDED}sources = ['elsewhere']", "elsewhere"),
+        (f"{DROP}{EMBEDDED}preset = 'quick'", "--preset"),
+        (f"{DROP}bucket = 's3://b'\n{EMBEDDED}", "exactly one"),
+        (EMBEDDED, "source"),
+        ("[[source", "not valid TOML"),
+    ],
+)
+def test_a_wrong_setting_is_refused_by_name(tmp_path, text, named):
+    (tmp_path / "n.toml").write_text(f'lake = "lake"\n{text}')
+    with pytest.raises(UsageError, match=named):
+        read_config(tmp_path / "n.toml", {})
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_the_file_reads_alike_however_it_was_saved(tmp_path, encoding):
+    text = f'lake = "läke"\n{DROP}{EMBEDDED}since = 2024-01-01\nspeeds = "blitz"\n'
+    (tmp_path / "n.toml").write_bytes(text.replace("\n", "\r\n").encode(encoding))
+    config = read_config(tmp_path / "n.toml", {})
+    filters = config.gradings()[0].selection.filters
+    assert config.lake == str(tmp_path / "läke")
+    assert (filters.since, filters.speeds) == (datetime.date(2024, 1, 1), ("blitz",))
+
+
+def test_a_deadline_is_the_next_such_time_or_a_span():
+    evening = datetime.datetime(2024, 6, 1, 22, 0).astimezone()
+    hours = [
+        (deadline_after(evening, t) - evening) / datetime.timedelta(hours=1)
+        for t in ("6:30", "23:00", "90m")
+    ]
+    assert hours == [8.5, 1, 1.5]
+    with pytest.raises(UsageError, match="25:00"):
+        deadline_after(evening, "25:00")
