@@ -15,6 +15,7 @@ demo:
 
 # Everything that CI runs.
 test: check
+	$(BIN)/python -m compileall -q plymill/ plymill/schemas/ plymill/pipeline/ plymill/workers/
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
 check:
