@@ -66,18 +66,19 @@ PRESETS = {
     ),
     "standard": Ladder(
         scan=Limit(depth=9, nodes=16_000),
-        rungs=(Rung(Limit(depth=13, nodes=19_000), 3.5), Rung(Limit(depth=16, nodes=85_000), 10.0)),
+        rungs=(Rung(Limit(depth=13, nodes=19_000), 3.5), Rung(Limit(depth=16, nodes=85_000), 10.5)),
         blending=Blending(after_best_move=0.2),
-        stake_per_cp=0.05,
+        stake_per_cp=0.06,
     ),
     "deep": Ladder(
         scan=Limit(depth=14, nodes=100_000),
         rungs=(
-            Rung(Limit(depth=18, nodes=250_000), 3.0),
-            Rung(Limit(depth=22, nodes=800_000), 9.0),
+            Rung(Limit(depth=18, nodes=220_000), 3.0),
+            Rung(Limit(depth=22, nodes=750_000), 10.0),
         ),
         blending=Blending(after_best_move=0.2),
-        stake_per_cp=0.05,
+        stake_per_cp=0.06,
+        hash_megabytes=64,
     ),
 }
 DEFAULT_PRESET = "standard"

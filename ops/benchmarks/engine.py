@@ -1,0 +1,117 @@
+"""Fidelity against cost: the presets and a fixed-depth python-chess script, side by side.
+
+    python -m ops.benchmarks.engine compare DUMP_WITH_EVALS.pgn FOLDER --skip 125 --games 125
+    python -m ops.benchmarks.engine report FOLDER --chart docs/images/fidelity-cost.svg
+    python -m ops.benchmarks.engine scaling DUMP.pgn
+
+`compare` takes turns among the contenders, block by block, so that a busy machine slows them
+alike. Finished blocks are kept in FOLDER: run it again to resume. `scaling` needs two idle cores.
+"""
+
+import argparse
+import json
+import re
+import shutil
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from ops.benchmarks.engine_report import BASELINES, PRESETS, Block, report
+from ops.benchmarks.measure import PLYMILL, hardware, measure
+from plymill.workers.engine.identity import find_engine
+
+
+def split_games(dump: Path) -> list[str]:
+    return re.split(r"(?m)^(?=\[Event )", dump.read_text())[1:]
+
+
+def run_block(block: Block, games: list[str], engine: str) -> None:
+    if block.receipt.exists():
+        return
+    shutil.rmtree(block.folder, ignore_errors=True)  # half a block's CPU time is unknown
+    block.folder.mkdir(parents=True)
+    block.pgn.write_text("".join(games))
+    if block.contender in BASELINES:
+        script = (PLYMILL[0], "-m", "ops.benchmarks.engine_baseline")
+        measured = measure([*script, block.pgn, engine, BASELINES[block.contender]])
+        block.positions.write_text(measured.output)
+        inside = None
+    else:
+        way = (
+            ("--preset", block.contender) if block.contender in PRESETS else ("--evals", "embedded")
+        )
+        flags = ("--lake", block.lake, "--engine", engine, "--jobs", 1, "--json")
+        measured = measure([*PLYMILL, "grade", block.pgn, *way, *flags])
+        inside = json.loads(measured.output)["engine_cpu_seconds"]
+    block.receipt.write_text(json.dumps({"cpu": measured.cpu_seconds, "engine_cpu": inside}))
+    print(f"{block.folder}: {measured.cpu_seconds:.1f} s of CPU", flush=True)
+
+
+def compare(given: argparse.Namespace) -> None:
+    games = split_games(given.dump)[given.skip :][: given.games]
+    settings = f"{given.dump.name} {given.skip} {len(games)} {given.block}\n"
+    note = given.folder / "selection.txt"
+    if note.exists() and note.read_text() != settings:
+        raise SystemExit(f"{given.folder} holds other games or blocks. Choose another folder.")
+    given.folder.mkdir(parents=True, exist_ok=True)
+    note.write_text(settings)
+    work = [
+        (Block(given.folder, contender, first), games[first : first + given.block])
+        for first in range(0, len(games), given.block)
+        for contender in ("embedded", "quick", "depth-12", "standard", "depth-14")
+    ]
+    # Last, and in small blocks, so that it can be stopped when time runs out.
+    deep = games[: given.deep_games]
+    work += [(Block(given.folder, "deep", i), deep[i : i + 5]) for i in range(0, len(deep), 5)]
+    engine = find_engine(given.engine)
+    with ThreadPoolExecutor(given.jobs) as pool:
+        list(pool.map(lambda job: run_block(*job, engine), work))
+    report(given.folder, given.chart)
+
+
+def scaling(given: argparse.Namespace) -> None:
+    seconds = {}
+    for jobs in (1, 2):
+        with tempfile.TemporaryDirectory() as folder:
+            flags = ("--lake", Path(folder, "lake"), "--limit", given.games * jobs, "--jobs", jobs)
+            flags += ("--engine", find_engine(given.engine), "--preset", "quick", "--json")
+            measured = measure([*PLYMILL, "grade", given.dump, *flags])
+            query = "SELECT sum(nodes) AS nodes FROM plies"
+            counted = measure([*PLYMILL, "sql", query, *flags[:2], "--format", "json"])
+        nodes = json.loads(counted.output)[0]["nodes"]
+        seconds[jobs] = measured.wall_seconds / nodes
+        inside = json.loads(measured.output)["engine_cpu_seconds"] / measured.cpu_seconds
+        print(
+            f"--jobs {jobs}: {given.games * jobs} games in {measured.wall_seconds:.1f} s, "
+            f"{1 / seconds[jobs]:,.0f} nodes a second, {inside:.1%} of the CPU inside Stockfish"
+        )
+    print(f"Two cores give {seconds[1] / seconds[2]:.2f} times one, on {hardware()}.")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    commands = parser.add_subparsers(required=True)
+    comparing, reporting, timing = map(commands.add_parser, ("compare", "report", "scaling"))
+    for command in (comparing, timing):
+        command.add_argument("dump", type=Path)
+        command.add_argument("--engine")
+    for command in (comparing, reporting):
+        command.add_argument("folder", type=Path)
+        command.add_argument("--chart", type=Path, help="draw fidelity against cost in this file")
+    comparing.add_argument("--skip", type=int, default=0, help="games to pass over")
+    comparing.add_argument("--games", type=int, default=125)
+    comparing.add_argument("--deep-games", type=int, default=25, help="how many of them at deep")
+    comparing.add_argument("--block", type=int, default=63, help="games in one call")
+    comparing.add_argument("--jobs", type=int, default=1, help="calls at a time")
+    timing.add_argument("--games", type=int, default=60, help="for each core")
+    comparing.set_defaults(action=compare)
+    reporting.set_defaults(action=lambda given: report(given.folder, given.chart))
+    timing.set_defaults(action=scaling)
+    given = parser.parse_args()
+    given.action(given)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,41 @@
+import pytest
+
+from plymill.schemas.analysis import EngineIdentity
+from plymill.schemas.errors import UsageError
+from plymill.workers.passes.presets import engine_analysis
+
+ENGINE = EngineIdentity("Stockfish 15.1", "nn-ad9b42354671.nnue", "621eba6e5c05")
+
+
+@pytest.mark.parametrize(
+    ("choice", "name"),
+    [
+        ({"preset": "quick"}, "stockfish-15.1-quick-0bea64a6"),
+        ({}, "stockfish-15.1-standard-5469f30a"),
+        ({"preset": "deep"}, "stockfish-15.1-deep-637c9722"),
+        ({"nodes": 5000}, "stockfish-15.1-nodes-5000-d4a36c8a"),
+        ({"depth": 12}, "stockfish-15.1-depth-12-0dc90d9a"),
+    ],
+)
+def test_names_stay_as_released_so_that_graded_games_are_not_searched_again(choice, name):
+    assert engine_analysis(ENGINE, **choice).name == name
+
+
+def test_an_engine_that_searches_differently_makes_another_analysis():
+    rebuilt = EngineIdentity(ENGINE.name, ENGINE.network, "0" * 12)
+    assert engine_analysis(rebuilt).name != engine_analysis(ENGINE).name
+
+
+@pytest.mark.parametrize(
+    ("choice", "words"),
+    [
+        ({"preset": "quick", "depth": 8}, "Choose one of"),
+        ({"preset": "fast"}, "quick, standard, deep"),
+        ({"nodes": 0}, "--nodes must be"),
+        ({"nodes": "5000\nquit"}, "--nodes must be"),
+        ({"depth": 246}, "from 1 to 245"),
+    ],
+)
+def test_a_wrong_choice_is_refused_by_name(choice, words):
+    with pytest.raises(UsageError, match=words):
+        engine_analysis(ENGINE, **choice)
