@@ -9,6 +9,7 @@ SQL_VERSION = 1
 
 _COUNT = pa.int32()
 _REAL = pa.float64()
+_ACCURACIES = {m: f"accuracy_{m}" for m in ("lichess", "gchess", "chessblood", "pawnbook")}
 
 _PLAYER = column("player", TEXT, "The player's name.")
 _SEAT = [
@@ -64,8 +65,8 @@ PLAYER_GAMES = pa.schema(
         *_COVERAGE,
         *_LOSSES,
         *(
-            column(f"accuracy_{method}", _REAL, f"Game accuracy by `{method}`.")
-            for method in ("lichess", "gchess", "chessblood", "pawnbook")
+            column(name, _REAL, f"Game accuracy by `{method}`.")
+            for method, name in _ACCURACIES.items()
         ),
         column("loss_index", _REAL, "`mq`'s Loss Index; lower is better."),
         column("decision_weight", _REAL, "Sum of the weights in `loss_index`, for pooling games."),
@@ -83,6 +84,28 @@ PLAYER_GAMES = pa.schema(
                 ("blunders", "blunder"),
             ]
         ),
+    ]
+)
+
+_CAREER = [
+    ANALYSIS,
+    _PLAYER,
+    column("games", pa.int64(), "The player's games."),
+    column("rating", _REAL, "Their mean rating."),
+    column("score", _REAL, "Their mean result."),
+    column("acpl", _REAL, "Mean of the games' `acpl`."),
+    column("mean_win_loss", _REAL, "Mean of the games' `mean_win_loss`."),
+]
+_POOLED = column("loss_index", _REAL, "The loss index of all the games' moves together.")
+
+METHOD_PLAYERS = pa.schema(
+    [*_CAREER, column("accuracy", _REAL, "Mean of the games' `accuracy`."), _POOLED]
+)
+PLAYERS = pa.schema(
+    [
+        *_CAREER,
+        *(column(name, _REAL, f"Mean of the games' `{name}`.") for name in _ACCURACIES.values()),
+        _POOLED,
     ]
 )
 

@@ -1,9 +1,12 @@
 """An opening book: the bundled one, a Polyglot file, or opening lines in TSV files."""
 
+import csv
 import functools
+import io
 import os
 import re
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from importlib import resources
 from pathlib import Path
@@ -17,9 +20,11 @@ from plymill.pipeline.book.polyglot import ENTRY, BookMove, book_move, decode_mo
 from plymill.schemas.errors import UsageError
 from plymill.schemas.textfile import decode_text
 
-MAX_BOOK_BYTES = 512 * 2**20  # 33 million moves; the largest books in use have about a third
+MAX_BOOK_BYTES = 512 * 2**20  # 33 million moves, held in memory
 MAX_TSV_BYTES = 16 * 2**20  # Lichess's five files take 0.4 MB together
 
+_HEADER_WITHIN = 4096  # bytes from the start of a table
+_HEADER = re.compile(r'(?im)(?:^|(?P<before>[\t,;]))[ "]*pgn[ "]*(?:$|(?P<after>[\t,;]))')
 _MOVE_NUMBER = re.compile(r"\d+\.+")
 
 
@@ -98,7 +103,7 @@ def _content(file: Path) -> bytes:
 
 
 def _is_polyglot(content: bytes) -> bool:
-    if len(content) % ENTRY.itemsize or "pgn" in decode_text(content[:200]).lower():
+    if len(content) % ENTRY.itemsize or _HEADER.search(decode_text(content[:_HEADER_WITHIN])):
         return False
     keys = np.frombuffer(content, ENTRY)["key"]
     return bool(np.all(keys[:-1] <= keys[1:]))
@@ -106,32 +111,44 @@ def _is_polyglot(content: bytes) -> bool:
 
 def _opening_lines(content: bytes, file: Path) -> Counter[BookMove]:
     """Every move of every line, counted by the lines that play it."""
-    header, *rows = decode_text(content[:MAX_TSV_BYTES]).split("\n")
-    columns = [name.strip(' "').lower() for name in header.split("\t")]
-    if "pgn" not in columns:
+    moves = Counter[BookMove]()
+    known: dict[tuple[str, ...], tuple[chess.Board, BookMove]] = {}  # lines share their beginnings
+    for number, cell in _pgn_cells(content, file):
+        line, board = tuple(_MOVE_NUMBER.sub(" ", cell).split()), chess.Board()
+        for ply, san in enumerate(line, start=1):
+            if line[:ply] not in known:
+                try:
+                    known[line[:ply]] = _played(board, san)
+                except ValueError as error:
+                    raise UsageError(f"Mend line {number} of {file}: {error}.") from error
+            board, move = known[line[:ply]]
+            moves[move] += 1
+    return moves
+
+
+def _pgn_cells(content: bytes, file: Path) -> Iterator[tuple[int, str]]:
+    """With their line numbers. A spreadsheet may have added a title or changed the separator."""
+    text = decode_text(content[:MAX_TSV_BYTES])
+    header = _HEADER.search(text[:_HEADER_WITHIN])
+    if not header:
         raise UsageError(
             f"{file} is neither a whole Polyglot book nor a TSV file with a `pgn` column. "
             "Give --book one of those, or make one with `plymill book`."
         )
     if len(content) > MAX_TSV_BYTES:
         raise UsageError(f"{file} is over {MAX_TSV_BYTES >> 20} MB. Use a Polyglot book instead.")
-    moves = Counter[BookMove]()
-    known: dict[tuple[str, ...], tuple[chess.Board, BookMove]] = {}  # lines share their beginnings
-    for number, row in enumerate(rows, start=2):
-        if not row.strip():
-            continue
-        try:
-            cell = row.split("\t")[columns.index("pgn")].strip(' "')
-            line, board = tuple(_MOVE_NUMBER.sub(" ", cell).split()), chess.Board()
-            for ply, san in enumerate(line, start=1):
-                if line[:ply] not in known:
-                    known[line[:ply]] = _played(board, san)
-                board, move = known[line[:ply]]
-                moves[move] += 1
-        except (IndexError, ValueError) as error:
-            problem = "it has no `pgn` cell" if isinstance(error, IndexError) else error
-            raise UsageError(f"Mend line {number} of {file}: {problem}.") from error
-    return moves
+    separator = header["before"] or header["after"] or "\t"
+    start = text.rfind("\n", 0, header.start()) + 1
+    rows = csv.reader(io.StringIO(text[start:]), delimiter=separator)
+    title_lines = text.count("\n", 0, start)
+    try:
+        column = [name.strip(' "').lower() for name in next(rows)].index("pgn")
+        for row in rows:
+            if "".join(row).strip():
+                yield title_lines + rows.line_num, row[column]
+    except (IndexError, ValueError, csv.Error) as error:
+        number = title_lines + rows.line_num
+        raise UsageError(f"Mend line {number} of {file}: it has no `pgn` cell.") from error
 
 
 def _played(board: chess.Board, san: str) -> tuple[chess.Board, BookMove]:

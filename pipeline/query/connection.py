@@ -7,6 +7,7 @@ from pathlib import Path
 
 import chess
 import duckdb
+from duckdb.func import FunctionNullHandling
 
 from plymill.pipeline.methods.catalog import find_method
 from plymill.pipeline.methods.macros import open_database, quoted, read_sql
@@ -41,7 +42,7 @@ def open_connection(
         _replay,
         ["VARCHAR", "VARCHAR", "VARCHAR", "INTEGER"],
         "VARCHAR",
-        null_handling="special",
+        null_handling=FunctionNullHandling.SPECIAL,
     )
     connection.execute(view_script(scope) + read_sql("positions"))
     return connection

@@ -9,15 +9,23 @@ import pyarrow as pa
 from plymill.pipeline.book.book import Book
 from plymill.pipeline.methods.catalog import BUILT_IN_NAMES
 from plymill.pipeline.methods.macros import macro_script, quoted, read_sql
+from plymill.pipeline.query.layers import layer_rows
 from plymill.pipeline.query.provenance import analysis_rows, method_rows, run_rows
 from plymill.pipeline.query.snapshot import Snapshot
+from plymill.schemas.layers import LAYER_TABLES
 from plymill.schemas.method import Method
 from plymill.schemas.scores import BOOK_PLIES, METHOD_PHASES, METHOD_SCORES, PLAYER_GAMES
 from plymill.schemas.tables import GAMES, PLIES, REJECTS, RUN_GAMES
 
 # A layer's table joins this list to become `stored.NAME`, and its views join VIEW_FILES.
-STORED_TABLES = {"games": GAMES, "plies": PLIES, "run_games": RUN_GAMES, "rejects": REJECTS}
-VIEW_FILES = ("views",)
+STORED_TABLES = {
+    "games": GAMES,
+    "plies": PLIES,
+    "run_games": RUN_GAMES,
+    "rejects": REJECTS,
+    **LAYER_TABLES,
+}
+VIEW_FILES = ("views", "errors")
 
 _DERIVED_TABLES = {
     "player_games": PLAYER_GAMES,
@@ -62,6 +70,7 @@ def view_script(scope: Scope, *, stored_scores: bool = True) -> str:
         _view("player_games", _player_games(scope.methods)),
         _view("analyses", _literal(analysis_rows(snapshot))),
         _view("runs", _literal(run_rows(snapshot))),
+        _view("layers", _literal(layer_rows(snapshot))),
         _view("methods", _literal(method_rows(scope.methods))),
     ]
     sources = "\n\n".join(statements) + "\n"

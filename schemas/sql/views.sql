@@ -15,7 +15,7 @@ QUALIFY row_number() OVER (
     PARTITION BY analysis, dump_id, byte_offset ORDER BY reader_version DESC, reason, detail
 ) = 1;
 
--- `moves` under any method. It is computed as it is read, so a filter on `game_id` makes it cheap.
+-- `moves` under any method.
 CREATE MACRO method_moves(method) AS TABLE FROM _reviewed('stored.steps', method);
 
 CREATE VIEW moves WITH (defer_binding) AS FROM method_moves('lichess');
@@ -23,7 +23,7 @@ CREATE VIEW moves WITH (defer_binding) AS FROM method_moves('lichess');
 -- Any method's scores, for each game and colour. The first use stores them in the lake.
 CREATE MACRO method_scores(method) AS TABLE FROM stored.method_scores(method);
 
--- The same for each phase of Lichess's division, scored as a game of its own.
+-- Any method's scores for each phase of Lichess's division, taken as a game of its own. Stored too.
 CREATE MACRO method_phases(method) AS TABLE FROM stored.method_phases(method);
 
 -- A loss index pools moves across games, so each game counts by the weight of its moves.

@@ -91,6 +91,8 @@ def test_a_tsv_reads_alike_however_it_was_saved(tsv, encoding):
     clean = read_book(tsv).digest
     tsv.write_bytes((TSV + "\n").replace("\n", "\r\n").encode(encoding))
     assert read_book(tsv).digest == clean
+    tsv.write_bytes(("Our openings\n\n" + TSV.replace("\t", ";")).encode(encoding))
+    assert read_book(tsv).digest == clean
 
 
 @pytest.mark.parametrize(

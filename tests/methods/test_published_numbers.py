@@ -227,3 +227,15 @@ def test_acpl_floors_gains_clamps_mates_and_ignores_the_mating_move():
         (None, 0, None),
         (None, 0, None),
     ]
+
+
+def test_gchess_puts_fischer_ahead_of_byrne(sample_lake):
+    (black, _), (white, _) = (
+        plymill.connect(sample_lake)
+        .sql(
+            """SELECT accuracy_gchess, color FROM player_games JOIN games USING (game_id)
+            WHERE white LIKE '%Byrne%' AND black LIKE '%Fischer%' ORDER BY color"""
+        )
+        .fetchall()
+    )
+    assert black > white

@@ -20,6 +20,7 @@ def command(query: str, output_format: str, output: Path | None, **connection: A
     \b
     Tables: games, plies, run_games, rejects, runs, analyses, methods
     Views:  moves, player_games, players
+    After grade --lines or --maia: errors, lines, drills, layers
     Any method: method_moves('gchess'), method_scores(...), method_phases(...), method_players(...)
     Columns: plymill sql "DESCRIBE player_games" --lake lake
     """
