@@ -8,6 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from ops.benchmarks.engine_chart import Figures, draw
 from ops.benchmarks.measure import PLYMILL, hardware, measure
 from plymill.pipeline.lake.change import Change, new_name
 from plymill.pipeline.lake.lake import Lake
@@ -30,8 +31,6 @@ MEASURES = {
     "any_error_f1": 3,
 }  # and their decimals
 
-Figures = dict[str, dict[str, Any]]  # rows of `plymill fidelity`, by measure
-
 
 @dataclass(frozen=True)
 class Block:
@@ -41,11 +40,25 @@ class Block:
     contender: str
     first_game: int
 
-    folder = property(lambda self: self.root / self.contender / f"{self.first_game:06}")
-    pgn = property(lambda self: self.folder / "games.pgn")
-    lake = property(lambda self: self.folder / "lake")
-    positions = property(lambda self: self.folder / "positions.ndjson")
-    receipt = property(lambda self: self.folder / "receipt.json")
+    @property
+    def folder(self) -> Path:
+        return self.root / self.contender / f"{self.first_game:06}"
+
+    @property
+    def pgn(self) -> Path:
+        return self.folder / "games.pgn"
+
+    @property
+    def lake(self) -> Path:
+        return self.folder / "lake"
+
+    @property
+    def positions(self) -> Path:
+        return self.folder / "positions.ndjson"
+
+    @property
+    def receipt(self) -> Path:
+        return self.folder / "receipt.json"
 
 
 def finished_blocks(root: Path, contender: str) -> list[Block]:
@@ -134,6 +147,4 @@ def report(root: Path, chart: Path | None) -> None:
         share = sum(r["engine_cpu"] for r in receipts) / sum(r["cpu"] for r in receipts)
         print(f"{preset} spends {share:.1%} of its CPU inside Stockfish.")
     if chart:
-        from ops.benchmarks.engine_chart import draw
-
-        draw(root, results, chart)
+        draw(results, paired.get("deep minus standard"), chart)

@@ -3,7 +3,7 @@ import chess.engine
 import msgspec
 import pytest
 
-from plymill.schemas.analysis import Analysis
+from plymill.schemas.analysis import Analysis, digest
 from plymill.schemas.errors import PlymillError
 from plymill.schemas.tables import GAMES, PLIES
 from plymill.workers.engine.identity import identify
@@ -217,3 +217,12 @@ def test_settings_of_another_version_are_refused(engine, quick, change):
 
 def test_an_analysis_survives_the_log(quick):
     assert msgspec.json.decode(msgspec.json.encode(quick), type=Analysis) == quick
+
+
+def test_the_ladder_gives_the_rows_that_it_gave_when_it_was_named(engine, quick):
+    """If this fails, the search has changed: give `Ladder` a new tag, then update the digest."""
+    if quick.engine.probe != "621eba6e5c05":
+        pytest.skip("the rows were recorded with Stockfish 15.1")
+    columns = ("eval_cp", "eval_mate", "best_uci", "raw_cp", "depth", "nodes")
+    rows = [[row[name] for name in columns] for row in plies_of(engine, quick, LEGAL, ODD)]
+    assert (quick.settings["type"], digest(rows, 12)) == ("ladder-1", "9199e1525995")

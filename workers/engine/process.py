@@ -128,7 +128,10 @@ class EngineProcess:
         )
 
     def _reap(self, options: int) -> int | None:
-        pid, status, usage = os.wait4(self._child.pid, options)
+        try:
+            pid, status, usage = os.wait4(self._child.pid, options)
+        except ChildProcessError:  # SIGCHLD is ignored, so the system has reaped it already
+            return self._child.wait()
         if pid:
             self._child.returncode = os.waitstatus_to_exitcode(status)
             self._final_cpu_seconds = usage.ru_utime + usage.ru_stime
