@@ -5,14 +5,16 @@ import functools
 import logging
 import tempfile
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from plymill.pipeline.lake import parquet
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.lake.parts import PART_PLIES
 from plymill.pipeline.lake.state import LakeState, Part
 from plymill.pipeline.query.derived import Derivation
 from plymill.schemas.errors import PlymillError
@@ -22,7 +24,7 @@ OVERTAKEN = (
     "The lake was compacted or pruned after this connection opened. "
     "Reconnect, or run the command again."
 )
-_UNWRITABLE = (errno.EACCES, errno.EPERM, errno.EROFS)
+_UNWRITABLE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC)
 
 _log = logging.getLogger(__name__)
 
@@ -65,10 +67,11 @@ class Snapshot:
             _require(self.lake.state, (part.games for part in self.parts))
             found = self._found(layer)
             missing = [part for part in self.parts if part.id not in found]
-            for done, part in enumerate(missing):
-                if len(missing) > 1 and done % 10 == 0:
-                    _log.info("Computing %s once: %d of %d parts.", layer.kind, done, len(missing))
-                self._keep(layer, part, derivation.derive(*self.read(part)))
+            batches = list(_batches(missing))
+            for done, batch in enumerate(batches):
+                if len(batches) > 1 and done % 10 == 0:
+                    _log.info("Computing %s, once: %d%%.", layer.kind, 100 * done // len(batches))
+                self._keep(layer, self._derive(derivation, batch))
             _require(self.lake.state, (part.games for part in self.parts))
             found = self._found(layer)
             return [found[part.id] for part in self.parts]
@@ -99,19 +102,42 @@ class Snapshot:
         unstored = {part: path for (key, part), path in self._unstored.items() if key == layer.key}
         return unstored | {file.part: self.lake.locate(file) for file in stored}
 
-    def _keep(self, layer: Layer, part: Part, rows: pa.Table) -> None:
+    def _derive(self, derivation: Derivation, batch: Sequence[Part]) -> dict[Part, pa.Table]:
+        games, plies = zip(*map(self.read, batch), strict=True)
+        rows = derivation.derive(pa.concat_tables(games), pa.concat_tables(plies))
+        return {
+            part: rows.filter(pc.is_in(rows["game_id"], own["game_id"].combine_chunks()))
+            for part, own in zip(batch, games, strict=True)
+        }
+
+    def _keep(self, layer: Layer, derived: dict[Part, pa.Table]) -> None:
         if self._scratch is None:
             try:
-                self.lake.commit(functools.partial(_addition, layer, part, rows))
+                self.lake.commit(functools.partial(_addition, layer, derived))
                 return
             except OSError as error:
                 if error.errno not in _UNWRITABLE:
                     raise
-                _log.info("The lake is read-only, so derived rows last for this connection only.")
+                _log.info("Cannot write to the lake, so derived rows last for this connection.")
                 self._scratch = tempfile.TemporaryDirectory(prefix="plymill-")
-        path = Path(self._scratch.name, f"{layer.key}-{part.id}.parquet")
-        path.write_bytes(parquet.encode(rows))
-        self._unstored[layer.key, part.id] = str(path)
+        for part, rows in derived.items():
+            path = Path(self._scratch.name, f"{layer.key}-{part.id}.parquet")
+            path.write_bytes(parquet.encode(rows))
+            self._unstored[layer.key, part.id] = str(path)
+
+
+def _batches(parts: Iterable[Part]) -> Iterator[list[Part]]:
+    """Small parts of one analysis go together, as a player's archive has one for every month."""
+    batch: list[Part] = []
+    plies = 0
+    for part in sorted(parts, key=lambda part: part.games.analysis):
+        plies += part.plies.rows
+        if batch and (plies > PART_PLIES or part.games.analysis != batch[0].games.analysis):
+            yield batch
+            batch, plies = [], part.plies.rows
+        batch.append(part)
+    if batch:
+        yield batch
 
 
 def _require(state: LakeState, files: Iterable[LakeFile]) -> None:
@@ -119,13 +145,15 @@ def _require(state: LakeState, files: Iterable[LakeFile]) -> None:
         raise PlymillError(OVERTAKEN)
 
 
-def _addition(layer: Layer, part: Part, rows: pa.Table, state: LakeState) -> Change | None:
-    _require(state, [part.games])
-    if any(file.part == part.id for file in state.files_of(layer.kind, scope=layer.key)):
-        return None  # another connection was quicker
+def _addition(layer: Layer, derived: dict[Part, pa.Table], state: LakeState) -> Change:
+    _require(state, (part.games for part in derived))
+    # Another connection may have been quicker.
+    stored = {file.part for file in state.files_of(layer.kind, scope=layer.key)}
     change = Change(layers=[] if layer.key in state.layers else [layer])
-    games = part.games
-    change.add(
-        layer.kind, rows, analysis=games.analysis, month=games.month, part=part.id, scope=layer.key
-    )
+    for part, rows in derived.items():
+        if part.id not in stored:
+            analysis, month = part.games.analysis, part.games.month
+            change.add(
+                layer.kind, rows, analysis=analysis, month=month, part=part.id, scope=layer.key
+            )
     return change

@@ -5,12 +5,17 @@
 CREATE MACRO fen_at(of_game, after_ply) AS (
     SELECT _replay(_start_fen, _variant, coalesce(_line, ''), after_ply::INTEGER)
     FROM (
-        SELECT g.game_id, any_value(g.start_fen), any_value(g.variant) FROM games AS g GROUP BY ALL
-    ) AS _starts (_id, _start_fen, _variant),
-    (
+        -- Every analysis of a game has the same moves, so any one will do.
+        SELECT any_value(_fen) AS _start_fen, any_value(_kind) AS _variant, count(*) AS _copies
+        FROM (SELECT g.game_id, g.start_fen, g.variant FROM games AS g) AS _ (_id, _fen, _kind)
+        WHERE _id = of_game
+    ), (
         SELECT string_agg(_uci, ' ' ORDER BY _ply) AS _line
-        FROM (SELECT DISTINCT p.game_id, p.ply, p.uci FROM stored.plies AS p) AS _moves (_id, _ply, _uci)
-        WHERE _moves._id = of_game
+        FROM (
+            SELECT DISTINCT _ply, _uci
+            FROM (SELECT p.game_id, p.ply, p.uci FROM stored.plies AS p) AS _ (_id, _ply, _uci)
+            WHERE _id = of_game
+        )
     )
-    WHERE _starts._id = of_game
+    WHERE _copies > 0
 );

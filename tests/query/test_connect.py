@@ -80,6 +80,15 @@ def test_scores_are_computed_once_and_only_for_new_parts(lake):
     assert first < stored()
 
 
+def test_small_parts_are_scored_together_and_stored_apart(lake):
+    add_part(lake, [GAME] * 2, first=1)
+    add_part(lake, [game(-300, start=0)], analysis="other")
+    assert plymill.connect(lake).sql(f"{ACPL} ORDER BY 1").fetchall() == [(100,)] * 3 + [(300,)]
+    state = Lake.open(lake).state
+    assert [[file.rows for file in part.layers] for part in state.parts()] == [[2], [4], [2]]
+    assert state.number == 3 + 2
+
+
 def test_a_read_only_lake_serves_any_method(lake, monkeypatch):
     def refuse(*_, **__):  # file modes would not stop root
         raise OSError(errno.EROFS, "Read-only file system")
