@@ -1,51 +1,63 @@
 """Coverage-guided fuzzing of the splitter, the tokenizer and both replayers.
 
-    uv run --with atheris python -m ops.fuzz_pgn CORPUS_FOLDER -max_total_time=120 -max_len=1500
+    uv run --with atheris python -m ops.fuzz_pgn CORPUS_FOLDER -max_total_time=120 -max_len=700
 
-Put a few small PGN files in the folder first. An input fails if it raises anything but a dump's
-damage, or if two ways of reading it that must agree do not.
+Put a few small PGN files in the folder first. An input fails if it raises anything but a refusal
+by name, or if two ways of reading it that must agree do not.
 """
 
 import sys
 from contextlib import suppress
-from unittest import mock
 
 import atheris
 
-with atheris.instrument_imports(include=["plymill"]):
-    from ops.compare_replayers import replayed_both_ways
-    from plymill.pipeline.ingest import scanner
-    from plymill.pipeline.ingest.damage import DamageError
-    from plymill.pipeline.pgn.movetext import count_plies
-    from plymill.pipeline.pgn.tags import read_tags
-    from plymill.schemas.selection import Filters, Selection
+with atheris.instrument_imports(include=["plymill.pipeline.pgn", "plymill.pipeline.ingest"]):
+    from plymill.pipeline.ingest.batches import SplitGames, find_tidy_games
+    from plymill.pipeline.pgn.careful_replay import replay_carefully
+    from plymill.pipeline.pgn.encoding import decode
+    from plymill.pipeline.pgn.fast_replay import replay_quickly
+    from plymill.pipeline.pgn.game import open_game
+    from plymill.pipeline.pgn.movetext import count_plies, looks_cut
+    from plymill.pipeline.pgn.rejects import UnreadableGameError
+    from plymill.pipeline.pgn.split import last_sure_boundary, split_games
+    from plymill.pipeline.pgn.tags import read_tags, tag_value
 
-SELECTIONS = (Selection(), Selection(Filters(min_rating=1000, has_evals=True), sample=0.9))
+
+def check_splitting(data: bytes, spans: list[tuple[int, int]]) -> None:
+    edges = [edge for span in spans for edge in span]
+    assert edges == sorted(edges) and all(start < end for start, end in spans), "games overlap"
+    for at, (start, _) in enumerate(spans[:3]):
+        assert list(split_games(data, start, len(data))) == spans[at:], "resuming differs"
+    boundary = last_sure_boundary(data)
+    tidy = boundary and find_tidy_games(data, boundary)[0]
+    if tidy:
+        found = list(zip(tidy.starts.tolist(), tidy.ends.tolist(), strict=True))
+        assert set(found) <= set(spans), "a tidy game is not one of the splitter's"
+        for name in ("site", "whiteelo", "timecontrol"):
+            values = [
+                raw if raw is None else tag_value(decode(raw)) for raw in tidy.tag(name).tolist()
+            ]
+            assert values == SplitGames(data, found).tag(name).tolist(), "tags differ"
 
 
-def scanned(data: bytes, selection: Selection, cut_at: int) -> scanner.Findings:
-    reader = scanner.Scanner("fuzz", "0", selection, 0)
-    with suppress(DamageError):
-        reader.feed(data[:cut_at])
-        reader.catch_up()
-        reader.feed(data[cut_at:])
-        reader.finish()
-    return reader.take()
+def check_game(text: str) -> None:
+    looks_cut(text[read_tags(text).end :], result_promised=True)
+    game = open_game(text)
+    careful, _ = replay_carefully({0: game})
+    if careful.games and not text.endswith("0-0"):
+        assert count_plies(game.movetext) == careful.ply_counts[0], "the length filter miscounts"
+    if (quick := replay_quickly({0: game})) and quick.games:
+        assert (quick.facts, quick.san) == (careful.facts, careful.san), "the replayers differ"
+        for name in ("moves", "legal_moves", "annotations"):
+            assert getattr(quick, name).tobytes() == getattr(careful, name).tobytes(), name
 
 
 def check(data: bytes) -> None:
-    selection = SELECTIONS[len(data) % 4 == 0]
-    found = scanned(data, selection, len(data) * 2 // 3)
-    with mock.patch.object(scanner, "find_tidy_games", lambda _, end: (None, [(0, end)])):
-        assert found == scanned(data, selection, 0), "tidy and split games differ"
-    quick, careful = replayed_both_ways(found.candidates)
-    assert quick == careful, "the replayers differ"
-    assert len(quick.games) + len(quick.rejects) == len(found.candidates), "a game is lost"
-    texts = {row["byte_offset"]: row["text"] for row in found.candidates.to_pylist()}
-    for game in quick.games.select(["byte_offset", "ply_count"]).to_pylist():
-        text = texts[game["byte_offset"]]
-        counted = count_plies(text[read_tags(text).end :])
-        assert counted == game["ply_count"] or text.endswith("0-0"), "the length filter miscounts"
+    spans = list(split_games(data, 0, len(data)))
+    check_splitting(data, spans)
+    for start, end in spans[:2]:
+        with suppress(UnreadableGameError):
+            check_game(decode(data[start:end]))
 
 
 if __name__ == "__main__":

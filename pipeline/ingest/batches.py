@@ -5,9 +5,10 @@ a sure boundary. Those games are located with array operations and never touched
 others go through the splitter and the tag reader, which would find the same in a tidy game.
 """
 
-from collections.abc import Iterable
+import functools
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import numpy.typing as npt
@@ -17,7 +18,7 @@ from plymill.pipeline.pgn.encoding import decode
 from plymill.pipeline.pgn.limits import MAX_GAME_BYTES
 from plymill.pipeline.pgn.lines import Integers, Mask, Octets, runs
 from plymill.pipeline.pgn.split import Span
-from plymill.pipeline.pgn.tags import read_tags
+from plymill.pipeline.pgn.tags import read_tags, tag_value
 
 _LOWER_CASE = np.uint64(0x2020202020202020)
 _FIRST_IN_MOVETEXT = np.isin(np.arange(256), list(b"0123456789 *"))
@@ -42,6 +43,31 @@ class Batch(Protocol):
 def texts_of(batch: Batch, rows: Integers) -> list[str]:
     spans = zip(batch.starts[rows].tolist(), batch.ends[rows].tolist(), strict=True)
     return [decode(batch.data[start:end]) for start, end in spans]
+
+
+class TagReading:
+    """A function of one or two tags, applied once to each distinct value in a batch."""
+
+    def __init__(self, meaning: Callable[..., Any], kind: type = bool) -> None:
+        self._kind = kind
+
+        @functools.lru_cache(maxsize=8192)
+        def read(*values: bytes | str | None) -> Any:
+            return meaning(*[tag_value(decode(v)) if isinstance(v, bytes) else v for v in values])
+
+        self._read = read
+
+    def __call__(self, batch: Batch, rows: Integers, *names: str) -> npt.NDArray[Any]:
+        encoded = [batch.tag(name).take(rows).dictionary_encode("encode") for name in names]
+        values = [column.dictionary.to_numpy(zero_copy_only=False) for column in encoded]
+        codes = encoded[0].indices.to_numpy().astype(np.int64)
+        if len(names) == 2:
+            width = max(len(values[1]), 1)
+            pairs = codes * width + encoded[1].indices.to_numpy()
+            pairs, codes = np.unique(pairs, return_inverse=True)
+            values = [values[0][pairs // width], values[1][pairs % width]]
+        meanings: npt.NDArray[Any] = np.fromiter(map(self._read, *values), self._kind)
+        return meanings.take(codes)
 
 
 class SplitGames:

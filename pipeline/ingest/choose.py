@@ -1,6 +1,5 @@
 """Applying a run's filters and sample to a batch of games, without replaying them."""
 
-import functools
 import itertools
 import re
 from collections.abc import Callable, Iterator
@@ -8,12 +7,10 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 import numpy as np
-import numpy.typing as npt
 import xxhash
 
-from plymill.pipeline.ingest.batches import Batch, texts_of
+from plymill.pipeline.ingest.batches import Batch, TagReading, texts_of
 from plymill.pipeline.ingest.identity import game_ids
-from plymill.pipeline.pgn.encoding import decode
 from plymill.pipeline.pgn.limits import MAX_GAME_BYTES
 from plymill.pipeline.pgn.lines import Integers, Mask
 from plymill.pipeline.pgn.movetext import count_plies
@@ -26,7 +23,6 @@ from plymill.pipeline.pgn.tags import (
     parse_rating,
     parse_time_control,
     read_tags,
-    tag_value,
 )
 from plymill.schemas.selection import Filters, Selection, Speed
 
@@ -66,7 +62,7 @@ class Chooser:
         # A sample holds the hashes under a bound, so a larger one holds every smaller one.
         self._highest_hash = int((selection.sample or 0) * 2**64) - 1
         self._tag_tests = list(_tag_tests(selection.filters))
-        self._player_is_sampled = _TagReading(self._samples_player)
+        self._player_is_sampled = TagReading(self._samples_player)
 
     def judge(self, batch: Batch) -> Verdicts:
         fates = np.where(batch.ends - batch.starts > MAX_GAME_BYTES, TOO_LARGE, SELECTED)
@@ -96,34 +92,9 @@ class Chooser:
         return xxhash.xxh3_64_intdigest(name.casefold().encode(), self._seed) <= self._highest_hash
 
 
-class _TagReading:
-    """A function of one or two tags, applied once to each distinct value in a batch."""
-
-    def __init__(self, meaning: Callable[..., Any], kind: type = bool) -> None:
-        self._kind = kind
-
-        @functools.lru_cache(maxsize=8192)
-        def read(*values: bytes | str | None) -> Any:
-            return meaning(*[tag_value(decode(v)) if isinstance(v, bytes) else v for v in values])
-
-        self._read = read
-
-    def __call__(self, batch: Batch, rows: Integers, *names: str) -> npt.NDArray[Any]:
-        encoded = [batch.tag(name).take(rows).dictionary_encode("encode") for name in names]
-        values = [column.dictionary.to_numpy(zero_copy_only=False) for column in encoded]
-        codes = encoded[0].indices.to_numpy().astype(np.int64)
-        if len(names) == 2:
-            width = max(len(values[1]), 1)
-            pairs = codes * width + encoded[1].indices.to_numpy()
-            pairs, codes = np.unique(pairs, return_inverse=True)
-            values = [values[0][pairs // width], values[1][pairs % width]]
-        meanings: npt.NDArray[Any] = np.fromiter(map(self._read, *values), self._kind)
-        return meanings.take(codes)
-
-
-_rating = _TagReading(lambda value: parse_rating(value) or 0, int)
-_speed = _TagReading(lambda value: _SPEEDS.index(parse_time_control(value).speed), int)
-_is_bot = _TagReading(lambda title: (title or "").upper() == "BOT")
+_rating = TagReading(lambda value: parse_rating(value) or 0, int)
+_speed = TagReading(lambda value: _SPEEDS.index(parse_time_control(value).speed), int)
+_is_bot = TagReading(lambda title: (title or "").upper() == "BOT")
 
 _Test = Callable[[Batch, Integers], Mask]
 
@@ -148,7 +119,7 @@ def _variant(variant: str | None, fen: str | None) -> str | None:
 
 def _tag_tests(filters: Filters) -> Iterator[tuple[str, _Test]]:
     def where(meaning: Callable[..., bool], *names: str) -> _Test:
-        reading = _TagReading(meaning)
+        reading = TagReading(meaning)
         return lambda batch, rows: reading(batch, rows, *names)
 
     if filters.speeds:
@@ -159,7 +130,7 @@ def _tag_tests(filters: Filters) -> Iterator[tuple[str, _Test]]:
     if (days := (filters.since, filters.until)) != (None, None):
         yield "date", where(lambda *v: _within(parse_date(*v).date, *days), "utcdate", "date")
     if players := {player.strip().casefold() for player in filters.players}:
-        named = _TagReading(lambda name: (name or "").casefold() in players)
+        named = TagReading(lambda name: (name or "").casefold() in players)
         yield "player", lambda *games: named(*games, "white") | named(*games, "black")
     if filters.rated is not None:
         yield "rated", where(lambda event: parse_rated(event) == filters.rated, "event")

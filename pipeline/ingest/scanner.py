@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from plymill.pipeline.ingest.batches import Batch, SplitGames, find_tidy_games, texts_of
+from plymill.pipeline.ingest.batches import Batch, SplitGames, TagReading, find_tidy_games, texts_of
 from plymill.pipeline.ingest.choose import (
     FILTER_REASONS,
     SELECTED,
@@ -34,7 +34,8 @@ from plymill.schemas.tables import CANDIDATES, REJECTS
 
 _BATCH_BYTES = 4 * limits.MIB
 _TAG_STUMP = re.compile(rb"\[\w*+ ?\Z")
-_NO_REJECTS = REJECTS.empty_table()
+_NO_CANDIDATES, _NO_REJECTS = CANDIDATES.empty_table(), REJECTS.empty_table()
+_when_played = TagReading(parse_date, object)
 _EXCERPT_BYTES = 4096  # of a game that is too large to keep
 
 
@@ -47,8 +48,8 @@ class Findings:
 
 def merged(parts: Sequence[Findings]) -> Findings:
     return Findings(
-        pa.concat_tables([part.candidates for part in parts] or [CANDIDATES.empty_table()]),
-        pa.concat_tables([part.rejects for part in parts] or [REJECTS.empty_table()]),
+        pa.concat_tables([part.candidates for part in parts] or [_NO_CANDIDATES]),
+        pa.concat_tables([part.rejects for part in parts] or [_NO_REJECTS]),
         sum((part.tally for part in parts), Tally()),
     )
 
@@ -154,8 +155,10 @@ class Scanner:
         return data[end:]
 
     def _candidates(self, batch: Batch, rows: Integers, players: Mask) -> pa.Table:
+        if not len(rows):
+            return _NO_CANDIDATES
         ids = [game_id.decode() for game_id in game_ids(batch, rows)]
-        return self._rows(ids, texts_of(batch, rows), batch.starts[rows], players)
+        return self._rows(batch, rows, ids, texts_of(batch, rows), players)
 
     def _too_large(self, batch: Batch, rows: Integers) -> pa.Table:
         if not len(rows):
@@ -166,24 +169,24 @@ class Scanner:
             site_id(read_tags(text).values) or text_id(game)
             for text, game in zip(texts, games, strict=True)
         ]
-        table = self._rows(ids, texts, batch.starts[rows], np.zeros((len(rows), 2), bool))
+        table = self._rows(batch, rows, ids, texts, np.zeros((len(rows), 2), bool))
         return reject_rows(table, Reason.OVER_LIMIT, [TOO_LARGE_DETAIL] * len(rows))
 
-    def _rows(self, ids: list[str], texts: list[str], starts: Integers, players: Mask) -> pa.Table:
-        tags = (read_tags(text).values for text in texts)
-        played = [parse_date(values.get("utcdate"), values.get("date")) for values in tags]
-        encoded = [text.encode() for text in texts]
-        unasked = [None] * len(ids)
+    def _rows(
+        self, batch: Batch, rows: Integers, ids: list[str], texts: list[str], players: Mask
+    ) -> pa.Table:
+        played = _when_played(batch, rows, "utcdate", "date").tolist()
+        unasked = pa.nulls(len(ids), pa.bool_())
         columns = {
             "game_id": ids,
             "month": [when.month for when in played],
             "date": [when.date for when in played],
-            "dump": [self._dump] * len(ids),
-            "dump_id": [self._dump_id] * len(ids),
-            "byte_offset": starts + self.offset,
-            "text_hash": list(map(hash64, encoded)),
-            "white_sampled": players[:, 0].tolist() if self._by_player else unasked,
-            "black_sampled": players[:, 1].tolist() if self._by_player else unasked,
+            "dump": pa.repeat(self._dump, len(ids)),
+            "dump_id": pa.repeat(self._dump_id, len(ids)),
+            "byte_offset": batch.starts[rows] + self.offset,
+            "text_hash": [hash64(text.encode()) for text in texts],
+            "white_sampled": players[:, 0] if self._by_player else unasked,
+            "black_sampled": players[:, 1] if self._by_player else unasked,
             "text": texts,
         }
         return pa.table(columns, schema=CANDIDATES)

@@ -1,17 +1,18 @@
 """The `games` rows of replayed games."""
 
+import datetime
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import chess
 import numpy as np
+import numpy.typing as npt
 import pyarrow as pa
 import xxhash
 
 from plymill.pipeline.pgn.annotations import Field
 from plymill.pipeline.pgn.game import Game
 from plymill.pipeline.pgn.lines import Ending, Integers, LineFacts, Lines, Mask, starts_of
-from plymill.pipeline.pgn.sites import game_url, lichess_faults
+from plymill.pipeline.pgn.sites import game_url, is_lichess_game, lichess_faults
 from plymill.pipeline.pgn.tags import (
     known,
     parse_date,
@@ -22,6 +23,8 @@ from plymill.pipeline.pgn.tags import (
     parse_time_control,
 )
 from plymill.schemas.tables import GAMES, conform
+
+Columns = dict[str, list[Any]]
 
 STARTING_EVAL_CP = 15  # what Lichess assumes, in Chess960 too
 _SHORTEST_BERSERK_BASE_SECONDS = 15
@@ -73,72 +76,85 @@ def game_rows(
     candidates: pa.Table, games: Sequence[Game], lines: Lines, *, embedded_evals: bool
 ) -> pa.Table:
     """`candidates` and `games` are those of `lines`, in its order."""
-    rows = []
-    evals = ~np.isnan(lines.annotations[:, : Field.EVAL_MATE + 1]) & embedded_evals
-    for game, facts, ply_count, signature, has_evals, has_mates in zip(
-        games,
-        lines.facts,
-        lines.ply_counts.tolist(),
-        signatures(games, lines),
-        _any_per_game(evals[:, Field.EVAL_CP] | evals[:, Field.EVAL_MATE], lines.ply_counts),
-        _any_per_game(evals[:, Field.EVAL_MATE], lines.ply_counts),
-        strict=True,
-    ):
-        row = _tag_columns(game)
-        row["result"], flags = game_result(game, facts, ply_count)
-        flags += _reading_flags(game, facts)
-        if row["date"]:
-            site, variant = game.tags.values.get("site", ""), game.start.variant
-            flags += lichess_faults(
-                site, row["date"], variant, has_evals=has_evals, has_mates=has_mates
-            )
-        if game.start.is_starting_array:
-            row["start_eval_cp"] = STARTING_EVAL_CP
-        elif embedded_evals:
-            row["start_eval_cp"], row["start_eval_mate"] = (
-                facts.start_eval_cp,
-                facts.start_eval_mate,
-            )
-        row["flags"] = flags
-        row["tags"] = _other_tags(game, row)
-        row["ply_count"] = ply_count
-        row["unparsed_annotations"] = facts.unparsed_annotations
-        row["moves_hash"] = hash64(signature)
-        rows.append(row)
-    table = pa.Table.from_struct_array(pa.array(rows, pa.struct(GAMES)))
-    columns = {name: table[name] for name in table.column_names}
-    columns |= {name: candidates[name] for name in candidates.column_names}
-    base_seconds = table["base_seconds"].to_numpy()
-    white_first = np.array([game.start.white_moves_first for game in games], bool)
-    for color in chess.COLORS:
-        first_ply = (white_first != color).astype(np.int64)
-        columns[f"{chess.COLOR_NAMES[color]}_berserk"] = _berserk(lines, first_ply, base_seconds)
-    return conform(pa.table(columns), GAMES)
+    columns = _tag_columns(games)
+    results = list(map(game_result, games, lines.facts, lines.ply_counts.tolist()))
+    columns["result"] = [result for result, _ in results]
+    columns["flags"] = [
+        result_flags + _reading_flags(game, facts) + faults
+        for (_, result_flags), game, facts, faults in zip(
+            results,
+            games,
+            lines.facts,
+            _known_faults(games, columns["date"], lines, embedded_evals=embedded_evals),
+            strict=True,
+        )
+    ]
+    columns["tags"] = list(_other_tags(games, columns))
+    columns["unparsed_annotations"] = [facts.unparsed_annotations for facts in lines.facts]
+    columns["moves_hash"] = list(map(hash64, signatures(games, lines)))
+    start_evals = [
+        (STARTING_EVAL_CP, None)
+        if game.start.is_starting_array
+        else (facts.start_eval_cp, facts.start_eval_mate)
+        if embedded_evals
+        else (None, None)
+        for game, facts in zip(games, lines.facts, strict=True)
+    ]
+    columns["start_eval_cp"], columns["start_eval_mate"] = map(list, zip(*start_evals, strict=True))
+
+    arrays = {name: pa.array(values, GAMES.field(name).type) for name, values in columns.items()}
+    arrays |= {name: candidates[name] for name in candidates.column_names}
+    arrays["ply_count"] = pa.array(lines.ply_counts)
+    base_seconds = np.array(columns["base_seconds"], np.float64)
+    black_first = np.array([not game.start.white_moves_first for game in games], np.int64)
+    arrays["white_berserk"] = _berserk(lines, black_first, base_seconds)
+    arrays["black_berserk"] = _berserk(lines, 1 - black_first, base_seconds)
+    return conform(pa.table(arrays), GAMES)
+
+
+def _tag_columns(games: Sequence[Game]) -> Columns:
+    tags = [game.tags.values for game in games]
+
+    def tag(name: str) -> list[str | None]:
+        return [values.get(name) for values in tags]
+
+    controls = list(map(parse_time_control, tag("timecontrol")))
+    columns: Columns = {
+        column: list(map(known, tag(name))) for name, column in _TEXT_COLUMNS.items()
+    }
+    return columns | {
+        "date": [played.date for played in map(parse_date, tag("utcdate"), tag("date"))],
+        "utc_time": list(map(parse_time, tag("utctime"))),
+        "white_elo": list(map(parse_rating, tag("whiteelo"))),
+        "black_elo": list(map(parse_rating, tag("blackelo"))),
+        "termination": [known(value and value.lower()) for value in tag("termination")],
+        "speed": [control.speed for control in controls],
+        "base_seconds": [control.base_seconds for control in controls],
+        "increment_seconds": [control.increment_seconds for control in controls],
+        "rated": list(map(parse_rated, tag("event"))),
+        "variant": [game.start.variant for game in games],
+        "url": list(map(game_url, tags)),
+        "start_fen": [game.start.fen for game in games],
+    }
+
+
+def _known_faults(
+    games: Sequence[Game], dates: list[datetime.date | None], lines: Lines, *, embedded_evals: bool
+) -> Iterator[list[str]]:
+    """Faults of a dump's evals are none of an analysis that does not use them."""
+    cp, mate = (
+        _any_per_game(~np.isnan(lines.annotations[:, field]) & embedded_evals, lines.ply_counts)
+        for field in (Field.EVAL_CP, Field.EVAL_MATE)
+    )
+    for game, date, has_cp, has_mates in zip(games, dates, cp, mate, strict=True):
+        faults = date and lichess_faults(date, game.start.variant, has_cp or has_mates, has_mates)
+        yield list(faults) if faults and is_lichess_game(game.tags.values) else []
 
 
 def _any_per_game(condition: Mask, ply_counts: Integers) -> list[bool]:
     total = np.concatenate(([0], np.cumsum(condition)))
     ends = np.cumsum(ply_counts)
     return list((total[ends] > total[ends - ply_counts]).tolist())
-
-
-def _tag_columns(game: Game) -> dict[str, Any]:
-    tag = game.tags.values.get
-    control = parse_time_control(tag("timecontrol"))
-    return {column: known(tag(name)) for name, column in _TEXT_COLUMNS.items()} | {
-        "date": parse_date(tag("utcdate"), tag("date")).date,
-        "utc_time": parse_time(tag("utctime")),
-        "white_elo": parse_rating(tag("whiteelo")),
-        "black_elo": parse_rating(tag("blackelo")),
-        "termination": known(tag("termination", "").lower()),
-        "speed": control.speed,
-        "base_seconds": control.base_seconds,
-        "increment_seconds": control.increment_seconds,
-        "rated": parse_rated(tag("event")),
-        "variant": game.start.variant,
-        "url": game_url(game.tags.values),
-        "start_fen": game.start.fen,
-    }
 
 
 def _reading_flags(game: Game, facts: LineFacts) -> list[str]:
@@ -152,27 +168,28 @@ def _reading_flags(game: Game, facts: LineFacts) -> list[str]:
     return flags
 
 
-def _other_tags(game: Game, row: dict[str, Any]) -> list[tuple[str, str]]:
-    """The tags that could not be written again from the row's other columns."""
-    values = game.tags.values
-    held = {
-        "whiteelo": str(row["white_elo"] or "?"),
-        "blackelo": str(row["black_elo"] or "?"),
-        "result": row["result"] or "*",
-        "utctime": row["utc_time"] and row["utc_time"].isoformat(),
-        "termination": row["termination"] and row["termination"].capitalize(),
-        "site": row["url"],
-        "fen": row["start_fen"],
-    }
-    spellings = dict(zip(map(str.lower, game.tags.names), game.tags.names, strict=True))
-    return [
-        (spellings[name], value)
-        for name, value in values.items()
-        if name not in _TEXT_COLUMNS and held.get(name) != value
-    ]
+def _other_tags(games: Sequence[Game], columns: Columns) -> Iterator[list[tuple[str, str]]]:
+    """The tags that could not be written again from each row's other columns."""
+    names = ("white_elo", "black_elo", "result", "utc_time", "termination", "url", "start_fen")
+    rows = zip(games, *(columns[name] for name in names), strict=True)
+    for game, white_elo, black_elo, result, time, termination, url, fen in rows:
+        held = {
+            "whiteelo": str(white_elo or "?"),
+            "blackelo": str(black_elo or "?"),
+            "result": result or "*",
+            "utctime": time and time.isoformat(),
+            "termination": termination and termination.capitalize(),
+            "site": url,
+            "fen": fen,
+        }
+        yield [
+            (game.tags.spellings[name], value)
+            for name, value in game.tags.values.items()
+            if name not in _TEXT_COLUMNS and held.get(name) != value
+        ]
 
 
-def _berserk(lines: Lines, first_ply: Integers, base_seconds: Any) -> pa.Array:
+def _berserk(lines: Lines, first_ply: Integers, base_seconds: npt.NDArray[np.float64]) -> pa.Array:
     """A player who goes berserk starts with half the time, which Lichess rounds to a second."""
     clocks = np.append(lines.annotations[:, Field.CLOCK_SECONDS], np.nan)
     index = np.where(first_ply < lines.ply_counts, starts_of(lines.ply_counts) + first_ply, -1)

@@ -5,6 +5,7 @@ a result. A regular expression proves that a game is plain; each distinct word i
 """
 
 import functools
+import itertools
 import math
 import re
 from dataclasses import dataclass
@@ -66,8 +67,8 @@ def read_plain(movetexts: pa.Array) -> PlainMovetexts:
     """All games start with White to move."""
     words = pc.ascii_split_whitespace(movetexts)
     encoded = words.values.dictionary_encode()
-    vocabulary = encoded.dictionary.to_pylist()
-    codes = encoded.indices.to_numpy()
+    vocabulary = encoded.dictionary.to_numpy(zero_copy_only=False).tolist()
+    codes = encoded.indices.to_numpy().astype(np.intp)
     moves, numbers, commands = zip(*map(_read_word, vocabulary), strict=True)
 
     is_move = np.array([move is not None for move in moves]).take(codes)
@@ -91,13 +92,13 @@ def read_plain(movetexts: pa.Array) -> PlainMovetexts:
         ply, value_codes = moves_through[at] - 1, codes[at + 1]
         used = np.flatnonzero(np.bincount(value_codes, minlength=len(vocabulary)))
         meanings = np.zeros((len(vocabulary), 2))
-        for code in used.tolist():
-            meanings[code] = _read_value(command, vocabulary[code])
+        read = (_read_value(command, vocabulary[code]) for code in used.tolist())
+        meanings[used] = np.fromiter(itertools.chain.from_iterable(read), float).reshape(-1, 2)
         fields, values = meanings[:, 0].astype(np.int64)[value_codes], meanings[value_codes, 1]
         annotations[ply, fields] = values
         repeated = np.diff(ply, prepend=-1) == 0
         sure[game_of_ply[ply[repeated | (fields == _NONE)]]] = False
 
-    written = pa.array(moves, pa.string()).take(codes[is_move])
+    written = pa.array(moves, pa.string()).take(codes.take(np.flatnonzero(is_move)))
     bare = pc.binary_join(pa.ListArray.from_arrays(ply_offsets, written), " ")
     return PlainMovetexts(sure, ply_counts, bare, annotations)

@@ -18,7 +18,7 @@ from plymill.schemas.tables import GAMES, PLIES
 __all__ = ["READER_VERSION", "Played", "Replayed", "moves_hashes", "play_games", "replay_games"]
 
 # Enough to spread the fixed cost of array operations, and few enough to stay in the CPU's cache.
-_BATCH_CHARACTERS = 1_500_000
+_BATCH_CHARACTERS = 3_000_000
 
 
 @dataclass(frozen=True)

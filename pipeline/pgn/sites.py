@@ -1,6 +1,7 @@
 """What a game's tags say about the site that it comes from: its id, address and known faults."""
 
 import datetime
+import functools
 import re
 from collections.abc import Mapping
 
@@ -21,8 +22,6 @@ _CHESS_COM_GAME = re.compile(
 )
 _ADDRESS = re.compile(r"https?://[^\s/]+/\S+")
 
-ADDRESS_TAGS = ("site", "gameurl", "link")
-
 
 def id_in_address(address: str) -> str | None:
     """The `game_id` of the game at a Lichess or Chess.com address."""
@@ -36,11 +35,15 @@ def id_in_address(address: str) -> str | None:
 
 def site_id(tags: Mapping[str, str]) -> str | None:
     """None for a study's chapter too: it keeps its address while its moves are edited."""
-    for name in ADDRESS_TAGS:
+    for name in ("site", "gameurl", "link"):
         if name in tags and (game_id := id_in_address(tags[name])):
             return game_id
     number = tags.get("ficsgamesdbgameno", "")
     return f"fics-{number}" if re.fullmatch(r"[0-9]{1,20}", number) else None
+
+
+def is_lichess_game(tags: Mapping[str, str]) -> bool:
+    return bool(_LICHESS_GAME.fullmatch(tags.get("site", "")))
 
 
 def game_url(tags: Mapping[str, str]) -> str | None:
@@ -58,10 +61,11 @@ _DOUBTFUL_RESULTS = datetime.date(2021, 3, 12)
 _BAD_CHESS960_CASTLING = (datetime.date(2023, 11, 1), datetime.date(2023, 11, 30))
 
 
+@functools.lru_cache(maxsize=256)
 def lichess_faults(
-    site: str, date: datetime.date, variant: Variant, *, has_evals: bool, has_mates: bool
-) -> list[str]:
-    """Flags for a game from one of Lichess's known-bad periods."""
+    date: datetime.date, variant: Variant, has_evals: bool, has_mates: bool
+) -> tuple[str, ...]:
+    """Flags for a Lichess game from one of the known-bad periods."""
     faults = {
         "lichess_bad_evals": has_evals and _BAD_EVALS[0] <= date <= _BAD_EVALS[1],
         "lichess_bad_opening_evals": has_evals
@@ -71,5 +75,4 @@ def lichess_faults(
         "lichess_bad_castling_rights": variant == "chess960"
         and _BAD_CHESS960_CASTLING[0] <= date <= _BAD_CHESS960_CASTLING[1],
     }
-    flags = [flag for flag, applies in faults.items() if applies]
-    return flags if flags and _LICHESS_GAME.fullmatch(site) else []
+    return tuple(flag for flag, applies in faults.items() if applies)

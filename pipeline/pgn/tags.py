@@ -3,6 +3,7 @@
 import datetime
 import functools
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from plymill.pipeline.pgn.limits import MAX_TAG_CHARACTERS, MAX_TAGS
@@ -10,7 +11,8 @@ from plymill.pipeline.pgn.rejects import Reason, UnreadableGameError, quoted
 from plymill.schemas.selection import Speed
 from plymill.schemas.tables import UNKNOWN_MONTH
 
-_TIDY_SECTION = re.compile(r'(?:\[[A-Za-z]\w*+ "[^"\n]*+"\]\n)++(?=\n[ 0-9*])', re.ASCII)
+_EMPTIED_TAG = re.compile(r'\[([A-Za-z]\w*) ""\]', re.ASCII)
+_MOVES_FOLLOW = re.compile(r"\n\n ?[0-9*]")
 _TAG = re.compile(
     r"(?:[\s\x00\x1a\xa0\ufeff]|[%;].*+|\{[^{}]*+\})*+\[[ \t]*+"
     # The second form of a value is for writers that do not escape their quotes.
@@ -39,46 +41,65 @@ DASHES = dict.fromkeys(map(ord, "‐‑‒–—−"), "-")
 @dataclass(frozen=True, slots=True)
 class TagSection:
     values: dict[str, str]  # by lower-case name; the last of a repeated tag
-    names: list[str]  # as written
+    spellings: Mapping[str, str]  # each of those names as it was written
     end: int  # where the movetext starts
-    repeats: bool  # a tag is given twice with different values
-    malformed: str | None  # the first line that is no tag pair
+    repeats: bool = False  # a tag is given twice with different values
+    malformed: str | None = None  # the first line that is no tag pair
 
     def check(self) -> None:
         if self.malformed is not None:
             detail = f'{quoted("[" + self.malformed)} is not of the form [Name "value"]'
             raise UnreadableGameError(Reason.BAD_TAG, detail)
-        if len(self.names) > MAX_TAGS:
+        if len(self.values) > MAX_TAGS:
             raise UnreadableGameError(Reason.OVER_LIMIT, f"more than {MAX_TAGS} tags")
         if self.end > MAX_TAG_CHARACTERS and any(
-            len(text) > MAX_TAG_CHARACTERS for text in (*self.names, *self.values.values())
+            len(text) > MAX_TAG_CHARACTERS for text in (*self.values, *self.values.values())
         ):
             detail = f"a tag is longer than {MAX_TAG_CHARACTERS} characters"
             raise UnreadableGameError(Reason.OVER_LIMIT, detail)
 
 
 def read_tags(text: str) -> TagSection:
-    malformed = None
-    if tidy := _TIDY_SECTION.match(text):  # nearly every game, at a third of the cost
-        end = tidy.end() - 1
-        parts = text[: end - 1].split('"')  # each name stands between a "[" and a space
-        names = [parts[0][1:-1], *[part[3:-1] for part in parts[2:-1:2]]]
-        written = parts[1::2]
-    else:
-        names, written, end = [], [], 0
-        while tag := _TAG.match(text, end):
-            end = tag.end()
-            if tag[1]:
-                names.append(tag[1])
-                written.append(tag[2])
-            else:
-                malformed = malformed or tag[3]
-    written = list(map(tag_value if text.find("\\", 0, end) >= 0 else str.strip, written))
-    values = dict(zip(map(str.lower, names), written, strict=True))
-    repeats = len(values) < len(names) and any(
-        values[name.lower()] != value for name, value in zip(names, written, strict=True)
+    return _read_usual_tags(text) or _read_any_tags(text)
+
+
+def _read_usual_tags(text: str) -> TagSection | None:
+    """A dump's games differ in their tags' values, but hardly in what stands between those."""
+    end = text.find("\n\n", 0, MAX_TAG_CHARACTERS)
+    if end < 0 or not _MOVES_FOLLOW.match(text, end) or text.find("\\", 0, end) >= 0:
+        return None
+    parts = text[:end].split('"')
+    spellings = _layout('""'.join(parts[0::2]))
+    if (
+        spellings is None
+        or not len(parts) == 2 * len(spellings) + 1 == 2 * text.count("\n", 0, end) + 3
+    ):
+        return None
+    return TagSection(
+        dict(zip(spellings, map(str.strip, parts[1::2]), strict=True)), spellings, end
     )
-    return TagSection(values, names, end, repeats, malformed)
+
+
+@functools.lru_cache(maxsize=256)
+def _layout(emptied: str) -> Mapping[str, str] | None:
+    names = [_EMPTIED_TAG.fullmatch(line) for line in emptied.split("\n")]
+    spellings = {found[1].lower(): found[1] for found in names if found}
+    return spellings if len(spellings) == len(names) else None
+
+
+def _read_any_tags(text: str) -> TagSection:
+    values: dict[str, str] = {}
+    spellings = {}
+    end, repeats, malformed = 0, False, None
+    while tag := _TAG.match(text, end):
+        end = tag.end()
+        if tag[1]:
+            name, value = tag[1].lower(), tag_value(tag[2])
+            repeats |= values.get(name, value) != value
+            values[name], spellings[name] = value, tag[1]
+        else:
+            malformed = malformed or tag[3]
+    return TagSection(values, spellings, end, repeats, malformed)
 
 
 def tag_value(written: str) -> str:
@@ -90,6 +111,7 @@ def known(value: str | None) -> str | None:
     return value if value and value != "?" else None
 
 
+@functools.lru_cache(maxsize=4096)
 def parse_rating(value: str | None) -> int | None:
     digits = (value or "").removesuffix("?")  # a provisional rating
     return (
@@ -107,20 +129,20 @@ def parse_time(value: str | None) -> datetime.time | None:
 
 
 @dataclass(frozen=True, slots=True)
-class Played:
+class DatePlayed:
     month: str = UNKNOWN_MONTH
     date: datetime.date | None = None
 
 
 @functools.lru_cache(maxsize=4096)
-def parse_date(utc_date: str | None, date: str | None) -> Played:
+def parse_date(utc_date: str | None, date: str | None) -> DatePlayed:
     for value in (utc_date, date):
         if played := _one_date(value or ""):
             return played
-    return Played()
+    return DatePlayed()
 
 
-def _one_date(value: str) -> Played | None:
+def _one_date(value: str) -> DatePlayed | None:
     if found := _YEAR_FIRST.fullmatch(value):
         year, month, day = int(found[1]), int(found[2]), int((found[3] or "").strip("?") or 0)
     elif found := _YEAR_LAST.fullmatch(value):
@@ -132,9 +154,9 @@ def _one_date(value: str) -> Played | None:
     if not (year and 1 <= month <= 12):
         return None
     try:
-        return Played(f"{year:04}-{month:02}", datetime.date(year, month, day))
+        return DatePlayed(f"{year:04}-{month:02}", datetime.date(year, month, day))
     except ValueError:
-        return Played(f"{year:04}-{month:02}")
+        return DatePlayed(f"{year:04}-{month:02}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,6 +181,7 @@ def parse_time_control(value: str | None) -> TimeControl:
     return TimeControl(speed) if moves or later else TimeControl(speed, base, increment)
 
 
+@functools.lru_cache(maxsize=4096)
 def parse_rated(event: str | None) -> bool | None:
     """Lichess and FICS say it in the first two words of `Event`."""
     words = (event or "").lower().split(maxsplit=2)[:2]
