@@ -11,12 +11,27 @@ from plymill.schemas.errors import IncompleteError, PlymillError, UsageError
 if TYPE_CHECKING:
     from plymill.api.grading import grade
     from plymill.api.querying import connect
+    from plymill.api.statistics import calibrate, compare
 
 __version__ = "0.1.0"
-__all__ = ["IncompleteError", "PlymillError", "UsageError", "__version__", "connect", "grade"]
+__all__ = [
+    "IncompleteError",
+    "PlymillError",
+    "UsageError",
+    "__version__",
+    "calibrate",
+    "compare",
+    "connect",
+    "grade",
+]
 
 # Imported on first use, which keeps pyarrow and DuckDB out of `plymill --help`.
-_HOMES = {"connect": "querying", "grade": "grading"}
+_HOMES = {
+    "calibrate": "statistics",
+    "compare": "statistics",
+    "connect": "querying",
+    "grade": "grading",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,0 +1,78 @@
+"""How often the 95% intervals of `plymill compare` hold the true value of a simulation.
+
+python -m ops.benchmarks.coverage [--studies N]
+"""
+
+import argparse
+from collections import defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from ops.benchmarks.simulated import TRUTH, Design, seated, simulate
+from plymill.pipeline.statistics import bands, verdicts
+from plymill.pipeline.statistics.correlations import correlations
+from plymill.pipeline.statistics.distributions import describe
+from plymill.pipeline.statistics.figures import Figure
+from plymill.pipeline.statistics.reliability import reliability
+from plymill.pipeline.statistics.tracking import tracking
+
+DESIGNS = {
+    "strangers": Design(games=300, players=100_000),
+    "club": Design(games=2000, players=100),
+    "uneven": Design(games=2000, players=500, unevenness=1.2),
+    "by player": Design(games=3000, players=2000, unevenness=1.2, sampled=60),
+}
+NAIVE = ("distributions", "mean, as if rows were independent", "accuracy_lichess")
+
+
+def study(design: Design, seed: int) -> Iterator[tuple[tuple[str, str, str], bool]]:
+    """For each known figure that has an interval, whether that covers the truth."""
+    games, seats = simulate(design, seed)
+    accuracy = seats["accuracy_lichess"].to_numpy()
+    margin = 1.96 * accuracy.std(ddof=1) / np.sqrt(len(accuracy))
+    yield NAIVE, abs(accuracy.mean() - TRUTH["distributions", "mean", NAIVE[2]]) <= margin
+    workspace = seated(games, seats)
+    workspace.run("histories")
+    workspace.run("duels")
+    tables: dict[str, Iterator[Figure]] = {
+        "distributions": describe(workspace, "seats", bands.EVERYTHING, workspace.metrics),
+        "correlations": correlations(workspace),
+        "disagreement": verdicts.disagreement(workspace),
+        "tracking": tracking(workspace),
+        "reliability": reliability(workspace),
+    }
+    for table, figures in tables.items():
+        # The first figure of each kind is the one on all rows, so the rest need not be computed.
+        wanted = {key for key in TRUTH if key[0] == table}
+        for figure in figures:
+            if (key := (table, figure.statistic, figure.metric or "")) in wanted:
+                wanted.remove(key)
+                if figure.low is not None:
+                    high = np.inf if figure.high is None else figure.high
+                    yield key, figure.low <= TRUTH[key] <= high
+            if not wanted:
+                break
+
+
+def coverage(design: Design, studies: int) -> dict[tuple[str, str, str], list[bool]]:
+    hits = defaultdict[tuple[str, str, str], list[bool]](list)
+    for seed in range(studies):
+        for key, covered in study(design, seed):
+            hits[key].append(covered)
+    return hits
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--studies", type=int, default=200, help="for each design")
+    studies = parser.parse_args().studies
+    results = [coverage(design, studies) for design in DESIGNS.values()]
+    print(f"{'':66}" + "".join(f"{name:>11}" for name in DESIGNS))
+    for key in (*TRUTH, NAIVE):
+        shares = (f"{np.mean(hits[key]):.1%}" if key in hits else "-" for hits in results)
+        print(f"{' '.join(key):66}" + "".join(f"{share:>11}" for share in shares))
+
+
+if __name__ == "__main__":
+    main()

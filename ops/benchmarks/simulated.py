@@ -1,0 +1,130 @@
+"""Simulated games whose statistics are known exactly.
+
+A player has a skill, which is all there is to their rating. A game score is a mix of standard
+normal variables: the player's skill, the opponent's, the game's own sharpness, which both sides
+share, and noise. Accuracy is linear in its mix, and ACPL log-normal.
+"""
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+
+from plymill.pipeline.methods.catalog import built_in_methods
+from plymill.pipeline.statistics.workspace import Workspace
+from plymill.schemas.scores import PLAYER_GAMES
+from plymill.schemas.selection import Filters
+from plymill.schemas.tables import GAMES, conform
+
+# Weights of skill, the opponent's skill, the game, noise common to both metrics, and ACPL's own.
+_ACPL = np.array([0.3, -0.1, 0.5, 0.7, 0.4])
+_ACCURACY = np.array([0.4, -0.2, 0.4, 0.8, 0])
+_LOG_MEAN, _LOG_SD = 3.9, 0.5
+
+
+def _difference_correlation() -> float:
+    """Of White's lead over Black in the two mixes. The game's own part cancels."""
+    a, b = (np.array([w[0] - w[1], *w[3:]]) for w in (_ACPL, _ACCURACY))
+    return float(a @ b / math.sqrt((a @ a) * (b @ b)))
+
+
+def _spearman(pearson: float) -> float:
+    return 6 / math.pi * math.asin(pearson / 2)
+
+
+_BETWEEN = float(_ACPL @ _ACCURACY)
+_SKILL = float(_ACCURACY[0])
+
+# By table, statistic and metric.
+TRUTH = {
+    ("distributions", "mean", "accuracy_lichess"): 75.0,
+    ("distributions", "mean", "acpl"): math.exp(_LOG_MEAN + _LOG_SD**2 / 2),
+    ("distributions", "sd", "accuracy_lichess"): 6.0,
+    ("distributions", "median", "acpl"): math.exp(_LOG_MEAN),
+    ("distributions", "p10", "accuracy_lichess"): NormalDist(75, 6).inv_cdf(0.1),
+    ("correlations", "pearson", "accuracy_lichess"): -_BETWEEN
+    * _LOG_SD
+    / math.sqrt(math.expm1(_LOG_SD**2)),
+    ("correlations", "spearman", "accuracy_lichess"): -_spearman(_BETWEEN),
+    ("disagreement", "opposite_verdicts", "accuracy_lichess"): math.acos(_difference_correlation())
+    / math.pi,
+    ("tracking", "spearman", "accuracy_lichess"): _spearman(_SKILL),
+    # A normal variable's rank keeps 3 / pi of what it explains.
+    ("tracking", "held_out_r2", "accuracy_lichess"): _SKILL**2 * 3 / math.pi,
+    ("tracking", "held_out_r2_difference", "accuracy_lichess"): (_SKILL**2 - _ACPL[0] ** 2)
+    * 3
+    / math.pi,
+    ("reliability", "games_needed", "accuracy_lichess"): 4 * (1 - _SKILL**2) / _SKILL**2,
+}
+
+
+@dataclass(frozen=True)
+class Design:
+    games: int
+    players: int
+    unevenness: float = 0.0  # deviation of the logarithm of a player's activity
+    sampled: int | None = None  # in a sample by player, one of these is in every game
+
+
+def simulate(design: Design, seed: int) -> tuple[pa.Table, pa.Table]:
+    """Rows of `games` and of `player_games`. Every accuracy column holds the same score."""
+    dice, size = np.random.default_rng(seed), design.games
+    skill = dice.standard_normal(design.players)
+    activity = np.exp(design.unevenness * dice.standard_normal(design.players))
+
+    def some_of(players: int) -> np.ndarray:
+        return dice.choice(players, size, p=activity[:players] / activity[:players].sum())
+
+    first, second = some_of(design.sampled or design.players), some_of(design.players)
+    second = np.where(first == second, (second + 1) % design.players, second)
+    pair = np.where(dice.random(size) < 0.5, [first, second], [second, first])
+    player, opponent = pair.ravel(), pair[::-1].ravel()  # all Whites, then all Blacks
+    sharpness = np.tile(dice.standard_normal(size), 2)
+    parts = np.vstack(
+        [skill[player], skill[opponent], sharpness, dice.standard_normal((2, 2 * size))]
+    )
+    acpl, accuracy = np.exp(_LOG_MEAN - _LOG_SD * _ACPL @ parts), 75 + 6 * _ACCURACY @ parts
+    lead = accuracy[:size] - accuracy[size:] + 4 * dice.standard_normal(size)
+    white_score = np.where(abs(lead) < 0.5, 0.5, lead > 0)
+    names = pa.array([f"player {seed} {number}" for number in range(design.players)])
+    rating, plies = np.rint(1500 + 200 * skill).astype(np.int32), dice.integers(10, 140, size)
+    ids = pa.array([f"game {seed} {number}" for number in range(size)])
+    games = {
+        "game_id": ids,
+        "white": names.take(pair[0]),
+        "black": names.take(pair[1]),
+        "white_elo": rating[pair[0]],
+        "black_elo": rating[pair[1]],
+        "ply_count": plies,
+    }
+    seats = {
+        "game_id": pa.concat_arrays([ids, ids]),
+        "color": np.repeat(["white", "black"], size),
+        "player": names.take(player),
+        "opponent": names.take(opponent),
+        "rating": rating[player],
+        "score": np.concatenate([white_score, 1 - white_score]),
+        "ply_count": np.tile(plies, 2),
+        "decided_share": np.tile(dice.random(size), 2),
+        "acpl": acpl,
+        "loss_index": acpl / 7,
+    } | {name: accuracy for name in PLAYER_GAMES.names if name.startswith("accuracy_")}
+    constants = {"analysis": "embedded", "month": "2024-03", "speed": "blitz"}
+    return (
+        conform(pa.table(games), GAMES, **constants),
+        conform(pa.table(seats), PLAYER_GAMES, **constants),
+    )
+
+
+def seated(games: pa.Table, player_games: pa.Table, seed: int = 0, threads: int = 1) -> Workspace:
+    """A workspace over these rows that sets ACPL against Lichess's accuracy."""
+    connection = duckdb.connect(config={"threads": threads})
+    connection.register("games", games)
+    connection.register("player_games", player_games)
+    workspace = Workspace(connection, built_in_methods()[:1])
+    workspace.run("selected", filters=Filters(), seed=seed)
+    workspace.run("seats", is_filtered=False, player_runs=[])
+    return workspace

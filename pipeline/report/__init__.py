@@ -1,0 +1,1 @@
+"""Statistics for a reader: sentences, terminal tables, charts and the HTML report."""

@@ -1,0 +1,62 @@
+"""What a reader must know about the sample before believing a figure."""
+
+from collections.abc import Iterator
+
+from plymill.pipeline.report.numbers import counted
+from plymill.pipeline.statistics.provenance import Provenance
+from plymill.pipeline.statistics.sample import Seats
+
+
+def caveats(provenance: Provenance, seats: Seats | None) -> Iterator[str]:
+    """`seats` is None where no player-game is scored."""
+    counts, runs = provenance.counts, provenance.runs
+    if not counts.games:
+        yield f"The filters leave none of the {counted(counts.graded_games, 'graded game')}."
+        return
+    if not provenance.analysis.engine:
+        yield (
+            "Games with embedded evals are self-selected: somebody asked for their analysis. "
+            "They are no random sample of games, and their engine and depth are unknown."
+        )
+    yield from _sampling(provenance)
+    if seats and any(run.selection.sample_by == "player" for run in runs):
+        yield (
+            f"The sample is by player. Figures per player use only the "
+            f"{counted(seats.sampled_players, 'sampled player')}, whose games are all here; "
+            "the other figures use their opponents too."
+        )
+    if counts.has_subject and counts.games > 1:
+        yield (
+            "One player is in every game. The figures describe that player's games, both sides "
+            "of them, and the intervals treat only the opponents as a sample."
+        )
+    if seats and (unscored := 2 * counts.games - seats.player_games):
+        yield (
+            f"{unscored:,} of {2 * counts.games:,} player-games are left out because a metric "
+            "gives them no score, as in a game without moves or with book moves only."
+        )
+    if counts.ply_games < counts.games:
+        yield (
+            f"Figures on plies and phases come from a random {counts.ply_games:,} of the "
+            f"{counts.games:,} games. --ply-games sets that number."
+        )
+    if counts.bot_games:
+        yield f"A bot plays in {counted(counts.bot_games, 'game')}; --no-bots leaves those out."
+    if counts.faulty_games:
+        yield (
+            f"Lichess lists faults in the data of {counted(counts.faulty_games, 'game')}; "
+            "`games.flags` names them."
+        )
+
+
+def _sampling(provenance: Provenance) -> Iterator[str]:
+    runs = provenance.runs
+    if len({run.selection for run in runs}) > 1:
+        yield (
+            f"This pools {len(runs)} runs that chose their games differently, so it is no "
+            f"sample of one population. Choose one with --run: {', '.join(r.id for r in runs)}."
+        )
+    if any(run.selection.limit and run.tally.selected >= run.selection.limit for run in runs):
+        yield "A run took the first games of its dump with --limit. Those are no random sample."
+    if unfinished := [run.id for run in runs if run.state != "complete"]:
+        yield (f"Run {', '.join(unfinished)} has not finished, so some of its games are missing.")

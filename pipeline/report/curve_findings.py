@@ -1,0 +1,53 @@
+"""The findings of a calibration as sentences."""
+
+from plymill.pipeline.report.findings import Finding
+from plymill.pipeline.report.numbers import BRIER_GAIN, SLOPE, direction, size
+from plymill.pipeline.statistics.bands import ALL
+from plymill.pipeline.statistics.calibration import Calibration
+from plymill.pipeline.statistics.jackknife import MIN_PLAYERS
+
+
+def calibration_findings(calibration: Calibration) -> list[Finding]:
+    method, slopes = calibration.method, calibration.slopes
+    slope, gain = (
+        slopes.known(statistic=name, subset=ALL, split=ALL)
+        for name in ("slope", "held_out_brier_gain")
+    )
+    if not slope or not gain:
+        needs = f"A fit needs games with results from at least {MIN_PLAYERS} players and pairings."
+        return [Finding("There is too little data to fit the centipawn-to-score curve.", needs)]
+    published = method.curve.slope
+    claims = {
+        -1: f"An advantage wins less often here than {method.name}'s curve expects.",
+        0: f"These results are consistent with {method.name}'s curve.",
+        1: f"An advantage wins more often here than {method.name}'s curve expects.",
+    }
+    outcomes = {-1: "does worse", 0: "does not clearly do better", 1: "does better"}
+    findings = [
+        Finding(
+            claims[direction(slope, published)],
+            f"The slope that fits {size(slope)} is {SLOPE.prose(slope)} a centipawn, against the "
+            f"published {SLOPE.number(published)}. On held-out games it "
+            f"{outcomes[direction(gain)]}: the Brier score gains {BRIER_GAIN.prose(gain)}.",
+        )
+    ]
+    cells = [
+        figure
+        for figure in slopes.where(statistic="held_out_brier_gain", split="rating")
+        if figure.subset != ALL and not figure.note
+    ]
+    if cells:
+        better = sorted((f for f in cells if direction(f) > 0), key=lambda f: -(f.low or 0))
+        clearest = "; ".join(
+            f"{f.subset} at {f.level}, {BRIER_GAIN.prose(f)} over {size(f)}" for f in better[:3]
+        )
+        findings.append(
+            Finding(
+                f"A slope of its own beats the published one in {len(better)} of {len(cells)} "
+                "groups by speed and rating.",
+                f"The clearest gains on held-out games: {clearest}."
+                if better
+                else "No gain on held-out games has an interval above zero.",
+            )
+        )
+    return findings

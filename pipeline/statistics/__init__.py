@@ -1,0 +1,1 @@
+"""Comparing the metrics and calibrating the curve, with intervals that respect clustering."""

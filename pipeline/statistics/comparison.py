@@ -1,0 +1,64 @@
+"""Every table of `plymill compare`, in the order in which they build on one another."""
+
+from dataclasses import dataclass
+from itertools import chain
+
+from plymill.pipeline.statistics import bands, moves, verdicts
+from plymill.pipeline.statistics.correlations import correlations
+from plymill.pipeline.statistics.distributions import describe
+from plymill.pipeline.statistics.figures import Table
+from plymill.pipeline.statistics.metrics import Metric
+from plymill.pipeline.statistics.reliability import reliability
+from plymill.pipeline.statistics.sample import Seats
+from plymill.pipeline.statistics.tracking import tracking
+from plymill.pipeline.statistics.verdicts import DisputedGame
+from plymill.pipeline.statistics.workspace import Workspace
+from plymill.schemas.method import Method
+
+
+@dataclass(frozen=True)
+class Comparison:
+    seats: Seats
+    metrics: tuple[Metric, ...]
+    method: Method  # the one that findings set against ACPL
+    tables: dict[str, Table]
+    disputed: tuple[DisputedGame, ...]
+    disputed_sql: str
+
+    @property
+    def rival(self) -> Metric:
+        return next(m for m in self.metrics if m.column == self.method.score_column)
+
+    @property
+    def labeller(self) -> str:
+        """The method whose labels are shown."""
+        return "lichess" if self.method.labels.rule == "none" else self.method.name
+
+
+def compare(workspace: Workspace, seats: Seats, method: Method) -> Comparison:
+    """Needs `seats` and `ply_sample`."""
+    metrics, table = workspace.metrics, workspace.table
+    splits = (bands.EVERYTHING, bands.RATING, bands.SPEED, bands.MONTH)
+    described = chain.from_iterable(describe(workspace, "seats", s, metrics) for s in splits)
+    tables = [
+        table("distributions", described),
+        table("correlations", correlations(workspace)),
+        table("spread", describe(workspace, "seats", bands.ACPL_BAND, metrics[1:])),
+    ]
+    workspace.run("histories")
+    tables += [
+        table("tracking", tracking(workspace)),
+        table("reliability", reliability(workspace)),
+        table("winners", verdicts.winners(workspace)),
+        table("disagreement", verdicts.disagreement(workspace)),
+    ]
+    disputed, disputed_sql = verdicts.disputed_games(workspace), workspace.take_sql()
+    workspace.run("graded")
+    workspace.run("phase_seats")
+    tables += [
+        table("phases", describe(workspace, "phase_seats", bands.PHASE, metrics)),
+        table("equal_losses", moves.equal_losses(workspace)),
+        table("errors_by_clock", moves.error_rates(workspace, bands.CLOCK)),
+        table("errors_by_phase", moves.error_rates(workspace, bands.PHASE)),
+    ]
+    return Comparison(seats, metrics, method, {t.name: t for t in tables}, disputed, disputed_sql)

@@ -1,0 +1,135 @@
+"""95% intervals from sums, when any two rows that share a player may be dependent.
+
+Players are hashed into groups. A statistic is computed on all rows, then without each group's
+games. A game has two players, so it is left out twice; a second jackknife, over pairings of
+groups, measures what was counted twice. docs/statistics.md gives the formula and its coverage.
+"""
+
+import functools
+import math
+import operator
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtrit
+
+# A value for all rows, then one without each group of players, then one without each pairing.
+Replicates = NDArray[np.float64]
+
+# Enough that the variance is itself known to about a tenth; few enough to hold for every cell.
+GROUPS = 250
+# Below this many groups, simulated intervals cover far less often than they claim.
+MIN_PLAYERS = 20
+_UPPER_TAIL = 0.975
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value with its interval. All three are None when there is too little data."""
+
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+
+@dataclass(frozen=True)
+class Cell:
+    """The sums of some rows. `cell["x"] / cell["n"]` gives the replicates of a mean."""
+
+    sums: Mapping[str, Replicates]
+    own_rows: NDArray[np.float64]  # by the group of the player whom a row describes
+
+    def __getitem__(self, term: str) -> Replicates:
+        return self.sums[term]
+
+    def __add__(self, other: "Cell") -> "Cell":
+        sums = {term: values + other[term] for term, values in self.sums.items()}
+        return Cell(sums, self.own_rows + other.own_rows)
+
+    @property
+    def n(self) -> int:
+        return int(self["n"][0])
+
+    def mean(self, term: str) -> Replicates:
+        return ratio(self[term], self["n"])
+
+    def centred(self, product: str, left: str, right: str) -> Replicates:
+        """The sum of a product about the two means; 0 where no row is left."""
+        return self[product] - np.nan_to_num(ratio(self[left] * self[right], self["n"]))
+
+    def estimate(self, replicates: Replicates) -> Estimate:
+        if not (error := self._error(replicates)):
+            return Estimate()
+        value, margin = float(replicates[0]), math.prod(error)
+        return Estimate(value, value - margin, value + margin)
+
+    def correlation(self, replicates: Replicates) -> Estimate:
+        """On Fisher's scale, which keeps the interval between -1 and 1."""
+        z = self.estimate(np.arctanh(np.clip(replicates, -1 + 1e-12, 1 - 1e-12)))
+        return Estimate(*(x if x is None else math.tanh(x) for x in (z.value, z.low, z.high)))
+
+    def share(self, replicates: Replicates) -> Estimate:
+        """Wilson's interval at the effective sample size, so that 0 of n is not a certainty."""
+        if not (error := self._error(replicates)):
+            return Estimate()
+        p, (deviation, t) = float(replicates[0]), error
+        varies = deviation > 0 and 0 < p < 1
+        size = p * (1 - p) / deviation**2 if varies else int(np.count_nonzero(self.own_rows))
+        centre = (p + t * t / (2 * size)) / (1 + t * t / size)
+        margin = t * math.sqrt(p * (1 - p) / size + (t / (2 * size)) ** 2) / (1 + t * t / size)
+        return Estimate(p, centre - margin if p > 0 else 0.0, centre + margin if p < 1 else 1.0)
+
+    @functools.cached_property
+    def _present(self) -> tuple[int, int]:
+        """How many groups of players, and how many pairings, have rows."""
+        players, pairings = np.count_nonzero((self["n"][1:] < self["n"][0]).reshape(2, -1), axis=1)
+        return int(players), int(pairings)
+
+    def _error(self, replicates: Replicates) -> tuple[float, float] | None:
+        """The standard error, and the multiple of it that makes the interval."""
+        players, pairings = self._present
+        # Rows about a player alone have no pairings.
+        fewest = min(int(np.count_nonzero(self.own_rows)), pairings or GROUPS)
+        if fewest < MIN_PLAYERS or not np.isfinite(replicates).all():
+            return None
+        by_player, by_pairing = ((replicates[1:] - replicates[0]) ** 2).reshape(2, -1)
+        twice = by_pairing.sum() * (1 - 1 / (pairings or 1))
+        variance = max(by_player.sum() * (1 - 1 / players) - twice, twice)
+        # Satterthwaite's degrees of freedom are few when a few players make up the variance. One
+        # odd row does that too, so they are held to at least what the groups' sizes would give.
+        unsteadiness = (by_player**2).sum() + (by_pairing**2).sum()
+        observed = 3 * variance**2 / unsteadiness if unsteadiness else math.inf
+        sizes = (self["n"][0] - self["n"][1 : 1 + GROUPS]) ** 2
+        expected = sizes.sum() ** 2 / (sizes**2).sum()
+        freedom = min(max(observed, expected), players - 1, (pairings or players) - 1)
+        return math.sqrt(variance), float(stdtrit(freedom, _UPPER_TAIL))
+
+
+def pooled(cells: Iterable[Cell]) -> Cell:
+    return functools.reduce(operator.add, cells)
+
+
+def total(replicates: Iterable[Replicates]) -> Replicates:
+    return functools.reduce(operator.add, replicates)
+
+
+def ratio(numerator: Replicates, denominator: Replicates) -> Replicates:
+    """NaN where the denominator is not positive."""
+    return numerator / np.where(denominator > 0, denominator, np.nan)
+
+
+def correlation_within(strata: Iterable[Cell], x: str, y: str) -> Replicates:
+    """Pearson's r about each stratum's own means, from the terms `x`, `x*x`, `x*y` and so on."""
+    strata = list(strata)
+
+    def centred(left: str, right: str) -> Replicates:
+        return total(cell.centred(f"{left}*{right}", left, right) for cell in strata)
+
+    def spread(term: str) -> Replicates:
+        # What rounding leaves of a constant's variance is not a variance.
+        squares, noise = centred(term, term), 1e-6 * total(cell["n"] for cell in strata)
+        return np.sqrt(np.where(squares > noise, squares, np.nan))
+
+    return centred(x, y) / (spread(x) * spread(y))

@@ -1,0 +1,13 @@
+-- Moves that lost about the same number of centipawns, with no mate in sight before or after.
+SELECT
+    size, {{ split.sql }} AS level, own, rival,
+--% for m in methods
+    move_{{ m.move.measure }}(
+        win_percent(cp, method := '{{ m.name }}'), win_percent(cp - lost, method := '{{ m.name }}'), '{{ m.name }}'
+    ) AS "score({{ m.name }})",
+--% endfor
+FROM (
+    SELECT *, _sign * eval_before_cp AS cp, _sign * (eval_before_cp - eval_cp) AS lost
+    FROM sample_steps
+), unnest({{ sizes | list }}) AS sizes (size)
+WHERE 100 * abs(lost - size) <= {{ tolerance }} * size

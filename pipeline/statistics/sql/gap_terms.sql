@@ -1,0 +1,6 @@
+SELECT
+    {{ split.sql }} AS level, own, rival,
+--% for m in metrics[1:]
+    "gap({{ m.column }})", abs("gap({{ m.column }})") AS "distance({{ m.column }})",
+--% endfor
+FROM gaps

@@ -1,0 +1,7 @@
+-- Each sampled player's games at each speed, in a seeded random order.
+CREATE TEMP TABLE histories AS
+SELECT
+    player_key, speed, own, rival, rating, {{ metrics | join(", ", "column") }},
+    (row_number() OVER (PARTITION BY player_key, speed ORDER BY draw(game_id), is_white) - 1)::INTEGER AS nth
+FROM seats
+WHERE is_sampled;

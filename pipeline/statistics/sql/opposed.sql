@@ -1,0 +1,6 @@
+SELECT
+    {{ split.sql }} AS level, own, rival,
+--% for a, b in pairs
+    {{ a.column }} * {{ b.column }} < 0 AS "{{ a.column }}/{{ b.column }}",
+--% endfor
+FROM duels

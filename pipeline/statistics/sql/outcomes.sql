@@ -1,0 +1,11 @@
+SELECT subset, level, list([fold, cp, n, points] ORDER BY fold, cp) AS counts
+FROM (
+    SELECT
+        {{ subset }} AS subset, {{ split.sql }} AS level, fold, cp,
+        count(*) AS n, exact_sum(score) AS points
+    FROM positions
+    GROUP BY ALL
+)
+WHERE level IS NOT NULL
+GROUP BY ALL
+ORDER BY ALL;

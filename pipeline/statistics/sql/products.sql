@@ -1,0 +1,9 @@
+SELECT
+    {{ keys }}, own, rival,
+--% for x in terms
+    "{{ x }}",
+--% endfor
+--% for x, y in products
+    "{{ x }}"::DOUBLE * "{{ y }}" AS "{{ x }}*{{ y }}",
+--% endfor
+FROM {{ source }}

@@ -1,0 +1,21 @@
+--% if games is none
+CREATE OR REPLACE TEMP VIEW rated_games AS FROM seats WHERE rating IS NOT NULL;
+--% else
+-- Each player's mean over {{ games }} of their games at one speed.
+CREATE OR REPLACE TEMP TABLE rated_players AS
+SELECT
+    player_key,
+    speed,
+--% if games == 1
+    min(own) AS own,
+    min(rival) AS rival,
+--% else
+    (player_key % {{ groups }})::SMALLINT AS own,
+    (player_key % {{ groups }})::SMALLINT AS rival,
+--% endif
+    exact_sum(COLUMNS({{ columns | quoted_list }})) / {{ games }}
+FROM histories
+WHERE nth < {{ games }}
+GROUP BY player_key, speed
+HAVING count(rating) = {{ games }};
+--% endif

@@ -1,0 +1,82 @@
+-- A seeded random number that is the same on every machine.
+CREATE TEMP MACRO draw(text) AS md5_number_lower('{{ seed }}:' || text);
+
+-- Summed as whole multiples of 2^-24, so that neither threads nor file order change a digit.
+CREATE TEMP MACRO exact_sum(x) AS sum((x::DOUBLE * 16777216)::BIGINT)::DOUBLE / 16777216;
+
+CREATE TEMP MACRO speed_number(speed) AS
+    (list_position({{ speeds | quoted_list }}, coalesce(speed, 'unknown')) - 1)::TINYINT;
+
+-- A player without a name is taken to be another one in every game.
+CREATE TEMP MACRO player_key(name, game_id, is_white) AS
+    draw(coalesce('player ' || lower(name), game_id || ' ' || is_white));
+
+CREATE TEMP VIEW selected AS
+FROM games
+WHERE true
+--% if filters.min_rating is not none
+    AND white_elo >= {{ filters.min_rating }} AND black_elo >= {{ filters.min_rating }}
+--% endif
+--% if filters.max_rating is not none
+    AND white_elo <= {{ filters.max_rating }} AND black_elo <= {{ filters.max_rating }}
+--% endif
+--% if filters.speeds
+    AND speed IN {{ filters.speeds | quoted_list }}
+--% endif
+--% if filters.since
+    AND date >= '{{ filters.since }}'
+--% endif
+--% if filters.until
+    AND date <= '{{ filters.until }}'
+--% endif
+--% if filters.players
+    AND list_has_any(
+        [lower(white), lower(black)],
+        [lower(name) FOR name IN {{ filters.players | map("trim") | quoted_list }}]
+    )
+--% endif
+--% if filters.rated is not none
+    AND rated = {{ filters.rated }}
+--% endif
+--% if filters.variants
+    AND variant IN {{ filters.variants | quoted_list }}
+--% endif
+--% if filters.terminations
+    AND termination IN {{ filters.terminations | map("trim") | map("lower") | quoted_list }}
+--% endif
+--% if filters.bots is not none
+    AND ('BOT' IN (upper(white_title), upper(black_title)) IS TRUE) = {{ filters.bots }}
+--% endif
+--% if filters.min_plies is not none
+    AND ply_count >= {{ filters.min_plies }}
+--% endif
+--% if filters.max_plies is not none
+    AND ply_count <= {{ filters.max_plies }}
+--% endif
+--% if filters.has_evals is false
+    AND analysis <> 'embedded'
+--% endif
+;
+
+-- A player who is in every game is the subject of the study, not one of a sample of players.
+SET VARIABLE subject = (
+    SELECT player_key(min(name), NULL, NULL)
+    FROM (
+        SELECT name
+        FROM selected, (SELECT unnest([lower(white), lower(black)]) FROM (FROM selected LIMIT 1)) AS candidates (name)
+        GROUP BY name
+        HAVING bool_and(name IN (lower(white), lower(black)) IS TRUE)
+    )
+);
+
+-- The group with which a player is left out. The subject goes with each opponent in turn.
+CREATE TEMP MACRO group_of(player, opponent) AS
+    (if(player = getvariable('subject'), opponent, player) % {{ groups }})::SMALLINT;
+
+SELECT
+    (SELECT count(*) FROM games) AS graded_games,
+    count(*) AS games,
+    count(*) FILTER ('BOT' IN (upper(white_title), upper(black_title))) AS bot_games,
+    count(*) FILTER (len([f FOR f IN flags IF starts_with(f, 'lichess_')]) > 0) AS faulty_games,
+    getvariable('subject') IS NOT NULL AS has_subject
+FROM selected;

@@ -1,0 +1,16 @@
+WITH terms AS (
+{{ rows | indent(4, first=true) }}
+)
+--% set key_list = keys | join(", ")
+SELECT
+    {{ key_list }},
+    coalesce(own, {{ groups }} + other, {{ 2 * groups }} + pairing) AS slot,
+    count(*) AS n,
+    exact_sum(COLUMNS(* EXCLUDE ({{ key_list }}, own, rival, other, pairing)))
+FROM (
+    SELECT *, nullif(rival, own) AS other, (own + other) % {{ groups }} AS pairing
+    FROM terms
+    WHERE {{ keys | join(" IS NOT NULL AND ") }} IS NOT NULL
+)
+GROUP BY {{ key_list }}, GROUPING SETS (own, other, pairing)
+HAVING slot IS NOT NULL;

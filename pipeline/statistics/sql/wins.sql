@@ -1,0 +1,8 @@
+-- Decisive games. Equal scores name no side, and count as half right.
+SELECT
+    speed, own, rival,
+--% for m in metrics
+    (1 + {{ m.column }} * (2 * score - 1)) / 2 AS {{ m.column }},
+--% endfor
+FROM duels
+WHERE score <> 0.5

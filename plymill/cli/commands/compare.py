@@ -1,0 +1,28 @@
+"""`plymill compare`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from plymill.cli import studies
+from plymill.schemas.studies import COMPARE_PLY_GAMES, COMPARE_TABLES
+
+
+@click.command("compare")
+@studies.question(COMPARE_PLY_GAMES)
+@studies.output(COMPARE_TABLES)
+def command(table: str | None, output_format: str, output: Path | None, **question: Any) -> None:
+    """Set ACPL against every method's accuracy, with intervals clustered by player.
+
+    Prints the findings, then how well each metric tracks rating, how many games it needs to be
+    reliable, and where the metrics disagree. The tables cover every method; the findings set
+    --method against ACPL. CSV and JSON hold more figures than the terminal shows.
+
+    \b
+    plymill compare --lake lake --speed blitz --no-bots
+    plymill compare --lake lake --table tracking --output tracking.csv
+    """
+    from plymill.api.statistics import compare
+
+    studies.write_results(compare(**question), table, output_format, output)

@@ -1,0 +1,85 @@
+"""What `compare`, `calibrate` and `report` share: their flags, and printing results."""
+
+import logging
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from plymill.cli import options, queryflags
+from plymill.cli.filters import filters
+from plymill.schemas.studies import DISPUTED_GAMES, MEMORY_LIMIT
+
+if TYPE_CHECKING:
+    from plymill.api.statistics import Results
+
+_log = logging.getLogger(__name__)
+
+
+def question(ply_games: int) -> options.Decorator:
+    return options.stacked(
+        queryflags.scope,
+        queryflags.method,
+        filters,
+        click.option(
+            "--seed", type=int, default=0, metavar="N", help="Seed of every random split and draw."
+        ),
+        click.option(
+            "--ply-games",
+            type=click.IntRange(min=1),
+            metavar="N",
+            help=f"Read the single moves of at most N random games. Default: {ply_games:,}.",
+        ),
+        options.option(
+            "--memory-limit",
+            metavar="SIZE",
+            help=f"DuckDB's share, past which it spills to disk. Default: {MEMORY_LIMIT}.",
+        ),
+        options.option(
+            "--temp-directory",
+            type=click.Path(file_okay=False, path_type=Path),
+            help="Where it spills. Default: the system's.",
+        ),
+    )
+
+
+def output(tables: tuple[str, ...]) -> options.Decorator:
+    return options.stacked(
+        click.option(
+            "--table",
+            type=click.Choice(tables),
+            metavar="NAME",
+            help=f"Every row of one table: {', '.join(tables)}.",
+        ),
+        options.output("table", "csv", "json"),
+    )
+
+
+def write_results(
+    results: "Results", table: str | None, output_format: str, output: Path | None
+) -> None:
+    import pyarrow as pa
+
+    from plymill.cli.output import write_json, write_rows, write_text
+
+    if not table and output_format == "table":
+        write_text(str(results), output)
+    elif not table and output_format == "json":
+        document = {
+            "findings": results.findings,
+            "caveats": results.caveats,
+            "provenance": results.provenance,
+            "tables": {name: rows.to_pylist() for name, rows in results.tables.items()},
+        }
+        write_json(document, output)
+    else:
+        for caveat in results.caveats:  # rows have no place for them
+            _log.warning("%s", caveat)
+        named = (
+            rows.add_column(0, "table", pa.repeat(name, len(rows)))
+            for name, rows in results.tables.items()
+            if name != DISPUTED_GAMES
+        )
+        write_rows(
+            results.tables[table] if table else pa.concat_tables(named), output_format, output
+        )

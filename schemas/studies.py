@@ -1,0 +1,17 @@
+"""The names and defaults of the statistical commands, which `--help` must know at no cost."""
+
+DISPUTED_GAMES = "disputed_games"
+COMPARE_TABLES = (
+    *("distributions", "correlations", "spread", "tracking", "reliability", "winners"),
+    *("disagreement", "phases", "equal_losses", "errors_by_clock", "errors_by_phase"),
+    DISPUTED_GAMES,
+)
+CALIBRATE_TABLES = ("slopes", "curve")
+
+# Two million plies put an error rate within a few hundredths of a point, in under a minute.
+COMPARE_PLY_GAMES = 30_000
+# A game has one result however many plies it has, so a slope needs more games; they cost less.
+CALIBRATE_PLY_GAMES = 300_000
+
+# DuckDB's share, which keeps the whole process under 2 GB.
+MEMORY_LIMIT = "1GB"
