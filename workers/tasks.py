@@ -69,7 +69,9 @@ class TaskRunner:
 
                 return scan_range(task.request, self._dump_root())
             case LayerTask():
-                raise PlymillError(f"This worker cannot make the layer {task.layer.kind}.")
+                from plymill.workers.layer import layer_shard
+
+                return layer_shard(task.layer, given, self._engine, self._host.maia_weights)
             case _:
                 assert_never(task)
 

@@ -3,11 +3,8 @@
 import datetime
 import importlib.metadata
 import logging
-import queue
-import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
 
 import msgspec
 import pyarrow as pa
@@ -15,8 +12,9 @@ import pyarrow.compute as pc
 
 from plymill.pipeline.coordinator.backlog import Backlog, against_lake
 from plymill.pipeline.coordinator.batch import Batch
-from plymill.pipeline.coordinator.dispatcher import MAX_ATTEMPTS, Dispatcher, Result
+from plymill.pipeline.coordinator.dispatcher import Dispatcher, Result
 from plymill.pipeline.coordinator.executor import OpenExecutor
+from plymill.pipeline.coordinator.flight import TICK_SECONDS, Flight, set_aside_notice
 from plymill.pipeline.coordinator.ledger import Ledger
 from plymill.pipeline.coordinator.pace import Pace
 from plymill.pipeline.coordinator.publisher import Publisher
@@ -32,13 +30,8 @@ from plymill.schemas.plaintext import without_secrets
 from plymill.schemas.records import Run, RunState, Tally
 from plymill.schemas.tasks import GradeTask, Progress
 
-# The cap on staged shards: one running and one waiting for each slot.
-SHARDS_PER_SLOT = 2
 # How long idle workers wait for the scan to fill a shard before they get a smaller one.
 SHORT_SHARD_WAIT_SECONDS = 2.0
-# This many shards set aside in a row point at the hosts or the disk, not at the games.
-MAX_SET_ASIDE_IN_A_ROW = 8
-TICK_SECONDS = 0.1
 _VERSION = importlib.metadata.version("plymill")
 
 log = logging.getLogger(__name__)
@@ -56,7 +49,7 @@ def grade_run(
     """Grade whatever the request selects and the lake lacks. Calling it again resumes."""
     recover(lake)
     run = _Grading(lake, request, Pace(shard_games))
-    if run.has_work:
+    if run.has_unread_dumps:
         with Tenancy(lake.store, Progress(request.run_id, request.analysis.name)) as tenancy:
 
             def announce(progress: Progress) -> None:
@@ -78,12 +71,8 @@ class _Grading:
         self._backlog = Backlog()
         self._batch = Batch(self._id, self._analysis)
         self._publisher = Publisher(lake)
-        self._shards: dict[Future[Result], pa.Table] = {}
-        self._returned = queue.SimpleQueue[Future[Result]]()
-        self._wake = threading.Event()
         self._state: RunState = "running" if self._unread else "complete"
         self._problems: list[str] = []
-        self._set_aside_in_a_row = 0
         self._last_cut = 0.0
         self._committed_tally = self._ledger.tally
         self._started = datetime.datetime.now(datetime.UTC)
@@ -91,8 +80,12 @@ class _Grading:
         self._cpu_seconds = self._engine_cpu_seconds = 0.0
 
     @property
+    def has_unread_dumps(self) -> bool:
+        return bool(self._unread)
+
+    @property
     def has_work(self) -> bool:
-        return bool(self._unread or self._backlog or self._backlog.holds_copies or self._shards)
+        return bool(self._unread or self._backlog or self._backlog.holds_copies or self._flight)
 
     def drive(
         self,
@@ -101,6 +94,8 @@ class _Grading:
         on_progress: Callable[[Progress], None],
     ) -> None:
         self._dispatcher, request = dispatcher, self._request
+        self._flight = Flight(dispatcher)
+        self._wake = self._flight.wake
         scanner = Scanner(request.dumps, self._starts, request.selection, dispatcher, self._wake)
         try:
             self._work(scanner, should_stop, on_progress)
@@ -144,7 +139,7 @@ class _Grading:
         while self.has_work and not should_stop():
             self._wake.clear()
             self._collect()
-            if reason := self._reason_to_give_up():
+            if reason := self._flight.reason_to_give_up():
                 self._problems.append(without_secrets(reason))
                 self._state = "failed"
                 return
@@ -156,18 +151,9 @@ class _Grading:
             elif self.has_work:
                 self._wake.wait(TICK_SECONDS)
 
-    def _reason_to_give_up(self) -> str | None:
-        if self._set_aside_in_a_row >= MAX_SET_ASIDE_IN_A_ROW:
-            return f"Gave up after {self._set_aside_in_a_row} shards in a row were set aside."
-        return self._dispatcher.breakdown()
-
-    @property
-    def _slots(self) -> int:
-        return max(1, self._dispatcher.executor.slots)
-
     def _take_from(self, scanner: Scanner) -> None:
         # Enough ahead that the end of the scan is seen in time to even out the last shards.
-        wanted = 4 * self._slots * self._pace.shard_games(self._slots)
+        wanted = 4 * self._flight.slots * self._pace.shard_games(self._flight.slots)
         if not self._backlog.has_room(wanted):
             return
         match scanner.take():
@@ -201,46 +187,28 @@ class _Grading:
         self._backlog.add(games.new)
 
     def _dispatch(self) -> None:
-        while self._backlog and len(self._shards) < SHARDS_PER_SLOT * self._slots:
+        while self._backlog and self._flight.has_room:
             left = None if self._unread else len(self._backlog)
-            size = self._pace.shard_games(self._slots, left)
+            size = self._pace.shard_games(self._flight.slots, left)
             if self._unread and self._backlog.has_room(size):
                 waited = time.monotonic() - self._last_cut > SHORT_SHARD_WAIT_SECONDS
-                if not (waited and len(self._shards) < self._slots):
+                if not (waited and len(self._flight) < self._flight.slots):
                     return
             shard = self._backlog.cut(size)
             tables = {"candidates": shard.drop_columns("segment")}
-            future = self._dispatcher.submit(GradeTask(self._analysis), tables)
-            self._shards[future] = shard.drop_columns("text")
+            self._flight.send(GradeTask(self._analysis), tables, shard.drop_columns("text"))
             self._last_cut = time.monotonic()
-            future.add_done_callback(self._on_return)
-
-    def _on_return(self, future: Future[Result]) -> None:
-        if not future.cancelled():
-            self._returned.put(future)
-            self._wake.set()
 
     def _collect(self) -> None:
-        while not self._returned.empty():
-            future = self._returned.get()
-            shard = self._shards.pop(future)
-            if error := future.exception():
-                self._set_aside(shard, error)
+        for shard, outcome in self._flight.returns():
+            if isinstance(outcome, Result):
+                self._settle(shard, outcome)
             else:
-                self._settle(shard, future.result())
+                first = f"{shard['game_id'][0]} in {shard['dump'][0]}"
+                self._report(set_aside_notice(shard.num_rows, first, outcome))
             self._batch.claims += shard["game_id"].to_pylist()
 
-    def _set_aside(self, shard: pa.Table, error: BaseException) -> None:
-        self._set_aside_in_a_row += 1
-        first = shard.slice(0, 1).to_pylist()[0]
-        self._report(
-            f"A shard of {shard.num_rows} games, from {first['game_id']} in {first['dump']}, was "
-            f"set aside after {MAX_ATTEMPTS} attempts; the same command tries it again. "
-            f"The last failure: {error}"
-        )
-
     def _settle(self, shard: pa.Table, result: Result) -> None:
-        self._set_aside_in_a_row = 0
         receipt, rejects = result.parcel.receipt(), result.parcel.table("rejects")
         self._pace.record(shard.num_rows, receipt.seconds)
         self._cpu_seconds += receipt.cpu_seconds
@@ -256,7 +224,7 @@ class _Grading:
 
     def _should_commit(self) -> bool:
         scan_is_stuck = not self._unread or not self._backlog.has_room(1)
-        if self._backlog.holds_copies and scan_is_stuck and not (self._backlog or self._shards):
+        if self._backlog.holds_copies and scan_is_stuck and not (self._backlog or self._flight):
             return True
         has_news = self._ledger.tally != self._committed_tally
         return self.has_work and (self._batch.is_full or (has_news and self._pace.commit_is_due()))

@@ -43,6 +43,30 @@ class Request:
         return all(start.complete for start in self.starting_points(state))
 
 
+class LayerSummary(msgspec.Struct, frozen=True):
+    """What one call added to a layer."""
+
+    kind: str
+    layer: str
+    state: RunState
+    games: int  # newly covered, with errors or not
+    errors: int  # in those games
+    pending: int  # games that are still uncovered
+    problems: tuple[str, ...]
+    seconds: float
+    cpu_seconds: float
+
+
+class LayersSummary(msgspec.Struct, frozen=True):
+    """What a call without dumps did."""
+
+    analysis: str
+    lake: str
+    state: RunState = "complete"
+    problems: tuple[str, ...] = ()
+    layers: tuple[LayerSummary, ...] = ()
+
+
 class RunSummary(msgspec.Struct, frozen=True):
     """What one call did: seen = graded + already_in_lake + filtered + rejected + pending."""
 
@@ -63,6 +87,7 @@ class RunSummary(msgspec.Struct, frozen=True):
     seconds: float
     cpu_seconds: float  # in grading tasks, the engine included
     engine_cpu_seconds: float
+    layers: tuple[LayerSummary, ...] = ()
 
     @property
     def complete(self) -> bool:

@@ -28,6 +28,7 @@ class Execution:
     broker: str | None = None
     shard_games: int | None = None
     patience: float = DEFAULT_PATIENCE_SECONDS  # for a fit worker, or for the broker's return
+    maia_weights: str | None = None  # their folder on this host
 
     def __post_init__(self) -> None:
         for name, count in (("jobs", self.jobs), ("shard_games", self.shard_games)):
@@ -58,7 +59,9 @@ class Execution:
 
                 return CeleryExecutor(self.broker, desk, needs, self.patience)
             engine = find_engine(self.engine) if needs.engine else None
-            host = HostSettings(desk.store.location, engine, reads_any_dump=True)
+            host = HostSettings(
+                desk.store.location, engine, reads_any_dump=True, maia_weights=self.maia_weights
+            )
             return LocalExecutor(host, self.jobs or core_count())
 
         return open_executor

@@ -1,22 +1,28 @@
 """`plymill.grade`: ingest, analyse and commit."""
 
 import dataclasses
+import logging
 import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from plymill.api.choices import AnalysisChoice, checked, make_selection
 from plymill.api.execution import DEFAULT_PATIENCE_SECONDS, Execution
+from plymill.api.layering import LayerChoice
 from plymill.api.stopping import stop_on_signals
 from plymill.pipeline.coordinator.estimate import Estimate, estimate_run
 from plymill.pipeline.coordinator.grading import grade_run
-from plymill.pipeline.coordinator.request import Request, RunSummary
+from plymill.pipeline.coordinator.request import LayersSummary, Request, RunSummary
 from plymill.pipeline.ingest.dumps import find_dumps
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Location
-from plymill.schemas.errors import IncompleteError
+from plymill.schemas.errors import IncompleteError, UsageError
 from plymill.schemas.tasks import Needs, Progress
+
+Outcome = RunSummary | LayersSummary | Estimate
+
+log = logging.getLogger(__name__)
 
 
 def grade(
@@ -28,6 +34,9 @@ def grade(
     depth: int | None = None,
     evals: str = "engine",
     analysis: str | None = None,
+    lines: bool = False,
+    maia: bool = False,
+    maia_weights: Location | None = None,
     sample: float | None = None,
     sample_by: str = "game",
     seed: int = 0,
@@ -41,12 +50,13 @@ def grade(
     dry_run: bool = False,
     _on_progress: Callable[[Progress], None] = lambda _: None,
     **filters: Any,
-) -> RunSummary | Estimate:
+) -> Outcome:
     """Grade the selected games of `dumps` into `lake`, as `plymill grade` does.
 
     The arguments are the command's flags. The filters are `min_rating`, `max_rating`, `speeds`,
     `since`, `until`, `players`, `rated`, `variants`, `terminations`, `bots`, `min_plies`,
-    `max_plies` and `has_evals`.
+    `max_plies` and `has_evals`. With an empty list of `dumps`, `lines` and `maia` add their layers
+    to every game of an analysis that the lake has.
 
     Returns a record whose attributes are the keys that `--json` prints. If games are left
     pending or a dump is damaged, raises IncompleteError with that record as its `summary`;
@@ -58,9 +68,13 @@ def grade(
     choice = checked(ways, AnalysisChoice)
     sampling = {"sample": sample, "sample_by": sample_by, "seed": seed, "limit": limit}
     selection = make_selection(sampling | filters, embedded=choice.is_embedded)
-    execution = Execution(
-        os.fspath(engine) if engine else None, jobs, broker, shard_games, patience
-    )
+    layers = checked({"lines": lines, "maia": maia}, LayerChoice)
+    engine, maia_weights = (os.fspath(path) if path else None for path in (engine, maia_weights))
+    execution = Execution(engine, jobs, broker, shard_games, patience, maia_weights)
+    if not isinstance(dumps, str | os.PathLike) and not dumps:
+        if dry_run or checksum or selection != make_selection({}, embedded=choice.is_embedded):
+            raise UsageError("Filters, samples, --limit, --checksum and --dry-run need a DUMP.")
+        return _settled(_add_layers(lake, layers, choice, execution, _on_progress))
     if dry_run:
         execution = dataclasses.replace(execution, broker=None)
     found = find_dumps([dumps] if isinstance(dumps, str | os.PathLike) else dumps, checksum)
@@ -70,22 +84,52 @@ def grade(
     chosen = choice.resolve(execution, existing.state if existing else LakeState())
     request = Request(tuple(found), selection, chosen)
     executor = execution.executor(Needs(chosen.engine))
+    plan = layers.plan(chosen, execution)
 
-    outcome: RunSummary | Estimate
     if dry_run:
-        outcome = estimate_run(existing, request, executor, _on_progress)
-    else:
-        with stop_on_signals() as should_stop:
-            outcome = grade_run(
-                existing or Lake.open(lake, create=True),
-                request,
-                executor,
-                shard_games=shard_games,
-                should_stop=should_stop,
-                on_progress=_on_progress,
-            )
-        if outcome.state == "stopped":
-            raise StoppedError("Stopped. The same command resumes.", outcome)
+        if layers:
+            log.info("The estimate leaves out the search of the errors.")
+        return _settled(estimate_run(existing, request, executor, _on_progress))
+    with stop_on_signals() as should_stop:
+        opened = existing or Lake.open(lake, create=True)
+        summary = grade_run(
+            opened,
+            request,
+            executor,
+            shard_games=shard_games,
+            should_stop=should_stop,
+            on_progress=_on_progress,
+        )
+        return _settled(plan.add(opened, summary, should_stop, _on_progress))
+
+
+def _add_layers(
+    lake: Location,
+    layers: LayerChoice,
+    choice: AnalysisChoice,
+    execution: Execution,
+    on_progress: Callable[[Progress], None],
+) -> LayersSummary:
+    if not layers:
+        raise UsageError("Name a DUMP to grade, or add --lines or --maia to the lake's games.")
+    from plymill.api.querying import resolve_analysis  # grading alone has no use for the views
+
+    execution.check_broker()
+    opened = Lake.open(lake)
+    # `--preset quick` and the like only say which of the lake's analyses is meant.
+    uniform = f"nodes-{choice.nodes}" if choice.nodes else choice.depth and f"depth-{choice.depth}"
+    wanted = "embedded" if choice.is_embedded else choice.analysis or choice.preset or uniform
+    name = resolve_analysis(lake, wanted or None)
+    plan = layers.plan(opened.state.analyses[name], execution)
+    with stop_on_signals() as should_stop:
+        return plan.add(
+            opened, LayersSummary(name, opened.store.location), should_stop, on_progress
+        )
+
+
+def _settled(outcome: Outcome) -> Outcome:
+    if not isinstance(outcome, Estimate) and outcome.state == "stopped":
+        raise StoppedError("Stopped. The same command resumes.", outcome)
     if outcome.problems:
         raise IncompleteError("\n".join(outcome.problems), outcome)
     return outcome
@@ -94,6 +138,6 @@ def grade(
 class StoppedError(KeyboardInterrupt):
     """Ctrl-C, passed on once the finished games are committed, so that a script ends too."""
 
-    def __init__(self, message: str, summary: RunSummary) -> None:
+    def __init__(self, message: str, summary: RunSummary | LayersSummary) -> None:
         super().__init__(message)
         self.summary = summary

@@ -5,6 +5,7 @@ import datetime
 import logging
 from collections.abc import Callable, Iterator
 
+from plymill.api.layering import LayerPlan
 from plymill.api.nightly_config import Grading, NightlyConfig
 from plymill.api.stopping import stop_on_signals
 from plymill.pipeline.coordinator.grading import grade_run
@@ -79,11 +80,15 @@ class _Shift:
         execution = self._config.execution
         execution.check_broker()
         # All pins first: a changed engine stops the night before anything is graded.
-        plan = [(g, g.choice.pinned(execution, lake.state)) for g in self._config.gradings()]
-        for grading, analysis in plan:
+        plan = []
+        for grading in self._config.gradings():
+            analysis = grading.choice.pinned(execution, lake.state)
+            layers = grading.layers.plan(analysis, execution).pinned(lake.state)
+            plan.append((grading, analysis, layers))
+        for grading, analysis, layers in plan:
             for offer in self._offers(grading):
                 with self.noting_failure():
-                    if not self._take(lake, offer, grading, analysis):
+                    if not self._take(lake, offer, grading, analysis, layers):
                         break
 
     def night(self, state: NightState | None = None) -> Night:
@@ -115,7 +120,9 @@ class _Shift:
                 offers += by_name[::-1] if self._config.order == "newest" else by_name
         return offers
 
-    def _take(self, lake: Lake, offer: Offer, grading: Grading, analysis: Analysis) -> bool:
+    def _take(
+        self, lake: Lake, offer: Offer, grading: Grading, analysis: Analysis, layers: LayerPlan
+    ) -> bool:
         """Grade one dump, and say whether the next is worth trying."""
         if offer.is_still_arriving(self._config.settle_seconds):
             self._arriving.append(offer.name)
@@ -125,7 +132,7 @@ class _Shift:
             return True
         dumps = tuple(find_dumps([offer.file or offer.location], offer.checksums))
         request = Request(dumps, grading.selection, analysis)
-        if request.is_complete(lake.state):
+        if request.is_complete(lake.state) and layers.is_done(lake, request.run_id):
             self._up_to_date += 1
             return True
         if self._should_stop():
@@ -140,6 +147,7 @@ class _Shift:
             should_stop=self._should_stop,
             on_progress=self._on_progress,
         )
+        summary = layers.add(lake, summary, self._should_stop, self._on_progress)
         self._runs.append(DumpRun(offer.name, summary))
         self._problems += summary.problems
         self._left += [offer.name] * (not summary.complete)

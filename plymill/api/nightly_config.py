@@ -9,13 +9,14 @@ import msgspec
 
 from plymill.api.choices import AnalysisChoice, Positive, checked, make_selection
 from plymill.api.execution import DEFAULT_PATIENCE_SECONDS, Execution
+from plymill.api.layering import LayerChoice
 from plymill.pipeline.nightly.sources import Source
 from plymill.schemas.errors import UsageError
 from plymill.schemas.selection import Selection
 from plymill.schemas.tomlfile import read_toml
 
 Seconds = Annotated[float, msgspec.Meta(ge=0)]
-_PATHS = ("lake", "summary", "metrics")
+_PATHS = ("lake", "summary", "metrics", "maia_weights")
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,7 @@ class Grading:
     sources: tuple[Source, ...]
     selection: Selection
     choice: AnalysisChoice
+    layers: LayerChoice
 
 
 class NightlyConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -33,6 +35,7 @@ class NightlyConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     grade: Annotated[list[dict[str, Any]], msgspec.Meta(min_length=1)]
     broker: str | None = None
     engine: str | None = None
+    maia_weights: str | None = None
     jobs: Positive | None = None
     shard_games: Positive | None = None
     patience: Seconds = DEFAULT_PATIENCE_SECONDS
@@ -44,7 +47,9 @@ class NightlyConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def execution(self) -> Execution:
-        return Execution(self.engine, self.jobs, self.broker, self.shard_games, self.patience)
+        return Execution(
+            self.engine, self.jobs, self.broker, self.shard_games, self.patience, self.maia_weights
+        )
 
     def gradings(self) -> list[Grading]:
         return [self._grading(dict(table)) for table in self.grade]
@@ -57,8 +62,9 @@ class NightlyConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
                 raise UsageError(f"[[grade]] asks for the source '{name}', but none has that name.")
         ways = {name: table.pop(name, None) for name in AnalysisChoice.__struct_fields__}
         choice = checked(ways, AnalysisChoice)
+        layers = checked({name: table.pop(name, None) for name in ("lines", "maia")}, LayerChoice)
         sources = tuple(source for source in self.source if not names or source.name in names)
-        return Grading(sources, make_selection(table, embedded=choice.is_embedded), choice)
+        return Grading(sources, make_selection(table, embedded=choice.is_embedded), choice, layers)
 
 
 def read_config(file: Path, overrides: Mapping[str, Any]) -> NightlyConfig:

@@ -4,10 +4,11 @@ import shlex
 
 from plymill.cli.progress import duration
 from plymill.pipeline.coordinator.estimate import Estimate
-from plymill.pipeline.coordinator.request import RunSummary
+from plymill.pipeline.coordinator.request import LayersSummary, LayerSummary, RunSummary
 
 _SCORES = "SELECT player, acpl, accuracy_lichess FROM player_games LIMIT 10"
 _REJECTS = "SELECT dump, byte_offset, reason, detail FROM rejects LIMIT 10"
+_ERRORS = "SELECT game_id, ply, san, best_san, alternatives FROM errors LIMIT 10"
 
 
 def size(count: float) -> str:
@@ -43,21 +44,36 @@ def accounting(outcome: RunSummary | Estimate) -> str:
     return "\n".join(lines)
 
 
-def closing_words(outcome: RunSummary | Estimate) -> str:
+def layer_words(layer: LayerSummary) -> str:
+    verb = "searched" if layer.kind == "lines" else "judged"
+    added = f"{layer.errors:,} errors {verb} in {layer.games:,} games"
+    if not layer.games:
+        added = "no game added" if layer.pending else "nothing to add"
+    pending = f", {layer.pending:,} games pending" * bool(layer.pending)
+    return f"{layer.kind.capitalize()}: {added}{pending}; {duration(layer.seconds)}."
+
+
+def closing_words(outcome: RunSummary | LayersSummary | Estimate) -> str:
     if isinstance(outcome, Estimate):
         return (
             f"Dry run under {outcome.analysis}. Nothing was written.\n{accounting(outcome)}\n"
             f"About {outcome.core_hours:,.3g} core-hours and {size(outcome.disk_bytes)}, "
             f"from a trial of {outcome.trial_games:,} games on this host."
         )
-    lines = [
-        f"Run {outcome.run} under {outcome.analysis}: {outcome.state} "
-        f"after {duration(outcome.seconds)}.",
-        accounting(outcome),
-    ]
+    lines, queries = [f"Layers of {outcome.analysis}: {outcome.state}."], []
+    if isinstance(outcome, RunSummary):
+        lines = [
+            f"Run {outcome.run} under {outcome.analysis}: {outcome.state} "
+            f"after {duration(outcome.seconds)}.",
+            accounting(outcome),
+        ]
+        queries += [_SCORES] * bool(outcome.graded + outcome.already_in_lake)
+        queries += [_REJECTS] * bool(outcome.rejected)
+    lines += map(layer_words, outcome.layers)
+    commands = [f'sql "{query}"' for query in queries]
+    if outcome.layers:
+        commands.append("drills" if outcome.layers[-1].kind == "maia" else f'sql "{_ERRORS}"')
     where = f"--lake {shlex.quote(outcome.lake)} --analysis {outcome.analysis}"
-    queries = [_SCORES] * bool(outcome.graded + outcome.already_in_lake)
-    queries += [_REJECTS] * bool(outcome.rejected)
-    if queries:
-        lines += ["", "Try:", *(f'  plymill sql "{query}" {where}' for query in queries)]
+    if commands:
+        lines += ["", "Try:", *(f"  plymill {command} {where}" for command in commands)]
     return "\n".join(lines)

@@ -54,7 +54,7 @@ def lines_settings(analysis: Analysis, engine: EngineIdentity) -> LinesSettings:
 def search_errors(
     engine: Engine, settings: LinesSettings, games: pa.Table, plies: pa.Table
 ) -> dict[str, pa.Table]:
-    """The layer's tables for GAMES and PLIES rows. An error that crashes the engine has no lines."""
+    """The layer's tables for these games. An error that crashes the engine gets no lines."""
     errors = _errors_of(games, plies)
     checked = CheckedEngine(engine, settings.engine)
     lines: list[dict[str, Any]] = []

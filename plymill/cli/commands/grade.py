@@ -18,9 +18,10 @@ _RANKS = (ParameterSource.COMMANDLINE, ParameterSource.ENVIRONMENT, ParameterSou
 Examples:
   plymill grade games.pgn --lake lake
   plymill grade 2024-03.pgn.zst --lake lake --evals embedded
-  plymill grade 2024-03.pgn.zst --lake lake --preset quick --speed blitz --sample 0.001""",
+  plymill grade 2024-03.pgn.zst --lake lake --preset quick --speed blitz --sample 0.001
+  plymill grade --lake lake --maia""",
 )
-@click.argument("dumps", nargs=-1, required=True, metavar="DUMP...")
+@click.argument("dumps", nargs=-1, metavar="DUMP...")
 @options.lake
 @options.option(
     "--preset",
@@ -35,6 +36,9 @@ Examples:
     help="embedded: use the dump's own [%eval] comments, with no engine.",
 )
 @click.option("--analysis", metavar="NAME", help="Continue this analysis, or fail if it cannot be.")
+@options.option("--lines", is_flag=True, help="Also search each error more deeply, in three lines.")
+@options.option("--maia", is_flag=True, help="That, and ask Maia how findable the best move was.")
+@options.option("--maia-weights", metavar="DIR", help="Default: where `plymill weights` puts them.")
 @filters
 @click.option("--sample", type=float, metavar="FRACTION", help="An unbiased, nested sample.")
 @click.option(
@@ -56,6 +60,7 @@ def command(as_json: bool, **arguments: Any) -> None:
     """Ingest, analyse and commit. Run it again to resume: no game is searched twice.
 
     A DUMP is a PGN file, compressed or not, a folder, a glob, a URL, or - for standard input.
+    With no DUMP, --lines and --maia are added to the games that the lake has.
     """
     from plymill.api.grading import StoppedError, grade
     from plymill.cli import output, progress, summary

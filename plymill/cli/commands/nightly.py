@@ -28,6 +28,7 @@ Exit codes: 0 all done, or another start is at it; 3 stopped at the deadline wit
 @options.optional_lake
 @options.broker
 @options.engine
+@options.option("--maia-weights", metavar="DIR", help="Default: where `plymill weights` puts them.")
 @options.jobs
 @options.patience
 @options.option("--deadline", metavar="WHEN", help="A local time like 06:30, or a span like 8h.")
@@ -60,6 +61,8 @@ def command(file: Path, as_json: bool, **flags: Any) -> None:
 
 
 def _closing_words(night: "Night") -> list[str]:
+    from plymill.cli.summary import layer_words
+
     if night.state == "skipped":
         return ["Another start is working through this file. Leaving it to that one."]
     lines = [
@@ -67,6 +70,7 @@ def _closing_words(night: "Night") -> list[str]:
         f"= {run.summary.graded:,} graded + {run.summary.already_in_lake:,} already in the lake "
         f"+ {run.summary.filtered:,} filtered out + {run.summary.rejected:,} rejected "
         f"+ {run.summary.pending:,} pending."
+        + "".join(f" {layer_words(layer)}" for layer in run.summary.layers)
         for run in night.runs
     ]
     lines += [f"Left alone, as it changed just now: {name}" for name in night.still_arriving]

@@ -1,0 +1,1 @@
+"""One game as a review, and errors as drills."""

@@ -1,0 +1,203 @@
+"""One game under one method: the record that the terminal, the PGN and the page all show."""
+
+import datetime
+from collections import Counter
+from collections.abc import Iterator
+from typing import Literal
+
+import chess
+import msgspec
+
+from plymill.schemas.selection import Variant
+
+Color = Literal["white", "black"]
+COLORS: tuple[Color, Color] = ("white", "black")
+PHASES = ("opening", "middlegame", "endgame")
+ERROR_LABELS = ("inaccuracy", "mistake", "blunder")
+
+
+class Look(msgspec.Struct, frozen=True):
+    mark: str
+    nag: int | None
+    colour: str
+
+
+# pawnbook's marks and palette, for every method.
+LOOKS = {
+    "best": Look("!!", 3, "#6da7ec"),
+    "great": Look("!", 1, "#3987e5"),
+    "good": Look("", None, "#256abf"),
+    "ok": Look("", None, "#6f6f69"),
+    "inaccuracy": Look("?!", 6, "#8f4a45"),
+    "mistake": Look("?", 2, "#b85a50"),
+    "blunder": Look("??", 4, "#dd7065"),
+}
+
+
+class Evaluated(msgspec.Struct, frozen=True, kw_only=True):
+    eval_cp: int | None  # White's view
+    eval_mate: int | None
+
+    @property
+    def eval_text(self) -> str:
+        if self.eval_mate is not None:
+            return f"#{self.eval_mate or ''}"
+        return "" if self.eval_cp is None else f"{self.eval_cp / 100:+.2f}"
+
+
+class EngineLine(Evaluated, frozen=True):
+    line_uci: str
+    line_san: str
+    is_acceptable: bool
+
+
+class Answer(msgspec.Struct, frozen=True):
+    """What the lines and Maia layers say of an error."""
+
+    is_cleared: bool | None
+    is_drill: bool | None
+    maia_model: int | None
+    findability: float | None
+    temptation: float | None
+    instructiveness: float | None
+    tags: tuple[str, ...] | None
+    lines: tuple[EngineLine, ...]
+
+
+class Move(Evaluated, frozen=True):
+    ply: int
+    number: int  # as a score sheet has it
+    color: Color
+    san: str
+    uci: str
+    white_win_percent: float | None  # after the move
+    win_loss: float | None
+    accuracy: float | None
+    label: str | None
+    is_critical: bool
+    is_book: bool | None
+    phase: str
+    clock_seconds: float | None
+    elapsed_seconds: float | None
+    seconds_spent: float | None
+    # The engine's choice, unless it is the move played. The deeper search has the last word.
+    better_san: str | None
+    better_uci: str | None
+    answer: Answer | None
+
+    @property
+    def is_error(self) -> bool:
+        return self.label in ERROR_LABELS
+
+    @property
+    def mark(self) -> str:
+        return LOOKS[self.label].mark if self.label else ""
+
+    @property
+    def numbered(self) -> str:
+        return f"{self.number}{'.' if self.color == 'white' else '...'} {self.san}"
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        return (self.answer and self.answer.tags) or ()
+
+
+class Game(msgspec.Struct, frozen=True):
+    """The columns of `games` that a review needs."""
+
+    analysis: str
+    game_id: str
+    date: datetime.date | None
+    utc_time: datetime.time | None
+    white: str | None
+    black: str | None
+    white_elo: int | None
+    black_elo: int | None
+    white_title: str | None
+    black_title: str | None
+    result: str | None
+    termination: str | None
+    speed: str | None
+    time_control: str | None
+    variant: Variant
+    event: str | None
+    eco: str | None
+    opening: str | None
+    url: str | None
+    tags: dict[str, str]
+    start_fen: str
+    start_eval_cp: int | None
+    start_eval_mate: int | None
+
+    def board(self) -> chess.Board:
+        return chess.Board(self.start_fen, chess960=self.variant == "chess960")
+
+    def name(self, color: Color) -> str:
+        return (self.white if color == "white" else self.black) or color.capitalize()
+
+    def rating(self, color: Color) -> int | None:
+        return self.white_elo if color == "white" else self.black_elo
+
+    def title(self, color: Color) -> str | None:
+        return self.white_title if color == "white" else self.black_title
+
+    def particulars(self) -> list[str]:
+        return [
+            str(fact)
+            for fact in (
+                self.event,
+                self.date or self.tags.get("Date", "").strip("?."),
+                self.time_control != "-" and self.time_control,
+                self.variant == "chess960" and "Chess960",
+                " ".join(filter(None, (self.eco, self.opening))),
+                self.termination != "normal" and self.termination,
+            )
+            if fact
+        ]
+
+
+class Score(msgspec.Struct, frozen=True):
+    """A row of scores: one measure by one method, for both players."""
+
+    method: str
+    measure: Literal["accuracy", "loss_index", "acpl"]
+    white: float | None
+    black: float | None
+
+    @property
+    def measure_name(self) -> str:
+        return "ACPL" if self.measure == "acpl" else self.measure.replace("_", " ")
+
+
+class Review(msgspec.Struct, frozen=True):
+    game: Game
+    method: str
+    scores: tuple[Score, ...]
+    start_white_win_percent: float | None
+    moves: tuple[Move, ...]
+    has_labels: bool
+
+    @property
+    def critical_moments(self) -> list[Move]:
+        return [move for move in self.moves if move.is_critical]
+
+    @property
+    def noted_moves(self) -> list[Move]:
+        """Those worth a second look."""
+        return [move for move in self.moves if move.is_error or move.is_critical or move.answer]
+
+    def label_counts(self) -> Iterator[tuple[str, int, int]]:
+        """White's and Black's count of each error, and of any other label that the game has."""
+        counts = Counter((move.label, move.color) for move in self.moves)
+        for label in LOOKS if self.has_labels else ():
+            white, black = (counts[label, color] for color in COLORS)
+            if white or black or label in ERROR_LABELS:
+                yield label, white, black
+
+    def errors_by_phase(self) -> Iterator[tuple[str, list[int], list[int]]]:
+        """For each phase that the game reached, White's and Black's counts of ERROR_LABELS."""
+        counts = Counter((move.phase, move.color, move.label) for move in self.moves)
+        for phase in PHASES if self.has_labels else ():
+            if any(move.phase == phase for move in self.moves):
+                white, black = ([counts[phase, c, label] for label in ERROR_LABELS] for c in COLORS)
+                yield phase, white, black

@@ -1,0 +1,43 @@
+"""`plymill game`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from plymill.cli import options, queryflags
+
+
+@click.command(
+    "game",
+    short_help="Review one game: in the terminal, as PGN or as a web page.",
+    epilog="""\b
+Examples:
+  plymill game j1dkb5dw --lake lake
+  plymill game https://lichess.org/j1dkb5dw --lake lake --method pawnbook --output review.html""",
+)
+@click.argument("game", metavar="ID")
+@options.lake
+@options.analysis
+@queryflags.method
+@options.method_files
+@queryflags.book
+@options.output("text", "pgn", "html", "json")
+def command(output_format: str, output: Path | None, **arguments: Any) -> None:
+    """Show one game's scores under every method, and its moves as one method judges them.
+
+    ID is a game_id, or the game's URL.
+    """
+    from plymill.api.review import review_game
+    from plymill.cli.output import write_json, write_text
+    from plymill.cli.reviewtext import review_text
+    from plymill.pipeline.review.page import review_page
+    from plymill.pipeline.review.pgn import annotated_pgn
+
+    review = review_game(**arguments)
+    if output_format == "json":
+        write_json(review, output)
+    elif output_format == "text":
+        write_text(review_text(review, to_file=output is not None), output)
+    else:
+        write_text({"pgn": annotated_pgn, "html": review_page}[output_format](review), output)

@@ -1,0 +1,95 @@
+import io
+import json
+import shutil
+
+import chess.pgn
+import pytest
+
+import plymill
+from plymill.api.review import review_game
+from plymill.cli.reviewtext import review_text
+from plymill.pipeline.review.page import review_page
+from plymill.pipeline.review.pgn import annotated_pgn
+from tests.dumps import dump, game
+from tests.inline import grade_embedded
+from tests.maia.lakes import CHESS960, SCHOLAR, SHILLING, built, query  # noqa: F401
+from tests.review.reviews import reviewed
+
+
+def test_scores_and_labels_are_those_of_the_views(built):
+    review = reviewed(built.layered, SHILLING, "pawnbook")
+    its = f"WHERE game_id = '{SHILLING}'"
+    columns = (
+        "accuracy_lichess, accuracy_gchess, accuracy_chessblood, accuracy_pawnbook, loss_index"
+    )
+    white, black = query(
+        built.plain, f"SELECT {columns} FROM player_games {its} ORDER BY color DESC"
+    )
+    scores = [(score.white, score.black) for score in review.scores if score.measure != "acpl"]
+    assert scores == list(zip(white, black, strict=True))
+    stored = query(built.plain, f"SELECT classification, phase FROM plies {its} ORDER BY ply")
+    assert [(move.label, move.phase) for move in review.moves] == stored
+
+
+def test_the_terminal_shows_every_section(built, cli):
+    text = cli("game", f"https://lichess.org/{SCHOLAR}/black#6", "--lake", built.layered).stdout
+    assert text.startswith("Ann (1240) – Bob (1810)  1-0\n")
+    assert "3.Bc4 Nf6?? 4.Qxf7#" in text and "█" in text and "\x1b" not in text
+    assert "Critical moments\n3... Nf6??  Blunder" in text
+    assert "findable" in text and "mq loss index" in text and "Errors by phase" in text
+
+
+def test_a_hostile_name_stays_text_in_the_terminal(built):
+    text = review_text(reviewed(built.layered, SHILLING, "pawnbook"), to_file=True)
+    assert "[bold]:fire:" in text and r"\x1b[2J" in text and "\x1b" not in text
+
+
+def test_a_users_method_judges_the_moves_and_joins_the_scores(built, cli, tmp_path):
+    (tmp_path / "mild.toml").write_text('extends = "gchess"\n[labels]\nblunder = 100\n')
+    flags = ["--lake", built.plain, "--method-file", tmp_path / "mild.toml", "--format", "json"]
+    review = json.loads(cli("game", SCHOLAR, *flags).stdout)
+    assert review["moves"][5]["label"] == "mistake"
+    assert {"mild", "lichess", "mq"} < {score["method"] for score in review["scores"]}
+
+
+def test_annotated_pgn_has_nags_better_moves_and_evals(built):
+    review = reviewed(built.layered, SCHOLAR, "lichess")
+    nodes = list(chess.pgn.read_game(io.StringIO(annotated_pgn(review))).mainline())
+    blunder = nodes[5]
+    assert (blunder.nags, blunder.eval().white().mate()) == ({chess.pgn.NAG_BLUNDER}, 1)
+    assert blunder.parent.variations[1].san() in ("g6", "Qe7", "Qf6")
+    assert "Maia 1200" in " ".join(" ".join(blunder.comments).split())
+
+
+def test_annotated_pgn_grades_back_to_the_same_games_and_evals(built, tmp_path):
+    ids = [game_id for (game_id,) in query(built.layered, "SELECT game_id FROM games")]
+    texts = [annotated_pgn(reviewed(built.layered, game_id, "pawnbook")) for game_id in ids]
+    assert grade_embedded(dump(tmp_path / "back.pgn", texts), tmp_path / "lake").graded == 5
+    for sql in (
+        "SELECT game_id, ply, uci, eval_cp, eval_mate, clock_seconds FROM plies ORDER BY ALL",
+        "SELECT game_id, replace(white, chr(27), '\\x1b'), black_elo, date, result, variant, "
+        "start_fen, start_eval_cp, unparsed_annotations FROM games ORDER BY ALL",
+    ):
+        assert query(tmp_path / "lake", sql) == query(built.layered, sql)
+    assert CHESS960 in ids
+
+
+def test_gaps_in_the_evals_and_a_method_without_labels_show_in_every_form(tmp_path):
+    moves = "1. e4 { [%eval 0.2] } e5 2. Nf3 { [%eval 0.3] } f6 { [%eval 3] } 3. Nxe5"
+    grade_embedded(dump(tmp_path / "gaps.pgn", [game(0, moves=moves)]), tmp_path / "lake")
+    review = review_game(SCHOLAR, tmp_path / "lake", method="mq")
+    assert [move.san for move in review.critical_moments] == ["f6"]
+    assert "2... f6  It loses 22 points" in review_text(review, to_file=True)
+    assert annotated_pgn(review).count("[%eval") == 3
+    assert review_page(review).count("<polygon") == 2
+
+
+def test_an_unknown_game_and_one_in_two_analyses_are_refused(built, tmp_path):
+    with pytest.raises(plymill.PlymillError, match="has no game x' OR"):
+        review_game("x' OR '1'='1", built.plain)
+    lake = shutil.copytree(built.plain, tmp_path / "lake")
+    text = annotated_pgn(reviewed(built.layered, SCHOLAR, "lichess"))
+    grade_embedded(dump(tmp_path / "again.pgn", [text]), lake)
+    with pytest.raises(plymill.UsageError, match="--analysis: embedded, stockfish"):
+        review_game(SCHOLAR, lake)
+    assert review_game(SCHOLAR, lake, "embedded").game.analysis == "embedded"
