@@ -1,5 +1,7 @@
 """`plymill worker`."""
 
+from typing import Any
+
 import click
 
 from plymill.cli import options
@@ -25,9 +27,12 @@ Set PLYMILL_BROKER instead of --broker to keep the password out of the process l
     metavar="DIR",
     help="Where this host has the dumps. With it, the worker also helps to scan them.",
 )
-def command(
-    broker: str, lake: str, jobs: int | None, engine: str | None, dump_root: str | None
-) -> None:
+@options.option(
+    "--maia-weights",
+    metavar="DIR",
+    help="Maia's files. Default: where `plymill weights` puts them.",
+)
+def command(broker: str, jobs: int | None, **host: Any) -> None:
     """Do the work of runs that were started with --broker.
 
     Workers may join and leave at any time. SIGTERM or Ctrl-C hands running shards back.
@@ -35,4 +40,4 @@ def command(
     from plymill.workers.executors.cluster.worker import Worker
     from plymill.workers.host import HostSettings
 
-    Worker(broker, HostSettings(lake, engine, dump_root), jobs).serve()
+    Worker(broker, HostSettings(**host), jobs).serve()

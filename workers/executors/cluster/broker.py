@@ -60,15 +60,13 @@ class Roster(Generic[Entry]):
 
     def sign(self, client: Any, name: str, entry: Entry, seconds: float) -> bool:
         """Add or renew an entry, and say whether it was still there."""
-        steps = client.pipeline()
-        steps.set(f"{self.key}:{name}", msgspec.json.encode(entry), px=int(seconds * 1e3), get=True)
-        steps.sadd(self.key, f"{self.key}:{name}")
-        return steps.execute()[0] is not None
+        key, steps = f"{self.key}:{name}", client.pipeline()
+        steps.exists(key).set(key, msgspec.json.encode(entry), px=int(seconds * 1e3))
+        return bool(steps.sadd(self.key, key).execute()[0])
 
     def leave(self, client: Any, name: str) -> None:
-        client.pipeline().delete(f"{self.key}:{name}").srem(
-            self.key, f"{self.key}:{name}"
-        ).execute()
+        key = f"{self.key}:{name}"
+        client.pipeline().delete(key).srem(self.key, key).execute()
 
     def read(self, client: Any) -> list[Entry]:
         keys = sorted(client.smembers(self.key))
@@ -129,7 +127,7 @@ def explain(address: Address, error: Exception) -> PlymillError:
         said = said.replace(address.password, "***") if address.password else said
         return PlymillError(
             f"The broker at {address} answers: {said}. "
-            "plymill needs a writable database on Redis 6.2 or later."
+            "plymill needs a writable database on Redis 6 or later."
         )
     return BrokerAwayError(
         f"Cannot reach the broker at {address} ({said}). Start Redis there, or correct --broker."

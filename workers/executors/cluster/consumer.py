@@ -72,13 +72,14 @@ class Consumer(consumer.Consumer):  # type: ignore[misc]
         except (ValueError, msgspec.DecodeError) as error:
             log.warning("Dropped a message that is not one of plymill's: %s.", error)
             return
+        arguments = (ref, message.delivery_info.get("routing_key"))
         self._owner.slots.reserve()
         # The callback only wakes the event loop, which then asks for the next message.
-        self.pool.apply_async(self._run, (ref,), callback=lambda _: self.call_soon(lambda: None))
+        self.pool.apply_async(self._run, arguments, callback=lambda _: self.call_soon(lambda: None))
 
-    def _run(self, ref: TaskRef) -> None:
+    def _run(self, ref: TaskRef, queue: str) -> None:
         try:
-            self.app.tasks[TASK].run(ref)
+            self.app.tasks[TASK].run(ref, queue)
         except Exception:  # the thread pool would swallow it
             log.exception("Task %s hit a bug in plymill.", ref.id)
 

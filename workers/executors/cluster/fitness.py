@@ -17,6 +17,8 @@ from plymill.workers.engine.identity import find_engine, identify
 from plymill.workers.engine.uci import Engine
 from plymill.workers.executors.cluster.broker import Call
 from plymill.workers.executors.cluster.timing import Timing
+from plymill.workers.host import HostSettings
+from plymill.workers.maia.weights import WeightSet, find_weights
 
 log = logging.getLogger(__name__)
 
@@ -40,18 +42,25 @@ def installed_engine(wanted: str | None, known: InstalledEngine | None = None) -
 
 
 class Fitness:
-    def __init__(self, store: Store, wanted_engine: str | None, timing: Timing) -> None:
-        self._store, self._wanted_engine, self._timing = store, wanted_engine, timing
+    def __init__(self, store: Store, host: HostSettings, timing: Timing) -> None:
+        self._store, self._wanted_engine, self._timing = store, host.engine, timing
         self.verdicts: dict[str, str | None] = {}  # for each calling desk, the reason to decline
         self._next_review: dict[str, float] = {}
         self._next_probe = -math.inf
         self.engine: InstalledEngine | None = None
         try:
-            self.engine = installed_engine(wanted_engine)
+            self.engine = installed_engine(host.engine)
         except PlymillError as error:
-            if wanted_engine or isinstance(error, UsageError):
+            if host.engine or isinstance(error, UsageError):
                 raise
             log.warning("%s Until then this worker takes only work that needs no engine.", error)
+        self.weights: WeightSet | None = None
+        try:
+            self.weights = find_weights(host.maia_weights)
+        except PlymillError as error:
+            if host.maia_weights:
+                raise
+            self._why_no_weights = str(error)
 
     def review(self, calls: Sequence[Call]) -> None:
         self._watch_engine()
@@ -103,8 +112,13 @@ class Fitness:
                 f"the run needs {call.needs.engine} and the worker has {engine or 'no engine'}. "
                 "Install that version there, or name it with --engine."
             )
-        if call.needs.maia_weights:
-            return "the run needs Maia weights that the worker lacks."
+        if call.needs.maia_weights and not self.weights:
+            return f"the run needs Maia. {self._why_no_weights} Then restart the worker."
+        if self.weights and call.needs.maia_weights not in (None, self.weights.digest):
+            return (
+                f"the run needs other Maia weights than those in {self.weights.folder}. "
+                "Give every host the same --maia-weights."
+            )
         return None
 
     def _lake_trouble(self, desk: Desk) -> str | None:

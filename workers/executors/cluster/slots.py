@@ -48,13 +48,15 @@ class Slots:
         with self._lock:
             self._reserved += 1
 
-    def run(self, ref: TaskRef) -> None:
+    def run(self, ref: TaskRef, queue: str) -> None:
         board = Switchboard(self._client, ref.desk)
         holder = f"{self._name}/{secrets.token_hex(4)}"
         try:
             if self._holds(board, ref, holder):
                 report = self._attend(board, ref, holder)
-                self._note(report)
+                _log_outcome(report)
+                if queue != board.queue(scans=True):  # a dump that is not here is no ill health
+                    self._rest_after(report.outcome)
                 self._deliver(board, report, holder)
             else:
                 log.info("Task %s came again while it is running; ignoring it.", _label(ref))
@@ -113,17 +115,10 @@ class Slots:
         except redis.RedisError:  # work goes on through an outage
             return True
 
-    def _note(self, report: Report) -> None:
-        match report.outcome:
-            case Outcome.DONE:
-                self._failures_in_a_row, self._rest_until = 0, 0.0
-                log.info("Task %s done.", _label(report.ref))
-            case Outcome.RETURNED:
-                log.info("Task %s handed back: %s.", _label(report.ref), report.detail)
-            case Outcome.FAILED:
-                self._failures_in_a_row += 1
-                self._rest_until = time.monotonic() + self._timing.rest(self._failures_in_a_row)
-                log.warning("Task %s failed %s", _label(report.ref), report.detail)
+    def _rest_after(self, outcome: Outcome) -> None:
+        if outcome is not Outcome.RETURNED:
+            self._failures_in_a_row = 0 if outcome is Outcome.DONE else self._failures_in_a_row + 1
+            self._rest_until = time.monotonic() + self._timing.rest(self._failures_in_a_row)
 
     def _deliver(self, board: Switchboard, report: Report, holder: str) -> None:
         while True:
@@ -133,6 +128,16 @@ class Slots:
             if self.stopping:  # the coordinator will miss the task and look in the lake
                 return
             time.sleep(self._timing.glance)
+
+
+def _log_outcome(report: Report) -> None:
+    match report.outcome:
+        case Outcome.DONE:
+            log.info("Task %s done.", _label(report.ref))
+        case Outcome.RETURNED:
+            log.info("Task %s handed back: %s.", _label(report.ref), report.detail)
+        case Outcome.FAILED:
+            log.warning("Task %s failed %s", _label(report.ref), report.detail)
 
 
 def _label(ref: TaskRef) -> str:

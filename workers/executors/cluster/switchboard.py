@@ -18,7 +18,6 @@ URGENT, ROUTINE = 0, 1
 PRIORITY_SEPARATOR = "/"  # kombu cuts a list's name at this, so no queue's name may hold it
 # What a killed coordinator leaves behind is gone after this long.
 _LITTER_SECONDS = 3600
-_REPORTS_AT_ONCE = 10_000
 
 _HOLD = """
 local holder = redis.call('GET', KEYS[1])
@@ -34,6 +33,11 @@ if holder == ARGV[1] or not holder or ARGV[3] == 'done' then
   redis.call('RPUSH', KEYS[2], ARGV[2])
   redis.call('EXPIRE', KEYS[2], ARGV[4])
 end
+"""
+_TAKE_ALL = """
+local items = redis.call('LRANGE', KEYS[1], 0, -1)
+redis.call('DEL', KEYS[1])
+return items
 """
 
 
@@ -76,12 +80,12 @@ class Switchboard:
         )
 
     def take_reports(self) -> list[Report]:
-        return _decoded(self.client.lpop(self._key("reports"), _REPORTS_AT_ONCE), Report)
+        return _decoded(self.client.eval(_TAKE_ALL, 1, self._key("reports")), Report)
 
     def locate(self, task_ids: Sequence[str]) -> Whereabouts:
         """The reports in the answer are taken off the list."""
         steps = self.client.pipeline()
-        steps.lpop(self._key("reports"), _REPORTS_AT_ONCE)
+        steps.eval(_TAKE_ALL, 1, self._key("reports"))
         steps.mget([self._key(f"claim:{task_id}") for task_id in task_ids])
         for key in self._queue_lists:
             steps.lrange(key, 0, -1)

@@ -44,7 +44,7 @@ class Worker:
         self._host = msgspec.structs.replace(
             host, lake=store.location, dump_root=_checked_folder(host.dump_root)
         )
-        self._fitness = Fitness(store, host.engine, self.timing)
+        self._fitness = Fitness(store, host, self.timing)
         self._client = broker.connect(self._address)
         self.slots = Slots(
             self._name, self._jobs, self._child_settings(), store, self._client, self.timing
@@ -135,7 +135,8 @@ class Worker:
             self._signed, self._next_signing = presence, time.monotonic() + self.timing.heartbeat
 
     def _presence(self) -> WorkerPresence:
-        engine, verdicts = self._fitness.engine, self._fitness.verdicts
+        engine, weights = self._fitness.engine, self._fitness.weights
+        verdicts = self._fitness.verdicts
         return WorkerPresence(
             name=self._name,
             slots=self._jobs,
@@ -144,13 +145,18 @@ class Worker:
             version=_VERSION,
             reads_dumps=self._host.dump_root is not None,
             lake=self._host.lake,
+            maia_weights=weights.digest if weights else None,
             serves=tuple(desk for desk, reason in verdicts.items() if not reason),
             declines={desk: reason for desk, reason in verdicts.items() if reason},
         )
 
     def _child_settings(self) -> HostSettings:
-        engine = self._fitness.engine
-        return msgspec.structs.replace(self._host, engine=engine.path if engine else None)
+        engine, weights = self._fitness.engine, self._fitness.weights
+        return msgspec.structs.replace(
+            self._host,
+            engine=engine.path if engine else None,
+            maia_weights=str(weights.folder) if weights else None,
+        )
 
     def _introduce(self, _consumer: Consumer) -> None:
         with contextlib.suppress(redis.RedisError):
