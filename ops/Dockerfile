@@ -1,0 +1,25 @@
+# From the repository's root: docker build --file ops/Dockerfile --tag plymill .
+# The Debian release fixes the Stockfish version (15.1 in bookworm), and so the analysis.
+ARG BASE=python:3.12-slim-bookworm
+
+FROM ${BASE} AS build
+ARG EXTRAS="--extra s3"
+ENV UV_PROJECT_ENVIRONMENT=/opt/plymill UV_COMPILE_BYTECODE=1 UV_PYTHON_DOWNLOADS=never
+RUN pip install --no-cache-dir uv
+WORKDIR /src
+COPY pyproject.toml uv.lock ./
+RUN uv sync --frozen --no-dev --no-install-project ${EXTRAS}
+COPY . .
+RUN uv sync --frozen --no-dev --no-editable ${EXTRAS}
+
+FROM ${BASE}
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends stockfish \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --uid 10001 --create-home --home-dir /var/lib/plymill plymill
+COPY --from=build /opt/plymill /opt/plymill
+ENV PATH=/opt/plymill/bin:$PATH
+USER 10001
+WORKDIR /var/lib/plymill
+ENTRYPOINT ["plymill"]
+CMD ["--help"]
