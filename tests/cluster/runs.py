@@ -1,0 +1,61 @@
+"""The small run that the fault tests disturb, and a way to catch it in mid-shard."""
+
+import json
+import os
+import re
+import signal
+
+import psutil
+
+from ops.loopback import rows_of, wait_until
+from tests.conftest import SAMPLE
+from tests.scripted_engine import commands_to, faults_of, faulty_engine
+
+GAMES = 6
+RUN = ("grade", SAMPLE, "--limit", GAMES, "--nodes", 300, "--json")
+# The first moves of the fourth game, Lasker-Bauer, and of no other.
+FOURTH_GAME = "moves f2f4 d7d5 e2e3"
+
+
+def grade(cluster, *flags, **options):
+    """Start the run in three shards; the fourth game is in the second."""
+    return cluster.plymill(*RUN, "--shard-games", 2, *flags, **options)
+
+
+def finish(coordinator, expect=0):
+    assert coordinator.wait() == expect, coordinator.log
+    return json.loads(coordinator.output)
+
+
+def assert_undisturbed(coordinator, lake, clean_rows):
+    summary = finish(coordinator)
+    assert (summary["graded"] + summary["already_in_lake"], summary["pending"]) == (GAMES, 0)
+    assert rows_of(lake) == clean_rows
+    return summary
+
+
+def tasks_started(*workers):
+    return [task for worker in workers for task in re.findall(r"Task (\S+) started", worker.log)]
+
+
+class Stall:
+    """An engine that stops in the fourth game, `times` times. Its task is healthy meanwhile."""
+
+    def __init__(self, folder, stockfish, times=1):
+        self.engine = faulty_engine(folder, stockfish, on=FOURTH_GAME, fault="hang", times=times)
+
+    def worker(self, cluster, *flags, **options):
+        patient = {"PLYMILL_ENGINE_TIMEOUT": "600"}
+        return cluster.worker("--engine", self.engine, *flags, env=patient, **options)
+
+    def reached(self, count=1):
+        """The stalled engine's process."""
+        wait_until(lambda: len(faults_of(self.engine)) >= count, "the fourth game")
+        return psutil.Process(faults_of(self.engine)[count - 1])
+
+    def release(self):
+        """The task starts the game again on a new engine."""
+        os.kill(faults_of(self.engine)[-1], signal.SIGKILL)
+
+    def searches(self):
+        return sum(command.startswith("go nodes 300") for command in commands_to(self.engine))

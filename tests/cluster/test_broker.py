@@ -1,0 +1,136 @@
+"""Reaching the broker: URLs, passwords, TLS, and messages that are not what they should be."""
+
+import base64
+import json
+import socket
+import subprocess
+
+import kombu
+import pytest
+
+from ops.loopback import free_port, wait_until
+from plymill import PlymillError, UsageError
+from plymill.workers.executors.cluster.address import Address
+from plymill.workers.executors.cluster.app import App, queue_named
+from plymill.workers.executors.cluster.broker import check_broker, live_workers
+from tests.cluster.runs import RUN, assert_undisturbed, grade, tasks_started
+
+PASSWORD, IN_URL = "s3cret;/@ +", "s3cret;%2F%40%20+"
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "",
+        "localhost:6379",
+        "amqp://:s3cret@127.0.0.1",
+        "redis://",
+        "redis://:s3cret@127.0.0.1:99999",
+        "redis://:s3cret@127.0.0.1/zero",
+        "redis://:s3cret/x@127.0.0.1",
+        "redis://user:1#s3cret@127.0.0.1",
+        "rediss://user:1?s3cret@127.0.0.1",
+        "redis://127.0.0.1?password=s3cret",
+        "rediss://:s3cret@127.0.0.1?ssl_cert_reqs=none",
+        "rediss://:s3cret@127.0.0.1?ssl_ca_certs=/no/such/file",
+    ],
+)
+def test_wrong_url_is_a_usage_error_without_the_password(url):
+    with pytest.raises(UsageError) as refusal:
+        Address.parse(url)
+    assert "s3cret" not in str(refusal.value)
+
+
+def test_url_gives_its_parts_and_prints_without_credentials():
+    address = Address.parse(f"redis://night:{IN_URL}@[::1]:7000/3")
+    assert (address.username, address.password) == ("night", PASSWORD)
+    assert str(address) == "redis://[::1]:7000/3"
+    assert "s3cret" not in repr(address)
+
+
+@pytest.mark.parametrize("command", [RUN, ("worker",)], ids=["grade", "worker"])
+def test_unreachable_broker_gives_one_message_and_no_lake(cli, tmp_path, command):
+    url = f"redis://:s3cret@127.0.0.1:{free_port()}/0"
+    quick = {"PLYMILL_HEARTBEAT_SECONDS": "0.1"}
+    done = cli(*command, "--lake", tmp_path / "lake", "--broker", url, expect=1, env=quick)
+    [message] = done.stderr.splitlines()
+    assert "Cannot reach the broker" in message
+    assert "s3cret" not in message
+    assert not (tmp_path / "lake").exists()
+
+
+def test_frozen_broker_is_reported_instead_of_awaited(cluster):
+    cluster.redis.process.suspend()
+    with pytest.raises(PlymillError, match="Cannot reach the broker"):
+        check_broker(cluster.url)
+
+
+def test_wrong_or_missing_password_is_named(cluster, cli):
+    guarded = cluster.another_redis("--requirepass", PASSWORD)
+    with pytest.raises(PlymillError, match="needs a password"):
+        check_broker(guarded.url)
+    wrong = guarded.url.replace("//", "//:not-s3cret@")
+    done = cli("worker", "--lake", cluster.lake, "--broker", wrong, expect=1)
+    [message] = done.stderr.splitlines()
+    assert "refuses this password" in message
+    assert "s3cret" not in message
+
+
+def test_worker_can_start_before_redis_and_leaves_the_roster_when_stopped(cluster):
+    cluster.redis.kill()
+    worker = cluster.plymill("worker", "--jobs", 3, env={"PLYMILL_HEARTBEAT_SECONDS": "10"})
+    with socket.create_server(("127.0.0.1", cluster.redis.port)) as placeholder:
+        placeholder.accept()[0].close()  # the worker's first try has failed
+    cluster.redis.start()
+    [presence] = wait_until(lambda: live_workers(cluster.url), "its presence")
+    assert (presence.slots, presence.lake, presence.reads_dumps) == (3, str(cluster.lake), False)
+    assert presence.engine.name.startswith("Stockfish")
+    worker.process.terminate()
+    assert worker.wait() == 0
+    assert live_workers(cluster.url) == []
+
+
+def test_run_over_tls_with_a_password_keeps_the_secret(cluster, clean_rows):
+    certificate, key, port = cluster.folder / "cert.pem", cluster.folder / "key.pem", free_port()
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=redis -days 1 -addext"
+    names = ["subjectAltName=IP:127.0.0.1", "-out", certificate, "-keyout", key]
+    subprocess.run([*request.split(), *names], check=True, capture_output=True)
+    cluster.another_redis(
+        *("--port", 0, "--tls-port", port, "--tls-auth-clients", "no", "--requirepass", PASSWORD),
+        *("--tls-cert-file", certificate, "--tls-key-file", key),
+    )
+    untrusted = f"rediss://:{IN_URL}@127.0.0.1:{port}/2"
+    with pytest.raises(PlymillError, match="cannot be verified"):
+        check_broker(untrusted)
+    cluster.url = f"{untrusted}?ssl_ca_certs={certificate}"
+    worker = cluster.worker()
+    run = grade(cluster)
+    assert_undisturbed(run, cluster.lake, clean_rows)
+    assert "s3cret" not in worker.log + run.log + run.output
+    assert not any(b"s3cret" in f.read_bytes() for f in cluster.lake.rglob("*") if f.is_file())
+
+
+def test_messages_carry_a_reference_and_can_ask_for_nothing_else(cluster, clean_rows):
+    client = cluster.redis.client
+    run = grade(cluster)
+    [key] = wait_until(lambda: client.keys("*:tasks/1"), "a queue")
+    desk = key.decode().split(":")[2]
+    message = json.loads(client.lindex(key, -1))
+    assert message["content-type"] == "application/json"
+    assert json.loads(base64.b64decode(message["body"]))[:2] == [[desk, "1"], {}]
+
+    app, name = App(Address.parse(cluster.url)), key.decode().removesuffix("/1")
+    follower = app.signature("plymill.run", [desk, "2"], queue="side-effect", immutable=True)
+    with app.connection_for_write() as connection:
+        ours = {"queue": queue_named(name), "producer": kombu.Producer(connection)}
+        app.send_task("plymill.run", ["../../elsewhere", "1"], **ours)
+        app.send_task("celery.backend_cleanup", **ours)
+        app.send_task("plymill.run", [desk, "1"], serializer="pickle", **ours)
+        app.send_task("plymill.run", [desk, "fff"], link=follower, chain=[follower], **ours)
+    client.lpush(name, "not JSON", "{}", "[]")
+
+    worker = cluster.worker()
+    assert_undisturbed(run, cluster.lake, clean_rows)
+    assert worker.log.count("Dropped a message") == 3
+    assert tasks_started(worker) == [f"{desk}/{number}" for number in ("fff", 1, 2, 3)]
+    assert [key for key in client.scan_iter() if not key.startswith(b"plymill:")] == []

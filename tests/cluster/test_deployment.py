@@ -1,0 +1,116 @@
+"""The Compose file and the systemd units, checked by their own tools and run as processes."""
+
+import configparser
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from ops.loopback import rows_of
+
+ROOT = Path(__file__).parents[2]
+COMPOSE = ROOT / "docker-compose.yml"
+UNITS = ROOT / "ops" / "systemd"
+PASSWORD = "0123abcd4567"
+GAME = '[White "Legal"]\n\n1. e4 e5 2. Nf3 d6 3. Bc4 Bg4 4. Nc3 g6 5. Nxe5 Bxd1 6. Bxf7+ 1-0\n'
+
+
+@pytest.fixture
+def relocate(tmp_path):
+    """Lay out a host's folders under `tmp_path`, and give the function that points there."""
+
+    def relocate(text):
+        text = text.replace("/opt/plymill/.venv/bin", str(Path(sys.executable).parent))
+        return re.sub(r"/(var/lib/plymill|etc/plymill|srv/dumps)", rf"{tmp_path}/\1", text)
+
+    for folder in ("/var/lib/plymill", "/etc/plymill", "/srv/dumps"):
+        Path(relocate(folder)).mkdir(parents=True)
+    night = relocate((ROOT / "ops" / "nightly.toml").read_text())
+    Path(relocate("/etc/plymill/nightly.toml")).write_text(f"settle_seconds = 0\n{night}")
+    Path(relocate("/srv/dumps/legal.pgn")).write_text(GAME)
+    return relocate
+
+
+def services():
+    def value(found):
+        return PASSWORD if found["name"] == "REDIS_PASSWORD" else found["default"]
+
+    variable = r"\$\{(?P<name>\w+):[-?](?P<default>[^}]*)\}"
+    return yaml.safe_load(re.sub(variable, value, COMPOSE.read_text()))["services"]
+
+
+def assert_one_good_night(worker, nightly, relocate):
+    assert nightly.wait() == 0, nightly.log
+    assert rows_of(relocate("/var/lib/plymill/lake"))["plies"].num_rows == 11
+    assert json.loads(Path(relocate("/var/lib/plymill/last-night.json")).read_text())["graded"] == 1
+    worker.process.terminate()
+    assert worker.wait() == 0
+    assert any(" done." in json.loads(line)["message"] for line in worker.log.splitlines())
+    assert PASSWORD not in worker.log + nightly.log + nightly.output
+
+
+def test_compose_accepts_the_file_only_with_a_password(tmp_path):
+    program = ["docker-compose"] if shutil.which("docker-compose") else ["docker", "compose"]
+    if not shutil.which(program[0]):
+        pytest.skip("neither docker nor docker-compose is on PATH")
+    command = [*program, "-f", COMPOSE, "--env-file", os.devnull, "--profile", "*", "config", "-q"]
+    subprocess.run(command, env=os.environ | {"REDIS_PASSWORD": PASSWORD}, check=True)
+    refused = subprocess.run(command, env=os.environ | {"REDIS_PASSWORD": ""}, capture_output=True)
+    assert refused.returncode != 0
+    assert b"put REDIS_PASSWORD in .env" in refused.stderr
+
+
+def test_compose_publishes_no_port_and_the_image_is_not_root():
+    assert not any({"ports", "network_mode"} & service.keys() for service in services().values())
+    assert re.findall(r"^USER (.*)", (ROOT / "ops" / "Dockerfile").read_text(), re.M) == ["10001"]
+
+
+def test_compose_services_grade_a_dropped_file_as_processes(cluster, relocate):
+    program, *flags = services()["redis"]["command"]
+    assert program == "redis-server"
+    redis = cluster.another_redis(*flags)
+    [_, check] = services()["redis"]["healthcheck"]["test"]
+    check = check.replace("redis-cli", f"redis-cli -h 127.0.0.1 -p {redis.port}")
+    for environment, code in (({}, 1), (services()["redis"]["environment"], 0)):
+        assert subprocess.run(check, shell=True, env=os.environ | environment).returncode == code
+
+    def start(name):
+        text = relocate(json.dumps(services()[name]))
+        service = json.loads(text.replace("@redis:6379", f"@127.0.0.1:{redis.port}"))
+        return cluster.plymill(*service["command"], env=service["environment"])
+
+    assert_one_good_night(start("worker"), start("nightly"), relocate)
+
+
+def test_systemd_accepts_the_units(tmp_path, relocate):
+    if not shutil.which("systemd-analyze"):
+        pytest.skip("systemd-analyze is not on PATH")
+    copies = [tmp_path / unit.name for unit in UNITS.glob("plymill-*")]
+    for copy in copies:
+        copy.write_text(relocate((UNITS / copy.name).read_text()))
+    verdict = subprocess.run(["systemd-analyze", "verify", *copies], capture_output=True, text=True)
+    assert (len(copies), verdict.returncode) == (3, 0), verdict.stderr
+    assert "plymill" not in verdict.stderr  # a misspelt key is only a warning
+
+
+def test_systemd_units_grade_a_dropped_file_as_processes(cluster, relocate):
+    redis = cluster.another_redis("--requirepass", PASSWORD)
+    text = relocate((UNITS / "plymill.env").read_text())
+    text = text.replace("PASSWORD@localhost:6379", f"{PASSWORD}@127.0.0.1:{redis.port}")
+    environment = dict(re.findall(r"^(\w+)=(.*)", text, re.M))
+
+    def start(name):
+        unit = configparser.ConfigParser()
+        unit.read_string(relocate((UNITS / f"plymill-{name}.service").read_text()))
+        service = unit["Service"]
+        command = shlex.split(service["ExecStart"])
+        return cluster.start(command, environment, cwd=service["WorkingDirectory"])
+
+    assert_one_good_night(start("worker"), start("nightly"), relocate)

@@ -1,0 +1,68 @@
+"""Which workers take a run's tasks, and what the others and the coordinator say."""
+
+import sys
+from pathlib import Path
+
+from ops.loopback import is_alive, wait_until
+from plymill.workers.executors.cluster.broker import live_workers
+from tests.cluster.runs import assert_undisturbed, finish, grade, tasks_started
+from tests.scripted_engine import other_engine
+
+
+def patched(statement):
+    """The real command, as another release or another host would run it."""
+    return [sys.executable, "-c", f"{statement}; from plymill.cli.main import main; main()"]
+
+
+def test_with_no_worker_the_coordinator_says_so_and_gives_up(cluster):
+    run = grade(cluster, "--patience", 2)
+    summary = finish(run, expect=1)
+    assert (summary["state"], summary["graded"]) == ("failed", 0)
+    assert "Warning: No worker is serving" in run.log
+    assert "Start `plymill worker`" in summary["problems"][0]
+
+
+def test_unfit_workers_decline_and_say_why_until_a_fit_one_joins(cluster, stockfish, clean_rows):
+    newer = patched("import plymill.schemas.records as r; r.FORMAT_VERSION = 99")
+    engine = other_engine(cluster.folder, stockfish, name="Stockfish 99")
+    unfit = {
+        "the worker has Stockfish 99": cluster.worker("--engine", engine),
+        "the worker format 99": cluster.worker(program=newer),
+        "not alive in the worker's lake": cluster.worker("--lake", cluster.folder / "other"),
+    }
+    run = grade(cluster)
+    run.await_log("No worker is fit for this run")
+    cluster.worker()
+    assert_undisturbed(run, cluster.lake, clean_rows)
+    for reason, worker in unfit.items():
+        assert f"-{worker.process.pid}-" in run.log
+        assert reason in run.log
+        assert worker.log.count(reason) == 1
+    assert tasks_started(*unfit.values()) == []
+    assert not (cluster.folder / "other").exists()
+
+
+def test_worker_notices_that_its_engine_was_upgraded(cluster, stockfish, clean_rows):
+    installed = cluster.folder / "stockfish"
+    installed.symlink_to(other_engine(cluster.folder, stockfish, name="Stockfish 14"))
+    worker = cluster.worker("--engine", installed)
+    finish(grade(cluster, "--engine", installed, "--limit", 1))
+    old_engines = worker.family()[2:]
+    assert old_engines
+    installed.unlink()
+    installed.symlink_to(stockfish)
+    worker.await_log("is now Stockfish")
+    run = grade(cluster)
+    assert finish(run)["analysis"] == clean_rows["games"]["analysis"][0].as_py()
+    assert "failed" not in run.log
+    assert not any(map(is_alive, old_engines))
+
+
+def test_worker_without_stockfish_says_so_and_grades_embedded_evals(cluster, cli):
+    bare = patched("import plymill.workers.engine.identity as i; i._USUAL_FOLDERS = ()")
+    worker = cluster.worker(program=bare, env={"PATH": str(Path(sys.executable).parent)})
+    assert "Stockfish was not found" in worker.log
+    assert wait_until(lambda: live_workers(cluster.url), "its presence")[0].engine is None
+    dump = cluster.folder / "evals.pgn"
+    dump.write_text('[Event "?"]\n\n1. e4 { [%eval 0.3] } e5 { [%eval 0.4] } *\n')
+    assert finish(cluster.plymill("grade", dump, "--evals", "embedded", "--json"))["graded"] == 1

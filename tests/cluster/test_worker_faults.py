@@ -1,0 +1,123 @@
+"""Engines, task processes and whole workers that die, hang or leave."""
+
+import json
+import signal
+
+from ops.loopback import is_alive, rows_of, send, wait_until
+from tests.cluster.runs import (
+    FOURTH_GAME,
+    GAMES,
+    Stall,
+    assert_undisturbed,
+    finish,
+    grade,
+    tasks_started,
+)
+from tests.scripted_engine import faulty_engine
+
+
+def test_killed_engine_costs_no_attempt_and_is_logged_as_json(cluster, stall, clean_rows):
+    worker = stall.worker(cluster, "--log-format", "json")
+    run = grade(cluster)
+    stall.reached().kill()
+    assert_undisturbed(run, cluster.lake, clean_rows)
+    assert len(tasks_started(worker)) == 3
+    assert any("SIGKILL" in json.loads(line)["message"] for line in worker.log.splitlines())
+    assert worker.output == ""
+
+
+def test_search_that_timed_out_is_retried_not_rejected(cluster, stockfish, clean_rows):
+    # Three timeouts are all that one attempt at a shard puts up with.
+    stall = Stall(cluster.folder, stockfish, times=3)
+    cluster.worker("--engine", stall.engine, env={"PLYMILL_ENGINE_TIMEOUT": "3"})
+    run = grade(cluster)
+    assert_undisturbed(run, cluster.lake, clean_rows)
+    assert "gave no answer" in run.log
+
+
+def test_game_that_always_crashes_the_engine_is_rejected_alone(cluster, stockfish, clean_rows):
+    engine = faulty_engine(cluster.folder, stockfish, on=FOURTH_GAME, fault="crash")
+    cluster.worker("--engine", engine)
+    summary = finish(grade(cluster))
+    assert (summary["graded"], summary["rejected_by_reason"]) == (GAMES - 1, {"engine_crash": 1})
+    others = [game for game in clean_rows["games"].to_pylist() if "Lasker" not in game["white"]]
+    assert rows_of(cluster.lake)["games"].to_pylist() == others
+
+
+def test_killed_task_process_is_replaced_and_leaves_no_engine(cluster, stall, clean_rows):
+    stall.worker(cluster)
+    run = grade(cluster)
+    engine = stall.reached()
+    engine.parent().kill()
+    assert_undisturbed(run, cluster.lake, clean_rows)
+    assert "was ended by signal 9" in run.log
+    assert not is_alive(engine)
+
+
+def test_frozen_task_process_does_not_hold_its_shard_for_ever(cluster, stall, clean_rows):
+    stall.worker(cluster)
+    run = grade(cluster)
+    child = stall.reached().parent()
+    child.suspend()
+    assert_undisturbed(run, cluster.lake, clean_rows)
+    assert not is_alive(child)
+
+
+def test_killed_workers_shard_runs_elsewhere_within_a_minute(cluster, stall, clean_rows):
+    cluster.environment["PLYMILL_HEARTBEAT_SECONDS"] = ""  # the promise is about the default
+    doomed = stall.worker(cluster)
+    run = grade(cluster)
+    stall.reached()
+    shard, family = tasks_started(doomed)[-1], doomed.family()
+    heir = cluster.worker()
+    heir.await_log(" done.")
+    doomed.process.kill()
+    wait_until(lambda: shard in tasks_started(heir), "the shard to move", seconds=60)
+    assert_undisturbed(run, cluster.lake, clean_rows)
+    assert not any(map(is_alive, family))
+
+
+def test_frozen_worker_that_wakes_adds_no_rows_and_works_again(cluster, stockfish, clean_rows):
+    first, second = Stall(cluster.folder, stockfish), Stall(cluster.folder, stockfish)
+    sleeper = first.worker(cluster)
+    run = grade(cluster)
+    first.reached()
+    family = sleeper.family()
+    send(signal.SIGSTOP, family)
+    heir = second.worker(cluster)
+    second.reached()
+    send(signal.SIGCONT, family)
+    sleeper.await_log("another worker has taken it over")
+    heir.process.terminate()
+    assert_undisturbed(run, cluster.lake, clean_rows)
+    assert tasks_started(sleeper).count(tasks_started(heir)[-1]) == 2
+
+
+def test_sigterm_hands_work_back_without_using_up_attempts(cluster, stockfish, clean_rows):
+    stall = Stall(cluster.folder, stockfish, times=2)
+    # So slow that only a report, not a lapsed claim, can move the shard in time.
+    cluster.environment["PLYMILL_HEARTBEAT_SECONDS"] = "20"
+    run = grade(cluster)
+    for count, everyone in ((1, False), (2, True)):
+        worker = stall.worker(cluster)
+        stall.reached(count)
+        family = worker.family()
+        send(signal.SIGTERM, family if everyone else [worker.process])
+        assert worker.wait() == 0
+        assert "handed back" in worker.log
+        assert not any(map(is_alive, family))
+    cluster.worker()
+    assert_undisturbed(run, cluster.lake, clean_rows)
+    assert "failed" not in run.log
+
+
+def test_shard_that_keeps_failing_is_set_aside_then_retried(cluster, stockfish, clean_rows):
+    stall = Stall(cluster.folder, stockfish, times=4)
+    stall.worker(cluster)
+    run = grade(cluster)
+    for count in range(1, 5):
+        stall.reached(count).parent().kill()
+    summary = finish(run, expect=1)
+    assert (summary["state"], summary["graded"], summary["pending"]) == ("incomplete", 4, 2)
+    assert "set aside after 4 attempts" in summary["problems"][0]
+    assert assert_undisturbed(grade(cluster), cluster.lake, clean_rows)["graded"] == 2
