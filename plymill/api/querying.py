@@ -1,9 +1,11 @@
 """Opening a lake for queries."""
 
+import itertools
 import logging
 import os
 import re
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -46,7 +48,9 @@ def connect(
     Later commits stay unseen. After a compaction, queries fail and say to connect again.
     """
     scope = open_scope(lake, analysis, run=run, method_files=method_files, book=book)
-    return open_connection(scope, memory_limit, Path(temp_directory) if temp_directory else None)
+    spill_folder = Path(temp_directory) if temp_directory else None
+    with explained_query_errors():  # defining some macros opens the first files
+        return open_connection(scope, memory_limit, spill_folder)
 
 
 def open_scope(
@@ -117,7 +121,19 @@ def query_rows(query: str, **arguments: Any) -> Iterator[pa.RecordBatchReader | 
         if not connection.extract_statements(query):
             raise UsageError('The query is empty. Try "SELECT * FROM player_games LIMIT 5".')
         result = connection.sql(query)
-        yield None if result is None else result.to_arrow_reader(_STREAM_ROWS)
+        if result is None:
+            yield None
+            return
+        # A streaming query is deaf to Ctrl-C, so another thread waits for it and this one listens.
+        with ThreadPoolExecutor(1) as waiter:
+            try:
+                rows = waiter.submit(result.to_arrow_reader, _STREAM_ROWS).result()
+                batches = (waiter.submit(next, rows, None).result() for _ in itertools.count())
+                until_end = itertools.takewhile(lambda batch: batch is not None, batches)
+                yield pa.RecordBatchReader.from_batches(rows.schema, until_end)
+            except KeyboardInterrupt:
+                connection.interrupt()
+                raise
 
 
 @contextmanager
