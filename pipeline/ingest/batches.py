@@ -185,7 +185,7 @@ def _is_tag_line(
         & (right == ends - 2)
         & (octets.take(right + 1) == ord("]"))
         & (octets.take(left - 1) == ord(" "))
-        & (octets.take(left - 2) > ord(" "))
+        & (octets.take(left - 2).view(np.int8) > ord(" "))  # ASCII, and not a blank
     )
     return sound
 

@@ -1,4 +1,4 @@
-"""Replay of plain games from the standard start, by Lichess's Rust reader.
+"""Replay of plain games from the standard start, in Rust, on Lichess's chess library shakmaty.
 
 It takes only the games that it is sure of and refuses none: the rest go to `careful_replay`,
 which gives the same rows for these too.

@@ -18,7 +18,7 @@ _TOKEN = re.compile(
         (?:(?P<castles>[O0o]-[O0o](?:-[O0o])?|OOO?)
           |(?:(?P<piece>[KQRBN])|P)?(?P<origin>[a-h]?[1-8]?)[-x:]?(?P<target>[a-h][1-8])
            (?:(?<=[18])(?:[=/]?(?P<promotion>[QRBNqrbn])|\((?P<bracketed>[QRBN])\)))?)
-        (?:e\.?p\.?)?(?![^\W_]|[-@][\w]))
+        (?:e\.?p\.?)?(?![^\W_]|[-@=]\w))
     | \{(?P<comment>[^}]*+)\}
     | (?P<result>\*|(?:1-0|0-1|1/2-1/2|½-½|1/2)(?![\w/-]))
     | (?P<null>(?:--|Z0|0000|@@@@)(?!\w))
@@ -35,7 +35,7 @@ _TOKEN = re.compile(
 _SWALLOWED_MOVE = re.compile(r"(?:[a-h][1-8]|O-O)[^\s{]{0,6}+\s*+(?:\$\d+\s*+)*+[{(]")
 _SHORT_COMMENT = re.compile(r"\{[^{}]*+\}")
 _UNADORNED = re.compile(
-    r"\s*+(?:(?:[0-9]++\.++|[KQRBNOa-h][-Oa-hx1-8=QRBN]++[+#?!]*+) ++)*+(?:1-0|0-1|1/2-1/2|\*)"
+    r"\s*+(?:(?:[0-9]++\.++|[KQRBNOa-h][-Oa-hx1-8]++(?:=[QRBN])?[+#?!]*+) ++)*+(?:1-0|0-1|1/2-1/2|\*)"
 )
 
 

@@ -20,8 +20,7 @@ _SURE_ENDINGS = tuple(result + gap for result in _RESULTS for gap in (b"\n\n", b
 _BLANK = rb"(?:[\s\x00\x1a\xa0]++|\xef\xbb\xbf|\xc2\xa0)"
 _CLOSED_COMMENT = rb"\{[^{}]{0,%d}+\}" % MAX_GAME_BYTES
 _GAP = re.compile(rb"(?:%b|[%%;][^\r\n]*+|%b)*+" % (_BLANK, _CLOSED_COMMENT))
-_TAG_OPENING = rb'\[[ \t]*+([A-Za-z][\w+#=:-]*+)[ \t]*+"'
-_TAG_START = re.compile(_TAG_OPENING)
+_TAG_OPENING = rb'\[[ \t]*+([A-Za-z][\w+#=:-]*+)(?:[ \t]|\xc2?\xa0)*+"'
 _TAG = re.compile(
     _TAG_OPENING + rb'(?:(?:[^"\\\r\n]++|\\[^\r\n])*+"|[^\r\n]*?")[ \t]*+\]'
     rb"|\[[ \t]*+([A-Za-z]\w*+)[^\r\n]*+"  # malformed: kept, for the reader to refuse by name

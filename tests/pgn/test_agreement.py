@@ -3,6 +3,7 @@
 import io
 
 import chess.pgn
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -29,6 +30,29 @@ def test_random_games_take_the_fast_path_and_give_the_same_rows():
     assert [ply["uci"] for ply in reading.plies] == [m.uci() for b in boards for m in b.move_stack]
     assert all(mark in " ".join(reading.lines) for mark in ("=N", "#", "O-O", "R1", "Nb"))
     assert_both_replayers_agree(reading.candidates)
+
+
+def spellings(board):
+    """Moves that are legal, pinned, ambiguous or castling through check, with any detail given."""
+    yield from ("O-O", "O-O-O")
+    for move in board.pseudo_legal_moves:
+        piece = board.piece_at(move.from_square).symbol().upper().replace("P", "")
+        origin, target = chess.square_name(move.from_square), chess.square_name(move.to_square)
+        promotion = f"={chess.piece_symbol(move.promotion).upper()}" if move.promotion else ""
+        details = ("", *origin, origin) if piece else ("",)
+        for written in (*details, *(f"{detail or origin[0] * (not piece)}x" for detail in details)):
+            yield f"{piece}{written}{target}{promotion}"
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_fast_path_takes_no_move_that_python_chess_reads_otherwise(seed):
+    board = random_board(seed, 30 + 7 * seed)
+    before = movetext_of(board).removesuffix("*")
+    moves = sorted(set(spellings(board)))
+    lines = replay_quickly({at: open_game(f"{before}{move} *") for at, move in enumerate(moves)})
+    last_plies = lines.san.take(lines.ply_counts.cumsum() - 1).to_pylist()
+    assert last_plies == [board.san(board.parse_san(moves[at])) for at in lines.games]
+    assert set(last_plies) == set(map(board.san, board.legal_moves))
 
 
 GAME = (

@@ -37,7 +37,7 @@ SAVED_OTHERWISE = {
     "a comment after the result": CLEAN.replace(" 1-0\n", " 1-0 { resigns }\n"),
     "indented lines": CLEAN.replace("\n", " \n\t "),
     "no final newline": CLEAN.rstrip(),
-    "no-break spaces": CLEAN.replace(". ", ".\xa0"),
+    "no-break spaces": CLEAN.replace(" ", "\xa0"),
     "a title": "My best games, 1990-2001\n========\n\n" + CLEAN,
     "a title with a number": "1. Bundesliga [West]\n" + CLEAN,
     "prose between games": FIRST + "Round 2 (Sunday)\n\n" + SECOND + "-- sent by mail\n",
@@ -137,6 +137,7 @@ def test_tags_without_moves_do_not_join_the_next_game():
     [
         (pgn("1. e4 e5 2. Sf3 *"), "unknown_token", "ply 3: 'Sf3'"),
         (pgn("1. e4 e5 2. ♘ f3 *"), "unknown_token", "ply 3: 'N'"),
+        (pgn("1. e4=e5 *"), "unknown_token", "ply 1: 'e4=e5'"),
         (pgn("1. e4 e5 2. nf3 *"), "unknown_token", "ply 3: 'nf3'"),
         (pgn("1. e4 e5 2. Кf3 *"), "unknown_token", "ply 3"),
         (pgn("1. e4 e5 2. Nf3Nc6 *"), "unknown_token", "ply 3"),
