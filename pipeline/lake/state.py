@@ -50,7 +50,9 @@ class LakeState(msgspec.Struct):
             self.runs = {key: run for key, run in self.runs.items() if run.analysis != name}
         self.files.update((file.path, file) for file in commit.added)
         self.analyses.update((analysis.name, analysis) for analysis in commit.analyses)
-        self.layers.update((layer.key, layer) for layer in commit.layers)
+        for layer in commit.layers:  # one that is declared again moves last, to be the one shown
+            self.layers.pop(layer.key, None)
+            self.layers[layer.key] = layer
         self.runs.update((run.id, run) for run in commit.runs)
 
     def files_of(
