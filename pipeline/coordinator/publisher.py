@@ -53,7 +53,9 @@ class Publisher:
         new = self.index.absent(self._lake.state.files_of("games", analysis.name), graded)
         if not new.num_rows:
             return 0
-        games, plies = in_game_order(graded, _gathered(parcels, "plies"), keep=new["game_id"])
+        games, plies = in_game_order(
+            graded, _gathered(parcels, "plies", packed=True), keep=new["game_id"]
+        )
         cpu_seconds = sum(parcel.receipt().cpu_seconds for parcel in parcels)
         cpu_per_ply = cpu_seconds / max(1, pc.sum(graded["ply_count"]).as_py())
         layer = scores_layer()
@@ -128,8 +130,8 @@ class Publisher:
                 change.layers.append(task.layer)
 
 
-def _gathered(parcels: Sequence[Parcel], table: str) -> pa.Table:
-    return pa.concat_tables(parcel.table(table) for parcel in parcels)
+def _gathered(parcels: Sequence[Parcel], table: str, *, packed: bool = False) -> pa.Table:
+    return pa.concat_tables(parcel.table(table, packed=packed) for parcel in parcels)
 
 
 def _by_month(rows: pa.Table) -> Iterator[tuple[str, pa.Table]]:

@@ -6,11 +6,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from plymill.schemas.records import FORMAT_VERSION
+from plymill.schemas.tables import TEXT
 
 # DuckDB's own row-group size: the unit of its parallelism, and of what one game's lookup reads.
 ROW_GROUP_ROWS = 122_880
-
-
 # Evals move little from ply to ply, so their differences pack better than a dictionary of them.
 _DELTA_COLUMNS = ("eval_cp", "raw_cp")
 # One row group in a hundred is read in vain when a game is looked up.
@@ -18,24 +17,29 @@ _BLOOM_FALSE_POSITIVES = 0.01
 
 
 def encode(rows: pa.Table, *, lasting: bool = True) -> bytes:
-    """zstd Parquet. Unless `lasting`, written for speed rather than for size and look-ups."""
-    fields = [field.remove_metadata() for field in rows.schema]
-    schema = pa.schema(fields, {"plymill_format": str(FORMAT_VERSION)})
+    """Unless `lasting`, written for speed rather than for size and look-ups."""
     sink = pa.BufferOutputStream()
-    pq.write_table(
-        pa.Table.from_arrays(rows.columns, schema=schema),
-        sink,
-        compression="zstd",
-        row_group_size=ROW_GROUP_ROWS,
-        **(_for_keeping(rows) if lasting else {"compression_level": 1, "write_statistics": False}),
-    )
+    options = _for_keeping(rows) if lasting else _for_staging(rows)
+    # Parquet's own types say all; Arrow's schema would also record which columns were packed.
+    with pq.ParquetWriter(sink, rows.schema, store_schema=False, **options) as writer:
+        writer.write_table(rows, ROW_GROUP_ROWS)
+        writer.add_key_value_metadata({"plymill_format": str(FORMAT_VERSION)})
     content: bytes = sink.getvalue().to_pybytes()
     return content
 
 
+def _for_staging(rows: pa.Table) -> dict[str, object]:
+    words = [field.name for field in rows.schema if field.type == TEXT and field.name != "text"]
+    return {"compression": "lz4", "use_dictionary": words, "write_statistics": False}
+
+
 def _for_keeping(rows: pa.Table) -> dict[str, object]:
     deltas = [name for name in rows.column_names if name in _DELTA_COLUMNS]
-    options: dict[str, object] = {"compression_level": 3, "max_rows_per_page": ROW_GROUP_ROWS}
+    options: dict[str, object] = {
+        "compression": "zstd",
+        "compression_level": 3,
+        "max_rows_per_page": ROW_GROUP_ROWS,
+    }
     if deltas:
         options["use_dictionary"] = [name for name in rows.column_names if name not in deltas]
         options["column_encoding"] = dict.fromkeys(deltas, "DELTA_BINARY_PACKED")
@@ -45,8 +49,14 @@ def _for_keeping(rows: pa.Table) -> dict[str, object]:
     return options
 
 
-def decode(content: bytes, columns: Sequence[str] | None = None) -> pa.Table:
-    rows = pq.ParquetFile(pa.BufferReader(content)).read(columns, use_threads=False)
+def decode(
+    content: bytes, columns: Sequence[str] | None = None, *, packed: bool = False
+) -> pa.Table:
+    """With `packed`, text columns other than `game_id` stay dictionaries, at half the memory."""
+    source = pa.BufferReader(content)
+    fields = pq.read_schema(source) if packed else ()
+    words = [field.name for field in fields if field.type == TEXT and field.name != "game_id"]
+    rows = pq.ParquetFile(source, read_dictionary=words).read(columns, use_threads=False)
     return rows.replace_schema_metadata(None)
 
 

@@ -64,8 +64,8 @@ class Parcel:
     def receipt(self) -> Receipt:
         return msgspec.json.decode(self._archive.read(_HEADER), type=Receipt)
 
-    def table(self, name: str) -> pa.Table:
-        return parquet.decode(self._archive.read(f"{name}.parquet"))
+    def table(self, name: str, *, packed: bool = False) -> pa.Table:
+        return parquet.decode(self._archive.read(f"{name}.parquet"), packed=packed)
 
     def rows(self, name: str) -> int:
         return parquet.count_rows(self._archive.read(f"{name}.parquet"))
