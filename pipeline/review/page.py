@@ -13,7 +13,7 @@ import jinja2
 from plymill.pipeline.review.assets import read_asset
 from plymill.pipeline.review.pgn import LINE_PLIES
 from plymill.pipeline.review.review import ERROR_LABELS, LOOKS, EngineLine, Move, Review
-from plymill.pipeline.review.wording import percent, score_text
+from plymill.pipeline.review.wording import harm, percent, score_text
 from plymill.schemas.plaintext import printable
 
 Step = dict[str, Any]
@@ -27,7 +27,12 @@ def review_page(review: Review) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"percent": percent, "score": score_text, "printable": printable}
+    environment.filters |= {
+        "harm": harm,
+        "percent": percent,
+        "score": score_text,
+        "printable": printable,
+    }
     script, game = read_asset("review.js"), review.game
     positions = list(_positions(review))
     return environment.from_string(read_asset("review.html")).render(

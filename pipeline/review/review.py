@@ -42,7 +42,9 @@ class Evaluated(msgspec.Struct, frozen=True, kw_only=True):
     def eval_text(self) -> str:
         if self.eval_mate is not None:
             return f"#{self.eval_mate or ''}"
-        return "" if self.eval_cp is None else f"{self.eval_cp / 100:+.2f}"
+        if self.eval_cp is None:
+            return ""
+        return f"{self.eval_cp / 100:+.2f}" if self.eval_cp else "0.00"
 
 
 class EngineLine(Evaluated, frozen=True):
@@ -70,6 +72,7 @@ class Move(Evaluated, frozen=True):
     color: Color
     san: str
     uci: str
+    eval_before_mate: int | None
     white_win_percent: float | None  # after the move
     win_loss: float | None
     accuracy: float | None

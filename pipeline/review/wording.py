@@ -5,16 +5,29 @@ from plymill.pipeline.review.review import Move
 
 def move_verdict(move: Move) -> str:
     """Such as `Blunder: it loses 31 points of win percent. Nf3 was best.`"""
-    sentences = []
-    if move.win_loss is not None:
-        loss = f"loses {move.win_loss:.0f} points of win percent."
-        label = move.label if move.is_error else None
-        sentences.append(f"{label.capitalize()}: it {loss}" if label else f"It {loss}")
+    opening = f"{move.label}: it".capitalize() if move.is_error else "It"
+    sentences = [f"{opening} {harm(move)}."]
     if move.answer and move.answer.is_cleared:
         sentences.append("A deeper search finds it good enough.")
     elif move.better_san:
         sentences.append(f"{move.better_san} was best.")
     return " ".join(sentences)
+
+
+def harm(move: Move) -> str:
+    """What a move does, to follow `it`. A mate can cost a label and hardly any win percent."""
+    if move.eval_mate == 0:
+        return "gives checkmate"
+    if move.win_loss is None:
+        return "has no eval to be judged by"
+    sign = 1 if move.color == "white" else -1
+    before, after = (sign * (mate or 0) for mate in (move.eval_before_mate, move.eval_mate))
+    harms = [f"loses {move.win_loss:.1f} points of win percent"] * (move.win_loss >= 0.05)
+    if after < 0 <= before:
+        harms.append("allows a forced mate")
+    elif after == 0 < before:
+        harms.append("lets a forced mate slip")
+    return " and ".join(harms) or "loses nothing"
 
 
 def maia_verdict(model: int | None, findability: float | None, temptation: float | None) -> str:

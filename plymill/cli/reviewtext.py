@@ -16,7 +16,7 @@ from plymill.pipeline.review.wording import move_verdict, percent, score_text
 from plymill.schemas.plaintext import printable
 
 _WIDTH = 100
-_GRAPH_ROWS = 8
+_GRAPH_ROWS = 9
 _BLOCKS = " ▁▂▃▄▅▆▇█"
 _AXIS_WIDTH = 6
 
@@ -113,7 +113,7 @@ def _graph(moves: Sequence[Move], width: int) -> Text:
     worst = [max(group, key=lambda move: (move.is_error, move.win_loss or 0)) for group in groups]
     graph = Text(no_wrap=True)
     for row in reversed(range(_GRAPH_ROWS)):
-        tick = {_GRAPH_ROWS - 1: "100 ┐", _GRAPH_ROWS // 2 - 1: "50 ┤", 0: "0 ┘"}.get(row, "│")
+        tick = {_GRAPH_ROWS - 1: "100 ┐", _GRAPH_ROWS // 2: "50 ┤", 0: "0 ┘"}.get(row, "│")
         graph.append(f"{tick:>{_AXIS_WIDTH - 1}} ", "dim")
         for move in worst:
             eighths = round((move.white_win_percent or 0) / 100 * 8 * _GRAPH_ROWS) - 8 * row

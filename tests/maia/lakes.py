@@ -19,7 +19,11 @@ GAMES = [
     game(
         0,
         moves="1. e4 { [%clk 0:03:00] } e5 { [%clk 1:02:59.5] } 2. Qh5 Nc6 3. Bc4 Nf6 4. Qxf7#",
-        White="Ann", Black="Bob", WhiteElo=1240, BlackElo=1810, Result="1-0",
+        White="Ann",
+        Black="Bob",
+        WhiteElo=1240,
+        BlackElo=1810,
+        Result="1-0",
     ).replace("*", "1-0"),
     game(
         1,
@@ -50,8 +54,7 @@ class Built:
 
 
 @functools.cache
-def _build(factory):
-    folder = factory.mktemp("layers")
+def _build(folder):
     source, weights = dump(folder / "games.pgn", GAMES), write_weights(folder / "weights")
     plymill.grade(source, folder / "plain", nodes=2000, jobs=1, shard_games=9)
     layered = shutil.copytree(folder / "plain", folder / "layered")
@@ -64,7 +67,7 @@ def _build(factory):
 @pytest.fixture
 def built(tmp_path_factory):
     """Copy a lake before changing it."""
-    return _build(tmp_path_factory)
+    return _build(tmp_path_factory.getbasetemp() / "with-layers")
 
 
 def query(lake, sql, **scope):

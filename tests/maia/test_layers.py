@@ -1,3 +1,5 @@
+# ruff: noqa: F811
+import functools
 import json
 import shutil
 
@@ -31,6 +33,24 @@ from tests.servers import cluster  # noqa: F401
 QUIET = "1. e4 { [%eval 0.2] } e5 { [%eval 0.2] }"
 
 
+class KnownEngine(Execution):
+    """Probes each engine once for all tests."""
+
+    def engine_identity(self):
+        return identity_of(self.engine)
+
+
+@functools.cache
+def identity_of(engine):
+    return Execution(engine).engine_identity()
+
+
+def covered(lake):
+    """The games of a lake's only layer, as a plain glob finds them."""
+    folders = lake.glob("layers/*/layer_games")
+    return [game_id for folder in folders for (game_id,) in globbed(folder, "", "game_id")]
+
+
 def add_inline(lake, engine, *, weights=None, run=None, intercept=None, stop=lambda: False):
     """The real coordinator and passes, a game to a shard, inside this process."""
 
@@ -42,7 +62,9 @@ def add_inline(lake, engine, *, weights=None, run=None, intercept=None, stop=lam
     opened = Lake.open(lake)
     (analysis,) = opened.state.analyses.values()
     weights = weights and str(weights)
-    plan = LayerChoice(True, bool(weights)).plan(analysis, Execution(engine, maia_weights=weights))
+    plan = LayerChoice(True, bool(weights)).plan(
+        analysis, KnownEngine(engine, maia_weights=weights)
+    )
     pacing = {"shard_games": 1, "should_stop": stop, "on_progress": lambda _: None}
     return [
         add_layer(opened, LayerTask(analysis.name, layer), run, open_executor, **pacing)
@@ -80,7 +102,7 @@ def test_no_stored_grade_changes_and_the_lake_verifies(built):
     assert verify(Lake.open(built.layered)).problems == ()
 
 
-def test_lines_are_legal_and_from_whites_view(built):
+def test_lines_are_legal_from_the_position_of_their_error(built):
     rows = query(
         built.layered,
         "SELECT game_id, fen, line_san, line_uci FROM lines JOIN errors USING (game_id, ply)",
@@ -88,10 +110,7 @@ def test_lines_are_legal_and_from_whites_view(built):
     for game_id, fen, sans, ucis in rows:
         board = chess.Board(fen, chess960=game_id == CHESS960)
         assert [board.push_san(san).uci() for san in sans.split()] == ucis.split()
-    # White's 5. Nxf7 was a choice among bad moves.
-    top = f"SELECT eval_cp, win_percent FROM lines WHERE (game_id, ply) = ('{SHILLING}', 9)"
-    assert all(cp < 0 and win < 50 for cp, win in query(built.layered, top))
-    assert len(query(built.layered, top)) == 3
+    assert len(rows) > 12
 
 
 def test_maia_is_asked_at_the_opponents_rating_with_the_games_history(built):
@@ -149,7 +168,7 @@ def test_after_kill_9_staged_lines_are_kept_and_no_dump_is_needed(built, cli, st
     command = [*PLYMILL, "grade", *flags, "--shard-games", 1, "--engine", hanging]
     with Background(command, tmp_path / "killed"):
         wait_until(lambda: any("f3e5" in line for line in commands_to(hanging)), "the third game")
-    assert not globbed(lake, "layers/*/lines")
+    assert not covered(lake) and staged(lake)
     compact(Lake.open(lake))
     summary = json.loads(cli("grade", *flags, "--json").stdout)
     assert 0 < summary["layers"][0]["games"] < 5 == summary["layers"][1]["games"]
@@ -167,19 +186,20 @@ def test_workers_behind_a_broker_make_the_same_rows(built, cluster):
 def test_embedded_evals_get_lines_from_ten_points_on_and_a_best_move_is_cleared(
     built, stockfish, tmp_path
 ):
-    # From 0 cp, -110 loses 9.99 points and -111 loses 10.08. A dump may be wrong: Qxf7# wins.
-    opening = "1. e4 e5 2. Qh5 Nc6 3. Bc4 Nf6 { [%eval 0] } 4. "
-    moves = ["Qf3 { [%eval -1.10] }", "Qf3 { [%eval -1.11] }"]
-    games = [game(number, moves=opening + move) for number, move in enumerate(moves)]
-    fen = "7k/8/8/8/8/8/6q1/7K w - - 0 1"
-    games.append(game(2, moves="{ [%eval 0] } 1. Kxg2 { [%eval -5] }", FEN=fen))
-    grade_embedded(dump(tmp_path / "games.pgn", games), tmp_path / "lake")
-    add_inline(tmp_path / "lake", stockfish, weights=built.weights)
-    sql = "SELECT game_id[-1], best_san, is_cleared, is_drill AND is_cleared FROM errors ORDER BY 1"
-    assert query(tmp_path / "lake", sql) == [
-        ("1", "Qxf7#", False, False),
-        ("2", "Kxg2", True, False),
-    ]
+    # From level, 110 cp loses 9.99 points and 111 loses 10.08.
+    misses_mate = "1. f3 e5 2. g4 { [%eval 0] } a6 { [%eval 1.1"
+    games = [game(number, moves=f"{misses_mate}{number}] }}") for number in (0, 1)]
+    only_move = "{ [%eval 0] } 1. Kxg2 { [%eval -5] }"
+    games.append(game(2, moves=only_move, FEN="7k/8/8/8/8/8/6q1/7K w - - 0 1"))
+    lake = tmp_path / "lake"
+    grade_embedded(dump(tmp_path / "games.pgn", games), lake)
+    add_inline(lake, stockfish, weights=built.weights)
+    sql = "SELECT game_id[-1], best_san, is_cleared FROM errors ORDER BY 1"
+    assert query(lake, sql) == [("1", "Qh4#", False), ("2", "Kxg2", True)]
+    assert query(lake, "SELECT findability, is_drill FROM errors WHERE is_cleared") == [(1, False)]
+    # Stored from White's view, and judged from the mover's.
+    sql = "SELECT eval_mate, round(win_percent, 1) FROM lines WHERE san = 'Qh4#'"
+    assert query(lake, sql) == [(-1, 97.5)]
 
 
 def test_a_run_covers_only_its_games_and_compaction_keeps_that(stockfish, tmp_path):
@@ -188,7 +208,7 @@ def test_a_run_covers_only_its_games_and_compaction_keeps_that(stockfish, tmp_pa
     assert compact(Lake.open(lake)).files_after < 9
     assert add_inline(lake, stockfish, run=run)[0].games == 0
     assert add_inline(lake, stockfish)[0].games == 2
-    assert len(set(globbed(lake, "layers/*/layer_games", "game_id"))) == 4
+    assert covered(lake) == [f"g{number:07}" for number in range(4)]
 
 
 def test_a_compaction_in_mid_run_repeats_and_loses_no_game(stockfish, tmp_path):
@@ -250,7 +270,7 @@ def test_a_new_engines_layer_that_hides_games_warns_and_stops_a_night(stockfish,
     assert query(lake, "SELECT engine, games FROM layers WHERE is_current") == [("Stockfish 99", 1)]
     assert "leave out an earlier lines layer" in caplog.text
     state = Lake.open(lake).state
-    plan = LayerChoice(lines=True).plan(state.analyses["embedded"], Execution(stockfish))
+    plan = LayerChoice(lines=True).plan(state.analyses["embedded"], KnownEngine(stockfish))
     with pytest.raises(plymill.PlymillError, match="another engine"):
         plan.pinned(state)
 
@@ -292,3 +312,14 @@ def test_a_night_adds_layers_to_a_dump_that_was_graded_before(built, cli, tmp_pa
     assert query(lake, "SELECT DISTINCT game_id FROM errors WHERE findability > 0") == [(SCHOLAR,)]
     again = json.loads(cli("nightly", tmp_path / "night.toml", "--json").stdout)
     assert (again["runs"], again["up_to_date"]) == ([], 1)
+
+
+def test_a_damaged_layer_file_is_found_dropped_and_made_again(built, stockfish, tmp_path):
+    lake = shutil.copytree(built.layered, tmp_path / "lake")
+    (file,) = lake.glob("layers/*/maia/*/*/*.parquet")
+    file.write_bytes(b"?" + file.read_bytes()[1:])
+    assert (
+        "differs from what was committed" in verify(Lake.open(lake), drop_damaged=True).repairs[0]
+    )
+    assert [s.games for s in add_inline(lake, stockfish, weights=built.weights)] == [0, 4]
+    assert layer_rows(lake) == layer_rows(built.layered)

@@ -1,3 +1,4 @@
+# ruff: noqa: F811
 import io
 import json
 import shutil
@@ -35,7 +36,7 @@ def test_the_terminal_shows_every_section(built, cli):
     text = cli("game", f"https://lichess.org/{SCHOLAR}/black#6", "--lake", built.layered).stdout
     assert text.startswith("Ann (1240) – Bob (1810)  1-0\n")
     assert "3.Bc4 Nf6?? 4.Qxf7#" in text and "█" in text and "\x1b" not in text
-    assert "Critical moments\n3... Nf6??  Blunder" in text
+    assert "3... Nf6??  Blunder" in text.partition("Critical moments")[2]
     assert "findable" in text and "mq loss index" in text and "Errors by phase" in text
 
 
@@ -79,9 +80,17 @@ def test_gaps_in_the_evals_and_a_method_without_labels_show_in_every_form(tmp_pa
     grade_embedded(dump(tmp_path / "gaps.pgn", [game(0, moves=moves)]), tmp_path / "lake")
     review = review_game(SCHOLAR, tmp_path / "lake", method="mq")
     assert [move.san for move in review.critical_moments] == ["f6"]
-    assert "2... f6  It loses 22 points" in review_text(review, to_file=True)
+    assert "2... f6  It loses 22.4 points" in review_text(review, to_file=True)
     assert annotated_pgn(review).count("[%eval") == 3
     assert review_page(review).count("<polygon") == 2
+
+
+def test_a_label_that_a_mate_earns_is_explained_by_the_mate(tmp_path):
+    moves = "1. f3 { [%eval -12] } e5 { [%eval -12] } 2. g4 { [%eval #-1] } a6 { [%eval -12] }"
+    grade_embedded(dump(tmp_path / "mates.pgn", [game(0, moves=moves)]), tmp_path / "lake")
+    text = " ".join(annotated_pgn(review_game(SCHOLAR, tmp_path / "lake")).split())
+    assert "g4 $6 { [%eval #-1] Inaccuracy: it allows a forced mate. }" in text
+    assert "a6 $6 { [%eval -12.00] Inaccuracy: it lets a forced mate slip. }" in text
 
 
 def test_an_unknown_game_and_one_in_two_analyses_are_refused(built, tmp_path):

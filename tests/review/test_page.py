@@ -1,3 +1,4 @@
+# ruff: noqa: F811
 import chess
 import pytest
 
@@ -56,11 +57,14 @@ def test_keys_the_graph_and_the_engines_lines_move_the_board(opened):
         page = seen.page
         for key, played in [
             *[("ArrowLeft", 0), ("ArrowRight", 1), ("ArrowRight", 2), ("End", 7)],
-            *[("ArrowRight", 7), ("ArrowLeft", 6), ("Home", 0), ("n", 6)],
+            *[("ArrowRight", 7), ("ArrowLeft", 6), ("Home", 0), ("ArrowRight", 1)],
         ]:
             page.keyboard.press(key)
             assert drawn(page) == after(*MOVES[:played]), key
 
+        page.locator('.move[data-ply="4"]').click()
+        page.keyboard.press("n")
+        assert drawn(page) == after(*MOVES[:6])
         note = page.locator("#notes article:visible")
         assert "blunder" in note.inner_text() and "Maia 1200 finds" in note.inner_text()
         colour = "(badge) => getComputedStyle(badge).backgroundColor"
