@@ -20,8 +20,8 @@ from plymill.schemas.selection import Filters
 from plymill.schemas.tables import GAMES, conform
 
 # Weights of skill, the opponent's skill, the game, noise common to both metrics, and ACPL's own.
-_ACPL = np.array([0.3, -0.1, 0.5, 0.7, 0.4])
-_ACCURACY = np.array([0.4, -0.2, 0.4, 0.8, 0])
+_ACPL = np.array([0.3, 0.1, 0.5, 0.7, 0.4])
+_ACCURACY = np.array([0.4, 0.2, 0.4, 0.8, 0])
 _LOG_MEAN, _LOG_SD = 3.9, 0.5
 
 

@@ -238,41 +238,33 @@ def _equal_losses(comparison: Comparison) -> Finding | None:
     )
 
 
-def _blunder_rates(comparison: Comparison, table: str) -> list[Figure]:
-    figures = comparison.tables[table].where(
-        statistic="blunder_rate", metric=comparison.labeller, subset=ALL
+def _blunders(comparison: Comparison, table: str) -> list[tuple[Figure, Figure]]:
+    """Each level's blunder rate, with its paired excess over that of all other moves."""
+    rates, excesses = (
+        comparison.tables[table].where(statistic=name, metric=comparison.labeller, subset=ALL)
+        for name in ("blunder_rate", "blunder_rate_excess")
     )
-    return [figure for figure in figures if not figure.note]
+    return [pair for pair in zip(rates, excesses, strict=True) if not pair[1].note]
+
+
+def _blunder_finding(comparison: Comparison, rate: Figure, excess: Figure, when: str) -> Finding:
+    degree = {1: "more", 0: "not clearly more or less", -1: "less"}[direction(excess)]
+    return Finding(
+        f"Blunders are {degree} frequent {when}.",
+        f"By {comparison.labeller}'s labels they are {PERCENT.prose(rate)} of {size(rate)} there, "
+        f"which is {POINTS.prose(excess)} points against all other moves.",
+    )
 
 
 def _phases(comparison: Comparison) -> Finding | None:
-    rates = _blunder_rates(comparison, "errors_by_phase")
-    if len(rates) < 2:
+    if not (levels := _blunders(comparison, "errors_by_phase")):
         return None
-    *others, worst = sorted(rates, key=lambda figure: figure.value or 0)
-    claim = "No one phase stands out for blunders."
-    if all(direction(worst, other.high or 0) > 0 for other in others):
-        claim = f"Blunders are most frequent in the {worst.level}."
-    shares = ", ".join(f"{PERCENT.prose(rate)} in the {rate.level}" for rate in rates)
-    plies = counted(sum(rate.n for rate in rates), "ply")
-    return Finding(
-        claim, f"By {comparison.labeller}'s labels they are {shares}, of {plies} in all."
-    )
+    rate, excess = max(levels, key=lambda pair: pair[0].value or 0)
+    return _blunder_finding(comparison, rate, excess, f"in the {rate.level}")
 
 
 def _clock(comparison: Comparison) -> Finding | None:
-    rates = _blunder_rates(comparison, "errors_by_clock")
-    if len(rates) < 2:
+    if not (levels := _blunders(comparison, "errors_by_clock")):
         return None
-    short, long = rates[0], rates[-1]
-    claim = "Blunders do not clearly depend on the clock."
-    if direction(short, long.high or 0) > 0:
-        claim = "Blunders are more frequent with little time left."
-    elif direction(short, long.low or 0) < 0:
-        claim = "Blunders are less frequent with little time left."
-    return Finding(
-        claim,
-        f"They are {PERCENT.prose(short)} of {size(short)} played with {short.level} seconds on "
-        f"the clock, and {PERCENT.prose(long)} of {long.n:,} with {long.level}. Time runs short "
-        "late in a game, so this is no proof of a cause.",
-    )
+    rate, excess = levels[0]
+    return _blunder_finding(comparison, rate, excess, f"with {rate.level} seconds left")

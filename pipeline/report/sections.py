@@ -213,7 +213,8 @@ def _move_sections(comparison: Comparison) -> list[Section]:
         Section(
             "errors_by_clock",
             "Mistakes by time left",
-            "By the seconds on the mover's clock before the move.",
+            "By the seconds on the mover's clock before the move. Time runs short late in a game, "
+            "and in hard positions, so this shows no cause.",
             [grid_of_statistics(share, tables["errors_by_clock"].where(**labelled), level, rates)],
         ),
         Section(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain, product
 
 import msgspec
 import numpy as np
@@ -47,13 +48,11 @@ class Calibration:
 def calibrate(workspace: Workspace, method: Method) -> Calibration:
     """Needs `ply_sample`."""
     workspace.run("positions", clamp=method.curve.clamp_cp)
-    overall = list(_slopes(workspace, method, _ONE_SUBSET, bands.EVERYTHING))
-    shared_sql = workspace.take_sql()
-    curve = workspace.table("curve", _curve(workspace, method))
-    others = [(_ONE_SUBSET, bands.RATING), ("speed", bands.EVERYTHING), ("speed", bands.RATING)]
-    figures = overall + [figure for cut in others for figure in _slopes(workspace, method, *cut)]
-    slopes = Table("slopes", tuple(figures), f"{shared_sql}\n\n{workspace.take_sql()}")
-    return Calibration(method, slopes, curve)
+    # The overall fit comes last, as the curve reads the `slopes` table that it leaves.
+    cuts = product(("speed", _ONE_SUBSET), (bands.RATING, bands.EVERYTHING))
+    fits = [list(_slopes(workspace, method, *cut)) for cut in cuts]
+    slopes = workspace.table("slopes", chain.from_iterable(reversed(fits)))
+    return Calibration(method, slopes, workspace.table("curve", _curve(workspace, method)))
 
 
 def _slopes(

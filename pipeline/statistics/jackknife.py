@@ -52,6 +52,11 @@ class Cell:
     def n(self) -> int:
         return int(self["n"][0])
 
+    @functools.cached_property
+    def is_enough(self) -> bool:
+        pairings = self._present[1] or GROUPS  # rows about a player alone have none
+        return min(int(np.count_nonzero(self.own_rows)), pairings) >= MIN_PLAYERS
+
     def mean(self, term: str) -> Replicates:
         return ratio(self[term], self["n"])
 
@@ -89,11 +94,9 @@ class Cell:
 
     def _error(self, replicates: Replicates) -> tuple[float, float] | None:
         """The standard error, and the multiple of it that makes the interval."""
-        players, pairings = self._present
-        # Rows about a player alone have no pairings.
-        fewest = min(int(np.count_nonzero(self.own_rows)), pairings or GROUPS)
-        if fewest < MIN_PLAYERS or not np.isfinite(replicates).all():
+        if not self.is_enough or not np.isfinite(replicates).all():
             return None
+        players, pairings = self._present
         by_player, by_pairing = ((replicates[1:] - replicates[0]) ** 2).reshape(2, -1)
         twice = by_pairing.sum() * (1 - 1 / (pairings or 1))
         variance = max(by_player.sum() * (1 - 1 / players) - twice, twice)

@@ -44,7 +44,7 @@ class Workspace:
     def __init__(self, connection: duckdb.DuckDBPyConnection, methods: Sequence[Method]) -> None:
         self.methods = methods
         self.metrics = metrics_of(methods)
-        self._connection = connection
+        self.connection = connection
         self._statements: list[str] = []
         # No result depends on the order of rows, and keeping it would cost memory.
         connection.execute("SET preserve_insertion_order = false")
@@ -53,7 +53,7 @@ class Workspace:
         """The rows of the template's last statement."""
         sql = self._render(template, values)
         self._statements.append(sql)
-        rows = self._connection.sql(sql)
+        rows = self.connection.sql(sql)
         return pa.table({}) if rows is None else rows.to_arrow_table()
 
     def cells(self, template: str, **values: Any) -> dict[tuple[Any, ...], Cell]:
@@ -63,7 +63,7 @@ class Workspace:
         opponent, then the terms to sum. A row with a NULL key is left out.
         """
         rows = self._render(template, values)
-        columns = self._connection.sql(rows).columns
+        columns = self.connection.sql(rows).columns
         keys, terms = columns[: columns.index("own")], columns[columns.index("rival") + 1 :]
         return _cells(self.run("sums", rows=rows, keys=keys), keys, ["n", *terms])
 

@@ -1,0 +1,111 @@
+"""The report in a real browser."""
+
+import re
+
+import pytest
+
+import plymill
+from plymill.api.statistics import report
+from tests.browser import PHONE, chromium, visit
+from tests.statistics import league
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture(scope="module")
+def lake(tmp_path_factory):
+    return league.season_lake(tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
+def page(cli, lake, tmp_path_factory):
+    file = tmp_path_factory.mktemp("report") / "report.html"
+    cli("report", "--lake", lake, "--output", file)
+    return file
+
+
+def test_it_opens_with_the_findings_and_draws_every_chart_offline(browser, page):
+    with visit(browser, page) as seen:
+        assert seen.page.locator("h2").first.inner_text() == "Findings"
+        assert seen.page.locator("#findings li strong").count() >= 9
+        widths = seen.page.eval_on_selector_all("img", "all => all.map(i => i.naturalWidth)")
+        assert len(widths) >= 15
+        assert min(widths) > 300
+        assert seen.page.locator("#errors_by_phase tbody th").all_inner_texts() == [
+            *("opening", "middlegame", "endgame")
+        ]
+        link = seen.page.locator("#disputed_games a").first
+        assert link.get_attribute("href") == f"https://lichess.org/{link.inner_text()}"
+        assert not seen.troubles
+
+
+def test_it_says_where_the_games_came_from(browser, page):
+    with visit(browser, page) as seen:
+        text = seen.page.locator("#provenance").inner_text()
+    for fact in ("league.pgn", "Of 1,000 games read", f"plymill {plymill.__version__}", "Seed 0"):
+        assert fact in text
+    assert re.search(r"its commit \d+", text)
+
+
+def test_it_fits_a_phone_with_everything_unfolded(browser, page):
+    with visit(browser, page, PHONE) as seen:
+        seen.page.eval_on_selector_all("details", "all => all.forEach(d => d.open = true)")
+        assert not seen.scrolls_sideways()
+        assert seen.page.locator("img").first.bounding_box()["width"] > 330
+
+
+def test_print_shows_the_folded_tables_within_the_paper(browser, page):
+    with visit(browser, page, (688, 1000)) as seen:  # A4 less its margins
+        table = seen.page.locator("#tracking table").first
+        assert not table.evaluate("t => t.checkVisibility()")
+        seen.page.emulate_media(media="print")
+        assert table.evaluate("t => t.checkVisibility()")
+        assert not seen.scrolls_sideways()
+
+
+def test_its_sql_runs_as_it_stands(browser, page, lake):
+    with visit(browser, page) as seen:
+        *sections, sample = seen.page.locator(".sql pre").all_text_contents()
+    assert len(sections) == 14
+    with plymill.connect(lake) as connection:
+        answers = [connection.sql(sql).fetchall() for sql in (sample, *sections)]
+    assert answers[0] == [(2000, league.PLAYERS, league.PLAYERS)]
+    assert sum(map(bool, answers)) >= 14  # nobody has 50 games at one speed
+
+
+def test_hostile_names_and_addresses_stay_text(browser, tmp_path):
+    games = [
+        league.game(
+            n,
+            White=f"{league.HOSTILE}{n}",
+            Black=f"{n}{league.HOSTILE}",
+            site="javascript:alert(3)//",
+        )
+        for n in range(40)
+    ]
+    league.grade(games, tmp_path)
+    file = tmp_path / "report.html"
+    players = [game.white for game in games]  # they reach the page through the SQL too
+    file.write_text(report(tmp_path / "lake", players=players), "utf-8")
+    with visit(browser, file, PHONE) as seen:
+        names = seen.page.locator("#disputed_games bdi").all_inner_texts()
+        assert len(names) == 10
+        assert all(league.HOSTILE in name for name in names)
+        assert not seen.page.locator("script, img[src=x], #disputed_games a").count()
+        assert not seen.troubles
+        assert not seen.scrolls_sideways()
+
+
+def test_a_tiny_lake_gets_an_honest_page(browser, sample_lake, tmp_path):
+    file = tmp_path / "report.html"
+    file.write_text(report(sample_lake), "utf-8")
+    with visit(browser, file) as seen:
+        claims = seen.page.locator("#findings strong").all_inner_texts()
+        assert len(claims) == 2
+        assert all("too little data" in claim for claim in claims)
+        assert not seen.page.locator("img, table").count()
+        assert "Stockfish" in seen.page.locator("#provenance").inner_text()

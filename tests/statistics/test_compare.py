@@ -1,0 +1,204 @@
+"""`plymill compare` on real lakes."""
+
+import csv
+import io
+import json
+import math
+import shutil
+
+import numpy as np
+import pytest
+
+import plymill
+from plymill.schemas.studies import COMPARE_TABLES
+from tests.statistics import league
+from tests.statistics.league import figure
+
+FLAT = "[curve]\nslope = 0.001\n[move]\nloss_cap_cp = 100\n[labels]\nblunder = 99\n"
+
+
+@pytest.fixture(scope="module")
+def lake(tmp_path_factory):
+    return league.season_lake(tmp_path_factory)
+
+
+@pytest.fixture(scope="module")
+def results(lake):
+    return plymill.compare(lake)
+
+
+def win_percent(cp):
+    return 100 / (1 + math.exp(-0.00368208 * cp))
+
+
+def moves():
+    """Each move's evals before and after, from the mover's side, and the mover's clock before."""
+    for game in league.season():
+        for ply, (before, after) in enumerate(zip([15, *game.evals], game.evals, strict=False)):
+            sign = -1 if ply % 2 else 1
+            yield game, sign * before, sign * after, game.clocks[ply - 2] if ply > 1 else None
+
+
+def test_every_figure_has_a_unit_a_size_and_an_interval_or_says_why_not(results):
+    assert tuple(results.tables) == COMPARE_TABLES
+    for name in COMPARE_TABLES[:-1]:
+        rows = results.tables[name].to_pylist()
+        assert any(row["value"] is not None for row in rows), name
+        for row in rows:
+            assert row["unit"] in ("ply", "player-game", "game", "player")
+            assert row["n"] > 0
+            if row["note"]:
+                assert (row["note"], row["value"], row["low"]) == ("too little data", None, None)
+            else:
+                unbounded = row["statistic"] == "games_needed" and row["high"] is None
+                assert row["low"] <= row["value"] <= (math.inf if unbounded else row["high"])
+
+
+def test_means_are_those_of_the_lakes_own_views(lake, results):
+    with plymill.connect(lake) as connection:
+        for table, level, query in [
+            ("distributions", "2024-02", "player_games WHERE month = '2024-02'"),
+            ("distributions", "bullet", "player_games WHERE speed = 'bullet'"),
+            ("phases", "middlegame", "method_phases('lichess') WHERE lichess_phase = 'middlegame'"),
+        ]:
+            mean, n = connection.sql(f"SELECT avg(acpl), count(*) FROM {query}").fetchall()[0]
+            row = figure(results.tables[table], statistic="mean", metric="acpl", level=level)
+            assert (row["value"], row["n"]) == (pytest.approx(mean), n)
+
+
+def test_equal_losses_are_scored_from_the_movers_side(results):
+    drops = [
+        win_percent(before) - win_percent(after)
+        for _, before, after, _ in moves()
+        if 300 <= before < 500 and 80 <= before - after <= 120
+    ]
+    expected = np.mean(103.16681 * np.exp(-0.04354415 * np.array(drops)) - 3.166925 + 1)
+    row = figure(
+        results.tables["equal_losses"], metric="chessanalysis", subset="100 cp", level="+3 to +5"
+    )
+    assert (row["value"], row["n"], row["unit"]) == (pytest.approx(expected), len(drops), "ply")
+
+
+def test_errors_go_by_the_clock_before_the_move(results):
+    blunders = [
+        win_percent(before) - win_percent(after) >= 15
+        for game, before, after, clock in moves()
+        if game.time_control == "60+0" and clock is not None and 5 <= clock < 10
+    ]
+    where = {"statistic": "blunder_rate", "metric": "lichess", "subset": "bullet", "level": "5–10"}
+    row = figure(results.tables["errors_by_clock"], **where)
+    assert (row["value"], row["n"]) == (pytest.approx(np.mean(blunders)), len(blunders))
+    others = [
+        win_percent(before) - win_percent(after) >= 15
+        for game, before, after, clock in moves()
+        if game.time_control == "60+0" and clock is not None and not 5 <= clock < 10
+    ]
+    excess = figure(
+        results.tables["errors_by_clock"], **where | {"statistic": "blunder_rate_excess"}
+    )
+    assert excess["value"] == pytest.approx(np.mean(blunders) - np.mean(others))
+    assert excess["low"] > 0
+
+
+def test_the_disputed_games_have_the_widest_gaps_and_their_links(results):
+    games = [g for g in results.tables["disputed_games"].to_pylist() if g["metric"] == "loss_index"]
+    typical = figure(
+        results.tables["disagreement"], statistic="percentile_distance", metric="loss_index"
+    )
+    gaps = [abs(game["gap"]) for game in games]
+    assert len(gaps) == 10
+    assert gaps == sorted(gaps, reverse=True)
+    assert gaps[-1] > 3 * typical["value"]
+    for game in games:
+        assert game["url"] == f"https://lichess.org/{game['game_id']}"
+        assert game["player"] == getattr(league.season()[int(game["game_id"][1:])], game["color"])
+
+
+def test_the_terminal_leads_with_the_findings_in_100_columns(results):
+    text = str(results)
+    assert text.startswith("Findings\n")
+    assert max(map(len, text.splitlines())) <= 100
+    assert "embedded evals are self-selected" in text[: text.index("(--table")]
+
+
+def test_json_is_pythons_result_from_another_process(cli, lake, results):
+    document = json.loads(cli("compare", "--lake", lake, "--format", "json").stdout)
+    assert document["findings"] == list(results.findings)
+    assert document["tables"] == {name: rows.to_pylist() for name, rows in results.tables.items()}
+
+
+def test_csv_covers_a_users_method_and_a_sample_of_plies(cli, lake, results, tmp_path):
+    (tmp_path / "flat.toml").write_text(FLAT)
+    copy = shutil.copytree(lake, tmp_path / "lake")
+    flags = ("--method-file", tmp_path / "flat.toml", "--ply-games", 100, "--seed", 1)
+    done = cli("compare", "--lake", copy, "--format", "csv", *flags)
+    rows = list(csv.DictReader(io.StringIO(done.stdout)))
+    own = {row["table"] for row in rows if row["metric"] in ("flat", "accuracy_flat")}
+    assert own == set(COMPARE_TABLES[:-1])
+    assert any(row["metric"] == "acpl_flat" for row in rows)
+    blunders = [r for r in rows if (r["metric"], r["statistic"]) == ("flat", "blunder_rate")]
+    assert {row["value"] for row in blunders} <= {"0.0", ""}
+    assert next(row["n"] for row in rows if row["table"] == "phases") == "200"
+    assert "a random 100 of the 1,000 games" in done.stderr
+    # Another seed groups the players anew, which moves an interval but not a mean.
+    first = results.tables["distributions"].to_pylist()[0]
+    assert float(rows[0]["value"]) == first["value"]
+    assert float(rows[0]["low"]) != first["low"]
+
+
+def test_a_sample_by_player_follows_only_the_sampled_players(tmp_path):
+    outcome = league.grade(league.season(), tmp_path, sample=0.6, sample_by="player")
+    league.grade(league.season(), tmp_path, limit=5)
+    with plymill.connect(tmp_path / "lake", run=outcome.run) as connection:
+        (sampled,) = connection.sql(
+            "SELECT count(DISTINCT white) FROM games JOIN run_games USING (game_id) "
+            "WHERE white_sampled"
+        ).fetchall()[0]
+    assert 20 < sampled < league.PLAYERS
+    results = plymill.compare(tmp_path / "lake", run=outcome.run, ply_games=1)
+    where = {"statistic": "spearman", "metric": "acpl"}
+    assert figure(results.tables["tracking"], **where, subset="blitz", level="1")["n"] == sampled
+    assert figure(results.tables["tracking"], **where)["n"] == 2 * outcome.graded
+    assert any(f"only the {sampled} sampled players" in caveat for caveat in results.caveats)
+    assert not any("pools" in caveat for caveat in results.caveats)
+    pooled = " ".join(plymill.calibrate(tmp_path / "lake").caveats)
+    assert "pools 2 runs that chose their games differently" in pooled
+    assert "--limit" in pooled
+
+
+def test_a_dozen_unrated_games_give_no_figure(sample_lake):
+    results = plymill.compare(sample_lake)
+    (finding,) = results.findings
+    assert finding.startswith("There is too little data to compare the metrics.")
+    for name in COMPARE_TABLES[:-1]:
+        assert set(results.tables[name]["value"].to_pylist()) <= {None}
+    with pytest.raises(plymill.UsageError, match="does not record whether"):
+        plymill.compare(sample_lake, has_evals=True)
+
+
+def test_an_empty_selection_says_so(lake):
+    results = plymill.compare(lake, min_rating=3000)
+    assert "too little data" in results.findings[0]
+    assert results.caveats == ("The filters leave none of the 1,000 graded games.",)
+    assert not any(map(len, results.tables.values()))
+
+
+def test_analyses_are_never_pooled(sample_lake, tmp_path):
+    shutil.copytree(sample_lake, tmp_path / "lake")
+    league.grade(league.season()[:3], tmp_path)
+    with pytest.raises(plymill.UsageError, match="Choose one with --analysis"):
+        plymill.compare(tmp_path / "lake")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"speed": "blitz"}, "unknown field `speed`"),
+        ({"method": "chessanalysis"}, "has no game score"),
+        ({"ply_games": 0}, "ply_games"),
+        ({"seed": "1'"}, "seed"),
+    ],
+)
+def test_a_wrong_argument_is_refused_by_name(lake, arguments, message):
+    with pytest.raises(plymill.UsageError, match=message):
+        plymill.compare(lake, **arguments)

@@ -1,0 +1,62 @@
+"""A filter picks the same games from a lake as from the dump."""
+
+import pytest
+
+import plymill
+from plymill.api.choices import make_filters
+from plymill.pipeline.methods.catalog import built_in_methods
+from plymill.pipeline.statistics.workspace import Workspace
+from plymill.schemas.selection import Filters
+from tests.statistics import league
+
+ODD_TAGS = [
+    {"WhiteElo": "?"},
+    {"Event": "Casual game"},
+    {"Event": "Club night"},
+    {"BlackTitle": "bot"},
+    {"WhiteTitle": "GM"},
+    {"Termination": "Time forfeit"},
+    {"UTCDate": "????.??.??"},
+    {"TimeControl": "?"},
+    {"White": "Émile O'Neil"},
+    {"Black": "?"},
+]
+CASES = [
+    {"min_rating": 1300, "max_rating": 1700},
+    {"speeds": ["bullet", "rapid"]},
+    {"since": "2024-01-05", "until": "2024-02-12"},
+    {"players": [" émile o'neil", league.HOSTILE, "PLAYER7"]},
+    {"rated": True},
+    {"rated": False},
+    {"variants": ["chess960"]},
+    {"terminations": ["Time Forfeit"]},
+    {"bots": True},
+    {"bots": False, "has_evals": True},
+    {"min_plies": 38, "max_plies": 38},
+]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("filters")
+    league.grade([league.game(n, **tags) for n, tags in enumerate(ODD_TAGS + [{}] * 30)], folder)
+    return folder
+
+
+def test_every_filter_has_a_case():
+    assert {name for case in CASES for name in case} == set(Filters.__struct_fields__)
+
+
+@pytest.mark.parametrize("filters", CASES, ids=lambda case: "-".join(case))
+def test_a_filter_means_what_it_means_to_grade(folder, filters):
+    outcome = plymill.grade(
+        folder / "league.pgn", folder / "lake", evals="embedded", jobs=1, **filters
+    )
+    with plymill.connect(folder / "lake") as connection:
+        Workspace(connection, built_in_methods()).run(
+            "selected", filters=make_filters(filters), seed=0
+        )
+        chosen = connection.sql("SELECT game_id FROM selected ORDER BY 1").fetchall()
+        by_grade = f"SELECT game_id FROM run_games WHERE run = '{outcome.run}' ORDER BY 1"
+        assert chosen == connection.sql(by_grade).fetchall()
+    assert len(chosen) < 40

@@ -1,0 +1,112 @@
+"""The intervals against formulas that need no jackknife, and against known truths."""
+
+import numpy as np
+import pyarrow as pa
+import pytest
+from scipy import stats
+
+from ops.benchmarks.coverage import DESIGNS, NAIVE, coverage
+from ops.benchmarks.simulated import TRUTH, Design, seated, simulate
+from plymill.pipeline.statistics import bands
+from plymill.pipeline.statistics.distributions import describe
+from plymill.pipeline.statistics.jackknife import MIN_PLAYERS, Estimate, correlation_within
+
+ACCURACY = "accuracy_lichess"
+
+
+def overall(games, seats, seed=0):
+    workspace = seated(games, seats, seed)
+    return workspace.table("", describe(workspace, "seats", bands.EVERYTHING, workspace.metrics))
+
+
+def margin(games, seats, seed=0):
+    mean = overall(games, seats, seed).known(statistic="mean", metric=ACCURACY)
+    return mean.high - mean.value
+
+
+def with_column(rows, name, values):
+    return rows.set_column(rows.column_names.index(name), name, pa.array(values))
+
+
+def test_independent_rows_get_about_students_interval():
+    games, seats = simulate(Design(games=1500, players=200_000), seed=0)
+    whites = seats.slice(0, 1500)
+    expected = stats.t.ppf(0.975, 1499) * stats.sem(whites[ACCURACY].to_numpy())
+    assert np.mean([margin(games, whites, seed) for seed in range(5)]) == pytest.approx(
+        expected, rel=0.12
+    )
+
+
+def test_the_variance_is_that_of_all_pairs_of_rows_that_share_a_player():
+    games, seats = simulate(Design(games=1000, players=120), seed=0)
+    scores = seats[ACCURACY].to_numpy()
+    names = [seats[column].to_numpy() for column in ("player", "opponent")]
+    sides = np.unique(names, return_inverse=True)[1].reshape(2, -1)
+    share = np.any([a[:, None] == b for a in sides for b in sides], axis=0)
+    residuals = scores - scores.mean()
+    expected = stats.t.ppf(0.975, 119) * np.sqrt(residuals @ share @ residuals) / len(scores)
+    assert expected > 1.4 * 1.96 * stats.sem(scores)
+    assert np.mean([margin(games, seats, seed) for seed in range(5)]) == pytest.approx(
+        expected, rel=0.12
+    )
+
+
+def test_playing_every_game_ten_times_does_not_narrow_the_interval():
+    games, seats = simulate(Design(games=300, players=200), seed=0)
+    repeated = pa.concat_tables([seats] * 10)
+    assert margin(games, repeated) == pytest.approx(margin(games, seats))
+
+
+def test_too_few_players_give_no_figure_however_many_games():
+    table = overall(*simulate(Design(games=2000, players=MIN_PLAYERS - 1), seed=0))
+    assert {(f.value, f.low, f.high, f.note, f.n) for f in table.figures} == {
+        (None, None, None, "too little data", 4000)
+    }
+
+
+def test_one_players_archive_is_clustered_by_opponent():
+    games, seats = simulate(Design(games=400, players=5000, sampled=1), seed=0)
+    by_game = seats[ACCURACY].to_numpy().reshape(2, -1).mean(axis=0)
+    assert margin(games, seats) == pytest.approx(1.97 * stats.sem(by_game), rel=0.2)
+
+
+def test_a_share_of_none_is_no_certainty_and_a_constant_has_no_correlation():
+    games, seats = simulate(Design(games=100, players=100), seed=0)
+    workspace = seated(games, with_column(seats, "acpl", np.zeros(200)))
+    terms = ["acpl", ACCURACY]
+    products = [("acpl", "acpl"), ("acpl", ACCURACY), (ACCURACY, ACCURACY)]
+    (cell,) = workspace.cells(
+        "products", source="seats", keys="speed", terms=terms, products=products
+    ).values()
+    none = cell.share(cell.mean("acpl"))
+    assert (none.value, none.low) == (0, 0)
+    assert 0.02 < none.high < 0.1
+    assert cell.correlation(correlation_within([cell], *terms)) == Estimate()
+
+
+@pytest.mark.parametrize("design", [Design(300, 60), Design(400, 600, unevenness=1.0, sampled=60)])
+def test_95_of_100_intervals_cover_where_naive_ones_do_not(design):
+    """Each study poses as a month, so that one query does them all."""
+    studies = [simulate(design, seed) for seed in range(300)]
+    games = pa.concat_tables(games for games, _ in studies)
+    seats = pa.concat_tables(
+        with_column(seats, "month", [str(seed)] * len(seats))
+        for seed, (_, seats) in enumerate(studies)
+    )
+    workspace = seated(games, seats)
+    table = workspace.table("", describe(workspace, "seats", bands.MONTH, workspace.metrics))
+    for statistic, metric in ("mean", ACCURACY), ("mean", "acpl"), ("median", "acpl"):
+        truth = TRUTH["distributions", statistic, metric]
+        figures = table.where(statistic=statistic, metric=metric, note=None)
+        assert len(figures) > 290
+        assert 0.915 <= np.mean([f.low <= truth <= f.high for f in figures]) <= 0.99
+    scores = np.array([seats[ACCURACY].to_numpy() for _, seats in studies])
+    assert np.mean(abs(scores.mean(axis=1) - 75) <= 1.96 * stats.sem(scores, axis=1)) < 0.85
+
+
+def test_every_kind_of_figure_finds_its_known_answer():
+    hits = coverage(DESIGNS["club"], studies=20)
+    del hits[NAIVE]
+    assert hits.keys() == TRUTH.keys()
+    assert min(map(sum, hits.values())) >= 16
+    assert 0.9 <= np.mean([*hits.values()]) < 1
