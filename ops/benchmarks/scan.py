@@ -4,7 +4,6 @@ python -m ops.benchmarks.scan RECENT.pgn... [--gigabytes 1 10] [--two-cores]
 """
 
 import argparse
-import io
 import json
 import shlex
 import sys
@@ -14,9 +13,10 @@ from pathlib import Path
 
 import chess.pgn
 
-from ops.benchmarks.dumps import real_games, write_dump
+from ops.benchmarks.dumps import real_games, write_dump, zstd
 from ops.benchmarks.measure import Measured, hardware, measure
 
+BASELINE_GAMES = 20_000
 FLAGS = ("--min-rating", 1500, "--speed", "blitz,rapid", "--sample", 0.01)
 # The real command as a dry run, but without the trial grading that follows its scan.
 DRY_RUN = """
@@ -37,12 +37,11 @@ def scan(dump: Path, games: int, jobs: int) -> Measured:
     return measured
 
 
-def read_headers_seconds_per_game(games: list[bytes]) -> float:
-    """On text that is already decompressed and decoded, which favours python-chess."""
-    stream = io.StringIO(b"".join(games * (10_000 // len(games) + 1)).decode())
-    started, count = time.process_time(), 0
-    while chess.pgn.read_headers(stream) is not None:
-        count += 1
+def read_headers_seconds_per_game(dump: Path) -> float:
+    with zstd.open(dump, "rt", encoding="utf-8") as stream:
+        started, count = time.process_time(), 0
+        while count < BASELINE_GAMES and chess.pgn.read_headers(stream) is not None:
+            count += 1
     return (time.process_time() - started) / count
 
 
@@ -62,13 +61,13 @@ def main() -> None:
                 ["sh", "-c", rf"zstd -dc {shlex.quote(str(dump))} | grep -c '^\[Event '"]
             )
             ours = scan(dump, games, jobs=1)
-            headers = read_headers_seconds_per_game(sources) * games
+            headers = read_headers_seconds_per_game(dump) * games
             cpu = ours.cpu_seconds
             print(f"{gigabytes:g} GB of text, {games:,} games")
             print(f"  plymill       {cpu:7.1f} CPU-s, start-up included")
             print(f"  zstd + grep   {floor.cpu_seconds:7.1f} CPU-s: ", end="")
             print(f"plymill takes {cpu / floor.cpu_seconds:.2f} times that (target: at most 3)")
-            print(f"  read_headers  {headers:7.1f} CPU-s, from 10,000 games: ", end="")
+            print(f"  read_headers  {headers:7.1f} CPU-s, from {BASELINE_GAMES:,} games: ", end="")
             print(f"plymill is {headers / cpu:.1f} times as fast (target: at least 10)")
             print(f"  largest process {ours.peak_megabytes:.0f} MB (target: at most 500)")
             if arguments.two_cores:

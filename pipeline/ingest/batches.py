@@ -13,9 +13,10 @@ from typing import Any, Protocol
 import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from plymill.pipeline.pgn.encoding import decode
-from plymill.pipeline.pgn.limits import MAX_GAME_BYTES
+from plymill.pipeline.pgn.limits import MAX_GAME_BYTES, MAX_TAG_CHARACTERS
 from plymill.pipeline.pgn.lines import Integers, Mask, Octets, runs
 from plymill.pipeline.pgn.split import Span
 from plymill.pipeline.pgn.tags import read_tags, tag_value
@@ -59,15 +60,23 @@ class TagReading:
 
     def __call__(self, batch: Batch, rows: Integers, *names: str) -> npt.NDArray[Any]:
         encoded = [batch.tag(name).take(rows).dictionary_encode("encode") for name in names]
-        values = [column.dictionary.to_numpy(zero_copy_only=False) for column in encoded]
+        values = [
+            _shortened(column.dictionary).to_numpy(zero_copy_only=False) for column in encoded
+        ]
         codes = encoded[0].indices.to_numpy().astype(np.int64)
         if len(names) == 2:
             width = max(len(values[1]), 1)
             pairs = codes * width + encoded[1].indices.to_numpy()
             pairs, codes = np.unique(pairs, return_inverse=True)
             values = [values[0][pairs // width], values[1][pairs % width]]
-        meanings: npt.NDArray[Any] = np.fromiter(map(self._read, *values), self._kind)
-        return meanings.take(codes)
+        meanings: npt.NDArray[Any] = np.fromiter(map(self._read, *values), self._kind)[codes]
+        return meanings
+
+
+def _shortened(values: pa.Array) -> pa.Array:
+    """A value past the limit is refused later; until then it must not swell a cache."""
+    cut = pc.binary_slice if pa.types.is_binary(values.type) else pc.utf8_slice_codeunits
+    return cut(values, 0, MAX_TAG_CHARACTERS)
 
 
 class SplitGames:
@@ -106,8 +115,10 @@ class TidyGames:
 
     def _lines_of(self, name: str) -> Integers:
         opening = f"[{name}".encode()
-        lines: Integers = np.flatnonzero(_begin_with(self.heads, opening[:8]))
-        lines = lines[self.quotes[2 * lines] - self.line_starts[lines] == len(opening) + 1]
+        alike = np.flatnonzero(_begin_with(self.heads, opening[:8]))
+        lines: Integers = alike[
+            self.quotes[2 * alike] - self.line_starts[alike] == len(opening) + 1
+        ]
         if rest := opening[8:]:
             words = _words(self.data)[self.line_starts[lines] + 8] | _LOWER_CASE
             lines = lines[_begin_with(words, rest)]

@@ -5,16 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from plymill.pipeline.ingest.remote import is_remote, probe
-from plymill.pipeline.pgn.encoding import decode, wide_encoding
 from plymill.pipeline.pgn.limits import MIB
 from plymill.schemas.errors import PlymillError, UsageError
 from plymill.schemas.plaintext import printable, without_secrets
+from plymill.schemas.textfile import decode_text
 
 _MAX_LIST_BYTES = 16 * MIB
 _SHA256 = re.compile(r"(?:sha256:)?([0-9a-fA-F]{64})")
-_LISTED = re.compile(
-    r"^[\s\ufeff]*?([0-9a-fA-F]{64})[ \t]+\*?(?:.*[/\\])?(.+?)[ \t]*$", re.MULTILINE
-)
+_LISTED = re.compile(r"^[ \t]*([0-9a-fA-F]{64})[ \t]+\*?(?:.*[/\\])?(.+?)[ \t]*$", re.MULTILINE)
 
 
 def expected_checksums(checksum: str, names: Sequence[str]) -> list[str]:
@@ -47,8 +45,7 @@ def _read_list(location: str) -> str:
                 f"The checksum {_shown(location)} is neither 64 hex digits nor a file that can be"
                 f" read ({error.strerror}). Give a SHA-256 or a sha256sums.txt."
             ) from error
-    codec = wide_encoding(raw)
-    return decode(raw.decode(codec, "replace").encode() if codec else raw)
+    return decode_text(raw)
 
 
 def _shown(location: str) -> str:

@@ -51,10 +51,10 @@ class RangeRequest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class RangeSummary(msgspec.Struct, frozen=True):
     """Offsets count from the start of the range's text."""
 
-    frame_lengths: tuple[int, ...]  # the text of each frame that was scanned
+    frame_lengths: tuple[int, ...]  # of the text of each frame scanned; none if it declined
     head: bytes  # up to the first sure boundary
     tail: bytes  # from `tail_offset` on
-    tail_offset: int
+    tail_offset: int | None  # None if the range has no sure boundary, and so is all head
     tally: Tally
 
 
@@ -90,7 +90,7 @@ def scan_range(request: dict[str, Any], dump_root: Path | None) -> dict[str, pa.
     try:
         summary, found = _scan(wanted, _locate(wanted, dump_root))
     except (DamageError, OSError):
-        summary, found = RangeSummary((), b"", b"", 0, Tally()), merged([])
+        summary, found = RangeSummary((), b"", b"", None, Tally()), merged([])
     return {
         "candidates": found.candidates,
         "rejects": found.rejects,
@@ -106,8 +106,8 @@ def read_result(tables: dict[str, pa.Table]) -> tuple[RangeSummary, Findings]:
 def _locate(request: RangeRequest, root: Path | None) -> Path:
     """Under a root, the dump may be mounted elsewhere: every ending of its path is tried."""
     parts = PurePath(request.path).parts
-    places = [root.joinpath(*parts[at:]) for at in range(len(parts))] if root else []
-    for place in places or [Path(request.path)] * (root is None):
+    places = [root.joinpath(*parts[at:]) for at in range(len(parts))] if root else [Path(*parts)]
+    for place in places:
         try:
             path = place.resolve(strict=True)
             allowed = root is None or path.is_relative_to(root.resolve())
@@ -143,7 +143,7 @@ def _scan(request: RangeRequest, path: Path) -> tuple[RangeSummary, Findings]:
         if sum(part.candidates.nbytes for part in parts) > RESULT_BYTES:
             break
     if scanner is None:
-        return RangeSummary(tuple(lengths), head, b"", -1, Tally()), merged([])
+        return RangeSummary(tuple(lengths), head, b"", None, Tally()), merged([])
     scanner.catch_up()
     found = merged([*parts, scanner.take()])
     return RangeSummary(tuple(lengths), head, scanner.unscanned, scanner.offset, found.tally), found

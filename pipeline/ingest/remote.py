@@ -44,7 +44,7 @@ class _InterruptedError(Exception):
 
 
 def is_remote(source: str) -> bool:
-    return source.lower().startswith(("http://", "https://", "s3://"))
+    return source.startswith("s3://") or source.lower().startswith(("http://", "https://"))
 
 
 def probe(url: str, head_bytes: int) -> tuple[Remote, bytes]:
@@ -127,7 +127,7 @@ def _failure(url: str, cause: str, cure: str) -> PlymillError:
 
 
 def _fetch(url: str, offset: int) -> _Reply:
-    return (_fetch_s3 if url.lower().startswith("s3://") else _fetch_http)(url, offset)
+    return (_fetch_s3 if url.startswith("s3://") else _fetch_http)(url, offset)
 
 
 def _fetch_http(url: str, offset: int) -> _Reply:
@@ -170,12 +170,12 @@ def _request(url: str, offset: int) -> urllib.request.Request:
 
 
 def _fetch_s3(url: str, offset: int) -> _Reply:
-    from plymill.pipeline.lake.s3 import s3_client
+    from plymill.pipeline.lake.s3 import s3_client, split_url
 
     client = s3_client()
     from botocore.exceptions import BotoCoreError, ClientError
 
-    bucket, _, key = url[len("s3://") :].partition("/")
+    bucket, key = split_url(url)
     wanted = {"Range": f"bytes={offset}-"} if offset else {}
     try:
         reply = client.get_object(Bucket=bucket, Key=key, **wanted)

@@ -26,7 +26,7 @@ from plymill.pipeline.ingest.ranges import (
 )
 from plymill.pipeline.ingest.scanner import Findings, Scanner, merged
 from plymill.pipeline.ingest.stored import verified
-from plymill.pipeline.ingest.text import read_text
+from plymill.pipeline.ingest.text import Passage, read_text
 from plymill.pipeline.pgn.limits import MIB
 from plymill.pipeline.pgn.rejects import READER_VERSION
 from plymill.schemas.errors import PlymillError
@@ -42,6 +42,7 @@ MapRanges = Callable[[Iterable[dict[str, Any]]], Iterator[dict[str, pa.Table]]]
 SEGMENT_BYTES = 8 * MIB  # of text, when streaming
 # Long enough to dwarf the cost of a task, and short enough to share out evenly.
 _RANGE_TEXT_BYTES = 128 * MIB
+_FAILURES = (DamageError, PlymillError, OSError)
 
 
 @dataclass(frozen=True)
@@ -112,45 +113,41 @@ def _streamed(
 ) -> Iterator[Segment]:
     scanner = Scanner(dump.name, dump.id, selection, start.text_offset, limit)
     places = _Places(start)
-    stored_end, reported, seen = start.frame_offset, start.text_offset, 0
-
-    def segment() -> Segment:
-        nonlocal reported, seen
-        found = scanner.take()
-        reported, seen = scanner.offset, seen + found.tally.seen
-        return _segment(found, places.bookmark(reported), stored_end, dump)
-
+    reported, stored_end = start.text_offset, start.frame_offset
     try:
-        try:
-            for passage in read_text(dump, start):
-                places.add(passage.frame.frame_text_offset, passage.frame.frame_offset)
-                stored_end = passage.stored_end
-                scanner.feed(passage.data)
-                if scanner.at_limit:
-                    break
-                if scanner.offset - reported >= SEGMENT_BYTES:
-                    yield segment()
-        except (DamageError, PlymillError, OSError) as error:
-            if isinstance(error, CutShortError):
-                scanner.finish(cut=True)
-            else:
-                scanner.catch_up()
-            if scanner.at_limit:  # the damage lies beyond what was asked for
-                yield segment()
-                return
-            raise
-        if not scanner.at_limit:
-            stored_end = dump.size or stored_end
-            scanner.finish()
-    except (DamageError, PlymillError, OSError):
+        for passage in _fed(scanner, read_text(dump, start)):
+            places.add(passage.frame.frame_text_offset, passage.frame.frame_offset)
+            stored_end = passage.stored_end
+            if scanner.offset - reported >= SEGMENT_BYTES:
+                reported = scanner.offset
+                yield _segment(scanner.take(), places.bookmark(reported), stored_end, dump)
+    except _FAILURES:
         if scanner.offset > reported:
-            yield segment()
+            yield _segment(scanner.take(), places.bookmark(scanner.offset), stored_end, dump)
         raise
-    last = segment()
-    if not seen and not start.text_offset:
-        found = "holds no PGN games" if scanner.offset else "is empty"
-        raise DamageError(f"{found}. Check that it is the right file, and that it arrived whole.")
-    yield last
+    found = scanner.take()
+    if not (reported or found.tally.seen):
+        lack = "holds no PGN games" if scanner.offset else "is empty"
+        raise DamageError(f"{lack}. Check that it is the right file, and that it arrived whole.")
+    yield _segment(found, places.bookmark(scanner.offset), stored_end, dump)
+
+
+def _fed(scanner: Scanner, passages: Iterator[Passage]) -> Iterator[Passage]:
+    """Yield each passage and then scan it, up to the limit or the last game that is whole."""
+    try:
+        for passage in passages:
+            yield passage
+            scanner.feed(passage.data)
+            if scanner.at_limit:
+                return
+    except _FAILURES as error:
+        if isinstance(error, CutShortError):
+            scanner.finish(cut=True)
+        else:
+            scanner.catch_up()
+        if not scanner.at_limit:  # or the damage lies beyond what was asked for
+            raise
+    scanner.finish()
 
 
 class _Planner:
@@ -218,7 +215,7 @@ def _joined(
         for text_offset, (frame_offset, _) in zip(text_offsets[:-1], request.frames, strict=False):
             places.add(text_offset, frame_offset)
         seam += summary.head
-        if summary.tail_offset >= 0:
+        if summary.tail_offset is not None:
             scanner = Scanner(dump.name, dump.id, selection, start.text_offset)
             scanner.feed(seam)
             scanner.finish()

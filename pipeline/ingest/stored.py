@@ -15,6 +15,7 @@ from typing import Any, BinaryIO
 
 import xxhash
 
+from plymill.pipeline.ingest.damage import DamageError
 from plymill.pipeline.ingest.dumps import Dump, Pipe
 from plymill.pipeline.ingest.remote import Download, Remote
 from plymill.pipeline.pgn.limits import MIB
@@ -76,7 +77,7 @@ def on_disk(dump: Dump) -> Iterator[Dump]:
         file.flush()
         try:
             yield replace(dump, source=path, size=file.tell())
-        except PlymillError:  # the copy is of no use
+        except (PlymillError, DamageError):  # the copy is of no use
             path.unlink()
             raise
         path.unlink()

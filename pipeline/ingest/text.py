@@ -22,7 +22,7 @@ from plymill.pipeline.ingest.decompress import (
 from plymill.pipeline.ingest.dumps import Dump, Pipe
 from plymill.pipeline.ingest.stored import on_disk, open_stored
 from plymill.pipeline.pgn.encoding import wide_encoding
-from plymill.pipeline.pgn.limits import MIB
+from plymill.pipeline.pgn.limits import MAX_STRETCH_BYTES, MIB
 from plymill.schemas.selection import Bookmark
 
 log = logging.getLogger(__name__)
@@ -128,10 +128,13 @@ def _vouched(
 
 
 def _scout_past(scout: Iterator[Block], position: int, target: int) -> int:
-    with suppress(CutShortError):  # the main reader reports that when it gets there
+    """Read to the end of a frame, or to where the main reader will have to give up anyway."""
+    barren = 0
+    with suppress(CutShortError):
         for block in scout:
             position += len(block.data)
-            if block.ends_frame and position >= target:
+            barren = 0 if any(mark in block.data for mark in b"[*-") else barren + len(block.data)
+            if (block.ends_frame or barren > MAX_STRETCH_BYTES) and position >= target:
                 break
     return position
 

@@ -35,7 +35,8 @@ _TOKEN = re.compile(
 _SWALLOWED_MOVE = re.compile(r"(?:[a-h][1-8]|O-O)[^\s{]{0,6}+\s*+(?:\$\d+\s*+)*+[{(]")
 _SHORT_COMMENT = re.compile(r"\{[^{}]*+\}")
 _UNADORNED = re.compile(
-    r"\s*+(?:(?:[0-9]++\.++|[KQRBNOa-h][-Oa-hx1-8]++(?:=[QRBN])?[+#?!]*+) ++)*+(?:1-0|0-1|1/2-1/2|\*)"
+    r"\s*+(?:(?:[0-9]++\.++|[KQRBNOa-h][-Oa-hx1-8]++(?:=[QRBN])?[+#?!]*+) ++)*+"
+    r"(?:1-0|0-1|1/2-1/2|\*)"
 )
 
 

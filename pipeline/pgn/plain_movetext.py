@@ -21,8 +21,8 @@ from plymill.pipeline.pgn.lines import Integers, Mask, starts_of
 
 _SAN = r"(?:[KQRBN][a-h]?[1-8]?x?[a-h][1-8]|(?:[a-h]x)?[a-h](?:[2-7]|[18]=[QRBN])|O-O(?:-O)?)"
 _NUMBER = r"[1-9][0-9]{0,3}\.(?:\.\.)?"
-_COMMAND = r"\[%(?:eval|clk|emt) [-+#0-9.,:/M]+\]"
-_REMARK = rf"(?:{_COMMAND}|[A-Za-z]+)"  # without a digit or a dash, a word is no move
+_COMMAND = r"\[%(?:eval|clk|emt) [-+#0-9.,:/M]{1,20}\]"
+_REMARK = rf"(?:{_COMMAND}|[A-Za-z]{{1,20}})"  # without a digit or a dash, a word is no move
 _COMMENT = rf"\{{~?{_REMARK}(?:~{_REMARK})*~?\}}"
 _PLY = rf"(?:{_NUMBER}~?)?{_SAN}[+#]?[!?]?[!?]?~(?:\$[0-9]{{1,3}}~|{_COMMENT}~)*"
 _PLAIN = rf"^~?(?:{_PLY})*(?:1-0|0-1|1/2-1/2|\*)$".replace("~", r"(?:[ \n]+)")

@@ -42,7 +42,10 @@ _RESULT = rb"\*|(?<![\w$/-])(?:1%b0|0%b1|1/2(?:%b1/2)?|\xc2?\xbd%b\xc2?\xbd)(?![
     (_DASH,) * 4
 )
 _FIRST_MOVE = rb"[\r\n][ \t]*+1\.[ \t]*+" + _MOVE
-_MARK = rb"(?P<result>%b)|(?P<tag>%b)|(?P<first_move>%b)|(?P<comment>\{)|(?P<open>\()|(?P<close>\))"
+_MARK = (
+    rb"(?P<result>%b)|(?P<tag>%b)|(?P<first_move>%b)|(?P<comment>\{)|(?P<open>\(++)|(?P<close>\)++)"
+)
+# Passes over moves and closed comments, up to the next thing that bears on where the game ends.
 _NEXT_MARK = re.compile(
     rb"(?:[^{;\[()*01\r\n\xc2\xbd]++|%b|(?:;|[\r\n]%%)[^\r\n]*+|(?!%b|%b|%b)[^{()])*+(?:%b)?"
     % (
@@ -53,9 +56,10 @@ _NEXT_MARK = re.compile(
         _MARK % (_RESULT, _TAG_OPENING, _FIRST_MOVE),
     )
 )
-_BRACE = re.compile(rb"[{}]")
-_TAG_IN_COMMENT = re.compile(
-    rb"(?:[\r\n]|%b)(?:[ \t]|\xef\xbb\xbf)*+(?=%b)" % (_RESULT, _TAG_OPENING)
+_BRACE = re.compile(rb"\{++|\}")
+_GAME_IN_COMMENT = re.compile(
+    rb"(?:[\r\n]|%b)(?:[ \t]|\xef\xbb\xbf)*+(?=%b)|(?:%b)\s*?(?=%b)"
+    % (_RESULT, _TAG_OPENING, _RESULT, _FIRST_MOVE)
 )
 _REST_OF_LINE = re.compile(rb"(?:[^\r\n\[{]++|%b|(?!%b)[\[{])*+" % (_CLOSED_COMMENT, _TAG_OPENING))
 _PADDING = b" \t\r\n\x00\x1a"
@@ -139,7 +143,7 @@ def _end_of_moves(data: bytes, at: int, end: int, *, tagged: bool) -> int:
             if not closed:
                 return at
         elif kind in ("open", "close"):
-            depth = depth + 1 if kind == "open" else max(depth - 1, 0)
+            depth = max(depth + len(mark[kind]) * (1 if kind == "open" else -1), 0)
         elif depth == 0 and kind == "first_move" and not tagged:
             return mark.start(kind)
         elif depth == 0 and kind == "result":
@@ -153,14 +157,14 @@ def _end_of_moves(data: bytes, at: int, end: int, *, tagged: bool) -> int:
 def _end_of_comment(data: bytes, at: int, end: int) -> tuple[int, bool]:
     """Where a comment that does not simply close ends, and whether it closed.
 
-    Tags that come before another `{`, or with no `}` in reach, belong to the next game.
+    It was never closed if a game starts in it before another `{`, or with no `}` in reach.
     """
     while True:
         brace = _BRACE.search(data, at, min(end, at + MAX_GAME_BYTES + 1))
         if brace and brace[0] == b"}":
             return brace.end(), True
-        if tag := _TAG_IN_COMMENT.search(data, at, brace.start() if brace else end):
-            return tag.end(), False
+        if game := _GAME_IN_COMMENT.search(data, at, brace.start() if brace else end):
+            return game.end(), False
         if not brace:
             return end, False
         at = brace.end()

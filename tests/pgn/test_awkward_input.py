@@ -194,6 +194,11 @@ def test_games_after_an_unclosed_comment_survive_without_blank_lines():
     assert read(text).lines == [SCOTCH_SAN, "d4 d5"]
 
 
+def test_games_after_an_unclosed_comment_survive_without_tags():
+    reading = read("1. e4 { oops 1-0\n\n1. d4 d5 0-1\n\n1. c4 { fine } *\n")
+    assert (reading.lines, len(reading.rejects)) == (["d4 d5", "c4"], 1)
+
+
 @pytest.mark.parametrize(
     "ending",
     ["[Eve", '[Event "Te', '[Event "Test"]\n', '[Event "Test"]\n\n']

@@ -185,6 +185,12 @@ def test_chess960_castles_king_takes_rook(variant):
     assert (reading.plies[-1]["san"], reading.plies[-1]["uci"]) == ("O-O-O", "d1a1")
 
 
+@pytest.mark.parametrize("castles", ["O-O", "e1g1", "e1h1"])
+def test_standard_castling_is_the_kings_move_however_it_is_written(castles):
+    text = pgn(f"e4 e5 Nf3 Nf6 Bc4 Bc5 {castles} *")
+    assert column(text, "san", "uci")[-1] == ("O-O", "e1g1")
+
+
 def test_a_set_up_position_may_start_with_black():
     text = pgn("40... Kd7 41. e4 *", FEN="4k3/8/8/8/8/8/4P3/4K3 b - - 3 40")
     assert column(text, "ply", "color", "legal_moves") == [(1, "black", 5), (2, "white", 6)]
