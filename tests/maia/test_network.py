@@ -1,5 +1,6 @@
 import functools
 import json
+import os
 
 import chess
 import chess.pgn
@@ -93,3 +94,9 @@ def test_castling_and_promotions_have_lc0s_places():
 )
 def test_the_model_is_the_one_nearest_the_rating(rating, model):
     assert nearest_model(rating) == model
+
+
+def test_onnxruntimes_telemetry_is_switched_off(monkeypatch):
+    monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
+    Network(parse_weights(file_of(random_network(1))))
+    assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"

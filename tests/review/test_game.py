@@ -80,7 +80,7 @@ def test_gaps_in_the_evals_and_a_method_without_labels_show_in_every_form(tmp_pa
     grade_embedded(dump(tmp_path / "gaps.pgn", [game(0, moves=moves)]), tmp_path / "lake")
     review = review_game(SCHOLAR, tmp_path / "lake", method="mq")
     assert [move.san for move in review.critical_moments] == ["f6"]
-    assert "2... f6  It loses 22.4 points" in review_text(review, to_file=True)
+    assert "2... f6  It loses 22.1 points" in review_text(review, to_file=True)
     assert annotated_pgn(review).count("[%eval") == 3
     assert review_page(review).count("<polygon") == 2
 

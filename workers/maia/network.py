@@ -1,10 +1,10 @@
 """One Maia model, built as an ONNX graph from its weights and run on one thread."""
 
+import os
 from typing import Any
 
 import numpy as np
 import onnx
-import onnxruntime
 
 from plymill.workers.maia.encoding import Encoded
 from plymill.workers.maia.weightfile import INPUT_PLANES, Block, Conv, PolicyWeights
@@ -15,6 +15,10 @@ _OPSET, _IR_VERSION = 13, 8
 
 class Network:
     def __init__(self, weights: PolicyWeights) -> None:
+        # onnxruntime reports to Microsoft unless this is set before it loads.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+        import onnxruntime
+
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         self._session = onnxruntime.InferenceSession(
