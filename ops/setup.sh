@@ -76,7 +76,7 @@ fi
 if [ "$purpose" = test ]; then
     uv sync --quiet --frozen --python "$python" --all-extras
 else
-    uv sync --quiet --frozen --python "$python" --no-dev --inexact
+    uv sync --quiet --frozen --python "$python" --all-extras --no-dev --inexact
 fi
 
 if [ -n "$own_browser" ] && ! .venv/bin/playwright install --with-deps --only-shell chromium; then
