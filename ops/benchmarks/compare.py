@@ -36,8 +36,12 @@ def replaced(rows: pa.Table, **columns: pa.Array) -> pa.Table:
     return rows
 
 
-def build_lake(folder: Path, games: pa.Table, plies: pa.Table, player_games: int) -> None:
+def build_lake(
+    folder: Path, games: pa.Table, plies: pa.Table, player_games: int, last_ply: int | None
+) -> None:
     scores = score_games(games, plies)
+    if last_ply:
+        plies = plies.filter(pc.less_equal(plies["ply"], last_ply))
     lake, layer, dice = Lake.open(folder, create=True), scores_layer(), np.random.default_rng(0)
     for number in range(math.ceil(player_games / len(scores))):
         ids = pa.array([f"{number:04x}{row:04x}" for row in range(len(games))])
@@ -73,13 +77,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dump", type=Path)
     parser.add_argument("--player-games", type=int, default=12_000_000)
+    parser.add_argument("--last-ply", type=int, help="store no later plies, to build faster")
     parser.add_argument("--lake", type=Path, help="keep the lake here, and reuse it")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.lake or Path(scratch, "lake")
         if not folder.exists():
             games, plies = one_part(arguments.dump, Path(scratch, "seed"))
-            build_lake(folder, games, plies, arguments.player_games)
+            build_lake(folder, games, plies, arguments.player_games, arguments.last_ply)
         cost = measure([*PLYMILL, "compare", "--lake", folder, "--format", "json"])
         plies = sum(part.plies.rows for part in Lake.open(folder).state.parts())
     compared = json.loads(cost.output)["tables"]["correlations"][0]["n"]

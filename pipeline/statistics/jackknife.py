@@ -100,13 +100,10 @@ class Cell:
         by_player, by_pairing = ((replicates[1:] - replicates[0]) ** 2).reshape(2, -1)
         twice = by_pairing.sum() * (1 - 1 / (pairings or 1))
         variance = max(by_player.sum() * (1 - 1 / players) - twice, twice)
-        # Satterthwaite's degrees of freedom are few when a few players make up the variance. One
-        # odd row does that too, so they are held to at least what the groups' sizes would give.
-        unsteadiness = (by_player**2).sum() + (by_pairing**2).sum()
-        observed = 3 * variance**2 / unsteadiness if unsteadiness else math.inf
-        sizes = (self["n"][0] - self["n"][1 : 1 + GROUPS]) ** 2
-        expected = sizes.sum() ** 2 / (sizes**2).sum()
-        freedom = min(max(observed, expected), players - 1, (pairings or players) - 1)
+        # A group's part in the variance grows with the square of its size, so a few very active
+        # players leave few degrees of freedom. Judging that from the data covers too rarely.
+        parts = (self["n"][0] - self["n"][1 : 1 + GROUPS]) ** 2
+        freedom = min(parts.sum() ** 2 / (parts**2).sum(), players - 1, (pairings or players) - 1)
         return math.sqrt(variance), float(stdtrit(freedom, _UPPER_TAIL))
 
 

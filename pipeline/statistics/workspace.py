@@ -63,9 +63,13 @@ class Workspace:
         opponent, then the terms to sum. A row with a NULL key is left out.
         """
         rows = self._render(template, values)
-        columns = self.connection.sql(rows).columns
+        query = self.connection.sql(rows)
+        columns = query.columns
         keys, terms = columns[: columns.index("own")], columns[columns.index("rival") + 1 :]
-        return _cells(self.run("sums", rows=rows, keys=keys), keys, ["n", *terms])
+        # Counting is four times as fast as summing exactly.
+        flags = [name for name, kind in zip(columns, query.types, strict=True) if kind == "BOOLEAN"]
+        sums = self.run("sums", rows=rows, keys=keys, terms=terms, flags=flags)
+        return _cells(sums, keys, ["n", *terms])
 
     def table(self, name: str, figures: Iterable[Figure]) -> Table:
         """Computes the figures, which are given lazily."""

@@ -74,7 +74,7 @@ def test_its_sql_runs_as_it_stands(browser, page, lake):
     with plymill.connect(lake) as connection:
         answers = [connection.sql(sql).fetchall() for sql in (sample, *sections)]
     assert answers[0] == [(2000, league.PLAYERS, league.PLAYERS)]
-    assert sum(map(bool, answers)) >= 14  # nobody has 50 games at one speed
+    assert sum(map(bool, answers)) == 13  # two end on 50 games at a speed, which nobody has
 
 
 def test_hostile_names_and_addresses_stay_text(browser, tmp_path):

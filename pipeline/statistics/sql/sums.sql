@@ -6,7 +6,9 @@ SELECT
     {{ key_list }},
     coalesce(own, {{ groups }} + other, {{ 2 * groups }} + pairing) AS slot,
     count(*) AS n,
-    exact_sum(COLUMNS(* EXCLUDE ({{ key_list }}, own, rival, other, pairing)))
+--% for term in terms
+    {{ "sum" if term in flags else "exact_sum" }}("{{ term }}")::DOUBLE AS "{{ term }}",
+--% endfor
 FROM (
     SELECT *, nullif(rival, own) AS other, (own + other) % {{ groups }} AS pairing
     FROM terms
