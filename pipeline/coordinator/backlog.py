@@ -7,11 +7,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from plymill.pipeline.lake.index import GameIndex, first_of_each
+from plymill.pipeline.pgn.rejects import reject_rows
 from plymill.pipeline.pgn.replay import moves_hashes
 from plymill.schemas.records import LakeFile
 from plymill.schemas.tables import CANDIDATES, GAMES
 
 QUEUED = CANDIDATES.append(pa.field("segment", pa.int64()))
+ID_CONFLICT = "id_conflict"
 _IDENTITY = pa.schema(map(GAMES.field, ["game_id", "month", "date", "text_hash", "moves_hash"]))
 # The scan pauses while this much text is waiting.
 MAX_BACKLOG_BYTES = 32 * 2**20
@@ -48,6 +50,11 @@ def against_lake(candidates: pa.Table, index: GameIndex, files: list[LakeFile]) 
         known.filter(taken & ~conflicting),
         candidates.filter(conflicting),
     )
+
+
+def conflict_rows(candidates: pa.Table) -> pa.Table:
+    detail = "The lake has a game with this id and other moves."
+    return reject_rows(candidates, ID_CONFLICT, [detail] * candidates.num_rows)
 
 
 class Backlog:

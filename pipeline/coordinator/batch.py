@@ -3,13 +3,16 @@
 from dataclasses import dataclass, field
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from plymill.pipeline.coordinator.backlog import ID_CONFLICT, conflict_rows
 from plymill.pipeline.coordinator.dispatcher import Result
 from plymill.pipeline.coordinator.publisher import Publisher
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.parts import PART_PLIES
 from plymill.schemas.analysis import Analysis
-from plymill.schemas.tables import REJECTS, RUN_GAMES, conform
+from plymill.schemas.records import Tally
+from plymill.schemas.tables import CANDIDATES, REJECTS, RUN_GAMES, conform
 
 # Further bounds on a commit's memory, for runs of tiny shards or of games that need no grading.
 MAX_RESULTS = 2_000
@@ -49,14 +52,28 @@ class Batch:
     def add_rejects(self, rejects: pa.Table) -> None:
         self._keep(conform(rejects, REJECTS), self._rejects)
 
-    def publish(self, publisher: Publisher, change: Change) -> int:
-        """Add everything to `change`, and say how many of the graded games were new."""
-        if self._run_games:
-            rows = pa.concat_tables(self._run_games)
-            publisher.add_run_games(change, self.run, self.analysis, rows)
-        if self._rejects:
-            publisher.add_rejects(change, self.analysis, pa.concat_tables(self._rejects))
-        return publisher.add_games(change, self.analysis, [r.parcel for r in self.results])
+    def publish(self, publisher: Publisher, change: Change) -> Tally:
+        """Add everything to `change`, and correct the tally for games that others got in first."""
+        parcels = [result.parcel for result in self.results]
+        overtaken = self.graded - publisher.add_games(change, self.analysis, parcels)
+        members, rejects = self._run_games, self._rejects
+        conflicts = 0
+        if overtaken:
+            refused = conflict_rows(
+                conform(publisher.conflicts(self.analysis, parcels), CANDIDATES)
+            )
+            conflicts, rejects = refused.num_rows, [*rejects, conform(refused, REJECTS)]
+            is_member = ~pc.field("game_id").isin(refused["game_id"].combine_chunks())
+            members = [rows.filter(is_member) for rows in members]
+        if members:
+            publisher.add_run_games(change, self.run, self.analysis, pa.concat_tables(members))
+        if rejects:
+            publisher.add_rejects(change, self.analysis, pa.concat_tables(rejects))
+        return Tally(
+            graded=-overtaken,
+            already_in_lake=overtaken - conflicts,
+            rejected={ID_CONFLICT: conflicts},
+        )
 
     def _keep(self, rows: pa.Table, tables: list[pa.Table]) -> None:
         if rows.num_rows:

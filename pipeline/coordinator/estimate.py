@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from plymill.pipeline.coordinator.backlog import against_lake
+from plymill.pipeline.coordinator.backlog import ID_CONFLICT, against_lake
 from plymill.pipeline.coordinator.dispatcher import Dispatcher
 from plymill.pipeline.coordinator.executor import OpenExecutor
 from plymill.pipeline.coordinator.request import Request
@@ -128,7 +128,7 @@ class _Census:
         games = self._lake.consistently(
             lambda state: against_lake(candidates, index, state.files_of("games", self._analysis))
         )
-        conflicts = {"id_conflict": games.conflicting.num_rows}
+        conflicts = {ID_CONFLICT: games.conflicting.num_rows}
         self.tally += Tally(already_in_lake=games.known.num_rows, rejected=conflicts)
         return games.new
 

@@ -1,14 +1,19 @@
 """The shards that are out with workers: how many may be, which are back, and when to give up."""
 
+import contextlib
 import queue
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import Future
 
 import pyarrow as pa
 
 from plymill.pipeline.coordinator.dispatcher import MAX_ATTEMPTS, Dispatcher, Result
-from plymill.schemas.tasks import Task
+from plymill.pipeline.coordinator.executor import OpenExecutor
+from plymill.pipeline.coordinator.recovery import recover
+from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.lake.staging import Tenancy
+from plymill.schemas.tasks import Progress, Task
 
 # The cap on staged shards: one running and one waiting for each slot.
 SHARDS_PER_SLOT = 2
@@ -17,12 +22,31 @@ MAX_SET_ASIDE_IN_A_ROW = 8
 TICK_SECONDS = 0.1
 
 
+@contextlib.contextmanager
+def open_flight(
+    lake: Lake,
+    progress: Progress,
+    open_executor: OpenExecutor,
+    on_progress: Callable[[Progress], None],
+) -> Iterator["Flight"]:
+    """A desk and an executor for some work. At the end, what is left in staging is committed."""
+    with Tenancy(lake.store, progress) as tenancy:
+
+        def announce(progress: Progress) -> None:
+            tenancy.progress = progress
+            on_progress(progress)
+
+        yield Flight(Dispatcher(tenancy.desk, open_executor), announce)
+    recover(lake)
+
+
 class Flight:
     """Each shard is known by a table with a row for each of its games."""
 
-    def __init__(self, dispatcher: Dispatcher) -> None:
+    def __init__(self, dispatcher: Dispatcher, announce: Callable[[Progress], None]) -> None:
+        self.announce = announce
         self.wake = threading.Event()  # set when a shard comes back
-        self._dispatcher = dispatcher
+        self.dispatcher = dispatcher
         self._shards: dict[Future[Result], pa.Table] = {}
         self._returned = queue.SimpleQueue[Future[Result]]()
         self._set_aside_in_a_row = 0
@@ -32,14 +56,14 @@ class Flight:
 
     @property
     def slots(self) -> int:
-        return max(1, self._dispatcher.executor.slots)
+        return max(1, self.dispatcher.executor.slots)
 
     @property
     def has_room(self) -> bool:
         return len(self._shards) < SHARDS_PER_SLOT * self.slots
 
     def send(self, task: Task, tables: Mapping[str, pa.Table], shard: pa.Table) -> None:
-        future = self._dispatcher.submit(task, tables)
+        future = self.dispatcher.submit(task, tables)
         self._shards[future] = shard
         future.add_done_callback(self._on_return)
 
@@ -54,7 +78,7 @@ class Flight:
     def reason_to_give_up(self) -> str | None:
         if self._set_aside_in_a_row >= MAX_SET_ASIDE_IN_A_ROW:
             return f"Gave up after {self._set_aside_in_a_row} shards in a row were set aside."
-        return self._dispatcher.breakdown()
+        return self.dispatcher.breakdown()
 
     def _on_return(self, future: Future[Result]) -> None:
         if not future.cancelled():

@@ -10,11 +10,11 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from plymill.pipeline.coordinator.backlog import Backlog, against_lake
+from plymill.pipeline.coordinator.backlog import ID_CONFLICT, Backlog, against_lake, conflict_rows
 from plymill.pipeline.coordinator.batch import Batch
-from plymill.pipeline.coordinator.dispatcher import Dispatcher, Result
+from plymill.pipeline.coordinator.dispatcher import Result
 from plymill.pipeline.coordinator.executor import OpenExecutor
-from plymill.pipeline.coordinator.flight import TICK_SECONDS, Flight, set_aside_notice
+from plymill.pipeline.coordinator.flight import TICK_SECONDS, Flight, open_flight, set_aside_notice
 from plymill.pipeline.coordinator.ledger import Ledger
 from plymill.pipeline.coordinator.pace import Pace
 from plymill.pipeline.coordinator.publisher import Publisher
@@ -23,9 +23,7 @@ from plymill.pipeline.coordinator.request import Request, RunSummary
 from plymill.pipeline.coordinator.scanner import DumpEnded, Scanned, Scanner
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.staging import Tenancy
 from plymill.pipeline.lake.state import LakeState
-from plymill.pipeline.pgn.rejects import reject_rows
 from plymill.schemas.plaintext import without_secrets
 from plymill.schemas.records import Run, RunState, Tally
 from plymill.schemas.tasks import GradeTask, Progress
@@ -50,14 +48,9 @@ def grade_run(
     recover(lake)
     run = _Grading(lake, request, Pace(shard_games))
     if run.has_unread_dumps:
-        with Tenancy(lake.store, Progress(request.run_id, request.analysis.name)) as tenancy:
-
-            def announce(progress: Progress) -> None:
-                tenancy.progress = progress
-                on_progress(progress)
-
-            run.drive(Dispatcher(tenancy.desk, open_executor), should_stop, announce)
-        recover(lake)
+        progress = Progress(request.run_id, request.analysis.name)
+        with open_flight(lake, progress, open_executor, on_progress) as flight:
+            run.drive(flight, should_stop)
     return run.summary()
 
 
@@ -87,20 +80,15 @@ class _Grading:
     def has_work(self) -> bool:
         return bool(self._unread or self._backlog or self._backlog.holds_copies or self._flight)
 
-    def drive(
-        self,
-        dispatcher: Dispatcher,
-        should_stop: Callable[[], bool],
-        on_progress: Callable[[Progress], None],
-    ) -> None:
-        self._dispatcher, request = dispatcher, self._request
-        self._flight = Flight(dispatcher)
-        self._wake = self._flight.wake
-        scanner = Scanner(request.dumps, self._starts, request.selection, dispatcher, self._wake)
+    def drive(self, flight: Flight, should_stop: Callable[[], bool]) -> None:
+        self._flight, request = flight, self._request
+        scanner = Scanner(
+            request.dumps, self._starts, request.selection, flight.dispatcher, flight.wake
+        )
         try:
-            self._work(scanner, should_stop, on_progress)
+            self._work(scanner, should_stop)
         finally:
-            dispatcher.close()
+            flight.dispatcher.close()
             scanner.close()
         self._collect()
         if self._state == "running":
@@ -130,14 +118,9 @@ class _Grading:
             engine_cpu_seconds=self._engine_cpu_seconds,
         )
 
-    def _work(
-        self,
-        scanner: Scanner,
-        should_stop: Callable[[], bool],
-        on_progress: Callable[[Progress], None],
-    ) -> None:
+    def _work(self, scanner: Scanner, should_stop: Callable[[], bool]) -> None:
         while self.has_work and not should_stop():
-            self._wake.clear()
+            self._flight.wake.clear()
             self._collect()
             if reason := self._flight.reason_to_give_up():
                 self._problems.append(without_secrets(reason))
@@ -145,11 +128,11 @@ class _Grading:
                 return
             self._take_from(scanner)
             self._dispatch()
-            on_progress(self._progress())
+            self._flight.announce(self._progress())
             if self._should_commit():
                 self._commit()
             elif self.has_work:
-                self._wake.wait(TICK_SECONDS)
+                self._flight.wake.wait(TICK_SECONDS)
 
     def _take_from(self, scanner: Scanner) -> None:
         # Enough ahead that the end of the scan is seen in time to even out the last shards.
@@ -181,9 +164,8 @@ class _Grading:
         self._ledger.found(games.known["segment"].to_pylist())
         self._batch.add_members(games.known)
         if count := games.conflicting.num_rows:
-            detail = "The lake has a game with this id and other moves."
-            self._batch.add_rejects(reject_rows(games.conflicting, "id_conflict", [detail] * count))
-            self._ledger.rejected(games.conflicting["segment"].to_pylist(), ["id_conflict"] * count)
+            self._batch.add_rejects(conflict_rows(games.conflicting))
+            self._ledger.rejected(games.conflicting["segment"].to_pylist(), [ID_CONFLICT] * count)
         self._backlog.add(games.new)
 
     def _dispatch(self) -> None:
@@ -234,9 +216,7 @@ class _Grading:
 
         def prepare(state: LakeState) -> Change:
             change = Change()
-            # Another coordinator may have graded some of the same games meanwhile.
-            overtaken = batch.graded - batch.publish(self._publisher, change)
-            tally = self._ledger.tally + Tally(graded=-overtaken, already_in_lake=overtaken)
+            tally = self._ledger.tally + batch.publish(self._publisher, change)
             change.analyses = [] if self._analysis.name in state.analyses else [self._analysis]
             change.runs = [self._record(tally)]
             return change
@@ -278,7 +258,7 @@ class _Grading:
             done=self._pace.done,
             remaining=self._games_remaining(),
             games_per_second=self._pace.games_per_second(),
-            slots=self._dispatcher.executor.slots,
+            slots=self._flight.dispatcher.executor.slots,
             problems=tuple(self._problems),
         )
 

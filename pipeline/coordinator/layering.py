@@ -8,9 +8,9 @@ import msgspec
 import pyarrow as pa
 
 from plymill.pipeline.coordinator.batch import MAX_RESULTS
-from plymill.pipeline.coordinator.dispatcher import Dispatcher, Result
+from plymill.pipeline.coordinator.dispatcher import Result
 from plymill.pipeline.coordinator.executor import OpenExecutor
-from plymill.pipeline.coordinator.flight import TICK_SECONDS, Flight, set_aside_notice
+from plymill.pipeline.coordinator.flight import TICK_SECONDS, Flight, open_flight, set_aside_notice
 from plymill.pipeline.coordinator.pace import Pace
 from plymill.pipeline.coordinator.publisher import Publisher
 from plymill.pipeline.coordinator.recovery import BYTES_PER_COMMIT, recover
@@ -19,7 +19,6 @@ from plymill.pipeline.coordinator.uncovered import Uncovered
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.layers import current_layers
-from plymill.pipeline.lake.staging import Tenancy
 from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.layers import LinesSettings, MaiaSettings
 from plymill.schemas.plaintext import without_secrets
@@ -47,14 +46,8 @@ def add_layer(
     lake.commit(lambda state: _made_current(state, task))
     layering = _Layering(lake, task, run, Pace(shard_games))
     if layering.pending and not should_stop():
-        with Tenancy(lake.store, layering.progress(slots=0)) as tenancy:
-
-            def announce(progress: Progress) -> None:
-                tenancy.progress = progress
-                on_progress(progress)
-
-            layering.drive(Dispatcher(tenancy.desk, open_executor), should_stop, announce)
-        recover(lake)
+        with open_flight(lake, layering.progress(slots=0), open_executor, on_progress) as flight:
+            layering.drive(flight, should_stop)
     return layering.summary()
 
 
@@ -79,24 +72,18 @@ class _Layering:
         self._games = self._errors = 0
         self._cpu_seconds = 0.0
 
-    def drive(
-        self,
-        dispatcher: Dispatcher,
-        should_stop: Callable[[], bool],
-        on_progress: Callable[[Progress], None],
-    ) -> None:
-        flight = Flight(dispatcher)
+    def drive(self, flight: Flight, should_stop: Callable[[], bool]) -> None:
         try:
             while self._state == "stopped" and not should_stop():
                 flight.wake.clear()
                 self._step(flight)
-                on_progress(self.progress(dispatcher.executor.slots))
+                flight.announce(self.progress(flight.dispatcher.executor.slots))
                 if self._should_commit():
                     self._commit()
                 elif flight:
                     flight.wake.wait(TICK_SECONDS)
         finally:
-            dispatcher.close()
+            flight.dispatcher.close()
         self._collect(flight)
         self._commit()
         self.pending = self._uncovered.count() if self._state != "complete" else 0

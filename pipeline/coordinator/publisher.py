@@ -75,6 +75,14 @@ class Publisher:
             change.layers.append(layer)
         return int(games.num_rows)
 
+    def conflicts(self, analysis: Analysis, parcels: Sequence[Parcel]) -> pa.Table:
+        """The graded games whose ids the lake has, with other moves."""
+        graded = _gathered(parcels, "games")
+        files = self._lake.state.files_of("games", analysis.name)
+        stored = self.index.stored(files, graded, graded.select(["game_id", "moves_hash"]).schema)
+        twins = stored.take(pc.index_in(graded["game_id"], value_set=stored["game_id"]))
+        return graded.filter(pc.not_equal(graded["moves_hash"], twins["moves_hash"]))
+
     def add_run_games(self, change: Change, run: str, analysis: Analysis, rows: pa.Table) -> None:
         new = self.index.absent(self._lake.state.files_of("run_games", analysis.name, run), rows)
         for month, month_rows in _by_month(new.sort_by("game_id")):

@@ -85,6 +85,13 @@ class AnalysisChoice(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def is_embedded(self) -> bool:
         return self.evals == "embedded" or self.analysis == EMBEDDED.name
 
+    @property
+    def label(self) -> str | None:
+        """The word for this search in an analysis's name, if a search was chosen."""
+        if self.nodes or self.depth:
+            return f"nodes-{self.nodes}" if self.nodes else f"depth-{self.depth}"
+        return self.preset
+
     def resolve(self, execution: Execution, state: LakeState) -> Analysis:
         if self.is_embedded:
             return EMBEDDED
@@ -106,8 +113,7 @@ class AnalysisChoice(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         """As `resolve`, but keep to the analysis that this choice has given before."""
         if self.is_embedded or self.analysis:
             return self.resolve(execution, state)
-        uniform = f"nodes-{self.nodes}" if self.nodes else self.depth and f"depth-{self.depth}"
-        label = uniform or self.preset or DEFAULT_PRESET
+        label = self.label or DEFAULT_PRESET
         earlier = [name for name in state.analyses if re.search(rf"-{label}-[0-9a-f]+$", name)]
         if len(earlier) > 1:
             raise PlymillError(

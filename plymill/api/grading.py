@@ -117,9 +117,8 @@ def _add_layers(
     execution.check_broker()
     opened = Lake.open(lake)
     # `--preset quick` and the like only say which of the lake's analyses is meant.
-    uniform = f"nodes-{choice.nodes}" if choice.nodes else choice.depth and f"depth-{choice.depth}"
-    wanted = "embedded" if choice.is_embedded else choice.analysis or choice.preset or uniform
-    name = resolve_analysis(lake, wanted or None)
+    wanted = "embedded" if choice.is_embedded else choice.analysis or choice.label
+    name = resolve_analysis(lake, wanted)
     plan = layers.plan(opened.state.analyses[name], execution)
     with stop_on_signals() as should_stop:
         return plan.add(

@@ -220,6 +220,20 @@ def test_games_that_another_coordinator_commits_first_are_not_added_twice(tmp_pa
     assert contents(lake) == contents(tmp_path / "alone")
 
 
+def test_an_id_that_another_coordinator_takes_meanwhile_for_other_moves_is_reported(tmp_path, lake):
+    rival = dump(tmp_path / "rival.pgn", [game(1, moves=movetext(2))])
+    summary = grade_embedded(
+        dump(tmp_path / "a.pgn", [1, 3]),
+        lake,
+        intercept=lambda *_: grade_embedded(rival, lake) and None,
+    )
+    assert counts(summary) == (2, 1, 0, 0, 1, 0)
+    assert globbed(lake, "rejects", "game_id, reason, dump") == [
+        ("g0000001", "id_conflict", "a.pgn")
+    ]
+    assert (summary.run, "g0000001") not in globbed(lake, "run_games", "run, game_id")
+
+
 def test_results_staged_before_a_crash_are_not_searched_again(tmp_path, lake, sent, monkeypatch):
     games = dump(tmp_path / "a.pgn", range(4))
     with monkeypatch.context() as patch:

@@ -61,7 +61,7 @@ def find_weights(given: str | os.PathLike[str] | None) -> WeightSet:
     """The weights in `given`, else those that `plymill weights` has fetched, all fit to run."""
     if not all(map(importlib.util.find_spec, ("onnx", "onnxruntime"))):
         raise PlymillError(
-            "Maia needs onnx and onnxruntime. Install them with `pip install 'plymill[maia]'`, "
+            "Maia needs onnx and onnxruntime. In plymill's folder run `pip install '.[maia]'`, "
             "or use --lines, which needs neither."
         )
     folder = weights_folder(given)
