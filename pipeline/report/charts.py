@@ -109,9 +109,9 @@ class Chart:
             if len(self.places) * (max(map(len, self.places)) + 1) > 48:
                 for label in axes.get_xticklabels():
                     label.set(rotation=40, horizontalalignment="right", rotation_mode="anchor")
-        if self.from_zero:
-            axes.set_ylim(bottom=min(0, *axes.dataLim.intervaly))
         if self.reference:
             value, name = self.reference
             line = axes.axvline if self.horizontal else axes.axhline
             line(value, color=_INK, lw=0.8, ls="--", label=name)
+        if self.from_zero:
+            axes.set_ylim(bottom=min(0, *axes.dataLim.intervaly))

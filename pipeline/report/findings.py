@@ -21,6 +21,8 @@ from plymill.pipeline.statistics.metrics import ACPL
 from plymill.pipeline.statistics.reliability import SET_SIZES, TARGET
 from plymill.pipeline.statistics.tracking import GAME_COUNTS
 
+_PER_SPEED = ", counted once for each speed that they play"
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -100,8 +102,9 @@ def _tracking(comparison: Comparison) -> Finding | None:
         "tracks rating better than {} in a single game",
         "Neither {} is clearly better at tracking rating in a single game",
     )
-    if max(direction(acpl), direction(rival)) <= 0:
-        claim = f"Neither ACPL nor {comparison.rival.label} clearly predicts rating from one game."
+    ranks = _contest(comparison, "tracking", "spearman", split=ALL)
+    if ranks and max(map(direction, ranks[:2])) <= 0:
+        claim = f"Neither ACPL nor {comparison.rival.label} clearly follows rating in one game."
     return Finding(
         claim,
         f"For held-out players within a speed, ACPL explains {PERCENT.prose(acpl)} of the variance "
@@ -124,7 +127,8 @@ def _accumulation(comparison: Comparison) -> Finding | None:
                 claim,
                 f"A player's mean ACPL then explains {PERCENT.prose(acpl)} of the variance and "
                 f"mean {comparison.rival.label} {PERCENT.prose(rival)}: a difference of "
-                f"{POINTS.prose(gap)} points, over {size(gap)}.",
+                f"{POINTS.prose(gap)} points, over {size(gap)}"
+                f"{_PER_SPEED}.",
             )
     return None
 
@@ -150,7 +154,8 @@ def _reliability(comparison: Comparison) -> Finding | None:
         ),
         f"A reliability of {TARGET} takes {needed(acpl)} with ACPL and {needed(rival)} with "
         f"{label}. The halves of {games} games correlate at {CORRELATION.value(acpl)} and "
-        f"{CORRELATION.value(rival)}: a difference of {CORRELATION.prose(gap)}, over {size(gap)}.",
+        f"{CORRELATION.value(rival)}: a difference of {CORRELATION.prose(gap)}, over {size(gap)}"
+        f"{_PER_SPEED}.",
     )
 
 

@@ -48,7 +48,7 @@ def _chart(
         points.setdefault(series(figure), {})[place(figure)] = figure
     fewest, most = min(f.n for f in known), max(f.n for f in known)
     sizes = ("" if fewest == most else f"{fewest:,} to ") + counted(most, known[0].unit)
-    gaps = " Some have too little data to show." * (len(known) < len(every))
+    gaps = " Sparse points are left out." * (len(known) < len(every))
     ordered = {name: points[name] for name in dict.fromkeys(map(series, every)) if name in points}
     return Chart(title, f"{sizes} a point.{gaps}", ordered, places, **looks)
 

@@ -70,7 +70,8 @@ def _player_sections(comparison: Comparison) -> list[Section]:
             "Tracking rating",
             "Within a speed, a line from a metric's rank to rating is fitted on four fifths of the "
             "players and tested on the rest, five times over. First for single games, then for a "
-            "player's mean over several. Correlations are signed so that more is better.",
+            "player's mean over several, a player counting once at each speed. Correlations are "
+            "signed so that more is better.",
             [
                 *contest("Variance in rating explained", "tracking", "held_out_r2", *shares),
                 summary(
@@ -214,7 +215,7 @@ def _move_sections(comparison: Comparison) -> list[Section]:
             "errors_by_clock",
             "Mistakes by time left",
             "By the seconds on the mover's clock before the move. Time runs short late in a game, "
-            "and in hard positions, so this shows no cause.",
+            "and in hard positions, so this proves no cause.",
             [grid_of_statistics(share, tables["errors_by_clock"].where(**labelled), level, rates)],
         ),
         Section(

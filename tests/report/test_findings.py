@@ -16,11 +16,13 @@ ROWS = Figure("player-game", 1234)
 
 
 def findings(difference, each=(0.1, 0.05, 0.15)):
-    figures = (
-        ROWS.of("held_out_r2", "acpl", Estimate(*each)),
-        ROWS.of("held_out_r2", "accuracy_lichess", Estimate(*each)),
-        ROWS.of("held_out_r2_difference", "accuracy_lichess", Estimate(*difference), "acpl"),
-    )
+    figures = ()
+    for name in ("held_out_r2", "spearman"):
+        figures += (
+            ROWS.of(name, "acpl", Estimate(*each)),
+            ROWS.of(name, "accuracy_lichess", Estimate(*each)),
+            ROWS.of(f"{name}_difference", "accuracy_lichess", Estimate(*difference), "acpl"),
+        )
     tables = {name: Table(name, figures * (name == "tracking"), "") for name in COMPARE_TABLES}
     methods = built_in_methods()
     return comparison_findings(
@@ -40,8 +42,8 @@ def test_one_metric_beats_another_only_if_the_paired_interval_says_so(difference
     assert findings(difference)[0].claim.startswith(claim)
 
 
-def test_no_winner_is_named_between_two_metrics_that_predict_nothing():
-    assert "clearly predicts" in findings((0.02, 0.01, 0.03), each=(0, -0.02, 0.02))[0].claim
+def test_no_winner_is_named_between_two_metrics_that_track_nothing():
+    assert "clearly follows" in findings((0.02, 0.01, 0.03), each=(0, -0.02, 0.02))[0].claim
 
 
 def test_a_claim_carries_its_interval_and_size_and_unanswered_questions_are_named():
