@@ -3,6 +3,8 @@
 import sys
 from pathlib import Path
 
+import pytest
+
 from ops.loopback import is_alive, wait_until
 from plymill.workers.executors.cluster.broker import live_workers
 from tests.cluster.runs import assert_undisturbed, finish, grade, tasks_started
@@ -66,3 +68,15 @@ def test_worker_without_stockfish_says_so_and_grades_embedded_evals(cluster, cli
     dump = cluster.folder / "evals.pgn"
     dump.write_text('[Event "?"]\n\n1. e4 { [%eval 0.3] } e5 { [%eval 0.4] } *\n')
     assert finish(cluster.plymill("grade", dump, "--evals", "embedded", "--json"))["graded"] == 1
+
+
+def test_only_a_worker_with_the_weights_does_maia_work(cluster, test_data):
+    pytest.importorskip("onnxruntime")
+    weights = ("--maia-weights", test_data / "maia")
+    bare = cluster.worker(env={"XDG_DATA_HOME": str(cluster.folder)})
+    run = grade(cluster, "--limit", 1, "--maia", *weights)
+    run.await_log("the run needs Maia")
+    equipped = cluster.worker(*weights)
+    assert [layer["state"] for layer in finish(run)["layers"]] == ["complete", "complete"]
+    assert len(tasks_started(equipped)) == 1
+    assert "failed" not in bare.log

@@ -7,6 +7,7 @@ import pytest
 
 from ops.loopback import rows_of
 from tests.cluster.runs import assert_undisturbed, finish, grade, tasks_started
+from tests.lake.test_s3 import s3  # noqa: F401
 
 FRAMES = 6
 
@@ -24,6 +25,13 @@ def test_two_workers_share_a_run_and_give_the_local_rows(cluster, stall, clean_r
     assert_undisturbed(run, cluster.lake, clean_rows)
     assert (len(tasks_started(first)), len(tasks_started(second))) == (4, 2)
     assert cluster.redis.client.llen("celery") == 1
+
+
+@pytest.mark.usefixtures("s3")
+def test_workers_need_no_shared_folder_with_a_lake_on_s3(cluster, clean_rows):
+    cluster.lake = "s3://chess/cluster"
+    cluster.worker()
+    assert_undisturbed(grade(cluster), cluster.lake, clean_rows)
 
 
 def test_real_month_gives_the_local_rows_with_any_shard_size(cluster, cli, test_data):
