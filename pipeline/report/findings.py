@@ -51,14 +51,16 @@ def comparison_findings(comparison: Comparison) -> list[Finding]:
     }
     found = {topic: find(comparison) for topic, find in topics.items()}
     findings = [finding for finding in found.values() if finding]
-    needs = f"A figure needs at least {MIN_PLAYERS} different players and pairings"
+    needs = (
+        f"A figure needs at least {MIN_PLAYERS} players, and as many games between different pairs"
+    )
     if not findings:
         seats = comparison.seats
         has = f"{counted(seats.player_games, 'player-game')} of {counted(seats.players, 'player')}"
         return [
             Finding(
                 "There is too little data to compare the metrics.",
-                f"{needs}; this selection has {has}.",
+                f"{needs}. This selection has {has}.",
             )
         ]
     if missing := [topic for topic, finding in found.items() if not finding]:

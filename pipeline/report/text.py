@@ -7,6 +7,7 @@ from plymill.pipeline.report.findings import Finding
 from plymill.pipeline.report.grids import Grid
 from plymill.pipeline.report.numbers import counted
 from plymill.pipeline.report.sections import Section
+from plymill.pipeline.statistics.bands import ALL
 from plymill.pipeline.statistics.comparison import Comparison
 from plymill.pipeline.statistics.provenance import Provenance
 from plymill.schemas.plaintext import printable
@@ -53,7 +54,7 @@ def disputed_lines(comparison: Comparison) -> list[str]:
         for g in comparison.disputed
         if g.metric == rival.column
     ]
-    if not rows:
+    if not rows or not comparison.tables["disagreement"].known(split=ALL):
         return []
     title = f"Where ACPL and {rival.label} are furthest apart (--table disputed_games)"
     header = ("shift", "ACPL", "score", "plies", "side", "game")

@@ -5,11 +5,14 @@ import io
 import json
 import math
 import shutil
+import signal
+import threading
 
 import numpy as np
 import pytest
 
 import plymill
+from plymill.api.querying import explained_query_errors
 from plymill.schemas.studies import COMPARE_TABLES
 from tests.statistics import league
 from tests.statistics.league import figure
@@ -202,3 +205,15 @@ def test_analyses_are_never_pooled(sample_lake, tmp_path):
 def test_a_wrong_argument_is_refused_by_name(lake, arguments, message):
     with pytest.raises(plymill.UsageError, match=message):
         plymill.compare(lake, **arguments)
+
+
+def test_ctrl_c_in_the_middle_of_a_script_is_an_interruption(lake):
+    script = "CREATE TABLE t AS SELECT sum(hash(i)) FROM range(30_000_000_000) AS r(i); SELECT 1"
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with plymill.connect(lake) as connection, pytest.raises(KeyboardInterrupt):
+            threading.Timer(0.3, signal.raise_signal, [signal.SIGINT]).start()
+            with explained_query_errors():
+                connection.sql(script)
+    finally:
+        signal.signal(signal.SIGINT, previous)
