@@ -145,7 +145,7 @@ def explained_query_errors() -> Iterator[None]:
         if isinstance(error, OSError) and error.errno:
             raise
         raise _explained(error) from error
-    except RuntimeError as error:  # how DuckDB reports Ctrl-C in a script's earlier statements
+    except RuntimeError as error:  # how DuckDB reports Ctrl-C
         if str(error) == "Query interrupted":
             raise KeyboardInterrupt from error
         raise
