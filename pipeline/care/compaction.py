@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from plymill.pipeline.lake.change import Change, new_name
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.parts import PART_PLIES, in_game_order
+from plymill.pipeline.lake.parts import FULL_SHARE, PART_PLIES, in_game_order
 from plymill.pipeline.lake.state import LakeState, Part
 from plymill.schemas.records import LakeFile
 
@@ -59,7 +59,7 @@ def _merges(
         groups: list[list[LakeFile]] = [[]]
         filled = 0.0
         for file in sorted(peers, key=lambda file: file.dates or (datetime.date.max,) * 2):
-            if share(file) > 0.75:
+            if share(file) >= FULL_SHARE:
                 continue
             if filled + share(file) > 1:
                 groups.append([])

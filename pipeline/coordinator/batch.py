@@ -9,7 +9,7 @@ from plymill.pipeline.coordinator.backlog import ID_CONFLICT, conflict_rows
 from plymill.pipeline.coordinator.dispatcher import Result
 from plymill.pipeline.coordinator.publisher import Publisher
 from plymill.pipeline.lake.change import Change
-from plymill.pipeline.lake.parts import PART_PLIES
+from plymill.pipeline.lake.parts import FULL_SHARE, PART_PLIES
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.records import Tally
 from plymill.schemas.tables import CANDIDATES, REJECTS, RUN_GAMES, conform
@@ -34,7 +34,7 @@ class Batch:
     @property
     def is_full(self) -> bool:
         return (
-            self.plies >= PART_PLIES
+            self.plies >= FULL_SHARE * PART_PLIES
             or len(self.results) >= MAX_RESULTS
             or self._row_bytes >= MAX_ROW_BYTES
         )

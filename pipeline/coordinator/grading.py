@@ -182,7 +182,10 @@ class _Grading:
             self._last_cut = time.monotonic()
 
     def _collect(self) -> None:
+        """Settle the shards that are back, committing whenever they fill a part."""
         for shard, outcome in self._flight.returns():
+            if self._batch.is_full:
+                self._commit()
             if isinstance(outcome, Result):
                 self._settle(shard, outcome)
             else:

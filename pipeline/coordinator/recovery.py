@@ -11,7 +11,7 @@ from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.staging import DamagedParcelError, Desk, desks
 
 # About a part's worth of staged Parquet.
-BYTES_PER_COMMIT = 20 * 2**20
+BYTES_PER_COMMIT = 12 * 2**20
 
 log = logging.getLogger(__name__)
 

@@ -6,6 +6,8 @@ import pyarrow.compute as pc
 
 # Large enough that a month is thousands of files, not millions; small enough to sort in memory.
 PART_PLIES = 1_000_000
+# A file this full is left as it is: one more shard, or a merge, could overfill it.
+FULL_SHARE = 0.75
 
 
 def in_game_order(
@@ -26,9 +28,10 @@ def in_game_order(
     counts, old_starts = all_counts[rows], (np.cumsum(all_counts) - all_counts)[rows]
     shifts = np.repeat(old_starts - (np.cumsum(counts) - counts), counts)
     positions = pa.array(np.arange(len(shifts)) + shifts)
-    # Column by column, so that only one is ever held twice.
+    # Column by column, so that only one is ever held twice, by us or by the allocator.
     schema, columns = plies.schema, plies.columns
     del plies
     for number in range(len(columns)):
         columns[number] = columns[number].take(positions)
+        pa.default_memory_pool().release_unused()
     return games.take(rows), pa.Table.from_arrays(columns, schema=schema)

@@ -16,7 +16,7 @@ from plymill.schemas.scores import METHOD_PHASES, METHOD_SCORES, PLAYER_GAMES, S
 from plymill.schemas.tables import conform
 
 # A batch takes about 250 bytes a ply, and 0.2 s to plan whatever its size.
-_BATCH_PLIES = 600_000
+_BATCH_PLIES = 500_000
 
 
 def scores_layer(book: str | None = None) -> Layer:
