@@ -9,7 +9,6 @@ from collections.abc import Mapping
 import chess
 import numpy as np
 import pyarrow as pa
-from rust_pgn_reader_python_binding import parse_games
 
 from plymill.pipeline.pgn.game import Game
 from plymill.pipeline.pgn.lines import (
@@ -28,6 +27,10 @@ _NO_SQUARE = 64
 
 
 def replay_quickly(games: Mapping[int, Game]) -> Lines | None:
+    try:
+        from rust_pgn_reader_python_binding import parse_games
+    except ImportError:  # whoever cannot use the binding loses only speed
+        return None
     offered = [index for index, game in games.items() if game.start.variant == "standard"]
     movetexts = pa.array([games[index].movetext for index in offered], pa.string())
     plain = are_plain(movetexts)
