@@ -75,14 +75,15 @@ class LocalExecutor:
             self._bury(child)
 
     def _start(self) -> subprocess.Popen[bytes]:
-        # In a session of its own, so that Ctrl-C reaches the coordinator alone.
+        # In a group of its own, so that Ctrl-C reaches the coordinator alone. A session of its own
+        # would also escape `nice`, since Linux shares the CPU out by session first.
         child = subprocess.Popen(
             [sys.executable, "-P", "-m", _CHILD, msgspec.json.encode(self._host).decode()],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             bufsize=0,
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
-            start_new_session=True,
+            process_group=0,
         )
         with self._lock:
             self._children.add(child)
