@@ -17,6 +17,7 @@ demo:
 test: check
 	$(BIN)/python -m compileall -q plymill/ plymill/schemas/ plymill/pipeline/ plymill/workers/
 	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+	sh ops/check_wheel.sh
 
 check:
 	@sh ops/setup.sh test

@@ -1,0 +1,100 @@
+"""Every name that users may rely on. Run as a module, it adds the new ones to surface.txt."""
+
+import dataclasses
+import inspect
+from pathlib import Path
+
+import msgspec
+
+import plymill
+from ops.schema_reference import RELATIONS, public_macros
+from plymill.api.choices import AnalysisChoice
+from plymill.api.doctor import Finding
+from plymill.api.layering import LayerChoice
+from plymill.api.nightly_config import NightlyConfig
+from plymill.api.statistics import Results
+from plymill.cli.main import plymill as root
+from plymill.pipeline.care.compaction import Compacted
+from plymill.pipeline.care.status import LakeStatus
+from plymill.pipeline.care.verification import Verdict
+from plymill.pipeline.coordinator.estimate import Estimate
+from plymill.pipeline.coordinator.request import LayersSummary, RunSummary
+from plymill.pipeline.nightly.night import Night
+from plymill.pipeline.query.script import sql_type
+from plymill.schemas.method import Method
+from plymill.schemas.selection import Filters
+
+PROMISED = Path(__file__).with_name("surface.txt")
+RECORDS = {
+    "grade gives": RunSummary,
+    "grade without dumps gives": LayersSummary,
+    "grade --dry-run gives": Estimate,
+    "nightly gives": Night,
+    "status gives": LakeStatus,
+    "verify gives": Verdict,
+    "compact gives": Compacted,
+    "doctor finds": Finding,
+    "filters take": Filters,
+    "method files take": Method,
+    "nightly files take": NightlyConfig,
+    "[[grade]] takes the analysis": AnalysisChoice,
+    "[[grade]] takes the layers": LayerChoice,
+}
+
+
+def _commands(command, path="plymill"):
+    flags = [flag for parameter in command.params for flag in _flags(parameter)]
+    yield f"command {path}", flags
+    for name, subcommand in getattr(command, "commands", {}).items():
+        yield from _commands(subcommand, f"{path} {name}")
+
+
+def _flags(parameter):
+    flags = [flag for flag in (*parameter.opts, *parameter.secondary_opts) if flag[0] == "-"]
+    choices = [f"{flags[0]}={choice}" for choice in getattr(parameter.type, "choices", ()) if flags]
+    return [*flags, *choices, *([f"${parameter.envvar}"] if parameter.envvar else [])]
+
+
+def _keys(kind, prefix=""):
+    for field in getattr(kind, "fields", ()):
+        yield prefix + field.encode_name
+        yield from _keys(field.type, f"{prefix}{field.encode_name}.")
+    inner = [getattr(kind, "item_type", None), *getattr(kind, "types", ())]
+    for each in filter(None, inner):
+        yield from _keys(each, prefix)
+
+
+def _groups():
+    yield from _commands(root)
+    yield "python", plymill.__all__
+    for name in plymill.__all__:
+        if inspect.isfunction(function := getattr(plymill, name)):
+            parameters = inspect.signature(function).parameters.values()
+            yield (
+                f"python {name}",
+                [
+                    f"{p.name}@{n}" if p.kind is p.POSITIONAL_OR_KEYWORD else p.name
+                    for n, p in enumerate(parameters)
+                    if p.kind is not p.VAR_KEYWORD
+                ],
+            )
+    yield "compare and calibrate give", [field.name for field in dataclasses.fields(Results)]
+    for group, record in RECORDS.items():
+        yield group, list(_keys(msgspec.inspect.type_info(record)))
+    for relation in RELATIONS:
+        columns = [f"{field.name}:{sql_type(field.type)}" for field in relation.schema]
+        yield f"view {relation.source}", columns
+    yield "macro", list(public_macros())
+
+
+def present():
+    return {f"{group} | {name}" for group, names in _groups() for name in names if name[0] != "_"}
+
+
+def promised():
+    return set(PROMISED.read_text().splitlines())
+
+
+if __name__ == "__main__":
+    PROMISED.touch()
+    PROMISED.write_text("".join(f"{line}\n" for line in sorted(promised() | present())))

@@ -1,0 +1,85 @@
+"""The commands and code that the docs show work, on a few short games."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import click
+import pytest
+
+from plymill.api.nightly_config import read_config
+from plymill.cli.main import plymill as root
+from tests.dumps import dump, game, movetext
+
+ROOT = Path(__file__).parent.parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+GAMES = [game(number, moves=movetext(number, plies=4)) for number in (1, 2)]
+# These need a network, a broker, weights or a real month. Their own tests run them.
+ONLY_PARSED = {"weights", "worker", "--maia", "drills", "book"}
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+def commands(page):
+    text = "".join(blocks(page, "(?:sh|console)")).replace("\\\n", " ")
+    lines = re.findall(r"^(?:\$ )?plymill (.*)", text, re.MULTILINE)
+    return [shlex.split(line.replace(" ID ", " g0000001 "), comments=True) for line in lines]
+
+
+@pytest.fixture(scope="module")
+def desk(cli, stockfish, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("docs")
+    cli("grade", dump(folder / "games.pgn", GAMES), "--lake", folder / "lake", "--preset", "quick")
+    return folder
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if commands(p) or blocks(p, "python")], ids=lambda page: page.name
+)
+def test_the_page_shows_commands_that_work(page, desk, cli, tmp_path):
+    folder = shutil.copytree(desk, tmp_path / "desk")
+    for block in blocks(page, "toml"):
+        if named := re.match(r"# (\w+\.toml)\n", block):
+            (folder / named[1]).write_text(block)
+    settings = {"PLYMILL_LAKE": "lake", "PLYMILL_JOBS": "1"}
+    for words in commands(page):
+        for word in words:
+            if word.endswith((".pgn", ".pgn.zst")):
+                dump(folder / word, GAMES)
+        if ONLY_PARSED.isdisjoint(words):
+            cli(*words, cwd=folder, env=settings)
+        else:
+            command = root.commands[words[0]]
+            command.make_parser(click.Context(command)).parse_args(words[1:])
+    for code in blocks(page, "python"):
+        subprocess.run([sys.executable, "-c", f"import plymill\n{code}"], cwd=folder, check=True)
+
+
+def test_no_command_hides_from_that_test_in_another_kind_of_block():
+    for page in PAGES:
+        rest = re.sub(r"^```(sh|console)\n.*?^```", "", page.read_text(), flags=re.S | re.M)
+        assert not re.findall(
+            rf"^ *(?:\$ )?plymill (?:{'|'.join(root.commands)}) +[-\w]*[-.]", rest, re.M
+        ), page
+
+
+def test_the_nightly_file_of_the_docs_is_accepted(tmp_path):
+    [text] = blocks(ROOT / "docs/nightly.md", "toml")
+    (tmp_path / "nightly.toml").write_text(text)
+    assert len(read_config(tmp_path / "nightly.toml", {}).gradings()) == 3
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            slugs = [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+            assert anchor in slugs, f"{path}#{anchor}"

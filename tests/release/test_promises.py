@@ -1,0 +1,58 @@
+"""What a release promises: its names stay, and its lakes open."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pyarrow.parquet as pq
+import pytest
+
+import plymill
+from plymill.pipeline.care.compaction import compact
+from plymill.pipeline.care.verification import verify
+from plymill.pipeline.lake.lake import Lake
+from tests.dumps import dump, globbed
+from tests.inline import grade_embedded
+from tests.release import surface
+
+HERE = Path(__file__).parent
+
+
+def test_no_promised_name_has_gone():
+    assert sorted(surface.promised() - surface.present()) == []
+
+
+def test_a_new_public_name_is_promised_on_purpose():
+    new = sorted(surface.present() - surface.promised())
+    assert new == [], "to promise these, run `python -m tests.release.surface`"
+
+
+@pytest.fixture
+def lake(tmp_path):
+    return shutil.copytree(HERE / "lake-1", tmp_path / "lake")
+
+
+def answers(lake):
+    """The queries of lake-1.json, which the release that wrote the lake answered there."""
+    recorded = json.loads((HERE / "lake-1.json").read_text())
+    with plymill.connect(lake) as connection:
+        return {query: [list(r) for r in connection.sql(query).fetchall()] for query in recorded}
+
+
+def test_a_lake_of_format_1_opens_whole(lake):
+    assert verify(Lake.open(lake)).problems == ()
+    assert answers(lake) == json.loads((HERE / "lake-1.json").read_text())
+    with plymill.connect(lake) as connection:
+        for table in ("games", "plies", "run_games", "rejects"):
+            columns = ", ".join(pq.read_schema(next(lake.glob(f"{table}/**/*.parquet"))).names)
+            shown = connection.sql(f"SELECT {columns} FROM {table} ORDER BY ALL").fetchall()
+            assert shown == globbed(lake, table)
+
+
+def test_a_lake_of_format_1_can_be_compacted_and_added_to(lake, tmp_path):
+    before = answers(lake)
+    compacted = compact(Lake.open(lake))
+    assert compacted.files_after < compacted.files_before
+    assert answers(lake) == before
+    assert grade_embedded(dump(tmp_path / "new.pgn", [1, 2]), lake).graded == 2
+    assert verify(Lake.open(lake)).problems == ()
