@@ -16,6 +16,7 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import msgspec
 import pyarrow as pa
 
 from ops.benchmarks.measure import PLYMILL, hardware, measure
@@ -111,17 +112,20 @@ def shards(folder: Path, given: argparse.Namespace) -> None:
 
 
 def lengthen_log(lake: Lake, commits: int) -> None:
-    """Repeat a real commit's files and run record, each time for another game and day."""
-    files = [(file, lake.read(file)) for file in lake.state.files.values()]
+    """Repeat a real commit under earlier dates. Opening and resuming never read such files."""
+    [part, *_] = lake.state.parts()
+    [members, *_] = lake.state.files_of("run_games")
+    files = [(file, lake.content(file)) for file in (*part.files, members)]
     runs = list(lake.state.runs.values())
 
     def copy(number: int, _state: object) -> Change:
         change, part = Change(runs=runs), new_name()
-        day = datetime.date(2013, 1, 1) + datetime.timedelta(days=number // 4)
-        place = {"analysis": runs[0].analysis, "month": f"{day:%Y-%m}"}
-        for file, rows in files:
-            rows = conform(rows, rows.schema, game_id=f"copy{number}", date=day, **place)
-            change.add(file.table, rows, part=file.part and part, scope=file.scope, **place)
+        day = datetime.date(2000, 1, 1) + datetime.timedelta(days=number // 4)
+        month = f"{day:%Y-%m}"
+        for file, content in files:
+            path = f"{file.path.rsplit('/', 2)[0]}/{month}/{new_name()}.parquet"
+            where = {"path": path, "month": month, "dates": (day, day), "part": file.part and part}
+            change.added.append((msgspec.structs.replace(file, **where), content))
         return change
 
     for number in range(lake.state.number, commits):
