@@ -30,6 +30,7 @@ from plymill.schemas.tasks import Task, TaskRef
 from plymill.workers.host import HostSettings, core_count
 from plymill.workers.tasks import TaskRunner
 
+GAMES_PER_COMMIT = 15_000  # a million plies
 # `plymill worker`, with CannedChild in place of its child processes.
 CANNED_PLYMILL = (
     sys.executable,
@@ -112,7 +113,10 @@ def shards(folder: Path, given: argparse.Namespace) -> None:
 
 
 def lengthen_log(lake: Lake, commits: int) -> None:
-    """Repeat a real commit under earlier dates. Opening and resuming never read such files."""
+    """Repeat a real commit under earlier dates, recorded as if its files were full-sized.
+
+    Past a million games, opening and resuming read only the files of the dates at hand.
+    """
     [part, *_] = lake.state.parts()
     [members, *_] = lake.state.files_of("run_games")
     files = [(file, lake.content(file)) for file in (*part.files, members)]
@@ -125,7 +129,9 @@ def lengthen_log(lake: Lake, commits: int) -> None:
         for file, content in files:
             path = f"{file.path.rsplit('/', 2)[0]}/{month}/{new_name()}.parquet"
             where = {"path": path, "month": month, "dates": (day, day), "part": file.part and part}
-            change.added.append((msgspec.structs.replace(file, **where), content))
+            change.added.append(
+                (msgspec.structs.replace(file, rows=GAMES_PER_COMMIT, **where), content)
+            )
         return change
 
     for number in range(lake.state.number, commits):
@@ -166,7 +172,7 @@ def main() -> None:
     for benchmark, own in flags.items():
         own.set_defaults(benchmark=benchmark)
     flags[throughput].add_argument("dump", type=Path)
-    flags[throughput].add_argument("--games", type=int, default=40)
+    flags[throughput].add_argument("--games", type=int, default=60)
     flags[throughput].add_argument("--jobs", type=int, default=core_count())
     flags[shards].add_argument("--counts", type=int, nargs="+", default=[200, 2_000, 20_000])
     flags[shards].add_argument("--slots", type=int, default=16)
