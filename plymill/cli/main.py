@@ -1,8 +1,8 @@
 """The `plymill` command: its subcommands, and how failures become exit codes."""
 
 import importlib
+import itertools
 import os
-import pkgutil
 import sys
 from pathlib import Path
 from typing import NoReturn
@@ -13,8 +13,25 @@ from plymill import __version__
 from plymill.cli import commands, logs, settings
 from plymill.schemas.errors import PlymillError, UsageError
 
+_SECTIONS = {
+    "Grade": ("grade", "nightly", "worker", "doctor", "weights"),
+    "Query": ("sql", "game", "drills", "views"),
+    "Study": ("compare", "calibrate", "report", "fidelity", "sensitivity", "methods", "book"),
+    "Look after a lake": ("status", "verify", "compact", "analyses"),
+}
+
+
+class _Sectioned(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, names in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(f"{name:<11}", self.commands[name].get_short_help_str(70)) for name in names]
+                )
+
 
 @click.group(
+    cls=_Sectioned,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="""\b
 Start with:
@@ -30,8 +47,8 @@ def plymill() -> None:
 
 
 def _add_commands() -> None:
-    for module in pkgutil.iter_modules(commands.__path__):
-        command = importlib.import_module(f"{commands.__name__}.{module.name}").command
+    for name in itertools.chain(*_SECTIONS.values()):
+        command = importlib.import_module(f"{commands.__name__}.{name}").command
         plymill.add_command(command)
         for leaf in getattr(command, "commands", {command.name: command}).values():
             leaf.params += [settings.OPTION, logs.OPTION]

@@ -13,7 +13,7 @@ def _count(flag: str, default: int, text: str, minimum: int = 1) -> options.Deco
     return click.option(flag, type=kind, default=default, show_default=True, metavar="N", help=text)
 
 
-@click.command("book")
+@click.command("book", short_help="Build an opening book from dumps.")
 @click.argument("dumps", metavar="DUMP...", nargs=-1, required=True)
 @click.option(
     "--output",

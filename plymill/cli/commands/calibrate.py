@@ -9,7 +9,7 @@ from plymill.cli import studies
 from plymill.schemas.studies import CALIBRATE_PLY_GAMES, CALIBRATE_TABLES
 
 
-@click.command("calibrate")
+@click.command("calibrate", short_help="Fit the centipawn-to-score curve to real results.")
 @studies.question(CALIBRATE_PLY_GAMES)
 @click.option(
     "--write-method",

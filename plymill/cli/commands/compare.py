@@ -9,7 +9,7 @@ from plymill.cli import studies
 from plymill.schemas.studies import COMPARE_PLY_GAMES, COMPARE_TABLES
 
 
-@click.command("compare")
+@click.command("compare", short_help="Set ACPL against every method's accuracy.")
 @studies.question(COMPARE_PLY_GAMES)
 @studies.output(COMPARE_TABLES)
 def command(table: str | None, output_format: str, output: Path | None, **question: Any) -> None:

@@ -8,7 +8,7 @@ import click
 from plymill.cli import options, queryflags
 
 
-@click.command("fidelity")
+@click.command("fidelity", short_help="Measure analyses against a reference, with their cost.")
 @options.lake
 @click.option(
     "--analysis",

@@ -9,7 +9,7 @@ from plymill.cli import studies
 from plymill.schemas.studies import COMPARE_PLY_GAMES
 
 
-@click.command("report")
+@click.command("report", short_help="Write both studies as one HTML file, with charts.")
 @click.option(
     "--output",
     required=True,

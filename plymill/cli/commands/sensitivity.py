@@ -7,7 +7,7 @@ import click
 from plymill.cli import options, queryflags
 
 
-@click.command("sensitivity")
+@click.command("sensitivity", short_help="Show how a method scores equal centipawn losses.")
 @queryflags.method
 @options.method_files
 @options.output("table", "csv", "json")

@@ -8,7 +8,7 @@ import click
 from plymill.cli import queryflags
 
 
-@click.command("views")
+@click.command("views", short_help="Write the views as a script for the DuckDB shell.")
 @queryflags.scope
 @click.option(
     "--output",
