@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -14,6 +15,9 @@ hypothesis.settings.load_profile("seeded")
 for name in [name for name in os.environ if name.startswith("PLYMILL_")]:
     if name != "PLYMILL_TEST_DATA":
         del os.environ[name]
+
+# A shell starts background jobs with Ctrl-C ignored, which the commands under test would inherit.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 PLYMILL = [sys.executable, "-m", "plymill"]
 SAMPLE = Path(__file__).parent.parent / "plymill" / "classics.pgn"
