@@ -14,8 +14,8 @@ import pyarrow as pa
 from plymill.pipeline.coordinator.backlog import ID_CONFLICT, against_lake
 from plymill.pipeline.coordinator.dispatcher import Dispatcher
 from plymill.pipeline.coordinator.executor import OpenExecutor
+from plymill.pipeline.coordinator.readahead import DumpEnded, ReadAhead, Scanned
 from plymill.pipeline.coordinator.request import Request
-from plymill.pipeline.coordinator.scanner import DumpEnded, Scanned, Scanner
 from plymill.pipeline.lake import parquet
 from plymill.pipeline.lake.change import new_name
 from plymill.pipeline.lake.index import GameIndex
@@ -136,18 +136,18 @@ class _Census:
 def _scan(request: Request, dispatcher: Dispatcher) -> Iterator[Scanned | DumpEnded]:
     wake = threading.Event()
     starts = request.starting_points(LakeState())
-    scanner = Scanner(request.dumps, starts, request.selection, dispatcher, wake)
+    readahead = ReadAhead(request.dumps, starts, request.selection, dispatcher, wake)
     try:
         unread = len(request.dumps)
         while unread:
             wake.clear()
-            if found := scanner.take():
+            if found := readahead.take():
                 unread -= isinstance(found, DumpEnded)
                 yield found
             elif not wake.wait(1) and (reason := dispatcher.breakdown()):
                 raise PlymillError(reason)
     finally:
-        scanner.close()
+        readahead.close()
 
 
 def _trial(dispatcher: Dispatcher, task: GradeTask, sample: pa.Table) -> Iterator[Parcel]:

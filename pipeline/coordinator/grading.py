@@ -11,16 +11,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from plymill.pipeline.coordinator.backlog import ID_CONFLICT, Backlog, against_lake, conflict_rows
-from plymill.pipeline.coordinator.batch import Batch
 from plymill.pipeline.coordinator.dispatcher import Result
 from plymill.pipeline.coordinator.executor import OpenExecutor
 from plymill.pipeline.coordinator.flight import TICK_SECONDS, Flight, open_flight, set_aside_notice
 from plymill.pipeline.coordinator.ledger import Ledger
 from plymill.pipeline.coordinator.pace import Pace
 from plymill.pipeline.coordinator.publisher import Publisher
+from plymill.pipeline.coordinator.readahead import DumpEnded, ReadAhead, Scanned
 from plymill.pipeline.coordinator.recovery import recover
 from plymill.pipeline.coordinator.request import Request, RunSummary
-from plymill.pipeline.coordinator.scanner import DumpEnded, Scanned, Scanner
+from plymill.pipeline.coordinator.settled import Settled
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.state import LakeState
@@ -62,7 +62,7 @@ class _Grading:
         self._unread = {n: 0.0 for n, start in enumerate(self._starts) if not start.complete}
         self._ledger = Ledger(self._starts)
         self._backlog = Backlog()
-        self._batch = Batch(self._id, self._analysis)
+        self._settled = Settled(self._id, self._analysis)
         self._publisher = Publisher(lake)
         self._state: RunState = "running" if self._unread else "complete"
         self._problems: list[str] = []
@@ -82,14 +82,14 @@ class _Grading:
 
     def drive(self, flight: Flight, should_stop: Callable[[], bool]) -> None:
         self._flight, request = flight, self._request
-        scanner = Scanner(
+        readahead = ReadAhead(
             request.dumps, self._starts, request.selection, flight.dispatcher, flight.wake
         )
         try:
-            self._work(scanner, should_stop)
+            self._work(readahead, should_stop)
         finally:
             flight.dispatcher.close()
-            scanner.close()
+            readahead.close()
         self._collect()
         if self._state == "running":
             finished: RunState = "incomplete" if self._problems else "complete"
@@ -118,7 +118,7 @@ class _Grading:
             engine_cpu_seconds=self._engine_cpu_seconds,
         )
 
-    def _work(self, scanner: Scanner, should_stop: Callable[[], bool]) -> None:
+    def _work(self, readahead: ReadAhead, should_stop: Callable[[], bool]) -> None:
         while self.has_work and not should_stop():
             self._flight.wake.clear()
             self._collect()
@@ -126,7 +126,7 @@ class _Grading:
                 self._problems.append(without_secrets(reason))
                 self._state = "failed"
                 return
-            self._take_from(scanner)
+            self._take_from(readahead)
             self._dispatch()
             self._flight.announce(self._progress())
             if self._should_commit():
@@ -134,16 +134,16 @@ class _Grading:
             elif self.has_work:
                 self._flight.wake.wait(TICK_SECONDS)
 
-    def _take_from(self, scanner: Scanner) -> None:
+    def _take_from(self, readahead: ReadAhead) -> None:
         # Enough ahead that the end of the scan is seen in time to even out the last shards.
         wanted = 4 * self._flight.slots * self._pace.shard_games(self._flight.slots)
         if not self._backlog.has_room(wanted):
             return
-        match scanner.take():
+        match readahead.take():
             case Scanned(dump, segment):
                 number = self._ledger.open(dump, segment)
                 self._unread[dump] = segment.fraction or 0.0
-                self._batch.add_rejects(segment.rejects)
+                self._settled.add_rejects(segment.rejects)
                 numbers = pa.repeat(number, segment.candidates.num_rows)
                 self._admit(segment.candidates.append_column("segment", numbers))
             case DumpEnded(dump, problem):
@@ -162,9 +162,9 @@ class _Grading:
             )
         )
         self._ledger.found(games.known["segment"].to_pylist())
-        self._batch.add_members(games.known)
+        self._settled.add_members(games.known)
         if count := games.conflicting.num_rows:
-            self._batch.add_rejects(conflict_rows(games.conflicting))
+            self._settled.add_rejects(conflict_rows(games.conflicting))
             self._ledger.rejected(games.conflicting["segment"].to_pylist(), [ID_CONFLICT] * count)
         self._backlog.add(games.new)
 
@@ -184,14 +184,14 @@ class _Grading:
     def _collect(self) -> None:
         """Settle the shards that are back, committing whenever they fill a part."""
         for shard, outcome in self._flight.returns():
-            if self._batch.is_full:
+            if self._settled.is_full:
                 self._commit()
             if isinstance(outcome, Result):
                 self._settle(shard, outcome)
             else:
                 first = f"{shard['game_id'][0]} in {shard['dump'][0]}"
                 self._report(set_aside_notice(shard.num_rows, first, outcome))
-            self._batch.claims += shard["game_id"].to_pylist()
+            self._settled.claims += shard["game_id"].to_pylist()
 
     def _settle(self, shard: pa.Table, result: Result) -> None:
         receipt, rejects = result.parcel.receipt(), result.parcel.table("rejects")
@@ -201,25 +201,27 @@ class _Grading:
         if rejects.num_rows:
             refused = shard.take(pc.index_in(rejects["game_id"], value_set=shard["game_id"]))
             self._ledger.rejected(refused["segment"].to_pylist(), rejects["reason"].to_pylist())
-            self._batch.add_rejects(rejects)
+            self._settled.add_rejects(rejects)
             shard = shard.filter(pc.invert(pc.is_in(shard["game_id"], rejects["game_id"])))
         self._ledger.graded(shard["segment"].to_pylist())
-        self._batch.add_members(shard)
-        self._batch.add_result(result, shard.num_rows)
+        self._settled.add_members(shard)
+        self._settled.add_result(result, shard.num_rows)
 
     def _should_commit(self) -> bool:
         scan_is_stuck = not self._unread or not self._backlog.has_room(1)
         if self._backlog.holds_copies and scan_is_stuck and not (self._backlog or self._flight):
             return True
         has_news = self._ledger.tally != self._committed_tally
-        return self.has_work and (self._batch.is_full or (has_news and self._pace.commit_is_due()))
+        return self.has_work and (
+            self._settled.is_full or (has_news and self._pace.commit_is_due())
+        )
 
     def _commit(self) -> None:
-        batch, self._batch = self._batch, Batch(self._id, self._analysis)
+        settled, self._settled = self._settled, Settled(self._id, self._analysis)
 
         def prepare(state: LakeState) -> Change:
             change = Change()
-            tally = self._ledger.tally + batch.publish(self._publisher, change)
+            tally = self._ledger.tally + settled.publish(self._publisher, change)
             change.analyses = [] if self._analysis.name in state.analyses else [self._analysis]
             change.runs = [self._record(tally)]
             return change
@@ -228,10 +230,10 @@ class _Grading:
         self._ledger.tally = self._committed_tally = change.runs[0].tally
         self._plies += sum(file.rows for file, _ in change.added if file.table == "plies")
         self._pace.committed()
-        for result in batch.results:
+        for result in settled.results:
             result.discard()
         if self._state == "running":
-            self._admit(self._backlog.release(batch.claims))
+            self._admit(self._backlog.release(settled.claims))
 
     def _record(self, tally: Tally) -> Run:
         return Run(

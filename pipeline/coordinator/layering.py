@@ -7,7 +7,6 @@ from collections.abc import Callable
 import msgspec
 import pyarrow as pa
 
-from plymill.pipeline.coordinator.batch import MAX_RESULTS
 from plymill.pipeline.coordinator.dispatcher import Result
 from plymill.pipeline.coordinator.executor import OpenExecutor
 from plymill.pipeline.coordinator.flight import TICK_SECONDS, Flight, open_flight, set_aside_notice
@@ -15,6 +14,7 @@ from plymill.pipeline.coordinator.pace import Pace
 from plymill.pipeline.coordinator.publisher import Publisher
 from plymill.pipeline.coordinator.recovery import BYTES_PER_COMMIT, recover
 from plymill.pipeline.coordinator.request import LayerSummary
+from plymill.pipeline.coordinator.settled import MAX_RESULTS
 from plymill.pipeline.coordinator.uncovered import Uncovered
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake

@@ -17,7 +17,7 @@ import pyarrow as pa
 from plymill.pipeline.ingest.damage import DamageError
 from plymill.pipeline.ingest.decompress import read_blocks
 from plymill.pipeline.ingest.dumps import sampled_fingerprint
-from plymill.pipeline.ingest.scanner import Findings, Scanner, merged
+from plymill.pipeline.ingest.sieve import Findings, Sieve, merged
 from plymill.pipeline.ingest.text import HELD_BYTES
 from plymill.pipeline.pgn.limits import MAX_GAME_BYTES, MIB
 from plymill.pipeline.pgn.rejects import READER_VERSION
@@ -120,7 +120,7 @@ def _locate(request: RangeRequest, root: Path | None) -> Path:
 
 
 def _scan(request: RangeRequest, path: Path) -> tuple[RangeSummary, Findings]:
-    scanner, head, skip = None, b"", request.skip
+    sieve, head, skip = None, b"", request.skip
     lengths: list[int] = []
     parts: list[Findings] = []
     for frame in request.frames:
@@ -128,25 +128,25 @@ def _scan(request: RangeRequest, path: Path) -> tuple[RangeSummary, Findings]:
         for text in _frame_text(path, frame):
             lengths[-1] += len(text)
             text, skip = text[skip:], max(skip - len(text), 0)
-            if scanner is None:
+            if sieve is None:
                 head += text
                 if not (boundary := first_sure_boundary(head)):
                     if len(head) > MAX_GAME_BYTES:
                         raise DamageError("has no sure boundary")
                     continue
                 offset = request.skip + boundary
-                scanner = Scanner(request.dump, request.dump_id, request.selection, offset)
+                sieve = Sieve(request.dump, request.dump_id, request.selection, offset)
                 head, text = head[:boundary], head[boundary:]
-            scanner.feed(text)
-        if scanner:
-            parts.append(scanner.take())
+            sieve.feed(text)
+        if sieve:
+            parts.append(sieve.take())
         if sum(part.candidates.nbytes for part in parts) > RESULT_BYTES:
             break
-    if scanner is None:
+    if sieve is None:
         return RangeSummary(tuple(lengths), head, b"", None, Tally()), merged([])
-    scanner.catch_up()
-    found = merged([*parts, scanner.take()])
-    return RangeSummary(tuple(lengths), head, scanner.unscanned, scanner.offset, found.tally), found
+    sieve.catch_up()
+    found = merged([*parts, sieve.take()])
+    return RangeSummary(tuple(lengths), head, sieve.unscanned, sieve.offset, found.tally), found
 
 
 def _frame_text(path: Path, frame: Frame) -> Iterator[bytes]:

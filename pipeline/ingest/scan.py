@@ -24,7 +24,7 @@ from plymill.pipeline.ingest.ranges import (
     range_check,
     read_result,
 )
-from plymill.pipeline.ingest.scanner import Findings, Scanner, merged
+from plymill.pipeline.ingest.sieve import Findings, Sieve, merged
 from plymill.pipeline.ingest.stored import verified
 from plymill.pipeline.ingest.text import Passage, read_text
 from plymill.pipeline.pgn.limits import MIB
@@ -111,43 +111,43 @@ def _segment(found: Findings, end: Bookmark, stored_end: int, dump: Dump) -> Seg
 def _streamed(
     dump: Dump, selection: Selection, start: Bookmark, limit: int | None
 ) -> Iterator[Segment]:
-    scanner = Scanner(dump.name, dump.id, selection, start.text_offset, limit)
+    sieve = Sieve(dump.name, dump.id, selection, start.text_offset, limit)
     places = _Places(start)
     reported, stored_end = start.text_offset, start.frame_offset
     try:
-        for passage in _fed(scanner, read_text(dump, start)):
+        for passage in _fed(sieve, read_text(dump, start)):
             places.add(passage.frame.frame_text_offset, passage.frame.frame_offset)
             stored_end = passage.stored_end
-            if scanner.offset - reported >= SEGMENT_BYTES:
-                reported = scanner.offset
-                yield _segment(scanner.take(), places.bookmark(reported), stored_end, dump)
+            if sieve.offset - reported >= SEGMENT_BYTES:
+                reported = sieve.offset
+                yield _segment(sieve.take(), places.bookmark(reported), stored_end, dump)
     except _FAILURES:
-        if scanner.offset > reported:
-            yield _segment(scanner.take(), places.bookmark(scanner.offset), stored_end, dump)
+        if sieve.offset > reported:
+            yield _segment(sieve.take(), places.bookmark(sieve.offset), stored_end, dump)
         raise
-    found = scanner.take()
+    found = sieve.take()
     if not (reported or found.tally.seen):
-        lack = "holds no PGN games" if scanner.offset else "is empty"
+        lack = "holds no PGN games" if sieve.offset else "is empty"
         raise DamageError(f"{lack}. Check that it is the right file, and that it arrived whole.")
-    yield _segment(found, places.bookmark(scanner.offset), stored_end, dump)
+    yield _segment(found, places.bookmark(sieve.offset), stored_end, dump)
 
 
-def _fed(scanner: Scanner, passages: Iterator[Passage]) -> Iterator[Passage]:
+def _fed(sieve: Sieve, passages: Iterator[Passage]) -> Iterator[Passage]:
     """Yield each passage and then scan it, up to the limit or the last game that is whole."""
     try:
         for passage in passages:
             yield passage
-            scanner.feed(passage.data)
-            if scanner.at_limit:
+            sieve.feed(passage.data)
+            if sieve.at_limit:
                 return
     except _FAILURES as error:
         if isinstance(error, CutShortError):
-            scanner.finish(cut=True)
+            sieve.finish(cut=True)
         else:
-            scanner.catch_up()
-        if not scanner.at_limit:  # or the damage lies beyond what was asked for
+            sieve.catch_up()
+        if not sieve.at_limit:  # or the damage lies beyond what was asked for
             raise
-    scanner.finish()
+    sieve.finish()
 
 
 class _Planner:
@@ -216,10 +216,10 @@ def _joined(
             places.add(text_offset, frame_offset)
         seam += summary.head
         if summary.tail_offset is not None:
-            scanner = Scanner(dump.name, dump.id, selection, start.text_offset)
-            scanner.feed(seam)
-            scanner.finish()
-            found = merged([scanner.take(), _shifted(found, base)])
+            sieve = Sieve(dump.name, dump.id, selection, start.text_offset)
+            sieve.feed(seam)
+            sieve.finish()
+            found = merged([sieve.take(), _shifted(found, base)])
             start, seam = places.bookmark(base + summary.tail_offset), summary.tail
             yield _segment(found, start, request.frames[len(summary.frame_lengths) - 1][1], dump)
         elif len(seam) > SEGMENT_BYTES:

@@ -10,7 +10,7 @@ from plymill.pipeline.care.compaction import compact
 from plymill.pipeline.care.removal import drop_analysis
 from plymill.pipeline.care.status import lake_status
 from plymill.pipeline.care.verification import verify
-from plymill.pipeline.coordinator import batch
+from plymill.pipeline.coordinator import settled
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.staging import Tenancy
@@ -27,7 +27,7 @@ def original(tmp_path_factory):
     games = [game(n, date=f"2024.0{2 + n % 2}.{20 - n:02}") for n in range(12)]
     dump(folder / "a.pgn", [*games, game(99, moves="1. e4 { [%eval 0] } e4")])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(batch, "MAX_RESULTS", 1)
+        patch.setattr(settled, "MAX_RESULTS", 1)
         for limit in (4, 8, 13):
             grade_embedded(folder / "a.pgn", folder / "lake", shard_games=3, limit=limit)
     return folder

@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 import plymill
-from plymill.pipeline.coordinator import batch, request
+from plymill.pipeline.coordinator import request, settled
 from plymill.pipeline.coordinator.executor import Outcome, Report
 from plymill.pipeline.lake.lake import Lake
 from tests.dumps import contents, dump, game, globbed, movetext, staged
@@ -112,7 +112,7 @@ def test_rows_do_not_depend_on_shard_size_or_on_when_commits_fall(tmp_path, lake
     games = [game(n, date=dates[n % 3], moves=ILLEGAL if n == 4 else None) for n in range(9)]
     path = dump(tmp_path / "a.pgn", games)
     grade_embedded(path, tmp_path / "whole")
-    monkeypatch.setattr(batch, "MAX_RESULTS", 1)
+    monkeypatch.setattr(settled, "MAX_RESULTS", 1)
     grade_embedded(path, lake, shard_games=2)
     assert Lake.open(lake).state.number > 1
     assert contents(lake) == contents(tmp_path / "whole")
@@ -124,18 +124,18 @@ def test_rows_do_not_depend_on_shard_size_or_on_when_commits_fall(tmp_path, lake
 
 
 def test_a_resumed_run_does_not_rescan_what_it_finished(tmp_path, lake, monkeypatch):
-    from plymill.pipeline.coordinator import scanner
+    from plymill.pipeline.coordinator import readahead
 
     padding = {"Annotator": "x" * 2000}
     rare = [game(n, WhiteElo=1000 if n % 1000 else 2000, **padding) for n in range(12_000)]
     path = dump(tmp_path / "a.pgn", rare)
-    starts, shards, scan_dump = [], [], scanner.scan_dump
+    starts, shards, scan_dump = [], [], readahead.scan_dump
 
     def watched(dump, selection, start, *rest):
         starts.append(start.text_offset)
         return scan_dump(dump, selection, start, *rest)
 
-    monkeypatch.setattr(scanner, "scan_dump", watched)
+    monkeypatch.setattr(readahead, "scan_dump", watched)
     settings = {"min_rating": 1500, "shard_games": 1}
     stopped = grade_embedded(
         path, lake, intercept=lambda *_: shards.append(1), stop=lambda: len(shards) > 8, **settings

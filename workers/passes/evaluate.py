@@ -10,10 +10,10 @@ from plymill.schemas.analysis import Analysis
 from plymill.schemas.errors import PlymillError
 from plymill.workers.engine.search import WhiteScore
 from plymill.workers.engine.uci import Engine
+from plymill.workers.passes.checked_engine import CheckedEngine, CrashesEngine
 from plymill.workers.passes.game import Evaluation, Finding, Game, games_of
 from plymill.workers.passes.ladder import climb_ladder
 from plymill.workers.passes.presets import Plan, Uniform, plan_of
-from plymill.workers.passes.recovery import CheckedEngine, CrashesEngine
 from plymill.workers.passes.uniform import search_uniformly
 
 

@@ -15,9 +15,9 @@ from plymill.schemas.layers import SEARCHED_ERRORS, STORED_LINES, LinesSettings
 from plymill.schemas.tables import conform
 from plymill.workers.engine.search import Limit, Line, Position
 from plymill.workers.engine.uci import Engine
+from plymill.workers.passes.checked_engine import CheckedEngine, CrashesEngine
 from plymill.workers.passes.game import games_of
 from plymill.workers.passes.presets import Uniform, plan_of
-from plymill.workers.passes.recovery import CheckedEngine, CrashesEngine
 
 VERSION = 1
 

@@ -54,7 +54,7 @@ def merged(parts: Sequence[Findings]) -> Findings:
     )
 
 
-class Scanner:
+class Sieve:
     """Finds the same games however the text is cut into calls of `feed`."""
 
     def __init__(

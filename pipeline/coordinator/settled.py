@@ -20,7 +20,7 @@ MAX_ROW_BYTES = 32 * 2**20
 
 
 @dataclass
-class Batch:
+class Settled:
     run: str
     analysis: Analysis
     results: list[Result] = field(default_factory=list)

@@ -36,7 +36,7 @@ class DumpEnded:
     problem: str | None  # why it could not be read to its end
 
 
-class Scanner:
+class ReadAhead:
     def __init__(
         self,
         dumps: Sequence[Dump],
@@ -52,7 +52,7 @@ class Scanner:
         self._ready = queue.Queue[Scanned | DumpEnded | Exception](maxsize=1)
         self._closed = False
         self._thread = threading.Thread(
-            target=self._run, args=[dumps, starts], name="scanner", daemon=True
+            target=self._run, args=[dumps, starts], name="readahead", daemon=True
         )
         self._thread.start()
 
