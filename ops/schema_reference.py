@@ -22,6 +22,7 @@ class Relation:
     schema: pa.Schema
     note: str = ""
     extends: "Relation | None" = None  # whose columns it repeats
+    bookkeeping: tuple[str, ...] = ()  # columns that a later release may change or drop
 
 
 _PLIES = Relation("plies", "analysis, game and ply", tables.PLIES)
@@ -35,7 +36,7 @@ _MOVES = Relation(
 )
 _METHOD_SCORES = Relation("method_scores(method)", "game and colour", scores.METHOD_SCORES)
 RELATIONS = (
-    Relation("games", "analysis and game", tables.GAMES),
+    Relation("games", "analysis and game", tables.GAMES, bookkeeping=("text_hash", "moves_hash")),
     _PLIES,
     _MOVES,
     Relation(
@@ -46,7 +47,7 @@ RELATIONS = (
         "and `accuracy_NAME` or `loss_index_NAME`.",
     ),
     Relation("players", "analysis and player", scores.PLAYERS),
-    Relation("method_moves(method)", "ply", scores.MOVES, extends=_MOVES),
+    Relation("method_moves(method)", "ply", scores.METHOD_MOVES, extends=_MOVES),
     _METHOD_SCORES,
     Relation(
         "method_phases(method)",
@@ -56,7 +57,7 @@ RELATIONS = (
     ),
     Relation("method_players(method)", "analysis and player", scores.METHOD_PLAYERS),
     Relation("errors", "error that was searched for lines", layers.ERRORS),
-    Relation("lines", "engine line at such an error", layers.LINES),
+    Relation("lines", "engine line at such an error", layers.LINES, bookkeeping=("layer",)),
     Relation("drills", "error worth practising", layers.DRILLS),
     Relation("run_games", "run and game that it selected", tables.RUN_GAMES),
     Relation(
@@ -64,6 +65,7 @@ RELATIONS = (
         "refused game",
         tables.REJECTS,
         "The newest reader's refusal. A game that has since been graded is not shown.",
+        bookkeeping=("reader_version",),
     ),
     Relation("runs", "run", provenance.RUNS),
     Relation("analyses", "analysis", provenance.ANALYSES),
@@ -77,7 +79,8 @@ _INTRODUCTION = """\
 # Tables, views and macros
 
 `plymill sql` and `plymill.connect` define everything on this page. Unknown is NULL. Names that
-start with `_`, and the schema `stored`, are internal. [methods.md](methods.md) has the formulas.
+start with `_`, and the schema `stored`, are internal. So are the columns marked *bookkeeping*: a
+later release may change or drop them. [methods.md](methods.md) has the formulas.
 
 ```python
 connection = plymill.connect("lake", analysis="quick", memory_limit="2GB")
@@ -112,11 +115,16 @@ def public_macros() -> dict[str, str]:
     }
 
 
+def _meaning(field: pa.Field, relation: Relation) -> str:
+    description: str = field.metadata[b"description"].decode()
+    return f"*Bookkeeping.* {description}" if field.name in relation.bookkeeping else description
+
+
 def _section(relation: Relation) -> str:
     text = f"## {relation.source}\n\nOne row per {relation.one_row_per}. {relation.note}".strip()
     inherited = relation.extends.schema.names if relation.extends else []
     rows = [
-        f"| `{field.name}` | {sql_type(field.type)} | {field.metadata[b'description'].decode()} |"
+        f"| `{field.name}` | {sql_type(field.type)} | {_meaning(field, relation)} |"
         for field in relation.schema
         if field.name not in inherited
     ]

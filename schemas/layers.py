@@ -90,7 +90,7 @@ _ANSWER = [
     column("best_line", TEXT, "All moves of the best line."),
     *_MAIA,
     column("instructiveness", _REAL, "`win_loss` times `findability`."),
-    column("tags", pa.list_(TEXT), "`engine_only`, `common_trap`; NULL unless Maia answered."),
+    column("maia_tags", pa.list_(TEXT), "`engine_only`, `common_trap`; NULL unless Maia answered."),
 ]
 ERRORS = pa.schema(
     [

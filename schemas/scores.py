@@ -5,7 +5,7 @@ import pyarrow as pa
 from plymill.schemas.tables import ANALYSIS, DATE, GAME_ID, MONTH, PLIES, TEXT, column
 
 # Raise it when a change to schemas/sql changes a stored score; lakes then compute them afresh.
-SQL_VERSION = 1
+SQL_VERSION = 2
 
 _COUNT = pa.int32()
 _REAL = pa.float64()
@@ -69,9 +69,9 @@ PLAYER_GAMES = pa.schema(
             for method, name in _ACCURACIES.items()
         ),
         column("loss_index", _REAL, "`mq`'s Loss Index; lower is better."),
-        column("decision_weight", _REAL, "Sum of the weights in `loss_index`, for pooling games."),
+        column("total_weight", _REAL, "Sum of the weights in `loss_index`, for pooling games."),
         *(
-            column(f"{phase}_accuracy", _REAL, f"Lichess's accuracy in the {phase}.")
+            column(f"{phase}_accuracy_lichess", _REAL, f"Lichess's accuracy in the {phase}.")
             for phase in ("opening", "middlegame", "endgame")
         ),
         *_ERRORS,
@@ -109,7 +109,7 @@ PLAYERS = pa.schema(
     ]
 )
 
-MOVES = pa.schema(
+METHOD_MOVES = pa.schema(
     [
         *PLIES,
         column("eval_before_cp", _COUNT, "Centipawns before the move, White's view."),
@@ -127,6 +127,8 @@ MOVES = pa.schema(
         column("is_critical", pa.bool_(), "The method's review points to this move."),
     ]
 )
+# Lichess measures no loss index and points to no moves.
+MOVES = pa.schema(f for f in METHOD_MOVES if f.name not in ("loss_index", "is_critical"))
 
 # How far each game stays in a book other than the bundled one.
 BOOK_PLIES = pa.schema(

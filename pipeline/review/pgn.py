@@ -62,7 +62,7 @@ def puzzle_pgn(drill: Mapping[str, Any]) -> str:
     words = [
         *_comment(f"{side} to move. Find a better move than {drill['san']}{look.mark}"),
         *_numbered(board, [drill["best_san"]]),
-        *_comment(f"The engine's line: {line}.", chances, *drill["tags"]),
+        *_comment(f"The engine's line: {line}.", chances, *drill["maia_tags"]),
     ]
     for move in drill["alternatives"]:
         words += ["(", *_numbered(board, [move]), *_comment("Also good."), ")"]
@@ -117,7 +117,7 @@ def _annotations(move: Move, board: chess.Board) -> Iterator[str]:
         _duration("emt", move.elapsed_seconds),
         move_verdict(move) if is_noted else "",
         maia_verdict(answer.maia_model, answer.findability, answer.temptation) if answer else "",
-        *move.tags,
+        *move.maia_tags,
     )
     if answer and answer.lines:
         lines = [line.line_san.split() for line in answer.lines if line.is_acceptable]

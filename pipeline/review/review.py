@@ -62,7 +62,7 @@ class Answer(msgspec.Struct, frozen=True):
     findability: float | None
     temptation: float | None
     instructiveness: float | None
-    tags: tuple[str, ...] | None
+    maia_tags: tuple[str, ...] | None
     lines: tuple[EngineLine, ...]
 
 
@@ -101,8 +101,8 @@ class Move(Evaluated, frozen=True):
         return f"{self.number}{'.' if self.color == 'white' else '...'} {self.san}"
 
     @property
-    def tags(self) -> tuple[str, ...]:
-        return (self.answer and self.answer.tags) or ()
+    def maia_tags(self) -> tuple[str, ...]:
+        return (self.answer and self.answer.maia_tags) or ()
 
 
 class Game(msgspec.Struct, frozen=True):

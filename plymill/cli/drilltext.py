@@ -33,7 +33,7 @@ def _row(drill: dict[str, Any]) -> dict[str, Any]:
         "loss": round(drill["win_loss"], 1),
         "findability": round(drill["findability"], 2),
         "instructiveness": round(drill["instructiveness"], 1),
-        "tags": " ".join(drill["tags"]),
+        "maia_tags": " ".join(drill["maia_tags"]),
     }
 
 

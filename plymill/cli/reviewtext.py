@@ -165,6 +165,6 @@ def _noted(moves: Sequence[Move]) -> Table:
         if answer and with_maia:
             chances = (answer.findability, answer.temptation)
             cells += ["" if chance is None else percent(chance) for chance in chances]
-            cells.append(" ".join(move.tags))
+            cells.append(" ".join(move.maia_tags))
         table.add_row(_marked(move, numbered=True), *cells)
     return table

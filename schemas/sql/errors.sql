@@ -58,7 +58,7 @@ SELECT
     CASE WHEN maia_model IS NOT NULL THEN list_concat(
         if(NOT _is_findable(findability), ['engine_only'], []),
         if(_is_tempting(temptation), ['common_trap'], [])
-    ) END AS tags,
+    ) END AS maia_tags,
     e.san = best_san OR list_contains(alternatives, e.san) AS is_cleared,
     _is_findable(findability) AND NOT is_cleared AS is_drill
 FROM _current('stored.searched_errors') AS e

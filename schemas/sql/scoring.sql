@@ -224,9 +224,9 @@ WITH phases AS (
         analysis,
         game_id,
         color,
-        max(accuracy) FILTER (lichess_phase = 'opening') AS opening_accuracy,
-        max(accuracy) FILTER (lichess_phase = 'middlegame') AS middlegame_accuracy,
-        max(accuracy) FILTER (lichess_phase = 'endgame') AS endgame_accuracy
+        max(accuracy) FILTER (lichess_phase = 'opening') AS opening_accuracy_lichess,
+        max(accuracy) FILTER (lichess_phase = 'middlegame') AS middlegame_accuracy_lichess,
+        max(accuracy) FILTER (lichess_phase = 'endgame') AS endgame_accuracy_lichess
     FROM _scores(steps_table, 'lichess', true)
     GROUP BY ALL
 )
@@ -243,10 +243,10 @@ SELECT
     chessblood.accuracy AS accuracy_chessblood,
     pawnbook.accuracy AS accuracy_pawnbook,
     mq.loss_index,
-    mq.total_weight AS decision_weight,
-    phases.opening_accuracy,
-    phases.middlegame_accuracy,
-    phases.endgame_accuracy,
+    mq.total_weight,
+    phases.opening_accuracy_lichess,
+    phases.middlegame_accuracy_lichess,
+    phases.endgame_accuracy_lichess,
     lichess.inaccuracies,
     lichess.mistakes,
     lichess.blunders,

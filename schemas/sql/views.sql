@@ -18,7 +18,8 @@ QUALIFY row_number() OVER (
 -- `moves` under any method.
 CREATE MACRO method_moves(method) AS TABLE FROM _reviewed('stored.steps', method);
 
-CREATE VIEW moves WITH (defer_binding) AS FROM method_moves('lichess');
+CREATE VIEW moves WITH (defer_binding) AS
+SELECT * EXCLUDE (loss_index, is_critical) FROM method_moves('lichess');
 
 -- Any method's scores, for each game and colour. The first use stores them in the lake.
 CREATE MACRO method_scores(method) AS TABLE FROM stored.method_scores(method);
@@ -59,7 +60,7 @@ SELECT
     avg(accuracy_gchess) AS accuracy_gchess,
     avg(accuracy_chessblood) AS accuracy_chessblood,
     avg(accuracy_pawnbook) AS accuracy_pawnbook,
-    _pooled(loss_index, decision_weight) AS loss_index
+    _pooled(loss_index, total_weight) AS loss_index
 FROM stored.player_games
 WHERE player IS NOT NULL
 GROUP BY ALL;

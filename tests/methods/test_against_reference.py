@@ -110,6 +110,7 @@ def test_player_games_holds_each_methods_own_scores(games, connection):
     for row in records(connection, "FROM player_games"):
         game, color = game_of(games, row), row["color"]
         by = {method: sides[color] for method, sides in game_of(expected, row).items()}
+        endgame = reference.scores("lichess", game, "endgame")[color]
         assert_agree(
             row,
             {f"accuracy_{method}": by[method]["accuracy"] for method in methods}
@@ -117,7 +118,7 @@ def test_player_games_holds_each_methods_own_scores(games, connection):
             | {
                 "loss_index": by["mq"]["loss_index"],
                 "pawnbook_mistakes": by["pawnbook"]["mistakes"],
-                "endgame_accuracy": reference.scores("lichess", game, "endgame")[color]["accuracy"],
+                "endgame_accuracy_lichess": endgame["accuracy"],
             },
         )
 

@@ -78,7 +78,7 @@ def test_accuracy_by_phase_is_reproduced(sides):
     assert len(published) == 2 * 9
     for phases, row in published:
         for phase in ("opening", "middlegame", "endgame"):
-            assert half_up(row[f"{phase}_accuracy"]) == phases.get(phase)
+            assert half_up(row[f"{phase}_accuracy_lichess"]) == phases.get(phase)
 
 
 def test_every_published_division_is_reproduced(reviews, plies):

@@ -157,7 +157,7 @@ def test_mq_follows_its_formula_and_pools_a_players_moves(tmp_path):
     connection = plymill.connect(add_part(tmp_path, games))
     rows = records(connection, "FROM player_games WHERE color = 'white' ORDER BY game_id")
     assert [row["loss_index"] for row in rows] == pytest.approx([51.47, 0, None], abs=0.005)
-    assert round(rows[0]["decision_weight"], 4) == 3.3673
+    assert round(rows[0]["total_weight"], 4) == 3.3673
     for source in ("players", "method_players('mq')"):
         (ann,) = records(connection, f"FROM {source}")
         assert (ann["games"], ann["loss_index"]) == (3, pytest.approx(51.47 / 4, abs=0.005))

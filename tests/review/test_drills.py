@@ -70,7 +70,7 @@ def lake(tmp_path_factory):
 
 
 def test_tags_and_drills_change_exactly_at_their_thresholds(lake):
-    assert query(lake, "SELECT ply, tags, is_drill FROM errors ORDER BY ply") == [
+    assert query(lake, "SELECT ply, maia_tags, is_drill FROM errors ORDER BY ply") == [
         (1, ["engine_only"], False),
         (2, ["common_trap"], True),
         (3, [], True),

@@ -94,7 +94,9 @@ def test_on_a_phone_hostile_tags_stay_text_and_maias_tags_show(opened, built):
         assert page.locator("h1 bdi").first.inner_text() == HOSTILE.replace("\x1b", r"\x1b")
         assert page.locator("img").count() == 0
         tags = [
-            tag for move in reviewed(built.layered, SHILLING, "pawnbook").moves for tag in move.tags
+            tag
+            for move in reviewed(built.layered, SHILLING, "pawnbook").moves
+            for tag in move.maia_tags
         ]
         assert tags and page.locator("#errors .moment .tag").all_inner_texts() == tags
         page.locator("#forward").click()
