@@ -7,10 +7,11 @@ import msgspec
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.staging import leases
 from plymill.pipeline.lake.state import LakeState
-from plymill.pipeline.nightly.night import Night, last_good_night, last_night
+from plymill.pipeline.nightly.night import last_good_night, last_night
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.records import Run, Tally
 from plymill.schemas.selection import Selection
+from plymill.schemas.summaries import Night
 from plymill.schemas.tasks import Lease
 
 

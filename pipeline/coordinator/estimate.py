@@ -25,6 +25,7 @@ from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import open_store
 from plymill.schemas.errors import PlymillError
 from plymill.schemas.records import Tally
+from plymill.schemas.summaries import Estimate
 from plymill.schemas.tables import CANDIDATES
 from plymill.schemas.tasks import GradeTask, Progress
 
@@ -34,27 +35,6 @@ TRIAL_CPU_SECONDS = 10.0
 MAX_REMEMBERED_IDS = 10_000_000
 # Two rows of `player_games` and one of `run_games`, as measured on Lichess games.
 DERIVED_BYTES_PER_GAME = 250
-
-
-class Estimate(msgspec.Struct, frozen=True):
-    """What a run would do: seen = to_grade + already_in_lake + filtered + rejected."""
-
-    analysis: str
-    seen: int
-    to_grade: int  # some may yet be rejected when they are replayed
-    already_in_lake: int
-    filtered: int
-    rejected: int
-    filtered_by_reason: dict[str, int]
-    rejected_by_reason: dict[str, int]
-    problems: tuple[str, ...]
-    trial_games: int
-    core_hours: float
-    disk_bytes: int
-
-    @property
-    def complete(self) -> bool:
-        return not self.problems
 
 
 def estimate_run(

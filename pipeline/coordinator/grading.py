@@ -19,13 +19,14 @@ from plymill.pipeline.coordinator.pace import Pace
 from plymill.pipeline.coordinator.publisher import Publisher
 from plymill.pipeline.coordinator.readahead import DumpEnded, ReadAhead, Scanned
 from plymill.pipeline.coordinator.recovery import recover
-from plymill.pipeline.coordinator.request import Request, RunSummary
+from plymill.pipeline.coordinator.request import Request
 from plymill.pipeline.coordinator.settled import Settled
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.plaintext import without_secrets
 from plymill.schemas.records import Run, RunState, Tally
+from plymill.schemas.summaries import RunSummary
 from plymill.schemas.tasks import GradeTask, Progress
 
 # How long idle workers wait for the scan to fill a shard before they get a smaller one.

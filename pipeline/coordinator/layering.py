@@ -13,7 +13,6 @@ from plymill.pipeline.coordinator.flight import TICK_SECONDS, Flight, open_fligh
 from plymill.pipeline.coordinator.pace import Pace
 from plymill.pipeline.coordinator.publisher import Publisher
 from plymill.pipeline.coordinator.recovery import BYTES_PER_COMMIT, recover
-from plymill.pipeline.coordinator.request import LayerSummary
 from plymill.pipeline.coordinator.settled import MAX_RESULTS
 from plymill.pipeline.coordinator.uncovered import Uncovered
 from plymill.pipeline.lake.change import Change
@@ -23,6 +22,7 @@ from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.layers import LinesSettings, MaiaSettings
 from plymill.schemas.plaintext import without_secrets
 from plymill.schemas.records import RunState, Tally
+from plymill.schemas.summaries import LayerSummary
 from plymill.schemas.tasks import LayerTask, Progress
 
 _ACTIVITIES = {LinesSettings.kind: "searching errors", MaiaSettings.kind: "judging errors"}

@@ -1,14 +1,12 @@
-"""What a run is asked to do, and how it went."""
+"""What a run is asked to do, and where it resumes."""
 
 from dataclasses import dataclass
-
-import msgspec
 
 from plymill.pipeline.ingest.dumps import Dump
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.pgn.replay import READER_VERSION
 from plymill.schemas.analysis import Analysis, digest
-from plymill.schemas.records import DumpProgress, RunState
+from plymill.schemas.records import DumpProgress
 from plymill.schemas.selection import Selection
 
 
@@ -41,54 +39,3 @@ class Request:
 
     def is_complete(self, state: LakeState) -> bool:
         return all(start.complete for start in self.starting_points(state))
-
-
-class LayerSummary(msgspec.Struct, frozen=True):
-    """What one call added to a layer."""
-
-    kind: str
-    layer: str
-    state: RunState
-    games: int  # newly covered, with errors or not
-    errors: int  # in those games
-    pending: int  # games that are still uncovered
-    problems: tuple[str, ...]
-    seconds: float
-    cpu_seconds: float
-
-
-class LayersSummary(msgspec.Struct, frozen=True):
-    """What a call without dumps did."""
-
-    analysis: str
-    lake: str
-    state: RunState = "complete"
-    problems: tuple[str, ...] = ()
-    layers: tuple[LayerSummary, ...] = ()
-
-
-class RunSummary(msgspec.Struct, frozen=True):
-    """What one call did: seen = graded + already_in_lake + filtered + rejected + pending."""
-
-    run: str
-    analysis: str
-    lake: str
-    state: RunState
-    seen: int
-    graded: int
-    already_in_lake: int
-    filtered: int
-    rejected: int
-    pending: int
-    filtered_by_reason: dict[str, int]
-    rejected_by_reason: dict[str, int]
-    problems: tuple[str, ...]
-    plies: int  # of the games graded in this call
-    seconds: float
-    cpu_seconds: float  # in grading tasks, the engine included
-    engine_cpu_seconds: float
-    layers: tuple[LayerSummary, ...] = ()
-
-    @property
-    def complete(self) -> bool:
-        return self.state == "complete"

@@ -1,17 +1,13 @@
 """The record of one night. The lake keeps it for `status` and the metrics alone."""
 
-import datetime
-from typing import Literal
-
 import msgspec
 
-from plymill.pipeline.coordinator.request import RunSummary
 from plymill.pipeline.lake.store import Store
+from plymill.schemas.summaries import Night, NightState
 
 _LAST = "nights/last.json"
 _LAST_GOOD = "nights/last-good.json"
 
-NightState = Literal["done", "deadline", "stopped", "failed", "skipped"]
 # A backlog is no failure, so it has a code of its own that need not wake anyone.
 EXIT_CODES: dict[NightState, int] = {
     "done": 0,
@@ -20,25 +16,6 @@ EXIT_CODES: dict[NightState, int] = {
     "stopped": 1,
     "deadline": 3,
 }
-
-
-class DumpRun(msgspec.Struct, frozen=True):
-    dump: str
-    summary: RunSummary
-
-
-class Night(msgspec.Struct, frozen=True):
-    state: NightState
-    exit_code: int
-    started: datetime.datetime
-    finished: datetime.datetime
-    graded: int = 0
-    rejected: int = 0
-    runs: tuple[DumpRun, ...] = ()  # those that had work to do
-    up_to_date: int = 0  # runs that were complete before
-    still_arriving: tuple[str, ...] = ()  # files left alone, as they may still be growing
-    left: tuple[str, ...] = ()  # dumps that the next night goes on with
-    problems: tuple[str, ...] = ()
 
 
 def record_night(store: Store, night: Night) -> None:

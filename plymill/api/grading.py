@@ -10,17 +10,18 @@ from plymill.api.choices import AnalysisChoice, checked, make_selection
 from plymill.api.execution import DEFAULT_PATIENCE_SECONDS, Execution
 from plymill.api.layering import LayerChoice
 from plymill.api.stopping import stop_on_signals
-from plymill.pipeline.coordinator.estimate import Estimate, estimate_run
+from plymill.pipeline.coordinator.estimate import estimate_run
 from plymill.pipeline.coordinator.grading import grade_run
-from plymill.pipeline.coordinator.request import LayersSummary, Request, RunSummary
+from plymill.pipeline.coordinator.request import Request
 from plymill.pipeline.ingest.dumps import find_dumps
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Location
 from plymill.schemas.errors import IncompleteError, UsageError
+from plymill.schemas.summaries import Estimate, LayersSummary, RunSummary
 from plymill.schemas.tasks import Needs, Progress
 
-Outcome = RunSummary | LayersSummary | Estimate
+Summary = RunSummary | LayersSummary | Estimate
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +51,7 @@ def grade(
     dry_run: bool = False,
     _on_progress: Callable[[Progress], None] = lambda _: None,
     **filters: Any,
-) -> Outcome:
+) -> Summary:
     """Grade the selected games of `dumps` into `lake`, as `plymill grade` does.
 
     The arguments are the command's flags. The filters are `min_rating`, `max_rating`, `speeds`,
@@ -126,12 +127,12 @@ def _add_layers(
         )
 
 
-def _settled(outcome: Outcome) -> Outcome:
-    if not isinstance(outcome, Estimate) and outcome.state == "stopped":
-        raise StoppedError("Stopped. The same command resumes.", outcome)
-    if outcome.problems:
-        raise IncompleteError("\n".join(outcome.problems), outcome)
-    return outcome
+def _settled(summary: Summary) -> Summary:
+    if not isinstance(summary, Estimate) and summary.state == "stopped":
+        raise StoppedError("Stopped. The same command resumes.", summary)
+    if summary.problems:
+        raise IncompleteError("\n".join(summary.problems), summary)
+    return summary
 
 
 class StoppedError(KeyboardInterrupt):

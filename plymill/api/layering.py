@@ -8,7 +8,6 @@ import msgspec
 
 from plymill.api.execution import Execution
 from plymill.pipeline.coordinator.layering import add_layer
-from plymill.pipeline.coordinator.request import LayersSummary, RunSummary
 from plymill.pipeline.coordinator.uncovered import Uncovered
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.layers import current_layers
@@ -16,6 +15,7 @@ from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.analysis import Analysis, EngineIdentity
 from plymill.schemas.errors import PlymillError
 from plymill.schemas.records import Layer
+from plymill.schemas.summaries import LayersSummary, RunSummary
 from plymill.schemas.tasks import LayerTask, Needs, Progress
 from plymill.workers.maia.weights import find_weights
 from plymill.workers.passes.findability import maia_settings

@@ -14,11 +14,12 @@ from plymill.pipeline.ingest.dumps import find_dumps
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.staging import Tenancy, leases
 from plymill.pipeline.nightly.deadline import deadline_after
-from plymill.pipeline.nightly.night import EXIT_CODES, DumpRun, Night, NightState, record_night
+from plymill.pipeline.nightly.night import EXIT_CODES, record_night
 from plymill.pipeline.nightly.sources import Offer
 from plymill.schemas.analysis import Analysis, digest
 from plymill.schemas.errors import PlymillError
 from plymill.schemas.plaintext import without_secrets
+from plymill.schemas.summaries import DumpRun, Night, NightState
 from plymill.schemas.tasks import Needs, Progress
 
 log = logging.getLogger(__name__)
@@ -150,5 +151,5 @@ class _Shift:
         summary = layers.add(lake, summary, self._should_stop, self._on_progress)
         self._runs.append(DumpRun(offer.name, summary))
         self._problems += summary.problems
-        self._left += [offer.name] * (not summary.complete)
+        self._left += [offer.name] * (summary.state != "complete")
         return summary.state != "failed"

@@ -3,8 +3,7 @@
 import shlex
 
 from plymill.cli.progress import duration
-from plymill.pipeline.coordinator.estimate import Estimate
-from plymill.pipeline.coordinator.request import LayersSummary, LayerSummary, RunSummary
+from plymill.schemas.summaries import Estimate, LayersSummary, LayerSummary, RunSummary
 
 _SCORES = "SELECT player, acpl, accuracy_lichess FROM player_games LIMIT 10"
 _REJECTS = "SELECT dump, byte_offset, reason, detail FROM rejects LIMIT 10"

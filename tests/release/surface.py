@@ -17,12 +17,10 @@ from plymill.cli.main import plymill as root
 from plymill.pipeline.care.compaction import Compacted
 from plymill.pipeline.care.status import LakeStatus
 from plymill.pipeline.care.verification import Verdict
-from plymill.pipeline.coordinator.estimate import Estimate
-from plymill.pipeline.coordinator.request import LayersSummary, RunSummary
-from plymill.pipeline.nightly.night import Night
 from plymill.pipeline.query.script import sql_type
 from plymill.schemas.method import Method
 from plymill.schemas.selection import Filters
+from plymill.schemas.summaries import Estimate, LayersSummary, Night, RunSummary
 
 PROMISED = Path(__file__).with_name("surface.txt")
 RECORDS = {
@@ -82,7 +80,8 @@ def _groups():
     for group, record in RECORDS.items():
         yield group, list(_keys(msgspec.inspect.type_info(record)))
     for relation in RELATIONS:
-        columns = [f"{field.name}:{sql_type(field.type)}" for field in relation.schema]
+        fields = [field for field in relation.schema if field.name not in relation.bookkeeping]
+        columns = [f"{field.name}:{sql_type(field.type)}" for field in fields]
         yield f"view {relation.source}", columns
     yield "macro", list(public_macros())
 

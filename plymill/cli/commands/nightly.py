@@ -6,7 +6,7 @@ import click
 from plymill.cli import options
 
 if TYPE_CHECKING:
-    from plymill.pipeline.nightly.night import Night
+    from plymill.schemas.summaries import Night
 
 
 @click.command(

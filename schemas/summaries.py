@@ -1,0 +1,93 @@
+"""What `grade` and `nightly` say of their work. The fields are the keys that `--json` prints."""
+
+import datetime
+from typing import Literal
+
+import msgspec
+
+from plymill.schemas.records import RunState
+
+NightState = Literal["done", "deadline", "stopped", "failed", "skipped"]
+
+
+class LayerSummary(msgspec.Struct, frozen=True):
+    """What one call added to a layer."""
+
+    kind: str
+    layer: str
+    state: RunState
+    games: int  # newly covered, with errors or not
+    errors: int  # in those games
+    pending: int  # games that are still uncovered
+    problems: tuple[str, ...]
+    seconds: float
+    cpu_seconds: float
+
+
+class LayersSummary(msgspec.Struct, frozen=True):
+    """What a call without dumps did."""
+
+    analysis: str
+    lake: str
+    state: RunState = "complete"
+    problems: tuple[str, ...] = ()
+    layers: tuple[LayerSummary, ...] = ()
+
+
+class RunSummary(msgspec.Struct, frozen=True):
+    """What one call did: seen = graded + already_in_lake + filtered + rejected + pending."""
+
+    run: str
+    analysis: str
+    lake: str
+    state: RunState
+    seen: int
+    graded: int
+    already_in_lake: int
+    filtered: int
+    rejected: int
+    pending: int
+    filtered_by_reason: dict[str, int]
+    rejected_by_reason: dict[str, int]
+    problems: tuple[str, ...]
+    plies: int  # of the games graded in this call
+    seconds: float
+    cpu_seconds: float  # in grading tasks, the engine included
+    engine_cpu_seconds: float
+    layers: tuple[LayerSummary, ...] = ()
+
+
+class Estimate(msgspec.Struct, frozen=True):
+    """What a run would do: seen = to_grade + already_in_lake + filtered + rejected."""
+
+    analysis: str
+    seen: int
+    to_grade: int  # some may yet be rejected when they are replayed
+    already_in_lake: int
+    filtered: int
+    rejected: int
+    filtered_by_reason: dict[str, int]
+    rejected_by_reason: dict[str, int]
+    problems: tuple[str, ...]
+    trial_games: int
+    core_hours: float
+    disk_bytes: int
+
+
+class DumpRun(msgspec.Struct, frozen=True):
+    dump: str
+    summary: RunSummary
+
+
+class Night(msgspec.Struct, frozen=True):
+    state: NightState
+    exit_code: int
+    started: datetime.datetime
+    finished: datetime.datetime
+    graded: int = 0
+    rejected: int = 0
+    runs: tuple[DumpRun, ...] = ()  # those that had work to do
+    up_to_date: int = 0  # runs that were complete before
+    still_arriving: tuple[str, ...] = ()  # files left alone, as they may still be growing
+    left: tuple[str, ...] = ()  # dumps that the next night goes on with
+    problems: tuple[str, ...] = ()
