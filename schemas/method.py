@@ -10,6 +10,8 @@ Centipawns = Annotated[int, Meta(ge=1, le=100_000)]
 Percent = Annotated[float, Meta(ge=0, le=100)]
 Constant = Annotated[float, Meta(ge=-1000, le=1000)]
 
+ERROR_LABELS = ("inaccuracy", "mistake", "blunder")  # mildest first
+
 
 class _Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """One table of a method file. None is written `false`."""
@@ -20,7 +22,7 @@ class Curve(_Section, frozen=True):
 
     slope: Annotated[float, Meta(gt=0, le=1)]
     clamp_cp: Centipawns
-    mate_cp: Centipawns
+    mate_cp: Centipawns | None  # None: as much as the clamp
     mate_is_certain: bool
     beyond_clamp_is_certain: bool
 

@@ -57,7 +57,7 @@ END;
 -- a `mate` of 0 means that this side has just mated.
 CREATE MACRO clamped_cp(cp, mate := NULL, method := 'lichess') AS CASE
     WHEN mate IS NULL THEN _held(cp, -_curve_clamp_cp(method), _curve_clamp_cp(method))
-    ELSE if(mate >= 0, 1, -1) * _curve_mate_cp(method)
+    ELSE if(mate >= 0, 1, -1) * coalesce(_curve_mate_cp(method), _curve_clamp_cp(method))
 END;
 
 -- An eval as that side's win percent, from 0 to 100. The arguments are those of `clamped_cp`.

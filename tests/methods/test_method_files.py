@@ -102,6 +102,13 @@ def test_a_method_can_redefine_acpl(write, text, losses):
     assert (white["counted_moves"], white["acpl"]) == (len(losses), sum(losses) / len(losses))
 
 
+@pytest.mark.parametrize(("mate", "loss"), [("", 0), ("mate_cp = 1000", 400)])
+def test_a_mate_is_worth_the_clamp_unless_the_file_says_otherwise(write, mate, loss):
+    method = load_methods([write(f"[curve]\nclamp_cp = 1500\n{mate}")])[-1]
+    white = score_method(*tables([game(Mate(5), start=1400)]), method).to_pylist()[0]
+    assert white["acpl"] == loss
+
+
 def test_a_new_method_works_at_once_in_every_view(write, tmp_path):
     # With a decay of ln(2) / 25, a move that loses 25 points scores half.
     file = write(
