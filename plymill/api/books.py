@@ -19,7 +19,7 @@ def make_book(
     *,
     min_rating: int,
     min_games: int,
-    max_plies: int,
+    book_plies: int,
     max_loss: float,
     nodes: int,
     limit: int,
@@ -37,7 +37,7 @@ def make_book(
             return score.cp and sign * score.cp, score.mate and sign * score.mate
 
         searcher.introduce()  # a wrong engine must fail before the long scan
-        lines = list(opening_lines(found, min_rating, max_plies, limit))
+        lines = list(opening_lines(found, min_rating, book_plies, limit))
         book = build_book(lines, min_games, max_loss, evaluate)
     if not book.moves:
         raise PlymillError(

@@ -70,6 +70,7 @@ OPTION = click.Option(
     type=click.Choice(["text", "json"]),
     default="text",
     envvar="PLYMILL_LOG_FORMAT",
+    is_eager=True,  # other flags log as they are read
     expose_value=False,
     callback=lambda _context, _option, log_format: configure(log_format),
     help="Format of the logs on standard error.",

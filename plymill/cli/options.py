@@ -1,14 +1,20 @@
 """Flags that several commands share, so that they are spelled alike everywhere."""
 
 import functools
+import logging
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
+
+_FORMAT_ALIASES = {"text": "table", "txt": "table", "htm": "html", "prom": "prometheus"}
+
+_log = logging.getLogger(__name__)
 
 
 def option(*names: str, **attributes: Any) -> Decorator:
@@ -22,28 +28,75 @@ def stacked(*decorators: Decorator) -> Decorator:
     return lambda command: functools.reduce(lambda f, add: add(f), reversed(decorators), command)
 
 
+def announced(*names: str, **attributes: Any) -> Decorator:
+    """An `option` for files that change results. The log names those that a setting supplies."""
+
+    def announce(context: click.Context, flag: click.Parameter, value: Any) -> Any:
+        source = context.get_parameter_source(flag.name or "")
+        if source in (ParameterSource.ENVIRONMENT, ParameterSource.DEFAULT_MAP):
+            origin = flag.envvar if source is ParameterSource.ENVIRONMENT else "the settings file"
+            for file in value if flag.multiple else [value]:
+                _log.info("Using %s %s, from %s.", names[0], file, origin)
+        return value
+
+    return option(*names, callback=announce, **attributes)
+
+
+def seed(meaning: str) -> Decorator:
+    kind = click.IntRange(min=0)
+    return click.option("--seed", type=kind, default=0, metavar="N", help=f"{meaning} Default: 0.")
+
+
+def output_file(
+    description: str = "Write to this file instead of standard output.", *, required: bool = False
+) -> Decorator:
+    """`--output`. A path that cannot be written fails before any work."""
+
+    def check(_context: click.Context, _flag: click.Parameter, file: Path | None) -> Path | None:
+        if file:
+            from plymill.cli.output import check_destination
+
+            check_destination(file)
+        return file
+
+    return click.option(
+        "--output",
+        type=click.Path(dir_okay=False, readable=False, path_type=Path),
+        required=required,
+        is_eager=True,  # --format follows it
+        callback=check,
+        help=description,
+    )
+
+
+class _Format(click.Choice[str]):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        return super().convert(_FORMAT_ALIASES.get(value, value), param, ctx)
+
+
 def output(*formats: str) -> Decorator:
     """`--format`, whose default follows the output file's extension, and `--output`."""
 
     def choose(context: click.Context, _: click.Parameter, chosen: str | None) -> str:
         file = context.params.get("output")
-        extension = file.suffix.lstrip(".").lower() if isinstance(file, Path) else ""
-        return chosen or (extension if extension in formats else formats[0])
+        extension = file.suffix[1:].lower() if isinstance(file, Path) else ""
+        chosen = chosen or _FORMAT_ALIASES.get(extension, extension) or formats[0]
+        if chosen not in formats:
+            raise click.UsageError(
+                f"'.{extension}' is no format that this command writes. "
+                f"Change the extension, or add --format {'|'.join(formats)}."
+            )
+        return chosen
 
     return stacked(
         click.option(
             "--format",
             "output_format",
-            type=click.Choice(formats),
+            type=_Format(formats),
             callback=choose,
             help=f"Default: the output file's extension, else {formats[0]}.",
         ),
-        click.option(
-            "--output",
-            type=click.Path(dir_okay=False, path_type=Path),
-            is_eager=True,
-            help="Write to this file instead of standard output.",
-        ),
+        output_file(),
     )
 
 
@@ -55,8 +108,9 @@ optional_lake = _lake()
 analysis = option(
     "--analysis", metavar="NAME", help="One analysis, by any unique part of its name."
 )
-run = option("--run", metavar="ID", help="Only the games that this run selected.")
-method_files = option(
+# Like the filters, it is no setting: a forgotten one would skew a result unseen.
+run = click.option("--run", metavar="ID", help="Only the games that this run selected.")
+method_files = announced(
     "--method-file",
     "method_files",
     multiple=True,

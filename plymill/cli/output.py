@@ -4,9 +4,12 @@ import datetime
 import decimal
 import json
 import math
+import os
+import stat
 import sys
+import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -28,23 +31,52 @@ def destination(output: Path | None) -> Iterator[BinaryIO]:
         yield sys.stdout.buffer
         sys.stdout.buffer.flush()
         return
-    if output.exists() and not output.is_file():  # a pipe or a device
-        with output.open("wb") as stream:
+    file = _replaced_file(output)
+    if file is None:
+        own = _own_descriptor(output)
+        with os.fdopen(os.dup(own), "wb") if own else output.open("wb") as stream:
             yield stream
         return
-    partial = output.with_name(f".{output.name}.partial")
-    try:
+    partial = file.with_name(f".{file.name}.partial")
+    with _explained(output):
         stream = partial.open("wb")
+    try:
+        with stream:
+            yield stream
+        partial.replace(file)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def check_destination(output: Path) -> None:
+    """Fail now, and not after the work, if `destination` could not write there."""
+    if file := _replaced_file(output):
+        with _explained(output):
+            tempfile.TemporaryFile(dir=file.parent).close()
+
+
+def _replaced_file(output: Path) -> Path | None:
+    """The file behind any links. None for a pipe or a device, which is written through."""
+    with _explained(output), suppress(FileNotFoundError):
+        if not stat.S_ISREG(output.stat().st_mode) or _own_descriptor(output):
+            return None
+    return output.resolve()
+
+
+def _own_descriptor(output: Path) -> int | None:
+    """For a link such as /dev/stdout. To replace or reopen its file would undo the shell's `>>`."""
+    own = (n for n in (1, 2) if os.path.samestat(output.stat(), os.fstat(n)))
+    return next(own, None) if output.is_symlink() else None
+
+
+@contextmanager
+def _explained(output: Path) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise PlymillError(
             f"Cannot write {output}: {error.strerror}. Choose another --output."
         ) from error
-    try:
-        with stream:
-            yield stream
-        partial.replace(output)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def write_text(text: str, output: Path | None = None) -> None:
@@ -70,6 +102,11 @@ def write_rows(
     writers = {"table": _table, "csv": _csv, "json": _json, "parquet": _parquet}
     with destination(output) as stream:
         writers[output_format](batches, stream)
+
+
+def write_sections(sections: Iterable[tuple[str, pa.Table]], output: Path | None = None) -> None:
+    """Tables for a person, each under its title."""
+    write_text("\n".join(f"{title}\n\n{format_table(rows)}" for title, rows in sections), output)
 
 
 def format_table(rows: pa.Table) -> str:

@@ -6,7 +6,7 @@ import click
 
 from plymill.cli import options
 
-book = options.option(
+book = options.announced(
     "--book",
     type=click.Path(path_type=Path),
     help="Another opening book: a Polyglot file, a TSV of opening lines, or a folder of those.",

@@ -143,7 +143,7 @@ def test_a_built_book_keeps_the_frequent_sound_moves_of_strong_players(cli, stoc
         + pgn("d4 d5", 2400, 2)
         + pgn("c4 e5", 1000, 9)
     )
-    settings = ["--min-games", 3, "--max-plies", 8, "--nodes", 3000, "--engine", stockfish]
+    settings = ["--min-games", 3, "--book-plies", 8, "--nodes", 3000, "--engine", stockfish]
     cli("book", tmp_path / "games.pgn", "--output", tmp_path / "book.bin", *settings)
 
     board = chess.Board()

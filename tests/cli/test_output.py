@@ -1,13 +1,18 @@
 import csv
 import datetime
 import decimal
+import io
 import json
+import os
+import subprocess
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from plymill.cli.output import destination, format_table, write_rows
 from plymill.schemas.plaintext import without_secrets
+from tests.conftest import PLYMILL
 
 
 def written(tmp_path, output_format, **columns):
@@ -54,6 +59,32 @@ def test_a_failed_write_keeps_the_old_file(tmp_path):
         stream.write(b"half")
         raise ZeroDivisionError
     assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize("exists", [True, False])
+def test_a_link_stays_and_its_file_is_written(tmp_path, exists):
+    (tmp_path / "out").symlink_to("real")
+    if exists:
+        (tmp_path / "real").write_text("old")
+    assert written(tmp_path, "csv", a=[1]) == "a\n1\n" == (tmp_path / "real").read_text()
+    assert (tmp_path / "out").is_symlink()
+
+
+def test_a_pipe_is_written_through(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    (tmp_path / "link").symlink_to("pipe")
+    with os.fdopen(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK), "rb") as reader:
+        write_rows(pa.table({"a": [1]}), "parquet", tmp_path / "link")
+        assert pq.read_table(io.BytesIO(reader.read())).to_pydict() == {"a": [1]}
+
+
+def test_a_link_to_standard_output_appends_as_the_shell_asked(tmp_path):
+    (tmp_path / "log").write_text("earlier\n")
+    (tmp_path / "link").symlink_to("log")
+    with (tmp_path / "log").open("a") as log:
+        command = [*PLYMILL, "methods", "list", "--output", tmp_path / "link"]
+        subprocess.run(command, stdout=log, check=True)
+    assert (tmp_path / "log").read_text().startswith("earlier\nmethod ")
 
 
 def test_passwords_and_tokens_in_urls_are_hidden():

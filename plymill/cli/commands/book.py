@@ -15,15 +15,10 @@ def _count(flag: str, default: int, text: str, minimum: int = 1) -> options.Deco
 
 @click.command("book", short_help="Build an opening book from dumps.")
 @click.argument("dumps", metavar="DUMP...", nargs=-1, required=True)
-@click.option(
-    "--output",
-    required=True,
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="The Polyglot file to write.",
-)
+@options.output_file("The Polyglot file to write.", required=True)
 @_count("--min-rating", 1800, "Of both players; 0 takes every game.", minimum=0)
 @_count("--min-games", 10, "Games that must play a move in a position.")
-@_count("--max-plies", 24, "How deep the book may go.")
+@_count("--book-plies", 24, "How deep the book may go.")
 @click.option(
     "--max-loss",
     type=click.FloatRange(0, 100, min_open=True),

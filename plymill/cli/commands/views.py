@@ -5,16 +5,12 @@ from typing import Any
 
 import click
 
-from plymill.cli import queryflags
+from plymill.cli import options, queryflags
 
 
 @click.command("views", short_help="Write the views as a script for the DuckDB shell.")
 @queryflags.scope
-@click.option(
-    "--output",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Write to this file instead of standard output.",
-)
+@options.output_file()
 def command(output: Path | None, **scope: Any) -> None:
     """Write the views and macros as a script for the stock DuckDB shell.
 
