@@ -108,7 +108,7 @@ DRILLS = pa.schema(
         column("player", TEXT, "Who made the error."),
         column("rating", _COUNT, "Their rating."),
         column("opponent", TEXT, "The opponent's name."),
-        *map(GAMES.field, ("date", "url")),
+        *map(GAMES.field, ("date", "speed", "url")),
         *_ERROR,
         *_ANSWER,
     ]

@@ -13,8 +13,8 @@ MIN_GAMES = 10
 
 
 @dataclass(frozen=True)
-class Estimate:
-    """A value with its 95% interval. What cannot be known is None."""
+class Ratio:
+    """A ratio of sums with its 95% interval. What cannot be known is None."""
 
     value: float | None
     low: float | None = None
@@ -40,22 +40,22 @@ class Bootstrap:
         self._sums += np.tensordot(counts, pairs, axes=(0, 0))
         self.games += len(pairs)
 
-    def estimates(self, minus: "Bootstrap | None" = None) -> list[Estimate]:
+    def ratios(self, minus: "Bootstrap | None" = None) -> list[Ratio]:
         """Of each measure, or of its difference from that of another bootstrap."""
-        ratios = self._ratios() - (minus._ratios() if minus else 0)
-        return [self._estimate(draws) for draws in ratios.T]
+        ratios = self._draws() - (minus._draws() if minus else 0)
+        return [self._ratio(draws) for draws in ratios.T]
 
-    def _ratios(self) -> Floats:
+    def _draws(self) -> Floats:
         with np.errstate(invalid="ignore"):
             return self._sums[..., 0] / self._sums[..., 1]
 
-    def _estimate(self, draws: Floats) -> Estimate:
+    def _ratio(self, draws: Floats) -> Ratio:
         if np.isnan(draws[0]):
-            return Estimate(None)
+            return Ratio(None)
         if self.games < MIN_GAMES:
-            return Estimate(_rounded(draws[0]))
+            return Ratio(_rounded(draws[0]))
         low, high = np.nanpercentile(draws[1:], [2.5, 97.5])
-        return Estimate(_rounded(draws[0]), _rounded(low), _rounded(high))
+        return Ratio(_rounded(draws[0]), _rounded(low), _rounded(high))
 
 
 def _rounded(value: float) -> float:

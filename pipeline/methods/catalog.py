@@ -7,12 +7,12 @@ import os
 import re
 import tomllib
 from collections.abc import Iterable, Sequence
-from importlib import resources
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 import msgspec
 
+from plymill.schemas.assets import read_asset
 from plymill.schemas.errors import UsageError
 from plymill.schemas.method import Method
 from plymill.schemas.tomlfile import read_toml
@@ -24,8 +24,7 @@ BUILT_IN_NAMES = ("lichess", "chessanalysis", "gchess", "chessblood", "pawnbook"
 def built_in_methods() -> tuple[Method, ...]:
     methods: list[Method] = []
     for name in BUILT_IN_NAMES:
-        file = resources.files("plymill.schemas") / "methods" / f"{name}.toml"
-        methods.append(_parse(tomllib.loads(file.read_text("utf-8")), methods))
+        methods.append(_parse(tomllib.loads(read_asset(f"schemas/methods/{name}.toml")), methods))
     return tuple(methods)
 
 

@@ -3,17 +3,17 @@
 import json
 import statistics
 from collections.abc import Iterable, Iterator, Sequence
-from importlib import resources
 
 import duckdb
 
+from plymill.schemas.assets import read_asset
 from plymill.schemas.method import Method
 
 MACRO_FILES = ("formulas", "grading", "scoring")
 
 
 def read_sql(name: str) -> str:
-    return (resources.files("plymill.schemas") / "sql" / f"{name}.sql").read_text("utf-8")
+    return read_asset(f"schemas/sql/{name}.sql")
 
 
 def quoted(text: str) -> str:

@@ -1,5 +1,8 @@
--- The drill queue of one player, whose name may be in any case, or of everyone.
+-- The drill queue, filtered. An empty list takes everything, and names may be in any case.
 FROM drills
-WHERE $player::VARCHAR IS NULL OR lower(player) = lower($player)
+WHERE (len($players) = 0 OR lower(player) IN [lower(name) FOR name IN $players::VARCHAR[]])
+    AND (len($speeds) = 0 OR speed IN $speeds::VARCHAR[])
+    AND ($since IS NULL OR date >= $since)
+    AND ($until IS NULL OR date <= $until)
 ORDER BY instructiveness DESC, analysis, game_id, ply
 LIMIT $limit

@@ -10,10 +10,11 @@ import chess
 import chess.svg
 import jinja2
 
-from plymill.pipeline.review.assets import read_asset
 from plymill.pipeline.review.pgn import LINE_PLIES
-from plymill.pipeline.review.review import ERROR_LABELS, LOOKS, EngineLine, Move, Review
+from plymill.pipeline.review.review import LOOKS, EngineLine, Move, Review
 from plymill.pipeline.review.wording import harm, percent, score_text
+from plymill.schemas.assets import read_asset
+from plymill.schemas.method import ERROR_LABELS
 from plymill.schemas.plaintext import printable
 
 Step = dict[str, Any]
@@ -33,9 +34,9 @@ def review_page(review: Review) -> str:
         "score": score_text,
         "printable": printable,
     }
-    script, game = read_asset("review.js"), review.game
+    script, game = read_asset("pipeline/review/review.js"), review.game
     positions = list(_positions(review))
-    return environment.from_string(read_asset("review.html")).render(
+    return environment.from_string(read_asset("pipeline/review/review.html")).render(
         review=review,
         game=game,
         link=game.url if (game.url or "").startswith(("https://", "http://")) else None,
@@ -44,7 +45,7 @@ def review_page(review: Review) -> str:
         looks=LOOKS,
         error_labels=ERROR_LABELS,
         pieces=chess.svg.PIECES.values(),
-        style=read_asset("review.css"),
+        style=read_asset("pipeline/review/review.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )

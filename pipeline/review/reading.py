@@ -14,8 +14,8 @@ from plymill.pipeline.methods.batch import batch_of
 from plymill.pipeline.methods.catalog import find_method
 from plymill.pipeline.methods.macros import quoted
 from plymill.pipeline.methods.scores import score_method
-from plymill.pipeline.review.assets import read_asset
 from plymill.pipeline.review.review import Game, Move, Review, Score
+from plymill.schemas.assets import read_asset
 from plymill.schemas.method import Method
 from plymill.schemas.tables import GAMES, PLIES, conform
 
@@ -42,10 +42,13 @@ def read_review(
 
     its = "WHERE analysis = $analysis AND game_id = $game_id"
     games = conform(select(f"FROM games {its}"), GAMES)
-    plies = conform(select(f"FROM plies {its} ORDER BY ply"), PLIES)
+    # Under another book, `plies` would mark the whole lake.
+    plies = conform(select(f"FROM stored.plies {its} ORDER BY ply"), PLIES)
     if book:
         plies = mark_book(games, plies, book)
-    answers = {row["ply"]: row for row in select(read_asset("answers.sql")).to_pylist()}
+    answers = {
+        row["ply"]: row for row in select(read_asset("pipeline/review/answers.sql")).to_pylist()
+    }
     game = msgspec.convert(games.to_pylist(maps_as_pydicts="lossy")[0], Game)
     rows = _graded(games, plies, _with_critical_moments(method, methods))
     phase = "phase" if method.name == "pawnbook" else "lichess_phase"
@@ -96,7 +99,7 @@ def _moves(
         best = (answer and answer["best_uci"]) or row["best_uci"]
         better = None if best == row["uci"] else best
         derived = {
-            "number": board.fullmove_number,
+            "move_number": board.fullmove_number,
             "white_win_percent": _for_white(row, "win_percent_after"),
             "phase": row[phase],
             "better_uci": better,

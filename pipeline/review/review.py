@@ -1,4 +1,7 @@
-"""One game under one method: the record that the terminal, the PGN and the page all show."""
+"""One game under one method: the record that the terminal, the PGN and the page all show.
+
+The fields of `Review`, and of the records in it, are the public keys of `game --format json`.
+"""
 
 import datetime
 from collections import Counter
@@ -8,12 +11,12 @@ from typing import Literal
 import chess
 import msgspec
 
+from plymill.schemas.method import ERROR_LABELS
 from plymill.schemas.selection import Variant
 
 Color = Literal["white", "black"]
 COLORS: tuple[Color, Color] = ("white", "black")
 PHASES = ("opening", "middlegame", "endgame")
-ERROR_LABELS = ("inaccuracy", "mistake", "blunder")
 
 
 class Look(msgspec.Struct, frozen=True):
@@ -68,14 +71,18 @@ class Answer(msgspec.Struct, frozen=True):
 
 class Move(Evaluated, frozen=True):
     ply: int
-    number: int  # as a score sheet has it
+    move_number: int  # as a score sheet has it
     color: Color
     san: str
     uci: str
+    eval_before_cp: int | None
     eval_before_mate: int | None
     white_win_percent: float | None  # after the move
+    counted: bool
+    cp_loss: int | None
     win_loss: float | None
     accuracy: float | None
+    loss_index: float | None
     label: str | None
     is_critical: bool
     is_book: bool | None
@@ -98,7 +105,7 @@ class Move(Evaluated, frozen=True):
 
     @property
     def numbered(self) -> str:
-        return f"{self.number}{'.' if self.color == 'white' else '...'} {self.san}"
+        return f"{self.move_number}{'.' if self.color == 'white' else '...'} {self.san}"
 
     @property
     def maia_tags(self) -> tuple[str, ...]:

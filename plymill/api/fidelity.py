@@ -5,16 +5,12 @@ import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from plymill.api.querying import explained_query_errors
-from plymill.pipeline.fidelity.comparison import Comparison, Question, compare
-from plymill.pipeline.fidelity.presentation import Study
-from plymill.pipeline.lake.lake import Lake
+from plymill.api.querying import connected, open_scope
+from plymill.pipeline.fidelity.agreement import Agreement, Yardstick, measure_agreement
+from plymill.pipeline.fidelity.scorecard import Scorecard
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Location
-from plymill.pipeline.methods.catalog import BUILT_IN_NAMES, find_method, load_methods
-from plymill.pipeline.query.connection import open_connection
-from plymill.pipeline.query.script import Scope
-from plymill.pipeline.query.snapshot import Snapshot
+from plymill.pipeline.methods.catalog import choose_method
 from plymill.schemas.analysis import EMBEDDED
 from plymill.schemas.errors import PlymillError, UsageError
 
@@ -33,38 +29,34 @@ def fidelity(
     seed: int = 0,
     memory_limit: str | None = None,
     temp_directory: Path | None = None,
-) -> Study:
+) -> Scorecard:
     """Compare `analyses`, or all that the lake has, with the reference."""
-    methods = load_methods(method_files)
-    own = [known.name for known in methods if known.name not in BUILT_IN_NAMES]
-    opened = Lake.open(lake)
-    state = opened.state
-    question = Question(
+    scope = open_scope(lake, method_files=method_files)
+    state = scope.snapshot.lake.state
+    yardstick = Yardstick(
         reference=_reference(state, reference),
         baseline=state.find_analysis(baseline).name if baseline else None,
-        method=find_method(method or (own[-1] if own else "lichess"), methods),
+        method=choose_method(method, scope.methods),
         run=state.find_run(run).id if run else None,
         seed=seed,
     )
     named = list(dict.fromkeys(state.find_analysis(name).name for name in analyses))
-    if question.reference in (*named, question.baseline):
+    if yardstick.reference in (*named, yardstick.baseline):
         raise UsageError(
-            f"{question.reference} is the reference. Compare another analysis with it."
+            f"{yardstick.reference} is the reference. Compare another analysis with it."
         )
-    names = named or [name for name in state.analyses if name != question.reference]
-    # What `connect` opens, without its warning about analyses being pooled.
-    scope = Scope(Snapshot(opened), methods)
-    with open_connection(scope, memory_limit, temp_directory) as database, explained_query_errors():
-        results = {name: compare(database, state, name, question) for name in names}
-    comparisons = [comparison for comparison in results.values() if comparison]
-    if apart := [name for name, comparison in results.items() if not comparison]:
-        others = " and ".join(filter(None, [question.reference, question.baseline]))
-        within = f" in run {question.run}" if question.run else ""
+    names = named or [name for name in state.analyses if name != yardstick.reference]
+    with connected(scope, memory_limit, temp_directory) as database:
+        results = {name: measure_agreement(database, state, name, yardstick) for name in names}
+    agreements = [agreement for agreement in results.values() if agreement]
+    if apart := [name for name, agreement in results.items() if not agreement]:
+        others = " and ".join(filter(None, [yardstick.reference, yardstick.baseline]))
+        within = f" in run {yardstick.run}" if yardstick.run else ""
         problem = f"No game of {' or '.join(apart)}{within} is also graded under {others}."
-        if named or not comparisons:
+        if named or not agreements:
             raise PlymillError(f"{problem} Grade the same games under each.")
         _log.warning("%s", problem)
-    return Study(question, tuple(sorted(comparisons, key=_cost)))
+    return Scorecard(yardstick, tuple(sorted(agreements, key=_cost)))
 
 
 def _reference(state: LakeState, name: str | None) -> str:
@@ -82,5 +74,5 @@ def _reference(state: LakeState, name: str | None) -> str:
     return EMBEDDED.name
 
 
-def _cost(comparison: Comparison) -> tuple[float, str]:
-    return comparison["cpu_ms_per_ply"].estimate.value or math.inf, comparison.analysis
+def _cost(agreement: Agreement) -> tuple[float, str]:
+    return agreement["cpu_ms_per_ply"].ratio.value or math.inf, agreement.analysis

@@ -48,6 +48,22 @@ def connect(
     Later commits stay unseen. After a compaction, queries fail and say to connect again.
     """
     scope = open_scope(lake, analysis, run=run, method_files=method_files, book=book)
+    _warn_of_pooling(scope)
+    return _open(scope, memory_limit, temp_directory)
+
+
+@contextmanager
+def connected(
+    scope: Scope, memory_limit: str | None = None, temp_directory: Location | None = None
+) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A connection for the length of a block, in which DuckDB's errors become plymill's."""
+    with _open(scope, memory_limit, temp_directory) as connection, explained_query_errors():
+        yield connection
+
+
+def _open(
+    scope: Scope, memory_limit: str | None, temp_directory: Location | None
+) -> duckdb.DuckDBPyConnection:
     spill_folder = Path(temp_directory) if temp_directory else None
     with explained_query_errors():  # defining some macros opens the first files
         return open_connection(scope, memory_limit, spill_folder)
@@ -61,35 +77,41 @@ def open_scope(
     method_files: Iterable[Location] = (),
     book: Location | None = None,
 ) -> Scope:
-    """What `connect` shows, for callers that also go through the lake part by part."""
+    """What a connection would see. It may hold several analyses, which the caller keeps apart."""
     one_file = isinstance(method_files, str | os.PathLike)
     methods = load_methods([method_files] if one_file else method_files)  # type: ignore[list-item]
     opened = Lake.open(lake)
     state = opened.state
     chosen = _chosen_analysis(state, analysis, run)
-    if chosen is None and len(state.analyses) > 1:
-        _log.warning(
-            "This lake has several analyses, whose evals are not comparable: %s. "
-            "Group by the `analysis` column, or choose one with --analysis.",
-            ", ".join(state.analyses),
-        )
     snapshot = Snapshot(opened, chosen, state.find_run(run) if run else None)
     return Scope(snapshot, methods, read_book(book) if book else None)
 
 
-def resolve_analysis(lake: Location, analysis: str | None = None, run: str | None = None) -> str:
+def _warn_of_pooling(scope: Scope) -> None:
+    if len(scope.snapshot.analyses) > 1:
+        _log.warning(
+            "This lake has several analyses, whose evals are not comparable: %s. "
+            "Group by the `analysis` column, or choose one with --analysis.",
+            ", ".join(analysis.name for analysis in scope.snapshot.analyses),
+        )
+
+
+def sole_analysis(scope: Scope) -> str:
     """The full name of the one analysis that a statistic may use. It never picks among several."""
-    state = Lake.open(lake).state
-    if chosen := _chosen_analysis(state, analysis, run):
-        return chosen
-    if len(state.analyses) > 1:
+    names = [analysis.name for analysis in scope.snapshot.analyses]
+    if len(names) > 1:
         raise UsageError(
             "This lake has several analyses, whose evals are not comparable. "
-            f"Choose one with --analysis: {', '.join(state.analyses)}."
+            f"Choose one with --analysis: {', '.join(names)}."
         )
-    if not state.analyses:
+    if not names:
         raise PlymillError("This lake has no games yet. Add some with `plymill grade`.")
-    return next(iter(state.analyses))
+    return names[0]
+
+
+def resolve_analysis(lake: Location, analysis: str | None = None, run: str | None = None) -> str:
+    """`sole_analysis`, for a caller that needs only the name."""
+    return sole_analysis(open_scope(lake, analysis, run=run))
 
 
 def _chosen_analysis(state: LakeState, analysis: str | None, run: str | None) -> str | None:
@@ -111,7 +133,9 @@ def export_script(
     book: Location | None = None,
 ) -> str:
     """What `connect` defines, as a script for the stock DuckDB shell."""
-    return shell_script(open_scope(lake, analysis, run=run, method_files=method_files, book=book))
+    scope = open_scope(lake, analysis, run=run, method_files=method_files, book=book)
+    _warn_of_pooling(scope)
+    return shell_script(scope)
 
 
 @contextmanager

@@ -45,13 +45,17 @@ def _several(flag: str, name: str, words: tuple[str, ...], description: str) -> 
 
 _COUNT = click.IntRange(min=0)
 
+speeds_and_dates = stacked(
+    _several("--speed", "speeds", get_args(Speed), "Only these speeds"),
+    click.option("--since", type=_Day(last=False), help="From this day, month or year on."),
+    click.option("--until", type=_Day(last=True), help="Up to and including this one."),
+)
+
 # Unlike settings, these have no PLYMILL_* variables: a forgotten one would skew a study unseen.
 filters = stacked(
     click.option("--min-rating", type=_COUNT, metavar="N", help="Both players rated N or more."),
     click.option("--max-rating", type=_COUNT, metavar="N", help="Both players rated N or less."),
-    _several("--speed", "speeds", get_args(Speed), "Only these speeds"),
-    click.option("--since", type=_Day(last=False), help="From this day, month or year on."),
-    click.option("--until", type=_Day(last=True), help="Up to and including this one."),
+    speeds_and_dates,
     click.option(
         "--player",
         "players",

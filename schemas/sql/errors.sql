@@ -76,6 +76,7 @@ SELECT
     if(color = 'white', white_elo, black_elo) AS rating,
     if(color = 'white', black, white) AS opponent,
     date,
+    speed,
     url,
     e.* EXCLUDE (analysis, month, game_id, ply, is_cleared, is_drill)
 FROM errors AS e

@@ -6,7 +6,7 @@ import pytest
 
 import plymill
 from plymill.api.fidelity import fidelity
-from plymill.pipeline.fidelity import comparison
+from plymill.pipeline.fidelity import agreement
 from plymill.pipeline.lake.change import Change, new_name
 from plymill.pipeline.lake.lake import Lake
 from plymill.schemas.analysis import Analysis
@@ -106,7 +106,7 @@ def test_another_method_brings_its_own_score(lake):
 
 def test_the_result_does_not_depend_on_the_batches(lake, monkeypatch):
     whole = fidelity(lake, ["rough"]).rows()
-    monkeypatch.setattr(comparison, "BATCH_GAMES", 7)
+    monkeypatch.setattr(agreement, "BATCH_GAMES", 7)
     assert fidelity(lake, ["rough"]).rows() == whole
 
 

@@ -1,4 +1,5 @@
 import csv
+import datetime
 import io
 import json
 
@@ -97,11 +98,26 @@ def test_the_queue_is_sorted_by_loss_times_findability(lake, cli):
 
 
 def test_a_player_is_found_in_any_case_and_an_unknown_one_is_an_error(lake):
-    with drill_queue(lake, player="åSA") as drills:
+    with drill_queue(lake, players=["åSA"]) as drills:
         assert drills.read_all()["ply"].to_pylist() == [3]
-    unknown = drill_queue(lake, player="' OR 1=1 --")
+    unknown = drill_queue(lake, players=["Åsa", "' OR 1=1 --"])
     with pytest.raises(plymill.PlymillError, match="No game here has a player"), unknown:
         pass
+
+
+@pytest.mark.parametrize(
+    ("wanted", "plies"),
+    [
+        ({"players": ["åsa", HOSTILE], "speeds": ["blitz", "rapid"]}, [4, 3, 2]),
+        ({"speeds": ["bullet"]}, []),
+        ({"since": datetime.date(2024, 3, 5), "until": datetime.date(2024, 3, 5)}, [4, 3, 2]),
+        ({"since": datetime.date(2024, 3, 6)}, []),
+        ({"until": datetime.date(2024, 3, 4)}, []),
+    ],
+)
+def test_the_queue_narrows_to_players_speeds_and_days(lake, wanted, plies):
+    with drill_queue(lake, **wanted) as drills:
+        assert drills.read_all()["ply"].to_pylist() == plies
 
 
 def test_a_lake_without_maia_says_how_to_add_it(tmp_path):

@@ -1,19 +1,23 @@
 # ruff: noqa: F811
 import io
 import json
+import re
 import shutil
+from pathlib import Path
 
 import chess.pgn
 import pytest
 
 import plymill
 from plymill.api.review import review_game
-from plymill.cli.reviewtext import review_text
+from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.review.page import review_page
 from plymill.pipeline.review.pgn import annotated_pgn
+from plymill.pipeline.review.terminal import review_text
 from tests.dumps import dump, game
 from tests.inline import grade_embedded
 from tests.maia.lakes import CHESS960, SCHOLAR, SHILLING, built, query  # noqa: F401
+from tests.release import surface
 from tests.review.reviews import reviewed
 
 
@@ -41,7 +45,7 @@ def test_the_terminal_shows_every_section(built, cli):
 
 
 def test_a_hostile_name_stays_text_in_the_terminal(built):
-    text = review_text(reviewed(built.layered, SHILLING, "pawnbook"), to_file=True)
+    text = review_text(reviewed(built.layered, SHILLING, "pawnbook"))
     assert "[bold]:fire:" in text and r"\x1b[2J" in text and "\x1b" not in text
 
 
@@ -51,6 +55,22 @@ def test_a_users_method_judges_the_moves_and_joins_the_scores(built, cli, tmp_pa
     review = json.loads(cli("game", SCHOLAR, *flags).stdout)
     assert review["moves"][5]["label"] == "mistake"
     assert {"mild", "lichess", "mq"} < {score["method"] for score in review["scores"]}
+
+
+def test_the_manual_names_every_key_of_the_json_form():
+    page = (Path(__file__).parents[2] / "docs/review.md").read_text("utf-8")
+    named = re.findall(r"`(\w+)`", page.partition("### The JSON form")[2].partition("\n## ")[0])
+    keys = [name for name in surface.present() if name.startswith("game gives")]
+    assert len(keys) > 50
+    assert {re.split(r"[ .]", key)[-1] for key in keys} <= set(named)
+
+
+def test_another_book_changes_the_review_and_not_the_lake(built, tmp_path):
+    (tmp_path / "book.tsv").write_text("pgn\n1. e4\n")
+    commits = Lake.open(built.plain).state.number
+    review = review_game(SCHOLAR, built.plain, book=tmp_path / "book.tsv")
+    assert [move.is_book for move in review.moves[:2]] == [True, False]
+    assert Lake.open(built.plain).state.number == commits
 
 
 def test_annotated_pgn_has_nags_better_moves_and_evals(built):
@@ -80,7 +100,7 @@ def test_gaps_in_the_evals_and_a_method_without_labels_show_in_every_form(tmp_pa
     grade_embedded(dump(tmp_path / "gaps.pgn", [game(0, moves=moves)]), tmp_path / "lake")
     review = review_game(SCHOLAR, tmp_path / "lake", method="mq")
     assert [move.san for move in review.critical_moments] == ["f6"]
-    assert "2... f6  It loses 22.1 points" in review_text(review, to_file=True)
+    assert "2... f6  It loses 22.1 points" in review_text(review)
     assert annotated_pgn(review).count("[%eval") == 3
     assert review_page(review).count("<polygon") == 2
 

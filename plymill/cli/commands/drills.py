@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from plymill.cli import options, queryflags
+from plymill.cli import filters, options, queryflags
 
 _LISTED = 50
 
@@ -16,12 +16,15 @@ _LISTED = 50
     epilog="""\b
 Examples:
   plymill drills --lake lake --player NAME
-  plymill drills --lake lake --player NAME --limit 64 --output study.pgn""",
+  plymill drills --lake lake --player NAME --speed blitz --limit 64 --output study.pgn""",
 )
 @options.lake
 @options.analysis
 @options.run
-@click.option("--player", metavar="NAME", help="Only this player's errors.")
+@click.option(
+    "--player", "players", multiple=True, metavar="NAME", help="This player's errors. Repeatable."
+)
+@filters.speeds_and_dates
 @click.option(
     "--limit",
     type=click.IntRange(1, 2**62),
@@ -37,16 +40,19 @@ def command(output_format: str, output: Path | None, limit: int | None, **scope:
     Lichess study.
     """
     from plymill.api.review import drill_queue
-    from plymill.cli import drilltext
-    from plymill.cli.output import write_rows
+    from plymill.cli.output import destination, format_table, write_rows, write_text
+    from plymill.pipeline.review.drills import drill_summary, write_puzzles
 
     if output_format == "table":
         shown = limit or _LISTED
         with drill_queue(limit=shown + 1, **scope) as drills:
-            drilltext.write_table(drills.read_all(), shown, output)
-        return
-    with drill_queue(limit=limit, **scope) as drills:
-        if output_format == "pgn":
-            drilltext.write_puzzles(drills, output)
-        else:
+            rows = drills.read_all()
+        text = format_table(drill_summary(rows[:shown])) if len(rows) else "No drills.\n"
+        more = f"The first {shown:,}; raise --limit for more.\n" if len(rows) > shown else ""
+        write_text(text + more, output)
+    elif output_format == "pgn":
+        with drill_queue(limit=limit, **scope) as drills, destination(output) as stream:
+            write_puzzles(drills, stream)
+    else:
+        with drill_queue(limit=limit, **scope) as drills:
             write_rows(drills, output_format, output)

@@ -26,9 +26,7 @@ from plymill.cli import options, queryflags
 @options.run
 @queryflags.method
 @options.method_files
-@click.option(
-    "--seed", type=click.IntRange(min=0), default=0, metavar="N", help="Seed of the resampling."
-)
+@options.seed("Seed of the resampling.")
 @options.output("table", "csv", "json")
 @queryflags.resources
 def command(output_format: str, output: Path | None, **arguments: Any) -> None:
@@ -45,11 +43,10 @@ def command(output_format: str, output: Path | None, **arguments: Any) -> None:
       plymill fidelity --lake lake
     """
     from plymill.api.fidelity import fidelity
-    from plymill.cli.output import format_table, write_rows, write_text
+    from plymill.cli.output import write_rows, write_sections
 
-    study = fidelity(**arguments)
+    scorecard = fidelity(**arguments)
     if output_format == "table":
-        sections = (f"{title}\n\n{format_table(table)}" for title, table in study.sections())
-        write_text("\n".join(sections), output)
+        write_sections(scorecard.sections(), output)
     else:
-        write_rows(study.rows(), output_format, output)
+        write_rows(scorecard.rows(), output_format, output)

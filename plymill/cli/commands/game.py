@@ -1,5 +1,6 @@
 """`plymill game`."""
 
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +23,7 @@ Examples:
 @queryflags.method
 @options.method_files
 @queryflags.book
-@options.output("text", "pgn", "html", "json")
+@options.output("table", "pgn", "html", "json")
 def command(output_format: str, output: Path | None, **arguments: Any) -> None:
     """Show one game's scores under every method, and its moves as one method judges them.
 
@@ -30,14 +31,14 @@ def command(output_format: str, output: Path | None, **arguments: Any) -> None:
     """
     from plymill.api.review import review_game
     from plymill.cli.output import write_json, write_text
-    from plymill.cli.reviewtext import review_text
     from plymill.pipeline.review.page import review_page
     from plymill.pipeline.review.pgn import annotated_pgn
+    from plymill.pipeline.review.terminal import review_text
 
     review = review_game(**arguments)
     if output_format == "json":
         write_json(review, output)
-    elif output_format == "text":
-        write_text(review_text(review, to_file=output is not None), output)
+    elif output_format == "table":
+        write_text(review_text(review, on_terminal=not output and sys.stdout.isatty()), output)
     else:
         write_text({"pgn": annotated_pgn, "html": review_page}[output_format](review), output)

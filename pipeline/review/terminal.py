@@ -2,7 +2,6 @@
 
 import io
 import math
-import sys
 from collections.abc import Iterator, Sequence
 
 from rich import box
@@ -11,8 +10,9 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from plymill.pipeline.review.review import COLORS, ERROR_LABELS, LOOKS, Move, Review
+from plymill.pipeline.review.review import COLORS, LOOKS, Move, Review
 from plymill.pipeline.review.wording import move_verdict, percent, score_text
+from plymill.schemas.method import ERROR_LABELS
 from plymill.schemas.plaintext import printable
 
 _WIDTH = 100
@@ -21,15 +21,15 @@ _BLOCKS = " ▁▂▃▄▅▆▇█"
 _AXIS_WIDTH = 6
 
 
-def review_text(review: Review, *, to_file: bool) -> str:
-    coloured = sys.stdout.isatty() and not to_file
-    width = min(Console().width, _WIDTH) if coloured else _WIDTH
+def review_text(review: Review, *, on_terminal: bool = False) -> str:
+    """`on_terminal` adds colour, and fits the text to the window."""
+    width = min(Console().width, _WIDTH) if on_terminal else _WIDTH
     buffer = io.StringIO()
     # Without markup and emoji codes, no name can be taken for either.
     console = Console(
         file=buffer,
         width=width,
-        force_terminal=coloured,
+        force_terminal=on_terminal,
         markup=False,
         emoji=False,
         highlight=False,
@@ -123,7 +123,11 @@ def _graph(moves: Sequence[Move], width: int) -> Text:
         graph.append("\n")
     numbers = ""
     for column, group in enumerate(groups):
-        tens = [move.number for move in group if move.number % 10 == 0 and move.color == "white"]
+        tens = [
+            move.move_number
+            for move in group
+            if move.move_number % 10 == 0 and move.color == "white"
+        ]
         if tens and len(numbers) < column * repeat:
             numbers = numbers.ljust(column * repeat) + str(tens[0])
     return graph.append(f"{'move':<{_AXIS_WIDTH}}{numbers}", "dim")

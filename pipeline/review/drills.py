@@ -1,26 +1,21 @@
 """Drills for a person, and for a Lichess study."""
 
 import logging
-from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import pyarrow as pa
 
-from plymill.cli.output import destination, format_table, write_text
 from plymill.pipeline.review.pgn import puzzle_pgn
 from plymill.pipeline.review.review import LOOKS
 
 STUDY_CHAPTERS = 64  # Lichess's limit
 
-log = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 
-def write_table(drills: pa.Table, shown: int, output: Path | None) -> None:
-    rows = [_row(drill) for drill in drills.slice(0, shown).to_pylist()]
-    text = format_table(pa.Table.from_pylist(rows)) if rows else "No drills.\n"
-    if drills.num_rows > shown:
-        text += f"The first {shown:,}; raise --limit for more.\n"
-    write_text(text, output)
+def drill_summary(drills: pa.Table) -> pa.Table:
+    """Rows of `drills`, cut to what fits a terminal."""
+    return pa.Table.from_pylist([_row(drill) for drill in drills.to_pylist()])
 
 
 def _row(drill: dict[str, Any]) -> dict[str, Any]:
@@ -37,14 +32,13 @@ def _row(drill: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def write_puzzles(drills: pa.RecordBatchReader, output: Path | None) -> None:
+def write_puzzles(drills: pa.RecordBatchReader, stream: BinaryIO) -> None:
     count = 0
-    with destination(output) as stream:
-        for batch in drills:
-            count += batch.num_rows
-            stream.write("".join(map(puzzle_pgn, batch.to_pylist())).encode())
+    for batch in drills:
+        count += batch.num_rows
+        stream.write("".join(map(puzzle_pgn, batch.to_pylist())).encode())
     if count > STUDY_CHAPTERS:
-        log.info(
+        _log.info(
             "Wrote %d puzzles. A Lichess study holds the first %d; --limit writes fewer.",
             *(count, STUDY_CHAPTERS),
         )

@@ -1,0 +1,94 @@
+"""How far an analysis agrees with a reference, on the games that they share."""
+
+from dataclasses import dataclass
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from plymill.pipeline.fidelity.bootstrap import Bootstrap, Floats, Ratio
+from plymill.pipeline.lake.state import LakeState
+from plymill.schemas.assets import read_asset
+from plymill.schemas.method import Method
+
+# Graded at a time, which bounds the memory: about 150,000 plies for each analysis.
+BATCH_GAMES = 2000
+
+
+@dataclass(frozen=True)
+class Yardstick:
+    """What every analysis is measured against, and how."""
+
+    reference: str
+    baseline: str | None  # another analysis, whose ratios are subtracted game by game
+    method: Method
+    run: str | None
+    seed: int
+
+
+@dataclass(frozen=True)
+class Measurement:
+    measure: str
+    ratio: Ratio
+    difference: Ratio | None = None  # from the baseline's
+
+
+@dataclass(frozen=True)
+class Agreement:
+    analysis: str
+    games: int
+    measurements: tuple[Measurement, ...]
+
+    def __getitem__(self, measure: str) -> Measurement:
+        return next(
+            measurement for measurement in self.measurements if measurement.measure == measure
+        )
+
+
+def measure_agreement(
+    connection: duckdb.DuckDBPyConnection, state: LakeState, analysis: str, yardstick: Yardstick
+) -> Agreement | None:
+    """None if no game is shared. `connection` must see every analysis of the lake."""
+    baseline = yardstick.baseline if yardstick.baseline != analysis else None
+    sides = [analysis, baseline] if baseline else [analysis]
+    names = {"analyses": [yardstick.reference, *sides]}
+    connection.execute(_sql("ratios"))
+    connection.execute(_sql("shared"), names | {"run": yardstick.run, "batch_games": BATCH_GAMES})
+    games = len(connection.table("shared"))
+    if not games:
+        return None
+    bootstraps: dict[str, Bootstrap] = {}
+    for batch in range(-(-games // BATCH_GAMES)):
+        asked = {"batch": batch, "reference": yardstick.reference, "method": yardstick.method.name}
+        rows: pa.Table = connection.sql(_sql("agreement"), params=names | asked).to_arrow_table()
+        measures = rows.column_names[1:]
+        for side in sides:
+            bootstrap = bootstraps.setdefault(side, Bootstrap(len(measures), yardstick.seed))
+            bootstrap.add(_pairs(rows.filter(pc.field("analysis") == side).select(measures)))
+    own = bootstraps[analysis]
+    differences = own.ratios(minus=bootstraps[baseline]) if baseline else [None] * len(measures)
+    measures = [name.replace("score", yardstick.method.move.measure) for name in measures]
+    measurements = [
+        *map(Measurement, measures, own.ratios(), differences),
+        Measurement("cpu_ms_per_ply", _cpu_ms_per_ply(state, analysis)),
+        Measurement("reference_cpu_ms_per_ply", _cpu_ms_per_ply(state, yardstick.reference)),
+    ]
+    return Agreement(analysis, games, tuple(measurements))
+
+
+def _sql(name: str) -> str:
+    return read_asset(f"pipeline/fidelity/{name}.sql")
+
+
+def _pairs(rows: pa.Table) -> Floats:
+    columns = [pc.list_flatten(column).to_numpy().reshape(-1, 2) for column in rows.columns]
+    return np.stack(columns, axis=1)
+
+
+def _cpu_ms_per_ply(state: LakeState, analysis: str) -> Ratio:
+    """Over all of its games, since the log keeps CPU time by file and not by game."""
+    parts = state.parts(analysis)
+    seconds = sum(part.games.cpu_seconds for part in parts)
+    plies = sum(part.plies.rows for part in parts)
+    return Ratio(round(1000 * seconds / plies, 6) if seconds and plies else None)
