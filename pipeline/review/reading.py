@@ -42,8 +42,7 @@ def read_review(
 
     its = "WHERE analysis = $analysis AND game_id = $game_id"
     games = conform(select(f"FROM games {its}"), GAMES)
-    # Under another book, `plies` would mark the whole lake.
-    plies = conform(select(f"FROM stored.plies {its} ORDER BY ply"), PLIES)
+    plies = conform(select(f"FROM plies {its} ORDER BY ply"), PLIES)
     if book:
         plies = mark_book(games, plies, book)
     answers = {

@@ -1,5 +1,6 @@
 """`plymill game` and `plymill drills`."""
 
+import dataclasses
 import datetime
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -35,7 +36,8 @@ def review_game(
     scope = open_scope(lake, analysis, method_files=method_files, book=book)
     chosen = choose_method(method, scope.methods)
     game = printable(game.strip())
-    with connected(scope) as connection:
+    # The game is marked in memory; a connection with the book would mark the whole lake.
+    with connected(dataclasses.replace(scope, book=None)) as connection:
         game_id = id_in_address(game) or game
         if "://" in game_id:  # a site whose addresses hold no id that plymill knows
             query = "SELECT DISTINCT game_id FROM games WHERE url = ? LIMIT 2"

@@ -12,7 +12,7 @@ from click.core import ParameterSource
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
 
-_FORMAT_ALIASES = {"text": "table", "txt": "table", "htm": "html", "prom": "prometheus"}
+_FORMAT_ALIASES = {"text": "table", "txt": "table", "htm": "html"}
 
 _log = logging.getLogger(__name__)
 

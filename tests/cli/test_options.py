@@ -30,7 +30,7 @@ def parsed(line):
         ("sql q --output rows.txt", "table"),
         ("sql q --output rows", "table"),
         ("sql q --output rows.tsv --format csv", "csv"),
-        ("status --output lake.prom", "prometheus"),
+        ("game g --output review.htm", "html"),
         ("game g --format table", "table"),
         ("game g --format text", "table"),
     ],
