@@ -6,6 +6,7 @@ share, and noise. Accuracy is linear in its mix, and ACPL log-normal.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 
@@ -15,6 +16,7 @@ import pyarrow as pa
 
 from plymill.pipeline.methods.catalog import built_in_methods
 from plymill.pipeline.statistics.workspace import Workspace
+from plymill.schemas.method import Method
 from plymill.schemas.scores import PLAYER_GAMES
 from plymill.schemas.selection import Filters
 from plymill.schemas.tables import GAMES, conform
@@ -111,6 +113,7 @@ def simulate(design: Design, seed: int) -> tuple[pa.Table, pa.Table]:
         "decided_share": np.tile(dice.random(size), 2),
         "acpl": acpl,
         "loss_index": acpl / 7,
+        "total_weight": np.tile(plies, 2) * 1.7,
     } | {name: accuracy for name in PLAYER_GAMES.names if name.startswith("accuracy_")}
     constants = {"analysis": "embedded", "month": "2024-03", "speed": "blitz"}
     return (
@@ -119,12 +122,18 @@ def simulate(design: Design, seed: int) -> tuple[pa.Table, pa.Table]:
     )
 
 
-def seated(games: pa.Table, player_games: pa.Table, seed: int = 0, threads: int = 1) -> Workspace:
-    """A workspace over these rows that sets ACPL against Lichess's accuracy."""
+def seated(
+    games: pa.Table,
+    player_games: pa.Table,
+    seed: int = 0,
+    threads: int = 1,
+    methods: Sequence[Method] = (),
+) -> Workspace:
+    """A workspace over these rows that sets ACPL against `methods`, or Lichess's accuracy."""
     connection = duckdb.connect(config={"threads": threads})
     connection.register("games", games)
     connection.register("player_games", player_games)
-    workspace = Workspace(connection, built_in_methods()[:1])
+    workspace = Workspace(connection, methods or built_in_methods()[:1])
     workspace.run("selected", filters=Filters(), seed=seed)
     workspace.run("seats", is_filtered=False, player_runs=[])
     return workspace

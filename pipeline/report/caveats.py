@@ -4,22 +4,21 @@ from collections.abc import Iterator
 
 from plymill.pipeline.report.numbers import counted
 from plymill.pipeline.statistics.provenance import Provenance
-from plymill.pipeline.statistics.sample import Seats
+from plymill.pipeline.statistics.sample import Games, Seats
 
 
-def caveats(provenance: Provenance, seats: Seats | None) -> Iterator[str]:
+def caveats(provenance: Provenance, counts: Games, seats: Seats | None) -> Iterator[str]:
     """`seats` is None where no player-game is scored."""
-    counts, runs = provenance.counts, provenance.runs
     if not counts.games:
         yield f"The filters leave none of the {counted(counts.graded_games, 'graded game')}."
         return
-    if not provenance.analysis.engine:
+    if not provenance.engine:
         yield (
             "Games with embedded evals are self-selected: somebody asked for their analysis. "
             "They are no random sample of games, and their engine and depth are unknown."
         )
     yield from _sampling(provenance)
-    if seats and any(run.selection.sample_by == "player" for run in runs):
+    if seats and any(run.sample_by == "player" for run in provenance.runs):
         yield (
             f"The sample is by player. Figures per player use only the "
             f"{counted(seats.sampled_players, 'sampled player')}, whose games are all here; "
@@ -35,10 +34,10 @@ def caveats(provenance: Provenance, seats: Seats | None) -> Iterator[str]:
             f"{unscored:,} of {2 * counts.games:,} player-games are left out because a metric "
             "gives them no score, as in a game without moves or with book moves only."
         )
-    if counts.ply_games < counts.games:
+    if provenance.ply_games < counts.games:
         yield (
-            f"Figures on plies and phases come from a random {counts.ply_games:,} of the "
-            f"{counts.games:,} games. --ply-games sets that number."
+            f"Figures on plies and phases come from a random {provenance.ply_games:,} of "
+            f"the {counts.games:,} games. --ply-games sets that number."
         )
     if counts.bot_games:
         yield f"A bot plays in {counted(counts.bot_games, 'game')}; --no-bots leaves those out."
@@ -51,12 +50,12 @@ def caveats(provenance: Provenance, seats: Seats | None) -> Iterator[str]:
 
 def _sampling(provenance: Provenance) -> Iterator[str]:
     runs = provenance.runs
-    if len({run.selection for run in runs}) > 1:
+    if len({(r.filters, r.sample, r.sample_by, r.seed, r.limit) for r in runs}) > 1:
         yield (
             f"This pools {len(runs)} runs that chose their games differently, so it is no "
-            f"sample of one population. Choose one with --run: {', '.join(r.id for r in runs)}."
+            f"sample of one population. Choose one with --run: {', '.join(r.run for r in runs)}."
         )
-    if any(run.selection.limit and run.tally.selected >= run.selection.limit for run in runs):
+    if any(r.limit and r.games + sum(r.rejected.values()) >= r.limit for r in runs):
         yield "A run took the first games of its dump with --limit. Those are no random sample."
-    if unfinished := [run.id for run in runs if run.state != "complete"]:
-        yield (f"Run {', '.join(unfinished)} has not finished, so some of its games are missing.")
+    if unfinished := [run.run for run in runs if run.state != "complete"]:
+        yield f"Run {', '.join(unfinished)} has not finished, so some of its games are missing."

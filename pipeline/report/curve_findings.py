@@ -1,7 +1,7 @@
 """The findings of a calibration as sentences."""
 
 from plymill.pipeline.report.findings import Finding
-from plymill.pipeline.report.numbers import BRIER_GAIN, SLOPE, direction, size
+from plymill.pipeline.report.numbers import BRIER_GAIN, SLOPE, direction, level, size, subset
 from plymill.pipeline.statistics.bands import ALL
 from plymill.pipeline.statistics.calibration import Calibration
 from plymill.pipeline.statistics.jackknife import MIN_PLAYERS
@@ -39,7 +39,7 @@ def calibration_findings(calibration: Calibration) -> list[Finding]:
     if cells:
         better = sorted((f for f in cells if direction(f) > 0), key=lambda f: -(f.low or 0))
         clearest = "; ".join(
-            f"{f.subset} at {f.level}, {BRIER_GAIN.prose(f)} over {size(f)}" for f in better[:3]
+            f"{subset(f)} at {level(f)}, {BRIER_GAIN.prose(f)} over {size(f)}" for f in better[:3]
         )
         findings.append(
             Finding(

@@ -1,5 +1,6 @@
 """The main findings as sentences. Each claims only what its interval supports."""
 
+import math
 from dataclasses import dataclass
 
 from plymill.pipeline.report.numbers import (
@@ -11,17 +12,21 @@ from plymill.pipeline.report.numbers import (
     SCORE,
     counted,
     direction,
+    level,
     size,
 )
 from plymill.pipeline.statistics.bands import ALL
 from plymill.pipeline.statistics.comparison import Comparison
-from plymill.pipeline.statistics.figures import TOO_LITTLE, Figure, Table
+from plymill.pipeline.statistics.figures import TOO_LITTLE, Figure
 from plymill.pipeline.statistics.jackknife import MIN_PLAYERS
 from plymill.pipeline.statistics.metrics import ACPL
 from plymill.pipeline.statistics.reliability import SET_SIZES, TARGET
 from plymill.pipeline.statistics.tracking import GAME_COUNTS
 
 _PER_SPEED = ", counted once for each speed that they play"
+# A finding goes to a larger number of games only while this many players have that many.
+_PLAYERS_TO_LEAD = 100
+_TIME_TROUBLE_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -94,21 +99,25 @@ def _opening(text: str) -> str:
     return text[0].upper() + text[1:]
 
 
+def _tracking_claim(comparison: Comparison, gap: Figure, when: str) -> str:
+    """No winner is named between two metrics that track nothing."""
+    ranks = _contest(comparison, "tracking", "spearman", level=gap.level)
+    if not ranks or max(map(direction, ranks[:2])) <= 0:
+        return f"Neither ACPL nor {comparison.rival.label} clearly follows rating {when}."
+    return _verdict(
+        comparison,
+        gap,
+        f"tracks rating better than {{}} {when}",
+        f"Neither {{}} is clearly better at tracking rating {when}",
+    )
+
+
 def _tracking(comparison: Comparison) -> Finding | None:
     if not (contest := _contest(comparison, "tracking", "held_out_r2", split=ALL)):
         return None
     acpl, rival, gap = contest
-    claim = _verdict(
-        comparison,
-        gap,
-        "tracks rating better than {} in a single game",
-        "Neither {} is clearly better at tracking rating in a single game",
-    )
-    ranks = _contest(comparison, "tracking", "spearman", split=ALL)
-    if ranks and max(map(direction, ranks[:2])) <= 0:
-        claim = f"Neither ACPL nor {comparison.rival.label} clearly follows rating in one game."
     return Finding(
-        claim,
+        _tracking_claim(comparison, gap, "in a single game"),
         f"For held-out players within a speed, ACPL explains {PERCENT.prose(acpl)} of the variance "
         f"in rating and {comparison.rival.label} {PERCENT.prose(rival)}: a paired difference of "
         f"{POINTS.prose(gap)} points, over {size(gap)}.",
@@ -116,23 +125,21 @@ def _tracking(comparison: Comparison) -> Finding | None:
 
 
 def _accumulation(comparison: Comparison) -> Finding | None:
-    for games in GAME_COUNTS[:0:-1]:
-        if contest := _contest(comparison, "tracking", "held_out_r2", level=str(games)):
-            acpl, rival, gap = contest
-            claim = _verdict(
-                comparison,
-                gap,
-                f"tracks rating better than {{}} over {games} games",
-                f"Neither {{}} is clearly better at tracking rating over {games} games",
-            )
-            return Finding(
-                claim,
-                f"A player's mean ACPL then explains {PERCENT.prose(acpl)} of the variance and "
-                f"mean {comparison.rival.label} {PERCENT.prose(rival)}: a difference of "
-                f"{POINTS.prose(gap)} points, over {size(gap)}"
-                f"{_PER_SPEED}.",
-            )
-    return None
+    contests = [
+        contest
+        for games in GAME_COUNTS[1:]
+        if (contest := _contest(comparison, "tracking", "held_out_r2", level=str(games)))
+    ]
+    if not contests:
+        return None
+    large = [contest for contest in contests if contest[0].n >= _PLAYERS_TO_LEAD]
+    acpl, rival, gap = large[-1] if large else contests[0]
+    return Finding(
+        _tracking_claim(comparison, gap, f"over {gap.level} games"),
+        f"A player's mean ACPL then explains {PERCENT.prose(acpl)} of the variance and "
+        f"mean {comparison.rival.label} {PERCENT.prose(rival)}: a difference of "
+        f"{POINTS.prose(gap)} points, over {size(gap)}{_PER_SPEED}.",
+    )
 
 
 def _reliability(comparison: Comparison) -> Finding | None:
@@ -162,7 +169,7 @@ def _reliability(comparison: Comparison) -> Finding | None:
 
 
 def _agreement(comparison: Comparison) -> Finding | None:
-    rival, spread = comparison.rival, comparison.tables["spread"]
+    rival = comparison.rival
     rho = comparison.tables["correlations"].known(
         statistic="spearman", metric=rival.column, versus="acpl"
     )
@@ -172,19 +179,28 @@ def _agreement(comparison: Comparison) -> Finding | None:
         "closely" if abs(rho.value) >= 0.9 else "broadly" if abs(rho.value) >= 0.6 else "little"
     )
     evidence = f"Their rank correlation is {CORRELATION.prose(rho)}, over {size(rho)}."
-    commonest = max(spread.figures, key=lambda figure: figure.n).level
-    low, high = (
-        spread.known(statistic=name, metric=rival.column, level=commonest)
-        for name in ("p10", "p90")
-    )
-    if low and high:
+    if ends := _spread_at_median(comparison):
+        low, high = ends
         evidence += (
-            f" At an ACPL of {commonest}, the middle 80% of {size(low)} run from "
-            f"{SCORE.prose(low)} to {SCORE.prose(high)}."
+            f" At an ACPL of {level(low)}, which holds the median, the middle 80% of {size(low)} "
+            f"run from {SCORE.prose(low)} to {SCORE.prose(high)}."
         )
     return Finding(
         f"ACPL and {rival.label} agree {degree} on how well a game was played.", evidence
     )
+
+
+def _spread_at_median(comparison: Comparison) -> tuple[Figure, Figure] | None:
+    """The rival's 10th and 90th percentiles in the band of ACPL that holds its median."""
+    spread, rival = comparison.tables["spread"], comparison.rival.column
+    below = 0
+    for low in spread.where(statistic="p10", metric=rival):
+        below += low.n
+        if 2 * below >= comparison.seats.player_games:
+            high = spread.known(statistic="p90", metric=rival, level=low.level)
+            is_narrow = low.level_high is not None
+            return (low, high) if is_narrow and high and not low.note else None
+    return None
 
 
 def _winners(comparison: Comparison) -> Finding | None:
@@ -204,9 +220,9 @@ def _winners(comparison: Comparison) -> Finding | None:
     )
 
 
-def _ends(table: Table, **where: object) -> tuple[Figure, Figure] | None:
+def _ends(figures: list[Figure]) -> tuple[Figure, Figure] | None:
     """The first and the last level that have enough data."""
-    known = [figure for figure in table.where(**where) if not figure.note]
+    known = [figure for figure in figures if not figure.note]
     return (known[0], known[-1]) if len(known) > 1 else None
 
 
@@ -216,12 +232,12 @@ def _disagreement(comparison: Comparison) -> Finding | None:
     if not (opposed := table.known(statistic="opposite_verdicts", split=ALL, **pair)):
         return None
     evidence = f"The interval is {PERCENT.interval(opposed)}%, over {size(opposed)}."
-    if ends := _ends(table, statistic="percentile_gap", split="decided_share", **pair):
+    if ends := _ends(table.where(statistic="percentile_gap", split="decided_share", **pair)):
         first, last = ends
         evidence += (
             f" Against ACPL, {rival.label} shifts a player-game by {CHANGE.prose(first)} "
-            f"percentiles when {first.level} of its positions are already decided, and by "
-            f"{CHANGE.prose(last)} when {last.level} are."
+            f"percentiles when {level(first)} of its positions are already decided, and by "
+            f"{CHANGE.prose(last)} when {level(last)} are."
         )
     claim = f"The two metrics disagree on who played better in {PERCENT.value(opposed)} of games."
     return Finding(claim, evidence)
@@ -229,49 +245,45 @@ def _disagreement(comparison: Comparison) -> Finding | None:
 
 def _equal_losses(comparison: Comparison) -> Finding | None:
     method, measure = comparison.method.name, comparison.method.move.measure.replace("_", " ")
-    known = {
-        figure.level: figure
-        for figure in comparison.tables["equal_losses"].where(metric=method, subset="100 cp")
-        if not figure.note
-    }
-    level, ahead = known.get("−1 to +1"), next(reversed(known.values()), None)
-    if not level or not ahead or not ahead.level.startswith("+"):
+    losses = comparison.tables["equal_losses"]
+    ends = _ends(
+        [f for f in losses.where(metric=method, subset="100 cp") if (f.level_high or 0) > 0]
+    )
+    if not ends or (ends[0].level_low or 0) > 0:
         return None
+    even, ahead = ends
     return Finding(
-        f"The same loss of one pawn scores {COUNT.value(level)} in a level position and "
-        f"{COUNT.value(ahead)} when {ahead.level.replace('+', '')} pawns up.",
+        f"The same loss of one pawn scores {COUNT.value(even)} in a level position and "
+        f"{COUNT.value(ahead)} when {level(ahead).replace('+', '')} pawns up.",
         f"The mean {method} {measure} of moves that lose about 100 centipawns is "
-        f"{SCORE.prose(level)} over {size(level)}, against {SCORE.prose(ahead)} over {ahead.n:,}.",
-    )
-
-
-def _blunders(comparison: Comparison, table: str) -> list[tuple[Figure, Figure]]:
-    """Each level's blunder rate, with its paired excess over that of all other moves."""
-    rates, excesses = (
-        comparison.tables[table].where(statistic=name, metric=comparison.labeller, subset=ALL)
-        for name in ("blunder_rate", "blunder_rate_excess")
-    )
-    return [pair for pair in zip(rates, excesses, strict=True) if not pair[1].note]
-
-
-def _blunder_finding(comparison: Comparison, rate: Figure, excess: Figure, when: str) -> Finding:
-    degree = {1: "more", 0: "not clearly more or less", -1: "less"}[direction(excess)]
-    return Finding(
-        f"Blunders are {degree} frequent {when}.",
-        f"By {comparison.labeller}'s labels they are {PERCENT.prose(rate)} of {size(rate)} there, "
-        f"which is {POINTS.prose(excess)} points against all other moves.",
+        f"{SCORE.prose(even)} over {size(even)}, against {SCORE.prose(ahead)} over {ahead.n:,}.",
     )
 
 
 def _phases(comparison: Comparison) -> Finding | None:
-    if not (levels := _blunders(comparison, "errors_by_phase")):
+    """Every phase, since a test of the worst one would be chosen by its own result."""
+    rates = comparison.tables["errors_by_phase"].where(
+        statistic="blunder_rate", metric=comparison.labeller, subset=ALL, note=None
+    )
+    if len(rates) < 2:
         return None
-    rate, excess = max(levels, key=lambda pair: pair[0].value or 0)
-    return _blunder_finding(comparison, rate, excess, f"in the {rate.level}")
+    *earlier, last = (f"{PERCENT.value(rate)} in the {rate.level}" for rate in rates)
+    details = (f"{rate.level} {PERCENT.interval(rate)}% of {size(rate)}" for rate in rates)
+    return Finding(
+        f"The share of moves that are blunders is {', '.join(earlier)} and {last}.",
+        f"The intervals, by {comparison.labeller}'s labels: {'; '.join(details)}.",
+    )
 
 
 def _clock(comparison: Comparison) -> Finding | None:
-    if not (levels := _blunders(comparison, "errors_by_clock")):
+    table, where = comparison.tables["errors_by_clock"], {"metric": comparison.labeller}
+    excess = table.known(statistic="blunder_rate_excess", subset=ALL, note=None, **where)
+    if not excess or (excess.level_high or math.inf) > _TIME_TROUBLE_SECONDS:
         return None
-    rate, excess = levels[0]
-    return _blunder_finding(comparison, rate, excess, f"with {rate.level} seconds left")
+    (rate,) = table.where(statistic="blunder_rate", subset=ALL, level=excess.level, **where)
+    degree = {1: "more", 0: "not clearly more or less", -1: "less"}[direction(excess)]
+    return Finding(
+        f"Blunders are {degree} frequent with {level(rate)} seconds left.",
+        f"By {comparison.labeller}'s labels they are {PERCENT.prose(rate)} of {size(rate)} there, "
+        f"which is {POINTS.prose(excess)} points against other moves at the same speed.",
+    )

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from plymill.pipeline.report.charts import Chart
-from plymill.pipeline.report.grids import Label, level
-from plymill.pipeline.report.numbers import counted
+from plymill.pipeline.report.grids import Label
+from plymill.pipeline.report.numbers import level, sizes, subset
 from plymill.pipeline.statistics.bands import ALL
 from plymill.pipeline.statistics.calibration import Calibration
 from plymill.pipeline.statistics.comparison import Comparison
 from plymill.pipeline.statistics.figures import Figure
 from plymill.pipeline.statistics.metrics import ACPL
-from plymill.pipeline.statistics.moves import LABELS
+from plymill.schemas.method import ERROR_LABELS
 
 Placed = Iterator[tuple[str, Chart | None]]
 
@@ -40,17 +40,16 @@ def _chart(
     every = list(figures)
     known = [figure for figure in every if not figure.note]
     shown = set(map(place, known))
-    places = [name for name in dict.fromkeys(map(place, every)) if name in shown]
+    in_order = sorted(every, key=lambda figure: figure.level_low or 0)
+    places = [name for name in dict.fromkeys(map(place, in_order)) if name in shown]
     if len(places) < 2:
         return None
     points: dict[str, dict[str, Figure]] = {}
     for figure in sorted(known, key=lambda figure: places.index(place(figure))):
         points.setdefault(series(figure), {})[place(figure)] = figure
-    fewest, most = min(f.n for f in known), max(f.n for f in known)
-    sizes = ("" if fewest == most else f"{fewest:,} to ") + counted(most, known[0].unit)
     gaps = " Sparse points are left out." * (len(known) < len(every))
     ordered = {name: points[name] for name in dict.fromkeys(map(series, every)) if name in points}
-    return Chart(title, f"{sizes} a point.{gaps}", ordered, places, **looks)
+    return Chart(title, f"{sizes(known)} a point.{gaps}", ordered, places, **looks)
 
 
 def _player_charts(comparison: Comparison) -> Placed:
@@ -148,7 +147,7 @@ def _agreement_charts(comparison: Comparison) -> Placed:
             value_label=rival.label,
             place_label="ACPL",
             bands={
-                low.level: (low, high)
+                level(low): (low, high)
                 for low, median, high in zip(lows, medians, highs, strict=True)
                 if not (low.note or median.note or high.note)
             },
@@ -173,13 +172,15 @@ def _agreement_charts(comparison: Comparison) -> Placed:
     months = {figure.level for figure in tables["distributions"].where(split="month")}
     for split in ("rating", "speed", "month") if len(months) > 3 else ("rating", "speed"):
         for metric in (ACPL, rival):
+            means = tables["distributions"].where(
+                statistic="mean", metric=metric.column, split=split
+            )
             yield (
                 "distributions",
                 _chart(
                     f"Mean {metric.label} by {split}",
-                    tables["distributions"].where(
-                        statistic="mean", metric=metric.column, split=split
-                    ),
+                    (f for f in means if (f.subset != ALL) == (split == "rating")),
+                    subset if split == "rating" else lambda _: "",
                     value_label=metric.label,
                     horizontal=split == "speed",
                 ),
@@ -188,7 +189,7 @@ def _agreement_charts(comparison: Comparison) -> Placed:
 
 def _move_charts(comparison: Comparison) -> Placed:
     tables, method = comparison.tables, comparison.method
-    rates = [f"{label}_rate" for label in LABELS]
+    rates = [f"{label}_rate" for label in ERROR_LABELS]
     for table, title, looks in (
         ("errors_by_phase", "phase", {"bars": True}),
         ("errors_by_clock", "time left", {"place_label": "Seconds left"}),
@@ -223,11 +224,13 @@ def _move_charts(comparison: Comparison) -> Placed:
 
 def _calibration_charts(calibration: Calibration) -> Placed:
     names = {"published_miss": "published curve", "held_out_miss": "fitted, held out"}
+    slopes = calibration.slopes.where(statistic="slope", split="rating")
     yield (
         "slopes",
         _chart(
             "Fitted slope by rating",
-            calibration.slopes.where(statistic="slope", subset=ALL, split="rating"),
+            (figure for figure in slopes if figure.subset != ALL),
+            subset,
             value_label="Slope per pawn",
             scale=100,
             from_zero=True,

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
-from plymill.pipeline.report.numbers import Style, size
+from plymill.pipeline.report.numbers import Style, sizes
 from plymill.pipeline.statistics.figures import Figure
 
 Label = Callable[[Figure], str]
@@ -33,23 +33,23 @@ def grid(
     column: Label,
     style: Callable[[Figure], Style],
 ) -> Grid:
-    """The figures of one row must describe the same games or players."""
-    placed: dict[str, dict[str, Figure]] = {}
+    """`row` only names a row: figures at different levels never share one."""
+    placed: dict[tuple[str, ...], dict[str, Figure]] = {}
     for figure in figures:
-        placed.setdefault(row(figure), {})[column(figure)] = figure
+        key = (row(figure), figure.subset, figure.split, figure.level)
+        placed.setdefault(key, {})[column(figure)] = figure
     centred: dict[str, bool] = {}
     for cells in placed.values():
         for name, figure in cells.items():
             centred[name] = centred.get(name, True) and style(figure).is_centred(figure)
     rows, omitted = [], []
-    for label, cells in placed.items():
-        shown = {name: cells[name] for name in centred}
-        n = size(next(iter(shown.values())))
-        if all(figure.note for figure in shown.values()):
+    for (label, *_), cells in placed.items():
+        n = sizes([*cells.values()])
+        if all(figure.note for figure in cells.values()):
             omitted.append(f"{label} ({n})")
         else:
-            texts = [style(f).cell(f, centred=centred[name]) for name, f in shown.items()]
-            rows.append(Row(label, n, texts))
+            texts = {name: style(f).cell(f, centred=centred[name]) for name, f in cells.items()}
+            rows.append(Row(label, n, [texts.get(name, ("", "no score")) for name in centred]))
     return Grid(title, [*centred], rows, _omission(omitted))
 
 
@@ -66,7 +66,3 @@ def grid_of_statistics(
     return grid(
         title, chosen, row, lambda f: columns[f.statistic][0], lambda f: columns[f.statistic][1]
     )
-
-
-def level(figure: Figure) -> str:
-    return figure.level

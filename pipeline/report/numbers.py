@@ -1,7 +1,9 @@
-"""Writing a figure and its interval."""
+"""Writing a figure: its value, interval, size and level."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from plymill.pipeline.statistics import bands
 from plymill.pipeline.statistics.figures import TOO_LITTLE, Figure
 
 
@@ -62,6 +64,29 @@ def counted(n: int, unit: str) -> str:
 
 def size(figure: Figure) -> str:
     return counted(figure.n, figure.unit)
+
+
+def sizes(figures: Sequence[Figure]) -> str:
+    fewest, most = min(f.n for f in figures), max(f.n for f in figures)
+    return ("" if fewest == most else f"{fewest:,} to ") + counted(most, figures[0].unit)
+
+
+def level(figure: Figure) -> str:
+    low, high = figure.level_low, figure.level_high
+    if figure.level == bands.UNKNOWN:
+        return f"unknown {figure.split}"
+    if low is None or low == high:
+        return figure.level
+    if high is not None and figure.split == bands.EVAL.name:
+        return f"{low / 100:+g} to {high / 100:+g}".replace("-", "−")
+    if high is not None and figure.split == bands.RATING.name:
+        return f"{low:g}–{high - 1:g}"
+    scale, unit = (100, "%") if figure.split == bands.DECIDED.name else (1, "")
+    return f"{low * scale:g}{unit}+" if high is None else f"{low * scale:g}–{high * scale:g}{unit}"
+
+
+def subset(figure: Figure) -> str:
+    return "unknown speed" if figure.subset == bands.UNKNOWN else figure.subset
 
 
 def direction(figure: Figure, reference: float = 0) -> int:

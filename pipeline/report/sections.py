@@ -4,15 +4,16 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from plymill.pipeline.report import numbers
-from plymill.pipeline.report.grids import Grid, grid, grid_of_statistics, level
-from plymill.pipeline.report.numbers import Style
+from plymill.pipeline.report.grids import Grid, grid, grid_of_statistics
+from plymill.pipeline.report.numbers import Style, level, subset
 from plymill.pipeline.statistics.bands import ALL
 from plymill.pipeline.statistics.calibration import Calibration
 from plymill.pipeline.statistics.comparison import Comparison
 from plymill.pipeline.statistics.figures import Figure
 from plymill.pipeline.statistics.metrics import ACPL
-from plymill.pipeline.statistics.moves import LABELS, LOSS_TOLERANCE_PERCENT
+from plymill.pipeline.statistics.moves import LOSS_TOLERANCE_PERCENT
 from plymill.pipeline.statistics.reliability import TARGET
+from plymill.schemas.method import ERROR_LABELS
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,13 @@ class Section:
 def _place(figure: Figure) -> str:
     if figure.split == "games":
         return "over " + numbers.counted(int(figure.level), "game")
-    named = [name for name in (figure.subset, figure.level) if name != ALL]
+    named = [name for name in (subset(figure), level(figure)) if name != ALL]
     return " ".join(named) or ALL
+
+
+def _on_one_scale(figures: Iterable[Figure]) -> list[Figure]:
+    """Without the rating bands that pool speeds, whose ratings are different scales."""
+    return [f for f in figures if f.split != "rating" or f.subset != ALL]
 
 
 def comparison_sections(comparison: Comparison) -> list[Section]:
@@ -114,7 +120,7 @@ def _agreement_sections(comparison: Comparison) -> list[Section]:
         return f"{labels[figure.versus or '']} and {labels[figure.metric or '']}"
 
     def circumstance(figure: Figure) -> str:
-        return f"{figure.level} {'plies' if figure.split == 'plies' else 'decided'}"
+        return f"{level(figure)} {'plies' if figure.split == 'plies' else 'decided'}"
 
     correlations = {name: (name.title(), numbers.CORRELATION) for name in ("pearson", "spearman")}
     spread = {name: (name, numbers.SCORE) for name in ("sd", "p10", "median", "p90")}
@@ -123,7 +129,9 @@ def _agreement_sections(comparison: Comparison) -> list[Section]:
         "percentile_distance": ("mean distance", numbers.SCORE),
         "percentile_gap": ("mean shift", numbers.CHANGE),
     }
-    means = tables["distributions"].where(statistic="mean")
+    means = _on_one_scale(tables["distributions"].where(statistic="mean"))
+    by_rating = [figure for figure in means if figure.split == "rating"]
+    others = [figure for figure in means if figure.split != "rating"]
     split = [f for f in tables["disagreement"].where(**against_acpl) if f.split != ALL]
     return [
         Section(
@@ -166,16 +174,18 @@ def _agreement_sections(comparison: Comparison) -> list[Section]:
         Section(
             "distributions",
             "Distributions",
-            "Game scores by the player's rating, by speed and by month.",
+            "Game scores by speed, by month, and by the player's rating within a speed, since each "
+            "speed has its own ratings.",
             [
-                _by_metric(comparison, "Mean", means, numbers.SCORE),
+                _by_metric(comparison, "Mean", others, numbers.SCORE),
+                _by_metric(comparison, "Mean by rating", by_rating, numbers.SCORE),
                 *(
                     grid_of_statistics(
                         f"Spread of {metric.label}",
                         (
                             f
                             for f in tables["distributions"].where(metric=metric.column)
-                            if f.split != "month"
+                            if f.split in (ALL, "speed")
                         ),
                         _place,
                         spread,
@@ -190,7 +200,7 @@ def _agreement_sections(comparison: Comparison) -> list[Section]:
 def _move_sections(comparison: Comparison) -> list[Section]:
     tables, method = comparison.tables, comparison.method
     measure = method.move.measure.replace("_", " ")
-    rates = {f"{label}_rate": (label, numbers.PERCENT) for label in LABELS}
+    rates = {f"{label}_rate": (label, numbers.PERCENT) for label in ERROR_LABELS}
     labelled = {"metric": comparison.labeller, "subset": ALL}
     share = f"Share of moves that {comparison.labeller} labels"
     losses = tables["equal_losses"].where(metric=method.name, subset="100 cp")
@@ -256,7 +266,10 @@ def calibration_sections(calibration: Calibration) -> list[Section]:
             "games that the fit did not see. A game's rating is the mean of its players'.",
             [
                 grid_of_statistics(
-                    "Fit by speed and rating", calibration.slopes.figures, _place, fit
+                    "Fit by speed and rating",
+                    _on_one_scale(calibration.slopes.figures),
+                    _place,
+                    fit,
                 )
             ],
         ),

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from plymill.pipeline.report.findings import Finding
 from plymill.pipeline.report.grids import Grid
-from plymill.pipeline.report.numbers import counted
 from plymill.pipeline.report.sections import Section
+from plymill.pipeline.report.sources import scope
 from plymill.pipeline.statistics.bands import ALL
 from plymill.pipeline.statistics.comparison import Comparison
 from plymill.pipeline.statistics.provenance import Provenance
@@ -23,11 +23,8 @@ def terminal_text(
     sections: Sequence[Section],
     appendix: Sequence[str] = (),
 ) -> str:
-    scope = (
-        f"{counted(provenance.counts.games, 'game')} under {provenance.analysis.name}, seed "
-        f"{provenance.question.seed}. Brackets and ± give 95% intervals, clustered by player."
-    )
-    lines = [*_heading("Findings"), *_wrapped(scope), ""]
+    key = "Brackets and ± give 95% intervals, clustered by player."
+    lines = [*_heading("Findings"), *_wrapped(scope(provenance)), key, ""]
     for finding in findings:
         lines += [*_wrapped(finding.claim, "• "), *_wrapped(finding.evidence, "  "), ""]
     if caveats:

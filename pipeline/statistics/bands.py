@@ -6,11 +6,21 @@ from itertools import pairwise
 from typing import Any, get_args
 
 from plymill.pipeline.ingest.choose import RATING_BAND_WIDTH
+from plymill.pipeline.pgn.phases import PHASES
 from plymill.schemas.selection import Speed
 
 ALL = "all"
-SPEEDS = (*get_args(Speed), "unknown")
-PHASES = ("opening", "middlegame", "endgame")
+UNKNOWN = "unknown"
+SPEEDS = (*get_args(Speed), UNKNOWN)
+
+
+@dataclass(frozen=True)
+class Level:
+    """One part of a split. Scripts match its name, so only the report typesets it."""
+
+    name: str
+    low: float | None = None
+    high: float | None = None
 
 
 @dataclass(frozen=True)
@@ -19,41 +29,39 @@ class Split:
 
     name: str
     sql: str
-    label: Callable[[Any], str] = str
+    level: Callable[[Any], Level] = Level
 
 
-def _ranges(name: str, value: str, edges: tuple[int, ...], unit: str = "") -> Split:
+def _range(low: float, high: float | None) -> Level:
+    """In brackets, as a spreadsheet takes 5-10 for a date and -3 to -1 for a formula."""
+    return Level(f"[{low:g},{'inf' if high is None else f'{high:g}'})", low, high)
+
+
+def _ranges(name: str, value: str, edges: tuple[float, ...]) -> Split:
     """Each range holds its lower edge, and the last has no upper one."""
-    spans = list(pairwise(edges))
-    cases = " ".join(f"WHEN {value} < {high} THEN {low}" for low, high in spans)
-    labels = {low: f"{low}–{high}{unit}" for low, high in spans}
-    return Split(
-        name,
-        f"CASE {cases} WHEN {value} >= {edges[-1]} THEN {edges[-1]} END",
-        lambda low: labels.get(low, f"{low}{unit}+"),
-    )
+    cases = " ".join(f"WHEN {value} < {high} THEN {n}" for n, high in enumerate(edges[1:]))
+    levels = [*(_range(*span) for span in pairwise(edges)), _range(edges[-1], None)]
+    sql = f"CASE {cases} WHEN {value} >= {edges[-1]} THEN {len(edges) - 1} END"
+    return Split(name, sql, levels.__getitem__)
 
 
-def _pawns(cp: int) -> str:
-    return f"{cp / 100:+g}".replace("-", "−") if cp else "0"
-
-
-EVERYTHING = Split(ALL, "0", lambda _: ALL)
+EVERYTHING = Split(ALL, "0", lambda _: Level(ALL))
 RATING = Split(
     "rating",
     f"rating // {RATING_BAND_WIDTH} * {RATING_BAND_WIDTH}",
-    lambda floor: f"{floor}–{floor + RATING_BAND_WIDTH - 1}",
+    lambda low: _range(low, low + RATING_BAND_WIDTH),
 )
-SPEED = Split("speed", "speed", SPEEDS.__getitem__)
+SPEED = Split("speed", "speed", lambda number: Level(SPEEDS[number]))
 MONTH = Split("month", "month")
-PHASE = Split("phase", "phase", PHASES.__getitem__)
-ACPL_BAND = _ranges("acpl", "acpl", (*range(0, 101, 10), 120, 150))
+PHASE = Split("phase", "phase", lambda number: Level(PHASES[number]))
+GAMES = Split("games", "games", lambda games: Level(str(games), games, games))
+ACPL_BAND = _ranges("acpl", "acpl", tuple(range(0, 151, 10)))
 LENGTH = _ranges("plies", "ply_count", (0, 20, 40, 60, 80, 120))
-DECIDED = _ranges("decided_share", "100 * decided_share", (0, 5, 20, 40, 60), "%")
+DECIDED = _ranges("decided_share", "decided_share", (0, 0.05, 0.2, 0.4, 0.6))
 CLOCK = _ranges("seconds_left", "clock_before", (0, 5, 10, 30, 60, 120, 300))
 # Two pawns wide and centred on a level position.
 EVAL = Split(
-    "eval",
-    "CASE WHEN abs(cp) < 900 THEN (cp + 900) // 200 * 200 - 900 END",
-    lambda low: f"{_pawns(low)} to {_pawns(low + 200)}",
+    "eval_cp",
+    "CASE WHEN cp >= -900 AND cp < 900 THEN (cp + 900) // 200 * 200 - 900 END",
+    lambda low: _range(low, low + 200),
 )

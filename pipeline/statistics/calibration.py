@@ -14,7 +14,6 @@ from plymill.pipeline.statistics import bands
 from plymill.pipeline.statistics.figures import Figure, Table
 from plymill.pipeline.statistics.jackknife import Cell, Estimate, ratio
 from plymill.pipeline.statistics.workspace import FOLDS, Workspace
-from plymill.schemas.errors import PlymillError
 from plymill.schemas.method import Method
 
 # Thirty times the published slope: a pawn would win 99.995% of games.
@@ -28,14 +27,11 @@ class Calibration:
     slopes: Table
     curve: Table
 
-    def fitted_method(self, name: str) -> Method:
-        """`method` with the slope that fits all the selected games."""
+    def fitted_method(self, name: str) -> Method | None:
+        """`method` with the slope that fits all the selected games, if that is clearly positive."""
         fit = self.slopes.known(statistic="slope", subset=bands.ALL, split=bands.ALL)
         if not fit or not fit.value or (fit.low or 0) <= 0:
-            raise PlymillError(
-                "There is too little data to fit a curve, so no method file was written. "
-                "Grade more games with results, or loosen the filters."
-            )
+            return None
         return msgspec.structs.replace(
             self.method,
             name=name,
@@ -70,7 +66,7 @@ def _slopes(
     cells = workspace.cells("fit", method=method, subset=subset, split=split, by=None)
     for (speed, level), cell in cells.items():
         name = bands.ALL if subset == _ONE_SUBSET else bands.SPEEDS[speed]
-        rows = Figure("ply", cell.n, name, split.name, split.label(level))
+        rows = Figure("ply", cell.n, name).at(split, level)
         slope = fits.get((speed, level), [None])[0]
         for statistic, estimate in _fit_estimates(cell, slope, method).items():
             yield rows.of(statistic, method.name, estimate)
@@ -96,7 +92,7 @@ def _curve(workspace: Workspace, method: Method) -> Iterator[Figure]:
         "fit", method=method, subset=_ONE_SUBSET, split=bands.EVERYTHING, by=split
     )
     for (level,), cell in cells.items():
-        rows = Figure("ply", cell.n, split=split.name, level=split.label(level))
+        rows = Figure("ply", cell.n).at(split, level)
         observed = cell.mean("score")
         yield rows.of("observed_score", method.name, cell.share(observed))
         for curve in ("published", "held_out"):

@@ -5,7 +5,7 @@ from itertools import chain
 
 from plymill.pipeline.statistics import bands, moves, verdicts
 from plymill.pipeline.statistics.correlations import correlations
-from plymill.pipeline.statistics.distributions import describe
+from plymill.pipeline.statistics.distributions import describe, describe_phases
 from plymill.pipeline.statistics.figures import Table
 from plymill.pipeline.statistics.metrics import Metric
 from plymill.pipeline.statistics.reliability import reliability
@@ -14,6 +14,8 @@ from plymill.pipeline.statistics.tracking import tracking
 from plymill.pipeline.statistics.verdicts import DisputedGame
 from plymill.pipeline.statistics.workspace import Workspace
 from plymill.schemas.method import Method
+
+_SPLITS = (bands.EVERYTHING, bands.SPEED, bands.MONTH, bands.RATING)
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Comparison:
     tables: dict[str, Table]
     disputed: tuple[DisputedGame, ...]
     disputed_sql: str
+    sample_sql: str
 
     @property
     def rival(self) -> Metric:
@@ -37,9 +40,11 @@ class Comparison:
 
 def compare(workspace: Workspace, seats: Seats, method: Method) -> Comparison:
     """Needs `seats` and `ply_sample`."""
-    metrics, table = workspace.metrics, workspace.table
-    splits = (bands.EVERYTHING, bands.RATING, bands.SPEED, bands.MONTH)
-    described = chain.from_iterable(describe(workspace, "seats", s, metrics) for s in splits)
+    metrics, table, sample_sql = workspace.metrics, workspace.table, workspace.take_sql()
+    described = chain(
+        *(describe(workspace, "seats", s, metrics) for s in _SPLITS),
+        describe(workspace, "seats", bands.RATING, metrics, within=bands.SPEED),
+    )
     tables = [
         table("distributions", described),
         table("correlations", correlations(workspace)),
@@ -54,11 +59,11 @@ def compare(workspace: Workspace, seats: Seats, method: Method) -> Comparison:
     ]
     disputed, disputed_sql = verdicts.disputed_games(workspace), workspace.take_sql()
     workspace.run("graded")
-    workspace.run("phase_seats")
     tables += [
-        table("phases", describe(workspace, "phase_seats", bands.PHASE, metrics)),
+        table("phases", describe_phases(workspace)),
         table("equal_losses", moves.equal_losses(workspace)),
         table("errors_by_clock", moves.error_rates(workspace, bands.CLOCK)),
         table("errors_by_phase", moves.error_rates(workspace, bands.PHASE)),
     ]
-    return Comparison(seats, metrics, method, {t.name: t for t in tables}, disputed, disputed_sql)
+    named = {each.name: each for each in tables}
+    return Comparison(seats, metrics, method, named, disputed, disputed_sql, sample_sql)

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from plymill.pipeline.statistics.bands import Split
+from plymill.pipeline.pgn.phases import PHASES
+from plymill.pipeline.statistics.bands import EVERYTHING, PHASE, Split
 from plymill.pipeline.statistics.figures import Figure
 from plymill.pipeline.statistics.jackknife import Cell, Estimate, ratio
 from plymill.pipeline.statistics.metrics import Metric
@@ -16,20 +17,38 @@ QUANTILES = {"p10": 0.1, "p25": 0.25, "median": 0.5, "p75": 0.75, "p90": 0.9}
 
 
 def describe(
-    workspace: Workspace, source: str, split: Split, metrics: Sequence[Metric]
+    workspace: Workspace,
+    source: str,
+    split: Split,
+    metrics: Sequence[Metric],
+    within: Split = EVERYTHING,
 ) -> Iterator[Figure]:
+    """`within` names the subsets. Every metric must score every row of `source`."""
     columns = [metric.column for metric in metrics]
-    values = {"source": source, "split": split, "columns": columns}
-    counted = workspace.run("histogram", **values).to_batches(max_chunksize=1)
-    histograms = {(row["level"][0].as_py(), row["metric"][0].as_py()): row for row in counted}
-    for (level,), cell in workspace.cells("distribution", quantiles=QUANTILES, **values).items():
-        rows = Figure("player-game", cell.n, split=split.name, level=split.label(level))
+    values = {"source": source, "split": split, "within": within, "columns": columns}
+    histograms = {
+        tuple(row[key][0].as_py() for key in ("subset", "level", "metric")): row
+        for row in workspace.run("histogram", **values).to_batches(max_chunksize=1)
+    }
+    cells = workspace.cells("distribution", quantiles=QUANTILES, **values)
+    for (subset, level), cell in cells.items():
+        rows = Figure("player-game", cell.n, within.level(subset).name).at(split, level)
         for x in columns:
             variance = ratio(cell.centred(f"{x}*{x}", x, x), cell["n"] - 1)
             yield rows.of("mean", x, cell.estimate(cell.mean(x)))
             yield rows.of("sd", x, cell.estimate(np.sqrt(np.maximum(variance, 0))))
+            histogram = histograms[subset, level, x]
             for name, share in QUANTILES.items():
-                yield rows.of(name, x, _quantile(cell, f"{x}<={name}", share, histograms[level, x]))
+                yield rows.of(name, x, _quantile(cell, f"{x}<={name}", share, histogram))
+
+
+def describe_phases(workspace: Workspace) -> Iterator[Figure]:
+    """Needs `sample_steps`. Each metric has its own rows, as a method may skip a whole phase."""
+    figures: list[Figure] = []
+    for metric in workspace.metrics:
+        workspace.run("phase_seats", metric=metric)
+        figures += describe(workspace, "phase_seats", PHASE, [metric])
+    yield from sorted(figures, key=lambda figure: PHASES.index(figure.level))
 
 
 def _quantile(cell: Cell, term: str, share: float, histogram: Any) -> Estimate:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import pyarrow as pa
 
-from plymill.pipeline.statistics.bands import ALL
+from plymill.pipeline.statistics.bands import ALL, Split
 from plymill.pipeline.statistics.jackknife import Cell, Estimate, Replicates
 from plymill.schemas.tables import TEXT, column
 
@@ -22,6 +22,8 @@ FIGURES = pa.schema(
         column("subset", TEXT, "The speed or size of loss that the rows are held to, or `all`."),
         column("split", TEXT, "What the rows are split by, or `all`."),
         column("level", TEXT, "Which part of that split."),
+        column("level_low", pa.float64(), "The least value that a numeric level holds."),
+        column("level_high", pa.float64(), "Where it ends; NULL if it does not."),
         column("unit", TEXT, "What `n` counts."),
         column("n", pa.int64(), "Rows behind the figure."),
         column("value", pa.float64(), "The estimate."),
@@ -39,12 +41,21 @@ class Figure:
     subset: str = ALL
     split: str = ALL
     level: str = ALL
+    level_low: float | None = None
+    level_high: float | None = None
     statistic: str = ""
     metric: str | None = None
     versus: str | None = None
     value: float | None = None
     low: float | None = None
     high: float | None = None
+
+    def at(self, split: Split, key: object) -> "Figure":
+        """The same, at the level that the split's SQL calls `key`."""
+        level = split.level(key)
+        return replace(
+            self, split=split.name, level=level.name, level_low=level.low, level_high=level.high
+        )
 
     def of(
         self, statistic: str, metric: str | None, estimate: Estimate, versus: str | None = None

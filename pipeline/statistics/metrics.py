@@ -19,6 +19,11 @@ class Metric:
         """1 if a higher score is better, else -1."""
         return 1 if self.measure == "accuracy" else -1
 
+    @property
+    def weight(self) -> str | None:
+        """The column of `seats` that weighs a game: a loss index pools moves across games."""
+        return f"weight_{self.method}" if self.measure == "loss_index" else None
+
 
 ACPL = Metric("acpl", "ACPL", "lichess", "acpl")
 

@@ -1,16 +1,18 @@
 """Figures about single moves. They need `sample_steps`, from `graded.sql`."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
 
 from plymill.pipeline.statistics import bands
 from plymill.pipeline.statistics.figures import Figure
 from plymill.pipeline.statistics.jackknife import Cell, Estimate, pooled, ratio, total
 from plymill.pipeline.statistics.workspace import Workspace
+from plymill.schemas.method import ERROR_LABELS
 
 LOSSES_CP = (50, 100, 200, 300)
 LOSS_TOLERANCE_PERCENT = 20
-LABELS = ("inaccuracy", "mistake", "blunder")
 
 
 def equal_losses(workspace: Workspace) -> Iterator[Figure]:
@@ -19,7 +21,7 @@ def equal_losses(workspace: Workspace) -> Iterator[Figure]:
         "equal_losses", split=split, sizes=LOSSES_CP, tolerance=LOSS_TOLERANCE_PERCENT
     )
     for (size, level), cell in cells.items():
-        rows = Figure("ply", cell.n, f"{size} cp", split.name, split.label(level))
+        rows = Figure("ply", cell.n, f"{size} cp").at(split, level)
         for method in workspace.methods:
             mean = cell.estimate(cell.mean(f"score({method.name})"))
             yield rows.of(f"move_{method.move.measure}", method.name, mean)
@@ -30,25 +32,39 @@ def error_rates(workspace: Workspace, split: bands.Split) -> Iterator[Figure]:
     for method in workspace.methods:
         if method.labels.rule == "none":
             continue
-        cells = workspace.cells("error_rates", method=method, split=split, labels=LABELS)
-        subsets = defaultdict[str, dict[int, Cell]](dict)
-        for level in sorted({level for _, level in cells}):
-            subsets[bands.ALL][level] = pooled(c for key, c in cells.items() if key[1] == level)
+        cells = workspace.cells("error_rates", method=method, split=split, labels=ERROR_LABELS)
+        speeds = defaultdict[str, dict[int, Cell]](dict)
         for (speed, level), cell in cells.items():
-            subsets[bands.SPEEDS[speed]][level] = cell
-        for subset, levels in subsets.items():
-            for level, cell in levels.items():
-                rows = Figure("ply", cell.n, subset, split.name, split.label(level))
-                rest = [other for other in levels.values() if other is not cell]
-                yield from _rates(rows, method.name, cell, rest)
+            speeds[bands.SPEEDS[speed]][level] = cell
+        subsets = {bands.ALL: [*speeds.values()]} | {name: [of] for name, of in speeds.items()}
+        for subset, strata in subsets.items():
+            for level in sorted({level for levels in strata for level in levels}):
+                cell = pooled(levels[level] for levels in strata if level in levels)
+                rows = Figure("ply", cell.n, subset).at(split, level)
+                for label in ERROR_LABELS:
+                    yield rows.of(f"{label}_rate", method.name, cell.share(cell.mean(label)))
+                errors = ratio(total(cell[label] for label in ERROR_LABELS), cell["n"])
+                yield rows.of("error_rate", method.name, cell.share(errors))
+                yield rows.of("blunder_rate_excess", method.name, _excess(strata, level))
 
 
-def _rates(rows: Figure, method: str, cell: Cell, rest: list[Cell]) -> Iterator[Figure]:
-    for label in LABELS:
-        yield rows.of(f"{label}_rate", method, cell.share(cell.mean(label)))
-    errors = total(cell[label] for label in LABELS)
-    yield rows.of("error_rate", method, cell.share(ratio(errors, cell["n"])))
-    excess = Estimate()
-    if rest and cell.is_enough and (others := pooled(rest)).is_enough:
-        excess = (cell + others).estimate(cell.mean("blunder") - others.mean("blunder"))
-    yield rows.of("blunder_rate_excess", method, excess)
+def _excess(speeds: Sequence[Mapping[int, Cell]], level: int) -> Estimate:
+    """A level's blunder rate minus that of the other moves at the same speed.
+
+    Bullet has both short clocks and many blunders, so the speeds are compared apart and averaged
+    with Mantel and Haenszel's weights.
+    """
+    pairs = [
+        (levels[level], pooled(cell for other, cell in levels.items() if other != level))
+        for levels in speeds
+        if level in levels and len(levels) > 1
+    ]
+    if not pairs:
+        return Estimate()
+    here, elsewhere = map(pooled, zip(*pairs, strict=True))
+    if not here.is_enough or not elsewhere.is_enough:
+        return Estimate()
+    weights = [np.nan_to_num(ratio(a["n"] * b["n"], a["n"] + b["n"])) for a, b in pairs]
+    gaps = [np.nan_to_num(a.mean("blunder") - b.mean("blunder")) for a, b in pairs]
+    weighted = total(weight * gap for weight, gap in zip(weights, gaps, strict=True))
+    return (here + elsewhere).estimate(ratio(weighted, total(weights)))

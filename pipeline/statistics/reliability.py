@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from plymill.pipeline.statistics.bands import ALL, SPEEDS
+from plymill.pipeline.statistics.bands import ALL, GAMES, SPEEDS
 from plymill.pipeline.statistics.figures import Figure, with_differences
 from plymill.pipeline.statistics.jackknife import Cell, Estimate, correlation_within, pooled
 from plymill.pipeline.statistics.metrics import Metric
@@ -20,7 +20,7 @@ def reliability(workspace: Workspace) -> Iterator[Figure]:
         subsets = {ALL: [*cells.values()]} if cells else {}
         subsets |= {SPEEDS[speed]: [cell] for (speed,), cell in cells.items()}
         for subset, strata in subsets.items():
-            rows = Figure("player", 0, subset, "games", str(games))
+            rows = Figure("player", 0, subset).at(GAMES, games)
             yield from _figures(rows, strata, games, workspace.metrics)
 
 

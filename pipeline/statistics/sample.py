@@ -9,20 +9,12 @@ from plymill.schemas.selection import Filters
 
 
 @dataclass(frozen=True)
-class Question:
-    filters: Filters
-    seed: int
-    ply_games: int  # the most games whose single moves are read
-
-
-@dataclass(frozen=True)
 class Games:
     graded_games: int  # before the filters
     games: int
     bot_games: int
     faulty_games: int  # from a period that their source lists as bad
     has_subject: bool  # one player is in all of them
-    ply_games: int
 
 
 @dataclass(frozen=True)
@@ -32,18 +24,20 @@ class Seats:
     sampled_players: int
 
 
-def select_games(workspace: Workspace, snapshot: Snapshot, question: Question) -> Games:
-    """Define `selected`, and `ply_sample` with its `ply_games`."""
-    if question.filters.has_evals is not None and snapshot.analyses[0].engine:
+def select_games(workspace: Workspace, snapshot: Snapshot, filters: Filters, seed: int) -> Games:
+    """Define `selected`."""
+    if filters.has_evals is not None and snapshot.analyses[0].engine:
         raise UsageError(
             "An engine's analysis does not record whether a game came with evals. Give "
             "--has-evals or --no-evals to `plymill grade`, and name that run here with --run."
         )
-    counts = workspace.run("selected", filters=question.filters, seed=question.seed).to_pylist()[0]
-    workspace.run(
-        "ply_sample", limit=question.ply_games, is_sample=counts["games"] > question.ply_games
-    )
-    return Games(**counts, ply_games=min(counts["games"], question.ply_games))
+    return Games(**workspace.run("selected", filters=filters, seed=seed).to_pylist()[0])
+
+
+def sample_plies(workspace: Workspace, games: Games, limit: int) -> int:
+    """Define `ply_sample`, the plies of `ply_games`, and say how many games those are."""
+    workspace.run("ply_sample", limit=limit, is_sample=games.games > limit)
+    return min(games.games, limit)
 
 
 def seat_players(workspace: Workspace, snapshot: Snapshot, games: Games) -> Seats:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from plymill.pipeline.statistics.bands import ALL, SPEEDS
+from plymill.pipeline.statistics.bands import ALL, GAMES, SPEEDS
 from plymill.pipeline.statistics.correlations import rank_term
 from plymill.pipeline.statistics.figures import Figure, with_differences
 from plymill.pipeline.statistics.jackknife import (
@@ -34,7 +34,7 @@ def tracking(workspace: Workspace) -> Iterator[Figure]:
     products += [(x, _RATING) for x in columns[:-1] + ranks[:-1]]
     products += [(x, ranks[-1]) for x in ranks[:-1]]
     for games in (None, *GAME_COUNTS):
-        workspace.run("rated", games=games, columns=columns)
+        workspace.run("rated", games=games)
         source = "rated_players" if games else "rated_games"
         workspace.run("ranks", name="rated", source=source, stratum="speed", columns=columns)
         cells = workspace.cells(
@@ -47,9 +47,7 @@ def tracking(workspace: Workspace) -> Iterator[Figure]:
         by_speed = defaultdict[str, dict[int, Cell]](dict)
         for (speed, fold), cell in cells.items():
             by_speed[SPEEDS[speed]][fold] = cell
-        rows = Figure("player-game", 0)
-        if games:
-            rows = Figure("player", 0, split="games", level=str(games))
+        rows = Figure("player", 0).at(GAMES, games) if games else Figure("player-game", 0)
         if by_speed:
             yield from _figures(replace(rows, subset=ALL), [*by_speed.values()], workspace.metrics)
         for name, folds in by_speed.items():

@@ -61,12 +61,12 @@ def disagreement(workspace: Workspace) -> Iterator[Figure]:
     workspace.run("gaps")
     for split in (bands.EVERYTHING, bands.LENGTH, bands.DECIDED):
         for (level,), cell in workspace.cells("opposed", split=split, pairs=pairs).items():
-            rows = Figure("game", cell.n, split=split.name, level=split.label(level))
+            rows = Figure("game", cell.n).at(split, level)
             for a, b in pairs:
                 opposed = cell.share(cell.mean(f"{a.column}/{b.column}"))
                 yield rows.of("opposite_verdicts", b.column, opposed, a.column)
         for (level,), cell in workspace.cells("gap_terms", split=split).items():
-            rows = Figure("player-game", cell.n, split=split.name, level=split.label(level))
+            rows = Figure("player-game", cell.n).at(split, level)
             for other in others:
                 # Over all rows the signed gaps cancel by construction.
                 for term in ("distance",) if split is bands.EVERYTHING else ("distance", "gap"):

@@ -4,7 +4,6 @@ import functools
 import logging
 import time
 from collections.abc import Iterable, Sequence
-from importlib import resources
 from typing import Any
 
 import duckdb
@@ -13,10 +12,12 @@ import numpy as np
 import pyarrow as pa
 
 from plymill.pipeline.methods.macros import quoted, quoted_list
+from plymill.pipeline.pgn.phases import PHASES
 from plymill.pipeline.statistics import bands
 from plymill.pipeline.statistics.figures import Figure, Table
 from plymill.pipeline.statistics.jackknife import GROUPS, Cell
 from plymill.pipeline.statistics.metrics import metrics_of
+from plymill.schemas.assets import read_asset
 from plymill.schemas.method import Method
 
 FOLDS = 5  # of every cross-validation
@@ -27,14 +28,15 @@ _log = logging.getLogger(__name__)
 
 @functools.cache
 def _templates() -> jinja2.Environment:
-    folder = resources.files("plymill.pipeline.statistics") / "sql"
     templates = jinja2.Environment(
-        loader=jinja2.FunctionLoader(lambda name: (folder / f"{name}.sql").read_text("utf-8")),
+        loader=jinja2.FunctionLoader(
+            lambda name: read_asset(f"pipeline/statistics/sql/{name}.sql")
+        ),
         undefined=jinja2.StrictUndefined,
         line_statement_prefix="--%",
     )
     templates.filters.update(quoted=quoted, quoted_list=quoted_list)
-    templates.globals.update(groups=GROUPS, folds=FOLDS, speeds=bands.SPEEDS, phases=bands.PHASES)
+    templates.globals.update(groups=GROUPS, folds=FOLDS, speeds=bands.SPEEDS, phases=PHASES)
     return templates
 
 

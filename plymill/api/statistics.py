@@ -3,9 +3,10 @@
 import logging
 import os
 import re
+import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,9 @@ import msgspec
 import pyarrow as pa
 
 from plymill.api.choices import make_filters
-from plymill.api.querying import explained_query_errors, open_scope, resolve_analysis
+from plymill.api.querying import connected, open_scope, sole_analysis
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.methods.catalog import BUILT_IN_NAMES, choose_method, method_toml
-from plymill.pipeline.query.connection import open_connection
 from plymill.pipeline.query.script import Scope
 from plymill.pipeline.report import findings, sections, text
 from plymill.pipeline.report.caveats import caveats
@@ -24,10 +24,10 @@ from plymill.pipeline.report.curve_findings import calibration_findings
 from plymill.pipeline.statistics import calibration, comparison
 from plymill.pipeline.statistics.figures import arrow_rows
 from plymill.pipeline.statistics.provenance import Provenance, provenance_of
-from plymill.pipeline.statistics.sample import Question, seat_players, select_games
+from plymill.pipeline.statistics.sample import Games, sample_plies, seat_players, select_games
 from plymill.pipeline.statistics.verdicts import DISPUTED
 from plymill.pipeline.statistics.workspace import Workspace
-from plymill.schemas.errors import PlymillError, UsageError
+from plymill.schemas.errors import IncompleteError, PlymillError, UsageError
 from plymill.schemas.method import Method
 from plymill.schemas.studies import (
     CALIBRATE_PLY_GAMES,
@@ -35,6 +35,7 @@ from plymill.schemas.studies import (
     DISPUTED_GAMES,
     MEMORY_LIMIT,
 )
+from plymill.schemas.userpath import user_path
 
 _log = logging.getLogger(__name__)
 
@@ -60,35 +61,69 @@ class Results:
 class _Study:
     scope: Scope
     workspace: Workspace
-    provenance: Provenance
+    source: Provenance
+    games: Games
     method: Method
+    ply_games: int | None
 
-    def compare(self) -> tuple[comparison.Comparison, str]:
-        """Also the SQL that defines the sample."""
+    def compare(self) -> tuple[comparison.Comparison, Provenance]:
         if not self.method.score_column:
             raise UsageError(
                 f"{self.method.name} has no game score to set against ACPL. Name another with "
                 "--method; the tables on single moves cover every method."
             )
-        seats = seat_players(self.workspace, self.scope.snapshot, self.provenance.counts)
-        sample_sql = self.workspace.take_sql()
-        return comparison.compare(self.workspace, seats, self.method), sample_sql
+        provenance = self._sample_plies(COMPARE_PLY_GAMES)
+        seats = seat_players(self.workspace, self.scope.snapshot, self.games)
+        return comparison.compare(self.workspace, seats, self.method), provenance
+
+    def calibrate(self) -> tuple[calibration.Calibration, Provenance]:
+        provenance = self._sample_plies(CALIBRATE_PLY_GAMES)
+        return calibration.calibrate(self.workspace, self.method), provenance
+
+    def _sample_plies(self, usual: int) -> Provenance:
+        read = sample_plies(self.workspace, self.games, self.ply_games or usual)
+        return replace(self.source, ply_games=read)
 
 
-def compare(lake: Location, analysis: str | None = None, **arguments: Any) -> Results:
+def compare(
+    lake: Location,
+    analysis: str | None = None,
+    *,
+    run: str | None = None,
+    method: str | None = None,
+    method_files: Iterable[Location] = (),
+    book: Location | None = None,
+    seed: int = 0,
+    ply_games: int | None = None,
+    memory_limit: str | None = None,
+    temp_directory: Location | None = None,
+    **filters: Any,
+) -> Results:
     """Set ACPL against every method's game score, as `plymill compare` does.
 
-    Takes `connect`'s arguments, `grade`'s filters (such as `speeds=["blitz"]` or `min_rating`),
-    `seed`, `ply_games`, and the `method` that the findings set against ACPL. The result's
+    The arguments are the command's flags, and the filters are `grade`'s, such as
+    `speeds=["blitz"]`. `method` is the one that the findings set against ACPL. The result's
     `tables` are Arrow tables by name.
     """
-    with _study(lake, analysis, COMPARE_PLY_GAMES, **arguments) as study:
-        compared, _ = study.compare()
+    with _study(
+        lake,
+        analysis,
+        run=run,
+        method=method,
+        method_files=method_files,
+        book=book,
+        seed=seed,
+        ply_games=ply_games,
+        memory_limit=memory_limit,
+        temp_directory=temp_directory,
+        **filters,
+    ) as study:
+        compared, provenance = study.compare()
     tables = {name: table.rows() for name, table in compared.tables.items()}
     return _results(
-        study.provenance,
+        provenance,
         findings.comparison_findings(compared),
-        list(caveats(study.provenance, compared.seats)),
+        list(caveats(provenance, study.games, compared.seats)),
         tables | {DISPUTED_GAMES: arrow_rows(compared.disputed, DISPUTED)},
         sections.comparison_sections(compared),
         text.disputed_lines(compared),
@@ -100,43 +135,75 @@ def calibrate(
     analysis: str | None = None,
     *,
     write_method: Location | None = None,
-    **arguments: Any,
+    run: str | None = None,
+    method: str | None = None,
+    method_files: Iterable[Location] = (),
+    book: Location | None = None,
+    seed: int = 0,
+    ply_games: int | None = None,
+    memory_limit: str | None = None,
+    temp_directory: Location | None = None,
+    **filters: Any,
 ) -> Results:
     """Fit the centipawn-to-score curve to results, as `plymill calibrate` does.
 
-    Takes `compare`'s arguments; `method` is the one whose slope is tested. `write_method` is a
-    file for that method with the fitted slope, under the file's name.
+    The arguments are `compare`'s; `method` is the one whose slope is tested. `write_method` is a
+    file for that method with the fitted slope, under the file's name. If there is too little data
+    for that, raises IncompleteError with the results as its `summary`.
     """
-    name = _method_name(Path(write_method)) if write_method else ""
-    with _study(lake, analysis, CALIBRATE_PLY_GAMES, **arguments) as study:
-        fit = calibration.calibrate(study.workspace, study.method)
-    if write_method:
-        _write(Path(write_method), method_toml(fit.fitted_method(name)))
-        _log.info("Wrote the method %s. Use it with --method-file %s.", name, write_method)
-    return _results(
-        study.provenance,
+    file = user_path(write_method) if write_method else None
+    if file and not file.exists():
+        with _writing(file):  # fail now, not after the work
+            tempfile.TemporaryFile(dir=file.parent).close()
+    with _study(
+        lake,
+        analysis,
+        run=run,
+        method=method,
+        method_files=method_files,
+        book=book,
+        seed=seed,
+        ply_games=ply_games,
+        memory_limit=memory_limit,
+        temp_directory=temp_directory,
+        **filters,
+    ) as study:
+        fit, provenance = study.calibrate()
+    results = _results(
+        provenance,
         calibration_findings(fit),
-        list(caveats(study.provenance, None)),
+        list(caveats(provenance, study.games, None)),
         {table.name: table.rows() for table in (fit.slopes, fit.curve)},
         sections.calibration_sections(fit),
     )
+    if file:
+        if not (fitted := fit.fitted_method(_method_name(file))):
+            raise IncompleteError(
+                "There is too little data to fit a curve, so no method file was written. "
+                "Grade more games with results, or loosen the filters.",
+                results,
+            )
+        with _writing(file):
+            file.write_text(method_toml(fitted), "utf-8")
+        _log.info("Wrote the method %s. Use it with --method-file %s.", fitted.name, file)
+    return results
 
 
 def report(lake: Location, analysis: str | None = None, **arguments: Any) -> str:
     """Both studies as one HTML page. Takes `compare`'s arguments."""
     from plymill.pipeline.report.page import report_page  # matplotlib is slow to import
 
-    with _study(lake, analysis, COMPARE_PLY_GAMES, **arguments) as study:
-        compared, sample_sql = study.compare()
-        fit = calibration.calibrate(study.workspace, study.method)
-    return report_page(study.provenance, compared, fit, sample_sql)
+    with _study(lake, analysis, **arguments) as study:
+        compared, provenance = study.compare()
+        fit, of_fit = study.calibrate()
+    warnings = list(caveats(provenance, study.games, compared.seats))
+    return report_page(provenance, compared, fit, warnings, of_fit.ply_games)
 
 
 @contextmanager
 def _study(
     lake: Location,
     analysis: str | None,
-    usual_ply_games: int,
     /,
     *,
     run: str | None = None,
@@ -147,25 +214,23 @@ def _study(
     ply_games: int | None = None,
     memory_limit: str | None = None,
     temp_directory: Location | None = None,
-    **filters: Any,
+    **given_filters: Any,
 ) -> Iterator[_Study]:
-    ply_games = usual_ply_games if ply_games is None else ply_games
-    if not isinstance(seed, int) or not isinstance(ply_games, int) or ply_games < 1:
-        raise UsageError("`seed` must be a whole number, and `ply_games` one of 1 or more.")
-    question = Question(make_filters(filters), seed, ply_games)
-    name = resolve_analysis(lake, analysis, run)
-    scope = open_scope(lake, name, run=run, method_files=method_files, book=book)
+    if not isinstance(seed, int):
+        raise UsageError(f"`seed` must be a whole number, not {seed!r}.")
+    if ply_games is not None and (not isinstance(ply_games, int) or ply_games < 1):
+        raise UsageError(f"`ply_games` must be a whole number of 1 or more, not {ply_games!r}.")
+    filters = make_filters(given_filters)
+    scope = open_scope(lake, analysis, run=run, method_files=method_files, book=book)
+    sole_analysis(scope)
     chosen, lake_commit = choose_method(method, scope.methods), scope.snapshot.lake.state.number
-    spill = Path(temp_directory) if temp_directory else None
-    with (
-        open_connection(scope, memory_limit or MEMORY_LIMIT, spill) as connection,
-        explained_query_errors(),
-    ):
+    with connected(scope, memory_limit or MEMORY_LIMIT, temp_directory) as connection:
         if not memory_limit:
             connection.execute(f"SET threads = {min(_THREADS_BY_DEFAULT, os.cpu_count() or 1)}")
         workspace = Workspace(connection, scope.methods)
-        games = select_games(workspace, scope.snapshot, question)
-        yield _Study(scope, workspace, provenance_of(scope, question, games, lake_commit), chosen)
+        games = select_games(workspace, scope.snapshot, filters, seed)
+        source = provenance_of(scope, chosen, filters, seed, games, lake_commit)
+        yield _Study(scope, workspace, source, games, chosen, ply_games)
 
 
 def _results(
@@ -180,7 +245,7 @@ def _results(
         findings=tuple(map(str, found)),
         caveats=tuple(warnings),
         tables=tables,
-        provenance=msgspec.to_builtins(provenance),
+        provenance=msgspec.json.decode(msgspec.json.encode(provenance)),
         _text=text.terminal_text(provenance, found, warnings, shown, list(appendix)),
     )
 
@@ -193,9 +258,10 @@ def _method_name(file: Path) -> str:
     return name[:40].rstrip("_")
 
 
-def _write(file: Path, content: str) -> None:
+@contextmanager
+def _writing(file: Path) -> Iterator[None]:
     try:
-        file.write_text(content, "utf-8")
+        yield
     except OSError as error:
         raise PlymillError(
             f"Cannot write {file}: {error.strerror}. Choose another file."

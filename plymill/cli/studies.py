@@ -1,6 +1,7 @@
 """What `compare`, `calibrate` and `report` share: their flags, and printing results."""
 
 import logging
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -8,6 +9,7 @@ import click
 
 from plymill.cli import options, queryflags
 from plymill.cli.filters import filters
+from plymill.schemas.errors import IncompleteError
 from plymill.schemas.studies import DISPUTED_GAMES, MEMORY_LIMIT
 
 if TYPE_CHECKING:
@@ -16,19 +18,17 @@ if TYPE_CHECKING:
 _log = logging.getLogger(__name__)
 
 
-def question(ply_games: int) -> options.Decorator:
+def question(ply_games: str) -> options.Decorator:
     return options.stacked(
         queryflags.scope,
         queryflags.method,
         filters,
-        click.option(
-            "--seed", type=int, default=0, metavar="N", help="Seed of every random split and draw."
-        ),
+        options.seed("Seed of every random split and draw."),
         click.option(
             "--ply-games",
             type=click.IntRange(min=1),
             metavar="N",
-            help=f"Read the single moves of at most N random games. Default: {ply_games:,}.",
+            help=f"Read the single moves of at most N random games. Default: {ply_games}.",
         ),
         options.option(
             "--memory-limit",
@@ -55,7 +55,18 @@ def output(tables: tuple[str, ...]) -> options.Decorator:
     )
 
 
-def write_results(
+def write_study(
+    study: Callable[[], "Results"], table: str | None, output_format: str, output: Path | None
+) -> None:
+    try:
+        results = study()
+    except IncompleteError as error:
+        _write_results(error.summary, table, output_format, output)
+        raise
+    _write_results(results, table, output_format, output)
+
+
+def _write_results(
     results: "Results", table: str | None, output_format: str, output: Path | None
 ) -> None:
     import pyarrow as pa

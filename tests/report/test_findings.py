@@ -5,6 +5,8 @@ import pytest
 from plymill.pipeline.methods.catalog import built_in_methods
 from plymill.pipeline.report import numbers
 from plymill.pipeline.report.findings import comparison_findings
+from plymill.pipeline.report.sections import comparison_sections
+from plymill.pipeline.statistics import bands
 from plymill.pipeline.statistics.comparison import Comparison
 from plymill.pipeline.statistics.figures import Figure, Table
 from plymill.pipeline.statistics.jackknife import Estimate
@@ -13,21 +15,33 @@ from plymill.pipeline.statistics.sample import Seats
 from plymill.schemas.studies import COMPARE_TABLES
 
 ROWS = Figure("player-game", 1234)
+AHEAD = (0.02, 0.01, 0.03)
+NOTHING = (0, -0.02, 0.02)
+SOME = Estimate(0.5, 0.4, 0.6)
 
 
-def findings(difference, each=(0.1, 0.05, 0.15)):
-    figures = ()
+def contest(rows, difference, each=(0.1, 0.05, 0.15)):
     for name in ("held_out_r2", "spearman"):
-        figures += (
-            ROWS.of(name, "acpl", Estimate(*each)),
-            ROWS.of(name, "accuracy_lichess", Estimate(*each)),
-            ROWS.of(f"{name}_difference", "accuracy_lichess", Estimate(*difference), "acpl"),
-        )
-    tables = {name: Table(name, figures * (name == "tracking"), "") for name in COMPARE_TABLES}
+        yield rows.of(name, "acpl", Estimate(*each))
+        yield rows.of(name, "accuracy_lichess", Estimate(*each))
+        yield rows.of(f"{name}_difference", "accuracy_lichess", Estimate(*difference), "acpl")
+
+
+def comparison(**figures):
+    tables = {name: Table(name, tuple(figures.get(name, ())), "") for name in COMPARE_TABLES}
     methods = built_in_methods()
-    return comparison_findings(
-        Comparison(Seats(1234, 99, 99), metrics_of(methods), methods[0], tables, (), "")
-    )
+    return Comparison(Seats(1234, 99, 99), metrics_of(methods), methods[0], tables, (), "", "")
+
+
+def findings(*estimates, **more):
+    return comparison_findings(comparison(tracking=contest(ROWS, *estimates, **more)))
+
+
+def over_games(players, **more):
+    """The claim, given how many players have 5, 20 and 50 games."""
+    rows = (Figure("player", n).at(bands.GAMES, games) for games, n in players.items())
+    figures = [figure for each in rows for figure in contest(each, AHEAD, **more)]
+    return comparison_findings(comparison(tracking=figures))[0].claim
 
 
 @pytest.mark.parametrize(
@@ -43,7 +57,59 @@ def test_one_metric_beats_another_only_if_the_paired_interval_says_so(difference
 
 
 def test_no_winner_is_named_between_two_metrics_that_track_nothing():
-    assert "clearly follows" in findings((0.02, 0.01, 0.03), each=(0, -0.02, 0.02))[0].claim
+    assert "clearly follows" in findings(AHEAD, each=NOTHING)[0].claim
+    assert over_games({5: 300}, each=NOTHING).endswith("clearly follows rating over 5 games.")
+
+
+def test_a_finding_does_not_lead_with_the_few_players_who_have_many_games():
+    assert over_games({5: 300, 20: 120, 50: 25}).endswith("over 20 games.")
+    assert over_games({5: 60, 20: 40, 50: 25}).endswith("over 5 games.")
+
+
+def test_the_spread_is_quoted_at_the_median_acpl_not_in_the_fullest_band():
+    spread = [
+        Figure("player-game", n).at(bands.ACPL_BAND, band).of(name, "accuracy_lichess", SOME)
+        for band, n in {3: 300, 4: 300, 5: 134, 15: 500}.items()
+        for name in ("p10", "p90")
+    ]
+    rho = ROWS.of("spearman", "accuracy_lichess", SOME, "acpl")
+    found = comparison_findings(comparison(correlations=[rho], spread=spread))[0]
+    assert "At an ACPL of 50–60" in found.evidence
+
+
+def test_every_phase_is_reported():
+    rates = [
+        Figure("ply", 900).at(bands.PHASE, phase).of("blunder_rate", "lichess", Estimate(r, 0, 1))
+        for phase, r in enumerate((0.02, 0.07, 0.05))
+    ]
+    claim = comparison_findings(comparison(errors_by_phase=rates))[0].claim
+    assert "2.0% in the opening, 7.0% in the middlegame and 5.0% in the endgame" in claim
+
+
+def test_an_unknown_speed_and_an_unknown_month_each_keep_their_row():
+    means = [
+        Figure("player-game", n).at(*place).of("mean", "acpl", SOME)
+        for n, place in {70: (bands.SPEED, -1), 90: (bands.MONTH, "unknown")}.items()
+    ]
+    (section,) = (s for s in comparison_sections(comparison(distributions=means)) if s.grids)
+    assert [(row.label, row.size) for row in section.grids[0].rows] == [
+        ("unknown speed", "70 player-games"),
+        ("unknown month", "90 player-games"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("split", "key", "name", "typeset"),
+    [
+        (bands.EVAL, -100, "[-100,100)", "−1 to +1"),
+        (bands.RATING, 1400, "[1400,1600)", "1400–1599"),
+        (bands.DECIDED, 1, "[0.05,0.2)", "5–20%"),
+        (bands.CLOCK, 6, "[300,inf)", "300+"),
+    ],
+)
+def test_a_level_is_plain_for_scripts_and_typeset_for_readers(split, key, name, typeset):
+    figure = ROWS.at(split, key)
+    assert (figure.level, numbers.level(figure)) == (name, typeset)
 
 
 def test_a_claim_carries_its_interval_and_size_and_unanswered_questions_are_named():

@@ -7,6 +7,8 @@ import pytest
 from scipy import optimize, special
 
 import plymill
+from plymill.api import statistics
+from plymill.pipeline.report import page
 from tests.statistics import league
 from tests.statistics.league import figure
 
@@ -63,9 +65,9 @@ def test_held_out_games_show_where_the_published_curve_is_off(results):
     assert in_sample + 1e-6 < figure(slopes, statistic="held_out_brier")["value"] < brier(PUBLISHED)
     assert figure(slopes, statistic="held_out_brier_gain")["low"] > 0
     ahead = (cp >= 300) & (cp < 500)
-    observed = figure(curve, statistic="observed_score", level="+3 to +5")
+    observed = figure(curve, statistic="observed_score", level="[300,500)")
     assert observed["value"] == pytest.approx(won[ahead].mean())
-    assert figure(curve, statistic="published_miss", level="+3 to +5")["low"] > 0
+    assert figure(curve, statistic="published_miss", level="[300,500)")["low"] > 0
 
 
 def test_the_written_method_grades_with_the_fitted_slope(cli, lake, results, tmp_path):
@@ -80,8 +82,21 @@ def test_the_written_method_grades_with_the_fitted_slope(cli, lake, results, tmp
     assert win == pytest.approx(100 * special.expit(300 * slope))
 
 
-def test_no_method_is_written_from_too_little_data(sample_lake, tmp_path):
-    assert "too little data" in plymill.calibrate(sample_lake).findings[0]
-    with pytest.raises(plymill.PlymillError, match="no method file was written"):
+def test_too_little_data_writes_no_method_but_keeps_the_tables(cli, sample_lake, tmp_path):
+    with pytest.raises(plymill.IncompleteError, match="no method file was written") as raised:
         plymill.calibrate(sample_lake, write_method=tmp_path / "fit.toml")
+    assert "too little data" in raised.value.summary.findings[0]
+    flags = ("--lake", sample_lake, "--write-method", tmp_path / "fit.toml")
+    assert cli("calibrate", *flags, expect=1).stdout == str(raised.value.summary)
     assert not (tmp_path / "fit.toml").exists()
+
+
+def test_a_method_file_that_cannot_be_written_fails_before_the_lake_is_opened(tmp_path):
+    with pytest.raises(plymill.PlymillError, match="Cannot write"):
+        plymill.calibrate(tmp_path / "no lake", write_method=tmp_path / "no folder" / "fit.toml")
+
+
+def test_the_report_fits_the_same_games_as_calibrate(lake, results, monkeypatch):
+    monkeypatch.setattr(statistics, "COMPARE_PLY_GAMES", 5)
+    monkeypatch.setattr(page, "charts_by_table", lambda *_: {})
+    assert results.findings[0].split("The slope")[1][:60] in statistics.report(lake)

@@ -20,6 +20,8 @@ from tests.statistics import league
 from tests.statistics.league import figure
 
 FLAT = "[curve]\nslope = 0.001\n[move]\nloss_cap_cp = 100\n[labels]\nblunder = 99\n"
+# No score for an opening, and a loss index whose games have weights of their own.
+LATE = 'extends = "mq"\n[skip]\nopening = true\n'
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +81,7 @@ def test_equal_losses_are_scored_from_the_movers_side(results):
     ]
     expected = np.mean(103.16681 * np.exp(-0.04354415 * np.array(drops)) - 3.166925 + 1)
     row = figure(
-        results.tables["equal_losses"], metric="chessanalysis", subset="100 cp", level="+3 to +5"
+        results.tables["equal_losses"], metric="chessanalysis", subset="100 cp", level="[300,500)"
     )
     assert (row["value"], row["n"], row["unit"]) == (pytest.approx(expected), len(drops), "ply")
 
@@ -90,7 +92,12 @@ def test_errors_go_by_the_clock_before_the_move(results):
         for game, before, after, clock in moves()
         if game.time_control == "60+0" and clock is not None and 5 <= clock < 10
     ]
-    where = {"statistic": "blunder_rate", "metric": "lichess", "subset": "bullet", "level": "5–10"}
+    where = {
+        "statistic": "blunder_rate",
+        "metric": "lichess",
+        "subset": "bullet",
+        "level": "[5,10)",
+    }
     row = figure(results.tables["errors_by_clock"], **where)
     assert (row["value"], row["n"]) == (pytest.approx(np.mean(blunders)), len(blunders))
     others = [
@@ -103,6 +110,27 @@ def test_errors_go_by_the_clock_before_the_move(results):
     )
     assert excess["value"] == pytest.approx(np.mean(blunders) - np.mean(others))
     assert excess["low"] > 0
+
+
+def test_the_excess_over_all_speeds_compares_moves_of_one_speed(results):
+    """Only bullet gets down to ten seconds, so blitz moves are no part of the comparison."""
+    where = {"statistic": "blunder_rate_excess", "metric": "lichess", "level": "[5,10)"}
+    overall, bullet = (
+        figure(results.tables["errors_by_clock"], **where, subset=s) for s in ("all", "bullet")
+    )
+    assert overall | {"subset": "bullet"} == pytest.approx(bullet)
+
+
+def test_a_method_that_skips_the_opening_leaves_the_other_phase_figures_alone(
+    lake, results, tmp_path
+):
+    (tmp_path / "late.toml").write_text(LATE)
+    copy = shutil.copytree(lake, tmp_path / "lake")
+    both = plymill.compare(copy, method_files=[tmp_path / "late.toml"])
+    rows = both.tables["phases"].to_pylist()
+    assert [r for r in rows if "late" not in r["metric"]] == results.tables["phases"].to_pylist()
+    assert {r["level"] for r in rows if "late" in r["metric"]} == {"middlegame", "endgame"}
+    assert "no score" in str(both)
 
 
 def test_the_disputed_games_have_the_widest_gaps_and_their_links(results):
@@ -126,9 +154,19 @@ def test_the_terminal_leads_with_the_findings_in_100_columns(results):
     assert "embedded evals are self-selected" in text[: text.index("(--table")]
 
 
+def test_the_terminal_names_all_that_chose_the_rows(lake):
+    results = plymill.calibrate(lake, speeds=["blitz"], bots=False, seed=3, ply_games=1)
+    (run,) = results.provenance["runs"]
+    head = " ".join(str(results).split("•")[0].split())
+    for fact in (f"run {run['run']}", 'speeds = ["blitz"]; bots = false', "bundled", "Seed 3"):
+        assert fact in head
+    assert [dump.keys() for dump in run["dumps"]] == [{"name", "id"}]
+
+
 def test_json_is_pythons_result_from_another_process(cli, lake, results):
     document = json.loads(cli("compare", "--lake", lake, "--format", "json").stdout)
     assert document["findings"] == list(results.findings)
+    assert document["provenance"]["runs"] == results.provenance["runs"]
     assert document["tables"] == {name: rows.to_pylist() for name, rows in results.tables.items()}
 
 
@@ -141,6 +179,10 @@ def test_csv_covers_a_users_method_and_a_sample_of_plies(cli, lake, results, tmp
     own = {row["table"] for row in rows if row["metric"] in ("flat", "accuracy_flat")}
     assert own == set(COMPARE_TABLES[:-1])
     assert any(row["metric"] == "acpl_flat" for row in rows)
+    assert done.stdout.isascii()
+    assert "'" not in done.stdout  # the mark of a field that would pass for a formula
+    behind = next(row for row in rows if row["level"] == "[-300,-100)")
+    assert (float(behind["level_low"]), float(behind["level_high"])) == (-300, -100)
     blunders = [r for r in rows if (r["metric"], r["statistic"]) == ("flat", "blunder_rate")]
     assert {row["value"] for row in blunders} <= {"0.0", ""}
     assert next(row["n"] for row in rows if row["table"] == "phases") == "200"

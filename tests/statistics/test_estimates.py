@@ -9,6 +9,7 @@ import pytest
 from scipy import stats
 
 from ops.benchmarks.simulated import Design, seated, simulate
+from plymill.pipeline.methods.catalog import built_in_methods
 from plymill.pipeline.statistics import bands, verdicts
 from plymill.pipeline.statistics.correlations import correlations
 from plymill.pipeline.statistics.distributions import QUANTILES, describe
@@ -80,13 +81,24 @@ def test_means_deviations_and_quantiles_are_numpys(study):
     band = rows["acpl"][rows["rating"] // 200 == 7]
 
     def of(statistic):
-        return value(tables["rating"], statistic, "acpl", level="1400–1599")
+        return value(tables["rating"], statistic, "acpl", level="[1400,1600)")
 
     assert of("mean") == pytest.approx(band.mean())
     assert of("sd") == pytest.approx(band.std(ddof=1))
-    assert tables["rating"].known(level="1400–1599").n == len(band)
+    assert tables["rating"].known(level="[1400,1600)").n == len(band)
     for name, share in QUANTILES.items():
         assert of(name) == round(np.quantile(band, share, method="inverted_cdf"), 1)
+
+
+def test_a_rating_band_is_described_within_each_speed(simulated, study):
+    workspace, rows = seated(*simulated), study[1]
+    figures = describe(workspace, "seats", bands.RATING, workspace.metrics, within=bands.SPEED)
+    table = workspace.table("", figures)
+    band = rows["acpl"][(rows["rating"] // 200 == 7) & (rows["speed"] == "bullet")]
+    where = {"subset": "bullet", "level_low": 1400, "level_high": 1600}
+    assert value(table, "mean", "acpl", **where) == pytest.approx(band.mean())
+    median = np.quantile(band, 0.5, method="inverted_cdf")
+    assert value(table, "median", "acpl", **where) == round(median, 1)
 
 
 def test_correlations_are_scipys(study):
@@ -157,6 +169,27 @@ def test_reliability_weighs_players_alike_and_follows_spearman_and_brown(study):
     assert games * single / (1 + (games - 1) * single) == pytest.approx(0.8)
 
 
+def test_a_loss_index_pools_the_moves_of_a_players_games(simulated, study):
+    rows = study[1]
+    workspace = seated(*simulated, methods=[m for m in built_in_methods() if m.name == "mq"])
+    workspace.run("histories")
+
+    def pooled(games):
+        return np.average(rows["loss_index"][games], weights=rows["total_weight"][games])
+
+    own = [games for games in histories(rows, "blitz").values() if len(games) >= 5]
+    r = stats.pearsonr([pooled(g[:5]) for g in own], [rows["rating"][g[:5]].mean() for g in own])
+    table = workspace.table("", tracking(workspace))
+    found = value(table, "pearson", "loss_index", subset="blitz", level="5")
+    assert found == pytest.approx(-r.statistic)
+    sets = [(g[n : n + 10], len(g) // 10) for g in own for n in range(0, len(g) - 9, 10)]
+    halves = [(pooled(games[::2]), pooled(games[1::2])) for games, _ in sets]
+    (a, ab), (_, b) = np.cov(np.transpose(halves), aweights=[1 / count for _, count in sets])
+    table = workspace.table("", reliability(workspace))
+    found = value(table, "split_half", "loss_index", subset="blitz", level="10")
+    assert found == pytest.approx(ab / np.sqrt(a * b))
+
+
 def test_verdicts_are_counted_by_game(study):
     tables, rows = study
     lead = {c: np.subtract(*np.split(rows[c], 2)) for c in ("acpl", ACCURACY, "score")}
@@ -171,7 +204,7 @@ def test_verdicts_are_counted_by_game(study):
     assert difference == pytest.approx(right[ACCURACY] - right["acpl"])
     opposed = lead["acpl"] * lead[ACCURACY] > 0
     short = rows["ply_count"][:3000] < 20
-    for level, games in ("all", opposed), ("0–20", opposed[short]):
+    for level, games in ("all", opposed), ("[0,20)", opposed[short]):
         found = value(tables["disagreement"], "opposite_verdicts", ACCURACY, level=level)
         assert found == pytest.approx(games.mean())
 
@@ -182,7 +215,7 @@ def test_the_shift_is_the_difference_of_percentiles(study):
     table = tables["disagreement"]
     distance = value(table, "percentile_distance", ACCURACY, level="all")
     assert distance == pytest.approx(abs(shift).mean(), abs=1e-3)
-    decided = value(table, "percentile_gap", ACCURACY, level="60%+")
+    decided = value(table, "percentile_gap", ACCURACY, level="[0.6,inf)")
     assert decided == pytest.approx(shift[rows["decided_share"] >= 0.6].mean(), abs=1e-3)
 
 

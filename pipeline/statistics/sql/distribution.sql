@@ -1,20 +1,20 @@
 SELECT
-    level, own, rival,
+    subset, level, own, rival,
 --% for x in columns
     {{ x }}, {{ x }} * {{ x }} AS "{{ x }}*{{ x }}",
 --% for name in quantiles
     ({{ x }} * 10)::INTEGER <= "{{ name }}({{ x }})" AS "{{ x }}<={{ name }}",
 --% endfor
 --% endfor
-FROM (SELECT *, {{ split.sql }} AS level FROM {{ source }})
+FROM (SELECT *, {{ within.sql }} AS subset, {{ split.sql }} AS level FROM {{ source }})
 JOIN (
     SELECT
-        level,
+        subset, level,
 --% for x in columns
 --% for name, share in quantiles.items()
         min(tenths) FILTER (metric = '{{ x }}' AND share >= {{ share }}) AS "{{ name }}({{ x }})",
 --% endfor
 --% endfor
     FROM histogram
-    GROUP BY level
-) USING (level)
+    GROUP BY subset, level
+) USING (subset, level)

@@ -5,8 +5,8 @@ WITH sets AS (
         player_key,
         speed,
 --% for m in metrics
-        exact_sum(if(nth % 2 = 0, {{ m.column }}, 0)) / {{ games // 2 }} AS "a({{ m.column }})",
-        exact_sum(if(nth % 2 = 1, {{ m.column }}, 0)) / {{ games // 2 }} AS "b({{ m.column }})",
+        exact_mean({{ m.column }}, if(nth % 2 = 0, {{ m.weight or 1 }}, 0)) AS "a({{ m.column }})",
+        exact_mean({{ m.column }}, if(nth % 2 = 1, {{ m.weight or 1 }}, 0)) AS "b({{ m.column }})",
 --% endfor
     FROM histories
     SEMI JOIN (FROM histories WHERE nth = {{ games - 1 }}) USING (player_key, speed)

@@ -2,6 +2,9 @@
 CREATE TEMP TABLE histories AS
 SELECT
     player_key, speed, own, rival, rating, {{ metrics | join(", ", "column") }},
+--% for m in metrics if m.weight
+    {{ m.weight }},
+--% endfor
     (row_number() OVER (PARTITION BY player_key, speed ORDER BY draw(game_id), is_white) - 1)::INTEGER AS nth
 FROM seats
 WHERE is_sampled;

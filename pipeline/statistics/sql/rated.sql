@@ -13,9 +13,12 @@ SELECT
     (player_key % {{ groups }})::SMALLINT AS own,
     (player_key % {{ groups }})::SMALLINT AS rival,
 --% endif
-    exact_sum(COLUMNS({{ columns | quoted_list }})) / {{ games }}
+--% for m in metrics
+    exact_mean({{ m.column }}, {{ m.weight or 1 }}) AS {{ m.column }},
+--% endfor
+    exact_mean(rating, 1) AS rating
 FROM histories
 WHERE nth < {{ games }}
 GROUP BY player_key, speed
-HAVING count(rating) = {{ games }};
+HAVING count(histories.rating) = {{ games }};
 --% endif

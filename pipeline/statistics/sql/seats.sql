@@ -14,10 +14,17 @@ SELECT
 --% else
     true AS is_sampled,
 --% endif
+--% for m in metrics if m.weight
+    {{ "p" if m.method == "mq" else "by_" ~ m.method }}.total_weight AS {{ m.weight }},
+--% endfor
     {{ metrics | join(", ", "column") }}
 FROM (
     SELECT *, player_key(opponent, game_id, color <> 'white') AS opponent_key FROM player_games
 ) AS p
+--% for m in metrics if m.weight and m.method != "mq"
+JOIN (SELECT game_id, color, total_weight FROM method_scores('{{ m.method }}')) AS by_{{ m.method }}
+    USING (game_id, color)
+--% endfor
 --% if is_filtered
 SEMI JOIN selected USING (game_id)
 --% endif

@@ -3,6 +3,7 @@ CREATE TEMP MACRO draw(text) AS md5_number_lower('{{ seed }}:' || text);
 
 -- Summed as whole multiples of 2^-24, so that neither threads nor file order change a digit.
 CREATE TEMP MACRO exact_sum(x) AS sum((x::DOUBLE * 16777216)::BIGINT)::DOUBLE / 16777216;
+CREATE TEMP MACRO exact_mean(x, weight) AS exact_sum(x * weight) / exact_sum(weight);
 
 CREATE TEMP MACRO speed_number(speed) AS
     (list_position({{ speeds | quoted_list }}, coalesce(speed, 'unknown')) - 1)::TINYINT;

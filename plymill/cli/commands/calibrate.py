@@ -10,7 +10,7 @@ from plymill.schemas.studies import CALIBRATE_PLY_GAMES, CALIBRATE_TABLES
 
 
 @click.command("calibrate", short_help="Fit the centipawn-to-score curve to real results.")
-@studies.question(CALIBRATE_PLY_GAMES)
+@studies.question(f"{CALIBRATE_PLY_GAMES:,}")
 @click.option(
     "--write-method",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -29,4 +29,4 @@ def command(table: str | None, output_format: str, output: Path | None, **questi
     """
     from plymill.api.statistics import calibrate
 
-    studies.write_results(calibrate(**question), table, output_format, output)
+    studies.write_study(lambda: calibrate(**question), table, output_format, output)

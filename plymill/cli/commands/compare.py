@@ -10,7 +10,7 @@ from plymill.schemas.studies import COMPARE_PLY_GAMES, COMPARE_TABLES
 
 
 @click.command("compare", short_help="Set ACPL against every method's accuracy.")
-@studies.question(COMPARE_PLY_GAMES)
+@studies.question(f"{COMPARE_PLY_GAMES:,}")
 @studies.output(COMPARE_TABLES)
 def command(table: str | None, output_format: str, output: Path | None, **question: Any) -> None:
     """Set ACPL against every method's accuracy, with intervals clustered by player.
@@ -25,4 +25,4 @@ def command(table: str | None, output_format: str, output: Path | None, **questi
     """
     from plymill.api.statistics import compare
 
-    studies.write_results(compare(**question), table, output_format, output)
+    studies.write_study(lambda: compare(**question), table, output_format, output)
