@@ -64,7 +64,9 @@ def _score(
         start, end = numbers.searchsorted([first, first + batch_games])
         with batch_of(some_games, plies.slice(start, end - start), methods) as batch:
             batch.execute("CREATE TEMP TABLE bounded AS FROM bounded_in_order")
-            rows = batch.sql(query).to_arrow_table()
+            # Through a table, since a relation would bind this large query a second time.
+            batch.execute(f"CREATE TEMP TABLE scored AS {query}")
+            rows = batch.table("scored").to_arrow_table()
         keys = some_games.select(["analysis", "game_id"]).take(rows["game_id"])
         for name in keys.column_names:
             rows = rows.set_column(rows.column_names.index(name), name, keys[name])
