@@ -18,9 +18,9 @@ import xxhash
 from plymill.pipeline.ingest.damage import DamageError
 from plymill.pipeline.ingest.dumps import Dump, Pipe
 from plymill.pipeline.ingest.remote import Download, Remote
-from plymill.pipeline.pgn.limits import MIB
 from plymill.schemas.errors import PlymillError
 from plymill.schemas.plaintext import printable
+from plymill.schemas.userpath import user_path
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ class _Rejoined(io.RawIOBase):
         return len(data)
 
 
-def open_stored(dump: Dump, offset: int = 0) -> BinaryIO:
+def open_stored(dump: Dump, offset: int = 0) -> io.BufferedReader:
     """A stream whose `read(n)` comes up short only at the end. A pipe opens once, at 0."""
     match dump.source:
         case Remote():
@@ -60,7 +60,7 @@ def on_disk(dump: Dump) -> Iterator[Dump]:
     if isinstance(dump.source, Path):
         yield dump
         return
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    cache = user_path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
     folder = cache / "plymill" / "downloads"
     folder.mkdir(parents=True, exist_ok=True)
     if not dump.resumable:
@@ -100,13 +100,11 @@ def verified(dump: Dump) -> Iterator[Dump]:
         yield dump
         return
     with on_disk(dump) as local:
-        digest = hashlib.sha256()
         with open_stored(local) as stream:
-            while block := stream.read(MIB):
-                digest.update(block)
-        if digest.hexdigest() != dump.sha256:
+            digest = hashlib.file_digest(stream, "sha256").hexdigest()
+        if digest != dump.sha256:
             raise PlymillError(
-                f"{printable(dump.name)} fails its checksum: its SHA-256 is {digest.hexdigest()},"
+                f"{printable(dump.name)} fails its checksum: its SHA-256 is {digest},"
                 f" not {dump.sha256}. No game was taken from it. Download it again."
             )
         yield local

@@ -17,6 +17,7 @@ from plymill.schemas.records import LakeFile
 DATE_SLACK = datetime.timedelta(days=1)
 # Up to this many ids, all are searched, which also finds a copy whose date is wrong.
 SMALL_TABLE_ROWS = 1_000_000
+HASHED_ID_LENGTH = 32  # every site's ids are shorter
 CACHE_BYTES = 64 * 2**20
 FILES_PER_PROBE = 64
 
@@ -34,7 +35,7 @@ class GameIndex:
         if not games.num_rows:
             return
         wanted = games["game_id"].combine_chunks()
-        suspects = _files_to_search(files, games["date"])
+        suspects = _files_to_search(files, games)
         for start in range(0, len(suspects), FILES_PER_PROBE):
             group = suspects[start : start + FILES_PER_PROBE]
             ids = pa.chunked_array([self._ids_of(file) for file in group], pa.string())
@@ -75,11 +76,17 @@ def first_of_each(values: pa.ChunkedArray) -> np.typing.NDArray[np.bool_]:
     return np.asarray(pc.index_in(values, value_set=values).to_numpy() == np.arange(len(values)))
 
 
-def _files_to_search(files: Sequence[LakeFile], dates: pa.ChunkedArray) -> Sequence[LakeFile]:
-    if sum(file.rows for file in files) <= SMALL_TABLE_ROWS:
+def _files_to_search(files: Sequence[LakeFile], games: pa.Table) -> Sequence[LakeFile]:
+    if sum(file.rows for file in files) <= SMALL_TABLE_ROWS or _any_could_be_anywhere(games):
         return files
-    days = sorted(pc.unique(dates).drop_null().to_pylist())
+    days = sorted(pc.unique(games["date"]).drop_null().to_pylist())
     return [file for file in files if file.dates is None or _touches(file.dates, days)]
+
+
+def _any_could_be_anywhere(games: pa.Table) -> bool:
+    """A copy that has lost its date keeps a site's id, whereas a hashed id covers the date."""
+    undated = games["game_id"].filter(pc.is_null(games["date"]))
+    return bool(pc.any(pc.not_equal(pc.binary_length(undated), HASHED_ID_LENGTH)).as_py())
 
 
 def _touches(span: tuple[datetime.date, datetime.date], days: list[datetime.date]) -> bool:

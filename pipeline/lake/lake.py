@@ -32,6 +32,7 @@ CHECKPOINT = "log/checkpoint.json"
 CHECKPOINT_EVERY = 100
 OUTBOXES = "staging/commits"
 TABLE_FOLDERS = (*CORE_TABLES, "layers")
+OWN_FOLDERS = ("log", "nights", "staging", *TABLE_FOLDERS)
 
 Record = TypeVar("Record")
 Result = TypeVar("Result")
@@ -203,7 +204,7 @@ def _waiting_path(commit: Commit, file: LakeFile) -> str:
 
 
 def _found(store: Store) -> None:
-    taken = [folder for folder in ("log", "staging", *TABLE_FOLDERS) if store.walk(folder)]
+    taken = [folder for folder in OWN_FOLDERS if store.walk(folder)]
     if taken and not store.exists(MARKER):
         raise PlymillError(
             f"{store.location} is not a lake, and its `{taken[0]}` folder is in the way of one. "

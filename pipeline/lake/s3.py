@@ -29,7 +29,17 @@ def s3_client() -> Any:
     patience = botocore.config.Config(
         retries={"mode": "standard", "total_max_attempts": 5}, connect_timeout=10
     )
-    return boto3.Session().client("s3", config=patience)
+    try:
+        return boto3.Session().client("s3", config=patience)
+    except botocore.exceptions.BotoCoreError as error:
+        raise UsageError(
+            f"The AWS settings are wrong: {str(error).rstrip('.')}. "
+            "Check the AWS_* variables and the files in ~/.aws."
+        ) from None
+    except ValueError:  # whose message quotes the address, with any password
+        raise UsageError(
+            "AWS_ENDPOINT_URL is no valid address. Write it like http://localhost:9000."
+        ) from None
 
 
 def split_url(url: str) -> tuple[str, str]:
@@ -64,8 +74,7 @@ class S3Store:
         self._bucket, prefix = split_url(url)
         self._prefix = f"{prefix.strip('/')}/".lstrip("/")
         self.location = self.locate("").rstrip("/")
-        with explained(url):
-            self._client = s3_client()
+        self._client = s3_client()
 
     def read(self, path: str, span: range | None = None) -> bytes:
         extent = {} if span is None else {"Range": f"bytes={span.start}-{span.stop - 1}"}

@@ -181,7 +181,9 @@ def leases(store: Store) -> dict[str, Lease]:
 
 
 def desks(store: Store) -> list[Desk]:
-    return [Desk(store, name) for name in sorted({p.split("/")[2] for p in store.walk(DESKS)})]
+    # A file that lies beside the desks, such as a file manager's `.DS_Store`, is none.
+    names = {path.split("/")[2] for path in store.walk(DESKS) if path.count("/") > 2}
+    return [Desk(store, name) for name in sorted(names)]
 
 
 @functools.cache

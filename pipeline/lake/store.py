@@ -10,6 +10,7 @@ from typing import Any, Protocol
 
 from plymill.schemas.errors import PlymillError, UsageError
 from plymill.schemas.plaintext import without_secrets
+from plymill.schemas.userpath import user_path
 
 Location = str | os.PathLike[str]
 
@@ -58,12 +59,12 @@ def open_store(location: Location) -> Store:
         raise UsageError(
             f"'{without_secrets(text)}' cannot be a lake. Name a folder or s3://bucket/prefix."
         )
-    return FolderStore(Path(text))
+    return FolderStore(user_path(text))
 
 
 class FolderStore:
     def __init__(self, root: Path) -> None:
-        self._root = root.expanduser().resolve()
+        self._root = root.resolve()
         self.location = str(self._root)
 
     def read(self, path: str) -> bytes:

@@ -1,4 +1,5 @@
 import datetime
+import functools
 import itertools
 import json
 import shutil
@@ -168,3 +169,21 @@ def test_in_a_large_lake_only_files_of_nearby_or_unknown_dates_are_searched(tmp_
     lake.commit(adding(*(rows(name, day=day) for name, day in days.items())))
     new = index.GameIndex(lake).absent(lake.state.files_of("games"), rows(*days, "far", day=10))
     assert new["game_id"].to_pylist() == ["far", "later"]
+
+
+def test_in_a_large_lake_a_copy_without_a_date_is_known_by_its_sites_id(tmp_path, monkeypatch):
+    monkeypatch.setattr(index, "SMALL_TABLE_ROWS", 0)
+    lake, hashed = Lake.open(tmp_path, create=True), "0" * 32
+    lake.commit(adding(rows("abcd1234", hashed)))
+    absent = functools.partial(index.GameIndex(lake).absent, lake.state.files_of("games"))
+    assert absent(rows("abcd1234", day=None)).num_rows == 0
+    assert absent(rows(hashed, day=None)).num_rows == 1  # no dated file was searched for it
+
+
+def test_a_tilde_is_a_home_folder_or_a_mistake(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+    assert Lake.open("~/lake", create=True).store.location == str(tmp_path / "home/lake")
+    assert Lake.open("./~lake", create=True).store.location == str(tmp_path / "~lake")
+    with pytest.raises(UsageError, match="Did you mean ~/lake"):
+        Lake.open("~lake")

@@ -8,7 +8,6 @@ import secrets
 import signal
 import socket
 import time
-from pathlib import Path
 
 import msgspec
 import redis
@@ -17,6 +16,7 @@ from celery.worker import state
 from plymill.pipeline.lake.store import open_store
 from plymill.schemas.errors import PlymillError, UsageError
 from plymill.schemas.records import FORMAT_VERSION
+from plymill.schemas.userpath import user_path
 from plymill.workers.executors.cluster import broker
 from plymill.workers.executors.cluster.address import Address
 from plymill.workers.executors.cluster.app import TASK, App
@@ -169,7 +169,7 @@ class Worker:
 def _checked_folder(folder: str | None) -> str | None:
     if folder is None:
         return None
-    path = Path(folder).expanduser()
+    path = user_path(folder)
     if not path.is_dir():
         raise UsageError(f"--dump-root {folder} is not a folder. Mount it, or leave the flag out.")
     return str(path.resolve())

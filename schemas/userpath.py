@@ -1,0 +1,19 @@
+"""Paths as users write them."""
+
+import os
+from pathlib import Path
+
+from plymill.schemas.errors import UsageError
+
+
+def user_path(given: str | os.PathLike[str]) -> Path:
+    """`given` with a leading `~` or `~user` spelled out."""
+    text = os.fspath(given)
+    if not text.startswith("~"):  # asked of the text, since a Path drops the `./` of `./~name`
+        return Path(text)
+    try:
+        return Path(text).expanduser()
+    except RuntimeError:
+        user = text[1:].partition("/")[0]
+        cure = f"Did you mean ~/{text[1:]}?" if user else "Set HOME."
+        raise UsageError(f"{text} is in a home folder that this host lacks. {cure}") from None
