@@ -1,6 +1,7 @@
 """Finding the dumps that a user names, and telling one from another by their contents."""
 
 import glob
+import hashlib
 import io
 import os
 import stat
@@ -13,14 +14,11 @@ from typing import BinaryIO
 import xxhash
 
 from plymill.pipeline.ingest.checksums import expected_checksums
+from plymill.pipeline.ingest.folders import DUMP_SUFFIXES, belongs_to_a_lake, dumps_below
 from plymill.pipeline.ingest.remote import Remote, is_remote, probe
 from plymill.pipeline.pgn.limits import MIB
 from plymill.schemas.errors import PlymillError, UsageError
 from plymill.schemas.plaintext import printable
-
-# What a folder contributes. A file that is named outright is judged by its contents alone.
-_COMPRESSED = (".zst", ".zstd", ".bz2", ".gz", ".xz")
-DUMP_SUFFIXES = (".pgn", ".zip", *_COMPRESSED)
 
 _HASHED_WHOLE_BYTES = 256 * MIB
 _SAMPLES = 64
@@ -38,7 +36,9 @@ class Pipe:
 @dataclass(frozen=True)
 class Dump:
     name: str
-    id: str  # a fingerprint of the contents, whatever their name and place
+    # A fingerprint of the contents, not of the name. Of a pipe or a download it covers only the
+    # head, so it differs from that of the same bytes in a file.
+    id: str
     stamp: str  # changes when the file does; empty if `id` covers every byte
     resumable: bool
     size: int | None
@@ -56,6 +56,9 @@ def find_dumps(
     dumps: dict[tuple[str, str], Dump] = {}
     for source in dict.fromkeys(os.fspath(source) for source in sources):
         for dump in _dumps_of(source):
+            # Pipes that begin alike may go on differently, so none is a copy of another.
+            while isinstance(dump.source, Pipe) and (dump.id, dump.stamp) in dumps:
+                dump = replace(dump, id=xxhash.xxh3_128_hexdigest(dump.id.encode()))
             dumps.setdefault((dump.id, dump.stamp), dump)
     found = list(dumps.values())
     if checksum is None:
@@ -82,14 +85,20 @@ def _dumps_of(source: str) -> Iterator[Dump]:
 def _paths_of(source: str) -> list[Path]:
     if not source:
         raise UsageError("A dump's name is empty. Name a file, a folder or a URL.")
+    if "://" in source and not os.path.lexists(source):
+        scheme = printable(source.partition(":")[0])  # the rest may hold a password
+        raise UsageError(
+            f"plymill cannot read addresses that start with '{scheme}:'."
+            " Give a file, a folder, or an http://, https:// or s3:// address."
+        )
     source = os.path.expanduser(source)  # noqa: PTH111 (Path's version raises on `~nobody`)
     pattern = not os.path.lexists(source) and any(mark in source for mark in "*?[")
-    names = sorted(glob.glob(source, recursive=True)) if pattern else [source]  # noqa: PTH207
+    names = _matches(source) if pattern else [source]
     if not names:
         raise PlymillError(f"No file matches {printable(source)}. Check the pattern.")
     paths = []
     for name in names:
-        paths += _dumps_in(Path(name)) if os.path.isdir(name) else [Path(name)]  # noqa: PTH112
+        paths += dumps_below(Path(name)) if os.path.isdir(name) else [Path(name)]  # noqa: PTH112
     if not paths:
         raise PlymillError(
             f"{printable(source)} holds no file that ends in {', '.join(DUMP_SUFFIXES)}."
@@ -98,14 +107,9 @@ def _paths_of(source: str) -> list[Path]:
     return paths
 
 
-def _dumps_in(folder: Path) -> list[Path]:
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.name.lower().endswith(DUMP_SUFFIXES)
-        and path.is_file()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    )
+def _matches(pattern: str) -> list[str]:
+    names = glob.glob(pattern, recursive=True)  # noqa: PTH207
+    return sorted(name for name in names if not belongs_to_a_lake(Path(name)))
 
 
 def local_dump(path: Path) -> Dump:
@@ -126,11 +130,8 @@ def local_dump(path: Path) -> Dump:
 
 
 def _whole_fingerprint(path: Path) -> str:
-    digest = xxhash.xxh3_128()
     with path.open("rb") as stream:
-        while block := stream.read(MIB):
-            digest.update(block)
-    return digest.hexdigest()
+        return hashlib.file_digest(stream, xxhash.xxh3_128).hexdigest()
 
 
 def sampled_fingerprint(path: Path, sample_bytes: int = _SAMPLE_BYTES) -> str:

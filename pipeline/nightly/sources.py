@@ -1,21 +1,23 @@
 """The places where new dumps turn up."""
 
+import contextlib
 import datetime
 import fnmatch
-import http.client
 import urllib.parse
-import urllib.request
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 import msgspec
 
-from plymill.pipeline.ingest.dumps import DUMP_SUFFIXES
-from plymill.schemas.errors import PlymillError, UsageError
+from plymill.pipeline.ingest.folders import dumps_below, is_dump_name
+from plymill.pipeline.ingest.remote import probe
+from plymill.pipeline.lake.lake import MARKER, OWN_FOLDERS
+from plymill.schemas.errors import PlymillError
 from plymill.schemas.plaintext import without_secrets
+from plymill.schemas.textfile import decode_text
 
 MAX_LIST_BYTES = 2**20
-TIMEOUT_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -26,11 +28,6 @@ class Offer:
     location: str
     checksums: str | None
     file: Path | None = None
-
-    @property
-    def is_dump(self) -> bool:
-        """Not the `.part` or `.tmp` that a download has until it is whole, nor rsync's dot file."""
-        return self.name.lower().endswith(DUMP_SUFFIXES) and not self.name.startswith(".")
 
     def is_still_arriving(self, settle_seconds: float) -> bool:
         """Only a file can be half there: an S3 object appears whole, and lists have checksums."""
@@ -51,9 +48,11 @@ class Source(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if [self.folder, self.bucket, self.url_list].count(None) != 2:
             raise ValueError("A source needs exactly one of `folder`, `bucket` and `list`")
-        if self.bucket and not self.bucket.startswith("s3://"):
+        if self.folder is not None and (not self.folder or "://" in self.folder):
+            raise ValueError("`folder` must be a path. A URL goes in `bucket` or `list`")
+        if self.bucket is not None and not self.bucket.startswith("s3://"):
             raise ValueError("Write `bucket` as s3://bucket/prefix")
-        if self.url_list and not _is_web(self.url_list):
+        if self.url_list is not None and not _is_web(self.url_list):
             raise ValueError("`list` must be an http(s) URL")
 
     def offers(self) -> list[Offer]:
@@ -63,41 +62,58 @@ class Source(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             offers = self._in_bucket(self.bucket)
         else:
             offers = self._on_list(self.url_list or "")
-        return [
-            offer for offer in offers if offer.is_dump and fnmatch.fnmatch(offer.name, self.match)
-        ]
+        return [offer for offer in offers if fnmatch.fnmatch(offer.name, self.match)]
 
     def _in_folder(self, folder: Path) -> list[Offer]:
         if not folder.is_dir():
             raise PlymillError(f"The source folder {folder} is not there. Create or mount it.")
-        next(folder.iterdir(), None)  # `rglob` would take a folder it cannot read for an empty one
-        return [
-            Offer(file.name, str(file), self.checksums or None, file)
-            for file in folder.rglob("*")
-            if file.is_file() and not any(p.startswith(".") for p in file.relative_to(folder).parts)
-        ]
+        files = dumps_below(folder)
+        return [Offer(file.name, str(file), self.checksums or None, file) for file in files]
 
     def _in_bucket(self, url: str) -> list[Offer]:
         from plymill.pipeline.lake.s3 import S3Store
 
         store = S3Store(url)
+        paths = {PurePosixPath(key): store.locate(key) for key in store.walk("")}
+        lakes = {
+            path.with_name(own) for path in paths if path.name == MARKER for own in OWN_FOLDERS
+        }
         return [
-            Offer(PurePosixPath(path).name, store.locate(path), self.checksums or None)
-            for path in store.walk("")
+            Offer(path.name, location, self.checksums or None)
+            for path, location in paths.items()
+            if is_dump_name(path.name) and lakes.isdisjoint(path.parents)
         ]
 
     def _on_list(self, url: str) -> list[Offer]:
+        _, content = probe(url, MAX_LIST_BYTES + 1)
+        if len(content) > MAX_LIST_BYTES:
+            raise PlymillError(f"{without_secrets(url)} is over 1 MiB, too large for a list.")
         checksums = self.checksums
         if checksums is None:
             checksums = urllib.parse.urljoin(url, "sha256sums.txt")
-        # Only web addresses: a list must not point plymill at this host's own files.
-        addresses = filter(
-            _is_web, (urllib.parse.urljoin(url, line) for line in _fetch(url).split())
-        )
-        offers = [Offer(_last_name(address), address, checksums or None) for address in addresses]
-        if not any(offer.is_dump for offer in offers):
-            raise PlymillError(f"{without_secrets(url)} lists no dumps. Check the source's `list`.")
+        offers = [
+            Offer(name, address, checksums or None)
+            for address in _addresses(url, decode_text(content))
+            if is_dump_name(name := _last_name(address))
+        ]
+        if not offers:
+            raise PlymillError(
+                f"{without_secrets(url)} lists no dumps. "
+                "`list` must be the address of a text file with one dump's URL on each line."
+            )
         return offers
+
+
+def _addresses(list_url: str, text: str) -> Iterator[str]:
+    """The list's login also opens the dumps on its own server, and goes to no other."""
+    home = urllib.parse.urlsplit(list_url)
+    for word in text.split():
+        with contextlib.suppress(ValueError):  # no address at all, such as a web page's `//<![`
+            parts = urllib.parse.urlsplit(urllib.parse.urljoin(list_url, word))
+            if (parts.scheme, parts.netloc) == (home.scheme, home.netloc.rpartition("@")[2]):
+                parts = parts._replace(netloc=home.netloc)
+            if _is_web(parts.geturl()):  # a list must not point plymill at this host's own files
+                yield parts.geturl()
 
 
 def _is_web(url: str) -> bool:
@@ -106,14 +122,3 @@ def _is_web(url: str) -> bool:
 
 def _last_name(url: str) -> str:
     return PurePosixPath(urllib.parse.unquote(urllib.parse.urlsplit(url).path)).name
-
-
-def _fetch(url: str) -> str:
-    try:
-        with urllib.request.urlopen(url, timeout=TIMEOUT_SECONDS) as response:
-            content: bytes = response.read(MAX_LIST_BYTES + 1)
-    except (OSError, http.client.HTTPException) as error:
-        raise PlymillError(f"Cannot fetch {without_secrets(url)}: {error}.") from error
-    if len(content) > MAX_LIST_BYTES:
-        raise UsageError(f"{without_secrets(url)} is over 1 MiB, too large for a list of dumps.")
-    return content.decode("utf-8-sig", "replace")

@@ -13,7 +13,9 @@ import pytest
 
 from plymill.pipeline.ingest import decompress, dumps, text
 from plymill.pipeline.ingest.dumps import find_dumps
-from plymill.schemas.errors import PlymillError
+from plymill.pipeline.ingest.stored import open_stored
+from plymill.pipeline.lake.lake import Lake
+from plymill.schemas.errors import PlymillError, UsageError
 from tests.ingest.reading import lichess, month, pzstd, read, scan, zstd_frame
 
 MONTH = month(300)
@@ -121,6 +123,50 @@ def test_folders_and_globs_give_each_dump_once_in_order(tmp_path):
 def test_a_missing_dump_is_named_before_any_work(source, complaint, tmp_path):
     with pytest.raises(PlymillError, match=complaint):
         find_dumps([tmp_path / source])
+
+
+@pytest.mark.parametrize("lake", ["lake", "."])
+@pytest.mark.parametrize("source", ["", "**/*.zip", "**"])
+def test_what_a_lake_has_staged_is_no_dump(tmp_path, lake, source):
+    Lake.open(tmp_path / lake, create=True).store.write("staging/desks/1/tasks/2.zip", b"task")
+    (tmp_path / "club/staging").mkdir(parents=True)
+    (tmp_path / "club/staging/a.zip").write_bytes(zipped(MONTH))
+    assert [dump.name for dump in find_dumps([tmp_path / source])] == ["a.zip"]
+
+
+def test_a_folder_that_cannot_be_read_is_not_taken_for_empty(tmp_path, monkeypatch, caplog):
+    for folder in ("locked", "lost+found"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "a.pgn").write_bytes(MONTH)
+
+    def scandir(path, real=os.scandir):  # root can read anything
+        if str(path).endswith(("locked", "lost+found")):
+            raise PermissionError(13, "Permission denied", path)
+        return real(path)
+
+    monkeypatch.setattr(os, "scandir", scandir)
+    assert [dump.name for dump in find_dumps([tmp_path])] == ["a.pgn"]
+    assert ["locked: Permission denied" in message for message in caplog.messages] == [True]
+    with pytest.raises(PlymillError, match="locked: Permission denied"):
+        find_dumps([tmp_path / "locked"])
+
+
+@pytest.mark.parametrize("scheme", ["ftp", "htps"])
+def test_an_address_of_another_kind_is_refused_without_its_password(scheme):
+    with pytest.raises(UsageError, match=scheme) as refusal:
+        find_dumps([f"{scheme}://me:hunter2@127.0.0.1/x.pgn"])
+    assert "hunter2" not in str(refusal.value)
+
+
+def test_pipes_that_begin_alike_are_both_read(tmp_path):
+    pipes = [tmp_path / "first", tmp_path / "second"]
+    for number, path in enumerate(pipes):
+        os.mkfifo(path)
+        content = month(400) + lichess(900 + number).encode()
+        threading.Thread(target=path.write_bytes, args=[content], daemon=True).start()
+    found = find_dumps(pipes)
+    assert len({dump.id for dump in found}) == 2
+    assert [b"g0000901" in open_stored(dump).read() for dump in found] == [False, True]
 
 
 def test_a_large_file_is_known_by_samples_and_a_stamp(tmp_path, monkeypatch):

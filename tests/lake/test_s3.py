@@ -6,7 +6,9 @@ import pytest
 from moto.server import ThreadedMotoServer
 
 import plymill
+from plymill.pipeline.ingest.dumps import find_dumps
 from plymill.pipeline.lake.s3 import S3Store
+from plymill.pipeline.nightly.sources import Source
 from tests.dumps import dump, game
 
 TABLES = ("games", "plies", "run_games", "rejects", "player_games")
@@ -81,3 +83,21 @@ def test_a_missing_bucket_and_a_key_in_the_url_are_explained(s3, cli):
     refusal = cli("status", "--lake", "s3://key:hunter2@chess/lake", expect=2).stderr
     assert "AWS_ACCESS_KEY_ID" in refusal
     assert "hunter2" not in refusal
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "named"),
+    [("AWS_ENDPOINT_URL", "localhost:9000", "AWS_ENDPOINT_URL"), ("AWS_PROFILE", "prod0", "prod0")],
+)
+def test_a_wrong_aws_setting_is_named(s3, monkeypatch, variable, value, named):
+    monkeypatch.setenv(variable, value)
+    with pytest.raises(plymill.UsageError, match=named):
+        S3Store("s3://chess/lake")
+    with pytest.raises(plymill.UsageError, match=named):
+        find_dumps(["s3://chess/a.pgn"])
+
+
+def test_a_lake_inside_a_source_bucket_offers_no_dumps(s3):
+    for key in ("a.zip", "lake/lake.json", "lake/staging/desks/1/tasks/2.zip"):
+        s3.put_object(Bucket="chess", Key=f"both/{key}", Body=b"")
+    assert [offer.name for offer in Source(bucket="s3://chess/both").offers()] == ["a.zip"]
