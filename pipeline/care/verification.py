@@ -1,12 +1,13 @@
 """Checking a lake's files against its log, and its tables against each other."""
 
-import logging
 import re
 from collections.abc import Iterator
+from typing import Any
 
 import msgspec
 import pyarrow.compute as pc
 
+from plymill.pipeline.care.doubles import drop_later_copies
 from plymill.pipeline.care.removal import drop_files
 from plymill.pipeline.lake.lake import TABLE_FOLDERS, DamagedFileError, Lake, record_path
 from plymill.pipeline.lake.state import Part
@@ -21,8 +22,6 @@ from plymill.schemas.records import LakeFile
 STRAYS = "staging/strays"
 MEMORY_LIMIT = "1GB"
 
-log = logging.getLogger(__name__)
-
 
 class Verdict(msgspec.Struct, frozen=True):
     commits: int
@@ -30,13 +29,14 @@ class Verdict(msgspec.Struct, frozen=True):
     bytes: int
     problems: tuple[str, ...]  # those that remain
     repairs: tuple[str, ...] = ()
+    repairable: bool = False  # whether --drop-damaged would cure any of the problems
 
 
 def verify(lake: Lake, *, drop_damaged: bool = False) -> Verdict:
     """Read every file. Safe beside a run or a compaction, unless it has to drop something."""
     problems, repairs = list(_log_problems(lake)), list[str]()
     if problems:  # with a broken log, every other finding would mislead
-        return _verdict(lake, problems, repairs)
+        return _verdict(lake, problems, repairs, False)
     damaged, strays = dict(_damaged_files(lake)), _strays(lake)
     findings = [f"{file.path} {fault}." for file, fault in damaged.items()]
     findings += [f"{path} is in no commit, yet a glob would read it." for path in strays]
@@ -44,15 +44,23 @@ def verify(lake: Lake, *, drop_damaged: bool = False) -> Verdict:
         problems += findings
     else:
         repairs += findings + _repair(lake, list(damaged), strays)
+    repairable = bool(problems)
     if drop_damaged or not damaged:
-        problems += _accounting_problems(lake)
-    return _verdict(lake, problems, repairs)
+        faults = _accounting_problems(lake)
+        doubles = _ask(lake, "doubles") if faults else []
+        if doubles and drop_damaged:
+            copies = sum(drop_later_copies(lake, analysis, ids) for analysis, ids in doubles)
+            repairs.append(f"Dropped {copies:,} later copies of games that were there already.")
+            faults, doubles = _accounting_problems(lake), _ask(lake, "doubles")
+        problems += faults
+        repairable |= bool(doubles)
+    return _verdict(lake, problems, repairs, repairable)
 
 
-def _verdict(lake: Lake, problems: list[str], repairs: list[str]) -> Verdict:
+def _verdict(lake: Lake, problems: list[str], repairs: list[str], repairable: bool) -> Verdict:
     files = lake.state.files.values()
     size = sum(file.size for file in files)
-    return Verdict(lake.state.number, len(files), size, tuple(problems), tuple(repairs))
+    return Verdict(lake.state.number, len(files), size, tuple(problems), tuple(repairs), repairable)
 
 
 def _log_problems(lake: Lake) -> Iterator[str]:
@@ -123,6 +131,10 @@ def _accounting_problems(lake: Lake) -> list[str]:
         for run in lake.state.runs.values()
         if run.state == "complete" and run.tally.pending
     ]
+    return problems + [row[0] for row in _ask(lake, "verify")]
+
+
+def _ask(lake: Lake, query: str) -> list[tuple[Any, ...]]:
     scope = Scope(Snapshot(lake), load_methods(()), None)
     with open_connection(scope, MEMORY_LIMIT) as connection:
-        return problems + [row[0] for row in connection.execute(read_sql("verify")).fetchall()]
+        return connection.execute(read_sql(query)).fetchall()

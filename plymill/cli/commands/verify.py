@@ -6,7 +6,9 @@ from plymill.cli import options
 @click.command("verify", short_help="Check a lake's files and accounting.")
 @options.lake
 @click.option(
-    "--drop-damaged", is_flag=True, help="Drop damaged files, so that the next run redoes them."
+    "--drop-damaged",
+    is_flag=True,
+    help="Drop damaged files, so that the next run redoes them, and second copies of games.",
 )
 @options.as_json
 def command(lake: str, drop_damaged: bool, as_json: bool) -> None:
@@ -28,5 +30,5 @@ def command(lake: str, drop_damaged: bool, as_json: bool) -> None:
             f"({size(verdict.bytes)}): {len(verdict.problems) or 'no'} problems.",
         )
     if verdict.problems:
-        cure = "" if drop_damaged else ", or run this again with --drop-damaged"
-        raise PlymillError(f"The lake is damaged. Restore the files from a backup{cure}.")
+        cure = "Run this again with --drop-damaged, or restore" if verdict.repairable else "Restore"
+        raise PlymillError(f"The lake is damaged. {cure} it from a backup.")

@@ -1,0 +1,102 @@
+"""Removing the later copies of games that an analysis has twice.
+
+In a large lake a copy goes unnoticed if its date is wrong. Dropping its whole part would not
+help, since the next run would grade it again.
+"""
+
+import functools
+from collections.abc import Sequence
+
+import msgspec
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from plymill.pipeline.lake.change import Change, new_name
+from plymill.pipeline.lake.index import first_of_each
+from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.lake.parts import in_game_order
+from plymill.pipeline.lake.state import LakeState, Part
+from plymill.schemas.records import Tally
+
+
+def drop_later_copies(lake: Lake, analysis: str, game_ids: Sequence[str]) -> int:
+    """Keep the copy in the oldest part, and say how many went. Safe to stop at any point."""
+    ids = pa.array(game_ids, pa.string())
+    copies = lake.consistently(lambda state: _copies(lake, state.parts(analysis), ids))
+    is_first = first_of_each(copies["game_id"])
+    firsts, later = copies.filter(is_first), copies.filter(~is_first)
+    # The runs go first: while the copies are there, another `verify` finds what is left to do.
+    for run in {file.scope for file in lake.state.files_of("run_games", analysis)}:
+        lake.commit(functools.partial(_relisted, lake, analysis, run, firsts))
+    for part in pc.unique(later["part"]).to_pylist():
+        here = pc.field("part") == part
+        doubled, staying = later.filter(here)["game_id"], firsts.filter(here)["game_id"]
+        lake.commit(functools.partial(_rewritten, lake, part, doubled, staying))
+    return int(later.num_rows)
+
+
+def _copies(lake: Lake, parts: Sequence[Part], ids: pa.Array) -> pa.Table:
+    tables = []
+    for part in parts:
+        games = lake.read(part.games, ["game_id", "month", "date"])
+        games = games.filter(pc.is_in(games["game_id"], ids))
+        tables.append(games.append_column("part", pa.repeat(part.id, games.num_rows)))
+    return pa.concat_tables(tables)
+
+
+def _without(rows: pa.Table, ids: pa.ChunkedArray) -> pa.Table:
+    return rows.filter(pc.invert(pc.is_in(rows["game_id"], ids)))
+
+
+def _relisted(lake: Lake, analysis: str, run: str, firsts: pa.Table, state: LakeState) -> Change:
+    """The run lists each doubled game once, under the month and date of the copy that stays."""
+    change, taken = Change(), []
+    add = functools.partial(change.add, "run_games", analysis=analysis, scope=run)
+    for file in state.files_of("run_games", analysis, run):
+        rows = lake.read(file)
+        others = _without(rows, firsts["game_id"])
+        if others.num_rows < rows.num_rows:
+            change.removed.append(file)
+            taken.append(rows.filter(pc.is_in(rows["game_id"], firsts["game_id"])))
+            if others.num_rows:
+                add(others, month=file.month)
+    if not taken:
+        return change
+    listed = pa.concat_tables(taken)
+    once = listed.filter(first_of_each(listed["game_id"])).sort_by("game_id")
+    twins = firsts.take(pc.index_in(once["game_id"], value_set=firsts["game_id"]))
+    for name in ("month", "date"):
+        once = once.set_column(once.column_names.index(name), name, twins[name])
+    for month in pc.unique(once["month"]).to_pylist():
+        add(once.filter(pc.field("month") == month), month=month)
+    record = state.runs[run]
+    if surplus := min(listed.num_rows - once.num_rows, record.tally.graded):
+        tally = record.tally + Tally(graded=-surplus, already_in_lake=surplus)
+        change.runs.append(msgspec.structs.replace(record, tally=tally))
+    return change
+
+
+def _rewritten(
+    lake: Lake, part_id: str, doubled: pa.ChunkedArray, staying: pa.ChunkedArray, state: LakeState
+) -> Change | None:
+    """`staying` are the doubled games whose first copy is in this part too."""
+    part = next((part for part in state.parts() if part.id == part_id), None)
+    if part is None:  # a compaction has taken it; the next `verify` finds its copies again
+        return None
+    change, file = Change(removed=list(part.files)), part.games
+    add = functools.partial(change.add, analysis=file.analysis, month=file.month, part=new_name())
+    games = lake.read(file)
+    keep = pa.chunked_array(
+        [*_without(games, doubled)["game_id"].chunks, *staying.chunks], pa.string()
+    )
+    if not len(keep):
+        return change
+    games, plies = in_game_order(games, lake.read(part.plies), pa.chunked_array([pc.unique(keep)]))
+    add("games", games, cpu_seconds=file.cpu_seconds)
+    add("plies", plies)
+    # A layer that does not list its games stands for the whole part, and SQL makes it again.
+    listing = {layer.scope for layer in part.layers if layer.table == "layer_games"}
+    for layer in part.layers:
+        if layer.scope in listing and (rows := _without(lake.read(layer), doubled)).num_rows:
+            add(layer.table, rows, scope=layer.scope)
+    return change
