@@ -1,6 +1,7 @@
 """What a lake holds and what is going on in it, from the log and the leases alone."""
 
 import datetime
+from collections.abc import Collection, Iterator
 
 import msgspec
 
@@ -11,7 +12,7 @@ from plymill.pipeline.nightly.night import last_good_night, last_night
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.records import Run, Tally
 from plymill.schemas.selection import Selection
-from plymill.schemas.summaries import Night
+from plymill.schemas.summaries import Night, NightState
 from plymill.schemas.tasks import Lease
 
 
@@ -45,14 +46,36 @@ class RunStatus(msgspec.Struct, frozen=True):
     seconds_left: float | None = None
 
 
+class NightStatus(msgspec.Struct, frozen=True):
+    state: NightState
+    exit_code: int
+    finished: datetime.datetime
+    graded: int
+    rejected: int
+    dumps_left: int
+    problems: tuple[str, ...]
+
+
+class WorkerStatus(msgspec.Struct, frozen=True):
+    name: str
+    slots: int
+    engine: str | None
+    version: str
+    lake: str
+
+
 class LakeStatus(msgspec.Struct, frozen=True):
+    """What `status --json` prints."""
+
     lake: str
     format: int
     commits: int
     analyses: list[AnalysisStatus]
     runs: list[RunStatus]  # oldest first
-    last_night: Night | None
+    last_night: NightStatus | None
     last_good_night: datetime.datetime | None
+    workers: list[WorkerStatus] | None = None  # None without a broker
+    broker_problem: str | None = None
 
 
 def lake_status(lake: Lake) -> LakeStatus:
@@ -63,16 +86,16 @@ def lake_status(lake: Lake) -> LakeStatus:
     }
     lake.refresh()
     state = lake.state
-    runs = {run.id: _recorded(run) for run in state.runs.values()}
+    night, good_night = last_night(lake.store), last_good_night(lake.store)
+    runs = {run.id: _recorded(run) for run in _still_of_note(state.runs.values(), good_night)}
     runs |= {run_id: _live(lease, runs.get(run_id)) for run_id, lease in live.items()}
-    good_night = last_good_night(lake.store)
     return LakeStatus(
         lake=lake.store.location,
         format=state.format,
         commits=state.number,
         analyses=[analysis_status(state, analysis) for analysis in state.analyses.values()],
         runs=sorted(runs.values(), key=lambda run: run.updated),
-        last_night=last_night(lake.store),
+        last_night=night_status(night) if night else None,
         last_good_night=good_night.finished if good_night else None,
     )
 
@@ -88,6 +111,36 @@ def analysis_status(state: LakeState, analysis: Analysis) -> AnalysisStatus:
         bytes=sum(file.size for file in files),
         core_hours=sum(file.cpu_seconds for file in files) / 3600,
     )
+
+
+def night_status(night: Night) -> NightStatus:
+    return NightStatus(
+        state=night.state,
+        exit_code=night.exit_code,
+        finished=night.finished,
+        graded=night.graded,
+        rejected=night.rejected,
+        dumps_left=len(night.left),
+        problems=night.problems,
+    )
+
+
+def _still_of_note(runs: Collection[Run], good_night: Night | None) -> Iterator[Run]:
+    """Not the unfinished runs of bad dumps that have been replaced or removed since.
+
+    A dump that is downloaded again has other bytes, so its first run can never be finished.
+    """
+
+    def request(run: Run) -> tuple[object, ...]:
+        return run.analysis, run.selection, *sorted(dump.name for dump in run.dumps)
+
+    by_age = sorted(runs, key=lambda run: run.updated)
+    completed = {request(run): run.updated for run in by_age if run.state == "complete"}
+    for run in by_age:
+        replaced = completed.get(request(run), run.updated) > run.updated
+        removed = not run.tally.seen and good_night and good_night.started > run.updated
+        if run.state == "complete" or not (replaced or removed):
+            yield run
 
 
 def _counts(tally: Tally) -> tuple[int, int, int, int, int, int]:

@@ -4,15 +4,22 @@ import contextlib
 import datetime
 import logging
 from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import msgspec
 
 from plymill.api.layering import LayerPlan
 from plymill.api.nightly_config import Grading, NightlyConfig
+from plymill.api.status import cluster_status
 from plymill.api.stopping import stop_on_signals
+from plymill.pipeline.care.metrics import prometheus_text, prometheus_text_without_lake
+from plymill.pipeline.care.status import night_status
 from plymill.pipeline.coordinator.grading import grade_run
 from plymill.pipeline.coordinator.request import Request
 from plymill.pipeline.ingest.dumps import find_dumps
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.staging import Tenancy, leases
+from plymill.pipeline.lake.store import FolderStore
 from plymill.pipeline.nightly.deadline import deadline_after
 from plymill.pipeline.nightly.night import EXIT_CODES, record_night
 from plymill.pipeline.nightly.sources import Offer
@@ -28,7 +35,7 @@ log = logging.getLogger(__name__)
 def run_night(config: NightlyConfig, on_progress: Callable[[Progress], None]) -> Night:
     """Whatever goes wrong once the settings are understood ends up in the night's record."""
     with stop_on_signals() as signalled:
-        shift = _Shift(config, signalled, on_progress)
+        shift, lake = _Shift(config, signalled, on_progress), None
         with shift.noting_failure():
             lake = Lake.open(config.lake, create=True)
             # With no analysis in it, this lease shows as no run; it only holds other starts off.
@@ -36,10 +43,46 @@ def run_night(config: NightlyConfig, on_progress: Callable[[Progress], None]) ->
             with Tenancy(lake.store, claim) as tenancy:
                 if _came_second(lake, tenancy):
                     return shift.night("skipped")
-                with shift.noting_failure():
-                    shift.work(lake)
-                record_night(lake.store, shift.night())
-        return shift.night()
+                shift.work(lake)
+        night = _report(shift, config, lake)
+        # A report that could not be written fails the night, which the others must then say.
+        return night if night.problems == shift.night().problems else _report(shift, config, lake)
+
+
+def _report(shift: "_Shift", config: NightlyConfig, lake: Lake | None) -> Night:
+    night = shift.night()
+    if lake:
+        with shift.noting_failure():
+            record_night(lake.store, night)
+    if config.summary:
+        with shift.noting_failure():
+            _replace(Path(config.summary), msgspec.json.format(msgspec.json.encode(night)) + b"\n")
+    if config.metrics:
+        with shift.noting_failure():
+            _replace(Path(config.metrics), _metrics(config, night, Path(config.metrics)).encode())
+    return night
+
+
+def _metrics(config: NightlyConfig, night: Night, file: Path) -> str:
+    try:
+        status = cluster_status(config.lake, config.broker)
+    except (PlymillError, OSError):  # the night has met the same failure, and names it
+        earlier = file.read_text(errors="replace") if file.is_file() else ""
+        return prometheus_text_without_lake(night_status(night), earlier)
+    # A lake that is full or read-only has no record of this night.
+    return prometheus_text(msgspec.structs.replace(status, last_night=night_status(night)))
+
+
+def _replace(file: Path, content: bytes) -> None:
+    try:
+        if file.exists() and not file.is_file():  # a pipe or a device
+            file.write_bytes(content)
+        else:
+            FolderStore(file.parent).write(file.name, content)
+    except OSError as error:
+        raise PlymillError(
+            f"Cannot write {file}: {error.strerror}. Put that right, or name another file."
+        ) from error
 
 
 def _came_second(lake: Lake, tenancy: Tenancy) -> bool:

@@ -14,6 +14,7 @@ from plymill.pipeline.nightly.sources import Source
 from plymill.schemas.errors import UsageError
 from plymill.schemas.selection import Selection
 from plymill.schemas.tomlfile import read_toml
+from plymill.schemas.userpath import user_path
 
 Seconds = Annotated[float, msgspec.Meta(ge=0)]
 _PATHS = ("lake", "summary", "metrics", "maia_weights")
@@ -64,7 +65,7 @@ class NightlyConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         choice = checked(ways, AnalysisChoice)
         layers = checked({name: table.pop(name, None) for name in ("lines", "maia")}, LayerChoice)
         sources = tuple(source for source in self.source if not names or source.name in names)
-        return Grading(sources, make_selection(table, embedded=choice.is_embedded), choice, layers)
+        return Grading(sources, make_selection(table), choice, layers)
 
 
 def read_config(file: Path, overrides: Mapping[str, Any]) -> NightlyConfig:
@@ -75,7 +76,7 @@ def read_config(file: Path, overrides: Mapping[str, Any]) -> NightlyConfig:
         for key in keys:
             if isinstance(table, dict) and isinstance(path := table.get(key), str):
                 is_path = path and "://" not in path
-                table[key] = str(file.parent / Path(path).expanduser()) if is_path else path
+                table[key] = str(file.parent / user_path(path)) if is_path else path
 
     anchor(values, (*_PATHS, "engine") if "/" in str(values.get("engine")) else _PATHS)
     for source in values["source"] if isinstance(values.get("source"), list) else ():

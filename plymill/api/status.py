@@ -1,39 +1,27 @@
 """The lake's status together with the broker's."""
 
-from dataclasses import dataclass
-from typing import Any
-
 import msgspec
 
-from plymill.pipeline.care.metrics import prometheus_text
-from plymill.pipeline.care.status import LakeStatus, lake_status
+from plymill.pipeline.care.status import LakeStatus, WorkerStatus, lake_status
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.store import Location
 from plymill.schemas.errors import PlymillError, UsageError
-from plymill.workers.executors.cluster.broker import WorkerPresence, live_workers
+from plymill.workers.executors.cluster.broker import live_workers
 
 
-@dataclass(frozen=True)
-class ClusterStatus:
-    lake: LakeStatus
-    workers: list[WorkerPresence] | None = None  # None without a broker
-    broker_problem: str | None = None
-
-    def as_dict(self) -> dict[str, Any]:
-        broker = {"workers": self.workers, "broker_problem": self.broker_problem}
-        return msgspec.structs.asdict(self.lake) | broker
-
-    def metrics(self) -> str:
-        slots = None if self.workers is None else {w.name: w.slots for w in self.workers}
-        return prometheus_text(self.lake, slots)
-
-
-def cluster_status(lake: Location, broker: str | None) -> ClusterStatus:
+def cluster_status(lake: Location, broker: str | None) -> LakeStatus:
     """A broker that is down is part of the status, not a reason to give none."""
     status = lake_status(Lake.open(lake))
+    if not broker:
+        return status
     try:
-        return ClusterStatus(status, live_workers(broker) if broker else None)
+        present = live_workers(broker)
     except UsageError:
         raise
     except PlymillError as error:
-        return ClusterStatus(status, [], str(error))
+        return msgspec.structs.replace(status, workers=[], broker_problem=str(error))
+    workers = [
+        WorkerStatus(w.name, w.slots, str(w.engine) if w.engine else None, w.version, w.lake)
+        for w in present
+    ]
+    return msgspec.structs.replace(status, workers=workers)

@@ -6,7 +6,6 @@ from typing import Any
 
 import pyarrow as pa
 
-from plymill.api.status import ClusterStatus
 from plymill.cli.output import format_table
 from plymill.cli.progress import duration, rate
 from plymill.cli.summary import size
@@ -16,8 +15,7 @@ from plymill.schemas.plaintext import printable
 COMPLETE_RUNS_SHOWN = 10
 
 
-def status_text(status: ClusterStatus) -> str:
-    lake = status.lake
+def status_text(lake: LakeStatus) -> str:
     sections = [
         f"Lake {printable(lake.lake)}: format {lake.format}, {lake.commits:,} commits.\n",
         analyses_table(lake.analyses),
@@ -25,7 +23,7 @@ def status_text(status: ClusterStatus) -> str:
         _lines([_running(run) for run in lake.runs if run.state == "running"]),
         _lines([f"Run {run.run}: {problem}" for run in lake.runs for problem in run.problems]),
         _nights(lake),
-        _workers(status),
+        _workers(lake),
     ]
     return "\n".join(section for section in sections if section)
 
@@ -77,23 +75,24 @@ def _nights(lake: LakeStatus) -> str:
     if not (night := lake.last_night):
         return ""
     good = _moment(lake.last_good_night) if lake.last_good_night else "none"
+    left = f", {night.dumps_left:,} dumps left" * bool(night.dumps_left)
     return _lines(
         [
             f"Last night: {night.state} at {_moment(night.finished)}, "
-            f"{night.graded:,} games graded. Last good night: {good}.",
+            f"{night.graded:,} games graded{left}. Last good night: {good}.",
             *(f"  {problem}" for problem in night.problems),
         ]
     )
 
 
-def _workers(status: ClusterStatus) -> str:
+def _workers(status: LakeStatus) -> str:
     if status.workers is None:
         return ""
     rows = [
         {
             "worker": worker.name,
             "slots": worker.slots,
-            "engine": str(worker.engine or "none"),
+            "engine": worker.engine or "none",
             "version": worker.version,
             "lake": worker.lake,
         }

@@ -1,3 +1,4 @@
+import gzip
 import json
 import shutil
 
@@ -11,6 +12,7 @@ from plymill.pipeline.care.removal import drop_analysis
 from plymill.pipeline.care.status import lake_status
 from plymill.pipeline.care.verification import verify
 from plymill.pipeline.coordinator import settled
+from plymill.pipeline.lake import index
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.staging import Tenancy
@@ -137,6 +139,57 @@ def test_a_doubled_game_and_a_lost_one_break_the_accounting(lake):
     problems = " ".join(verify(opened).problems)
     assert "is in embedded 2 times" in problems
     assert "games that the lake does not have" in problems
+    verdict = verify(opened, drop_damaged=True)
+    assert all("games that the lake does not have" in problem for problem in verdict.problems)
+    assert (bool(verdict.problems), verify(opened).repairable) == (True, False)
+
+
+@pytest.mark.parametrize("compacted", [False, True])
+def test_copies_that_a_wrong_date_let_in_are_dropped_for_good(tmp_path, monkeypatch, compacted):
+    first = dump(tmp_path / "a.pgn", [1, 2, 3])
+    copies = [game(1, date="2024.03.25"), game(2, date="2023.01.01"), game(4, date="2024.03.25")]
+    second = dump(tmp_path / "b.pgn", copies)
+    lake = tmp_path / "lake"
+    monkeypatch.setattr(index, "SMALL_TABLE_ROWS", 0)
+    for games in (first, second):
+        grade_embedded(games, lake)
+    if compacted:
+        compact(Lake.open(lake))
+    verdict = verify(Lake.open(lake))
+    assert (len(verdict.problems), verdict.repairable) == (2, True)
+    assert verify(Lake.open(lake), drop_damaged=True).problems == ()
+    assert grade_embedded(second, lake).graded == 0
+    games, listed = (globbed(lake, t, "game_id, month, date") for t in ("games", "run_games"))
+    assert (len(games), len(listed), set(listed)) == (4, 6, set(games))
+    assert (len(globbed(lake, "plies")), len(scores(lake))) == (4 * 12, 4 * 2)
+
+
+def test_a_run_that_graded_both_copies_still_adds_up(tmp_path, monkeypatch):
+    monkeypatch.setattr(index, "SMALL_TABLE_ROWS", 0)
+    games = dump(tmp_path / "a.pgn", [1, game(1, date="2023.01.01")])
+    assert grade_embedded(games, tmp_path / "lake").graded == 2
+    assert verify(Lake.open(tmp_path / "lake"), drop_damaged=True).problems == ()
+    assert globbed(tmp_path / "lake", "run_games", "game_id, month") == [("g0000001", "2024-03")]
+
+
+def test_a_file_managers_droppings_in_staging_harm_nothing(original, lake):
+    Lake.open(lake).store.write("staging/desks/.DS_Store", b"\0")
+    assert len(lake_status(Lake.open(lake)).runs) == 3
+    assert grade_embedded(original / "a.pgn", lake).already_in_lake == 12
+
+
+def test_the_run_of_a_cut_dump_leaves_status_once_the_whole_one_is_graded(tmp_path):
+    whole = gzip.compress(dump(tmp_path / "a.pgn", range(9)).read_bytes())
+
+    def states_after(name, content, **selection):
+        (tmp_path / name).write_bytes(content)
+        grade_embedded(tmp_path / name, tmp_path / "lake", **selection)
+        return [run.state for run in lake_status(Lake.open(tmp_path / "lake")).runs]
+
+    assert states_after("a.gz", whole[:-300]) == ["incomplete"]
+    assert states_after("a.gz", whole, limit=1) == ["incomplete", "complete"]
+    assert states_after("a.gz", whole) == ["complete", "complete"]
+    assert states_after("a.gz", whole[:-200]) == ["complete", "complete", "incomplete"]
 
 
 def test_an_analysis_is_dropped_only_on_request_and_can_be_graded_again(original, lake, cli):
@@ -155,7 +208,7 @@ def test_a_live_run_shows_in_status_and_protects_its_analysis(lake, cli):
     progress = Progress("abc", "embedded", tally=tally, remaining=30, games_per_second=0.5, slots=4)
     with Tenancy(Lake.open(lake).store, progress):
         assert "4 slots, 30.0 games/min, 0:01:00 left" in cli("status", "--lake", lake).stdout
-        metrics = cli("status", "--lake", lake, "--format", "prometheus").stdout
+        metrics = cli("status", "--lake", lake, "--prometheus").stdout
         with pytest.raises(plymill.PlymillError, match="Run abc is grading embedded"):
             drop_analysis(Lake.open(lake), "embedded")
     values = {

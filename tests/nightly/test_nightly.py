@@ -11,10 +11,15 @@ import time
 import pytest
 
 from plymill import UsageError
+from plymill.api.execution import Execution
+from plymill.api.nightly import run_night
 from plymill.api.nightly_config import read_config
 from plymill.pipeline.nightly.deadline import deadline_after
+from plymill.pipeline.nightly.sources import Source
 from tests.conftest import PLYMILL
 from tests.dumps import dump, game, globbed, movetext
+from tests.ingest.test_download import server  # noqa: F401 (a fixture)
+from tests.inline import InlineExecutor
 
 EMBEDDED = '[[grade]]\nevals = "embedded"\n'
 DROP = '[[source]]\nfolder = "drop"\n'
@@ -38,6 +43,25 @@ def drop(tmp_path):
     return put
 
 
+@pytest.fixture
+def in_process(tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        Execution, "executor", lambda *_: lambda d: InlineExecutor(d, lambda *_: None)
+    )
+
+    def run(text, **flags):
+        (tmp_path / "nightly.toml").write_text(f'lake = "lake"\nmetrics = "night.prom"\n{text}')
+        return run_night(read_config(tmp_path / "nightly.toml", flags), lambda _: None)
+
+    return run
+
+
+def gauges(folder):
+    lines = (folder / "night.prom").read_text().splitlines()
+    pairs = (line.removeprefix("plymill_").split() for line in lines if line[0] != "#")
+    return {name: float(value) for name, value in pairs}
+
+
 def test_only_what_is_new_is_graded_in_the_stated_order(tmp_path, night, drop):
     drop("2024-01.pgn", [1, 2])
     drop("2024-02.pgn", [3])
@@ -48,11 +72,8 @@ def test_only_what_is_new_is_graded_in_the_stated_order(tmp_path, night, drop):
     second = night(text)
     assert (second["state"], second["graded"], second["up_to_date"]) == ("done", 1, 2)
     assert json.loads((tmp_path / "night.json").read_text()) == second
-    metrics = dict(line.split() for line in (tmp_path / "night.prom").open() if line[0] != "#")
     finished = datetime.datetime.fromisoformat(second["finished"]).timestamp()
-    assert float(metrics["plymill_last_good_night_timestamp_seconds"]) == pytest.approx(
-        finished, abs=1
-    )
+    assert gauges(tmp_path)["last_good_night_timestamp_seconds"] == pytest.approx(finished, abs=1)
 
 
 def test_a_file_that_is_still_being_copied_is_left_alone(tmp_path, night, drop):
@@ -121,18 +142,65 @@ def test_a_list_of_urls_is_checked_against_its_checksums(tmp_path, night):
     digest = hashlib.sha256(good.read_bytes()).hexdigest()
     (site / "sha256sums.txt").write_text(f"{digest}  {good.name}\n{'0' * 64}  {bad.name}\n")
     handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=site)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        url = f"http://127.0.0.1:{server.server_port}"
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as web:
+        threading.Thread(target=web.serve_forever, daemon=True).start()
+        url = f"http://127.0.0.1:{web.server_port}"
         local = dump(tmp_path / "private.pgn", [4]).as_uri()
         (site / "list.txt").write_text(f"{url}/good.pgn\r\n{url}/tampered.pgn\r\n{local}\r\n")
         source = f'[[source]]\nlist = "{url}/list.txt"\n'
         [problem] = night(source + EMBEDDED, expect=1)["problems"]
         again = night(f'{source}match = "good*"\n{EMBEDDED}')
-        server.shutdown()
+        web.shutdown()
     assert "tampered.pgn" in problem
     assert again["up_to_date"] == 1
     assert globbed(tmp_path / "lake", "games", "game_id") == [("g0000001",), ("g0000002",)]
+
+
+def test_a_lists_login_opens_its_own_server_alone(server, in_process, tmp_path):  # noqa: F811
+    address = server.url.replace("month.pgn", "list.txt").replace("//", "//ann:s3cret@")
+    elsewhere = "http://127.0.0.1:1/other.pgn"
+    server.files = {
+        "/list.txt": f"{server.url}\n{elsewhere}\n".encode(),
+        "/month.pgn": game(1).encode(),
+    }
+    assert Source(url_list=address).offers()[1].location == elsewhere
+    source = f'[[source]]\nlist = "{address}"\nchecksums = ""\nmatch = "month*"\n'
+    night = in_process(source + source.replace("list.txt", "gone.txt") + EMBEDDED)
+    assert (night.graded, "404" in night.problems[0]) == (1, True)
+    assert all(request["Authorization"] for request in server.requests)
+    assert b"s3cret" not in b"".join(path.read_bytes() for path in tmp_path.glob("lake/**/*.json"))
+
+
+def test_a_web_page_in_place_of_a_list_fails_the_night(server, in_process):  # noqa: F811
+    server.files = {"/month.pgn": b"<html><script>\n//<![CDATA[\nlogin()\n//]]>\n</script>"}
+    [problem] = in_process(f'[[source]]\nlist = "{server.url}"\n{EMBEDDED}').problems
+    assert "lists no dumps" in problem
+
+
+def test_the_metrics_say_so_when_the_lake_cannot_be_opened(in_process, drop, tmp_path):
+    drop("a.pgn", [1])
+    in_process(DROP + EMBEDDED)
+    good = gauges(tmp_path)["last_good_night_timestamp_seconds"]
+    (tmp_path / "lake/lake.json").write_text("")
+    assert in_process(DROP + EMBEDDED).state == "failed"
+    assert gauges(tmp_path)["last_night_exit_code"] == 1
+    assert gauges(tmp_path)["last_good_night_timestamp_seconds"] == good > 0
+
+
+def test_a_summary_that_cannot_be_written_fails_the_night(in_process, drop, tmp_path):
+    drop("a.pgn", [1])
+    night = in_process(f'summary = "drop/a.pgn/night.json"\n{DROP}{EMBEDDED}')
+    assert (night.state, night.graded, "Cannot write" in night.problems[0]) == ("failed", 1, True)
+    assert gauges(tmp_path)["last_night_exit_code"] == 1
+
+
+def test_removing_a_file_that_was_no_dump_clears_its_problem(in_process, drop, tmp_path):
+    drop("a.pgn", ["<html>502 Bad Gateway</html>"])
+    in_process(DROP + EMBEDDED)
+    assert gauges(tmp_path)["problems"] == 1
+    (tmp_path / "drop/a.pgn").unlink()
+    in_process(DROP + EMBEDDED)
+    assert gauges(tmp_path)["problems"] == 0
 
 
 @pytest.mark.parametrize(
@@ -145,6 +213,8 @@ def test_a_list_of_urls_is_checked_against_its_checksums(tmp_path, night):
         (f"{DROP}{EMBEDDED}preset = 'quick'", "--preset"),
         (f"{DROP}bucket = 's3://b'\n{EMBEDDED}", "exactly one"),
         (EMBEDDED, "source"),
+        (f"[[source]]\nfolder = '~drop'\n{EMBEDDED}", "~/drop"),
+        (f"[[source]]\nfolder = 'sftp://127.0.0.1/drop'\n{EMBEDDED}", "must be a path"),
         ("[[source", "not valid TOML"),
     ],
 )

@@ -37,7 +37,6 @@ def command(file: Path, as_json: bool, **flags: Any) -> None:
     """Grade what FILE's sources have and the lake lacks. Flags and variables outrank FILE."""
     from plymill.api.nightly import run_night
     from plymill.api.nightly_config import read_config
-    from plymill.api.status import cluster_status
     from plymill.cli import logs, output, progress
 
     source_of = click.get_current_context().get_parameter_source
@@ -51,12 +50,6 @@ def command(file: Path, as_json: bool, **flags: Any) -> None:
         output.write_lines(*_closing_words(night))
     for problem in night.problems:
         logs.report_failure(problem)
-    if night.state != "skipped":
-        if config.summary:
-            output.write_json(night, Path(config.summary))
-        if config.metrics:
-            metrics = cluster_status(config.lake, config.broker).metrics()
-            output.write_text(metrics, Path(config.metrics))
     raise click.exceptions.Exit(night.exit_code)
 
 

@@ -8,23 +8,26 @@ from plymill.cli import options
 @click.command("status", short_help="Show runs, progress, workers and failures.")
 @options.lake
 @options.broker
-@options.output("table", "json", "prometheus")
 @options.as_json
+@click.option("--prometheus", is_flag=True, help="Print Prometheus metrics instead of text.")
+@click.option(
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Replace this file, in one step, instead of printing.",
+)
 def command(
-    lake: str, broker: str | None, output_format: str, output: Path | None, as_json: bool
+    lake: str, broker: str | None, as_json: bool, prometheus: bool, output: Path | None
 ) -> None:
-    """Show what the lake holds and how its runs are doing; with --broker, the live workers too.
-
-    `--format prometheus` gives the same as metrics.
-    """
+    """Show what the lake holds and how its runs are doing; with --broker, the live workers too."""
     from plymill.api.status import cluster_status
-    from plymill.cli import statustext
     from plymill.cli.output import write_json, write_text
+    from plymill.cli.statustext import status_text
+    from plymill.pipeline.care.metrics import prometheus_text
 
+    if as_json and prometheus:
+        raise click.UsageError("Choose --json or --prometheus, not both.")
     status = cluster_status(lake, broker)
-    if as_json or output_format == "json":
-        write_json(status.as_dict(), output)
-    elif output_format == "prometheus":
-        write_text(status.metrics(), output)
+    if as_json:
+        write_json(status, output)
     else:
-        write_text(statustext.status_text(status), output)
+        write_text(prometheus_text(status) if prometheus else status_text(status), output)
