@@ -4,19 +4,19 @@ The names in `__all__` are the public Python API; every submodule is internal.
 """
 
 import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from plymill.schemas.errors import IncompleteError, PlymillError, UsageError
-
-if TYPE_CHECKING:
-    from plymill.api.grading import grade
-    from plymill.api.querying import connect
-    from plymill.api.statistics import calibrate, compare
+from plymill.schemas.errors import IncompleteError, PlymillError, StoppedError, UsageError
 
 __version__ = "0.1.0"
 __all__ = [
     "IncompleteError",
+    "LayerSummary",
+    "LayersSummary",
     "PlymillError",
+    "RunEstimate",
+    "RunSummary",
+    "StoppedError",
     "UsageError",
     "__version__",
     "calibrate",
@@ -27,17 +27,27 @@ __all__ = [
 
 # Imported on first use, which keeps pyarrow and DuckDB out of `plymill --help`.
 _HOMES = {
-    "calibrate": "statistics",
-    "compare": "statistics",
-    "connect": "querying",
-    "grade": "grading",
+    "LayerSummary": "schemas.summaries",
+    "LayersSummary": "schemas.summaries",
+    "RunEstimate": "schemas.summaries",
+    "RunSummary": "schemas.summaries",
+    "calibrate": "api.statistics",
+    "compare": "api.statistics",
+    "connect": "api.querying",
+    "grade": "api.grading",
 }
 
+if TYPE_CHECKING:
+    from plymill.api.grading import grade
+    from plymill.api.querying import connect
+    from plymill.api.statistics import calibrate, compare
+    from plymill.schemas.summaries import LayersSummary, LayerSummary, RunEstimate, RunSummary
+else:  # hidden from type checkers, which would otherwise accept any name
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'plymill' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"plymill.api.{_HOMES[name]}"), name)
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'plymill' has no attribute {name!r}")
+        return getattr(importlib.import_module(f"plymill.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

@@ -17,3 +17,14 @@ class IncompleteError(PlymillError):
     def __init__(self, message: str, summary: Any = None) -> None:
         super().__init__(message)
         self.summary = summary
+
+
+class StoppedError(KeyboardInterrupt):
+    """Ctrl-C or SIGTERM, passed on once the finished games are committed. `summary` counts them.
+
+    It is no PlymillError, so that a script which carries on after failures still ends.
+    """
+
+    def __init__(self, message: str, summary: Any = None) -> None:
+        super().__init__(message)
+        self.summary = summary

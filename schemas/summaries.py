@@ -6,6 +6,7 @@ from typing import Literal
 import msgspec
 
 from plymill.schemas.records import RunState
+from plymill.schemas.selection import Selection
 
 NightState = Literal["done", "deadline", "stopped", "failed", "skipped"]
 
@@ -54,10 +55,11 @@ class RunSummary(msgspec.Struct, frozen=True):
     seconds: float
     cpu_seconds: float  # in grading tasks, the engine included
     engine_cpu_seconds: float
+    selection: Selection = Selection()
     layers: tuple[LayerSummary, ...] = ()
 
 
-class Estimate(msgspec.Struct, frozen=True):
+class RunEstimate(msgspec.Struct, frozen=True):
     """What a run would do: seen = to_grade + already_in_lake + filtered + rejected."""
 
     analysis: str
@@ -72,6 +74,7 @@ class Estimate(msgspec.Struct, frozen=True):
     trial_games: int
     core_hours: float
     disk_bytes: int
+    selection: Selection
 
 
 class DumpRun(msgspec.Struct, frozen=True):

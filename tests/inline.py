@@ -45,7 +45,7 @@ def grade_embedded(
     dumps = dumps if isinstance(dumps, list) else [dumps]
     return grade_run(
         Lake.open(lake, create=True),
-        Request(tuple(find_dumps(dumps)), make_selection(selection, embedded=True), EMBEDDED),
+        Request(tuple(find_dumps(dumps)), make_selection(selection), EMBEDDED),
         lambda desk: InlineExecutor(desk, intercept),
         shard_games=shard_games,
         should_stop=stop,

@@ -25,7 +25,7 @@ from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import open_store
 from plymill.schemas.errors import PlymillError
 from plymill.schemas.records import Tally
-from plymill.schemas.summaries import Estimate
+from plymill.schemas.summaries import RunEstimate
 from plymill.schemas.tables import CANDIDATES
 from plymill.schemas.tasks import GradeTask, Progress
 
@@ -42,7 +42,7 @@ def estimate_run(
     request: Request,
     open_executor: OpenExecutor,
     on_progress: Callable[[Progress], None],
-) -> Estimate:
+) -> RunEstimate:
     """Scan everything and grade a few games, in a scratch folder. `lake` is only read."""
     census = _Census(lake, request.analysis.name)
     progress = Progress(request.run_id, request.analysis.name, "scanning")
@@ -61,7 +61,7 @@ def estimate_run(
     timed = trials[1:] or trials
     timed_games = sum(parcel.rows("games") + parcel.rows("rejects") for parcel in timed)
     seconds = sum(parcel.receipt().cpu_seconds for parcel in timed)
-    return Estimate(
+    return RunEstimate(
         analysis=request.analysis.name,
         seen=tally.seen,
         to_grade=to_grade,
@@ -74,6 +74,7 @@ def estimate_run(
         trial_games=games,
         core_hours=to_grade * seconds / max(1, timed_games) / 3600,
         disk_bytes=math.ceil(to_grade * (_bytes(trials) / max(1, games) + DERIVED_BYTES_PER_GAME)),
+        selection=request.selection,
     )
 
 

@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 
+from msgspec.structs import replace
+
 from plymill.pipeline.ingest.dumps import Dump
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.pgn.replay import READER_VERSION
 from plymill.schemas.analysis import Analysis, digest
+from plymill.schemas.errors import UsageError
 from plymill.schemas.records import DumpProgress
 from plymill.schemas.selection import Selection
 
@@ -15,6 +18,17 @@ class Request:
     dumps: tuple[Dump, ...]
     selection: Selection
     analysis: Analysis
+
+    def __post_init__(self) -> None:
+        """With no engine, a game without evals would be stored as graded and hold only NULLs."""
+        if self.analysis.engine:
+            return
+        if self.selection.filters.has_evals is False:
+            raise UsageError(
+                "Embedded evals cannot grade games without evals. Drop one of the two."
+            )
+        filters = replace(self.selection.filters, has_evals=True)
+        object.__setattr__(self, "selection", replace(self.selection, filters=filters))
 
     @property
     def run_id(self) -> str:

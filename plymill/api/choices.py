@@ -42,7 +42,7 @@ def make_filters(values: Mapping[str, Any]) -> Filters:
     return msgspec.structs.replace(filters, **ordered)
 
 
-def make_selection(values: Mapping[str, Any], *, embedded: bool) -> Selection:
+def make_selection(values: Mapping[str, Any]) -> Selection:
     """`values` holds the filters, `sample`, `sample_by`, `seed` and `limit` side by side."""
     own = {name: values.get(name) for name in Selection.__struct_fields__ if name != "filters"}
     selection = checked(own, Selection)
@@ -55,66 +55,61 @@ def make_selection(values: Mapping[str, Any], *, embedded: bool) -> Selection:
         if selection.sample_by == "player":
             raise UsageError("Sampling by player needs a fraction. Add --sample.")
         selection = Selection(limit=selection.limit)
-    if embedded:
-        if filters.has_evals is False:
-            raise UsageError(
-                "Embedded evals cannot grade games without evals. Drop one of the two."
-            )
-        filters = msgspec.structs.replace(filters, has_evals=True)
     return msgspec.structs.replace(selection, filters=filters)
 
 
 class AnalysisChoice(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """One way to get evals, or the name of an analysis that must not change."""
+    """One way to get evals, the name of an analysis that must not change, or both if they agree."""
 
     preset: str | None = None
     nodes: Positive | None = None
     depth: Positive | None = None
-    evals: Literal["engine", "embedded"] = "engine"
+    evals: Literal["engine", "embedded"] | None = None
     analysis: str | None = None
 
     def __post_init__(self) -> None:
         ways = [name for name in ("preset", "nodes", "depth") if getattr(self, name) is not None]
-        ways += ["evals embedded"] * (self.evals == "embedded")
+        if self.evals == "embedded":
+            ways.append("evals embedded")
+            if self.analysis and self.analysis not in EMBEDDED.name:
+                ways.append(f"analysis {self.analysis}")
         if len(ways) > 1:
             raise UsageError(f"--{ways[0]} and --{ways[1]} are different analyses. Choose one.")
         if self.preset not in (None, *PRESETS):
             raise UsageError(f"There is no preset '{self.preset}'. Choose {', '.join(PRESETS)}.")
 
     @property
-    def is_embedded(self) -> bool:
-        return self.evals == "embedded" or self.analysis == EMBEDDED.name
-
-    @property
     def label(self) -> str | None:
-        """The word for this search in an analysis's name, if a search was chosen."""
+        """The word for this way in an analysis's name, if a way was chosen."""
         if self.nodes or self.depth:
             return f"nodes-{self.nodes}" if self.nodes else f"depth-{self.depth}"
-        return self.preset
+        return EMBEDDED.name if self.evals == "embedded" else self.preset
 
     def resolve(self, execution: Execution, state: LakeState) -> Analysis:
-        if self.is_embedded:
-            return EMBEDDED
-        if self.analysis and any(self.analysis in name for name in state.analyses):
-            return _continued(state.find_analysis(self.analysis), execution)
-        engine = execution.engine_identity()
-        chosen = engine_analysis(engine, preset=self.preset, nodes=self.nodes, depth=self.depth)
-        if self.analysis is None:
-            return chosen
-        for analysis in (chosen, *(engine_analysis(engine, preset=name) for name in PRESETS)):
+        if not self.analysis or self.evals == "embedded":
+            return self._made(execution)
+        if self.analysis == EMBEDDED.name:
+            return self.agreeing(EMBEDDED)
+        if any(self.analysis in name for name in state.analyses):
+            return _continued(self.agreeing(state.find_analysis(self.analysis)), execution)
+        made, engine = self._made(execution), execution.engine_identity()
+        for analysis in (made, *(engine_analysis(engine, preset=name) for name in PRESETS)):
             if analysis.name == self.analysis:
-                return analysis
+                return self.agreeing(analysis)
+        cure = "Install the engine that was meant, or use the new name."
+        if self.analysis in PRESETS:
+            cure = f"Start one with --preset {self.analysis} in place of --analysis."
         raise PlymillError(
             f"The lake has no analysis {self.analysis}, and {engine.name} with these settings "
-            f"makes {chosen.name}. Install the engine that was meant, or use the new name."
+            f"makes {made.name}. {cure}"
         )
 
     def pinned(self, execution: Execution, state: LakeState) -> Analysis:
         """As `resolve`, but keep to the analysis that this choice has given before."""
-        if self.is_embedded or self.analysis:
+        if self.analysis:
             return self.resolve(execution, state)
         label = self.label or DEFAULT_PRESET
-        earlier = [name for name in state.analyses if re.search(rf"-{label}-[0-9a-f]+$", name)]
+        earlier = [name for name in state.analyses if _has_label(name, label)]
         if len(earlier) > 1:
             raise PlymillError(
                 f"The lake has several `{label}` analyses: {', '.join(earlier)}. "
@@ -122,7 +117,30 @@ class AnalysisChoice(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             )
         if earlier:
             return _continued(state.analyses[earlier[0]], execution)
-        return self.resolve(execution, state)
+        return self._made(execution)
+
+    def agreeing(self, named: Analysis) -> Analysis:
+        """The analysis that was named, unless the way that was chosen makes another."""
+        if self.label and not _has_label(named.name, self.label):
+            way = next(n for n in ("preset", "nodes", "depth", "evals") if getattr(self, n))
+        elif self.evals == "engine" and not named.engine:
+            way = "evals"
+        else:
+            return named
+        raise UsageError(
+            f"--analysis {named.name} and --{way} {getattr(self, way)} are different analyses. "
+            "Choose one."
+        )
+
+    def _made(self, execution: Execution) -> Analysis:
+        if self.evals == "embedded":
+            return EMBEDDED
+        engine = execution.engine_identity()
+        return engine_analysis(engine, preset=self.preset, nodes=self.nodes, depth=self.depth)
+
+
+def _has_label(name: str, label: str) -> bool:
+    return name == label or bool(re.search(rf"-{label}-[0-9a-f]+$", name))
 
 
 def _continued(analysis: Analysis, execution: Execution) -> Analysis:

@@ -3,11 +3,12 @@
 import dataclasses
 import logging
 import os
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, Literal, Unpack, overload
 
 from plymill.api.choices import AnalysisChoice, checked, make_selection
 from plymill.api.execution import DEFAULT_PATIENCE_SECONDS, Execution
+from plymill.api.keywords import GradeKeywords
 from plymill.api.layering import LayerChoice
 from plymill.api.stopping import stop_on_signals
 from plymill.pipeline.coordinator.estimate import estimate_run
@@ -17,23 +18,43 @@ from plymill.pipeline.ingest.dumps import find_dumps
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Location
-from plymill.schemas.errors import IncompleteError, UsageError
-from plymill.schemas.summaries import Estimate, LayersSummary, RunSummary
+from plymill.schemas.errors import IncompleteError, StoppedError, UsageError
+from plymill.schemas.selection import Selection
+from plymill.schemas.summaries import LayersSummary, RunEstimate, RunSummary
 from plymill.schemas.tasks import Needs, Progress
 
-Summary = RunSummary | LayersSummary | Estimate
+Dumps = Location | Iterable[Location]
+Summary = RunSummary | LayersSummary | RunEstimate
 
 log = logging.getLogger(__name__)
 
 
+@overload
 def grade(
-    dumps: Location | Sequence[Location],
+    dumps: Dumps,
+    lake: Location,
+    *,
+    dry_run: Literal[False] = False,
+    **keywords: Unpack[GradeKeywords],
+) -> RunSummary: ...
+@overload
+def grade(
+    dumps: Dumps, lake: Location, *, dry_run: Literal[True], **keywords: Unpack[GradeKeywords]
+) -> RunEstimate: ...
+@overload
+def grade(dumps: None, lake: Location, **keywords: Unpack[GradeKeywords]) -> LayersSummary: ...
+@overload
+def grade(
+    dumps: Dumps | None, lake: Location, *, dry_run: bool, **keywords: Unpack[GradeKeywords]
+) -> Summary: ...
+def grade(
+    dumps: Dumps | None,
     lake: Location,
     *,
     preset: str | None = None,
     nodes: int | None = None,
     depth: int | None = None,
-    evals: str = "engine",
+    evals: str | None = None,
     analysis: str | None = None,
     lines: bool = False,
     maia: bool = False,
@@ -56,29 +77,35 @@ def grade(
 
     The arguments are the command's flags. The filters are `min_rating`, `max_rating`, `speeds`,
     `since`, `until`, `players`, `rated`, `variants`, `terminations`, `bots`, `min_plies`,
-    `max_plies` and `has_evals`. With an empty list of `dumps`, `lines` and `maia` add their layers
-    to every game of an analysis that the lake has.
+    `max_plies` and `has_evals`. If `dumps` is None, `lines` and `maia` add their layers to every
+    game of an analysis that the lake has.
 
-    Returns a record whose attributes are the keys that `--json` prints. If games are left
-    pending or a dump is damaged, raises IncompleteError with that record as its `summary`;
-    what was finished is in the lake, and the same call resumes.
+    Returns a record whose attributes are the keys that `--json` prints: a RunSummary, a
+    RunEstimate for a dry run, or a LayersSummary without dumps. If games are left pending or a
+    dump is damaged it raises IncompleteError, and on Ctrl-C StoppedError, each with that record
+    as its `summary`. What was finished is in the lake, and the same call resumes.
 
     >>> plymill.grade("games.pgn", "lake", preset="quick", speeds=["blitz"]).graded
     """
     ways = {"preset": preset, "nodes": nodes, "depth": depth, "evals": evals, "analysis": analysis}
     choice = checked(ways, AnalysisChoice)
     sampling = {"sample": sample, "sample_by": sample_by, "seed": seed, "limit": limit}
-    selection = make_selection(sampling | filters, embedded=choice.is_embedded)
+    selection = make_selection(sampling | filters)
     layers = checked({"lines": lines, "maia": maia}, LayerChoice)
     engine, maia_weights = (os.fspath(path) if path else None for path in (engine, maia_weights))
     execution = Execution(engine, jobs, broker, shard_games, patience, maia_weights)
-    if not isinstance(dumps, str | os.PathLike) and not dumps:
-        if dry_run or checksum or selection != make_selection({}, embedded=choice.is_embedded):
+    if dumps is None:
+        if dry_run or checksum or selection != Selection():
             raise UsageError("Filters, samples, --limit, --checksum and --dry-run need a DUMP.")
         return _settled(_add_layers(lake, layers, choice, execution, _on_progress))
     if dry_run:
         execution = dataclasses.replace(execution, broker=None)
-    found = find_dumps([dumps] if isinstance(dumps, str | os.PathLike) else dumps, checksum)
+    sources = [dumps] if isinstance(dumps, str | os.PathLike) else list(dumps)
+    if not sources:
+        raise UsageError(
+            "The list of dumps is empty. Name a dump, or pass None to add layers to a whole lake."
+        )
+    found = find_dumps(sources, checksum)
     execution.check_broker()
     # A mistake in the arguments must not leave an empty lake behind.
     existing = Lake.find(lake)
@@ -118,9 +145,8 @@ def _add_layers(
     execution.check_broker()
     opened = Lake.open(lake)
     # `--preset quick` and the like only say which of the lake's analyses is meant.
-    wanted = "embedded" if choice.is_embedded else choice.analysis or choice.label
-    name = resolve_analysis(lake, wanted)
-    plan = layers.plan(opened.state.analyses[name], execution)
+    name = resolve_analysis(lake, choice.analysis or choice.label)
+    plan = layers.plan(choice.agreeing(opened.state.analyses[name]), execution)
     with stop_on_signals() as should_stop:
         return plan.add(
             opened, LayersSummary(name, opened.store.location), should_stop, on_progress
@@ -128,16 +154,8 @@ def _add_layers(
 
 
 def _settled(summary: Summary) -> Summary:
-    if not isinstance(summary, Estimate) and summary.state == "stopped":
+    if not isinstance(summary, RunEstimate) and summary.state == "stopped":
         raise StoppedError("Stopped. The same command resumes.", summary)
     if summary.problems:
         raise IncompleteError("\n".join(summary.problems), summary)
     return summary
-
-
-class StoppedError(KeyboardInterrupt):
-    """Ctrl-C, passed on once the finished games are committed, so that a script ends too."""
-
-    def __init__(self, message: str, summary: RunSummary | LayersSummary) -> None:
-        super().__init__(message)
-        self.summary = summary

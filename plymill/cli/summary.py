@@ -3,7 +3,7 @@
 import shlex
 
 from plymill.cli.progress import duration
-from plymill.schemas.summaries import Estimate, LayersSummary, LayerSummary, RunSummary
+from plymill.schemas.summaries import LayersSummary, LayerSummary, RunEstimate, RunSummary
 
 _SCORES = "SELECT player, acpl, accuracy_lichess FROM player_games LIMIT 10"
 _REJECTS = "SELECT dump, byte_offset, reason, detail FROM rejects LIMIT 10"
@@ -18,7 +18,7 @@ def size(count: float) -> str:
     return f"{count:,.1f} TB"
 
 
-def accounting(outcome: RunSummary | Estimate) -> str:
+def accounting(outcome: RunSummary | RunEstimate) -> str:
     """The sum that accounts for every game."""
 
     def reasons(counts: dict[str, int]) -> str:
@@ -40,6 +40,8 @@ def accounting(outcome: RunSummary | Estimate) -> str:
     lines += [
         f"{'+' if n else '='} {count:>{width},} {what}" for n, (count, what) in enumerate(terms)
     ]
+    if (chosen := outcome.selection).sample is not None:
+        lines.append(f"Sample: {chosen.sample} of the {chosen.sample_by}s, seed {chosen.seed}.")
     return "\n".join(lines)
 
 
@@ -52,8 +54,8 @@ def layer_words(layer: LayerSummary) -> str:
     return f"{layer.kind.capitalize()}: {added}{pending}; {duration(layer.seconds)}."
 
 
-def closing_words(outcome: RunSummary | LayersSummary | Estimate) -> str:
-    if isinstance(outcome, Estimate):
+def closing_words(outcome: RunSummary | LayersSummary | RunEstimate) -> str:
+    if isinstance(outcome, RunEstimate):
         return (
             f"Dry run under {outcome.analysis}. Nothing was written.\n{accounting(outcome)}\n"
             f"About {outcome.core_hours:,.3g} core-hours and {size(outcome.disk_bytes)}, "

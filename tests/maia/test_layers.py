@@ -177,7 +177,7 @@ def test_after_kill_9_staged_lines_are_kept_and_no_dump_is_needed(built, cli, st
 def test_workers_behind_a_broker_make_the_same_rows(built, cluster):
     shutil.copytree(built.plain, cluster.lake)
     cluster.worker("--maia-weights", built.weights)
-    plymill.grade([], cluster.lake, maia=True, maia_weights=built.weights, broker=cluster.url)
+    plymill.grade(None, cluster.lake, maia=True, maia_weights=built.weights, broker=cluster.url)
     assert layer_rows(cluster.lake) == layer_rows(built.layered)
 
 
@@ -295,7 +295,7 @@ def test_missing_weights_or_engine_fail_before_a_lake_is_made(built, tmp_path):
 @pytest.mark.parametrize("wrong", [{}, {"lines": True, "limit": 3}, {"lines": True, "nodes": 9}])
 def test_without_a_dump_only_layers_of_what_is_there_can_be_asked_for(built, wrong):
     with pytest.raises(plymill.UsageError):
-        plymill.grade([], built.plain, **wrong)
+        plymill.grade(None, built.plain, **wrong)
 
 
 def test_a_night_adds_layers_to_a_dump_that_was_graded_before(built, cli, tmp_path):

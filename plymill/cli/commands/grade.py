@@ -7,7 +7,7 @@ from plymill.cli import options
 from plymill.cli.filters import filters
 
 _COUNT = click.IntRange(min=1)
-_WAYS_TO_GET_EVALS = ("preset", "nodes", "depth", "evals")
+_WAYS_TO_GET_EVALS = ("preset", "nodes", "depth", "evals", "analysis")
 _RANKS = (ParameterSource.COMMANDLINE, ParameterSource.ENVIRONMENT, ParameterSource.DEFAULT_MAP)
 
 
@@ -36,15 +36,15 @@ Examples:
     help="embedded: use the dump's own [%eval] comments, with no engine.",
 )
 @click.option("--analysis", metavar="NAME", help="Continue this analysis, or fail if it cannot be.")
-@options.option("--lines", is_flag=True, help="Also search each error more deeply, in three lines.")
-@options.option("--maia", is_flag=True, help="That, and ask Maia how findable the best move was.")
+@click.option("--lines", is_flag=True, help="Also search each error more deeply, in three lines.")
+@click.option("--maia", is_flag=True, help="That, and ask Maia how findable the best move was.")
 @options.option("--maia-weights", metavar="DIR", help="Default: where `plymill weights` puts them.")
 @filters
 @click.option("--sample", type=float, metavar="FRACTION", help="An unbiased, nested sample.")
 @click.option(
     "--sample-by", type=click.Choice(["game", "player"]), help="player: all games of some players."
 )
-@options.option("--seed", type=int, metavar="N", help="Which sample. Default: 0.")
+@options.seed("Which sample.")
 @click.option("--limit", type=_COUNT, metavar="N", help="Only the first N selected games.")
 @click.option("--checksum", metavar="SHA256|FILE", help="A digest or a sha256sums.txt to check.")
 @options.engine
@@ -56,22 +56,22 @@ Examples:
 )
 @click.option("--dry-run", is_flag=True, help="Count the games and estimate the cost.")
 @options.as_json
-def command(as_json: bool, **arguments: Any) -> None:
+def command(dumps: tuple[str, ...], as_json: bool, **arguments: Any) -> None:
     """Ingest, analyse and commit. Run it again to resume: no game is searched twice.
 
     A DUMP is a PGN file, compressed or not, a folder, a glob, a URL, or - for standard input.
     With no DUMP, --lines and --maia are added to the games that the lake has.
     """
-    from plymill.api.grading import StoppedError, grade
+    from plymill.api.grading import grade
     from plymill.cli import output, progress, summary
-    from plymill.schemas.errors import IncompleteError, PlymillError
+    from plymill.schemas.errors import IncompleteError, PlymillError, StoppedError
 
     outranked = _outranked_ways(click.get_current_context())
     given = {k: v for k, v in arguments.items() if v is not None and k not in outranked}
     failure = None
     try:
         with progress.shown() as show:
-            outcome = grade(**given, _on_progress=show)
+            outcome = grade(dumps or None, **given, _on_progress=show)
     except (IncompleteError, StoppedError) as error:
         outcome, failure = error.summary, str(error)
     if as_json:
@@ -84,6 +84,8 @@ def command(as_json: bool, **arguments: Any) -> None:
 
 def _outranked_ways(context: click.Context) -> set[str]:
     """So that `--nodes` overrides a `preset` in the settings file instead of clashing with it."""
-    sources = {way: context.get_parameter_source(way) for way in _WAYS_TO_GET_EVALS}
-    top = next((rank for rank in _RANKS if rank in sources.values()), None)
-    return {way for way, source in sources.items() if source is not top}
+    given = {way: value for way in _WAYS_TO_GET_EVALS if (value := context.params[way])}
+    ranks = {way: _RANKS.index(context.get_parameter_source(way)) for way in given}
+    # `--evals engine` leaves open which search, so it outranks none.
+    deciding = [rank for way, rank in ranks.items() if (way, given[way]) != ("evals", "engine")]
+    return {way for way, rank in ranks.items() if rank > min(deciding, default=rank)}

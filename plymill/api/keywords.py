@@ -1,0 +1,46 @@
+"""The keywords of `plymill.grade`, for type checkers and editors."""
+
+import datetime
+from collections.abc import Callable, Sequence
+from typing import TypedDict
+
+from plymill.pipeline.lake.store import Location
+from plymill.schemas.tasks import Progress
+
+
+class GradeKeywords(TypedDict, total=False):
+    """All but `dry_run`, which decides the type of the result."""
+
+    preset: str | None
+    nodes: int | None
+    depth: int | None
+    evals: str | None
+    analysis: str | None
+    lines: bool
+    maia: bool
+    maia_weights: Location | None
+    sample: float | None
+    sample_by: str
+    seed: int
+    limit: int | None
+    checksum: str | None
+    engine: Location | None
+    jobs: int | None
+    broker: str | None
+    shard_games: int | None
+    patience: float
+    _on_progress: Callable[[Progress], None]
+
+    min_rating: int | None
+    max_rating: int | None
+    speeds: Sequence[str] | None
+    since: datetime.date | str | None
+    until: datetime.date | str | None
+    players: Sequence[str] | None
+    rated: bool | None
+    variants: Sequence[str] | None
+    terminations: Sequence[str] | None
+    bots: bool | None
+    min_plies: int | None
+    max_plies: int | None
+    has_evals: bool | None

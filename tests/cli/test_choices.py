@@ -1,0 +1,109 @@
+"""Which analysis and which games a call means, when flags, variables and settings all speak."""
+
+import inspect
+
+import pytest
+from click.testing import CliRunner
+
+import plymill
+from plymill.api import grading
+from plymill.api.choices import AnalysisChoice
+from plymill.api.execution import Execution
+from plymill.api.keywords import GradeKeywords
+from plymill.cli.main import plymill as root
+from plymill.cli.summary import closing_words
+from plymill.pipeline.lake.state import LakeState
+from plymill.schemas.analysis import EMBEDDED, EngineIdentity
+from plymill.schemas.selection import Filters
+from plymill.workers.passes.presets import engine_analysis
+from tests.dumps import dump, game, globbed, movetext
+from tests.inline import grade_embedded
+
+ENGINE = EngineIdentity("Stockfish 1", None, "0")
+QUICK, UNIFORM = engine_analysis(ENGINE, preset="quick"), engine_analysis(ENGINE, nodes=10)
+FULL = LakeState(analyses={each.name: each for each in (QUICK, UNIFORM, EMBEDDED)})
+
+
+class KnownEngine(Execution):
+    def engine_identity(self):
+        return ENGINE
+
+
+def test_embedded_evals_named_by_a_part_still_leave_out_games_without_any(tmp_path):
+    games = dump(tmp_path / "a.pgn", [1, game(2, moves=movetext(2, evals=False))])
+    first = grade_embedded(games, tmp_path / "lake")
+    again = plymill.grade(games, tmp_path / "lake", analysis="embed", jobs=1)
+    assert (again.run, again.filtered_by_reason) == (first.run, {"no_evals": 1})
+    assert globbed(tmp_path / "lake", "games", "game_id") == [("g0000001",)]
+    with pytest.raises(plymill.UsageError, match="without evals"):
+        plymill.grade(games, tmp_path / "lake", analysis="embed", has_evals=False)
+
+
+@pytest.mark.parametrize("state", [FULL, LakeState()], ids=["in the lake", "new"])
+@pytest.mark.parametrize(
+    ("analysis", "way"),
+    [
+        (QUICK, {"nodes": 1_000_000}),
+        (QUICK, {"preset": "deep"}),
+        (QUICK, {"evals": "embedded"}),
+        (EMBEDDED, {"preset": "quick"}),
+        (EMBEDDED, {"evals": "engine"}),
+    ],
+)
+def test_a_way_that_disagrees_with_the_named_analysis_is_refused(state, analysis, way):
+    for resolve in (AnalysisChoice.resolve, AnalysisChoice.pinned):
+        with pytest.raises(plymill.UsageError, match=analysis.name):
+            resolve(AnalysisChoice(analysis=analysis.name, **way), KnownEngine(), state)
+
+
+def test_a_way_that_agrees_with_the_named_analysis_is_not():
+    for name, way, meant in [
+        ("quick", {"preset": "quick", "evals": "engine"}, QUICK),
+        ("nodes", {"nodes": 10}, UNIFORM),
+        ("embed", {"evals": "embedded"}, EMBEDDED),
+    ]:
+        assert AnalysisChoice(analysis=name, **way).resolve(KnownEngine(), FULL) == meant
+
+
+@pytest.mark.parametrize(
+    ("flags", "variables", "settings", "passed"),
+    [
+        ("--analysis quick", {}, 'evals = "embedded"', {"analysis": "quick"}),
+        ("--analysis quick", {"NODES": "9"}, 'evals = "engine"', {"analysis": "quick"}),
+        ("--analysis quick --nodes 9", {}, "", {"analysis": "quick", "nodes": 9}),
+        ("--evals engine", {}, 'preset = "quick"', {"evals": "engine", "preset": "quick"}),
+        ("--evals engine", {"NODES": "9"}, 'preset = "quick"', {"evals": "engine", "nodes": 9}),
+        ("--evals embedded", {}, 'preset = "quick"', {"evals": "embedded"}),
+        ("", {"LINES": "1", "MAIA": "1", "DEPTH": "3"}, "", {"depth": 3}),
+    ],
+)
+def test_the_highest_ranking_way_is_passed_on(
+    tmp_path, monkeypatch, flags, variables, settings, passed
+):
+    def grade(dumps, lake, _on_progress, **arguments):
+        raise SystemExit({name: value for name, value in arguments.items() if value})
+
+    monkeypatch.setattr(grading, "grade", grade)
+    (tmp_path / "plymill.toml").write_text(settings)
+    monkeypatch.chdir(tmp_path)
+    variables = {f"PLYMILL_{name}": value for name, value in variables.items()}
+    done = CliRunner().invoke(root, f"grade a.pgn --lake lake {flags}", env=variables)
+    assert done.exception.code == passed
+
+
+def test_an_empty_list_of_dumps_does_not_mean_the_whole_lake(tmp_path):
+    grade_embedded(dump(tmp_path / "a.pgn", [1]), tmp_path / "lake")
+    for nothing in ([], tmp_path.glob("typo*")):
+        with pytest.raises(plymill.UsageError, match="empty"):
+            plymill.grade(nothing, tmp_path / "lake", lines=True)
+
+
+def test_type_checkers_know_every_keyword_of_the_function():
+    named = set(inspect.signature(plymill.grade).parameters) | set(Filters.__struct_fields__)
+    assert named - set(GradeKeywords.__annotations__) == {"dumps", "lake", "dry_run", "filters"}
+    assert set(GradeKeywords.__annotations__) <= named
+
+
+def test_the_closing_words_name_the_sample(tmp_path):
+    summary = grade_embedded(dump(tmp_path / "a.pgn", [1]), tmp_path / "lake", sample=0.25, seed=7)
+    assert "Sample: 0.25 of the games, seed 7." in closing_words(summary)
