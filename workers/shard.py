@@ -5,7 +5,7 @@ import pyarrow.compute as pc
 
 from plymill.pipeline.book.marking import mark_book
 from plymill.pipeline.methods.labels import label_plies
-from plymill.pipeline.pgn.rejects import reject_rows
+from plymill.pipeline.pgn.rejects import Reason, reject_rows
 from plymill.pipeline.pgn.replay import replay_games
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.errors import PlymillError
@@ -29,7 +29,7 @@ def grade_shard(
         games, plies, crashes = evaluated.games, evaluated.plies, evaluated.crashed
         crashed = candidates.filter(pc.is_in(candidates["game_id"], pa.array(crashes, pa.string())))
         details = [crashes[game_id] for game_id in crashed["game_id"].to_pylist()]
-        rejects = pa.concat_tables([rejects, reject_rows(crashed, "engine_crash", details)])
+        rejects = pa.concat_tables([rejects, reject_rows(crashed, Reason.ENGINE_CRASH, details)])
     return {
         "games": games,
         "plies": label_plies(games, mark_book(games, plies)),

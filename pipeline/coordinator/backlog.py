@@ -7,13 +7,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from plymill.pipeline.lake.index import GameIndex, first_of_each
-from plymill.pipeline.pgn.rejects import reject_rows
+from plymill.pipeline.pgn.rejects import Reason, reject_rows
 from plymill.pipeline.pgn.replay import moves_hashes
 from plymill.schemas.records import LakeFile
 from plymill.schemas.tables import CANDIDATES, GAMES
 
 QUEUED = CANDIDATES.append(pa.field("segment", pa.int64()))
-ID_CONFLICT = "id_conflict"
+ID_CONFLICT = Reason.ID_CONFLICT.value  # a plain string, as the keys of a Tally are
 _IDENTITY = pa.schema(map(GAMES.field, ["game_id", "month", "date", "text_hash", "moves_hash"]))
 # The scan pauses while this much text is waiting.
 MAX_BACKLOG_BYTES = 32 * 2**20
@@ -54,7 +54,7 @@ def against_lake(candidates: pa.Table, index: GameIndex, files: list[LakeFile]) 
 
 def conflict_rows(candidates: pa.Table) -> pa.Table:
     detail = "The lake has a game with this id and other moves."
-    return reject_rows(candidates, ID_CONFLICT, [detail] * candidates.num_rows)
+    return reject_rows(candidates, Reason.ID_CONFLICT, [detail] * candidates.num_rows)
 
 
 class Backlog:
@@ -99,6 +99,17 @@ class Backlog:
         games = max(1, int(np.searchsorted(sizes, MAX_SHARD_BYTES)))
         shard, self._ready = self._ready.slice(0, games), self._ready.slice(games)
         return shard
+
+    def take_identical(self, games: pa.Table) -> pa.Table:
+        """Take out the held copies that have the very text of one of `games`."""
+        held = pa.concat_tables([QUEUED.empty_table(), *self._held])
+        firsts = pc.index_in(held["game_id"], value_set=games["game_id"])
+        identical = pc.equal(held["text_hash"], games["text_hash"].take(firsts)).fill_null(False)
+        copies = held.filter(identical)
+        if copies.num_rows:
+            others = held.filter(pc.invert(identical))
+            self._held = [others] if others.num_rows else []
+        return copies
 
     def release(self, ids: list[str]) -> pa.Table:
         """Give up the claims to `ids`, and hand back the held copies for another look."""

@@ -8,7 +8,7 @@ from concurrent.futures import Future
 
 import pyarrow as pa
 
-from plymill.pipeline.coordinator.dispatcher import MAX_ATTEMPTS, Dispatcher, Result
+from plymill.pipeline.coordinator.dispatcher import Dispatcher, Result
 from plymill.pipeline.coordinator.executor import OpenExecutor
 from plymill.pipeline.coordinator.recovery import recover
 from plymill.pipeline.lake.lake import Lake
@@ -19,7 +19,6 @@ from plymill.schemas.tasks import Progress, Task
 SHARDS_PER_SLOT = 2
 # This many shards set aside in a row point at the hosts or the disk, not at the games.
 MAX_SET_ASIDE_IN_A_ROW = 8
-TICK_SECONDS = 0.1
 
 
 @contextlib.contextmanager
@@ -84,10 +83,3 @@ class Flight:
         if not future.cancelled():
             self._returned.put(future)
             self.wake.set()
-
-
-def set_aside_notice(games: int, first: str, error: BaseException) -> str:
-    return (
-        f"A shard of {games} games, from {first}, was set aside after {MAX_ATTEMPTS} attempts; "
-        f"the same command tries it again. The last failure: {error}"
-    )

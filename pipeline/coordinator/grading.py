@@ -2,19 +2,20 @@
 
 import datetime
 import importlib.metadata
-import logging
 import time
 from collections.abc import Callable
+from contextlib import closing
 
 import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from plymill.pipeline.coordinator.backlog import ID_CONFLICT, Backlog, against_lake, conflict_rows
+from plymill.pipeline.coordinator.backlog import Backlog, against_lake, conflict_rows
 from plymill.pipeline.coordinator.dispatcher import Result
 from plymill.pipeline.coordinator.executor import OpenExecutor
-from plymill.pipeline.coordinator.flight import TICK_SECONDS, Flight, open_flight, set_aside_notice
+from plymill.pipeline.coordinator.flight import Flight, open_flight
 from plymill.pipeline.coordinator.ledger import Ledger
+from plymill.pipeline.coordinator.loop import Loop
 from plymill.pipeline.coordinator.pace import Pace
 from plymill.pipeline.coordinator.publisher import Publisher
 from plymill.pipeline.coordinator.readahead import DumpEnded, ReadAhead, Scanned
@@ -24,16 +25,14 @@ from plymill.pipeline.coordinator.settled import Settled
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.state import LakeState
-from plymill.schemas.plaintext import without_secrets
-from plymill.schemas.records import Run, RunState, Tally
+from plymill.pipeline.pgn.rejects import reject_rows
+from plymill.schemas.records import Run, Tally
 from plymill.schemas.summaries import RunSummary
 from plymill.schemas.tasks import GradeTask, Progress
 
 # How long idle workers wait for the scan to fill a shard before they get a smaller one.
 SHORT_SHARD_WAIT_SECONDS = 2.0
 _VERSION = importlib.metadata.version("plymill")
-
-log = logging.getLogger(__name__)
 
 
 def grade_run(
@@ -48,54 +47,36 @@ def grade_run(
     """Grade whatever the request selects and the lake lacks. Calling it again resumes."""
     recover(lake)
     run = _Grading(lake, request, Pace(shard_games))
-    if run.has_unread_dumps:
+    if run.state == "running":
         progress = Progress(request.run_id, request.analysis.name)
         with open_flight(lake, progress, open_executor, on_progress) as flight:
             run.drive(flight, should_stop)
     return run.summary()
 
 
-class _Grading:
+class _Grading(Loop):
     def __init__(self, lake: Lake, request: Request, pace: Pace) -> None:
-        self._lake, self._request, self._pace = lake, request, pace
+        self._lake, self._request = lake, request
         self._id, self._analysis = request.run_id, request.analysis
         self._starts = request.starting_points(lake.state)
         self._unread = {n: 0.0 for n, start in enumerate(self._starts) if not start.complete}
+        super().__init__(pace, has_work=bool(self._unread))
         self._ledger = Ledger(self._starts)
         self._backlog = Backlog()
         self._settled = Settled(self._id, self._analysis)
         self._publisher = Publisher(lake)
-        self._state: RunState = "running" if self._unread else "complete"
-        self._problems: list[str] = []
         self._last_cut = 0.0
         self._committed_tally = self._ledger.tally
         self._started = datetime.datetime.now(datetime.UTC)
         self._plies = 0
-        self._cpu_seconds = self._engine_cpu_seconds = 0.0
-
-    @property
-    def has_unread_dumps(self) -> bool:
-        return bool(self._unread)
-
-    @property
-    def has_work(self) -> bool:
-        return bool(self._unread or self._backlog or self._backlog.holds_copies or self._flight)
 
     def drive(self, flight: Flight, should_stop: Callable[[], bool]) -> None:
-        self._flight, request = flight, self._request
-        readahead = ReadAhead(
+        request = self._request
+        self._readahead = ReadAhead(
             request.dumps, self._starts, request.selection, flight.dispatcher, flight.wake
         )
-        try:
-            self._work(readahead, should_stop)
-        finally:
-            flight.dispatcher.close()
-            readahead.close()
-        self._collect()
-        if self._state == "running":
-            finished: RunState = "incomplete" if self._problems else "complete"
-            self._state = "stopped" if self.has_work else finished
-        self._commit()
+        with closing(self._readahead):
+            super().drive(flight, should_stop)
 
     def summary(self) -> RunSummary:
         tally = self._ledger.tally
@@ -103,7 +84,7 @@ class _Grading:
             run=self._id,
             analysis=self._analysis.name,
             lake=self._lake.store.location,
-            state=self._state,
+            state=self.state,
             seen=tally.seen,
             graded=tally.graded,
             already_in_lake=tally.already_in_lake,
@@ -117,30 +98,22 @@ class _Grading:
             seconds=(datetime.datetime.now(datetime.UTC) - self._started).total_seconds(),
             cpu_seconds=self._cpu_seconds,
             engine_cpu_seconds=self._engine_cpu_seconds,
+            selection=self._request.selection,
         )
 
-    def _work(self, readahead: ReadAhead, should_stop: Callable[[], bool]) -> None:
-        while self.has_work and not should_stop():
-            self._flight.wake.clear()
-            self._collect()
-            if reason := self._flight.reason_to_give_up():
-                self._problems.append(without_secrets(reason))
-                self._state = "failed"
-                return
-            self._take_from(readahead)
-            self._dispatch()
-            self._flight.announce(self._progress())
-            if self._should_commit():
-                self._commit()
-            elif self.has_work:
-                self._flight.wake.wait(TICK_SECONDS)
+    def _has_unsent(self) -> bool:
+        return bool(self._unread or self._backlog or self._backlog.holds_copies)
 
-    def _take_from(self, readahead: ReadAhead) -> None:
+    def _send(self) -> None:
+        self._take_from_scan()
+        self._dispatch()
+
+    def _take_from_scan(self) -> None:
         # Enough ahead that the end of the scan is seen in time to even out the last shards.
         wanted = 4 * self._flight.slots * self._pace.shard_games(self._flight.slots)
         if not self._backlog.has_room(wanted):
             return
-        match readahead.take():
+        match self._readahead.take():
             case Scanned(dump, segment):
                 number = self._ledger.open(dump, segment)
                 self._unread[dump] = segment.fraction or 0.0
@@ -164,9 +137,8 @@ class _Grading:
         )
         self._ledger.found(games.known["segment"].to_pylist())
         self._settled.add_members(games.known)
-        if count := games.conflicting.num_rows:
-            self._settled.add_rejects(conflict_rows(games.conflicting))
-            self._ledger.rejected(games.conflicting["segment"].to_pylist(), [ID_CONFLICT] * count)
+        if games.conflicting.num_rows:
+            self._reject(games.conflicting, conflict_rows(games.conflicting))
         self._backlog.add(games.new)
 
     def _dispatch(self) -> None:
@@ -182,40 +154,38 @@ class _Grading:
             self._flight.send(GradeTask(self._analysis), tables, shard.drop_columns("text"))
             self._last_cut = time.monotonic()
 
-    def _collect(self) -> None:
-        """Settle the shards that are back, committing whenever they fill a part."""
-        for shard, outcome in self._flight.returns():
-            if self._settled.is_full:
-                self._commit()
-            if isinstance(outcome, Result):
-                self._settle(shard, outcome)
-            else:
-                first = f"{shard['game_id'][0]} in {shard['dump'][0]}"
-                self._report(set_aside_notice(shard.num_rows, first, outcome))
-            self._settled.claims += shard["game_id"].to_pylist()
-
     def _settle(self, shard: pa.Table, result: Result) -> None:
-        receipt, rejects = result.parcel.receipt(), result.parcel.table("rejects")
-        self._pace.record(shard.num_rows, receipt.seconds)
-        self._cpu_seconds += receipt.cpu_seconds
-        self._engine_cpu_seconds += receipt.engine_cpu_seconds
-        if rejects.num_rows:
+        self._settled.claims += shard["game_id"].to_pylist()
+        if (rejects := result.parcel.table("rejects")).num_rows:
             refused = shard.take(pc.index_in(rejects["game_id"], value_set=shard["game_id"]))
-            self._ledger.rejected(refused["segment"].to_pylist(), rejects["reason"].to_pylist())
-            self._settled.add_rejects(rejects)
+            self._reject(refused, rejects)
+            # One at a time, each copy of a refused game would cost a task and a commit.
+            copies = self._backlog.take_identical(refused)
+            like = rejects.take(pc.index_in(copies["game_id"], value_set=rejects["game_id"]))
+            self._reject(
+                copies, reject_rows(copies, like["reason"].to_pylist(), like["detail"].to_pylist())
+            )
             shard = shard.filter(pc.invert(pc.is_in(shard["game_id"], rejects["game_id"])))
         self._ledger.graded(shard["segment"].to_pylist())
         self._settled.add_members(shard)
         self._settled.add_result(result, shard.num_rows)
 
+    def _reject(self, games: pa.Table, rejects: pa.Table) -> None:
+        self._ledger.rejected(games["segment"].to_pylist(), rejects["reason"].to_pylist())
+        self._settled.add_rejects(rejects)
+
+    def _set_aside(self, shard: pa.Table) -> str:
+        self._settled.claims += shard["game_id"].to_pylist()
+        return f"{shard['game_id'][0]} in {shard['dump'][0]}"
+
+    def _is_full(self) -> bool:
+        return self._settled.is_full
+
     def _should_commit(self) -> bool:
         scan_is_stuck = not self._unread or not self._backlog.has_room(1)
         if self._backlog.holds_copies and scan_is_stuck and not (self._backlog or self._flight):
             return True
-        has_news = self._ledger.tally != self._committed_tally
-        return self.has_work and (
-            self._settled.is_full or (has_news and self._pace.commit_is_due())
-        )
+        return self._ledger.tally != self._committed_tally and self._pace.commit_is_due()
 
     def _commit(self) -> None:
         settled, self._settled = self._settled, Settled(self._id, self._analysis)
@@ -233,7 +203,7 @@ class _Grading:
         self._pace.committed()
         for result in settled.results:
             result.discard()
-        if self._state == "running":
+        if self.state == "running":
             self._admit(self._backlog.release(settled.claims))
 
     def _record(self, tally: Tally) -> Run:
@@ -242,18 +212,13 @@ class _Grading:
             analysis=self._analysis.name,
             selection=self._request.selection,
             dumps=self._ledger.dumps(),
-            state=self._state,
+            state=self.state,
             tally=tally,
             started=self._started,
             updated=datetime.datetime.now(datetime.UTC),
             version=_VERSION,
             problems=tuple(self._problems),
         )
-
-    def _report(self, problem: str) -> None:
-        self._problems.append(without_secrets(problem))
-        if self.has_work:  # else the closing message says it
-            log.warning("%s", problem)
 
     def _progress(self) -> Progress:
         tally = self._ledger.tally

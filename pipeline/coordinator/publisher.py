@@ -15,8 +15,11 @@ from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.parts import in_game_order
 from plymill.pipeline.lake.staging import Parcel
 from plymill.schemas.analysis import Analysis
+from plymill.schemas.records import LakeFile
 from plymill.schemas.tables import LAYER_GAMES, REJECTS, conform
 from plymill.schemas.tasks import GradeTask, LayerTask
+
+_Keys = np.typing.NDArray[np.int64]
 
 
 class Publisher:
@@ -25,6 +28,7 @@ class Publisher:
     def __init__(self, lake: Lake) -> None:
         self._lake = lake
         self.index = GameIndex(lake)
+        self._reject_spans: dict[str, tuple[int, int]] = {}  # each file's least and greatest key
 
     def add_results(self, change: Change, results: Sequence[Result]) -> None:
         """Add the results of tasks of any kind. A scan's are of no use to the lake."""
@@ -92,15 +96,23 @@ class Publisher:
         """Each refused game is stored once for each version of the reader."""
         rows = conform(rows, REJECTS, analysis=analysis.name)
         for dump_id in pc.unique(rows["dump_id"]).to_pylist():
-            key = ["byte_offset", "reader_version"]
-            files = self._lake.state.files_of("rejects", analysis.name, dump_id)
-            stored = [_reject_keys(self._lake.read(file, key)) for file in files]
             refused = rows.filter(pc.equal(rows["dump_id"], dump_id))
             keys, firsts = np.unique(_reject_keys(refused), return_index=True)
+            files = self._lake.state.files_of("rejects", analysis.name, dump_id)
+            stored = self._stored_rejects(files, keys[0], keys[-1])
             new = refused.take(firsts[~np.isin(keys, np.concatenate([keys[:0], *stored]))])
             for month, some in _by_month(new):
                 change.add("rejects", some, analysis=analysis.name, month=month, scope=dump_id)
             self._declare(change, analysis)
+
+    def _stored_rejects(self, files: Sequence[LakeFile], low: int, high: int) -> Iterator[_Keys]:
+        """A run moves through its dump, so a file that it has passed is not read again."""
+        for file in files:
+            least, greatest = self._reject_spans.get(file.path, (low, high))
+            if least <= high and low <= greatest:
+                keys = _reject_keys(self._lake.read(file, ["byte_offset", "reader_version"]))
+                self._reject_spans[file.path] = keys.min(initial=2**62), keys.max(initial=0)
+                yield keys[(low <= keys) & (keys <= high)]
 
     def _declare(self, change: Change, analysis: Analysis) -> None:
         if analysis.name not in self._lake.state.analyses and analysis not in change.analyses:
@@ -147,6 +159,6 @@ def _by_month(rows: pa.Table) -> Iterator[tuple[str, pa.Table]]:
         yield month, rows.filter(pc.equal(rows["month"], month))
 
 
-def _reject_keys(rows: pa.Table) -> np.typing.NDArray[np.int64]:
+def _reject_keys(rows: pa.Table) -> _Keys:
     offsets, versions = rows["byte_offset"].to_numpy(), rows["reader_version"].to_numpy()
     return np.asarray(offsets << 12 | versions)

@@ -13,9 +13,13 @@ READER_VERSION = 1
 
 
 class Reason(StrEnum):
+    """Every value of `rejects.reason`."""
+
     AMBIGUOUS_MOVE = "ambiguous_move"
     BAD_FEN = "bad_fen"
     BAD_TAG = "bad_tag"
+    ENGINE_CRASH = "engine_crash"
+    ID_CONFLICT = "id_conflict"
     ILLEGAL_MOVE = "illegal_move"
     ILLEGAL_POSITION = "illegal_position"
     MERGED_GAMES = "merged_games"
@@ -41,7 +45,7 @@ def quoted(text: str) -> str:
 
 
 def reject_rows(
-    candidates: pa.Table, reason: str | Sequence[str], details: Sequence[str]
+    candidates: pa.Table, reason: Reason | Sequence[str], details: Sequence[str]
 ) -> pa.Table:
     """The `rejects` rows of these candidates, for one reason or one each."""
     reasons = [reason] * len(details) if isinstance(reason, str) else reason

@@ -91,6 +91,31 @@ def test_a_good_copy_is_graded_although_a_broken_one_came_first(tmp_path, lake):
     assert counts(grade_embedded(games, lake)) == (4, 1, 1, 0, 2, 0)
 
 
+def test_identical_broken_copies_share_one_search_and_one_commit(tmp_path, lake, sent):
+    broken = [game(1, moves=ILLEGAL), game(2, moves="1. e4 { [%eval 0.2] } what")]
+    summary = grade_embedded(dump(tmp_path / "a.pgn", broken * 20), lake, intercept=sent)
+    assert summary.rejected_by_reason == {"illegal_move": 20, "unknown_token": 20}
+    assert (sent, Lake.open(lake).state.number) == (["g0000001", "g0000002"], 1)
+    assert len(set(globbed(lake, "rejects", "byte_offset"))) == 40
+    assert len(set(globbed(lake, "rejects", "game_id, reason, detail, text"))) == 2
+
+
+def test_a_commit_does_not_reread_the_rejects_of_all_before_it(tmp_path, lake, monkeypatch):
+    games = dump(tmp_path / "a.pgn", [game(n, moves=ILLEGAL) for n in range(8)])
+    reads, read = [], Lake.read
+
+    def watched(self, file, *columns):
+        reads.append(file.path)
+        return read(self, file, *columns)
+
+    monkeypatch.setattr(Lake, "read", watched)
+    monkeypatch.setattr(settled, "MAX_RESULTS", 1)
+    grade_embedded(games, lake, shard_games=1)
+    assert len(reads) == len(set(reads)) == 7
+    assert grade_embedded(games, lake, shard_games=3, min_rating=1).rejected == 8
+    assert len(globbed(lake, "rejects")) == 8
+
+
 def test_a_limit_counts_games_already_graded_and_spans_dumps(tmp_path, lake):
     dumps = [dump(tmp_path / "a.pgn", range(3)), dump(tmp_path / "b.pgn", range(3, 9))]
     assert counts(grade_embedded(dumps, lake, limit=2)) == (2, 2, 0, 0, 0, 0)
@@ -145,6 +170,8 @@ def test_a_resumed_run_does_not_rescan_what_it_finished(tmp_path, lake, monkeypa
     assert starts[0] == 0 < starts[1]
     assert counts(resumed) == (12_000, 12 - stopped.graded, stopped.graded, 11_988, 0, 0)
     assert len(globbed(lake, "run_games")) == 12
+    with plymill.connect(lake) as connection:
+        assert connection.sql("SELECT games, graded FROM runs").fetchall() == [(12, resumed.graded)]
 
 
 def test_staging_holds_only_a_few_shards_at_a_time(tmp_path, lake):

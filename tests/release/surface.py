@@ -1,10 +1,13 @@
 """Every name that users may rely on. Run as a module, it adds the new ones to surface.txt."""
 
 import dataclasses
+import datetime
 import inspect
+import re
 from pathlib import Path
 
 import msgspec
+from prometheus_client.parser import text_string_to_metric_families
 
 import plymill
 from ops.schema_reference import RELATIONS, public_macros
@@ -15,28 +18,46 @@ from plymill.api.nightly_config import NightlyConfig
 from plymill.api.statistics import Results
 from plymill.cli.main import plymill as root
 from plymill.pipeline.care.compaction import Compacted
-from plymill.pipeline.care.status import LakeStatus
+from plymill.pipeline.care.metrics import prometheus_text
+from plymill.pipeline.care.status import AnalysisStatus, LakeStatus, NightStatus
 from plymill.pipeline.care.verification import Verdict
+from plymill.pipeline.fidelity import scorecard
+from plymill.pipeline.ingest.choose import FILTER_REASONS
+from plymill.pipeline.methods.catalog import find_method, load_methods
+from plymill.pipeline.methods.sensitivity import sensitivity_study
+from plymill.pipeline.pgn.rejects import Reason
 from plymill.pipeline.query.script import sql_type
+from plymill.pipeline.review.review import Review
+from plymill.pipeline.statistics.figures import FIGURES
+from plymill.pipeline.statistics.verdicts import DISPUTED
+from plymill.schemas.layers import DRILLS
 from plymill.schemas.method import Method
 from plymill.schemas.selection import Filters
-from plymill.schemas.summaries import Estimate, LayersSummary, Night, RunSummary
+from plymill.schemas.summaries import LayersSummary, Night, RunEstimate, RunSummary
 
 PROMISED = Path(__file__).with_name("surface.txt")
 RECORDS = {
     "grade gives": RunSummary,
     "grade without dumps gives": LayersSummary,
-    "grade --dry-run gives": Estimate,
+    "grade --dry-run gives": RunEstimate,
     "nightly gives": Night,
     "status gives": LakeStatus,
+    "analyses lists": AnalysisStatus,
     "verify gives": Verdict,
     "compact gives": Compacted,
     "doctor finds": Finding,
+    "game gives": Review,
     "filters take": Filters,
     "method files take": Method,
     "nightly files take": NightlyConfig,
     "[[grade]] takes the analysis": AnalysisChoice,
     "[[grade]] takes the layers": LayerChoice,
+}
+ROWS = {
+    "drills gives": DRILLS,
+    "fidelity gives": scorecard.ROWS,
+    "a table of figures has": FIGURES,
+    "disputed_games has": DISPUTED,
 }
 
 
@@ -62,8 +83,24 @@ def _keys(kind, prefix=""):
         yield from _keys(each, prefix)
 
 
+def _metrics():
+    """With their labels, from a status that has something of every kind."""
+    now = datetime.datetime.now(datetime.UTC)
+    analysis, night = AnalysisStatus("a", None, *[0] * 5), NightStatus("done", 0, now, 0, 0, 0, ())
+    status = LakeStatus("lake", 1, 0, [analysis], [], night, now, workers=[])
+    for family in text_string_to_metric_families(prometheus_text(status)):
+        yield family.name + "".join(f"{{{label}}}" for label in family.samples[0].labels)
+
+
+def _variables_without_flags():
+    for file in Path(plymill.__file__).with_name("workers").resolve().rglob("*.py"):
+        yield from re.findall(r'environ\.get\("(PLYMILL_\w+)"', file.read_text())
+
+
 def _groups():
     yield from _commands(root)
+    yield "metric", _metrics()
+    yield "variable", _variables_without_flags()
     yield "python", plymill.__all__
     for name in plymill.__all__:
         if inspect.isfunction(function := getattr(plymill, name)):
@@ -79,10 +116,16 @@ def _groups():
     yield "compare and calibrate give", [field.name for field in dataclasses.fields(Results)]
     for group, record in RECORDS.items():
         yield group, list(_keys(msgspec.inspect.type_info(record)))
+    for group, schema in ROWS.items():
+        yield group, schema.names
+    for name in ("lichess", "mq"):  # one of each measure
+        yield "sensitivity gives", sensitivity_study(find_method(name, load_methods())).column_names
     for relation in RELATIONS:
         fields = [field for field in relation.schema if field.name not in relation.bookkeeping]
         columns = [f"{field.name}:{sql_type(field.type)}" for field in fields]
         yield f"view {relation.source}", columns
+    yield "reject reason", list(Reason)
+    yield "filter reason", FILTER_REASONS
     yield "macro", list(public_macros())
 
 
