@@ -1,6 +1,7 @@
 """The rows of `analyses`, `runs` and `methods`."""
 
 import json
+from collections import Counter
 from collections.abc import Sequence
 
 import msgspec
@@ -32,6 +33,9 @@ def analysis_rows(snapshot: Snapshot) -> pa.Table:
 
 
 def run_rows(snapshot: Snapshot) -> pa.Table:
+    games = Counter[str]()
+    for file in snapshot.lake.state.files_of("run_games"):
+        games[file.scope] += file.rows
     rows = [
         msgspec.structs.asdict(run)
         | msgspec.structs.asdict(run.tally)
@@ -40,6 +44,12 @@ def run_rows(snapshot: Snapshot) -> pa.Table:
             "dumps": [dump.name for dump in run.dumps],
             "dump_ids": [dump.id for dump in run.dumps],
             "selection": msgspec.json.encode(run.selection).decode(),
+            "games": games[run.id],
+            "filtered": sum(run.tally.filtered.values()),
+            "rejected": sum(run.tally.rejected.values()),
+            "pending": run.tally.pending,
+            "filtered_by_reason": run.tally.filtered,
+            "rejected_by_reason": run.tally.rejected,
         }
         for run in snapshot.runs
     ]

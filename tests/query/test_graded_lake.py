@@ -91,7 +91,8 @@ def test_player_games_shows_each_side_of_a_game(connection):
 def test_runs_and_analyses_give_the_provenance(connection):
     whole = records(connection, "FROM runs ORDER BY started")[0]
     assert (whole["dumps"], whole["seen"], whole["graded"]) == (["games.pgn"], 4, 3)
-    assert dict(whole["rejected"]) == {"illegal_move": 1}
+    assert (whole["games"], whole["filtered"], whole["rejected"], whole["pending"]) == (3, 0, 1, 0)
+    assert dict(whole["rejected_by_reason"]) == {"illegal_move": 1}
     assert dict(whole["population"])["blitz/1400"] == 1
     assert connection.sql("SELECT analysis, games, plies FROM analyses").fetchall() == [
         ("embedded", 3, 8)
