@@ -19,6 +19,7 @@ from plymill.pipeline.statistics.tracking import tracking
 
 DESIGNS = {
     "strangers": Design(games=300, players=100_000),
+    "small club": Design(games=600, players=30),
     "club": Design(games=2000, players=100),
     "uneven": Design(games=2000, players=500, unevenness=1.2),
     "by player": Design(games=3000, players=2000, unevenness=1.2, sampled=60),
@@ -68,10 +69,10 @@ def main() -> None:
     parser.add_argument("--studies", type=int, default=200, help="for each design")
     studies = parser.parse_args().studies
     results = [coverage(design, studies) for design in DESIGNS.values()]
-    print(f"{'':66}" + "".join(f"{name:>11}" for name in DESIGNS))
+    print(f"{'':66}" + "".join(f"{name:>12}" for name in DESIGNS))
     for key in (*TRUTH, NAIVE):
         shares = (f"{np.mean(hits[key]):.1%}" if key in hits else "-" for hits in results)
-        print(f"{' '.join(key):66}" + "".join(f"{share:>11}" for share in shares))
+        print(f"{' '.join(key):66}" + "".join(f"{share:>12}" for share in shares))
 
 
 if __name__ == "__main__":

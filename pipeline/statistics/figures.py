@@ -87,7 +87,7 @@ def with_differences(
     for metric, values in replicates.items():
         yield rows.of(statistic, metric, estimate(values))
     for earlier, later in combinations(replicates, 2):
-        difference = cell.estimate(replicates[later] - replicates[earlier])
+        difference = cell.skewed(replicates[later] - replicates[earlier])
         yield rows.of(f"{statistic}_difference", later, difference, versus=earlier)
 
 

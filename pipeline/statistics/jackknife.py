@@ -70,9 +70,28 @@ class Cell:
         value, margin = float(replicates[0]), math.prod(error)
         return Estimate(value, value - margin, value + margin)
 
+    def skewed(self, replicates: Replicates) -> Estimate:
+        """For a statistic made of squares, with the interval lengthened where it would miss.
+
+        A sample that lacks extreme players has both a low value and a small error, so a centred
+        interval misses on one side. Shifting it would only move the misses to the other.
+        """
+        if not (error := self._error(replicates)):
+            return Estimate()
+        value, (deviation, t) = float(replicates[0]), error
+        by_player, by_pairing = (replicates[1:] - value).reshape(2, -1)
+        bias = by_player.sum() - by_pairing.sum()
+        pulls = -by_player[self["n"][1 : 1 + GROUPS] < self["n"][0]]
+        pulls -= pulls.mean()
+        skewness = (pulls**3).sum() / ((pulls**2).sum() ** 1.5 or 1)
+        # The first term of the studentised statistic's Cornish-Fisher expansion.
+        lean, margin = float(skewness * (2 * t * t + 1) / 6 * deviation - bias), t * deviation
+        lean = min(max(lean, -margin), margin)
+        return Estimate(value, value - margin + min(lean, 0), value + margin + max(lean, 0))
+
     def correlation(self, replicates: Replicates) -> Estimate:
         """On Fisher's scale, which keeps the interval between -1 and 1."""
-        z = self.estimate(np.arctanh(np.clip(replicates, -1 + 1e-12, 1 - 1e-12)))
+        z = self.skewed(np.arctanh(np.clip(replicates, -1 + 1e-12, 1 - 1e-12)))
         return Estimate(*(x if x is None else math.tanh(x) for x in (z.value, z.low, z.high)))
 
     def share(self, replicates: Replicates) -> Estimate:

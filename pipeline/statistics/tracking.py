@@ -69,8 +69,8 @@ def _figures(rows: Figure, speeds: Sequence[Folds], metrics: Sequence[Metric]) -
         errors, baseline_errors, tested = _held_out_errors(speeds, rank_term(metric.column))
         explained[metric.column] = 1 - ratio(errors, baseline_errors)
         missed[metric.column] = np.sqrt(np.maximum(ratio(errors, tested), 0))
-    yield from with_differences(rows, "held_out_r2", cell, explained, cell.estimate)
-    yield from with_differences(rows, "held_out_rmse", cell, missed, cell.estimate)
+    yield from with_differences(rows, "held_out_r2", cell, explained, cell.skewed)
+    yield from with_differences(rows, "held_out_rmse", cell, missed, cell.skewed)
     yield from with_differences(rows, "pearson", cell, pearson, cell.correlation)
     yield from with_differences(rows, "spearman", cell, spearman, cell.correlation)
 

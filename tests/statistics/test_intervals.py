@@ -9,7 +9,13 @@ from ops.benchmarks.coverage import DESIGNS, NAIVE, coverage
 from ops.benchmarks.simulated import TRUTH, Design, seated, simulate
 from plymill.pipeline.statistics import bands
 from plymill.pipeline.statistics.distributions import describe
-from plymill.pipeline.statistics.jackknife import MIN_PLAYERS, Estimate, correlation_within
+from plymill.pipeline.statistics.jackknife import (
+    GROUPS,
+    MIN_PLAYERS,
+    Cell,
+    Estimate,
+    correlation_within,
+)
 
 ACCURACY = "accuracy_lichess"
 
@@ -82,6 +88,18 @@ def test_a_share_of_none_is_no_certainty_and_a_constant_has_no_correlation():
     assert (none.value, none.low) == (0, 0)
     assert 0.02 < none.high < 0.1
     assert cell.correlation(correlation_within([cell], *terms)) == Estimate()
+
+
+def test_a_variance_is_covered_where_a_centred_interval_falls_short():
+    centred, skewed, own = [], [], np.arange(GROUPS) < 40
+    for scores in np.random.default_rng(0).standard_normal((2000, GROUPS)) * own:
+        terms = {"n": own * 1.0, "x*x": scores**2}
+        sums = {k: v.sum() - np.concatenate([[0], v, np.zeros(GROUPS)]) for k, v in terms.items()}
+        cell = Cell(sums, terms["n"])
+        for hits, interval in (centred, cell.estimate), (skewed, cell.skewed):
+            found = interval(cell.mean("x*x"))
+            hits.append(found.low <= 1 <= found.high)
+    assert np.mean(centred) < 0.925 < 0.935 < np.mean(skewed) < 0.97
 
 
 @pytest.mark.parametrize("design", [Design(300, 60), Design(400, 600, unevenness=1.0, sampled=60)])
