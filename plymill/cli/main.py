@@ -62,6 +62,8 @@ def _fail(message: str, code: int) -> NoReturn:
 def main() -> None:
     # Parallelism comes from processes; idle BLAS threads would only burn CPU at import.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Arrow's own allocator keeps what it frees, some 200 MB at a commit's peak.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     try:
         sys.exit(plymill.main(prog_name="plymill", standalone_mode=False))
     except click.ClickException as error:
