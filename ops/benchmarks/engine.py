@@ -70,20 +70,18 @@ def compare(given: argparse.Namespace) -> None:
 
 
 def scaling(given: argparse.Namespace) -> None:
-    seconds = {}
-    for jobs in (1, 2):
+    seconds = {1: 0.0, 2: 0.0}
+    # In this order a steady drift in the machine's speed favours neither.
+    for jobs in (2, 1, 2):
         with tempfile.TemporaryDirectory() as folder:
-            flags = ("--lake", Path(folder, "lake"), "--limit", given.games * jobs, "--jobs", jobs)
+            flags = ("--lake", Path(folder, "lake"), "--limit", given.games, "--jobs", jobs)
             flags += ("--engine", find_engine(given.engine), "--preset", "quick", "--json")
             measured = measure([*PLYMILL, "grade", given.dump, *flags])
-            query = "SELECT sum(nodes) AS nodes FROM plies"
-            counted = measure([*PLYMILL, "sql", query, *flags[:2], "--format", "json"])
-        nodes = json.loads(counted.output)[0]["nodes"]
-        seconds[jobs] = measured.wall_seconds / nodes
+        seconds[jobs] += measured.wall_seconds / jobs  # there are as many runs as jobs
         inside = json.loads(measured.output)["engine_cpu_seconds"] / measured.cpu_seconds
         print(
-            f"--jobs {jobs}: {given.games * jobs} games in {measured.wall_seconds:.1f} s, "
-            f"{1 / seconds[jobs]:,.0f} nodes a second, {inside:.1%} of the CPU inside Stockfish"
+            f"--jobs {jobs}: {given.games} games in {measured.wall_seconds:.1f} s, "
+            f"{inside:.1%} of the CPU inside Stockfish"
         )
     print(f"Two cores give {seconds[1] / seconds[2]:.2f} times one, on {hardware()}.")
 
@@ -105,7 +103,7 @@ def main() -> None:
     comparing.add_argument("--deep-games", type=int, default=25, help="how many of them at deep")
     comparing.add_argument("--block", type=int, default=63, help="games in one call")
     comparing.add_argument("--jobs", type=int, default=1, help="calls at a time")
-    timing.add_argument("--games", type=int, default=60, help="for each core")
+    timing.add_argument("--games", type=int, default=125)
     comparing.set_defaults(action=compare)
     reporting.set_defaults(action=lambda given: report(given.folder, given.chart))
     timing.set_defaults(action=scaling)
