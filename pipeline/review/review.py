@@ -11,12 +11,12 @@ from typing import Literal
 import chess
 import msgspec
 
+from plymill.pipeline.pgn.phases import PHASES
 from plymill.schemas.method import ERROR_LABELS
 from plymill.schemas.selection import Variant
 
 Color = Literal["white", "black"]
 COLORS: tuple[Color, Color] = ("white", "black")
-PHASES = ("opening", "middlegame", "endgame")
 
 
 class Look(msgspec.Struct, frozen=True):

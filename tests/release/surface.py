@@ -29,6 +29,7 @@ from plymill.pipeline.pgn.rejects import Reason
 from plymill.pipeline.query.script import sql_type
 from plymill.pipeline.review.review import Review
 from plymill.pipeline.statistics.figures import FIGURES
+from plymill.pipeline.statistics.provenance import Provenance
 from plymill.pipeline.statistics.verdicts import DISPUTED
 from plymill.schemas.layers import DRILLS
 from plymill.schemas.method import Method
@@ -38,6 +39,7 @@ from plymill.schemas.summaries import LayersSummary, Night, RunEstimate, RunSumm
 PROMISED = Path(__file__).with_name("surface.txt")
 RECORDS = {
     "grade gives": RunSummary,
+    "provenance has": Provenance,
     "grade without dumps gives": LayersSummary,
     "grade --dry-run gives": RunEstimate,
     "nightly gives": Night,
