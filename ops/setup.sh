@@ -49,6 +49,13 @@ need() {
     exit 1
 }
 
+extras=--all-extras
+if "$python" -c 'import sys; sys.exit(sys.version_info < (3, 15))'; then
+    echo "The locked onnxruntime, which --maia needs, has no build for Python 3.15 or later." >&2
+    [ "$purpose" = run ] || { echo "Name another: make test PYTHON=python3.14" >&2; exit 1; }
+    extras=--extra=s3
+fi
+
 [ -n "${PLYMILL_ENGINE:-}" ] && [ "$purpose" = run ] || have stockfish || need stockfish stockfish
 have uv || "$python" -c 'import ensurepip' 2>/dev/null || need "python3-venv ca-certificates" uv
 own_browser=
@@ -76,7 +83,7 @@ fi
 if [ "$purpose" = test ]; then
     uv sync --quiet --frozen --python "$python" --all-extras
 else
-    uv sync --quiet --frozen --python "$python" --all-extras --no-dev --inexact
+    uv sync --quiet --frozen --python "$python" "$extras" --no-dev --inexact
 fi
 
 if [ -n "$own_browser" ] && ! .venv/bin/playwright install --with-deps --only-shell chromium; then
