@@ -33,7 +33,7 @@ def load_methods(files: Iterable[str | os.PathLike[str]] = ()) -> tuple[Method, 
     methods = list(built_in_methods())
     for file in map(Path, files):
         method = _read(file, methods)
-        if method in methods:
+        if method in methods[len(BUILT_IN_NAMES) :]:  # one file, given twice
             continue
         if method.name in {other.name for other in methods}:
             raise UsageError(

@@ -152,7 +152,7 @@ def _score_sheet(moves: Sequence[Move]) -> Text:
 def _noted(moves: Sequence[Move]) -> Table:
     with_maia = any(move.answer and move.answer.maia_model for move in moves)
     table = _table("Errors", "eval", "loss")
-    table.add_column("better")
+    table.add_column("better" if any(move.better_san or move.answer for move in moves) else "")
     for name in ("findable", "tempting", "") if with_maia else ():
         table.add_column(name, justify="right" if name else "left")
     for move in moves:

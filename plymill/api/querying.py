@@ -17,7 +17,7 @@ from plymill.pipeline.book.book import read_book
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Location
-from plymill.pipeline.methods.catalog import load_methods
+from plymill.pipeline.methods.catalog import BUILT_IN_NAMES, load_methods
 from plymill.pipeline.query.connection import open_connection, shell_script
 from plymill.pipeline.query.script import Scope
 from plymill.pipeline.query.snapshot import OVERTAKEN, Snapshot
@@ -27,6 +27,7 @@ _log = logging.getLogger(__name__)
 
 _STREAM_ROWS = 50_000
 _RAISED_IN_PYTHON = re.compile(r"while executing the UDF: (\w+): ?(.*)")
+_UNQUOTED_METHOD = re.compile(rf'Referenced column "({"|".join(BUILT_IN_NAMES)})"')
 
 
 def connect(
@@ -141,6 +142,8 @@ def export_script(
 @contextmanager
 def query_rows(query: str, **arguments: Any) -> Iterator[pa.RecordBatchReader | None]:
     """The last statement's rows as a stream, if it gives any. `arguments` are `connect`'s."""
+    if re.fullmatch(r"[\w./~-]+\.sql", query):
+        raise UsageError(f"To run a file, give it on standard input: plymill sql - < {query}")
     with connect(**arguments) as connection, explained_query_errors():
         if not connection.extract_statements(query):
             raise UsageError('The query is empty. Try "SELECT * FROM player_games LIMIT 5".')
@@ -180,6 +183,8 @@ def _explained(error: Exception) -> BaseException:
     if raised := _RAISED_IN_PYTHON.search(message):
         kinds = {"UsageError": UsageError, "KeyboardInterrupt": KeyboardInterrupt}
         return kinds.get(raised[1], PlymillError)(raised[2])
+    if unquoted := _UNQUOTED_METHOD.search(message):
+        return PlymillError(f"{message}\nA method's name goes in single quotes: '{unquoted[1]}'.")
     if isinstance(error, duckdb.InterruptException):
         return KeyboardInterrupt()
     if "Out of Memory" in message:

@@ -113,7 +113,7 @@ def format_table(rows: pa.Table) -> str:
     """Aligned columns, with numbers to the right."""
     columns = []
     for name, values in zip(rows.column_names, rows.columns, strict=True):
-        cells = [printable(name), *_cells(values.to_pylist())]
+        cells = [printable(name), *_cells(values.to_pylist(maps_as_pydicts="lossy"))]
         width = max(map(cell_len, cells))
         kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
         numeric = any(is_kind(values.type) for is_kind in kinds)
@@ -133,6 +133,8 @@ def _cells(values: list[Any]) -> list[str]:
     def cell(value: object) -> str:
         if isinstance(value, float):
             return f"{value:.2e}" if 0 < abs(value) < 1e-4 else f"{value:.{places}f}"
+        if isinstance(value, list | dict | pa.MonthDayNano):
+            value = _plain(value)
         return "NULL" if value is None else printable(str(value))
 
     return [cell(value) for value in values]
@@ -158,6 +160,8 @@ def _plain(value: Any) -> Any:
             return int(value) if value.as_tuple().exponent == 0 else float(value)
         case datetime.date() | datetime.time():
             return value.isoformat()
+        case pa.MonthDayNano():
+            return _interval_text(value)
         case dict():
             return {str(key): _plain(item) for key, item in value.items()}
         case list() | tuple():
@@ -165,6 +169,15 @@ def _plain(value: Any) -> Any:
         case None | bool() | int() | float() | str():
             return value
     return str(value)
+
+
+def _interval_text(interval: pa.MonthDayNano) -> str:
+    """Such as `3 days 0:01:30`, which DuckDB reads back."""
+    clock = datetime.timedelta(microseconds=abs(interval.nanoseconds) // 1000)
+    hours, rest = divmod(clock, datetime.timedelta(hours=1))
+    time = f"{'-' * (interval.nanoseconds < 0)}{hours}:{str(rest).removeprefix('0:')}"
+    counts = [(interval.months, "months"), (interval.days, "days")]
+    return "".join(f"{count} {unit} " for count, unit in counts if count) + time
 
 
 def _records(batches: Iterable[pa.RecordBatch]) -> Iterator[list[Any]]:

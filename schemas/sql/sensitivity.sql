@@ -1,5 +1,5 @@
 -- ChessAnalysis's 136 cases: equal losses from different starting evals and two pairs at the clamp,
--- each for both colours. They pass through `_graded` as ordinary moves that no method skips.
+-- each for both colours. They pass through `_graded` as ordinary moves: not book, not forced, untimed.
 CREATE VIEW cases AS
 WITH pairs (kind, before_cp, lost_cp) AS (
     SELECT 'grid', *

@@ -16,7 +16,9 @@ QUALIFY row_number() OVER (
 ) = 1;
 
 -- `moves` under any method.
-CREATE MACRO method_moves(method) AS TABLE FROM _reviewed('stored.steps', method);
+CREATE MACRO method_moves(method) AS TABLE
+FROM _reviewed('stored.steps', method)
+WHERE _move_measure(method) IS NOT NULL; -- refuses an unknown name, whichever columns are read
 
 CREATE VIEW moves WITH (defer_binding) AS
 SELECT * EXCLUDE (loss_index, is_critical) FROM method_moves('lichess');

@@ -6,6 +6,7 @@ import json
 import os
 import subprocess
 
+import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -41,6 +42,13 @@ def test_json_is_strict_and_keeps_numbers_as_numbers(tmp_path):
         {"ratio": None, "total": 7, "day": "2013-01-02", "tags": {"Round": "1"}}
     ]
     assert json.loads(written(tmp_path, "json", empty=[])) == []
+
+
+@pytest.mark.parametrize("text", ["0:01:30", "2 months 3 days 0:00:00", "-26:00:00.500000"])
+def test_an_interval_is_written_as_duckdb_reads_it(tmp_path, text):
+    rows = duckdb.connect().sql("SELECT ?::INTERVAL AS spent", params=[text]).to_arrow_table()
+    assert json.loads(written(tmp_path, "json", spent=rows["spent"])) == [{"spent": text}]
+    assert format_table(rows).endswith(f"\n{text}\n")
 
 
 def test_a_table_aligns_wide_letters_and_spells_out_escapes():

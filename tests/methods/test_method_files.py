@@ -41,6 +41,7 @@ def write(tmp_path):
         ('extends = "chesscom"', "`extends` is 'chesscom'"),
         ('name = "x\'); DROP VIEW games; --"', "`name`"),
         ('name = "lichess"', "a `name` of its own"),
+        (method_toml(built_in_methods()[3]), "a `name` of its own"),
         ("[curve", "mine.toml"),
         ("", "empty"),
     ],

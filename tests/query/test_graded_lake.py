@@ -127,6 +127,9 @@ def test_sql_prints_the_last_statements_rows(cli, lake):
     [
         ("SELECT acl FROM player_games", 1, "acpl"),
         ("FROM method_scores('mine')", 2, "--method-file"),
+        ("SELECT count(*) FROM method_moves('Gchess')", 1, "no method Gchess"),
+        ("FROM method_moves(gchess)", 1, "single quotes: 'gchess'"),
+        ("trend.sql", 2, "plymill sql - < trend.sql"),
         (" ", 2, "empty"),
         ("SELECT if(i < 500000, 1, error('too late')) FROM range(600000) AS t (i)", 1, "too late"),
     ],
