@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 import msgspec
 
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.staging import leases
+from plymill.pipeline.lake.staging import desks, is_live
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.nightly.night import last_good_night, last_night
 from plymill.schemas.analysis import Analysis
@@ -79,16 +79,17 @@ class LakeStatus(msgspec.Struct, frozen=True):
 
 
 def lake_status(lake: Lake) -> LakeStatus:
-    live = {
-        lease.progress.run: lease
-        for lease in leases(lake.store).values()
-        if lease.progress.analysis
-    }
+    leases = [lease for desk in desks(lake.store) if (lease := desk.last_lease())]
     lake.refresh()
     state = lake.state
     night, good_night = last_night(lake.store), last_good_night(lake.store)
     runs = {run.id: _recorded(run) for run in _still_of_note(state.runs.values(), good_night)}
-    runs |= {run_id: _live(lease, runs.get(run_id)) for run_id, lease in live.items()}
+    for lease in leases:
+        run = lease.progress.run
+        if lease.progress.analysis and is_live(lease):
+            runs[run] = _live(lease, runs.get(run))
+        elif lease.progress.analysis and run not in state.runs:
+            runs.setdefault(run, _died_before_a_commit(lease))
     return LakeStatus(
         lake=lake.store.location,
         format=state.format,
@@ -159,6 +160,12 @@ def _recorded(run: Run) -> RunStatus:
         selection=run.selection,
         problems=run.problems,
     )
+
+
+def _died_before_a_commit(lease: Lease) -> RunStatus:
+    progress = lease.progress
+    counts = _counts(progress.tally)
+    return RunStatus(progress.run, progress.analysis, "interrupted", lease.renewed, *counts)
 
 
 def _live(lease: Lease, recorded: RunStatus | None) -> RunStatus:

@@ -120,12 +120,15 @@ class Desk:
 
     def lease(self) -> Lease | None:
         """The lease, if the desk's coordinator is alive."""
+        lease = self.last_lease()
+        return lease if lease and is_live(lease) else None
+
+    def last_lease(self) -> Lease | None:
+        """Also that of a coordinator which died, until another clears its desk."""
         try:
-            lease = msgspec.json.decode(self.store.read(self._lease_path), type=Lease)
+            return msgspec.json.decode(self.store.read(self._lease_path), type=Lease)
         except (FileNotFoundError, msgspec.DecodeError):
             return None
-        lapsed = datetime.datetime.now(datetime.UTC) - lease.renewed > LEASE_TERM
-        return None if lapsed or _has_ended_here(lease) else lease
 
     def vacate(self) -> None:
         """Give up the lease, leaving only results that are not committed yet."""
@@ -173,6 +176,11 @@ class Tenancy:
         while not self._ended.wait(LEASE_RENEWAL_SECONDS):
             with contextlib.suppress(OSError, PlymillError):  # the work itself will report it
                 self.desk.renew_lease(self.progress)
+
+
+def is_live(lease: Lease) -> bool:
+    lapsed = datetime.datetime.now(datetime.UTC) - lease.renewed > LEASE_TERM
+    return not (lapsed or _has_ended_here(lease))
 
 
 def leases(store: Store) -> dict[str, Lease]:

@@ -3,6 +3,7 @@
 import contextlib
 import datetime
 import logging
+import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -28,6 +29,9 @@ from plymill.schemas.errors import PlymillError
 from plymill.schemas.plaintext import without_secrets
 from plymill.schemas.summaries import DumpRun, Night, NightState
 from plymill.schemas.tasks import Needs, Progress
+from plymill.workers.executors.cluster.broker import BrokerAwayError
+
+BROKER_RETRY_SECONDS = 0.5
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +42,8 @@ def run_night(config: NightlyConfig, on_progress: Callable[[Progress], None]) ->
         shift, lake = _Shift(config, signalled, on_progress), None
         with shift.noting_failure():
             lake = Lake.open(config.lake, create=True)
+            if not lake.state.number:  # if this is a surprise, a disk is not mounted
+                log.info("Starting with an empty lake at %s.", lake.store.location)
             # With no analysis in it, this lease shows as no run; it only holds other starts off.
             claim = Progress(digest([config.source, config.grade], 12), "", "nightly")
             with Tenancy(lake.store, claim) as tenancy:
@@ -108,6 +114,7 @@ class _Shift:
         self._deadline = deadline_after(self._started, config.deadline) if config.deadline else None
         self._runs: list[DumpRun] = []
         self._up_to_date = 0
+        self._gave_up = False  # on the present grading, whose other dumps would fail alike
         self._arriving: list[str] = []
         self._left: list[str] = []
         self._problems: list[str] = []
@@ -122,7 +129,7 @@ class _Shift:
 
     def work(self, lake: Lake) -> None:
         execution = self._config.execution
-        execution.check_broker()
+        self._await_broker()
         # All pins first: a changed engine stops the night before anything is graded.
         plan = []
         for grading in self._config.gradings():
@@ -130,10 +137,10 @@ class _Shift:
             layers = grading.layers.plan(analysis, execution).pinned(lake.state)
             plan.append((grading, analysis, layers))
         for grading, analysis, layers in plan:
+            self._gave_up = False
             for offer in self._offers(grading):
                 with self.noting_failure():
-                    if not self._take(lake, offer, grading, analysis, layers):
-                        break
+                    self._take(lake, offer, grading, analysis, layers)
 
     def night(self, state: NightState | None = None) -> Night:
         if state is None:
@@ -156,6 +163,21 @@ class _Shift:
     def _should_stop(self) -> bool:
         return self._signalled() or (self._deadline is not None and _now() >= self._deadline)
 
+    def _await_broker(self) -> None:
+        """A host that has just booted may start the night before Redis is up."""
+        execution, began = self._config.execution, time.monotonic()
+        warned = False
+        while True:
+            try:
+                return execution.check_broker()
+            except BrokerAwayError as error:
+                if self._should_stop() or time.monotonic() - began >= execution.patience:
+                    raise
+                if not warned:
+                    log.warning("%s Waiting up to %.0f s.", error, execution.patience)
+                warned = True
+                time.sleep(BROKER_RETRY_SECONDS)
+
     def _offers(self, grading: Grading) -> list[Offer]:
         offers: list[Offer] = []
         for source in grading.sources:
@@ -166,22 +188,21 @@ class _Shift:
 
     def _take(
         self, lake: Lake, offer: Offer, grading: Grading, analysis: Analysis, layers: LayerPlan
-    ) -> bool:
-        """Grade one dump, and say whether the next is worth trying."""
+    ) -> None:
         if offer.is_still_arriving(self._config.settle_seconds):
             self._arriving.append(offer.name)
-            return True
+            return
         if self._signalled():
             self._left.append(offer.name)
-            return True
+            return
         dumps = tuple(find_dumps([offer.file or offer.location], offer.checksums))
         request = Request(dumps, grading.selection, analysis)
         if request.is_complete(lake.state) and layers.is_done(lake, request.run_id):
             self._up_to_date += 1
-            return True
-        if self._should_stop():
+            return
+        if self._gave_up or self._should_stop():
             self._left.append(offer.name)
-            return True
+            return
         log.info("Grading %s under %s.", offer.name, analysis.name)
         summary = grade_run(
             lake,
@@ -195,4 +216,4 @@ class _Shift:
         self._runs.append(DumpRun(offer.name, summary))
         self._problems += summary.problems
         self._left += [offer.name] * (summary.state != "complete")
-        return summary.state != "failed"
+        self._gave_up = summary.state == "failed"

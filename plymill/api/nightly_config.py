@@ -1,5 +1,7 @@
 """The TOML file of `plymill nightly`."""
 
+import datetime
+import difflib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,9 +12,10 @@ import msgspec
 from plymill.api.choices import AnalysisChoice, Positive, checked, make_selection
 from plymill.api.execution import DEFAULT_PATIENCE_SECONDS, Execution
 from plymill.api.layering import LayerChoice
+from plymill.pipeline.nightly.deadline import deadline_after
 from plymill.pipeline.nightly.sources import Source
 from plymill.schemas.errors import UsageError
-from plymill.schemas.selection import Selection
+from plymill.schemas.selection import Filters, Selection
 from plymill.schemas.tomlfile import read_toml
 from plymill.schemas.userpath import user_path
 
@@ -46,6 +49,12 @@ class NightlyConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     summary: str | None = None
     metrics: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.deadline:
+            deadline_after(datetime.datetime.now(datetime.UTC), self.deadline)
+        if "://" in f"{self.summary} {self.metrics}":
+            raise UsageError("`summary` and `metrics` must be files on this host, not URLs.")
+
     @property
     def execution(self) -> Execution:
         return Execution(
@@ -58,9 +67,15 @@ class NightlyConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def _grading(self, table: dict[str, Any]) -> Grading:
         names = table.pop("sources", None)
         names = [names] if isinstance(names, str) else names
-        for name in msgspec.convert(names or [], list[str]):
-            if name not in [source.name for source in self.source]:
-                raise UsageError(f"[[grade]] asks for the source '{name}', but none has that name.")
+        if names is not None and not (names and isinstance(names, list)):
+            raise UsageError("`sources` must list one or more names. Leave it out to take all.")
+        known = [source.name for source in self.source if source.name]
+        for name in names or ():
+            if name not in known:
+                raise UsageError(
+                    f"[[grade]] asks for the source '{name}', but no [[source]] has that `name`. "
+                    f"The names are: {', '.join(known) or 'none'}."
+                )
         ways = {name: table.pop(name, None) for name in AnalysisChoice.__struct_fields__}
         choice = checked(ways, AnalysisChoice)
         layers = checked({name: table.pop(name, None) for name in ("lines", "maia")}, LayerChoice)
@@ -68,24 +83,61 @@ class NightlyConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return Grading(sources, make_selection(table), choice, layers)
 
 
+def _keys_of(*records: type[msgspec.Struct]) -> set[str]:
+    return {field.encode_name for record in records for field in msgspec.structs.fields(record)}
+
+
+_TOP = "above the first table"
+_KEYS = {
+    _TOP: _keys_of(NightlyConfig),
+    "in [[source]]": _keys_of(Source),
+    "in [[grade]]": _keys_of(AnalysisChoice, LayerChoice, Selection, Filters) - {"filters"}
+    | {"sources"},
+}
+
+
 def read_config(file: Path, overrides: Mapping[str, Any]) -> NightlyConfig:
     """`overrides` outrank the file. Paths in the file count from its own folder."""
     values = read_toml(file)
-
-    def anchor(table: object, keys: tuple[str, ...]) -> None:
-        for key in keys:
-            if isinstance(table, dict) and isinstance(path := table.get(key), str):
-                is_path = path and "://" not in path
-                table[key] = str(file.parent / user_path(path)) if is_path else path
-
-    anchor(values, (*_PATHS, "engine") if "/" in str(values.get("engine")) else _PATHS)
-    for source in values["source"] if isinstance(values.get("source"), list) else ():
-        anchor(source, ("folder", "checksums"))
     try:
-        config = checked(
-            values | {k: v for k, v in overrides.items() if v is not None}, NightlyConfig
-        )
+        values = _tidied(values, file.parent)
+        values |= {key: value for key, value in overrides.items() if value is not None}
+        if "lake" not in values:
+            raise UsageError('No lake is named. Add `lake = "..."` at the top, or give --lake.')
+        config = checked(values, NightlyConfig)
         config.gradings()
-    except (UsageError, msgspec.ValidationError) as error:
+    except UsageError as error:
         raise UsageError(f"{file}: {error}") from error
     return config
+
+
+def _tidied(values: dict[str, Any], folder: Path) -> dict[str, Any]:
+    top = _known_keys(values, _TOP)
+    for name in ("source", "grade"):
+        tables = top.get(name)
+        if not (tables and isinstance(tables, list) and all(isinstance(t, dict) for t in tables)):
+            raise UsageError(f"It needs one or more [[{name}]] tables, with double brackets.")
+        top[name] = [_known_keys(table, f"in [[{name}]]") for table in tables]
+    if isinstance(top.get("deadline"), datetime.time):  # TOML's own 06:30:00, without quotes
+        top["deadline"] = top["deadline"].isoformat("seconds")
+    _anchor(top, (*_PATHS, "engine") if "/" in str(top.get("engine")) else _PATHS, folder)
+    for source in top["source"]:
+        _anchor(source, ("folder", "checksums"), folder)
+    return top
+
+
+def _known_keys(table: dict[str, Any], place: str) -> dict[str, Any]:
+    """A key may be spelled with hyphens, as its flag is."""
+    table = {key.replace("-", "_"): value for key, value in table.items()}
+    for key in sorted(table.keys() - _KEYS[place]):
+        hints = [f"It belongs {other}." for other, keys in _KEYS.items() if key in keys]
+        hints += [f"Did you mean `{k}`?" for k in difflib.get_close_matches(key, _KEYS[place])]
+        hints += [f"Choose from: {', '.join(sorted(_KEYS[place]))}."]
+        raise UsageError(f"There is no key `{key}` {place}. {hints[0]}")
+    return table
+
+
+def _anchor(table: dict[str, Any], keys: tuple[str, ...], folder: Path) -> None:
+    for key in keys:
+        if isinstance(path := table.get(key), str) and path and "://" not in path:
+            table[key] = str(folder / user_path(path))

@@ -50,7 +50,7 @@ def _runs(runs: Sequence[RunStatus]) -> str:
             "run": run.run,
             "state": run.state,
             "analysis": run.analysis,
-            "dump": run.dumps[0] if len(run.dumps) == 1 else f"{len(run.dumps) or '?'} dumps",
+            "dump": f"{len(run.dumps)} dumps" if run.dumps[1:] else "".join(run.dumps) or "?",
             "seen": run.seen,
             "in lake": run.graded + run.already_in_lake,
             "filtered": run.filtered,
@@ -75,11 +75,11 @@ def _nights(lake: LakeStatus) -> str:
     if not (night := lake.last_night):
         return ""
     good = _moment(lake.last_good_night) if lake.last_good_night else "none"
-    left = f", {night.dumps_left:,} dumps left" * bool(night.dumps_left)
+    left = f" Dumps left: {night.dumps_left:,}." * bool(night.dumps_left)
     return _lines(
         [
             f"Last night: {night.state} at {_moment(night.finished)}, "
-            f"{night.graded:,} games graded{left}. Last good night: {good}.",
+            f"{night.graded:,} games graded.{left} Last good night: {good}.",
             *(f"  {problem}" for problem in night.problems),
         ]
     )

@@ -1,3 +1,4 @@
+import datetime
 import gzip
 import json
 import shutil
@@ -12,10 +13,10 @@ from plymill.pipeline.care.removal import drop_analysis
 from plymill.pipeline.care.status import lake_status
 from plymill.pipeline.care.verification import verify
 from plymill.pipeline.coordinator import settled
-from plymill.pipeline.lake import index
+from plymill.pipeline.lake import index, staging
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.staging import Tenancy
+from plymill.pipeline.lake.staging import Desk, Tenancy
 from plymill.schemas.records import Tally
 from plymill.schemas.tasks import Progress
 from tests.dumps import contents, dump, game, globbed
@@ -170,6 +171,13 @@ def test_a_run_that_graded_both_copies_still_adds_up(tmp_path, monkeypatch):
     assert grade_embedded(games, tmp_path / "lake").graded == 2
     assert verify(Lake.open(tmp_path / "lake"), drop_damaged=True).problems == ()
     assert globbed(tmp_path / "lake", "run_games", "game_id, month") == [("g0000001", "2024-03")]
+
+
+def test_a_run_that_died_before_its_first_commit_shows_as_interrupted(lake, monkeypatch):
+    Desk(Lake.open(lake).store, "1").renew_lease(Progress("abc", "embedded", tally=Tally(seen=5)))
+    monkeypatch.setattr(staging, "LEASE_TERM", datetime.timedelta(0))
+    run = lake_status(Lake.open(lake)).runs[-1]
+    assert (run.run, run.state, run.pending) == ("abc", "interrupted", 5)
 
 
 def test_a_file_managers_droppings_in_staging_harm_nothing(original, lake):

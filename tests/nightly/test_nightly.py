@@ -14,8 +14,10 @@ from plymill import UsageError
 from plymill.api.execution import Execution
 from plymill.api.nightly import run_night
 from plymill.api.nightly_config import read_config
+from plymill.pipeline.coordinator.flight import Flight
 from plymill.pipeline.nightly.deadline import deadline_after
 from plymill.pipeline.nightly.sources import Source
+from plymill.workers.executors.cluster.broker import BrokerAwayError
 from tests.conftest import PLYMILL
 from tests.dumps import dump, game, globbed, movetext
 from tests.ingest.test_download import server  # noqa: F401 (a fixture)
@@ -194,6 +196,27 @@ def test_a_summary_that_cannot_be_written_fails_the_night(in_process, drop, tmp_
     assert gauges(tmp_path)["last_night_exit_code"] == 1
 
 
+@pytest.mark.parametrize(("patience", "state"), [(60, "done"), (0, "failed")])
+def test_a_night_waits_for_a_broker_that_is_late(in_process, drop, monkeypatch, patience, state):
+    outage = [BrokerAwayError("Not up yet.")]
+
+    def check_broker(_):
+        if outage:
+            raise outage.pop()
+
+    monkeypatch.setattr(Execution, "check_broker", check_broker)
+    drop("a.pgn", [1])
+    assert in_process(DROP + EMBEDDED, patience=patience).state == state
+
+
+def test_dumps_behind_a_run_that_gave_up_are_left_untried(in_process, drop, monkeypatch):
+    monkeypatch.setattr(Flight, "reason_to_give_up", lambda _: "No worker is serving.")
+    drop("a.pgn", [1])
+    drop("b.pgn", [2])
+    night = in_process(DROP + EMBEDDED)
+    assert (night.state, len(night.runs), night.left) == ("failed", 1, ("a.pgn", "b.pgn"))
+
+
 def test_removing_a_file_that_was_no_dump_clears_its_problem(in_process, drop, tmp_path):
     drop("a.pgn", ["<html>502 Bad Gateway</html>"])
     in_process(DROP + EMBEDDED)
@@ -213,6 +236,12 @@ def test_removing_a_file_that_was_no_dump_clears_its_problem(in_process, drop, t
         (f"{DROP}{EMBEDDED}preset = 'quick'", "--preset"),
         (f"{DROP}bucket = 's3://b'\n{EMBEDDED}", "exactly one"),
         (EMBEDDED, "source"),
+        (f"{DROP}{EMBEDDED}deadline = '8h'", "belongs above the first table"),
+        (f"{DROP}{EMBEDDED}speed = 'blitz'", "Did you mean `speeds`"),
+        (f"deadline = '6am'\n{DROP}{EMBEDDED}", "'6am' is no deadline"),
+        (f"{DROP}[grade]\nnodes = 5", "double brackets"),
+        (f"{DROP}{EMBEDDED}sources = []", "one or more names"),
+        (f"summary = 's3://b/night.json'\n{DROP}{EMBEDDED}", "not URLs"),
         (f"[[source]]\nfolder = '~drop'\n{EMBEDDED}", "~/drop"),
         (f"[[source]]\nfolder = 'sftp://127.0.0.1/drop'\n{EMBEDDED}", "must be a path"),
         ("[[source", "not valid TOML"),
@@ -234,12 +263,20 @@ def test_the_file_reads_alike_however_it_was_saved(tmp_path, encoding):
     assert (filters.since, filters.speeds) == (datetime.date(2024, 1, 1), ("blitz",))
 
 
+def test_keys_may_be_spelled_as_flags_and_a_deadline_as_a_toml_time(tmp_path):
+    text = f'lake = "l"\ndeadline = 06:30:00\nshard-games = 7\n{DROP}{EMBEDDED}min-rating = 1800'
+    (tmp_path / "n.toml").write_text(text)
+    config = read_config(tmp_path / "n.toml", {})
+    assert (config.deadline, config.shard_games) == ("06:30:00", 7)
+    assert config.gradings()[0].selection.filters.min_rating == 1800
+
+
 def test_a_deadline_is_the_next_such_time_or_a_span():
     evening = datetime.datetime(2024, 6, 1, 22, 0).astimezone()
     hours = [
         (deadline_after(evening, t) - evening) / datetime.timedelta(hours=1)
-        for t in ("6:30", "23:00", "90m")
+        for t in ("6:30", "23:00", "90m", "1h 15m")
     ]
-    assert hours == [8.5, 1, 1.5]
+    assert hours == [8.5, 1, 1.5, 1.25]
     with pytest.raises(UsageError, match="25:00"):
         deadline_after(evening, "25:00")

@@ -67,7 +67,7 @@ def _closing_words(night: "Night") -> list[str]:
         for run in night.runs
     ]
     lines += [f"Left alone, as it changed just now: {name}" for name in night.still_arriving]
-    lines += [f"Left for the next night: {len(night.left):,} dumps."] * bool(night.left)
+    lines += [f"Dumps left for the next night: {len(night.left):,}."] * bool(night.left)
     ending = {"deadline": "stopped at the deadline"}.get(night.state, night.state)
-    tally = f"{night.graded:,} games graded, {night.up_to_date:,} runs were up to date"
-    return [*lines, f"Night {ending}: {tally}."]
+    tally = f"Games graded: {night.graded:,}. Runs that were up to date: {night.up_to_date:,}."
+    return [*lines, f"Night {ending}. {tally}"]

@@ -23,11 +23,12 @@ def command(lake: str, drop_damaged: bool, as_json: bool) -> None:
     if as_json:
         output.write_json(verdict)
     else:
+        plural = "s" * (len(verdict.problems) != 1)
         output.write_lines(
             *verdict.repairs,
             *verdict.problems,
             f"Checked {verdict.commits:,} commits and {verdict.files:,} files "
-            f"({size(verdict.bytes)}): {len(verdict.problems) or 'no'} problems.",
+            f"({size(verdict.bytes)}): {len(verdict.problems) or 'no'} problem{plural}.",
         )
     if verdict.problems:
         cure = "Run this again with --drop-damaged, or restore" if verdict.repairable else "Restore"

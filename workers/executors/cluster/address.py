@@ -9,9 +9,10 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from plymill.schemas.errors import UsageError
 
 _TLS_FILES = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
+# The password is kept out of the example, where the logs would redact it like a real one.
 _FORM = (
-    "Write the broker as redis://:PASSWORD@HOST:6379/0, or rediss://... for TLS. "
-    "Percent-encode any of / ? # [ ] % in the password."
+    "Write the broker as redis://HOST:6379/0, or rediss://... for TLS. A password goes before "
+    "the host, as `:PASSWORD@`, with any of / ? # [ ] % in it percent-encoded."
 )
 
 

@@ -113,8 +113,8 @@ def explain(address: Address, error: Exception) -> PlymillError:
     said = str(error).rstrip(".")
     if isinstance(error, redis.AuthenticationError):
         wrong = "refuses this password" if address.password else "needs a password"
-        return PlymillError(
-            f"The broker at {address} {wrong}. Write it as redis://:PASSWORD@HOST:PORT/0."
+        return PlymillError(  # a whole example would be redacted like a real URL
+            f"The broker at {address} {wrong}. Put `:PASSWORD@` before the host in its URL."
         )
     if "CERTIFICATE_VERIFY_FAILED" in said:
         return PlymillError(
