@@ -9,7 +9,7 @@ from types import FrameType
 
 class StopRequest:
     def __init__(self) -> None:
-        self.made = False
+        self.made = self.repeated = False
 
     def __call__(self) -> bool:
         return self.made
@@ -22,6 +22,7 @@ def stop_on_signals() -> Iterator[StopRequest]:
 
     def handle(_number: int, _frame: FrameType | None) -> None:
         if request.made:
+            request.repeated = True
             raise KeyboardInterrupt
         request.made = True
 
@@ -30,4 +31,9 @@ def stop_on_signals() -> Iterator[StopRequest]:
             for number in (signal.SIGINT, signal.SIGTERM):
                 previous = signal.signal(number, handle)
                 restore.callback(signal.signal, number, previous or signal.SIG_DFL)
-        yield request
+        try:
+            yield request
+        except Exception:
+            if request.repeated:  # DuckDB turns the interrupt into an error of its own
+                raise KeyboardInterrupt from None
+            raise

@@ -39,7 +39,16 @@ def _listen(refs: queue.SimpleQueue[TaskRef]) -> None:
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    ending = False
+
+    def end(*_: object) -> None:
+        # DuckDB turns this exit into an error of its own, which is no failure to log or report.
+        nonlocal ending
+        ending = True
+        logging.disable()
+        sys.exit()
+
+    signal.signal(signal.SIGTERM, end)
     # Keep the pipe to ourselves: whatever a library prints goes to standard error.
     reports = os.fdopen(os.dup(1), "wb", buffering=0)
     os.dup2(2, 1)
@@ -49,7 +58,10 @@ def main() -> None:
     try:
         threading.Thread(target=_listen, args=[refs], daemon=True).start()
         while True:
-            reports.write(msgspec.json.encode(runner.run(refs.get())) + b"\n")
+            report = runner.run(refs.get())
+            if ending:
+                sys.exit()
+            reports.write(msgspec.json.encode(report) + b"\n")
     except (SystemExit, BrokenPipeError):
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         runner.close()
