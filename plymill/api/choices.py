@@ -54,7 +54,8 @@ def make_selection(values: Mapping[str, Any]) -> Selection:
     if selection.sample is None:
         if selection.sample_by == "player":
             raise UsageError("Sampling by player needs a fraction. Add --sample.")
-        selection = Selection(limit=selection.limit)
+        if selection.seed:
+            raise UsageError("A seed only says which sample to take. Add --sample.")
     return msgspec.structs.replace(selection, filters=filters)
 
 

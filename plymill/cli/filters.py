@@ -8,7 +8,7 @@ from typing import Any, get_args
 
 import click
 
-from plymill.cli.options import stacked
+from plymill.cli.options import Count, stacked
 from plymill.schemas.selection import Speed, Variant
 
 
@@ -43,7 +43,7 @@ def _several(flag: str, name: str, words: tuple[str, ...], description: str) -> 
     return click.option(flag, name, multiple=True, metavar="A,B", callback=split, help=help_text)
 
 
-_COUNT = click.IntRange(min=0)
+_COUNT = Count(min=0)
 
 speeds_and_dates = stacked(
     _several("--speed", "speeds", get_args(Speed), "Only these speeds"),

@@ -17,6 +17,10 @@ _FORMAT_ALIASES = {"text": "table", "txt": "table", "htm": "html"}
 _log = logging.getLogger(__name__)
 
 
+class Count(click.IntRange):
+    name = "whole number"  # in "'10k' is not a valid ...", where click says "integer range"
+
+
 def option(*names: str, **attributes: Any) -> Decorator:
     """A flag that can also be set as `PLYMILL_<FLAG>`, or as `<flag>` in the settings file."""
     variable = "PLYMILL_" + names[0].split("/")[0].lstrip("-").replace("-", "_").upper()
@@ -43,7 +47,7 @@ def announced(*names: str, **attributes: Any) -> Decorator:
 
 
 def seed(meaning: str) -> Decorator:
-    kind = click.IntRange(min=0)
+    kind = Count(min=0)
     return click.option("--seed", type=kind, default=0, metavar="N", help=f"{meaning} Default: 0.")
 
 
@@ -118,9 +122,7 @@ method_files = announced(
     help="A TOML file that describes a grading method of your own. Repeatable.",
 )
 engine = option("--engine", metavar="PATH", help="Stockfish's executable. Default: look for it.")
-jobs = option(
-    "--jobs", type=click.IntRange(min=1), metavar="N", help="Processes. Default: one per core."
-)
+jobs = option("--jobs", type=Count(min=1), metavar="N", help="Processes. Default: one per core.")
 broker = option("--broker", metavar="URL", help="Redis, as redis://host:6379/0 or rediss://...")
 as_json = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object instead of text."

@@ -1,8 +1,10 @@
 """A run's closing words."""
 
 import shlex
+from decimal import Decimal
 
 from plymill.cli.progress import duration
+from plymill.schemas.analysis import EMBEDDED
 from plymill.schemas.summaries import LayersSummary, LayerSummary, RunEstimate, RunSummary
 
 _SCORES = "SELECT player, acpl, accuracy_lichess FROM player_games LIMIT 10"
@@ -10,12 +12,28 @@ _REJECTS = "SELECT dump, byte_offset, reason, detail FROM rejects LIMIT 10"
 _ERRORS = "SELECT game_id, ply, san, best_san, alternatives FROM errors LIMIT 10"
 
 
+def _roughly(value: float) -> str:
+    """Three significant digits, never as a power of ten."""
+    return f"{Decimal(f'{value:.3g}'):,f}"
+
+
 def size(count: float) -> str:
     for unit in ("B", "kB", "MB", "GB"):
-        if count < 1000:
+        if count < 999.5:
             return f"{count:.3g} {unit}"
         count /= 1000
     return f"{count:,.1f} TB"
+
+
+def _games(count: int) -> str:
+    return f"{count:,} game{'s' * (count != 1)}"
+
+
+def _core_time(hours: float) -> str:
+    for unit, per_hour in (("hours", 1), ("minutes", 60)):
+        if hours * per_hour >= 1:
+            return f"{_roughly(hours * per_hour)} core-{unit}"
+    return f"{_roughly(hours * 3600)} core-seconds"
 
 
 def accounting(outcome: RunSummary | RunEstimate) -> str:
@@ -36,33 +54,40 @@ def accounting(outcome: RunSummary | RunEstimate) -> str:
     if isinstance(outcome, RunSummary):
         terms.append((outcome.pending, "pending"))
     width = len(f"{outcome.seen:,}")
-    lines = [f"  {outcome.seen:,} games seen"]
+    lines = [f"  {_games(outcome.seen)} seen"]
     lines += [
         f"{'+' if n else '='} {count:>{width},} {what}" for n, (count, what) in enumerate(terms)
     ]
     if (chosen := outcome.selection).sample is not None:
-        lines.append(f"Sample: {chosen.sample} of the {chosen.sample_by}s, seed {chosen.seed}.")
+        fraction = f"{Decimal(repr(chosen.sample)):f}"
+        lines.append(f"Sample: {fraction} of the {chosen.sample_by}s, seed {chosen.seed}.")
+    lacking_evals = outcome.filtered_by_reason.get("no_evals")
+    if outcome.analysis == EMBEDDED.name and lacking_evals == outcome.seen:
+        lines.append("No game has [%eval] comments. Without --evals embedded, Stockfish is used.")
     return "\n".join(lines)
 
 
 def layer_words(layer: LayerSummary) -> str:
     verb = "searched" if layer.kind == "lines" else "judged"
-    added = f"{layer.errors:,} errors {verb} in {layer.games:,} games"
+    added = f"{layer.errors:,} errors {verb} in {_games(layer.games)}"
     if not layer.games:
         added = "no game added" if layer.pending else "nothing to add"
-    pending = f", {layer.pending:,} games pending" * bool(layer.pending)
+    pending = f", {_games(layer.pending)} pending" * bool(layer.pending)
     return f"{layer.kind.capitalize()}: {added}{pending}; {duration(layer.seconds)}."
 
 
 def closing_words(outcome: RunSummary | LayersSummary | RunEstimate) -> str:
     if isinstance(outcome, RunEstimate):
-        return (
-            f"Dry run under {outcome.analysis}. Nothing was written.\n{accounting(outcome)}\n"
-            f"About {outcome.core_hours:,.3g} core-hours and {size(outcome.disk_bytes)}, "
-            f"from a trial of {outcome.trial_games:,} games on this host."
+        cost = (
+            f"\nAbout {_core_time(outcome.core_hours)} and {size(outcome.disk_bytes)}, "
+            f"from a trial of {_games(outcome.trial_games)} on this host."
         )
+        heading = f"Dry run under {outcome.analysis}. Nothing was written."
+        return f"{heading}\n{accounting(outcome)}{cost if outcome.to_grade else ''}"
     lines, queries = [f"Layers of {outcome.analysis}: {outcome.state}."], []
+    scope = f"--analysis {outcome.analysis}"
     if isinstance(outcome, RunSummary):
+        scope = f"--run {outcome.run}"  # these games, not the first that the lake ever got
         lines = [
             f"Run {outcome.run} under {outcome.analysis}: {outcome.state} "
             f"after {duration(outcome.seconds)}.",
@@ -74,7 +99,7 @@ def closing_words(outcome: RunSummary | LayersSummary | RunEstimate) -> str:
     commands = [f'sql "{query}"' for query in queries]
     if outcome.layers:
         commands.append("drills" if outcome.layers[-1].kind == "maia" else f'sql "{_ERRORS}"')
-    where = f"--lake {shlex.quote(outcome.lake)} --analysis {outcome.analysis}"
+    where = f"--lake {shlex.quote(outcome.lake)} {scope}"
     if commands:
         lines += ["", "Try:", *(f"  plymill {command} {where}" for command in commands)]
     return "\n".join(lines)

@@ -11,7 +11,6 @@ from plymill.api.choices import AnalysisChoice
 from plymill.api.execution import Execution
 from plymill.api.keywords import GradeKeywords
 from plymill.cli.main import plymill as root
-from plymill.cli.summary import closing_words
 from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.analysis import EMBEDDED, EngineIdentity
 from plymill.schemas.selection import Filters
@@ -104,6 +103,6 @@ def test_type_checkers_know_every_keyword_of_the_function():
     assert set(GradeKeywords.__annotations__) <= named
 
 
-def test_the_closing_words_name_the_sample(tmp_path):
-    summary = grade_embedded(dump(tmp_path / "a.pgn", [1]), tmp_path / "lake", sample=0.25, seed=7)
-    assert "Sample: 0.25 of the games, seed 7." in closing_words(summary)
+def test_a_seed_without_a_sample_is_refused(tmp_path):
+    with pytest.raises(plymill.UsageError, match="--sample"):
+        plymill.grade("a.pgn", tmp_path, seed=3)

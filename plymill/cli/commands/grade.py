@@ -6,7 +6,7 @@ from click.core import ParameterSource
 from plymill.cli import options
 from plymill.cli.filters import filters
 
-_COUNT = click.IntRange(min=1)
+_COUNT = options.Count(min=1)
 _WAYS_TO_GET_EVALS = ("preset", "nodes", "depth", "evals", "analysis")
 _RANKS = (ParameterSource.COMMANDLINE, ParameterSource.ENVIRONMENT, ParameterSource.DEFAULT_MAP)
 
@@ -22,7 +22,12 @@ Examples:
   plymill grade --lake lake --maia""",
 )
 @click.argument("dumps", nargs=-1, metavar="DUMP...")
-@options.lake
+@options.option(
+    "--lake",
+    metavar="LAKE",
+    required=True,
+    help="Where results go: a folder, made if it is absent, or s3://bucket/prefix.",
+)
 @options.option(
     "--preset",
     type=click.Choice(["quick", "standard", "deep"]),
@@ -37,10 +42,10 @@ Examples:
 )
 @click.option("--analysis", metavar="NAME", help="Continue this analysis, or fail if it cannot be.")
 @click.option("--lines", is_flag=True, help="Also search each error more deeply, in three lines.")
-@click.option("--maia", is_flag=True, help="That, and ask Maia how findable the best move was.")
+@click.option("--maia", is_flag=True, help="--lines, and ask Maia how findable the best is.")
 @options.option("--maia-weights", metavar="DIR", help="Default: where `plymill weights` puts them.")
 @filters
-@click.option("--sample", type=float, metavar="FRACTION", help="An unbiased, nested sample.")
+@click.option("--sample", type=float, metavar="FRACTION", help="An unbiased sample: 0.01 is 1%.")
 @click.option(
     "--sample-by", type=click.Choice(["game", "player"]), help="player: all games of some players."
 )
