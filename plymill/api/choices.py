@@ -1,11 +1,13 @@
 """From a caller's loose arguments to a checked selection and analysis."""
 
+import difflib
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 import msgspec
 
+from plymill.api.days import edge_day
 from plymill.api.execution import Execution
 from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.analysis import EMBEDDED, Analysis
@@ -14,7 +16,7 @@ from plymill.schemas.selection import Filters, Selection
 from plymill.workers.passes.presets import DEFAULT_PRESET, PRESETS, engine_analysis
 
 Positive = Annotated[int, msgspec.Meta(ge=1)]
-Record = TypeVar("Record")
+Record = TypeVar("Record", bound=msgspec.Struct)
 
 _LISTS = ("speeds", "players", "variants", "terminations")
 _RANGES = (("min_rating", "max_rating"), ("min_plies", "max_plies"), ("since", "until"))
@@ -25,13 +27,35 @@ def checked(values: Mapping[str, Any], kind: type[Record]) -> Record:
     try:
         return msgspec.convert({k: v for k, v in values.items() if v is not None}, kind)
     except msgspec.ValidationError as error:
-        raise UsageError(f"{str(error).replace('$.', '')}.") from error
+        cause = str(error).replace("$.", "")
+        raise UsageError(f"{cause}.{_cure(cause, kind)}") from error
+
+
+def _cure(cause: str, kind: type[msgspec.Struct]) -> str:
+    """msgspec says what is wrong, but not what would be right."""
+    types = {field.name: field.type for field in msgspec.structs.fields(kind)}
+    if key := re.fullmatch(r"Object contains unknown field `(.*)`", cause):
+        return "".join(f" Did you mean `{k}`?" for k in difflib.get_close_matches(key[1], types, 1))
+    if key := re.fullmatch(r"Invalid enum value .* - at `(\w+)(\[\d+\])?`", cause):
+        return f" Choose from {', '.join(_words_of(types[key[1]]))}."
+    return ""
+
+
+def _words_of(annotation: object) -> list[str]:
+    if isinstance(annotation, str):
+        return [annotation]
+    return [word for inner in get_args(annotation) for word in _words_of(inner)]
 
 
 def make_filters(values: Mapping[str, Any]) -> Filters:
     """Lists are put in order, so that the same filters always make the same run."""
     lists = {name: [v] for name in _LISTS if isinstance(v := values.get(name), str)}
-    filters = checked({**values, **lists}, Filters)
+    days = {
+        name: edge_day(str(day), last=name == "until")
+        for name in ("since", "until")
+        if isinstance(day := values.get(name), str | int)
+    }
+    filters = checked({**values, **lists, **days}, Filters)
     for low, high in _RANGES:
         bounds = getattr(filters, low), getattr(filters, high)
         if None not in bounds and bounds[0] > bounds[1]:

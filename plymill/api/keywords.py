@@ -34,8 +34,8 @@ class GradeKeywords(TypedDict, total=False):
     min_rating: int | None
     max_rating: int | None
     speeds: Sequence[str] | None
-    since: datetime.date | str | None
-    until: datetime.date | str | None
+    since: datetime.date | str | int | None
+    until: datetime.date | str | int | None
     players: Sequence[str] | None
     rated: bool | None
     variants: Sequence[str] | None

@@ -1,33 +1,27 @@
 """The flags that choose games, shared by every command that does."""
 
-import calendar
-import contextlib
 import datetime
-import re
 from typing import Any, get_args
 
 import click
 
+from plymill.api.days import edge_day
 from plymill.cli.options import Count, stacked
+from plymill.schemas.errors import UsageError
 from plymill.schemas.selection import Speed, Variant
 
 
 class _Day(click.ParamType):  # type: ignore[type-arg]
-    """A day, or the first or last day of a month or year."""
-
     name = "date"
 
     def __init__(self, *, last: bool) -> None:
         self._last = last
 
     def convert(self, value: Any, param: Any, ctx: Any) -> datetime.date:
-        found = re.fullmatch(r"(\d{4})(?:[-.](\d\d?)(?:[-.](\d\d?))?)?", str(value))
-        with contextlib.suppress(ValueError):
-            if found:
-                year, month = int(found[1]), int(found[2] or (12 if self._last else 1))
-                edge = calendar.monthrange(year, month)[1] if self._last else 1
-                return datetime.date(year, month, int(found[3] or edge))
-        raise click.BadParameter(f"'{value}' is not a date. Write YYYY-MM-DD, YYYY-MM or YYYY.")
+        try:
+            return edge_day(str(value), last=self._last)
+        except UsageError as error:
+            raise click.BadParameter(str(error)) from None
 
 
 def _several(flag: str, name: str, words: tuple[str, ...], description: str) -> Any:

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 import plymill
 from plymill.api import grading
-from plymill.api.choices import AnalysisChoice
+from plymill.api.choices import AnalysisChoice, make_filters
 from plymill.api.execution import Execution
 from plymill.api.keywords import GradeKeywords
 from plymill.cli.main import plymill as root
@@ -106,3 +106,22 @@ def test_type_checkers_know_every_keyword_of_the_function():
 def test_a_seed_without_a_sample_is_refused(tmp_path):
     with pytest.raises(plymill.UsageError, match="--sample"):
         plymill.grade("a.pgn", tmp_path, seed=3)
+
+
+@pytest.mark.parametrize(
+    ("wrong", "cure"),
+    [
+        ({"speed": "blitz"}, "Did you mean `speeds`"),
+        ({"speeds": ["blitz", "blits"]}, "Choose from ultrabullet, bullet, blitz"),
+        ({"evals": "embeded"}, "Choose from engine, embedded"),
+        ({"since": "March"}, "Write YYYY-MM-DD"),
+    ],
+)
+def test_a_wrong_keyword_is_told_the_right_one(tmp_path, wrong, cure):
+    with pytest.raises(plymill.UsageError, match=cure):
+        plymill.grade("a.pgn", tmp_path, **wrong)
+
+
+def test_the_function_takes_a_month_or_a_year_as_the_flags_do():
+    filters = make_filters({"since": 2023, "until": "2024-02"})
+    assert (str(filters.since), str(filters.until)) == ("2023-01-01", "2024-02-29")
