@@ -3,8 +3,12 @@
 from collections.abc import Iterator
 
 from plymill.pipeline.report.numbers import counted
+from plymill.pipeline.statistics.jackknife import MIN_PLAYERS
 from plymill.pipeline.statistics.provenance import Provenance
 from plymill.pipeline.statistics.sample import Games, Seats
+
+_DOMINANT_SHARE = 0.1
+_PLAYERS_FOR_COVERAGE = 100  # measured by ops/benchmarks/coverage.py
 
 
 def caveats(provenance: Provenance, counts: Games, seats: Seats | None) -> Iterator[str]:
@@ -21,14 +25,16 @@ def caveats(provenance: Provenance, counts: Games, seats: Seats | None) -> Itera
     if seats and any(run.sample_by == "player" for run in provenance.runs):
         yield (
             f"The sample is by player. Figures per player use only the "
-            f"{counted(seats.sampled_players, 'sampled player')}, whose games are all here; "
-            "the other figures use their opponents too."
+            f"{counted(seats.sampled_players, 'sampled player')}; the other figures use their "
+            "opponents too."
         )
     if counts.has_subject and counts.games > 1:
         yield (
             "One player is in every game. The figures describe that player's games, both sides "
             "of them, and the intervals treat only the opponents as a sample."
         )
+    elif seats and seats.players >= MIN_PLAYERS:
+        yield from _few_players(counts, seats)
     if seats and (unscored := 2 * counts.games - seats.player_games):
         yield (
             f"{unscored:,} of {2 * counts.games:,} player-games are left out because a metric "
@@ -45,6 +51,19 @@ def caveats(provenance: Provenance, counts: Games, seats: Seats | None) -> Itera
         yield (
             f"Lichess lists faults in the data of {counted(counts.faulty_games, 'game')}; "
             "`games.flags` names them."
+        )
+
+
+def _few_players(counts: Games, seats: Seats) -> Iterator[str]:
+    if (share := seats.busiest_games / counts.games) >= _DOMINANT_SHARE:
+        yield (
+            f"One player is in {share:.0%} of the games. Intervals are wide where a few players "
+            "dominate; more players would narrow them, and more games of the same ones would not."
+        )
+    if seats.sampled_players < _PLAYERS_FOR_COVERAGE:
+        yield (
+            f"With only {counted(seats.sampled_players, 'player')} in the sample, intervals on "
+            "tracking rating, reliability and spread can be too narrow. Read them as 90%."
         )
 
 

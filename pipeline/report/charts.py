@@ -12,8 +12,19 @@ from matplotlib.figure import Figure as Canvas
 from plymill.pipeline.statistics.figures import Figure
 
 # Okabe and Ito's colours, which colour-blind readers tell apart; the markers serve in grey print.
-_COLORS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
-_MARKERS = "osD^vP"
+_COLORS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+_MARKERS = "osD^vPX"
+# A speed looks the same in every chart, whichever others have data.
+_SPEEDS = (
+    "bullet",
+    "blitz",
+    "rapid",
+    "classical",
+    "correspondence",
+    "ultrabullet",
+    "unknown speed",
+)
+_SPEED_LOOKS = {name: number for number, name in enumerate(_SPEEDS)}
 _INK, _FAINT = "#333333", "#e4e4e4"
 _INCHES = (4.0, 2.9)
 _LOOK = {
@@ -78,7 +89,8 @@ class Chart:
             values, lows, highs = (
                 self._scaled([*points.values()], e) for e in ("value", "low", "high")
             )
-            color = _COLORS[(number if len(self.series) > 1 else 1) % len(_COLORS)]
+            look = _SPEED_LOOKS.get(name, number if len(self.series) > 1 else 1)
+            color = _COLORS[look % len(_COLORS)]
             if self.bars:
                 axes.bar(spots_of, values, 0.24, color=color, label=name)
                 axes.vlines(spots_of, lows, highs, color=_INK, lw=1)
@@ -88,7 +100,7 @@ class Chart:
             axes.plot(
                 *((values, spots_of) if self.horizontal else (spots_of, values)),
                 color=color,
-                marker=_MARKERS[number % len(_MARKERS)],
+                marker=_MARKERS[look % len(_MARKERS) if name else 0],
                 markersize=4,
                 lw=0 if self.horizontal else 1.3,
                 label=name,

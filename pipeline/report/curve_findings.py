@@ -1,7 +1,15 @@
 """The findings of a calibration as sentences."""
 
 from plymill.pipeline.report.findings import Finding
-from plymill.pipeline.report.numbers import BRIER_GAIN, SLOPE, direction, level, size, subset
+from plymill.pipeline.report.numbers import (
+    BRIER_GAIN,
+    SLOPE,
+    counted,
+    direction,
+    level,
+    size,
+    subset,
+)
 from plymill.pipeline.statistics.bands import ALL
 from plymill.pipeline.statistics.calibration import Calibration
 from plymill.pipeline.statistics.jackknife import MIN_PLAYERS
@@ -36,18 +44,16 @@ def calibration_findings(calibration: Calibration) -> list[Finding]:
         for figure in slopes.where(statistic="held_out_brier_gain", split="rating")
         if figure.subset != ALL and not figure.note
     ]
-    if cells:
-        better = sorted((f for f in cells if direction(f) > 0), key=lambda f: -(f.low or 0))
+    groups = f"{counted(len(cells), 'group')} by speed and rating"
+    if better := sorted((f for f in cells if direction(f) > 0), key=lambda f: -(f.low or 0)):
         clearest = "; ".join(
             f"{subset(f)} at {level(f)}, {BRIER_GAIN.prose(f)} over {size(f)}" for f in better[:3]
         )
-        findings.append(
-            Finding(
-                f"A slope of its own beats the published one in {len(better)} of {len(cells)} "
-                "groups by speed and rating.",
-                f"The clearest gains on held-out games: {clearest}."
-                if better
-                else "No gain on held-out games has an interval above zero.",
-            )
-        )
+        claim = f"A slope of its own beats the published one in {len(better)} of {groups}."
+        chance = "Chance alone could pick out one group in forty."
+        findings.append(Finding(claim, f"The clearest held-out gains: {clearest}. {chance}"))
+    elif cells:
+        claim = "No rating band within a speed clearly gains from a slope of its own."
+        evidence = f"Of {groups} with enough data, none has a held-out gain clearly above zero."
+        findings.append(Finding(claim, evidence))
     return findings

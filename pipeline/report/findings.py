@@ -175,15 +175,14 @@ def _agreement(comparison: Comparison) -> Finding | None:
     )
     if not rho or rho.value is None:
         return None
-    degree = (
-        "closely" if abs(rho.value) >= 0.9 else "broadly" if abs(rho.value) >= 0.6 else "little"
-    )
+    strength = round(abs(rho.value), CORRELATION.decimals)  # as the reader sees it
+    degree = "closely" if strength >= 0.9 else "broadly" if strength >= 0.6 else "little"
     evidence = f"Their rank correlation is {CORRELATION.prose(rho)}, over {size(rho)}."
     if ends := _spread_at_median(comparison):
         low, high = ends
         evidence += (
-            f" At an ACPL of {level(low)}, which holds the median, the middle 80% of {size(low)} "
-            f"run from {SCORE.prose(low)} to {SCORE.prose(high)}."
+            f" At a typical ACPL of {level(low)}, the middle 80% of {rival.label} runs from "
+            f"{SCORE.prose(low)} to {SCORE.prose(high)}, over {size(low)}."
         )
     return Finding(
         f"ACPL and {rival.label} agree {degree} on how well a game was played.", evidence
@@ -256,7 +255,8 @@ def _equal_losses(comparison: Comparison) -> Finding | None:
         f"The same loss of one pawn scores {COUNT.value(even)} in a level position and "
         f"{COUNT.value(ahead)} when {level(ahead).replace('+', '')} pawns up.",
         f"The mean {method} {measure} of moves that lose about 100 centipawns is "
-        f"{SCORE.prose(even)} over {size(even)}, against {SCORE.prose(ahead)} over {ahead.n:,}.",
+        f"{SCORE.prose(even)} over {size(even)}, against {SCORE.prose(ahead)} over "
+        f"{size(ahead)}.",
     )
 
 
@@ -267,10 +267,10 @@ def _phases(comparison: Comparison) -> Finding | None:
     )
     if len(rates) < 2:
         return None
-    *earlier, last = (f"{PERCENT.value(rate)} in the {rate.level}" for rate in rates)
+    *earlier, last = (f"{PERCENT.value(rate)} of {rate.level} moves" for rate in rates)
     details = (f"{rate.level} {PERCENT.interval(rate)}% of {size(rate)}" for rate in rates)
     return Finding(
-        f"The share of moves that are blunders is {', '.join(earlier)} and {last}.",
+        f"Blunders are {', '.join(earlier)} and {last}.",
         f"The intervals, by {comparison.labeller}'s labels: {'; '.join(details)}.",
     )
 

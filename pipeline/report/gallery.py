@@ -41,9 +41,11 @@ def _chart(
     known = [figure for figure in every if not figure.note]
     shown = set(map(place, known))
     in_order = sorted(every, key=lambda figure: figure.level_low or 0)
-    places = [name for name in dict.fromkeys(map(place, in_order)) if name in shown]
-    if len(places) < 2:
+    if len(shown) < 2:
         return None
+    # A sparse place between two others stays on the axis, or they would pass for neighbours.
+    places = list(dict.fromkeys(map(place, in_order)))
+    places = places[min(map(places.index, shown)) : max(map(places.index, shown)) + 1]
     points: dict[str, dict[str, Figure]] = {}
     for figure in sorted(known, key=lambda figure: places.index(place(figure))):
         points.setdefault(series(figure), {})[place(figure)] = figure
@@ -66,6 +68,27 @@ def _player_charts(comparison: Comparison) -> Placed:
         looks = {"value_label": label, "scale": scale, "horizontal": True, "reference": (0, "")}
         return _chart(title, figures, place=metric, **looks)
 
+    yield (
+        "tracking",
+        _chart(
+            "Rating explained by a single game",
+            tables["tracking"].where(statistic="held_out_r2", subset=ALL, split=ALL),
+            place=metric,
+            value_label="Variance explained, held out (%)",
+            scale=100,
+            horizontal=True,
+        ),
+    )
+    yield (
+        "tracking",
+        lead(
+            "Each metric against ACPL, on the same games",
+            "tracking",
+            "held_out_r2",
+            "Points more than ACPL",
+            split=ALL,
+        ),
+    )
     explained = tables["tracking"].where(statistic="held_out_r2", subset=ALL, split="games")
     yield (
         "tracking",
@@ -77,16 +100,6 @@ def _player_charts(comparison: Comparison) -> Placed:
             place_label="Games of a player",
             scale=100,
             from_zero=True,
-        ),
-    )
-    yield (
-        "tracking",
-        lead(
-            "Each metric against ACPL, in a single game",
-            "tracking",
-            "held_out_r2",
-            "Variance explained, minus ACPL's",
-            split=ALL,
         ),
     )
     yield (
@@ -182,6 +195,7 @@ def _agreement_charts(comparison: Comparison) -> Placed:
                     (f for f in means if (f.subset != ALL) == (split == "rating")),
                     subset if split == "rating" else lambda _: "",
                     value_label=metric.label,
+                    place_label="Player's rating" if split == "rating" else "",
                     horizontal=split == "speed",
                 ),
             )
@@ -231,10 +245,10 @@ def _calibration_charts(calibration: Calibration) -> Placed:
             "Fitted slope by rating",
             (figure for figure in slopes if figure.subset != ALL),
             subset,
-            value_label="Slope per pawn",
-            scale=100,
+            value_label="Slope per centipawn",
+            place_label="Mean rating of the game",
             from_zero=True,
-            reference=(100 * calibration.method.curve.slope, "published"),
+            reference=(calibration.method.curve.slope, "published"),
         ),
     )
     yield (

@@ -75,9 +75,9 @@ def _player_sections(comparison: Comparison) -> list[Section]:
             "tracking",
             "Tracking rating",
             "Within a speed, a line from a metric's rank to rating is fitted on four fifths of the "
-            "players and tested on the rest, five times over. First for single games, then for a "
-            "player's mean over several, a player counting once at each speed. Correlations are "
-            "signed so that more is better.",
+            "players and tested on the rest, five times over. This is done for single games, then "
+            "for each player's mean over several, where a player counts once at each speed. "
+            "Correlations are signed so that more is better.",
             [
                 *contest("Variance in rating explained", "tracking", "held_out_r2", *shares),
                 summary(
@@ -122,7 +122,7 @@ def _agreement_sections(comparison: Comparison) -> list[Section]:
     def circumstance(figure: Figure) -> str:
         return f"{level(figure)} {'plies' if figure.split == 'plies' else 'decided'}"
 
-    correlations = {name: (name.title(), numbers.CORRELATION) for name in ("pearson", "spearman")}
+    correlations = {name: (name.title(), Style(3)) for name in ("pearson", "spearman")}
     spread = {name: (name, numbers.SCORE) for name in ("sd", "p10", "median", "p90")}
     opposed = {"opposite_verdicts": ("share", numbers.PERCENT)}
     gaps = {
@@ -148,7 +148,7 @@ def _agreement_sections(comparison: Comparison) -> list[Section]:
                 grid_of_statistics(
                     f"{rival.label} by ACPL",
                     tables["spread"].where(metric=rival.column),
-                    level,
+                    lambda figure: f"ACPL {level(figure)}",
                     spread,
                 )
             ],
@@ -208,7 +208,8 @@ def _move_sections(comparison: Comparison) -> list[Section]:
         Section(
             "phases",
             "Scores by phase",
-            "Each phase of Lichess's division is scored as a game of its own.",
+            "Each phase of Lichess's division is scored as a game of its own. A method that counts "
+            "none of a phase's moves gives it no score, so n may differ between the metrics.",
             [
                 _by_metric(
                     comparison, "Mean", tables["phases"].where(statistic="mean"), numbers.SCORE
@@ -225,8 +226,16 @@ def _move_sections(comparison: Comparison) -> list[Section]:
             "errors_by_clock",
             "Mistakes by time left",
             "By the seconds on the mover's clock before the move. Time runs short late in a game, "
-            "and in hard positions, so this proves no cause.",
-            [grid_of_statistics(share, tables["errors_by_clock"].where(**labelled), level, rates)],
+            "and in hard positions, so this proves no cause. The rates pool all speeds. The excess "
+            "is in points of blunder rate, against other moves at the same speed.",
+            [
+                grid_of_statistics(
+                    share,
+                    tables["errors_by_clock"].where(**labelled),
+                    lambda figure: f"{level(figure)} s",
+                    rates | {"blunder_rate_excess": ("blunder excess", numbers.POINTS)},
+                )
+            ],
         ),
         Section(
             "equal_losses",
@@ -235,7 +244,7 @@ def _move_sections(comparison: Comparison) -> list[Section]:
             "mover's eval in pawns before the move. ACPL counts them alike.",
             [
                 grid(
-                    f"Mean {method.name} {measure} of a move",
+                    f"Mean {method.name} {measure}",
                     losses,
                     level,
                     lambda figure: f"losing {figure.subset}",

@@ -14,6 +14,7 @@ from plymill.schemas.plaintext import printable
 
 WIDTH = 100
 _GAP = "  "
+_KEY = "Brackets and ± give 95% intervals, clustered by player."
 
 
 def terminal_text(
@@ -23,8 +24,7 @@ def terminal_text(
     sections: Sequence[Section],
     appendix: Sequence[str] = (),
 ) -> str:
-    key = "Brackets and ± give 95% intervals, clustered by player."
-    lines = [*_heading("Findings"), *_wrapped(scope(provenance)), key, ""]
+    lines = [*_heading("Findings"), *_wrapped(scope(provenance)), "", *_wrapped(_KEY), ""]
     for finding in findings:
         lines += [*_wrapped(finding.claim, "• "), *_wrapped(finding.evidence, "  "), ""]
     if caveats:

@@ -22,6 +22,7 @@ class Seats:
     player_games: int  # that every metric scores
     players: int
     sampled_players: int
+    busiest_games: int  # of the player who has the most
 
 
 def select_games(workspace: Workspace, snapshot: Snapshot, filters: Filters, seed: int) -> Games:

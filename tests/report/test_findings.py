@@ -30,7 +30,7 @@ def contest(rows, difference, each=(0.1, 0.05, 0.15)):
 def comparison(**figures):
     tables = {name: Table(name, tuple(figures.get(name, ())), "") for name in COMPARE_TABLES}
     methods = built_in_methods()
-    return Comparison(Seats(1234, 99, 99), metrics_of(methods), methods[0], tables, (), "", "")
+    return Comparison(Seats(1234, 99, 99, 20), metrics_of(methods), methods[0], tables, (), "", "")
 
 
 def findings(*estimates, **more):
@@ -74,7 +74,7 @@ def test_the_spread_is_quoted_at_the_median_acpl_not_in_the_fullest_band():
     ]
     rho = ROWS.of("spearman", "accuracy_lichess", SOME, "acpl")
     found = comparison_findings(comparison(correlations=[rho], spread=spread))[0]
-    assert "At an ACPL of 50–60" in found.evidence
+    assert "At a typical ACPL of 50–60" in found.evidence
 
 
 def test_every_phase_is_reported():
@@ -83,7 +83,7 @@ def test_every_phase_is_reported():
         for phase, r in enumerate((0.02, 0.07, 0.05))
     ]
     claim = comparison_findings(comparison(errors_by_phase=rates))[0].claim
-    assert "2.0% in the opening, 7.0% in the middlegame and 5.0% in the endgame" in claim
+    assert "2.0% of opening moves, 7.0% of middlegame moves and 5.0% of endgame" in claim
 
 
 def test_an_unknown_speed_and_an_unknown_month_each_keep_their_row():

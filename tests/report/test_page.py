@@ -73,7 +73,7 @@ def test_its_sql_runs_as_it_stands(browser, page, lake):
     assert len(sections) == 14
     with plymill.connect(lake) as connection:
         answers = [connection.sql(sql).fetchall() for sql in (sample, *sections)]
-    assert answers[0] == [(2000, league.PLAYERS, league.PLAYERS)]
+    assert answers[0][0][:3] == (2000, league.PLAYERS, league.PLAYERS)
     assert sum(map(bool, answers)) == 13  # two end on 50 games at a speed, which nobody has
 
 

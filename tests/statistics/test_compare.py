@@ -154,6 +154,12 @@ def test_the_terminal_leads_with_the_findings_in_100_columns(results):
     assert "embedded evals are self-selected" in text[: text.index("(--table")]
 
 
+def test_few_players_bring_a_warning_about_the_intervals(results):
+    (caveat,) = (caveat for caveat in results.caveats if "Read them as 90%" in caveat)
+    assert f"only {league.PLAYERS} players" in caveat
+    assert not any("dominate" in caveat for caveat in results.caveats)
+
+
 def test_the_terminal_names_all_that_chose_the_rows(lake):
     results = plymill.calibrate(lake, speeds=["blitz"], bots=False, seed=3, ply_games=1)
     (run,) = results.provenance["runs"]
@@ -257,6 +263,6 @@ def test_ctrl_c_during_a_query_is_an_interruption():
         with duckdb.connect() as connection, pytest.raises(KeyboardInterrupt):
             threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
             with explained_query_errors():
-                connection.sql("SELECT sum(hash(range)) FROM range(5_000_000_000)").fetchall()
+                connection.sql("SELECT sum(hash(range)) FROM range(400_000_000)").fetchall()
     finally:
         signal.signal(signal.SIGINT, previous)

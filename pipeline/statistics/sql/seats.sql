@@ -41,7 +41,8 @@ LEFT JOIN (
 WHERE {{ metrics | join(" IS NOT NULL AND ", "column") }} IS NOT NULL;
 
 SELECT
-    count(*) AS player_games,
-    count(DISTINCT player_key) AS players,
-    count(DISTINCT player_key) FILTER (is_sampled) AS sampled_players
-FROM seats;
+    coalesce(sum(games), 0)::BIGINT AS player_games,
+    count(*) AS players,
+    count(*) FILTER (is_sampled) AS sampled_players,
+    coalesce(max(games), 0) AS busiest_games
+FROM (SELECT count(*) AS games, bool_or(is_sampled) AS is_sampled FROM seats GROUP BY player_key);
