@@ -8,7 +8,8 @@ from plymill.pipeline.statistics.provenance import Provenance
 from plymill.pipeline.statistics.sample import Games, Seats
 
 _DOMINANT_SHARE = 0.1
-_PLAYERS_FOR_COVERAGE = 100  # measured by ops/benchmarks/coverage.py
+# In ops/benchmarks/coverage.py, some intervals fall short with 100 players and none with 500.
+_PLAYERS_FOR_COVERAGE = 200
 
 
 def caveats(provenance: Provenance, counts: Games, seats: Seats | None) -> Iterator[str]:
