@@ -75,7 +75,7 @@ def _sampling(provenance: Provenance) -> Iterator[str]:
             f"This pools {len(runs)} runs that chose their games differently, so it is no "
             f"sample of one population. Choose one with --run: {', '.join(r.run for r in runs)}."
         )
-    if any(r.limit and r.games + sum(r.rejected.values()) >= r.limit for r in runs):
+    if any(r.limit and r.games + sum(r.rejected_by_reason.values()) >= r.limit for r in runs):
         yield "A run took the first games of its dump with --limit. Those are no random sample."
     if unfinished := [run.run for run in runs if run.state != "complete"]:
         yield f"Run {', '.join(unfinished)} has not finished, so some of its games are missing."

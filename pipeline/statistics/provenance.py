@@ -34,8 +34,8 @@ class RunSource:
     seed: int
     limit: int | None
     seen: int
-    filtered: dict[str, int]
-    rejected: dict[str, int]
+    filtered_by_reason: dict[str, int]
+    rejected_by_reason: dict[str, int]
     games: int  # graded, by this run or before it
 
 
@@ -98,8 +98,8 @@ def _run_source(run: Run) -> RunSource:
         seed=selection.seed,
         limit=selection.limit,
         seen=tally.seen,
-        filtered=tally.filtered,
-        rejected=tally.rejected,
+        filtered_by_reason=tally.filtered,
+        rejected_by_reason=tally.rejected,
         games=tally.graded + tally.already_in_lake,
     )
 
