@@ -36,7 +36,7 @@ def describe(
         for x in columns:
             variance = ratio(cell.centred(f"{x}*{x}", x, x), cell["n"] - 1)
             yield rows.of("mean", x, cell.estimate(cell.mean(x)))
-            yield rows.of("sd", x, cell.skewed(np.sqrt(np.maximum(variance, 0))))
+            yield rows.of("sd", x, cell.skewed(np.sqrt(np.maximum(variance, 0)), least=0))
             histogram = histograms[subset, level, x]
             for name, share in QUANTILES.items():
                 yield rows.of(name, x, _quantile(cell, f"{x}<={name}", share, histogram))

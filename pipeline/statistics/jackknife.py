@@ -70,7 +70,9 @@ class Cell:
         value, margin = float(replicates[0]), math.prod(error)
         return Estimate(value, value - margin, value + margin)
 
-    def skewed(self, replicates: Replicates) -> Estimate:
+    def skewed(
+        self, replicates: Replicates, least: float = -math.inf, most: float = math.inf
+    ) -> Estimate:
         """For a statistic made of squares, with the interval lengthened where it would miss.
 
         A sample that lacks extreme players has both a low value and a small error, so a centred
@@ -87,7 +89,8 @@ class Cell:
         # The first term of the studentised statistic's Cornish-Fisher expansion.
         lean, margin = float(skewness * (2 * t * t + 1) / 6 * deviation - bias), t * deviation
         lean = min(max(lean, -margin), margin)
-        return Estimate(value, value - margin + min(lean, 0), value + margin + max(lean, 0))
+        low, high = value - margin + min(lean, 0), value + margin + max(lean, 0)
+        return Estimate(value, max(low, least), min(high, most))
 
     def correlation(self, replicates: Replicates) -> Estimate:
         """On Fisher's scale, which keeps the interval between -1 and 1."""

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -69,8 +70,8 @@ def _figures(rows: Figure, speeds: Sequence[Folds], metrics: Sequence[Metric]) -
         errors, baseline_errors, tested = _held_out_errors(speeds, rank_term(metric.column))
         explained[metric.column] = 1 - ratio(errors, baseline_errors)
         missed[metric.column] = np.sqrt(np.maximum(ratio(errors, tested), 0))
-    yield from with_differences(rows, "held_out_r2", cell, explained, cell.skewed)
-    yield from with_differences(rows, "held_out_rmse", cell, missed, cell.skewed)
+    yield from with_differences(rows, "held_out_r2", cell, explained, partial(cell.skewed, most=1))
+    yield from with_differences(rows, "held_out_rmse", cell, missed, partial(cell.skewed, least=0))
     yield from with_differences(rows, "pearson", cell, pearson, cell.correlation)
     yield from with_differences(rows, "spearman", cell, spearman, cell.correlation)
 

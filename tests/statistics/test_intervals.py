@@ -102,6 +102,17 @@ def test_a_variance_is_covered_where_a_centred_interval_falls_short():
     assert np.mean(centred) < 0.925 < 0.935 < np.mean(skewed) < 0.97
 
 
+def test_an_interval_stays_within_what_its_statistic_can_be():
+    workspace = seated(*simulate(Design(games=100, players=100), seed=0))
+    (cell,) = workspace.cells(
+        "products", source="seats", keys="speed", terms=["acpl"], products=[]
+    ).values()
+    replicates = cell.mean("acpl") - cell.mean("acpl")[0] + 0.5
+    free, held = cell.skewed(replicates), cell.skewed(replicates, least=0, most=1)
+    assert free.low < 0 < 1 < free.high
+    assert held == Estimate(0.5, 0, 1)
+
+
 @pytest.mark.parametrize("design", [Design(300, 60), Design(400, 600, unevenness=1.0, sampled=60)])
 def test_95_of_100_intervals_cover_where_naive_ones_do_not(design):
     """Each study poses as a month, so that one query does them all."""
