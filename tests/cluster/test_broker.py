@@ -67,7 +67,7 @@ def test_frozen_broker_is_reported_instead_of_awaited(cluster):
 
 def test_wrong_or_missing_password_is_named(cluster, cli):
     guarded = cluster.another_redis("--requirepass", PASSWORD)
-    with pytest.raises(PlymillError, match="needs a password. Put `:PASSWORD@`"):
+    with pytest.raises(PlymillError, match=r"needs a password. Put `:PASSWORD@`"):
         check_broker(guarded.url)
     wrong = guarded.url.replace("//", "//:not-s3cret@")
     done = cli("worker", "--lake", cluster.lake, "--broker", wrong, expect=1)

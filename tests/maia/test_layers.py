@@ -128,7 +128,8 @@ def test_maia_is_asked_at_the_opponents_rating_with_the_games_history(built):
 
 
 def test_chess960_has_lines_but_no_word_from_maia(built):
-    columns = "best_san IS NULL, maia_model, findability, temptation, instructiveness, maia_tags, is_drill"
+    columns = "best_san IS NULL, maia_model, findability, temptation, instructiveness, "
+    columns += "maia_tags, is_drill"
     sql = f"SELECT DISTINCT {columns} FROM errors WHERE game_id = '{CHESS960}' AND NOT is_cleared"
     assert query(built.layered, sql) == [(False, *[None] * 6)]
 
