@@ -3,7 +3,6 @@
 #   echo "REDIS_PASSWORD=$(openssl rand -hex 24)" > .env && mkdir -p dumps
 #   docker compose up --detach --scale worker=8     # one core each
 #   docker compose run --rm nightly                 # by hand, or from cron
-name: plymill
 
 x-plymill: &plymill
   build:
@@ -13,9 +12,7 @@ x-plymill: &plymill
     PLYMILL_BROKER: redis://:${REDIS_PASSWORD:?put REDIS_PASSWORD in .env}@redis:6379/0
     PLYMILL_LAKE: ${LAKE:-/var/lib/plymill/lake}
     PLYMILL_LOG_FORMAT: json
-  env_file:
-    - path: .env # AWS_* for a lake on S3, and any other PLYMILL_* setting
-      required: false
+  env_file: .env # also AWS_* for a lake on S3, and any other PLYMILL_* setting
   volumes:
     - data:/var/lib/plymill
     - ${DUMPS:-./dumps}:/srv/dumps:ro

@@ -8,6 +8,7 @@ PATH="$PATH:/usr/games:$HOME/.local/bin:$PWD/.tools/bin"
 python=${PYTHON:-python3}
 
 have() { command -v "$1" >/dev/null 2>&1; }
+is_debian() { grep -qx 'ID=debian' /etc/os-release 2>/dev/null; }
 
 ask_for() {
     printf 'plymill needs software that it may not install itself. Run this, then try again:\n\n    %s\n\n' "$1" >&2
@@ -62,9 +63,13 @@ own_browser=
 if [ "$purpose" = test ]; then
     have redis-server || need redis-server redis
     have openssl || need openssl openssl
+    # It only checks docker-compose.yml, and needs no Docker engine. Elsewhere that test skips.
+    if is_debian && ! have docker-compose && ! docker compose version >/dev/null 2>&1; then
+        need docker-compose ""
+    fi
     if ! have chromium && ! have google-chrome; then
         # Only Debian packages Chromium plainly; Ubuntu's is a snap. Elsewhere Playwright brings one.
-        if grep -qx 'ID=debian' /etc/os-release 2>/dev/null; then
+        if is_debian; then
             need "chromium fonts-dejavu-core" ""
         else
             own_browser=yes

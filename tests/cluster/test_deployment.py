@@ -56,15 +56,33 @@ def assert_one_good_night(worker, nightly, relocate):
     assert PASSWORD not in worker.log + nightly.log + nightly.output
 
 
-def test_compose_accepts_the_file_only_with_a_password(tmp_path):
-    program = ["docker-compose"] if shutil.which("docker-compose") else ["docker", "compose"]
-    if not shutil.which(program[0]):
-        pytest.skip("neither docker nor docker-compose is on PATH")
-    command = [*program, "-f", COMPOSE, "--env-file", os.devnull, "--profile", "*", "config", "-q"]
-    subprocess.run(command, env=os.environ | {"REDIS_PASSWORD": PASSWORD}, check=True)
-    refused = subprocess.run(command, env=os.environ | {"REDIS_PASSWORD": ""}, capture_output=True)
+@pytest.fixture
+def compose():
+    """Docker's client can be there without its Compose plugin."""
+    for program in (["docker-compose"], ["docker", "compose"]):
+        if shutil.which(program[0]):
+            help_page = subprocess.run([*program, "--help"], capture_output=True, text=True)
+            if "--profile" in help_page.stdout:
+                return program
+    pytest.skip("Docker Compose is not installed")
+
+
+def test_compose_accepts_the_file_only_with_a_password(compose, tmp_path):
+    shutil.copy(COMPOSE, tmp_path)
+
+    def config(settings):
+        (tmp_path / ".env").write_text(settings)
+        command = [*compose, "--profile", "nightly", "config"]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+
+    accepted = config(f"REDIS_PASSWORD={PASSWORD}\nAWS_DEFAULT_REGION=eu-north-1\n")
+    assert accepted.returncode == 0, accepted.stderr
+    environment = yaml.safe_load(accepted.stdout)["services"]["nightly"]["environment"]
+    assert environment["PLYMILL_BROKER"] == f"redis://:{PASSWORD}@redis:6379/0"
+    assert environment["AWS_DEFAULT_REGION"] == "eu-north-1"
+    refused = config("")
     assert refused.returncode != 0
-    assert b"put REDIS_PASSWORD in .env" in refused.stderr
+    assert "put REDIS_PASSWORD in .env" in refused.stderr
 
 
 def test_compose_publishes_no_port_and_the_image_is_not_root():

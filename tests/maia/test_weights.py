@@ -129,5 +129,5 @@ def test_a_file_that_changes_during_a_run_is_refused(mirror):
 
 def test_without_the_extra_the_message_names_it(mirror, monkeypatch):
     monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
-    with pytest.raises(PlymillError, match=r"plymill\[maia\]"):
+    with pytest.raises(PlymillError, match=r"pip install '\.\[maia\]'"):
         find_weights(mirror)
