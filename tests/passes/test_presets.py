@@ -11,8 +11,8 @@ ENGINE = EngineIdentity("Stockfish 15.1", "nn-ad9b42354671.nnue", "621eba6e5c05"
     ("choice", "name"),
     [
         ({"preset": "quick"}, "stockfish-15.1-quick-0bea64a6"),
-        ({}, "stockfish-15.1-standard-5469f30a"),
-        ({"preset": "deep"}, "stockfish-15.1-deep-637c9722"),
+        ({}, "stockfish-15.1-standard-cf1b7333"),
+        ({"preset": "deep"}, "stockfish-15.1-deep-12275955"),
         ({"nodes": 5000}, "stockfish-15.1-nodes-5000-d4a36c8a"),
         ({"depth": 12}, "stockfish-15.1-depth-12-0dc90d9a"),
     ],

@@ -50,6 +50,22 @@ def test_a_score_is_steadied_by_the_depth_before():
 
 
 @pytest.mark.parametrize(
+    ("preset", "now", "before", "depth_before", "expected"),
+    [
+        ("standard", 300, 0, 13, 200),
+        ("standard", 300, 0, 9, 253),  # 0.5 / 1.28 ** 4 against 1
+        ("standard", 300, "#5", 13, 300),
+        ("standard", "#5", 300, 13, "#5"),
+        ("quick", 300, 0, 13, 300),
+    ],
+)
+def test_the_previous_pass_counts_by_its_depth(preset, now, before, depth_before, expected):
+    game = Game("game", chess.STARTING_FEN, False, (), frozenset(), decisive=False)
+    finding = Finding(score(now), OTHER, 13, replaced=Finding(score(before), OTHER, depth_before))
+    assert reconcile(game, [finding], PRESETS[preset]) == [score(expected)]
+
+
+@pytest.mark.parametrize(
     ("values", "bests", "expected"),
     [
         ([300, "#2"], [OTHER], ["#3", "#2"]),  # the move proves a mate that the search missed

@@ -54,12 +54,13 @@ class Finding:
     depth: int = 0
     nodes: int = 0  # of all its searches
     earlier: tuple[WhiteScore, ...] = ()  # the same search's scores at lower depths, last first
+    replaced: "Finding | None" = None  # what an earlier pass found
 
     @classmethod
-    def of(cls, result: SearchResult, nodes_before: int = 0) -> "Finding":
+    def of(cls, result: SearchResult, replaced: "Finding | None" = None) -> "Finding":
         best = result.best
-        nodes = nodes_before + result.nodes
-        return cls(best.score, best.moves[0], best.depth, nodes, result.earlier)
+        nodes = result.nodes + (replaced.nodes if replaced else 0)
+        return cls(best.score, best.moves[0], best.depth, nodes, result.earlier, replaced)
 
 
 @dataclass(frozen=True)

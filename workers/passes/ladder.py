@@ -73,8 +73,8 @@ class _Climb:
 
     def _search(self, stop: int, limit: Limit) -> None:
         result = self._engine.search(self._game.position(self._stops[stop]), limit)
-        spent = self._found[stop].finding.nodes if stop in self._found else 0
-        self._note(stop, Finding.of(result, spent))
+        replaced = self._found[stop].finding if stop in self._found else None
+        self._note(stop, Finding.of(result, replaced))
 
     def _stake(self, stop: int) -> float:
         """Roughly how many points of win percent depend on a position's score being right."""

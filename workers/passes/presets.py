@@ -29,9 +29,11 @@ class Rung(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class Blending(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """How much other scores count in a position's eval, against 1 for its own raw score."""
 
-    after_best_move: float
+    after_best_move: float = 0.6
     after_gain: float = 3.0
     previous_depth: float = 0.5
+    # The search of an earlier pass. Unset, it counts for nothing and is no part of the name.
+    previous_pass: float | msgspec.UnsetType = msgspec.UNSET
     # Each ply of depth multiplies a score's weight by this: the square root of its cost in nodes.
     per_depth: float = 1.28
     # Depths past this come from trivial positions, and tell nothing more.
@@ -61,13 +63,13 @@ PRESETS = {
     "quick": Ladder(
         scan=Limit(depth=7, nodes=4_000),
         rungs=(Rung(Limit(depth=10, nodes=4_500), 4.0), Rung(Limit(depth=13, nodes=20_000), 11.0)),
-        blending=Blending(after_best_move=0.6),
+        blending=Blending(),
         stake_per_cp=0.0,
     ),
     "standard": Ladder(
         scan=Limit(depth=9, nodes=16_000),
         rungs=(Rung(Limit(depth=13, nodes=19_000), 3.5), Rung(Limit(depth=16, nodes=85_000), 10.5)),
-        blending=Blending(after_best_move=0.2),
+        blending=Blending(previous_pass=0.5),
         stake_per_cp=0.06,
     ),
     "deep": Ladder(
@@ -76,7 +78,7 @@ PRESETS = {
             Rung(Limit(depth=18, nodes=220_000), 3.0),
             Rung(Limit(depth=22, nodes=750_000), 10.0),
         ),
-        blending=Blending(after_best_move=0.2),
+        blending=Blending(previous_pass=0.5),
         stake_per_cp=0.06,
         hash_megabytes=64,
     ),

@@ -4,9 +4,11 @@ A move cannot improve the mover's position, and the best move leaves it as it is
 this only ever lowers accuracy, because losses count and gains do not.
 """
 
+import msgspec
+
 from plymill.workers.engine.search import WhiteScore
 from plymill.workers.passes.game import Finding, Game
-from plymill.workers.passes.presets import Ladder
+from plymill.workers.passes.presets import Blending, Ladder
 
 
 def steadied(finding: Finding, plan: Ladder) -> WhiteScore:
@@ -19,11 +21,23 @@ def steadied(finding: Finding, plan: Ladder) -> WhiteScore:
 
 def reconcile(game: Game, findings: list[Finding], plan: Ladder) -> list[WhiteScore]:
     """The eval of each position."""
-    evals = [steadied(finding, plan) for finding in findings]
+    evals = [_with_previous_pass(finding, plan) for finding in findings]
     _carry_mates_forward(game, findings, evals)
     for index in reversed(range(len(game.moves))):
         evals[index] = _with_hindsight(game, index, findings, evals, plan)
     return evals
+
+
+def _with_previous_pass(finding: Finding, plan: Ladder) -> WhiteScore:
+    """Two searches of one position err differently, so the shallower one still tells something."""
+    score, blending = steadied(finding, plan), plan.blending
+    if finding.replaced is None or blending.previous_pass is msgspec.UNSET:
+        return score
+    previous = steadied(finding.replaced, plan)
+    if score.cp is None or previous.cp is None:
+        return score
+    weight = blending.previous_pass * _relative_weight(finding.replaced, finding, blending)
+    return _blend(score.cp, previous.cp, weight)
 
 
 def _carry_mates_forward(game: Game, findings: list[Finding], evals: list[WhiteScore]) -> None:
@@ -55,11 +69,16 @@ def _with_hindsight(
     if earlier == later or not (gained or game.moves[index] == findings[index].best_move):
         return before
     blending = plan.blending
+    weight = blending.after_gain if gained else blending.after_best_move
+    weight *= _relative_weight(findings[index + 1], findings[index], blending)
+    return _blend(earlier, later, weight)
+
+
+def _relative_weight(finding: Finding, other: Finding, blending: Blending) -> float:
     # A score that the rules settle has depth 0, and is as sure as any.
     full = blending.full_depth
-    depths = [min(finding.depth, full) or full for finding in findings[index : index + 2]]
-    weight = blending.after_gain if gained else blending.after_best_move
-    return _blend(earlier, later, weight * blending.per_depth ** (depths[1] - depths[0]))
+    depth, other_depth = (min(each.depth, full) or full for each in (finding, other))
+    return blending.per_depth ** (depth - other_depth)
 
 
 def _blend(cp: int, other_cp: int, weight: float) -> WhiteScore:
