@@ -5,8 +5,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import boto3
 import hypothesis
 import pytest
+from moto.server import ThreadedMotoServer
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -61,3 +63,24 @@ def sample_lake(cli, tmp_path_factory):
     lake = tmp_path_factory.mktemp("sample") / "lake"
     cli("grade", SAMPLE, "--lake", lake, "--nodes", 2000)
     return lake
+
+
+@pytest.fixture(scope="module")
+def s3():
+    """A client of a mock server with one empty bucket, `chess`."""
+    server = ThreadedMotoServer(ip_address="127.0.0.1", port=0, verbose=False)
+    server.start()
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("AWS_")]:
+            patch.delenv(name)
+        patch.setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:{1}".format(*server.get_host_and_port()))
+        patch.setenv("AWS_ACCESS_KEY_ID", "test")
+        patch.setenv("AWS_SECRET_ACCESS_KEY", "test")
+        patch.setenv("AWS_DEFAULT_REGION", "us-east-1")
+        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
+        client = boto3.client("s3")
+        client.create_bucket(Bucket="chess")
+        yield client
+        # All of a process's mock servers share their buckets.
+        boto3.resource("s3").Bucket("chess").objects.delete()
+    server.stop()

@@ -7,7 +7,6 @@ import pytest
 
 from ops.loopback import rows_of
 from tests.cluster.runs import assert_undisturbed, finish, grade, tasks_started
-from tests.lake.test_s3 import s3  # noqa: F401
 
 FRAMES = 6
 

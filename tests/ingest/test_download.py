@@ -8,7 +8,6 @@ import pytest
 from plymill.pipeline.ingest import remote
 from plymill.pipeline.ingest.dumps import find_dumps
 from tests.ingest.reading import month, pzstd, read, scan
-from tests.lake.test_s3 import s3  # noqa: F401 (a fixture)
 
 MONTH = month(1500)
 
@@ -104,7 +103,7 @@ def test_an_interrupted_copy_is_carried_on(server):
     assert int(server.requests[-1]["Range"][6:-1]) > 200_000
 
 
-def test_an_s3_object_is_a_dump_that_can_be_resumed(s3):  # noqa: F811
+def test_an_s3_object_is_a_dump_that_can_be_resumed(s3):
     s3.put_object(Bucket="chess", Key="drop/month.pgn.zst", Body=pzstd(MONTH, 50_000))
     first = scan("s3://chess/drop/month.pgn.zst", limit=1000)
     end = first.segments[-1].end

@@ -1,9 +1,6 @@
 import json
-import os
 
-import boto3
 import pytest
-from moto.server import ThreadedMotoServer
 
 import plymill
 from plymill.pipeline.ingest.dumps import find_dumps
@@ -12,24 +9,6 @@ from plymill.pipeline.nightly.sources import Source
 from tests.dumps import dump, game
 
 TABLES = ("games", "plies", "run_games", "rejects", "player_games")
-
-
-@pytest.fixture(scope="module")
-def s3():
-    server = ThreadedMotoServer(ip_address="127.0.0.1", port=0, verbose=False)
-    server.start()
-    with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith("AWS_")]:
-            patch.delenv(name)
-        patch.setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:{1}".format(*server.get_host_and_port()))
-        patch.setenv("AWS_ACCESS_KEY_ID", "test")
-        patch.setenv("AWS_SECRET_ACCESS_KEY", "test")
-        patch.setenv("AWS_DEFAULT_REGION", "us-east-1")
-        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-        client = boto3.client("s3")
-        client.create_bucket(Bucket="chess")
-        yield client
-    server.stop()
 
 
 def everything(lake):
