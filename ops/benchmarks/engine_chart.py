@@ -57,7 +57,7 @@ def _panel(axes: Axes, costs: dict[str, float], points: dict[str, list[float]]) 
         for name in drawn:
             _, low, high = points[name]
             axes.vlines(costs[name], low, high, color=color, alpha=0.4, linewidth=2)
-            side = 1 if marker == "s" else -1
+            side = 1 if marker == "s" or name == "deep" else -1
             axes.annotate(
                 name.replace("-", " "),
                 (costs[name], high),
