@@ -20,7 +20,7 @@ def main() -> None:
         measure([*PLYMILL, "compact", "--lake", copy])
         state = Lake.open(copy).state
     for analysis in state.analyses:
-        parts = [part for part in state.parts() if part.games.analysis == analysis]
+        parts = state.parts(analysis)
         plies = sum(part.plies.rows for part in parts)
         own = sum(part.plies.size for part in parts)
         whole = sum(file.size for part in parts for file in part.files)
