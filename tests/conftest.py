@@ -5,10 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-import boto3
 import hypothesis
 import pytest
-from moto.server import ThreadedMotoServer
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -68,6 +66,10 @@ def sample_lake(cli, tmp_path_factory):
 @pytest.fixture(scope="module")
 def s3():
     """A client of a mock server with one empty bucket, `chess`."""
+    # Here, so that a run without S3 tests does not pay for these slow imports.
+    import boto3
+    from moto.server import ThreadedMotoServer
+
     server = ThreadedMotoServer(ip_address="127.0.0.1", port=0, verbose=False)
     server.start()
     with pytest.MonkeyPatch.context() as patch:
