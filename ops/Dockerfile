@@ -1,5 +1,5 @@
 # From the repository's root: docker build --file ops/Dockerfile --tag plymill .
-# The Debian release fixes the Stockfish version (15.1 in bookworm), and so the analysis.
+# New analyses use Stockfish 17.1. Debian's own (15.1 in bookworm) serves those that it began.
 ARG BASE=python:3.12-slim-bookworm
 
 FROM ${BASE} AS build
@@ -12,13 +12,19 @@ RUN uv sync --frozen --no-dev --no-install-project ${EXTRAS}
 COPY . .
 RUN uv sync --frozen --no-dev --no-editable ${EXTRAS}
 
+# In a stage of its own, with builds for older CPUs too: the image may run on another host.
+FROM build AS engines
+RUN apt-get update && apt-get install --yes --no-install-recommends g++ make
+RUN /opt/plymill/bin/plymill engine install --portable --dir /opt/engines
+
 FROM ${BASE}
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends stockfish \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --create-home --home-dir /var/lib/plymill plymill
 COPY --from=build /opt/plymill /opt/plymill
-ENV PATH=/opt/plymill/bin:$PATH
+COPY --from=engines /opt/engines /opt/engines
+ENV PATH=/opt/plymill/bin:$PATH PLYMILL_ENGINE_DIR=/opt/engines
 USER 10001
 WORKDIR /var/lib/plymill
 ENTRYPOINT ["plymill"]

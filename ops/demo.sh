@@ -6,7 +6,7 @@ case $DUMP in "~/"*) DUMP="$HOME/${DUMP#"~/"}" ;; esac
 
 # A damaged file still has its whole games graded, so go on and show those.
 status=0
-summary=$(plymill grade --lake "$LAKE" -- "$DUMP") || status=$?
+summary=$(plymill grade --lake "$LAKE" --preset fine -- "$DUMP") || status=$?
 run=$(printf '%s\n' "$summary" | sed -n 's/^Run \([0-9a-f]*\) .*/\1/p')
 [ -n "$run" ] || exit "$status"
 

@@ -83,7 +83,7 @@ start with `_`, and the schema `stored`, are internal. So are the columns marked
 later release may change or drop them. [methods.md](methods.md) has the formulas.
 
 ```python
-connection = plymill.connect("lake", analysis="quick", memory_limit="2GB")
+connection = plymill.connect("lake", analysis="bulk", memory_limit="2GB")
 connection.sql("SELECT speed, avg(accuracy_lichess) FROM player_games GROUP BY ALL").show()
 ```
 

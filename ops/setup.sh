@@ -62,6 +62,10 @@ have uv || "$python" -c 'import ensurepip' 2>/dev/null || need "python3-venv ca-
 own_browser=
 if [ "$purpose" = test ]; then
     have redis-server || need redis-server redis
+    # One test compiles Stockfish, as `plymill engine install` does there.
+    if is_debian && ! have g++; then
+        need g++ ""
+    fi
     have openssl || need openssl openssl
     # It only checks docker-compose.yml, and needs no Docker engine. Elsewhere that test skips.
     if is_debian && ! have docker-compose && ! docker compose version >/dev/null 2>&1; then

@@ -12,6 +12,11 @@ def digest(value: object, length: int) -> str:
     return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()[:length]
 
 
+def slug(engine_name: str) -> str:
+    """Safe in a file's name."""
+    return re.sub(r"[^a-z0-9.]+", "-", engine_name.lower())[:40].strip("-.") or "engine"
+
+
 class EngineIdentity(msgspec.Struct, frozen=True):
     """What makes two engines search alike. Builds of one version for different CPUs are equal."""
 
@@ -34,8 +39,13 @@ class Analysis(msgspec.Struct, frozen=True):
     @classmethod
     def of_engine(cls, engine: EngineIdentity, label: str, settings: dict[str, Any]) -> Self:
         """Name an analysis readably, such as `stockfish-15.1-quick-3fa2c1d0`."""
-        readable = re.sub(r"[^a-z0-9.]+", "-", engine.name.lower())[:40].strip("-.") or "engine"
-        return cls(f"{readable}-{label}-{digest([engine, settings], 8)}", engine, settings)
+        return cls(f"{slug(engine.name)}-{label}-{digest([engine, settings], 8)}", engine, settings)
+
+    @property
+    def shown_settings(self) -> dict[str, Any]:
+        """The settings with a digest in place of a model, which is 40 kB of weights."""
+        model = self.settings.get("model")
+        return self.settings | {"model": digest(model, 12)} if model else self.settings
 
 
 EMBEDDED = Analysis("embedded", None, {})

@@ -17,3 +17,8 @@ def user_path(given: str | os.PathLike[str]) -> Path:
         user = text[1:].partition("/")[0]
         cure = f"Did you mean ~/{text[1:]}?" if user else "Set HOME."
         raise UsageError(f"{text} is in a home folder that this host lacks. {cure}") from None
+
+
+def data_folder() -> Path:
+    """Where plymill keeps what it downloads or builds for this user."""
+    return Path(os.environ.get("XDG_DATA_HOME") or user_path("~/.local/share"), "plymill")

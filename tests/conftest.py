@@ -15,6 +15,8 @@ hypothesis.settings.load_profile("seeded")
 for name in [name for name in os.environ if name.startswith("PLYMILL_")]:
     if name != "PLYMILL_TEST_DATA":
         del os.environ[name]
+# Nor must an engine that the developer has installed.
+os.environ["PLYMILL_ENGINE_DIR"] = str(Path(__file__).with_name("no-engines"))
 
 # A shell starts background jobs with Ctrl-C ignored, which the commands under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)

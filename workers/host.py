@@ -11,6 +11,7 @@ class HostSettings(msgspec.Struct, frozen=True):
     dump_root: str | None = None
     reads_any_dump: bool = False  # only for the coordinator's own child processes
     maia_weights: str | None = None
+    engines: dict[str, str] = {}  # paths by identity, for the tasks that `engine` does not fit
 
 
 def core_count() -> int:

@@ -5,12 +5,15 @@ import time
 from pathlib import Path
 from typing import assert_never
 
+import msgspec
 import pyarrow as pa
 
 from plymill.pipeline.coordinator.executor import Outcome, Report
 from plymill.pipeline.lake.staging import Desk, Parcel
 from plymill.pipeline.lake.store import open_store
+from plymill.schemas.analysis import Analysis, EngineIdentity
 from plymill.schemas.errors import PlymillError
+from plymill.schemas.layers import LinesSettings
 from plymill.schemas.tasks import GradeTask, LayerTask, Receipt, ScanTask, Task, TaskRef
 from plymill.workers.engine.uci import Engine
 from plymill.workers.host import HostSettings
@@ -19,13 +22,13 @@ log = logging.getLogger(__name__)
 
 
 class TaskRunner:
-    """Runs tasks one after another on one core, keeping its engine between them."""
+    """Runs tasks one after another on one core, keeping an engine running between them."""
 
     def __init__(self, host: HostSettings) -> None:
         pa.set_cpu_count(1)
         self._host = host
         self._store = open_store(host.lake)
-        self._engine = Engine(host.engine) if host.engine else None
+        self._engine: Engine | None = None
 
     def run(self, ref: TaskRef) -> Report:
         """Safe to call twice for one task, at once or in turn: both give the same rows."""
@@ -51,11 +54,26 @@ class TaskRunner:
 
     def _perform(self, parcel: Parcel) -> Parcel:
         task = parcel.task()
+        self._switch_engine(task)
         started, own_cpu, engine_cpu = time.monotonic(), time.process_time(), self._engine_cpu()
         tables = self._tables(task, parcel.tables())
         engine_cpu = self._engine_cpu() - engine_cpu
         cpu = time.process_time() - own_cpu + engine_cpu
         return Parcel.pack(Receipt(task, time.monotonic() - started, cpu, engine_cpu), tables)
+
+    def _switch_engine(self, task: Task) -> None:
+        """One runs at a time, since each holds its network in memory."""
+        match task:
+            case GradeTask(Analysis(engine=EngineIdentity() as needed)):
+                pass
+            case LayerTask(layer=layer) if layer.kind == LinesSettings.kind:
+                needed = msgspec.convert(layer.settings["engine"], EngineIdentity)
+            case _:
+                return
+        path = self._host.engines.get(str(needed), self._host.engine)
+        if path and not (self._engine and self._engine.path == path):
+            self.close()
+            self._engine = Engine(path)
 
     def _tables(self, task: Task, given: dict[str, pa.Table]) -> dict[str, pa.Table]:
         # Imported as needed, so that a process that only scans never loads DuckDB.

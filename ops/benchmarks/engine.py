@@ -1,8 +1,11 @@
 """Fidelity against cost: the presets and a fixed-depth python-chess script, side by side.
 
-    python -m ops.benchmarks.engine compare DUMP_WITH_EVALS.pgn FOLDER --skip 125 --games 125
+    python -m ops.benchmarks.engine compare DUMP_WITH_EVALS.pgn FOLDER --jobs 2
     python -m ops.benchmarks.engine report FOLDER --chart docs/images/fidelity-cost.svg
     python -m ops.benchmarks.engine scaling DUMP.pgn
+
+A contender is a preset or the script's `depth-N`. It runs on the engine of `plymill engine
+install`, or with the suffix `.system` on the system's Stockfish.
 
 `compare` takes turns among the contenders, block by block, so that a busy machine slows them
 alike. Finished blocks are kept in FOLDER: run it again to resume. `scaling` needs two idle cores.
@@ -16,30 +19,29 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from ops.benchmarks.engine_report import BASELINES, PRESETS, Block, report
+from ops.benchmarks.engine_report import CONTENDERS, Block, report
 from ops.benchmarks.measure import PLYMILL, hardware, measure
-from plymill.workers.engine.identity import find_engine
+from plymill.workers.engine.discovery import find_engine, find_engines
 
 
 def split_games(dump: Path) -> list[str]:
     return re.split(r"(?m)^(?=\[Event )", dump.read_text())[1:]
 
 
-def run_block(block: Block, games: list[str], engine: str) -> None:
+def run_block(block: Block, games: list[str], engines: dict[bool, str]) -> None:
     if block.receipt.exists():
         return
     shutil.rmtree(block.folder, ignore_errors=True)  # half a block's CPU time is unknown
     block.folder.mkdir(parents=True)
     block.pgn.write_text("".join(games))
-    if block.contender in BASELINES:
+    engine = engines[block.contender.endswith(".system")]
+    if block.script_depth:
         script = (PLYMILL[0], "-m", "ops.benchmarks.engine_baseline")
-        measured = measure([*script, block.pgn, engine, BASELINES[block.contender]])
+        measured = measure([*script, block.pgn, engine, block.script_depth])
         block.positions.write_text(measured.output)
         inside = None
     else:
-        way = (
-            ("--preset", block.contender) if block.contender in PRESETS else ("--evals", "embedded")
-        )
+        way = ("--evals" if block.search == "embedded" else "--preset", block.search)
         flags = ("--lake", block.lake, "--engine", engine, "--jobs", 1, "--json")
         measured = measure([*PLYMILL, "grade", block.pgn, *way, *flags])
         inside = json.loads(measured.output)["engine_cpu_seconds"]
@@ -58,14 +60,14 @@ def compare(given: argparse.Namespace) -> None:
     work = [
         (Block(given.folder, contender, first), games[first : first + given.block])
         for first in range(0, len(games), given.block)
-        for contender in ("embedded", "quick", "depth-12", "standard", "depth-14")
+        for contender in ("embedded", *given.contenders.split(","))
     ]
-    # Last, and in small blocks, so that it can be stopped when time runs out.
-    deep = games[: given.deep_games]
-    work += [(Block(given.folder, "deep", i), deep[i : i + 5]) for i in range(0, len(deep), 5)]
-    engine = find_engine(given.engine)
+    *others, system = find_engines(None)
+    if not (given.engine or others) or system.installed:
+        raise SystemExit("This needs the system's Stockfish and that of `plymill engine install`.")
+    engines = {False: find_engine(given.engine).path, True: system.path}
     with ThreadPoolExecutor(given.jobs) as pool:
-        list(pool.map(lambda job: run_block(*job, engine), work))
+        list(pool.map(lambda job: run_block(*job, engines), work))
     report(given.folder, given.chart)
 
 
@@ -75,7 +77,7 @@ def scaling(given: argparse.Namespace) -> None:
     for jobs in (2, 1, 2):
         with tempfile.TemporaryDirectory() as folder:
             flags = ("--lake", Path(folder, "lake"), "--limit", given.games, "--jobs", jobs)
-            flags += ("--engine", find_engine(given.engine), "--preset", "quick", "--json")
+            flags += ("--engine", find_engine(given.engine).path, "--preset", "bulk", "--json")
             measured = measure([*PLYMILL, "grade", given.dump, *flags])
         seconds[jobs] += measured.wall_seconds / jobs  # there are as many runs as jobs
         inside = json.loads(measured.output)["engine_cpu_seconds"] / measured.cpu_seconds
@@ -99,13 +101,14 @@ def main() -> None:
         command.add_argument("folder", type=Path)
         command.add_argument("--chart", type=Path, help="draw fidelity against cost in this file")
     comparing.add_argument("--skip", type=int, default=0, help="games to pass over")
-    comparing.add_argument("--games", type=int, default=125)
-    comparing.add_argument("--deep-games", type=int, default=25, help="how many of them at deep")
-    comparing.add_argument("--block", type=int, default=63, help="games in one call")
+    comparing.add_argument("--games", type=int, default=250)
+    comparing.add_argument("--contenders", default=",".join(CONTENDERS))
+    comparing.add_argument("--block", type=int, default=250, help="games in one call")
     comparing.add_argument("--jobs", type=int, default=1, help="calls at a time")
-    timing.add_argument("--games", type=int, default=125)
+    timing.add_argument("--games", type=int, default=1000)
+    reporting.add_argument("--since", help="only the games from this month on")
     comparing.set_defaults(action=compare)
-    reporting.set_defaults(action=lambda given: report(given.folder, given.chart))
+    reporting.set_defaults(action=lambda given: report(given.folder, given.chart, given.since))
     timing.set_defaults(action=scaling)
     given = parser.parse_args()
     given.action(given)

@@ -15,14 +15,15 @@ PANELS = {
     "blunder_f1": "Blunder F1 (higher is better)",
 }
 SERIES = {
-    "python-chess script at a fixed depth": (("depth-12", "depth-14"), "#b3541e", "s"),
-    "plymill presets": (("quick", "standard", "deep"), "#256abf", "o"),
+    "Stockfish 17.1, built for the CPU": (("bulk", "fine"), "#256abf", "o-"),
+    "Debian's 15.1": (("bulk.system", "fine.system"), "#1b8a5a", "^-"),
+    "Debian's 15.1, older presets": (("quick.system", "standard.system"), "#6b6b6b", "D-"),
+    "python-chess script on 17.1": (("depth-12",), "#b3541e", "s"),
 }
 
 
-def draw(results: dict[str, Figures], deep_minus_standard: Figures | None, file: Path) -> None:
-    """`deep` has fewer games, so it is drawn at `standard` plus its difference on those games."""
-    games = results["quick"]["acpl_bias"]["games"]
+def draw(results: dict[str, Figures], file: Path) -> None:
+    games = results["bulk"]["acpl_bias"]["games"]
     note = f"Against Lichess's server evals on {games} held-out games, with 95% intervals."
     points = {
         measure: {
@@ -31,12 +32,6 @@ def draw(results: dict[str, Figures], deep_minus_standard: Figures | None, file:
         }
         for measure in PANELS
     }
-    if deep_minus_standard:
-        for measure, by_name in points.items():
-            row = deep_minus_standard[measure]
-            keys = ("difference", "difference_low", "difference_high")
-            by_name["deep"] = [by_name["standard"][0] + row[key] for key in keys]
-        note += f"\ndeep is standard plus their paired difference on {row['games']} of the games."
     costs = {name: figures["cpu_ms_per_ply"]["value"] for name, figures in results.items()}
     with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "plymill", "font.size": 10}):
         figure = Figure(figsize=(9, 4.2), layout="constrained")
@@ -44,7 +39,7 @@ def draw(results: dict[str, Figures], deep_minus_standard: Figures | None, file:
             axes.set_title(title, loc="left", fontsize=11, fontweight="bold")
             _panel(axes, costs, points[measure])
         handles = figure.axes[0].get_legend_handles_labels()
-        figure.legend(*handles, loc="outside upper center", ncols=2, frameon=False)
+        figure.legend(*handles, loc="outside upper center", ncols=4, frameon=False)
         figure.supxlabel(note, fontsize=9, color="#555555")
         figure.savefig(file, metadata={"Date": None} if file.suffix == ".svg" else None)
 
@@ -53,13 +48,13 @@ def _panel(axes: Axes, costs: dict[str, float], points: dict[str, list[float]]) 
     for label, (names, color, marker) in SERIES.items():
         drawn = [name for name in names if name in points]
         values = [points[name][0] for name in drawn]
-        axes.plot([costs[name] for name in drawn], values, f"{marker}-", color=color, label=label)
+        axes.plot([costs[name] for name in drawn], values, marker, color=color, label=label)
         for name in drawn:
             _, low, high = points[name]
             axes.vlines(costs[name], low, high, color=color, alpha=0.4, linewidth=2)
-            side = 1 if marker == "s" or name == "deep" else -1
+            side = -1 if name in ("bulk", "fine", "quick.system") else 1
             axes.annotate(
-                name.replace("-", " "),
+                name.removesuffix(".system").replace("-", " "),
                 (costs[name], high),
                 xytext=(5 * side, -2),
                 textcoords="offset points",
@@ -68,7 +63,7 @@ def _panel(axes: Axes, costs: dict[str, float], points: dict[str, list[float]]) 
                 color=color,
             )
     axes.set_xscale("log")
-    axes.set_xticks([10, 30, 100, 300, 1000])
+    axes.set_xticks([1, 3, 10, 30, 100, 300])
     axes.set_xlim(min(costs.values()) / 2.2, max(costs.values()) * 2.2)
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     axes.xaxis.set_minor_formatter(NullFormatter())

@@ -10,20 +10,27 @@ import pyarrow as pa
 
 from ops.benchmarks.engine_chart import Figures, draw
 from ops.benchmarks.measure import PLYMILL, hardware, measure
+from plymill.pipeline.fidelity.levels import HIGHEST_MINUS_LOWEST
 from plymill.pipeline.lake.change import Change, new_name
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.methods.labels import label_plies
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.tables import GAMES, PLIES, conform
 
-BASELINES = {"depth-12": 12, "depth-14": 14}
-PRESETS = ("quick", "standard", "deep")
-MATCHES = (("quick", "depth-12"), ("standard", "depth-12"), ("standard", "depth-14"))
+# The dearest first, so that two jobs end together.
+CONTENDERS = ("standard.system", "depth-12", "fine", "bulk", "quick.system")
+CONTENDERS += ("bulk.system", "fine.system")
+MATCHES = (
+    *(("bulk", "quick.system"), ("fine", "standard.system"), ("bulk", "depth-12")),
+    *(("bulk.system", "quick.system"), ("fine.system", "standard.system")),
+    ("deep.system", "standard.system"),
+)
 MEASURES = {
     "accuracy_error": 2,
     "accuracy_bias": 2,
     "acpl_error": 2,
     "acpl_bias": 2,
+    "acpl_tilt": 2,
     "move_loss_error": 2,
     "blunder_f1": 3,
     "mistake_f1": 3,
@@ -39,6 +46,14 @@ class Block:
     root: Path
     contender: str
     first_game: int
+
+    @property
+    def search(self) -> str:
+        return self.contender.removesuffix(".system")
+
+    @property
+    def script_depth(self) -> str | None:
+        return self.search.partition("depth-")[2] or None
 
     @property
     def folder(self) -> Path:
@@ -68,7 +83,7 @@ def finished_blocks(root: Path, contender: str) -> list[Block]:
 
 def rows_of(block: Block) -> tuple[pa.Table, pa.Table]:
     """A baseline's evals are laid over the embedded rows of its games, and labelled afresh."""
-    is_baseline = block.contender in BASELINES
+    is_baseline = bool(block.script_depth)
     lake = Lake.open(
         (Block(block.root, "embedded", block.first_game) if is_baseline else block).lake
     )
@@ -89,10 +104,10 @@ def rows_of(block: Block) -> tuple[pa.Table, pa.Table]:
 def gather(root: Path) -> list[str]:
     """One lake for all contenders, whose log holds the CPU time of whole calls."""
     change = Change()
-    for name in ("embedded", *BASELINES, *PRESETS):
-        blocks = finished_blocks(root, name)
-        change.analyses += [Analysis(name, None, {})] if blocks else []
-        for block in blocks:
+    names = {receipt.parts[-3] for receipt in root.glob("*/*/receipt.json")}
+    for name in ("embedded", *sorted(names - {"embedded"})):
+        change.analyses.append(Analysis(name, None, {}))
+        for block in finished_blocks(root, name):
             games, plies = rows_of(block)
             where = {"analysis": name, "month": "all", "part": new_name()}
             cpu = json.loads(block.receipt.read_text())["cpu"]
@@ -103,10 +118,15 @@ def gather(root: Path) -> list[str]:
     return [analysis.name for analysis in change.analyses[1:]]
 
 
-def fidelity(root: Path, analysis: str, baseline: str | None = None) -> Figures:
-    flags = ["--analysis", analysis, *(["--baseline", baseline] if baseline else [])]
-    done = measure([*PLYMILL, "fidelity", "--lake", root / "lake", "--format", "json", *flags])
-    return {row["measure"]: row for row in json.loads(done.output)}
+def fidelity(root: Path, analysis: str, baseline: str | None, since: str | None) -> Figures:
+    """With `acpl_tilt`: the ACPL bias in the highest third of ratings minus that in the lowest."""
+    flags = ["--analysis", analysis, "--by", "rating_third", "--format", "json"]
+    flags += ["--baseline", baseline] if baseline else []
+    flags += ["--since", since] if since else []
+    rows = json.loads(measure([*PLYMILL, "fidelity", "--lake", root / "lake", *flags]).output)
+    gaps = {row["measure"]: row for row in rows if row["level"] == HIGHEST_MINUS_LOWEST}
+    figures = {row["measure"]: row for row in rows if row["split"] == "all"}
+    return figures | ({"acpl_tilt": gaps["acpl_bias"]} if gaps else {})
 
 
 def print_table(columns: dict[str, Figures], keys: tuple[str, str, str]) -> None:
@@ -125,26 +145,29 @@ def print_table(columns: dict[str, Figures], keys: tuple[str, str, str]) -> None
     line(*["---"] * (len(columns) + 1))
     line("games", *(figures["acpl_bias"]["games"] for figures in columns.values()))
     for name, decimals in MEASURES.items():
-        line(f"`{name}`", *(cell(figures[name], decimals) for figures in columns.values()))
-    for name, style in (("nodes_per_ply", ",.0f"), ("cpu_ms_per_ply", ".1f")):
+        if all(figures.get(name, {}).get(keys[0]) is not None for figures in columns.values()):
+            line(f"`{name}`", *(cell(figures[name], decimals) for figures in columns.values()))
+    for name, style in (("nodes_per_ply", ",.0f"), ("cpu_ms_per_ply", ".2f")):
         if keys[0] == "value":
             line(f"`{name}`", *(f"{f[name]['value']:{style}}" for f in columns.values()))
 
 
-def report(root: Path, chart: Path | None) -> None:
-    results = {name: fidelity(root, name) for name in gather(root)}
-    matches = [pair for pair in (*MATCHES, ("deep", "standard")) if set(pair) <= set(results)]
+def report(root: Path, chart: Path | None, since: str | None = None) -> None:
+    results = {name: fidelity(root, name, None, since) for name in gather(root)}
+    matches = [pair for pair in MATCHES if set(pair) <= set(results)]
     print(f"Against the dump's own evals, on {hardware()}:")
     print_table(results, ("value", "low", "high"))
-    paired = {f"{ours} minus {other}": fidelity(root, ours, other) for ours, other in matches}
+    paired = {
+        f"{ours} minus {other}": fidelity(root, ours, other, since) for ours, other in matches
+    }
     print_table(paired, ("difference", "difference_low", "difference_high"))
     print()
     for ours, other in matches:
         cost = {name: results[name]["cpu_ms_per_ply"]["value"] for name in (ours, other)}
         print(f"{ours} takes {cost[ours] / cost[other]:.3f} times the CPU of {other}.")
-    for preset in (name for name in PRESETS if name in results):
+    for preset in (name for name in results if not name.startswith("depth-")):
         receipts = [json.loads(b.receipt.read_text()) for b in finished_blocks(root, preset)]
         share = sum(r["engine_cpu"] for r in receipts) / sum(r["cpu"] for r in receipts)
         print(f"{preset} spends {share:.1%} of its CPU inside Stockfish.")
     if chart:
-        draw(results, paired.get("deep minus standard"), chart)
+        draw(results, chart)

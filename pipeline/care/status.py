@@ -59,9 +59,10 @@ class NightStatus(msgspec.Struct, frozen=True):
 class WorkerStatus(msgspec.Struct, frozen=True):
     name: str
     slots: int
-    engine: str | None
+    engine: str | None  # its default
     version: str
     lake: str
+    other_engines: tuple[str, ...] = ()
 
 
 class LakeStatus(msgspec.Struct, frozen=True):

@@ -51,7 +51,7 @@ class Pace:
         games, seconds = map(sum, zip(*self._recent, strict=True))
         rate = games / max(seconds, 1e-6)
         size = min(rate * SHARD_SECONDS, self._largest * MAX_GROWTH, MAX_SHARD_GAMES)
-        if left is not None:
+        if left is not None and slots > 1:
             size = min(size, max(left / (4 * slots), rate * MIN_SHARD_SECONDS))
         return math.ceil(size)
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from plymill.pipeline.fidelity.bootstrap import Bootstrap, Floats, Ratio
+from plymill.pipeline.fidelity.levels import ALL, HIGHEST_MINUS_LOWEST, THIRDS, Level, levels_of
 from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.assets import read_asset
 from plymill.schemas.method import Method
@@ -25,6 +26,8 @@ class Yardstick:
     method: Method
     run: str | None
     seed: int
+    condition: str = "true"  # SQL over `games`
+    splits: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,11 @@ class Agreement:
     analysis: str
     games: int
     measurements: tuple[Measurement, ...]
+    split: str = ALL
+    level: str = ALL
+    levels: tuple[
+        "Agreement", ...
+    ] = ()  # the same for each level of the splits that were asked for
 
     def __getitem__(self, measure: str) -> Measurement:
         return next(
@@ -54,27 +62,46 @@ def measure_agreement(
     sides = [analysis, baseline] if baseline else [analysis]
     names = {"analyses": [yardstick.reference, *sides]}
     connection.execute(_sql("ratios"))
+    connection.sql(f"FROM games WHERE {yardstick.condition}").create_view("filtered_games")
     connection.execute(_sql("shared"), names | {"run": yardstick.run, "batch_games": BATCH_GAMES})
     games = len(connection.table("shared"))
     if not games:
         return None
-    bootstraps: dict[str, Bootstrap] = {}
+    levels = levels_of(connection.sql(_sql("players")).to_arrow_table(), yardstick.splits)
+    bootstraps: dict[tuple[str, Level], Bootstrap] = {}
     for batch in range(-(-games // BATCH_GAMES)):
         asked = {"batch": batch, "reference": yardstick.reference, "method": yardstick.method.name}
         rows: pa.Table = connection.sql(_sql("agreement"), params=names | asked).to_arrow_table()
-        measures = rows.column_names[1:]
+        measures = rows.column_names[4:]
         for side in sides:
-            bootstrap = bootstraps.setdefault(side, Bootstrap(len(measures), yardstick.seed))
-            bootstrap.add(_pairs(rows.filter(pc.field("analysis") == side).select(measures)))
-    own = bootstraps[analysis]
-    differences = own.ratios(minus=bootstraps[baseline]) if baseline else [None] * len(measures)
+            players = rows.filter(pc.field("analysis") == side)
+            pairs = _pairs(players.select(measures))
+            for level in levels:
+                # A game's two players are resampled together.
+                counts = level.holds(players).reshape(-1, 2)
+                of_games = np.einsum("gp,gpmk->gmk", counts, pairs.reshape(*counts.shape, -1, 2))
+                empty = Bootstrap(len(measures), yardstick.seed)
+                bootstraps.setdefault((side, level), empty).add(of_games, counts.any(axis=1).sum())
     measures = [name.replace("score", yardstick.method.move.measure) for name in measures]
-    measurements = [
-        *map(Measurement, measures, own.ratios(), differences),
+
+    def at(level: Level) -> Agreement:
+        own = bootstraps[analysis, level]
+        differences = (
+            own.ratios(bootstraps[baseline, level]) if baseline else [None] * len(measures)
+        )
+        measurements = tuple(map(Measurement, measures, own.ratios(), differences))
+        return Agreement(analysis, int(own.games), measurements, level.split, level.name)
+
+    whole, *parts = map(at, levels)
+    if thirds := [bootstraps[analysis, level] for level in levels if level.split == THIRDS]:
+        gaps = tuple(map(Measurement, measures, thirds[-1].ratios(minus=thirds[0])))
+        fewest = int(min(thirds[0].games, thirds[-1].games))
+        parts.append(Agreement(analysis, fewest, gaps, THIRDS, HIGHEST_MINUS_LOWEST))
+    costs = (
         Measurement("cpu_ms_per_ply", _cpu_ms_per_ply(state, analysis)),
         Measurement("reference_cpu_ms_per_ply", _cpu_ms_per_ply(state, yardstick.reference)),
-    ]
-    return Agreement(analysis, games, tuple(measurements))
+    )
+    return Agreement(analysis, games, whole.measurements + costs, levels=tuple(parts))
 
 
 def _sql(name: str) -> str:

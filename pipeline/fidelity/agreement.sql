@@ -1,5 +1,5 @@
--- How each analysis differs from the reference, game by game, for one batch of shared games.
--- Every measure is a pair [numerator, denominator] that adds up over games.
+-- How each analysis differs from the reference, player by player, for one batch of shared games.
+-- Every measure is a pair [numerator, denominator] that adds up over players and games.
 WITH batch AS (
     SELECT game_id FROM shared WHERE batch = $batch
 ), batch_games AS MATERIALIZED (
@@ -34,13 +34,14 @@ WITH batch AS (
     FROM _scores('bounded', $method, false)
 ), graded AS MATERIALIZED (
     SELECT
-        analysis, game_id, ply, nodes, counted, win_loss, label,
+        analysis, game_id, ply, color, nodes, counted, win_loss, label,
         label IN ('inaccuracy', 'mistake', 'blunder') AS is_error
     FROM _graded('steps', $method)
 ), by_game AS (
     SELECT
         a.analysis,
         game_id,
+        color,
         _mean_of(abs(a.score - r.score)) AS score_error,
         _mean_of(a.score - r.score) AS score_bias,
         _mean_of(abs(a.acpl - r.acpl)) AS acpl_error,
@@ -52,6 +53,7 @@ WITH batch AS (
     SELECT
         a.analysis,
         game_id,
+        color,
         _mean_of(abs(a.win_loss - r.win_loss)) AS move_loss_error,
         _mean_of(a.win_loss - r.win_loss) AS move_loss_bias,
         _precision(a.label = 'blunder', r.label = 'blunder') AS blunder_precision,
@@ -66,22 +68,26 @@ WITH batch AS (
         _precision(a.is_error, r.is_error) AS any_error_precision,
         _precision(r.is_error, a.is_error) AS any_error_recall,
         _f1(a.is_error, r.is_error) AS any_error_f1
-    FROM graded AS a JOIN graded AS r USING (game_id, ply)
+    FROM graded AS a JOIN graded AS r USING (game_id, ply, color)
     WHERE r.analysis = $reference AND a.analysis <> $reference AND a.counted AND r.counted
     GROUP BY ALL
 ), costs AS (
     SELECT
         a.analysis,
         game_id,
+        color,
         _pair(sum(a.nodes), count(a.nodes)) AS nodes_per_ply,
         _pair(sum(r.nodes), count(r.nodes)) AS reference_nodes_per_ply
-    FROM graded AS a JOIN graded AS r USING (game_id, ply)
+    FROM graded AS a JOIN graded AS r USING (game_id, ply, color)
     WHERE r.analysis = $reference AND a.analysis <> $reference
     GROUP BY ALL
 )
-SELECT analysis, coalesce(COLUMNS(* EXCLUDE (analysis, game_id)), _pair(0, 0))
+SELECT
+    analysis, game_id, rating, speed,
+    coalesce(COLUMNS(* EXCLUDE (analysis, game_id, color, rating, speed)), _pair(0, 0))
 FROM (SELECT analysis, game_id FROM batch_games WHERE analysis <> $reference)
-LEFT JOIN by_game USING (analysis, game_id)
-LEFT JOIN by_move USING (analysis, game_id)
-LEFT JOIN costs USING (analysis, game_id)
-ORDER BY game_id;
+JOIN shared_players USING (game_id)
+LEFT JOIN by_game USING (analysis, game_id, color)
+LEFT JOIN by_move USING (analysis, game_id, color)
+LEFT JOIN costs USING (analysis, game_id, color)
+ORDER BY game_id, color;

@@ -33,12 +33,15 @@ class Bootstrap:
         self._random = np.random.default_rng(seed)
         self._sums = np.zeros((1 + RESAMPLES, measures, 2))  # first the sample itself
 
-    def add(self, pairs: Floats) -> None:
-        """`pairs[game, measure]` is a numerator and a denominator."""
+    def add(self, pairs: Floats, games: int | None = None) -> None:
+        """`pairs[game, measure]` is a numerator and a denominator.
+
+        `games` says how many count, if the others are all zeros and only keep the pairing.
+        """
         counts = np.ones((len(pairs), 1 + RESAMPLES))
         counts[:, 1:] = self._random.poisson(size=(len(pairs), RESAMPLES))
         self._sums += np.tensordot(counts, pairs, axes=(0, 0))
-        self.games += len(pairs)
+        self.games += len(pairs) if games is None else games
 
     def ratios(self, minus: "Bootstrap | None" = None) -> list[Ratio]:
         """Of each measure, or of its difference from that of another bootstrap."""

@@ -15,6 +15,7 @@ ROWS = pa.schema(
         ("measure", pa.string()),
         *((name, pa.float64()) for name in ("value", "low", "high")),
         *((name, pa.float64()) for name in ("difference", "difference_low", "difference_high")),
+        *((name, pa.string()) for name in ("split", "level")),
     ]
 )
 
@@ -31,8 +32,10 @@ class Scorecard:
                 *(agreement.analysis, *against, agreement.games, measurement.measure),
                 *astuple(measurement.ratio),
                 *astuple(measurement.difference or Ratio(None)),
+                *(agreement.split, agreement.level),
             )
-            for agreement in self.agreements
+            for whole in self.agreements
+            for agreement in (whole, *whole.levels)
             for measurement in agreement.measurements
         ]
         return pa.Table.from_pylist([dict(zip(ROWS.names, r, strict=True)) for r in records], ROWS)
@@ -45,6 +48,10 @@ class Scorecard:
             note = "" if agreement.games >= MIN_GAMES else f" (intervals need {MIN_GAMES})"
             title = f"{agreement.analysis} against {reference}: {games}{note}, {method} method"
             yield title, self._details(agreement)
+            for split in self.yardstick.splits:
+                if levels := [level for level in agreement.levels if level.split == split]:
+                    title = f"{agreement.analysis} by {split.replace('_', ' ')}"
+                    yield title, self._by_level(split, levels)
         if len(self.agreements) > 1:
             same = len({agreement.games for agreement in self.agreements}) == 1
             advice = "" if same else " (on different games; --run or --baseline evens them out)"
@@ -62,6 +69,16 @@ class Scorecard:
             columns["minus baseline"] = _aligned(differences)
             columns["its 95% interval"] = [_interval(ratio) for ratio in differences]
         return pa.table(columns)
+
+    def _by_level(self, split: str, levels: list[Agreement]) -> pa.Table:
+        score = self.yardstick.method.move.measure
+        columns = [(split, [a.level for a in levels]), ("games", [a.games for a in levels])]
+        for name in (f"{score}_error", f"{score}_bias", "acpl_bias", "blunder_f1"):
+            ratios = [level[name].ratio for level in levels]
+            columns.append((name, _aligned(ratios)))
+            if name.endswith("bias"):
+                columns.append((f"{name.split('_')[0]} 95% interval", list(map(_interval, ratios))))
+        return pa.table(dict(columns))
 
     def _overview(self) -> pa.Table:
         score = self.yardstick.method.move.measure

@@ -23,7 +23,7 @@ def analysis_rows(snapshot: Snapshot) -> pa.Table:
                 "engine": engine and engine.name,
                 "network": engine and engine.network,
                 "probe": engine and engine.probe,
-                "settings": json.dumps(analysis.settings),
+                "settings": json.dumps(analysis.shown_settings),
                 "games": sum(part.games.rows for part in parts),
                 "plies": sum(part.plies.rows for part in parts),
                 "cpu_seconds": sum(p.games.cpu_seconds + p.plies.cpu_seconds for p in parts),

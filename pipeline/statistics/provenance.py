@@ -71,7 +71,7 @@ def provenance_of(
         analysis=analysis.name,
         engine=analysis.engine.name if analysis.engine else None,
         network=analysis.engine.network if analysis.engine else None,
-        settings=analysis.settings,
+        settings=analysis.shown_settings,
         runs=tuple(map(_run_source, scope.snapshot.runs)),
         methods=tuple(scope.methods),
         method=method.name,

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
+from plymill.pipeline.query.filters import filter_condition
 from plymill.pipeline.query.snapshot import Snapshot
 from plymill.pipeline.statistics.workspace import Workspace
-from plymill.schemas.errors import UsageError
 from plymill.schemas.selection import Filters
 
 
@@ -27,12 +27,8 @@ class Seats:
 
 def select_games(workspace: Workspace, snapshot: Snapshot, filters: Filters, seed: int) -> Games:
     """Define `selected`."""
-    if filters.has_evals is not None and snapshot.analyses[0].engine:
-        raise UsageError(
-            "An engine's analysis does not record whether a game came with evals. Give "
-            "--has-evals or --no-evals to `plymill grade`, and name that run here with --run."
-        )
-    return Games(**workspace.run("selected", filters=filters, seed=seed).to_pylist()[0])
+    condition = filter_condition(filters, snapshot.analyses[0])
+    return Games(**workspace.run("selected", condition=condition, seed=seed).to_pylist()[0])
 
 
 def sample_plies(workspace: Workspace, games: Games, limit: int) -> int:

@@ -7,7 +7,7 @@ import chess
 from plymill.pipeline.book.building import BuiltBook, Eval, build_book, opening_lines
 from plymill.pipeline.ingest.dumps import find_dumps
 from plymill.schemas.errors import PlymillError
-from plymill.workers.engine.identity import find_engine
+from plymill.workers.engine.discovery import find_engine
 from plymill.workers.engine.search import Limit, Position
 from plymill.workers.engine.uci import Engine
 
@@ -27,7 +27,7 @@ def make_book(
 ) -> BuiltBook:
     """The arguments are the flags of `plymill book`. The same ones give the same bytes."""
     found = find_dumps(dumps, None)
-    with Engine(find_engine(engine)) as searcher:
+    with Engine(find_engine(engine).path) as searcher:
 
         def evaluate(board: chess.Board) -> Eval:
             searcher.new_game(hash_megabytes=_HASH_MEGABYTES)
@@ -36,7 +36,6 @@ def make_book(
             sign = 1 if board.turn == chess.WHITE else -1
             return score.cp and sign * score.cp, score.mate and sign * score.mate
 
-        searcher.introduce()  # a wrong engine must fail before the long scan
         lines = list(opening_lines(found, min_rating, book_plies, limit))
         book = build_book(lines, min_games, max_loss, evaluate)
     if not book.moves:

@@ -1,19 +1,15 @@
-"""From a caller's loose arguments to a checked selection and analysis."""
+"""From a caller's loose arguments to a checked selection."""
 
 import difflib
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, TypeVar, get_args
+from typing import Annotated, Any, TypeVar, get_args
 
 import msgspec
 
 from plymill.api.days import edge_day
-from plymill.api.execution import Execution
-from plymill.pipeline.lake.state import LakeState
-from plymill.schemas.analysis import EMBEDDED, Analysis
-from plymill.schemas.errors import PlymillError, UsageError
+from plymill.schemas.errors import UsageError
 from plymill.schemas.selection import Filters, Selection
-from plymill.workers.passes.presets import DEFAULT_PRESET, PRESETS, engine_analysis
 
 Positive = Annotated[int, msgspec.Meta(ge=1)]
 Record = TypeVar("Record", bound=msgspec.Struct)
@@ -81,101 +77,3 @@ def make_selection(values: Mapping[str, Any]) -> Selection:
         if selection.seed:
             raise UsageError("A seed only says which sample to take. Add --sample.")
     return msgspec.structs.replace(selection, filters=filters)
-
-
-class AnalysisChoice(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """One way to get evals, the name of an analysis that must not change, or both if they agree."""
-
-    preset: str | None = None
-    nodes: Positive | None = None
-    depth: Positive | None = None
-    evals: Literal["engine", "embedded"] | None = None
-    analysis: str | None = None
-
-    def __post_init__(self) -> None:
-        ways = [name for name in ("preset", "nodes", "depth") if getattr(self, name) is not None]
-        if self.evals == "embedded":
-            ways.append("evals embedded")
-            if self.analysis and self.analysis not in EMBEDDED.name:
-                ways.append(f"analysis {self.analysis}")
-        if len(ways) > 1:
-            raise UsageError(f"--{ways[0]} and --{ways[1]} are different analyses. Choose one.")
-        if self.preset not in (None, *PRESETS):
-            raise UsageError(f"There is no preset '{self.preset}'. Choose {', '.join(PRESETS)}.")
-
-    @property
-    def label(self) -> str | None:
-        """The word for this way in an analysis's name, if a way was chosen."""
-        if self.nodes or self.depth:
-            return f"nodes-{self.nodes}" if self.nodes else f"depth-{self.depth}"
-        return EMBEDDED.name if self.evals == "embedded" else self.preset
-
-    def resolve(self, execution: Execution, state: LakeState) -> Analysis:
-        if not self.analysis or self.evals == "embedded":
-            return self._made(execution)
-        if self.analysis == EMBEDDED.name:
-            return self.agreeing(EMBEDDED)
-        if any(self.analysis in name for name in state.analyses):
-            return _continued(self.agreeing(state.find_analysis(self.analysis)), execution)
-        made, engine = self._made(execution), execution.engine_identity()
-        for analysis in (made, *(engine_analysis(engine, preset=name) for name in PRESETS)):
-            if analysis.name == self.analysis:
-                return self.agreeing(analysis)
-        cure = "Install the engine that was meant, or use the new name."
-        if self.analysis in PRESETS:
-            cure = f"Start one with --preset {self.analysis} in place of --analysis."
-        raise PlymillError(
-            f"The lake has no analysis {self.analysis}, and {engine.name} with these settings "
-            f"makes {made.name}. {cure}"
-        )
-
-    def pinned(self, execution: Execution, state: LakeState) -> Analysis:
-        """As `resolve`, but keep to the analysis that this choice has given before."""
-        if self.analysis:
-            return self.resolve(execution, state)
-        label = self.label or DEFAULT_PRESET
-        earlier = [name for name in state.analyses if _has_label(name, label)]
-        if len(earlier) > 1:
-            raise PlymillError(
-                f"The lake has several `{label}` analyses: {', '.join(earlier)}. "
-                "Name the one to continue with `analysis`."
-            )
-        if earlier:
-            return _continued(state.analyses[earlier[0]], execution)
-        return self._made(execution)
-
-    def agreeing(self, named: Analysis) -> Analysis:
-        """The analysis that was named, unless the way that was chosen makes another."""
-        if self.label and not _has_label(named.name, self.label):
-            way = next(n for n in ("preset", "nodes", "depth", "evals") if getattr(self, n))
-        elif self.evals == "engine" and not named.engine:
-            way = "evals"
-        else:
-            return named
-        raise UsageError(
-            f"--analysis {named.name} and --{way} {getattr(self, way)} are different analyses. "
-            "Choose one."
-        )
-
-    def _made(self, execution: Execution) -> Analysis:
-        if self.evals == "embedded":
-            return EMBEDDED
-        engine = execution.engine_identity()
-        return engine_analysis(engine, preset=self.preset, nodes=self.nodes, depth=self.depth)
-
-
-def _has_label(name: str, label: str) -> bool:
-    return name == label or bool(re.search(rf"-{label}-[0-9a-f]+$", name))
-
-
-def _continued(analysis: Analysis, execution: Execution) -> Analysis:
-    """Workers behind a broker check their own engines; a local one is checked here."""
-    if analysis.engine and not execution.broker:
-        engine = execution.engine_identity()
-        if engine != analysis.engine:
-            raise PlymillError(
-                f"{analysis.name} was graded by {analysis.engine}, but the engine here is now "
-                f"{engine}. Point --engine at the old version, or name a new analysis from "
-                "`plymill doctor` to grade everything again."
-            )
-    return analysis

@@ -8,17 +8,17 @@ from typing import Literal
 
 import msgspec
 
+from plymill.api.engines import install_advice
 from plymill.pipeline.lake.change import new_name
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.store import open_store
 from plymill.schemas.errors import PlymillError
 from plymill.schemas.plaintext import without_secrets
 from plymill.schemas.records import FORMAT_VERSION
-from plymill.workers.engine.identity import faster_build_advice, find_engine, identify
-from plymill.workers.engine.uci import Engine
+from plymill.workers.engine.discovery import EngineNotFoundError, find_engines
 from plymill.workers.executors.cluster.broker import check_broker, live_workers
 from plymill.workers.host import core_count
-from plymill.workers.passes.presets import PRESETS, engine_analysis
+from plymill.workers.passes.presets import PRESETS, Search
 
 LOW_DISK_BYTES = 10**9
 
@@ -50,20 +50,20 @@ def examine(engine: str | None, lake: str | None, broker: str | None) -> list[Fi
 
 def _engine(wanted: str | None, *, optional: bool) -> Findings:
     try:
-        path = find_engine(wanted)
-    except PlymillError as error:
+        default, *others = find_engines(wanted)
+    except EngineNotFoundError as error:
         yield (
             ("note", "None here, which a coordinator can do without.")
             if optional
             else ("problem", str(error))
         )
         return
-    with Engine(path) as engine:
-        identity = identify(engine)
-    yield "ok", f"{identity} at {path}, for {core_count()} cores."
-    names = (engine_analysis(identity, preset=preset).name for preset in PRESETS)
+    yield "ok", f"{default.identity} at {default.path}, for {core_count()} cores."
+    names = (Search(preset).analysis(default.identity).name for preset in PRESETS)
     yield "ok", f"Its analyses: {', '.join(names)}."
-    if advice := faster_build_advice(path):
+    for other in others:
+        yield "ok", f"Also {other.identity} at {other.path}."
+    if advice := install_advice(default):
         yield "note", advice
 
 
@@ -101,7 +101,7 @@ def _broker(url: str | None) -> Findings:
         yield "note", "No worker is up. Start `plymill worker` on each host."
     for worker in workers:
         fits = worker.format == FORMAT_VERSION
-        engine = worker.engine or "no engine"
+        engine = " and ".join(map(str, worker.all_engines)) or "no engine"
         description = f"{worker.name}: {worker.slots} slots, {engine}, lake {worker.lake}"
         yield (
             ("ok", f"{description}.")

@@ -1,7 +1,9 @@
 """Where the work runs: in local processes, or on the workers behind a broker."""
 
+import itertools
 import logging
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from plymill.pipeline.coordinator.executor import Executor, OpenExecutor
@@ -9,8 +11,7 @@ from plymill.pipeline.lake.staging import Desk
 from plymill.schemas.analysis import EngineIdentity
 from plymill.schemas.errors import PlymillError, UsageError
 from plymill.schemas.tasks import Needs
-from plymill.workers.engine.identity import find_engine, identify
-from plymill.workers.engine.uci import Engine
+from plymill.workers.engine.discovery import EngineNotFoundError, find_engine, find_engines
 from plymill.workers.executors.local import LocalExecutor
 from plymill.workers.host import HostSettings, core_count
 
@@ -41,16 +42,26 @@ class Execution:
 
             check_broker(self.broker)
 
-    def engine_identity(self) -> EngineIdentity:
-        """This host's engine. A coordinator that has none goes by its workers'."""
+    def engines(self) -> Iterator[EngineIdentity]:
+        """This host's, the default first. A coordinator that has none goes by its workers'."""
         try:
-            path = find_engine(self.engine)
-        except PlymillError:
-            if self.broker and not self.engine:
-                return self._workers_engine(self.broker)
-            raise
-        with Engine(path) as engine:
-            return identify(engine)
+            yield from (engine.identity for engine in find_engines(self.engine))
+        except EngineNotFoundError:
+            if not self.broker:
+                raise
+            yield from self._workers_engines(self.broker)
+
+    def engine_among(self, *wanted: EngineIdentity | None) -> EngineIdentity:
+        """The first of these that is here, or else the default."""
+        here = (engine for engine in wanted if engine and engine in self.engines())
+        return next(here, None) or next(self.engines())
+
+    def has_installed_engine(self) -> bool:
+        """Whether the default is one from `plymill engine install`."""
+        try:
+            return find_engine(self.engine).installed
+        except EngineNotFoundError:
+            return False
 
     def executor(self, needs: Needs) -> OpenExecutor:
         def open_executor(desk: Desk) -> Executor:
@@ -58,7 +69,7 @@ class Execution:
                 from plymill.workers.executors.cluster.executor import CeleryExecutor
 
                 return CeleryExecutor(self.broker, desk, needs, self.patience)
-            engine = find_engine(self.engine) if needs.engine else None
+            engine = self._path_of(needs.engine) if needs.engine else None
             host = HostSettings(
                 desk.store.location, engine, reads_any_dump=True, maia_weights=self.maia_weights
             )
@@ -66,21 +77,31 @@ class Execution:
 
         return open_executor
 
-    def _workers_engine(self, broker: str) -> EngineIdentity:
+    def _path_of(self, identity: EngineIdentity) -> str:
+        """If it has gone meanwhile, the default's path: the search then says what is wrong."""
+        paths = (found.path for found in find_engines(self.engine) if found.identity == identity)
+        return next(paths, None) or find_engine(self.engine).path
+
+    def _workers_engines(self, broker: str) -> list[EngineIdentity]:
+        """Those that every worker has come first, so that a new analysis can use them all."""
         from plymill.workers.executors.cluster.broker import live_workers
 
-        log.info("This host has no Stockfish; asking the workers which one they have.")
-        deadline = time.monotonic() + self.patience
-        while not (engines := {worker.engine for worker in live_workers(broker) if worker.engine}):
+        deadline, told = time.monotonic() + self.patience, False
+        while not (owned := [own for w in live_workers(broker) if (own := w.all_engines)]):
+            if not told:
+                log.info("This host has no Stockfish; waiting to see which the workers have.")
+            told = True
             if time.monotonic() > deadline:
                 raise PlymillError(
                     "No worker with an engine has joined. Start `plymill worker` on a host "
                     "that has Stockfish."
                 )
             time.sleep(0.5)
-        if len(engines) > 1:
+        engines = list(dict.fromkeys(itertools.chain(*owned)))
+        shared = [engine for engine in engines if all(engine in own for own in owned)]
+        if not shared:
             raise PlymillError(
                 f"The workers have different engines: {', '.join(sorted(map(str, engines)))}. "
                 "Choose one with --engine or --analysis."
             )
-        return engines.pop()
+        return list(dict.fromkeys(shared + engines))

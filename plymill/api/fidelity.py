@@ -4,15 +4,19 @@ import logging
 import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
+from plymill.api.choices import make_filters
 from plymill.api.querying import connected, open_scope
 from plymill.pipeline.fidelity.agreement import Agreement, Yardstick, measure_agreement
 from plymill.pipeline.fidelity.scorecard import Scorecard
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.methods.catalog import choose_method
+from plymill.pipeline.query.filters import filter_condition
 from plymill.schemas.analysis import EMBEDDED
 from plymill.schemas.errors import PlymillError, UsageError
+from plymill.schemas.selection import Filters
 
 _log = logging.getLogger(__name__)
 
@@ -29,16 +33,22 @@ def fidelity(
     seed: int = 0,
     memory_limit: str | None = None,
     temp_directory: Path | None = None,
+    splits: Sequence[str] = (),
+    **given_filters: Any,
 ) -> Scorecard:
     """Compare `analyses`, or all that the lake has, with the reference."""
+    filters = make_filters(given_filters)
     scope = open_scope(lake, method_files=method_files)
     state = scope.snapshot.lake.state
+    reference = _reference(state, reference)
     yardstick = Yardstick(
-        reference=_reference(state, reference),
+        reference=reference,
         baseline=state.find_analysis(baseline).name if baseline else None,
         method=choose_method(method, scope.methods),
         run=state.find_run(run).id if run else None,
         seed=seed,
+        condition=filter_condition(filters, state.analyses[reference]),
+        splits=tuple(dict.fromkeys(splits)),
     )
     named = list(dict.fromkeys(state.find_analysis(name).name for name in analyses))
     if yardstick.reference in (*named, yardstick.baseline):
@@ -52,6 +62,7 @@ def fidelity(
     if apart := [name for name, agreement in results.items() if not agreement]:
         others = " and ".join(filter(None, [yardstick.reference, yardstick.baseline]))
         within = f" in run {yardstick.run}" if yardstick.run else ""
+        within += " that passes the filters" * (filters != Filters())
         problem = f"No game of {' or '.join(apart)}{within} is also graded under {others}."
         if named or not agreements:
             raise PlymillError(f"{problem} Grade the same games under each.")

@@ -6,7 +6,8 @@ import os
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, Unpack, overload
 
-from plymill.api.choices import AnalysisChoice, checked, make_selection
+from plymill.api.analysis_choice import AnalysisChoice
+from plymill.api.choices import checked, make_selection
 from plymill.api.execution import DEFAULT_PATIENCE_SECONDS, Execution
 from plymill.api.keywords import GradeKeywords
 from plymill.api.layering import LayerChoice
@@ -54,6 +55,8 @@ def grade(
     preset: str | None = None,
     nodes: int | None = None,
     depth: int | None = None,
+    analyse_nodes: int | None = None,
+    model: Location | None = None,
     evals: str | None = None,
     analysis: str | None = None,
     lines: bool = False,
@@ -85,14 +88,17 @@ def grade(
     dump is damaged it raises IncompleteError, and on Ctrl-C StoppedError, each with that record
     as its `summary`. What was finished is in the lake, and the same call resumes.
 
-    >>> plymill.grade("games.pgn", "lake", preset="quick", speeds=["blitz"]).graded
+    >>> plymill.grade("games.pgn", "lake", preset="bulk", speeds=["blitz"]).graded
     """
-    ways = {"preset": preset, "nodes": nodes, "depth": depth, "evals": evals, "analysis": analysis}
+    engine, maia_weights, model = (
+        os.fspath(path) if path else None for path in (engine, maia_weights, model)
+    )
+    searches = {"preset": preset, "nodes": nodes, "depth": depth, "analyse_nodes": analyse_nodes}
+    ways = searches | {"model": model, "evals": evals, "analysis": analysis}
     choice = checked(ways, AnalysisChoice)
     sampling = {"sample": sample, "sample_by": sample_by, "seed": seed, "limit": limit}
     selection = make_selection(sampling | filters)
     layers = checked({"lines": lines, "maia": maia}, LayerChoice)
-    engine, maia_weights = (os.fspath(path) if path else None for path in (engine, maia_weights))
     execution = Execution(engine, jobs, broker, shard_games, patience, maia_weights)
     if dumps is None:
         if dry_run or checksum or selection != Selection():
@@ -109,10 +115,13 @@ def grade(
     execution.check_broker()
     # A mistake in the arguments must not leave an empty lake behind.
     existing = Lake.find(lake)
-    chosen = choice.resolve(execution, existing.state if existing else LakeState())
+    state = existing.state if existing else LakeState()
+    chosen = choice.resolve(
+        execution, state, lambda each: Request(tuple(found), selection, each).run_id in state.runs
+    )
     request = Request(tuple(found), selection, chosen)
     executor = execution.executor(Needs(chosen.engine))
-    plan = layers.plan(chosen, execution)
+    plan = layers.plan(chosen, execution, state)
 
     if dry_run:
         if layers:
@@ -146,7 +155,7 @@ def _add_layers(
     opened = Lake.open(lake)
     # `--preset quick` and the like only say which of the lake's analyses is meant.
     name = resolve_analysis(lake, choice.analysis or choice.label)
-    plan = layers.plan(choice.agreeing(opened.state.analyses[name]), execution)
+    plan = layers.plan(choice.agreeing(opened.state.analyses[name]), execution, opened.state)
     with stop_on_signals() as should_stop:
         return plan.add(
             opened, LayersSummary(name, opened.store.location), should_stop, on_progress

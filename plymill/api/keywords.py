@@ -14,6 +14,8 @@ class GradeKeywords(TypedDict, total=False):
     preset: str | None
     nodes: int | None
     depth: int | None
+    analyse_nodes: int | None
+    model: Location | None
     evals: str | None
     analysis: str | None
     lines: bool

@@ -14,6 +14,7 @@ from plymill.pipeline.lake.layers import current_layers
 from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.analysis import Analysis, EngineIdentity
 from plymill.schemas.errors import PlymillError
+from plymill.schemas.layers import LinesSettings
 from plymill.schemas.records import Layer
 from plymill.schemas.summaries import LayersSummary, RunSummary
 from plymill.schemas.tasks import LayerTask, Needs, Progress
@@ -31,21 +32,28 @@ class LayerChoice(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def __bool__(self) -> bool:
         return self.lines or self.maia
 
-    def plan(self, analysis: Analysis, execution: Execution) -> "LayerPlan":
+    def plan(self, analysis: Analysis, execution: Execution, state: LakeState) -> "LayerPlan":
         """Fails now, before any work, if the engine or the weights are missing or damaged."""
         steps = []
         if self:
             weights = find_weights(execution.maia_weights) if self.maia else None
-            lines = lines_settings(analysis, _engine_for(analysis, execution))
+            lines = lines_settings(analysis, _engine_for(analysis, execution, state))
             steps.append((lines.layer, Needs(lines.engine)))
             if weights:
                 steps.append((maia_settings(lines, weights).layer, Needs(None, weights.digest)))
         return LayerPlan(analysis.name, execution, tuple(steps))
 
 
-def _engine_for(analysis: Analysis, execution: Execution) -> EngineIdentity:
-    """This host's, so that old games need no old engine. Workers keep to the analysis's own."""
-    return (execution.broker and analysis.engine) or execution.engine_identity()
+def _engine_for(analysis: Analysis, execution: Execution, state: LakeState) -> EngineIdentity:
+    """The one that began the lines if it is here, else the analysis's, else any: old games need
+    no old engine. Workers keep to the analysis's own.
+    """
+    if execution.broker and analysis.engine:
+        return analysis.engine
+    begun = current_layers(state, analysis.name).get(LinesSettings.kind)
+    return execution.engine_among(
+        LinesSettings.of(begun).engine if begun else None, analysis.engine
+    )
 
 
 @dataclass(frozen=True)

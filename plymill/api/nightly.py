@@ -134,7 +134,7 @@ class _Shift:
         plan = []
         for grading in self._config.gradings():
             analysis = grading.choice.pinned(execution, lake.state)
-            layers = grading.layers.plan(analysis, execution).pinned(lake.state)
+            layers = grading.layers.plan(analysis, execution, lake.state).pinned(lake.state)
             plan.append((grading, analysis, layers))
         for grading, analysis, layers in plan:
             self._gave_up = False

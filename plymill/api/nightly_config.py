@@ -9,7 +9,8 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from plymill.api.choices import AnalysisChoice, Positive, checked, make_selection
+from plymill.api.analysis_choice import AnalysisChoice
+from plymill.api.choices import Positive, checked, make_selection
 from plymill.api.execution import DEFAULT_PATIENCE_SECONDS, Execution
 from plymill.api.layering import LayerChoice
 from plymill.pipeline.nightly.deadline import deadline_after
@@ -123,6 +124,8 @@ def _tidied(values: dict[str, Any], folder: Path) -> dict[str, Any]:
     _anchor(top, (*_PATHS, "engine") if "/" in str(top.get("engine")) else _PATHS, folder)
     for source in top["source"]:
         _anchor(source, ("folder", "checksums"), folder)
+    for grading in top["grade"]:
+        _anchor(grading, ("model",), folder)
     return top
 
 

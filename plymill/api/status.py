@@ -21,7 +21,14 @@ def cluster_status(lake: Location, broker: str | None) -> LakeStatus:
     except PlymillError as error:
         return msgspec.structs.replace(status, workers=[], broker_problem=str(error))
     workers = [
-        WorkerStatus(w.name, w.slots, str(w.engine) if w.engine else None, w.version, w.lake)
+        WorkerStatus(
+            w.name,
+            w.slots,
+            str(w.engine) if w.engine else None,
+            w.version,
+            w.lake,
+            tuple(map(str, w.other_engines)),
+        )
         for w in present
     ]
     return msgspec.structs.replace(status, workers=workers)

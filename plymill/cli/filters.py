@@ -6,7 +6,7 @@ from typing import Any, get_args
 import click
 
 from plymill.api.days import edge_day
-from plymill.cli.options import Count, stacked
+from plymill.cli.options import Count, Decorator, stacked
 from plymill.schemas.errors import UsageError
 from plymill.schemas.selection import Speed, Variant
 
@@ -24,7 +24,7 @@ class _Day(click.ParamType):  # type: ignore[type-arg]
             raise click.BadParameter(str(error)) from None
 
 
-def _several(flag: str, name: str, words: tuple[str, ...], description: str) -> Any:
+def several(flag: str, name: str, words: tuple[str, ...], description: str) -> Decorator:
     """A flag that takes some of a few words, repeated or with commas."""
 
     def split(_context: click.Context, _flag: click.Parameter, given: tuple[str, ...]) -> list[str]:
@@ -40,7 +40,7 @@ def _several(flag: str, name: str, words: tuple[str, ...], description: str) -> 
 _COUNT = Count(min=0)
 
 speeds_and_dates = stacked(
-    _several("--speed", "speeds", get_args(Speed), "Only these speeds"),
+    several("--speed", "speeds", get_args(Speed), "Only these speeds"),
     click.option("--since", type=_Day(last=False), help="From this day, month or year on."),
     click.option("--until", type=_Day(last=True), help="Up to and including this one."),
 )
@@ -58,7 +58,7 @@ filters = stacked(
         help="This player's games. Repeatable.",
     ),
     click.option("--rated/--casual", default=None, help="Only rated, or only casual games."),
-    _several("--variant", "variants", get_args(Variant), "Only these variants"),
+    several("--variant", "variants", get_args(Variant), "Only these variants"),
     click.option(
         "--termination",
         "terminations",

@@ -14,7 +14,7 @@ from plymill.cli import commands, logs, settings
 from plymill.schemas.errors import PlymillError, UsageError
 
 _SECTIONS = {
-    "Grade": ("grade", "nightly", "worker", "doctor", "weights"),
+    "Grade": ("grade", "nightly", "worker", "doctor", "engine", "tune", "weights"),
     "Query": ("sql", "game", "drills", "views"),
     "Study": ("compare", "calibrate", "report", "fidelity", "sensitivity", "methods", "book"),
     "Look after a lake": ("status", "verify", "compact", "analyses"),

@@ -121,7 +121,9 @@ method_files = announced(
     type=click.Path(dir_okay=False, path_type=Path),
     help="A TOML file that describes a grading method of your own. Repeatable.",
 )
-engine = option("--engine", metavar="PATH", help="Stockfish's executable. Default: look for it.")
+engine = option(
+    "--engine", metavar="PATH", help="Stockfish's executable. Default: see `plymill engine list`."
+)
 jobs = option("--jobs", type=Count(min=1), metavar="N", help="Processes. Default: one per core.")
 broker = option("--broker", metavar="URL", help="Redis, as redis://host:6379/0 or rediss://...")
 as_json = click.option(

@@ -92,7 +92,7 @@ def _workers(status: LakeStatus) -> str:
         {
             "worker": worker.name,
             "slots": worker.slots,
-            "engine": worker.engine or "none",
+            "engine": ", ".join([worker.engine or "none", *worker.other_engines]),
             "version": worker.version,
             "lake": worker.lake,
         }

@@ -7,25 +7,26 @@ from click.testing import CliRunner
 
 import plymill
 from plymill.api import grading
-from plymill.api.choices import AnalysisChoice, make_filters
+from plymill.api.analysis_choice import AnalysisChoice
+from plymill.api.choices import make_filters
 from plymill.api.execution import Execution
 from plymill.api.keywords import GradeKeywords
 from plymill.cli.main import plymill as root
 from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.analysis import EMBEDDED, EngineIdentity
 from plymill.schemas.selection import Filters
-from plymill.workers.passes.presets import engine_analysis
+from plymill.workers.passes.presets import Search
 from tests.dumps import dump, game, globbed, movetext
 from tests.inline import grade_embedded
 
 ENGINE = EngineIdentity("Stockfish 1", None, "0")
-QUICK, UNIFORM = engine_analysis(ENGINE, preset="quick"), engine_analysis(ENGINE, nodes=10)
+QUICK, UNIFORM = Search(preset="quick").analysis(ENGINE), Search(nodes=10).analysis(ENGINE)
 FULL = LakeState(analyses={each.name: each for each in (QUICK, UNIFORM, EMBEDDED)})
 
 
 class KnownEngine(Execution):
-    def engine_identity(self):
-        return ENGINE
+    def engines(self):
+        yield ENGINE
 
 
 def test_embedded_evals_named_by_a_part_still_leave_out_games_without_any(tmp_path):

@@ -8,7 +8,8 @@ import pytest
 from ops.loopback import is_alive, wait_until
 from plymill.workers.executors.cluster.broker import live_workers
 from tests.cluster.runs import assert_undisturbed, finish, grade, tasks_started
-from tests.scripted_engine import other_engine
+from tests.conftest import SAMPLE
+from tests.scripted_engine import commands_to, other_engine
 
 
 def patched(statement):
@@ -61,7 +62,7 @@ def test_worker_notices_that_its_engine_was_upgraded(cluster, stockfish, clean_r
 
 
 def test_worker_without_stockfish_says_so_and_grades_embedded_evals(cluster, cli):
-    bare = patched("import plymill.workers.engine.identity as i; i._USUAL_FOLDERS = ()")
+    bare = patched("import plymill.workers.engine.discovery as i; i._USUAL_FOLDERS = ()")
     worker = cluster.worker(program=bare, env={"PATH": str(Path(sys.executable).parent)})
     assert "Stockfish was not found" in worker.log
     assert wait_until(lambda: live_workers(cluster.url), "its presence")[0].engine is None
@@ -80,3 +81,21 @@ def test_only_a_worker_with_the_weights_does_maia_work(cluster, test_data):
     assert [layer["state"] for layer in finish(run)["layers"]] == ["complete", "complete"]
     assert len(tasks_started(equipped)) == 1
     assert "failed" not in bare.log
+
+
+def test_a_worker_serves_each_run_with_the_engine_that_it_needs(cluster, stockfish, cli):
+    engines = {"PLYMILL_ENGINE_DIR": str(cluster.folder / "engines")}
+    worker = cluster.worker(env=engines)
+    begun = finish(grade(cluster, "--limit", 1))["analysis"]
+    newer = other_engine(cluster.folder, stockfish, name="Stockfish 99")
+    cli("engine", "install", "--from", newer, env=engines)
+    worker.await_log("is now Stockfish 99")
+    assert finish(grade(cluster, "--limit", 2, "--engine", newer))["graded"] == 2
+    searches = len(commands_to(newer))
+    # A coordinator with no engine of its own goes on with the analysis that it began.
+    bare = patched("import plymill.workers.engine.discovery as i; i._USUAL_FOLDERS = ()")
+    command = ("grade", SAMPLE, "--nodes", 300, "--limit", 1, "--json")
+    alone = {"PATH": str(Path(sys.executable).parent)}
+    assert finish(cluster.plymill(*command, program=bare, env=alone))["analysis"] == begun
+    assert finish(grade(cluster, "--limit", 3))["graded"] == 2
+    assert commands_to(newer)[searches:] == ["quit"]

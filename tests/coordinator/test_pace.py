@@ -13,6 +13,7 @@ def test_the_last_shards_shrink_so_that_no_core_waits_for_another():
     pace = Pace(None)
     pace.record(30, seconds=30)
     assert [pace.shard_games(slots=2, left=left) for left in (1000, 80, 3)] == [30, 10, 1]
+    assert pace.shard_games(slots=1, left=80) == 30
 
 
 def test_a_given_shard_size_is_kept():

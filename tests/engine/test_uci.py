@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from plymill.schemas.errors import PlymillError, UsageError
-from plymill.workers.engine.search import Limit, Line, Position, WhiteScore
+from plymill.workers.engine.search import MATE, Limit, Line, Position, WhiteScore
 from plymill.workers.engine.uci import Engine, EngineCrashed, EngineTimedOut
 from tests.scripted_engine import canned_engine, commands_to, faults_of
 
@@ -109,6 +109,61 @@ def test_a_dead_engine_is_explained_waited_for_and_replaced(tmp_path, fault, wor
         assert caught.value.from_outside == from_outside
         assert not psutil.pid_exists(faults_of(path)[0])
         assert engine.search(START, SHALLOW).best.score == WhiteScore(cp=7)
+
+
+def test_an_engine_is_asked_to_quit_and_killed_only_if_it_will_not(tmp_path):
+    polite, deaf = (canned_engine(tmp_path, ANSWER, on=on, fault="hang") for on in (None, "quit"))
+    for path in (polite, deaf):
+        with Engine(path) as engine:
+            engine.introduce()
+        assert commands_to(path) == ["uci", "quit"]
+    assert not psutil.pid_exists(faults_of(deaf)[0])
+
+
+FINISHED = [
+    "info string the score cp 999 is no report",
+    "info depth 1 seldepth 2 score cp 10 nodes 20 pv e2e4",
+    "info depth 2 seldepth 3 score cp 20 nodes 50 pv d2d4 d7d5",
+    "info depth 3 seldepth 5 score cp 30 nodes 80 pv e2e4 e7e5 g1f3",
+]
+
+
+def traced(folder, *lines):
+    with Engine(canned_engine(folder, [*lines, "bestmove e2e4"])) as engine:
+        return engine.trace_each([AFTER_E4], 100)[0]
+
+
+@pytest.mark.parametrize(
+    ("last", "score", "bound", "depth"),
+    [
+        ("depth 4 score cp -90 upperbound nodes 100 pv e2e4", -90, -1, 3),
+        ("depth 4 score cp 90 lowerbound nodes 101 pv e2e4", 90, 1, 3),
+        ("depth 4 score cp 30 nodes 100 pv e2e4 e7e5", 30, 0, 3),
+        ("depth 4 score cp 35 nodes 99 pv e2e4 e7e5", 35, 0, 4),
+        ("depth 4 score mate 2 lowerbound nodes 100 pv e2e4", MATE - 2, 1, 3),
+        ("depth 4 score mate -2 upperbound nodes 100 pv e2e4", 30, 0, 3),
+    ],
+)
+def test_a_trace_has_the_last_bound_but_only_a_finished_depth(tmp_path, last, score, bound, depth):
+    trace = traced(tmp_path, *FINISHED, f"info {last}")
+    assert (trace.score, trace.bound, trace.depth) == (score, bound, depth)
+    assert (trace.score_1, trace.score_2, trace.score_3, trace.best_reply) == (30, 20, 10, "e7e5")
+
+
+def test_a_trace_ignores_the_bounds_that_only_a_slow_host_prints(tmp_path):
+    last = "info depth 4 score cp 40 nodes 100 pv e2e4"
+    extra = "info depth 4 score cp 70 lowerbound nodes 90 pv e2e4"
+    assert traced(tmp_path, *FINISHED, extra, last) == traced(tmp_path, *FINISHED, last)
+
+
+def test_a_trace_cut_off_in_depth_1_has_finished_no_depth(tmp_path):
+    assert traced(tmp_path, "info depth 1 score cp 0 nodes 100 pv e2e4").depth == 0
+
+
+def test_queued_searches_that_overflow_both_pipes_all_get_their_answer(tmp_path):
+    path = canned_engine(tmp_path, [*FINISHED, "bestmove e2e4"], name="Stockfish 17.1")
+    with Engine(path) as engine:
+        assert [trace.score for trace in engine.trace_each([START] * 1500, 100)] == [30] * 1500
 
 
 def test_a_hung_engine_is_killed_at_its_deadline_and_replaced(tmp_path, monkeypatch):

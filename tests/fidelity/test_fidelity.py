@@ -23,11 +23,14 @@ def win(cp):
     return 100 / (1 + math.exp(-0.00368208 * cp))
 
 
-def add_analysis(lake, name, evals_by_game, *, cpu_seconds=0.0, nodes=None, moves_hash=1):
+def add_analysis(
+    lake, name, evals_by_game, *, cpu_seconds=0.0, nodes=None, moves_hash=1, tags=None
+):
     games, plies = [], []
     for game_id, evals in evals_by_game.items():
         key = {"analysis": name, "month": "unknown", "game_id": game_id}
         games.append(key | {"start_eval_cp": 15, "ply_count": len(evals), "moves_hash": moves_hash})
+        games[-1] |= tags(game_id) if tags else {}
         plies += [
             key
             | {"ply": ply, "color": "white" if ply % 2 else "black", "uci": "a2a3"}
@@ -151,3 +154,59 @@ def test_the_command_ends_with_the_analyses_cheapest_first(lake, cli):
     assert "rough against embedded: 12 games, lichess method" in done.stdout
     assert [line.split()[0] for line in done.stdout.splitlines()[-2:]] == ["rough", "exact"]
     assert done.stderr == ""
+
+
+@pytest.fixture(scope="module")
+def tilted_lake(tmp_path_factory):
+    """`rough` is wrong in the 12 bullet games of weak players, and right in 24 rapid ones."""
+
+    def tags(game_id):
+        rating = 1000 + 400 * (int(game_id[1:]) // 12)
+        speed = "bullet" if rating == 1000 else "rapid"
+        return {"white_elo": rating, "black_elo": rating + 250, "speed": speed}
+
+    lake = tmp_path_factory.mktemp("tilted") / "lake"
+    add_analysis(lake, "embedded", {f"g{n:02}": TRUE for n in range(36)}, tags=tags)
+    rough = {f"g{n:02}": ROUGH if n < 12 else TRUE for n in range(36)}
+    add_analysis(lake, "rough", rough, tags=tags)
+    return lake
+
+
+def test_a_bias_is_given_by_each_players_own_rating_and_by_speed(tilted_lake, monkeypatch):
+    monkeypatch.setattr(agreement, "BATCH_GAMES", 10)
+    rows = fidelity(tilted_lake, splits=["rating", "rating_third", "speed"]).rows().to_pylist()
+    found = {
+        (row["split"], row["level"]): (row["games"], row["value"])
+        for row in rows
+        if row["measure"] == "acpl_bias"
+    }
+    # Over four moves each, White loses 315 + 80 for 315 + 400, and Black 300 for 100.
+    white, black = -80, 50
+    assert found == {
+        ("all", "all"): (36, (white + black) / 6),
+        ("rating", "[1000,1200)"): (12, white),
+        ("rating", "[1200,1400)"): (12, black),
+        **{("rating", f"[{low},{low + 200})"): (12, 0) for low in (1400, 1600, 1800, 2000)},
+        ("rating_third", "[0,1400)"): (12, (white + black) / 2),
+        ("rating_third", "[1400,1800)"): (12, 0),
+        ("rating_third", "[1800,inf)"): (12, 0),
+        ("rating_third", "highest minus lowest"): (12, -(white + black) / 2),
+        ("speed", "bullet"): (12, (white + black) / 2),
+        ("speed", "rapid"): (24, 0),
+    }
+
+
+def test_the_filters_of_grade_choose_the_games(tilted_lake, cli):
+    assert values(tilted_lake, speeds=["bullet"])["acpl_bias"] == -15
+    assert values(tilted_lake, min_rating=1300)["games"] == 24
+    with pytest.raises(PlymillError, match="passes the filters"):
+        values(tilted_lake, min_rating=2500)
+    text = cli("fidelity", "--lake", tilted_lake, "--speed", "rapid", "--by", "speed,rating").stdout
+    assert "rough by speed" in text
+    assert "[1400,1600)" in text
+    assert "bullet" not in text
+
+
+def test_games_without_ratings_have_no_rating_bands(lake):
+    rows = fidelity(lake, ["rough"], splits=["rating", "rating_third", "speed"]).rows()
+    assert set(rows["level"].to_pylist()) == {"all", "unknown"}

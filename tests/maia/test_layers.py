@@ -1,5 +1,4 @@
 # ruff: noqa: F811
-import functools
 import json
 import shutil
 
@@ -33,18 +32,6 @@ from tests.servers import cluster  # noqa: F401
 QUIET = "1. e4 { [%eval 0.2] } e5 { [%eval 0.2] }"
 
 
-class KnownEngine(Execution):
-    """Probes each engine once for all tests."""
-
-    def engine_identity(self):
-        return identity_of(self.engine)
-
-
-@functools.cache
-def identity_of(engine):
-    return Execution(engine).engine_identity()
-
-
 def covered(lake):
     """The games of a lake's only layer, as a plain glob finds them."""
     folders = lake.glob("layers/*/layer_games")
@@ -63,7 +50,7 @@ def add_inline(lake, engine, *, weights=None, run=None, intercept=None, stop=lam
     (analysis,) = opened.state.analyses.values()
     weights = weights and str(weights)
     plan = LayerChoice(True, bool(weights)).plan(
-        analysis, KnownEngine(engine, maia_weights=weights)
+        analysis, Execution(engine, maia_weights=weights), opened.state
     )
     pacing = {"shard_games": 1, "should_stop": stop, "on_progress": lambda _: None}
     return [
@@ -269,7 +256,7 @@ def test_a_new_engines_layer_that_hides_games_warns_and_stops_a_night(stockfish,
     assert query(lake, "SELECT engine, games FROM layers WHERE is_current") == [("Stockfish 99", 1)]
     assert "leave out an earlier lines layer" in caplog.text
     state = Lake.open(lake).state
-    plan = LayerChoice(lines=True).plan(state.analyses["embedded"], KnownEngine(stockfish))
+    plan = LayerChoice(lines=True).plan(state.analyses["embedded"], Execution(stockfish), state)
     with pytest.raises(plymill.PlymillError, match="another engine"):
         plan.pinned(state)
 

@@ -1,9 +1,15 @@
 """GAMES and PLIES rows for the engine pass, made with python-chess alone."""
 
 import chess
+import chess.pgn
 import pyarrow as pa
 
+from plymill.schemas.analysis import digest
 from plymill.schemas.tables import GAMES, PLIES
+from plymill.workers.engine.identity import identify
+from plymill.workers.passes.evaluate import evaluate_games
+from plymill.workers.passes.presets import Search
+from tests.conftest import SAMPLE
 
 
 def game(game_id, sans, fen=chess.STARTING_FEN, *, chess960=False, result=None):
@@ -32,3 +38,20 @@ def shard(*games):
         pa.Table.from_pylist([row for row, _ in games], GAMES),
         pa.Table.from_pylist([ply for _, plies in games for ply in plies], PLIES),
     )
+
+
+def classics(count):
+    games = []
+    with SAMPLE.open() as file:
+        for number in range(count):
+            record = chess.pgn.read_game(file)
+            sans = " ".join(node.san() for node in record.mainline())
+            games.append(game(f"classic-{number}", sans, result=record.headers["Result"]))
+    return games
+
+
+def rows_digest(engine, preset, games):
+    analysis = Search(preset).analysis(identify(engine))
+    plies = evaluate_games(engine, analysis, *shard(*games)).plies
+    columns = ["eval_cp", "eval_mate", "best_uci", "raw_cp", "raw_mate", "depth", "nodes"]
+    return digest(plies.select(columns).to_pylist(), 12)

@@ -9,7 +9,7 @@ from plymill.schemas.tables import GAMES, PLIES
 from plymill.workers.engine.identity import identify
 from plymill.workers.engine.uci import Engine, EngineCrashed, EngineTimedOut
 from plymill.workers.passes.evaluate import evaluate_games
-from plymill.workers.passes.presets import engine_analysis
+from plymill.workers.passes.presets import Search
 from tests.passes.shards import game, shard
 from tests.scripted_engine import commands_to, faults_of, faulty_engine, other_engine
 
@@ -34,12 +34,14 @@ def identity(engine):
 
 @pytest.fixture(scope="module")
 def quick(identity):
-    return engine_analysis(identity, preset="quick")
+    return Search(preset="quick").analysis(identity)
 
 
-@pytest.fixture(scope="module", params=[{"preset": "quick"}, {"depth": 9}], ids=["quick", "depth"])
+@pytest.fixture(
+    scope="module", params=[{"preset": "bulk"}, {"preset": "quick"}, {"depth": 9}], ids=str
+)
 def analysis(request, identity):
-    return engine_analysis(identity, **request.param)
+    return Search(**request.param).analysis(identity)
 
 
 def plies_of(engine, analysis, *games):
@@ -47,7 +49,7 @@ def plies_of(engine, analysis, *games):
 
 
 def test_a_uniform_search_gives_what_python_chess_gets(engine, identity, stockfish):
-    rows = plies_of(engine, engine_analysis(identity, depth=7), LEGAL)[:-1]
+    rows = plies_of(engine, Search(depth=7).analysis(identity), LEGAL)[:-1]
     board, limit = chess.Board(), chess.engine.Limit(depth=7)
     with chess.engine.SimpleEngine.popen_uci(stockfish) as theirs:
         info = theirs.analyse(board, limit)
@@ -59,6 +61,28 @@ def test_a_uniform_search_gives_what_python_chess_gets(engine, identity, stockfi
             assert (row["eval_cp"], row["eval_mate"]) == (score.score(), score.mate())
             assert (row["raw_cp"], row["raw_mate"]) == (score.score(), score.mate())
             assert (row["depth"], row["nodes"]) == (7, info["nodes"])
+
+
+@pytest.mark.parametrize("played", [LEGAL, game("repeated", SHUFFLE)], ids=["mate", "draw"])
+def test_analyse_nodes_gives_what_python_chess_gets_where_nodes_does_not(
+    engine, identity, stockfish, played
+):
+    board, theirs = chess.Board(), []
+    with chess.engine.SimpleEngine.popen_uci(stockfish) as script:
+        info = script.analyse(board, chess.engine.Limit(nodes=300))
+        for ply in played[1]:
+            best = info["pv"][0].uci()
+            board.push_uci(ply["uci"])
+            info = script.analyse(board, chess.engine.Limit(nodes=300))
+            score = info["score"].white()
+            theirs.append((best, score.score(), score.mate(), info["depth"]))
+
+    def ours(**search):
+        rows = plies_of(engine, Search(**search).analysis(identity), played)
+        return [(r["best_uci"], r["eval_cp"], r["eval_mate"], r["depth"]) for r in rows]
+
+    assert ours(analyse_nodes=300) == theirs
+    assert ours(nodes=300) != theirs
 
 
 def test_rows_do_not_depend_on_the_games_searched_before(engine, analysis):

@@ -2,7 +2,7 @@ import pytest
 
 from plymill.schemas.analysis import EngineIdentity
 from plymill.schemas.errors import UsageError
-from plymill.workers.passes.presets import engine_analysis
+from plymill.workers.passes.presets import Search
 
 ENGINE = EngineIdentity("Stockfish 15.1", "nn-ad9b42354671.nnue", "621eba6e5c05")
 
@@ -18,19 +18,19 @@ ENGINE = EngineIdentity("Stockfish 15.1", "nn-ad9b42354671.nnue", "621eba6e5c05"
     ],
 )
 def test_names_stay_as_released_so_that_graded_games_are_not_searched_again(choice, name):
-    assert engine_analysis(ENGINE, **choice).name == name
+    assert Search(**choice).analysis(ENGINE).name == name
 
 
 def test_an_engine_that_searches_differently_makes_another_analysis():
     rebuilt = EngineIdentity(ENGINE.name, ENGINE.network, "0" * 12)
-    assert engine_analysis(rebuilt).name != engine_analysis(ENGINE).name
+    assert Search().analysis(rebuilt).name != Search().analysis(ENGINE).name
 
 
 @pytest.mark.parametrize(
     ("choice", "words"),
     [
         ({"preset": "quick", "depth": 8}, "Choose one of"),
-        ({"preset": "fast"}, "quick, standard, deep"),
+        ({"preset": "fast"}, "bulk, fine, quick, standard, deep"),
         ({"nodes": 0}, "--nodes must be"),
         ({"nodes": "5000\nquit"}, "--nodes must be"),
         ({"depth": 246}, "from 1 to 245"),
@@ -38,4 +38,4 @@ def test_an_engine_that_searches_differently_makes_another_analysis():
 )
 def test_a_wrong_choice_is_refused_by_name(choice, words):
     with pytest.raises(UsageError, match=words):
-        engine_analysis(ENGINE, **choice)
+        Search(**choice).analysis(ENGINE)

@@ -20,7 +20,7 @@ def reconciled(values, bests, *, side="w", depths=None, forced=()):
     fen = chess.STARTING_FEN.replace(" w ", f" {side} ")
     game = Game("game", fen, False, (PLAYED,) * len(bests), frozenset(forced), decisive=True)
     findings = map(Finding, map(score, values), [*bests, OTHER], depths or [10] * len(values))
-    return reconcile(game, list(findings), PRESETS["standard"])
+    return reconcile(game, list(findings), PRESETS["standard"].blending, 1000)
 
 
 def test_a_real_loss_is_left_alone():
@@ -46,7 +46,7 @@ def test_the_deeper_search_counts_for_more():
 def test_a_score_is_steadied_by_the_depth_before():
     game = Game("game", chess.STARTING_FEN, False, (), frozenset(), decisive=False)
     finding = Finding(score(90), OTHER, 10, earlier=(score(0), score(-500)))
-    assert reconcile(game, [finding], PRESETS["standard"]) == [score(60)]
+    assert reconcile(game, [finding], PRESETS["standard"].blending, 1000) == [score(60)]
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_a_score_is_steadied_by_the_depth_before():
 def test_the_previous_pass_counts_by_its_depth(preset, now, before, depth_before, expected):
     game = Game("game", chess.STARTING_FEN, False, (), frozenset(), decisive=False)
     finding = Finding(score(now), OTHER, 13, replaced=Finding(score(before), OTHER, depth_before))
-    assert reconcile(game, [finding], PRESETS[preset]) == [score(expected)]
+    assert reconcile(game, [finding], PRESETS[preset].blending, 1000) == [score(expected)]
 
 
 @pytest.mark.parametrize(

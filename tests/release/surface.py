@@ -11,11 +11,13 @@ from prometheus_client.parser import text_string_to_metric_families
 
 import plymill
 from ops.schema_reference import RELATIONS, public_macros
-from plymill.api.choices import AnalysisChoice
+from plymill.api.analysis_choice import AnalysisChoice
 from plymill.api.doctor import Finding
+from plymill.api.engines import ListedEngine
 from plymill.api.layering import LayerChoice
 from plymill.api.nightly_config import NightlyConfig
 from plymill.api.statistics import Results
+from plymill.api.tuning import TuningSummary
 from plymill.cli.main import plymill as root
 from plymill.pipeline.care.compaction import Compacted
 from plymill.pipeline.care.metrics import prometheus_text
@@ -35,6 +37,7 @@ from plymill.schemas.layers import DRILLS
 from plymill.schemas.method import Method
 from plymill.schemas.selection import Filters
 from plymill.schemas.summaries import LayersSummary, Night, RunEstimate, RunSummary
+from plymill.workers.engine.install import Installed
 
 PROMISED = Path(__file__).with_name("surface.txt")
 RECORDS = {
@@ -48,6 +51,9 @@ RECORDS = {
     "verify gives": Verdict,
     "compact gives": Compacted,
     "doctor finds": Finding,
+    "engine install gives": Installed,
+    "engine list lists": ListedEngine,
+    "tune gives": TuningSummary,
     "game gives": Review,
     "filters take": Filters,
     "method files take": Method,

@@ -17,8 +17,8 @@ from tests.dumps import dump, game, movetext
 ROOT = Path(__file__).parent.parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 GAMES = [game(number, moves=movetext(number, plies=4)) for number in (1, 2)]
-# These need a network, a broker, weights or a real month. Their own tests run them.
-ONLY_PARSED = {"weights", "worker", "--maia", "drills", "book"}
+# These need a network, a broker, weights, a model or a real month. Their own tests run them.
+ONLY_PARSED = {"weights", "worker", "--maia", "drills", "book", "install", "tune", "--model"}
 
 
 def blocks(page, language):
@@ -34,7 +34,7 @@ def commands(page):
 @pytest.fixture(scope="module")
 def desk(cli, stockfish, tmp_path_factory):
     folder = tmp_path_factory.mktemp("docs")
-    cli("grade", dump(folder / "games.pgn", GAMES), "--lake", folder / "lake", "--preset", "quick")
+    cli("grade", dump(folder / "games.pgn", GAMES), "--lake", folder / "lake", "--preset", "bulk")
     return folder
 
 

@@ -23,6 +23,10 @@ _PR_SET_PDEATHSIG = 1  # from <linux/prctl.h>
 _LONGEST_ANSWER = 16 << 20
 # How long a process that has closed its output may take to exit and so tell why.
 _EXIT_SECONDS = 5.0
+_QUIT_SECONDS = 1.0
+# More could fill the pipe, which would stall the engine.
+_MOST_UNREAD_ANSWERS = 36
+_LONGEST_SLEEP_SECONDS = 0.1
 
 
 class EngineCrashed(PlymillError):  # noqa: N818
@@ -47,7 +51,7 @@ def _tie_to_parent() -> Callable[[], object] | None:
 
 @functools.cache
 def _line_starting(word: str) -> re.Pattern[bytes]:
-    return re.compile(rb"^%b\b.*\n" % word.encode(), re.MULTILINE)
+    return re.compile(rb"\n%b\b.*(?=\n)" % word.encode())
 
 
 class EngineProcess:
@@ -70,8 +74,9 @@ class EngineProcess:
         self._pipes = (self._child.stdin, self._child.stdout)
         self._input, self._output = (pipe.fileno() for pipe in self._pipes)
         os.set_blocking(self._input, False)
-        self._writable, self._readable = select.poll(), select.poll()
-        self._writable.register(self._input, select.POLLOUT)
+        self._either, self._readable = select.poll(), select.poll()
+        self._either.register(self._input, select.POLLOUT)
+        self._either.register(self._output, select.POLLIN)
         self._readable.register(self._output, select.POLLIN)
         self._final_cpu_seconds = 0.0
 
@@ -85,43 +90,84 @@ class EngineProcess:
             return 0.0
         return times.user + times.system
 
-    def exchange(self, commands: str, last_word: str, seconds: float) -> list[str]:
-        """Send `commands`, and return the answer up to the line that starts with `last_word`."""
-        deadline = time.monotonic() + seconds
+    def exchange(
+        self,
+        commands: str,
+        last_word: str,
+        seconds: float,
+        *,
+        answers: int = 1,
+        seconds_each: float = 0.0,
+    ) -> str:
+        """Send `commands`, and read until `answers` lines have started with `last_word`.
+
+        `seconds_each` is the least time that an answer takes. If it is given, we sleep through
+        most of the work, since waking for each line costs more CPU than reading it.
+        """
+        started = time.monotonic()
+        deadline, missing = started + seconds, answers
         unsent = commands.encode("ascii")
         last_line = _line_starting(last_word)
-        answer = bytearray()
-        while unsent:
-            try:
-                unsent = unsent[os.write(self._input, unsent) :]
-            except BlockingIOError:
-                self._await(self._writable, deadline, seconds)
-            except BrokenPipeError:
-                raise self._cause_of_death() from None
-        while len(answer) < _LONGEST_ANSWER:
-            self._await(self._readable, deadline, seconds)
-            unread = answer.rfind(b"\n") + 1
+        text = bytearray(b"\n")
+        while len(text) < _LONGEST_ANSWER:
+            if unsent:
+                unsent = unsent[self._write(unsent) :]
+            if seconds_each:
+                if missing < answers:
+                    seconds_each = (time.monotonic() - started) / (answers - missing + 1)
+                share = min(0.8 * (missing - 0.6), _MOST_UNREAD_ANSWERS)
+                time.sleep(min(share * seconds_each, _LONGEST_SLEEP_SECONDS))
+            # An engine may stop reading until what it has printed is read.
+            if self._output not in self._await(bool(unsent), deadline, seconds):
+                continue
+            unread = text.rfind(b"\n")
             chunk = os.read(self._output, 1 << 16)
             if not chunk:
                 raise self._cause_of_death()
-            answer += chunk
-            if found := last_line.search(answer, unread):
-                return answer[: found.end()].decode(errors="replace").splitlines()
+            text += chunk
+            for found in last_line.finditer(text, unread):
+                if not (missing := missing - 1):
+                    return text[1 : found.end()].decode(errors="replace")
         raise EngineCrashed(f"The engine {self._path} prints without end.")
 
     def end(self) -> None:
-        """Kill the process, which has nothing to save, and wait for it."""
+        """Ask the process to quit, kill it if it does not, and wait for it.
+
+        Newer versions of Stockfish leave their network in shared memory unless they quit.
+        """
         if self._child.returncode is None:
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(self._child.pid, signal.SIGKILL)  # Popen.kill would reap it uncounted
-            self._reap(0)
+            try:
+                self._quit()
+            finally:
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(self._child.pid, signal.SIGKILL)  # Popen.kill would reap it uncounted
+                self._reap(0)
         for pipe in self._pipes:
             pipe.close()
 
-    def _await(self, poller: "select.poll", deadline: float, seconds: float) -> None:
+    def _quit(self) -> None:
+        """Its output closes when it has exited."""
+        deadline = time.monotonic() + _QUIT_SECONDS
+        with contextlib.suppress(OSError, EngineTimedOut):
+            os.write(self._input, b"quit\n")
+            self._pipes[0].close()
+            while self._await(False, deadline, _QUIT_SECONDS) and os.read(self._output, 1 << 16):
+                pass
+
+    def _write(self, commands: bytes) -> int:
+        try:
+            return os.write(self._input, commands)
+        except BlockingIOError:
+            return 0
+        except BrokenPipeError:
+            raise self._cause_of_death() from None
+
+    def _await(self, writing: bool, deadline: float, seconds: float) -> dict[int, int]:
+        """The pipes that are ready."""
+        poller = self._either if writing else self._readable
         while (left := deadline - time.monotonic()) > 0:
-            if poller.poll(min(left, 3600) * 1000):
-                return
+            if ready := poller.poll(min(left, 3600) * 1000):
+                return dict(ready)
         raise EngineTimedOut(
             f"The engine {self._path} gave no answer within {seconds:g} s. "
             "If this host is just slow, set PLYMILL_ENGINE_TIMEOUT to more seconds."

@@ -1,6 +1,7 @@
 """What is asked of an engine, and what it answers."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 
 @dataclass(frozen=True)
@@ -58,3 +59,29 @@ class SearchResult:
     @property
     def best(self) -> Line:
         return self.lines[0]
+
+
+# In a `Trace`, a mate in n is this minus n, and being mated is its negative.
+MATE = 1_000_000
+LONGEST_MATE = 1_000
+
+
+class Trace(NamedTuple):
+    """How a node-limited search went, in plain numbers that arrays can hold.
+
+    Scores are centipawns from the side to move.
+    """
+
+    score: int  # the last that the engine gave, even if it is only a bound
+    score_1: int  # at the three finished depths before that, last first
+    score_2: int
+    score_3: int
+    first_score: int  # at depth 1
+    bound: int  # 1 if `score` is a lower bound, -1 if an upper one, else 0
+    depth: int  # the last that was finished; 0 if none was
+    selective_depth: int
+    nodes: int
+    line_length: int
+    best_move: str
+    best_reply: str  # empty if the engine gave none
+    earlier_moves: tuple[str, ...]  # the first choices behind `score_1` to `score_3`

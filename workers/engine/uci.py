@@ -3,15 +3,16 @@
 import math
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeVar
 
 from plymill.schemas.errors import PlymillError, UsageError
 from plymill.schemas.plaintext import printable
+from plymill.workers.engine.answers import MOVE, read_last_line, read_result, read_trace
 from plymill.workers.engine.process import EngineCrashed, EngineProcess, EngineTimedOut
-from plymill.workers.engine.search import Limit, Line, Position, SearchResult, WhiteScore
+from plymill.workers.engine.search import Limit, Position, SearchResult, Trace
 
 __all__ = ["Engine", "EngineCrashed", "EngineTimedOut", "Introduction"]
 
@@ -21,17 +22,20 @@ _PATIENCE_SECONDS = 20.0
 _SLOWEST_NODES_PER_SECOND = 10_000
 # A ply of depth costs about 1.65 times the last; hard positions take ten times the usual nodes.
 _NODES_AT_DEPTH_0, _GROWTH_PER_DEPTH = 1000, 1.65
-_DEPTHS_KEPT = 3  # enough to tell whether a score has settled
 
-_MOVE = r"[a-h][1-8][a-h][1-8][qrbn]?"
-_MOVES = re.compile(rf"(?: {_MOVE})*")
+# These take the next `position` and `go` while they search, with no effect on the search. Older
+# versions count that position's moves as nodes, and UCI promises nothing.
+_QUEUES_COMMANDS = ("Stockfish 17.1",)
+# `quit` waits behind queued searches, so there is at most a quarter of a second of them.
+_QUEUED_NODES = 200_000
+# A search takes at least this long, even on a very fast host.
+_LEAST_SECONDS, _LEAST_SECONDS_PER_NODE = 5e-5, 5e-7
+
+_MOVES = re.compile(rf"(?: {MOVE})*")
 _FEN = re.compile(r"[1-8pnbrqkPNBRQK/]+ [wb] (?:-|[KQkqA-Ha-h]+) (?:-|[a-h][36]) [0-9]+ [0-9]+")
 _OPTION = re.compile(r"option name (.+?) type \w+(?: default ?(\S*))?")
-_SCORE = re.compile(r" score (cp|mate) (-?[0-9]{1,9})\b")
-_NUMBERS = {
-    name: re.compile(rf" {name} ([0-9]{{1,18}})\b") for name in ("depth", "multipv", "nodes")
-}
-_PV = re.compile(rf" pv((?: {_MOVE}\b)+)")
+
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -81,7 +85,7 @@ class Engine:
     def describe_build(self) -> str:
         """Stockfish's account of how it was compiled; other engines ignore the question."""
         with self._running() as process:
-            return "\n".join(process.exchange("compiler\nisready\n", "readyok", self._seconds()))
+            return process.exchange("compiler\nisready\n", "readyok", self._seconds())
 
     def new_game(self, *, hash_megabytes: int, chess960: bool = False) -> None:
         """Forget everything, so that what follows depends on nothing searched before."""
@@ -99,10 +103,42 @@ class Engine:
         with self._running() as process:
             request = self._set("MultiPV", f"{lines:d}", needed=lines > 1) + request
             answer = process.exchange(request, "bestmove", self._seconds(limit, lines))
-            result = _read_result(answer, position.white_to_move, lines)
-            if result is None:
-                raise EngineCrashed(f"The engine {self.path} ended a search without a score.")
-            return result
+            return self._scored(read_result(answer.splitlines(), position.white_to_move, lines))
+
+    def analyse(self, position: Position, limit: Limit) -> SearchResult:
+        """As `search`, but the score may be a bound, as with python-chess's `analyse`."""
+        request = _position_command(position) + _go_command(limit)
+        with self._running() as process:
+            request = self._set("MultiPV", "1") + request
+            answer = process.exchange(request, "bestmove", self._seconds(limit))
+            return self._scored(read_last_line(answer.splitlines(), position.white_to_move))
+
+    def trace_each(self, positions: Sequence[Position], nodes: int) -> list[Trace]:
+        """Search positions in turn. For short searches this is far cheaper than `search`."""
+        limit = Limit(nodes=nodes)
+        go = _go_command(limit)
+        requests = [_position_command(position) + go for position in positions]
+        traces: list[Trace] = []
+        with self._running() as process:
+            queues = self._introduction.name in _QUEUES_COMMANDS
+            at_once = max(1, _QUEUED_NODES // nodes) if queues else 1
+            for first in range(0, len(requests), at_once):
+                queued = requests[first : first + at_once]
+                answer = process.exchange(
+                    self._set("MultiPV", "1") + "".join(queued),
+                    "bestmove",
+                    self._seconds(Limit(nodes=nodes * len(queued))),
+                    answers=len(queued),
+                    seconds_each=_LEAST_SECONDS + nodes * _LEAST_SECONDS_PER_NODE,
+                )
+                searches = f"\n{answer}".split("\nbestmove")[: len(queued)]
+                traces += [self._scored(read_trace(search, nodes)) for search in searches]
+        return traces
+
+    def _scored(self, result: Result | None) -> Result:
+        if result is None:
+            raise EngineCrashed(f"The engine {self.path} ended a search without a score.")
+        return result
 
     @contextmanager
     def _running(self) -> Iterator[EngineProcess]:
@@ -115,7 +151,7 @@ class Engine:
     def _start(self) -> EngineProcess:
         self._process = EngineProcess(self.path)
         try:
-            answer = self._process.exchange("uci\n", "uciok", self._seconds())
+            answer = self._process.exchange("uci\n", "uciok", self._seconds()).splitlines()
         except (EngineCrashed, EngineTimedOut) as error:
             error.args = (
                 f"{error} It never answered `uci`: check that --engine names a UCI chess engine, "
@@ -170,54 +206,3 @@ def _go_command(limit: Limit) -> str:
     depth = f" depth {limit.depth:d}" if limit.depth else ""
     nodes = f" nodes {limit.nodes:d}" if limit.nodes else ""
     return f"go{depth}{nodes}\n"
-
-
-def _number(info: str, name: str, default: int) -> int:
-    found = _NUMBERS[name].search(info)
-    return int(found[1]) if found else default
-
-
-def _reports(answer: list[str], white_to_move: bool) -> Iterator[tuple[list[Line], bool]]:
-    """Each set of lines that the engine printed, last first, and whether all are exact."""
-    lines: list[Line] = []
-    exact = True
-    for info in reversed(answer):
-        score, pv = _SCORE.search(info), _PV.search(info)
-        if not (score and pv and info.startswith("info ")) or info.startswith("info string"):
-            continue
-        value = int(score[2]) if white_to_move else -int(score[2])
-        white_score = WhiteScore(cp=value) if score[1] == "cp" else WhiteScore(mate=value)
-        lines.insert(0, Line(white_score, _number(info, "depth", 0), tuple(pv[1].split())))
-        exact = exact and "bound" not in info
-        if _number(info, "multipv", 1) == 1:
-            yield lines, exact
-            lines, exact = [], True
-
-
-def _read_result(answer: list[str], white_to_move: bool, wanted: int) -> SearchResult | None:
-    """The lines of the last depth at which all are exact.
-
-    A node limit ends a search in mid-depth, with bounds or lines of mixed depths. Earlier reports
-    of that depth are passed over too: Stockfish prints them only after three seconds, so using
-    them would make a result depend on the host's speed.
-    """
-    reports = _reports(answer, white_to_move)
-    final, exact = next(reports, ([], False))
-    if not final:
-        return None
-    finished = [final] if exact and final[0].depth == final[-1].depth else []
-    depth = final[0].depth
-    for lines, exact in reports:
-        if exact and len(lines) >= len(final) and lines[-1].depth == lines[0].depth < depth:
-            finished.append(lines)
-            depth = lines[0].depth
-            if len(finished) == _DEPTHS_KEPT:
-                break
-    # A budget too small to finish depth 1 leaves nothing better than its bound.
-    chosen, *earlier = finished or [final]
-    counts = (_number(info, "nodes", 0) for info in reversed(answer))
-    return SearchResult(
-        lines=tuple(chosen[:wanted]),
-        nodes=next(filter(None, counts), 0),
-        earlier=tuple(lines[0].score for lines in earlier),
-    )

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from plymill.schemas.analysis import digest
 from plymill.schemas.errors import PlymillError
-from plymill.schemas.userpath import user_path
+from plymill.schemas.userpath import data_folder, user_path
 from plymill.workers.maia.weightfile import MAX_BYTES, PolicyWeights, parse_weights
 
 # The SHA-256 of each file that CSSLab/maia-chess publishes, by the rating that it plays like.
@@ -42,10 +42,7 @@ def nearest_model(rating: int | None) -> int:
 
 
 def weights_folder(given: str | os.PathLike[str] | None) -> Path:
-    if given:
-        return user_path(given).absolute()
-    data = os.environ.get("XDG_DATA_HOME") or user_path("~/.local/share")
-    return Path(data, "plymill", "maia")
+    return user_path(given).absolute() if given else data_folder() / "maia"
 
 
 @dataclass(frozen=True)

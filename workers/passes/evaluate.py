@@ -10,10 +10,11 @@ from plymill.schemas.analysis import Analysis
 from plymill.schemas.errors import PlymillError
 from plymill.workers.engine.search import WhiteScore
 from plymill.workers.engine.uci import Engine
+from plymill.workers.passes.adaptive import search_adaptively
 from plymill.workers.passes.checked_engine import CheckedEngine, CrashesEngine
 from plymill.workers.passes.game import Evaluation, Finding, Game, games_of
 from plymill.workers.passes.ladder import climb_ladder
-from plymill.workers.passes.presets import Plan, Uniform, plan_of
+from plymill.workers.passes.plans import Adaptive, Ladder, Plan, plan_of
 from plymill.workers.passes.uniform import search_uniformly
 
 
@@ -61,9 +62,11 @@ def evaluate_games(
 
 def _evaluate(engine: Engine, game: Game, plan: Plan) -> Evaluation:
     engine.new_game(hash_megabytes=plan.hash_megabytes, chess960=game.chess960)
-    if isinstance(plan, Uniform):
-        return search_uniformly(engine, game, plan)
-    return climb_ladder(engine, game, plan)
+    if isinstance(plan, Adaptive):
+        return search_adaptively(engine, game, plan)
+    if isinstance(plan, Ladder):
+        return climb_ladder(engine, game, plan)
+    return search_uniformly(engine, game, plan)
 
 
 def _with_start_evals(games: pa.Table, searched: list[WhiteScore]) -> pa.Table:

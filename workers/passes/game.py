@@ -1,5 +1,6 @@
 """A game as the engine passes see it, and what they find out about each position."""
 
+import functools
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -7,6 +8,8 @@ import chess
 import pyarrow as pa
 
 from plymill.workers.engine.search import Position, SearchResult, WhiteScore
+
+_parse_move = functools.cache(chess.Move.from_uci)
 
 
 @dataclass(frozen=True)
@@ -19,19 +22,30 @@ class Game:
     moves: tuple[str, ...]
     forced: frozenset[int]  # the positions from which the one legal move was played
     decisive: bool
+    legal_moves: tuple[int, ...] = ()  # before each move
+    checks: tuple[bool, ...] = ()  # whether each move gives check
 
     def position(self, index: int) -> Position:
         return Position(self.start_fen, self.moves[:index])
 
     def sign(self, index: int) -> int:
         """1 if White is to move in a position, else -1."""
-        return 1 if Position(self.start_fen).white_to_move == (index % 2 == 0) else -1
+        return 1 if (" w " in self.start_fen) == (index % 2 == 0) else -1
 
-    def final_score(self) -> WhiteScore | None:
-        """The last position's score if the rules settle it; engines play on past a draw."""
+    def boards(self) -> Iterator[chess.Board]:
+        """Each position in turn, on one board that moves on."""
         board = chess.Board(self.start_fen, chess960=self.chess960)
+        yield board
         for move in self.moves:
-            board.push(chess.Move.from_uci(move))
+            board.push(_parse_move(move))
+            yield board
+
+    def final_board(self) -> chess.Board:
+        *_, board = self.boards()
+        return board
+
+    def final_score(self, board: chess.Board) -> WhiteScore | None:
+        """The last position's score if the rules settle it; engines play on past a draw."""
         if board.is_checkmate():
             return WhiteScore(mate=0)
         claimed = not self.decisive and (board.is_repetition() or board.is_fifty_moves())
@@ -71,6 +85,15 @@ class Evaluation:
     evals: list[WhiteScore]
 
 
+def with_forced_moves(game: Game, findings: dict[int, Finding]) -> list[Finding]:
+    """The findings of all positions, given those of the positions with a choice of moves."""
+    for index in sorted(game.forced, reverse=True):
+        after = findings[index + 1]
+        score = game.score_before(index, after.raw)
+        findings[index] = Finding(score, game.moves[index], after.depth)
+    return [findings[index] for index in range(len(findings))]
+
+
 def games_of(games: pa.Table, plies: pa.Table) -> Iterator[Game]:
     """The games of GAMES and PLIES rows, whose plies are grouped in the order of the games."""
     columns = games.select(["game_id", "start_fen", "variant", "result", "ply_count"])
@@ -78,11 +101,14 @@ def games_of(games: pa.Table, plies: pa.Table) -> Iterator[Game]:
     for row in columns.to_pylist():
         own = plies.slice(first, row["ply_count"])
         first += row["ply_count"]
+        legal_moves = own["legal_moves"].to_pylist()
         yield Game(
             id=row["game_id"],
             start_fen=row["start_fen"],
             chess960=row["variant"] == "chess960",
             moves=tuple(own["uci"].to_pylist()),
-            forced=frozenset(i for i, n in enumerate(own["legal_moves"].to_pylist()) if n == 1),
+            forced=frozenset(i for i, n in enumerate(legal_moves) if n == 1),
             decisive=row["result"] in ("1-0", "0-1"),
+            legal_moves=tuple(legal_moves),
+            checks=tuple(san[-1] in "+#" for san in own["san"].to_pylist()),
         )

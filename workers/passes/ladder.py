@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 from plymill.workers.engine.search import Limit
 from plymill.workers.engine.uci import Engine
-from plymill.workers.passes.game import Evaluation, Finding, Game
-from plymill.workers.passes.presets import Ladder, Rung
+from plymill.workers.passes.game import Evaluation, Finding, Game, with_forced_moves
+from plymill.workers.passes.plans import Ladder, Rung
 from plymill.workers.passes.reconcile import reconcile, steadied
 
 
@@ -20,7 +20,7 @@ def climb_ladder(engine: Engine, game: Game, plan: Ladder) -> Evaluation:
     for rung in plan.rungs:
         climb.deepen(rung)
     findings = climb.findings()
-    return Evaluation(findings, reconcile(game, findings, plan))
+    return Evaluation(findings, reconcile(game, findings, plan.blending, plan.decided_cp))
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class _Climb:
         self._found: dict[int, _Reading] = {}  # by stop
 
     def scan(self) -> None:
-        if final := self._game.final_score():
+        if final := self._game.final_score(self._game.final_board()):
             self._note(len(self._stops) - 1, Finding(final))
         for stop in reversed(range(len(self._stops) - len(self._found))):
             self._search(stop, self._plan.scan)
@@ -63,13 +63,8 @@ class _Climb:
             stop = min(stop + 1, last)  # the new score may have opened a gap to the next one
 
     def findings(self) -> list[Finding]:
-        game = self._game
         by_index = {index: self._found[stop].finding for stop, index in enumerate(self._stops)}
-        for index in sorted(game.forced, reverse=True):
-            after = by_index[index + 1]
-            score = game.score_before(index, after.raw)
-            by_index[index] = Finding(score, game.moves[index], after.depth)
-        return [by_index[index] for index in range(len(by_index))]
+        return with_forced_moves(self._game, by_index)
 
     def _search(self, stop: int, limit: Limit) -> None:
         result = self._engine.search(self._game.position(self._stops[stop]), limit)
@@ -92,7 +87,7 @@ class _Climb:
 
     def _note(self, stop: int, finding: Finding) -> None:
         plan, sign = self._plan, self._game.sign(self._stops[stop])
-        scores = (steadied(finding, plan), finding.raw, *finding.earlier)
+        scores = (steadied(finding, plan.blending), finding.raw, *finding.earlier)
         cps = [score.clamped(plan.decided_cp, sign) for score in scores]
         win, *by_depth = (100 / (1 + math.exp(-plan.slope * cp)) for cp in cps)
         self._found[stop] = _Reading(finding, cps[0], win, max(by_depth) - min(by_depth))

@@ -17,7 +17,7 @@ from plymill.workers.engine.search import Limit, Line, Position
 from plymill.workers.engine.uci import Engine
 from plymill.workers.passes.checked_engine import CheckedEngine, CrashesEngine
 from plymill.workers.passes.game import games_of
-from plymill.workers.passes.presets import Uniform, plan_of
+from plymill.workers.passes.plans import deepest_limit, plan_of
 
 VERSION = 1
 
@@ -42,8 +42,7 @@ def lines_settings(analysis: Analysis, engine: EngineIdentity) -> LinesSettings:
     if analysis.engine is None:
         nodes = _EMBEDDED_NODES
     else:
-        plan = plan_of(analysis)
-        deepest = plan.limit if isinstance(plan, Uniform) else plan.rungs[-1].limit
+        deepest = deepest_limit(plan_of(analysis))
         if deepest.nodes:
             nodes = max(_NODES_FACTOR * deepest.nodes, _LEAST_NODES)
         else:

@@ -1,65 +1,52 @@
-"""The ways to spend engine time, and the analysis that each one makes."""
-
-from typing import Any
+"""The named ways to spend engine time, and the analysis that each one makes."""
 
 import msgspec
 
 from plymill.schemas.analysis import Analysis, EngineIdentity
-from plymill.schemas.errors import PlymillError, UsageError
+from plymill.schemas.errors import UsageError
 from plymill.workers.engine.search import Limit
+from plymill.workers.model.modelfile import ModelFile, shipped_model
+from plymill.workers.passes.plans import (
+    Adaptive,
+    Analyse,
+    Blending,
+    Deepening,
+    Ladder,
+    Plan,
+    Rung,
+    Uniform,
+    settings_of,
+)
 
 # Stockfish searches no deeper, and counts nodes in 64 bits.
 _MAX_DEPTH, _MAX_NODES = 245, 10**12
 
-
-class Uniform(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag="uniform-1"):
-    """One search of every position, first to last, with the scores left as they are."""
-
-    limit: Limit
-    hash_megabytes: int = 16
-
-
-class Rung(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """A deeper search of the positions with at least so many points of win percent at stake."""
-
-    limit: Limit
-    stake: float
-
-
-class Blending(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """How much other scores count in a position's eval, against 1 for its own raw score."""
-
-    after_best_move: float = 0.6
-    after_gain: float = 3.0
-    previous_depth: float = 0.5
-    # The search of an earlier pass. Unset, it counts for nothing and is no part of the name.
-    previous_pass: float | msgspec.UnsetType = msgspec.UNSET
-    # Each ply of depth multiplies a score's weight by this: the square root of its cost in nodes.
-    per_depth: float = 1.28
-    # Depths past this come from trivial positions, and tell nothing more.
-    full_depth: int = 20
-
-
-class Ladder(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag="ladder-1"):
-    """A scan of every position, deeper searches where most is at stake, and reconciling."""
-
-    scan: Limit
-    rungs: tuple[Rung, ...]
-    blending: Blending
-    # The stake in each centipawn of a swing. ACPL counts these where win percent hardly moves.
-    stake_per_cp: float
-    # Lichess's win-percent curve. It is recorded here, apart from the grading methods, because it
-    # steers the search: a new method must not change which positions were searched.
-    slope: float = 0.00368208
-    decided_cp: int = 1000
-    hash_megabytes: int = 16
-
-
-# A plan's tag names its algorithm. Any change to the code that alters a row needs a new tag.
-Plan = Uniform | Ladder
-
-# Tuned against Lichess's server evals; docs/search.md gives the reasons.
-PRESETS = {
+# Tuned against Lichess's server evals; docs/search.md gives the reasons. Papers cite these names,
+# so no number here may change.
+ADAPTIVE_PRESETS = {
+    "bulk": Adaptive(
+        scan_nodes=120,
+        passes=(
+            Deepening(500, error=0.40, stake=3.3),
+            Deepening(1_400, error=0.80, stake=8.0),
+            Deepening(3_500, error=1.45, stake=17.0),
+            Deepening(8_000, error=2.80, stake=36.0),
+        ),
+        hash_megabytes=4,
+    ),
+    "fine": Adaptive(
+        scan_nodes=250,
+        passes=(
+            Deepening(1_200, error=0.28, stake=1.7),
+            Deepening(4_000, error=0.54, stake=4.3),
+            Deepening(12_000, error=1.10, stake=9.0),
+            Deepening(36_000, error=2.00, stake=19.0),
+        ),
+        hash_megabytes=8,
+    ),
+}
+PRESETS: dict[str, Plan] = {
+    **ADAPTIVE_PRESETS,
     "quick": Ladder(
         scan=Limit(depth=7, nodes=4_000),
         rungs=(Rung(Limit(depth=10, nodes=4_500), 4.0), Rung(Limit(depth=13, nodes=20_000), 11.0)),
@@ -86,48 +73,62 @@ PRESETS = {
 DEFAULT_PRESET = "standard"
 
 
-def engine_analysis(
-    engine: EngineIdentity,
-    *,
-    preset: str | None = None,
-    nodes: int | None = None,
-    depth: int | None = None,
-) -> Analysis:
-    """The analysis that this engine makes under a preset, or under one uniform limit."""
-    if sum(choice is not None for choice in (preset, nodes, depth)) > 1:
-        raise UsageError("Choose one of --preset, --nodes and --depth.")
-    plan: Plan
-    if nodes is not None:
-        label, plan = f"nodes-{nodes}", Uniform(Limit(nodes=_within("--nodes", nodes, _MAX_NODES)))
-    elif depth is not None:
-        label, plan = f"depth-{depth}", Uniform(Limit(depth=_within("--depth", depth, _MAX_DEPTH)))
-    else:
-        label = DEFAULT_PRESET if preset is None else preset
-        if label not in PRESETS:
-            raise UsageError(f"There is no preset {label!r}. Choose from {', '.join(PRESETS)}.")
-        plan = PRESETS[label]
-    return Analysis.of_engine(engine, label, _settings(plan))
+class Search(msgspec.Struct, frozen=True):
+    """What a user asked for: a preset, with a model of their own or not, or one uniform limit."""
 
+    preset: str | None = None
+    nodes: int | None = None
+    depth: int | None = None
+    analyse_nodes: int | None = None
+    model: ModelFile | None = None
 
-def plan_of(analysis: Analysis) -> Plan:
-    try:
-        plan: Plan = msgspec.convert(analysis.settings, Plan)
-        if _settings(plan) != analysis.settings:
-            raise msgspec.ValidationError("a setting is missing or unknown")
-    except msgspec.ValidationError as error:
-        raise PlymillError(
-            f"This version of plymill cannot search as {analysis.name} asks ({error}). "
-            "Run the version that began the analysis, the same on every host."
-        ) from error
-    return plan
+    def __post_init__(self) -> None:
+        limits = {
+            "--nodes": (self.nodes, _MAX_NODES),
+            "--depth": (self.depth, _MAX_DEPTH),
+            "--analyse-nodes": (self.analyse_nodes, _MAX_NODES),
+        }
+        given = {flag: pair for flag, pair in limits.items() if pair[0] is not None}
+        if len(given) + (self.preset is not None) > 1:
+            raise UsageError("Choose one of --preset, --nodes, --depth and --analyse-nodes.")
+        for flag, (value, most) in given.items():
+            if type(value) is not int or not 1 <= value <= most:
+                raise UsageError(
+                    f"{flag} must be a whole number from 1 to {most:,}, not {value!r}."
+                )
+        if self.preset not in (None, *PRESETS):
+            raise UsageError(
+                f"There is no preset {self.preset!r}. Choose from {', '.join(PRESETS)}."
+            )
+        if self.model and self.preset not in ADAPTIVE_PRESETS:
+            raise UsageError(f"--model needs --preset {' or '.join(ADAPTIVE_PRESETS)}.")
 
+    @property
+    def label(self) -> str:
+        """The word for this search in an analysis's name."""
+        if self.nodes or self.depth:
+            return f"nodes-{self.nodes}" if self.nodes else f"depth-{self.depth}"
+        if self.analyse_nodes:
+            return f"analyse-{self.analyse_nodes}"
+        return f"{self.preset}-tuned" if self.model else self.preset or DEFAULT_PRESET
 
-def _settings(plan: Plan) -> dict[str, Any]:
-    """Through JSON, so that they equal the settings that are read back from a lake."""
-    return msgspec.json.decode(msgspec.json.encode(plan), type=dict[str, Any])
+    def analysis(self, engine: EngineIdentity) -> Analysis:
+        return Analysis.of_engine(engine, self.label, settings_of(self._plan(engine)))
 
+    def fits(self, engine: EngineIdentity) -> bool:
+        return self.model is None or self.model.engine == engine
 
-def _within(flag: str, value: int, most: int) -> int:
-    if type(value) is not int or not 1 <= value <= most:
-        raise UsageError(f"{flag} must be a whole number from 1 to {most:,}, not {value!r}.")
-    return value
+    def makes(self, analysis: Analysis) -> bool:
+        """Whether this is the search behind an analysis, whatever its engine."""
+        engine = analysis.engine
+        return bool(engine and self.fits(engine) and self.analysis(engine).name == analysis.name)
+
+    def _plan(self, engine: EngineIdentity) -> Plan:
+        if self.nodes or self.depth:
+            return Uniform(Limit(self.depth, self.nodes))
+        if self.analyse_nodes:
+            return Analyse(Limit(nodes=self.analyse_nodes))
+        plan = PRESETS[self.preset or DEFAULT_PRESET]
+        if isinstance(plan, Adaptive) and (model := self.model or shipped_model(engine)):
+            return msgspec.structs.replace(plan, model=model.network_for(engine, self.preset or ""))
+        return plan

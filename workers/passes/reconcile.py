@@ -8,32 +8,48 @@ import msgspec
 
 from plymill.workers.engine.search import WhiteScore
 from plymill.workers.passes.game import Finding, Game
-from plymill.workers.passes.presets import Blending, Ladder
+from plymill.workers.passes.plans import Blending
 
 
-def steadied(finding: Finding, plan: Ladder) -> WhiteScore:
+def steadied(finding: Finding, blending: Blending) -> WhiteScore:
     """The raw score, drawn toward the previous depth's, since scores zigzag from depth to depth."""
     previous = finding.earlier[0].cp if finding.earlier else None
     if finding.raw.cp is None or previous is None:
         return finding.raw
-    return _blend(finding.raw.cp, previous, plan.blending.previous_depth)
+    return _blend(finding.raw.cp, previous, blending.previous_depth)
 
 
-def reconcile(game: Game, findings: list[Finding], plan: Ladder) -> list[WhiteScore]:
-    """The eval of each position."""
-    evals = [_with_previous_pass(finding, plan) for finding in findings]
+def reconcile(
+    game: Game, findings: list[Finding], blending: Blending, decided_cp: int
+) -> list[WhiteScore]:
+    """The eval of each position, by hand-written rules."""
+    evals = [_with_previous_pass(finding, blending) for finding in findings]
     _carry_mates_forward(game, findings, evals)
     for index in reversed(range(len(game.moves))):
-        evals[index] = _with_hindsight(game, index, findings, evals, plan)
+        evals[index] = _proven(game, index, evals) or _with_hindsight(
+            game, index, findings, evals, blending, decided_cp
+        )
     return evals
 
 
-def _with_previous_pass(finding: Finding, plan: Ladder) -> WhiteScore:
+def with_proofs(game: Game, findings: list[Finding], estimates: list[int]) -> list[WhiteScore]:
+    """The eval of each position: its estimate, unless a mate, a forced move or the rules decide."""
+    evals = [
+        WhiteScore(cp) if finding.best_move and finding.raw.mate is None else finding.raw
+        for finding, cp in zip(findings, estimates, strict=True)
+    ]
+    _carry_mates_forward(game, findings, evals)
+    for index in reversed(range(len(game.moves))):
+        evals[index] = _proven(game, index, evals) or evals[index]
+    return evals
+
+
+def _with_previous_pass(finding: Finding, blending: Blending) -> WhiteScore:
     """Two searches of one position err differently, so the shallower one still tells something."""
-    score, blending = steadied(finding, plan), plan.blending
+    score = steadied(finding, blending)
     if finding.replaced is None or blending.previous_pass is msgspec.UNSET:
         return score
-    previous = steadied(finding.replaced, plan)
+    previous = steadied(finding.replaced, blending)
     if score.cp is None or previous.cp is None:
         return score
     weight = blending.previous_pass * _relative_weight(finding.replaced, finding, blending)
@@ -43,32 +59,41 @@ def _with_previous_pass(finding: Finding, plan: Ladder) -> WhiteScore:
 def _carry_mates_forward(game: Game, findings: list[Finding], evals: list[WhiteScore]) -> None:
     """A mate is a proof: it still stands after the mating line's move, or after any defence."""
     for index, move in enumerate(game.moves):
-        mate, sign = evals[index].mate, game.sign(index)
+        mate = evals[index].mate
         if mate is None or evals[index + 1].mate is not None or not findings[index + 1].depth:
             continue
+        sign = game.sign(index)
         if mate * sign < 0:
             evals[index + 1] = WhiteScore(mate=mate)
         elif mate * sign > 1 and move == findings[index].best_move:
             evals[index + 1] = WhiteScore(mate=mate - sign)
 
 
-def _with_hindsight(
-    game: Game, index: int, findings: list[Finding], evals: list[WhiteScore], plan: Ladder
-) -> WhiteScore:
-    before, after, sign = evals[index], evals[index + 1], game.sign(index)
+def _proven(game: Game, index: int, evals: list[WhiteScore]) -> WhiteScore | None:
+    """The eval of a position, if a forced move or a mate leaves nothing to estimate."""
+    before, after = evals[index], evals[index + 1]
     if index in game.forced:
         return game.score_before(index, after)
-    if before.mate is not None and before.mate * sign > 0:
-        return before
-    if after.mate is not None and after.mate * sign >= 0:
-        return game.score_before(index, after)
-    if before.cp is None:
-        return before
-    earlier, later = before.clamped(plan.decided_cp, sign), after.clamped(plan.decided_cp, -sign)
+    if after.mate is not None:
+        sign = game.sign(index)
+        if after.mate * sign >= 0 and (before.mate or 0) * sign <= 0:
+            return game.score_before(index, after)
+    return before if before.cp is None else None
+
+
+def _with_hindsight(
+    game: Game,
+    index: int,
+    findings: list[Finding],
+    evals: list[WhiteScore],
+    blending: Blending,
+    decided_cp: int,
+) -> WhiteScore:
+    before, after, sign = evals[index], evals[index + 1], game.sign(index)
+    earlier, later = before.clamped(decided_cp, sign), after.clamped(decided_cp, -sign)
     gained = (later - earlier) * sign > 0
     if earlier == later or not (gained or game.moves[index] == findings[index].best_move):
         return before
-    blending = plan.blending
     weight = blending.after_gain if gained else blending.after_best_move
     weight *= _relative_weight(findings[index + 1], findings[index], blending)
     return _blend(earlier, later, weight)

@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from plymill.cli import options, queryflags
+from plymill.cli.filters import filters, several
 
 
 @click.command("fidelity", short_help="Measure analyses against a reference, with their cost.")
@@ -23,7 +24,9 @@ from plymill.cli import options, queryflags
     metavar="NAME",
     help="Also give each figure's difference from this analysis's, on the same games.",
 )
+@several("--by", "splits", ("rating", "rating_third", "speed"), "Also give the figures by")
 @options.run
+@filters
 @queryflags.method
 @options.method_files
 @options.seed("Seed of the resampling.")
@@ -38,9 +41,9 @@ def command(output_format: str, output: Path | None, **arguments: Any) -> None:
     \b
     To find the cheapest preset that is good enough:
       plymill grade games.pgn --lake lake --evals embedded
-      plymill grade games.pgn --lake lake --preset quick
-      plymill grade games.pgn --lake lake --preset standard
-      plymill fidelity --lake lake
+      plymill grade games.pgn --lake lake --preset bulk
+      plymill grade games.pgn --lake lake --preset fine
+      plymill fidelity --lake lake --by rating_third
     """
     from plymill.api.fidelity import fidelity
     from plymill.cli.output import write_rows, write_sections

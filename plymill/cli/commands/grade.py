@@ -7,7 +7,7 @@ from plymill.cli import options
 from plymill.cli.filters import filters
 
 _COUNT = options.Count(min=1)
-_WAYS_TO_GET_EVALS = ("preset", "nodes", "depth", "evals", "analysis")
+_WAYS_TO_GET_EVALS = ("preset", "nodes", "depth", "analyse_nodes", "evals", "analysis")
 _RANKS = (ParameterSource.COMMANDLINE, ParameterSource.ENVIRONMENT, ParameterSource.DEFAULT_MAP)
 
 
@@ -18,7 +18,7 @@ _RANKS = (ParameterSource.COMMANDLINE, ParameterSource.ENVIRONMENT, ParameterSou
 Examples:
   plymill grade games.pgn --lake lake
   plymill grade 2024-03.pgn.zst --lake lake --evals embedded
-  plymill grade 2024-03.pgn.zst --lake lake --preset quick --speed blitz --sample 0.001
+  plymill grade 2024-03.pgn.zst --lake lake --preset bulk --speed blitz --sample 0.001
   plymill grade --lake lake --maia""",
 )
 @click.argument("dumps", nargs=-1, metavar="DUMP...")
@@ -30,11 +30,18 @@ Examples:
 )
 @options.option(
     "--preset",
-    type=click.Choice(["quick", "standard", "deep"]),
-    help="An adaptive search. Default: standard.",
+    type=click.Choice(["bulk", "fine", "quick", "standard", "deep"]),
+    help="bulk for means over many games, fine for single games. Default: standard.",
 )
+@click.option("--model", metavar="FILE", help="For bulk or fine: a model from `plymill tune`.")
 @options.option("--nodes", type=_COUNT, metavar="N", help="Instead, N nodes on every position.")
 @options.option("--depth", type=_COUNT, metavar="D", help="Instead, depth D on every position.")
+@options.option(
+    "--analyse-nodes",
+    type=_COUNT,
+    metavar="N",
+    help="Instead, N nodes on every position, scored as by python-chess's `analyse`.",
+)
 @options.option(
     "--evals",
     type=click.Choice(["engine", "embedded"]),

@@ -19,7 +19,7 @@ A small FILE:
   [[source]]
   folder = "drop"
   [[grade]]
-  preset = "quick"
+  preset = "bulk"
 
 Exit codes: 0 all done, or another start is at it; 3 stopped at the deadline with work left;
 1 something failed; 2 wrong usage.""",

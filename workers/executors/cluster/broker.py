@@ -38,6 +38,11 @@ class WorkerPresence(msgspec.Struct, frozen=True):
     maia_weights: str | None = None
     serves: tuple[str, ...] = ()  # the desks whose tasks it takes
     declines: dict[str, str] = {}  # for each other desk, why not
+    other_engines: tuple[EngineIdentity, ...] = ()  # besides `engine`, its default
+
+    @property
+    def all_engines(self) -> tuple[EngineIdentity, ...]:
+        return (self.engine, *self.other_engines) if self.engine else ()
 
 
 class Call(msgspec.Struct, frozen=True):

@@ -5,16 +5,13 @@ import math
 import secrets
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
 
 from plymill.pipeline.lake.staging import DESKS, Desk
 from plymill.pipeline.lake.store import Store
 from plymill.schemas.analysis import EngineIdentity
 from plymill.schemas.errors import PlymillError, UsageError
 from plymill.schemas.records import FORMAT_VERSION
-from plymill.workers.engine.identity import find_engine, identify
-from plymill.workers.engine.uci import Engine
+from plymill.workers.engine.discovery import FoundEngine, candidates, find_engines
 from plymill.workers.executors.cluster.broker import Call
 from plymill.workers.executors.cluster.timing import Timing
 from plymill.workers.host import HostSettings
@@ -23,33 +20,15 @@ from plymill.workers.maia.weights import WeightSet, find_weights
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class InstalledEngine:
-    path: str
-    identity: EngineIdentity
-    stamp: tuple[int, ...]  # changes when the file is replaced
-
-
-def installed_engine(wanted: str | None, known: InstalledEngine | None = None) -> InstalledEngine:
-    """The engine as it is on disk now. It is probed only if it is not the `known` one."""
-    path = find_engine(wanted)
-    status = Path(path).stat()
-    stamp = (status.st_ino, status.st_size, status.st_mtime_ns)
-    if known and (known.path, known.stamp) == (path, stamp):
-        return known
-    with Engine(path) as engine:
-        return InstalledEngine(path, identify(engine), stamp)
-
-
 class Fitness:
     def __init__(self, store: Store, host: HostSettings, timing: Timing) -> None:
         self._store, self._wanted_engine, self._timing = store, host.engine, timing
         self.verdicts: dict[str, str | None] = {}  # for each calling desk, the reason to decline
         self._next_review: dict[str, float] = {}
         self._next_probe = -math.inf
-        self.engine: InstalledEngine | None = None
+        self.engines: list[FoundEngine] = []
         try:
-            self.engine = installed_engine(host.engine)
+            self.engines = list(find_engines(host.engine))
         except PlymillError as error:
             if host.engine or isinstance(error, UsageError):
                 raise
@@ -63,28 +42,34 @@ class Fitness:
             self._why_no_weights = str(error)
 
     def review(self, calls: Sequence[Call]) -> None:
-        self._watch_engine()
+        self._watch_engines()
         verdicts = {call.desk: self._verdict(call) for call in calls}
         self._next_review = {desk: self._next_review[desk] for desk in verdicts}
         self.verdicts = verdicts
 
-    def _watch_engine(self) -> None:
+    def _watch_engines(self) -> None:
+        """An engine is probed again only if its file has changed, or if it failed last time."""
         if time.monotonic() < self._next_probe:
             return
-        before = self.engine
+        before = self.engines
         try:
-            self.engine = installed_engine(self._wanted_engine, before)
+            self.engines = list(find_engines(self._wanted_engine))
         except (PlymillError, OSError) as error:
-            self.engine = None
-            self._next_probe = time.monotonic() + self._timing.term
+            self.engines = []
             if before:
                 log.warning(
                     "%s Until then this worker takes only work that needs no engine.", error
                 )
-        if self.engine != before:
+        if len(self.engines) < (1 if self._wanted_engine else len(candidates())):
+            self._next_probe = time.monotonic() + self._timing.term
+        if self.engines != before:
             self._next_review.clear()
-            if self.engine:
-                log.info("The engine %s is now %s.", self.engine.path, self.engine.identity)
+            for engine in set(self.engines) - set(before):
+                log.info("The engine %s is now %s.", engine.path, engine.identity)
+
+    @property
+    def identities(self) -> list[EngineIdentity]:
+        return list(dict.fromkeys(engine.identity for engine in self.engines))
 
     def _verdict(self, call: Call) -> str | None:
         if time.monotonic() < self._next_review.get(call.desk, -math.inf):
@@ -106,10 +91,10 @@ class Fitness:
                 f"the run writes lake format {call.format} and the worker format "
                 f"{FORMAT_VERSION}. Install the same plymill on both hosts."
             )
-        engine = self.engine.identity if self.engine else None
-        if call.needs.engine not in (None, engine):
+        if call.needs.engine not in (None, *self.identities):
+            owned = " and ".join(map(str, self.identities)) or "no engine"
             return (
-                f"the run needs {call.needs.engine} and the worker has {engine or 'no engine'}. "
+                f"the run needs {call.needs.engine} and the worker has {owned}. "
                 "Install that version there, or name it with --engine."
             )
         if call.needs.maia_weights and not self.weights:

@@ -89,9 +89,9 @@ class Worker:
     def check_in(self) -> set[str]:
         try:
             calls = CALLS.read(self._client)
-            engine = self._fitness.engine
+            engines = self._fitness.engines
             self._fitness.review(calls)
-            if self._fitness.engine != engine:
+            if self._fitness.engines != engines:
                 self.slots.renew(self._child_settings())
             self._sign()
         except redis.RedisError as error:
@@ -135,12 +135,13 @@ class Worker:
             self._signed, self._next_signing = presence, time.monotonic() + self.timing.heartbeat
 
     def _presence(self) -> WorkerPresence:
-        engine, weights = self._fitness.engine, self._fitness.weights
+        engines, weights = self._fitness.identities, self._fitness.weights
         verdicts = self._fitness.verdicts
         return WorkerPresence(
             name=self._name,
             slots=self._jobs,
-            engine=engine.identity if engine else None,
+            engine=engines[0] if engines else None,
+            other_engines=tuple(engines[1:]),
             format=FORMAT_VERSION,
             version=_VERSION,
             reads_dumps=self._host.dump_root is not None,
@@ -151,10 +152,11 @@ class Worker:
         )
 
     def _child_settings(self) -> HostSettings:
-        engine, weights = self._fitness.engine, self._fitness.weights
+        engines, weights = self._fitness.engines, self._fitness.weights
         return msgspec.structs.replace(
             self._host,
-            engine=engine.path if engine else None,
+            engine=engines[0].path if engines else None,
+            engines={str(engine.identity): engine.path for engine in reversed(engines)},
             maia_weights=str(weights.folder) if weights else None,
         )
 
@@ -162,7 +164,8 @@ class Worker:
         with contextlib.suppress(redis.RedisError):
             self._sign()
         me = self._presence()
-        terms = (me.name, me.slots, me.engine or "no engine", me.lake, self._address)
+        engines = " and ".join(map(str, me.all_engines)) or "no engine"
+        terms = (me.name, me.slots, engines, me.lake, self._address)
         log.info("Worker %s is ready: --jobs %d, %s, lake %s, broker %s", *terms)
 
 

@@ -1,0 +1,43 @@
+true
+--% if filters.min_rating is not none
+    AND white_elo >= {{ filters.min_rating }} AND black_elo >= {{ filters.min_rating }}
+--% endif
+--% if filters.max_rating is not none
+    AND white_elo <= {{ filters.max_rating }} AND black_elo <= {{ filters.max_rating }}
+--% endif
+--% if filters.speeds
+    AND speed IN {{ filters.speeds | quoted_list }}
+--% endif
+--% if filters.since
+    AND date >= '{{ filters.since }}'
+--% endif
+--% if filters.until
+    AND date <= '{{ filters.until }}'
+--% endif
+--% if filters.players
+    AND list_has_any(
+        [lower(white), lower(black)],
+        [lower(name) FOR name IN {{ filters.players | map("trim") | quoted_list }}]
+    )
+--% endif
+--% if filters.rated is not none
+    AND rated = {{ filters.rated }}
+--% endif
+--% if filters.variants
+    AND variant IN {{ filters.variants | quoted_list }}
+--% endif
+--% if filters.terminations
+    AND termination IN {{ filters.terminations | map("trim") | map("lower") | quoted_list }}
+--% endif
+--% if filters.bots is not none
+    AND ('BOT' IN (upper(white_title), upper(black_title)) IS TRUE) = {{ filters.bots }}
+--% endif
+--% if filters.min_plies is not none
+    AND ply_count >= {{ filters.min_plies }}
+--% endif
+--% if filters.max_plies is not none
+    AND ply_count <= {{ filters.max_plies }}
+--% endif
+--% if filters.has_evals is false
+    AND analysis <> 'embedded'
+--% endif

@@ -1,0 +1,93 @@
+"""`plymill engine`: installing Stockfish, and listing the engines of this host."""
+
+import re
+import signal
+from pathlib import Path
+
+import msgspec
+
+from plymill.schemas.errors import PlymillError, UsageError
+from plymill.schemas.userpath import user_path
+from plymill.workers.engine.builds import builds_for_this_cpu
+from plymill.workers.engine.discovery import (
+    FoundEngine,
+    candidates,
+    engine_folder,
+    named_engine,
+    probed,
+)
+from plymill.workers.engine.install import STOCKFISH, Installed, install_given, install_stockfish
+from plymill.workers.engine.uci import Engine
+from plymill.workers.model.modelfile import shipped_model
+
+
+class ListedEngine(msgspec.Struct, frozen=True):
+    path: str
+    installed: bool  # by plymill, rather than the system's
+    default: bool = False
+    name: str | None = None
+    probe: str | None = None
+    has_model: bool = False
+    problem: str | None = None  # why it does not work here
+
+
+def install_engine(
+    folder: str | None, given: str | None, mirror: str | None, *, portable: bool
+) -> Installed:
+    if given and (mirror or portable):
+        raise UsageError(
+            "--from names one engine, so it goes with neither --mirror nor --portable."
+        )
+    target = user_path(folder).absolute() if folder else engine_folder()
+    # So that SIGTERM too ends the compiler and removes the scratch folder.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if given:
+        return install_given(target, given)
+    return install_stockfish(target, mirror, portable=portable)
+
+
+def is_found_by_default(installed: Installed) -> bool:
+    return engine_folder().resolve() == Path(installed.path).parent.resolve()
+
+
+def list_engines(named: str | None) -> list[ListedEngine]:
+    """In the order in which commands prefer them. An engine that is named overrides the rest."""
+    listed: list[ListedEngine] = []
+    for path, installed in ([(named_engine(named), False)] if named else []) + candidates():
+        try:
+            identity = probed(path).identity
+        except UsageError:
+            raise
+        except (PlymillError, OSError) as error:
+            listed.append(ListedEngine(path, installed, problem=str(error)))
+            continue
+        default = not any(engine.default for engine in listed)
+        has_model = shipped_model(identity) is not None
+        listed.append(
+            ListedEngine(path, installed, default, identity.name, identity.probe, has_model)
+        )
+    return listed
+
+
+def install_advice(engine: FoundEngine) -> str | None:
+    """Why `plymill engine install` would be better than this engine, if it would."""
+    command = "`plymill engine install`"
+    if engine.identity != STOCKFISH:
+        if shipped_model(engine.identity):
+            return (
+                f"{command} gets {STOCKFISH.name} for this CPU, which grades better for the same "
+                "time. A lake's existing analyses go on with the engine that began them."
+            )
+        return (
+            f"`bulk` and `fine` have no model for this engine. {command} gets {STOCKFISH.name}, "
+            "which has one, and `plymill tune` fits one for this."
+        )
+    with Engine(engine.path) as running:
+        settings = re.search(r"Compilation settings.*", running.describe_build())
+    # What lies beyond AVX2 gains only a few percent.
+    if settings and "AVX2" not in settings[0] and "x86-64-avx2" in builds_for_this_cpu():
+        return (
+            f"This build does not use the CPU's AVX2 instructions. {command} gets one that gives "
+            "the same rows in little more than half the time."
+        )
+    return None

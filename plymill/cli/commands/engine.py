@@ -1,0 +1,83 @@
+"""`plymill engine install` and `plymill engine list`."""
+
+import click
+
+from plymill.cli import options
+
+
+@click.group("engine")
+def command() -> None:
+    """Install Stockfish for this CPU, and list the engines here."""
+
+
+@command.command("install", short_help="Install Stockfish 17.1, built for this CPU.")
+@click.option(
+    "--dir",
+    "folder",
+    metavar="DIR",
+    help="Where to put it. Default: PLYMILL_ENGINE_DIR, else ~/.local/share/plymill/engines.",
+)
+@click.option(
+    "--from",
+    "given",
+    metavar="FILE|URL",
+    help="Install this instead: a program, or a tar archive of one or of Stockfish's source.",
+)
+@click.option(
+    "--mirror", metavar="URL", help="Take the release file from this copy of the release."
+)
+@click.option("--portable", is_flag=True, help="Add builds for older CPUs, as an image needs.")
+@options.as_json
+def install(
+    folder: str | None, given: str | None, mirror: str | None, portable: bool, as_json: bool
+) -> None:
+    """Install Stockfish 17.1, built for this CPU, in your own folder. It needs no root.
+
+    On Debian it is compiled from the source package, which takes two minutes. Elsewhere the
+    official release file is downloaded. It becomes the default engine, but a lake's existing
+    analyses go on with the engine that began them.
+    """
+    from plymill.api.engines import install_engine, is_found_by_default
+    from plymill.cli import output
+
+    installed = install_engine(folder, given, mirror, portable=portable)
+    if as_json:
+        output.write_json(installed)
+        return
+    state = "was already" if installed.already_there else "is"
+    output.write_lines(
+        f"{installed.name} {state} installed at {installed.path}.",
+        "New analyses use it; those that a lake already has keep their engine."
+        if is_found_by_default(installed)
+        else f"To use it, set PLYMILL_ENGINE_DIR={folder}, or give its path to --engine.",
+    )
+
+
+@command.command("list", short_help="List the engines here, in the order of preference.")
+@options.engine
+@options.as_json
+def list_(engine: str | None, as_json: bool) -> None:
+    """List the engines here, in the order in which commands prefer them."""
+    import pyarrow as pa
+
+    from plymill.api.engines import list_engines
+    from plymill.cli import output
+
+    engines = list_engines(engine)
+    if as_json:
+        output.write_json({"engines": engines})
+    elif not engines:
+        output.write_lines("There is no engine here. Run `plymill engine install`.")
+    else:
+        rows = [
+            {
+                "engine": each.name or "does not work",
+                "probe": each.probe or "",
+                "default": "yes" if each.default else "",
+                "model": "yes" if each.has_model else "",
+                "path": each.path,
+            }
+            for each in engines
+        ]
+        output.write_text(output.format_table(pa.Table.from_pylist(rows)))
+        output.write_lines(*(each.problem for each in engines if each.problem))

@@ -1,0 +1,92 @@
+"""`plymill tune`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from plymill.cli import options
+
+if TYPE_CHECKING:
+    from plymill.api.tuning import TuningSummary
+
+
+@click.command(
+    "tune",
+    short_help="Fit the model of bulk and fine for an engine.",
+    epilog="""\b
+Examples:
+  plymill tune 2026-06.pgn.zst --engine ./stockfish-19 --output model.json
+  plymill tune --lake lake --reference deep --output model.json
+  plymill grade games.pgn --lake lake --preset bulk --model model.json""",
+)
+@click.argument("dumps", nargs=-1, metavar="DUMP...")
+@options.output_file("The model file to write.", required=True)
+@click.option(
+    "--older",
+    multiple=True,
+    metavar="DUMP",
+    help="More games, whose evals are from an older engine. Repeatable.",
+)
+@options.optional_lake
+@click.option(
+    "--reference", metavar="NAME", help="In place of a DUMP: a deep analysis of the lake."
+)
+@click.option(
+    "--limit",
+    type=options.Count(min=1),
+    default=4000,
+    metavar="N",
+    help="At most N games from each DUMP, or from the lake. Default: 4000.",
+)
+@options.seed("Seed of the choice of held-out games, and of training.")
+@options.engine
+@options.jobs
+@options.as_json
+def command(dumps: tuple[str, ...], output: Path, as_json: bool, **arguments: Any) -> None:
+    """Fit the model that steers and reconciles `bulk` and `fine`, for any engine.
+
+    It learns from games whose evals are deep, and reports its gain over the hand-written rules on
+    an eighth of them that it holds out. The first DUMP sets the centipawn scale. Allow a
+    core-second for each game.
+    """
+    from plymill.api.tuning import tune
+    from plymill.cli.output import destination, write_json
+
+    model, summary = tune(dumps, **arguments)
+    with destination(output) as stream:
+        stream.write(model.encode())
+    if as_json:
+        write_json(summary)
+    else:
+        _describe(summary, output)
+
+
+def _describe(summary: "TuningSummary", output: Path) -> None:
+    import pyarrow as pa
+
+    from plymill.cli.output import format_table, write_lines, write_text
+
+    def number(value: float | None, sign: str = "") -> str:
+        return "-" if value is None else f"{value:{sign},.{0 if abs(value) >= 100 else 3}f}"
+
+    rows = [
+        {
+            "preset": gain.preset,
+            "measure": gain.measure,
+            "hand-written": number(gain.hand_written).rjust(12),
+            "model": number(gain.model).rjust(7),
+            "difference": number(gain.difference, "+").rjust(10),
+            "95% interval": ""
+            if gain.difference_low is None
+            else f"{number(gain.difference_low)} to {number(gain.difference_high)}",
+        }
+        for gain in summary.gains
+    ]
+    write_lines(
+        f"Fitted for {summary.engine} on {summary.fitted_games:,} games of {summary.reference}.",
+        f"On {summary.held_out_games:,} others:",
+        "",
+    )
+    write_text(format_table(pa.Table.from_pylist(rows)))
+    write_lines("", f"Wrote {output}. Use it with `plymill grade --preset bulk --model {output}`.")

@@ -1,0 +1,133 @@
+"""A small convolutional network over a game's positions, and how its outputs become evals.
+
+Rows must repeat on every host. So the layers multiply and add whole numbers, whose sums do not
+depend on their order, and the rest uses only +, -, *, / and square roots, which IEEE 754 fixes
+to the last bit. `exp` and `log` differ between maths libraries.
+"""
+
+import functools
+import itertools
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+
+INPUTS = 50
+CHANNELS = 32
+# Each layer looks this many plies to either side, so an eval depends on 15 plies each way.
+DILATIONS = (1, 2, 4, 8)
+OUTPUTS = 12
+# Of each layer's weights. The last row holds the biases.
+SHAPES = (
+    (INPUTS + 1, CHANNELS),
+    *[(3 * CHANNELS + 1, CHANNELS)] * len(DILATIONS),
+    (CHANNELS + 1, OUTPUTS),
+)
+# The whole numbers that stand for 1.
+_WEIGHT_UNIT, _ACTIVATION_UNIT = 4096, 1024
+_WEIGHT_TYPE = np.dtype("<i2")
+
+
+class Network(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    weights: bytes  # the layers of SHAPES, row by row, as little-endian 16-bit integers
+    error_unit: float  # the expected error that counts as 1
+
+    def __post_init__(self) -> None:
+        size = sum(rows * columns for rows, columns in SHAPES) * _WEIGHT_TYPE.itemsize
+        if len(self.weights) != size or not 0 < self.error_unit < np.inf:
+            raise ValueError("its weights or its unit of error are wrong")
+
+    def outputs(self, inputs: Floats) -> Floats:
+        """A row for each output, from a row of inputs for each position."""
+        first, *middle, last = _layers(self.weights)
+        hidden = np.maximum(_apply(first, np.rint(inputs * _ACTIVATION_UNIT)), 0)
+        for layer, dilation in zip(middle, DILATIONS, strict=True):
+            hidden += np.maximum(_apply(layer, with_neighbours(hidden, dilation)), 0)
+        return _apply(last, hidden).T / _ACTIVATION_UNIT
+
+
+def packed(layers: list[Any]) -> bytes:
+    """Trained layers as a `Network`'s weights."""
+    scaled = np.concatenate([layer.ravel() for layer in layers]) * _WEIGHT_UNIT
+    limits = np.iinfo(_WEIGHT_TYPE)
+    return bytes(np.rint(scaled).clip(limits.min, limits.max).astype(_WEIGHT_TYPE))
+
+
+@functools.lru_cache(maxsize=4)
+def _layers(weights: bytes) -> list[tuple[Floats, Floats]]:
+    """Dividing by a power of two is exact, so these floats still add up like whole numbers."""
+    numbers = np.frombuffer(weights, _WEIGHT_TYPE) / _WEIGHT_UNIT
+    ends = itertools.accumulate(rows * columns for rows, columns in SHAPES)
+    layers = map(np.reshape, np.split(numbers, list(ends)), SHAPES)
+    return [(layer[:-1], layer[-1] * _ACTIVATION_UNIT) for layer in layers]
+
+
+def _apply(layer: tuple[Floats, Floats], activations: Floats) -> Floats:
+    weights, biases = layer
+    return np.rint(activations @ weights + biases)
+
+
+def with_neighbours(rows: NDArray[Any], distance: int) -> NDArray[Any]:
+    """Each row between those `distance` before and after it, with zeros past the ends."""
+    joined = np.zeros((len(rows), 3, rows.shape[1]), rows.dtype)
+    joined[distance:, 0], joined[:, 1] = rows[:-distance], rows
+    joined[:-distance, 2] = rows[distance:]
+    return joined.reshape(len(rows), -1)
+
+
+class Beliefs(NamedTuple):
+    """What the network expects of each position and of each move, and how firmly.
+
+    Values are from the side to move, so a move's loss is the sum of the values on either side of
+    it. The evals are the values that fit both by weighted least squares.
+    """
+
+    value: Any
+    value_weight: Any
+    loss: Any  # of the move that was played from the position
+    loss_weight: Any
+
+
+def beliefs_of(outputs: Any, scores: Floats) -> Beliefs:
+    """`scores` is `Evidence.scores`. Training calls this too, with arrays that track gradients."""
+    score, loss, *differences = scores
+    value = score + 0.03 * outputs[5] + 0.1 * outputs[6] * score * (1 - score * score)
+    for number, difference in enumerate(differences):
+        value = value + 0.2 * outputs[number] * difference
+    return Beliefs(
+        value,
+        _positive(outputs[7]) + 0.001,
+        (0.02 * outputs[9] + (0.7 + 0.3 * outputs[10]) * loss)[:-1],
+        _positive(outputs[8])[:-1],
+    )
+
+
+def expected_errors(outputs: Any) -> Any:
+    """How much the error in each position's eval is expected to distort the grades."""
+    return _positive(outputs[11])
+
+
+def _positive(number: Any) -> Any:
+    """Close to `exp` for small numbers."""
+    above = (abs(number) + number) / 2
+    below = above - number
+    return (1 + above * (1 + above / 2)) / (1 + below * (1 + below / 2))
+
+
+def best_fit(beliefs: Beliefs) -> Floats:
+    """Solve the tridiagonal normal equations in plain floats, since LAPACK's bits vary by CPU."""
+    values, weights, losses, loss_weights = (array.tolist() for array in beliefs)
+    # Forward, each position takes in what the earlier ones say of it.
+    for index, (loss, loss_weight) in enumerate(zip(losses, loss_weights, strict=True)):
+        carried = weights[index] * loss_weight / (weights[index] + loss_weight)
+        weights[index + 1] += carried
+        share = carried / weights[index + 1]
+        values[index + 1] += share * (loss - values[index] - values[index + 1])
+    # Backward, what the later ones say.
+    for index in reversed(range(len(losses))):
+        share = loss_weights[index] / (weights[index] + loss_weights[index])
+        values[index] += share * (losses[index] - values[index + 1] - values[index])
+    return np.array(values)

@@ -1,0 +1,103 @@
+"""The passes of `bulk` and `fine`: a very short scan, then ever deeper searches of ever fewer
+positions. Like a ladder's, each pass runs from the last move to the first.
+"""
+
+import functools
+from collections.abc import Iterator
+
+import numpy as np
+
+from plymill.workers.engine.search import LONGEST_MATE, MATE, Trace, WhiteScore
+from plymill.workers.engine.uci import Engine
+from plymill.workers.model.evidence import Evidence, cp_of
+from plymill.workers.model.network import Floats, Network, beliefs_of, best_fit, expected_errors
+from plymill.workers.model.replay import ReplayedGame
+from plymill.workers.passes.game import Evaluation, Finding, Game, with_forced_moves
+from plymill.workers.passes.plans import Adaptive, Blending
+from plymill.workers.passes.reconcile import reconcile, with_proofs
+
+DECIDED_CP = 1000  # no method tells larger evals apart by much
+_DECIDED_VALUE = 0.89
+
+
+def search_adaptively(engine: Engine, game: Game, plan: Adaptive) -> Evaluation:
+    *_, evidence = make_passes(engine, game, plan)
+    findings = findings_of(evidence)
+    if plan.model is None:
+        return Evaluation(findings, reconcile(game, findings, Blending(), DECIDED_CP))
+    return Evaluation(findings, with_proofs(game, findings, _estimates(evidence, plan.model)))
+
+
+def make_passes(engine: Engine, game: Game, plan: Adaptive) -> Iterator[Evidence]:
+    """The evidence after each pass. It is one object, which the next pass changes."""
+    replayed = ReplayedGame(game)
+    evidence = Evidence(replayed)
+
+    def search(chosen: np.typing.NDArray[np.bool_], nodes: int) -> None:
+        if indices := np.flatnonzero(chosen & replayed.searchable)[::-1].tolist():
+            positions = [replayed.positions[index] for index in indices]
+            evidence.add(indices, engine.trace_each(positions, nodes))
+
+    search(replayed.searchable, plan.scan_nodes)
+    yield evidence
+    for deepening in plan.passes:
+        if plan.model:
+            errors = expected_errors(plan.model.outputs(evidence.inputs()))
+            doubtful = errors >= deepening.error * plan.model.error_unit
+        else:
+            doubtful = _stakes(evidence.values) >= deepening.stake
+        is_mate = np.abs(evidence.values[:, 0]) == 1
+        search(doubtful & ~is_mate | evidence.unfinished, deepening.nodes)
+        yield evidence
+
+
+def _stakes(values: Floats) -> Floats:
+    """The ladder's formula, on the model's scale: one unit of value is 50 points of win percent."""
+    value = values[:, 0]
+    swings = np.pad(np.abs(value[:-1] + value[1:]), 1)
+    swing = np.maximum(swings[:-1], swings[1:])
+    stakes = 50 * (swing + np.ptp(values, axis=1)) * np.sqrt(1 - value * value)
+    mates = np.pad(np.abs(value) == 1, 1)
+    return np.where((mates[:-2] | mates[2:]) & (np.abs(value) < _DECIDED_VALUE), np.inf, stakes)
+
+
+def _estimates(evidence: Evidence, model: Network) -> list[int]:
+    """Centipawns from White's view."""
+    beliefs = beliefs_of(model.outputs(evidence.inputs()), evidence.scores())
+    cp, raw = cp_of(best_fit(beliefs)), cp_of(evidence.values[:, 0])
+    # The model was not fitted to tell decided positions apart, and the engine can.
+    both_decided = (np.minimum(cp, raw) > DECIDED_CP) | (np.maximum(cp, raw) < -DECIDED_CP)
+    cp = np.where(both_decided, raw, cp) * evidence.replayed.game.sign(0)
+    cp[1::2] *= -1
+    estimates: list[int] = np.rint(cp).astype(int).tolist()
+    return estimates
+
+
+def findings_of(evidence: Evidence) -> list[Finding]:
+    game, final = evidence.replayed.game, evidence.replayed.final
+    findings = {
+        index: _finding(traces, game.sign(index))
+        for index, traces in enumerate(evidence.traces)
+        if traces
+    }
+    if final:
+        findings[len(game.moves)] = Finding(final)
+    return with_forced_moves(game, findings)
+
+
+def _finding(traces: list[Trace], sign: int) -> Finding:
+    last = traces[-1]
+    return Finding(
+        _white_score(last.score * sign),
+        last.best_move,
+        max(last.depth, 1),  # depth 0 means that the rules settle a position
+        sum(trace.nodes for trace in traces),
+        (_white_score(last.score_1 * sign),),
+    )
+
+
+@functools.lru_cache(maxsize=4096)
+def _white_score(score: int) -> WhiteScore:
+    if abs(score) <= MATE - LONGEST_MATE:
+        return WhiteScore(score)
+    return WhiteScore(mate=(MATE if score > 0 else -MATE) - score)

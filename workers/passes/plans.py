@@ -1,0 +1,106 @@
+"""Search plans: everything about a search that affects a row, as an analysis records it."""
+
+from typing import Any
+
+import msgspec
+
+from plymill.schemas.analysis import Analysis
+from plymill.schemas.errors import PlymillError
+from plymill.workers.engine.search import Limit
+from plymill.workers.model.network import Network
+
+
+class Uniform(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag="uniform-1"):
+    """One search of every position, first to last, with the scores left as they are."""
+
+    limit: Limit
+    hash_megabytes: int = 16
+
+
+class Analyse(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag="analyse-1"):
+    """As `Uniform`, but with a search's last score even if it is a bound, as python-chess has."""
+
+    limit: Limit
+    hash_megabytes: int = 16
+
+
+class Rung(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """A deeper search of the positions with at least so many points of win percent at stake."""
+
+    limit: Limit
+    stake: float
+
+
+class Blending(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """How much other scores count in a position's eval, against 1 for its own raw score."""
+
+    after_best_move: float = 0.6
+    after_gain: float = 3.0
+    previous_depth: float = 0.5
+    # The search of an earlier pass. Unset, it counts for nothing and is no part of the name.
+    previous_pass: float | msgspec.UnsetType = msgspec.UNSET
+    # Each ply of depth multiplies a score's weight by this: the square root of its cost in nodes.
+    per_depth: float = 1.28
+    # Depths past this come from trivial positions, and tell nothing more.
+    full_depth: int = 20
+
+
+class Ladder(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag="ladder-1"):
+    """A scan of every position, deeper searches where most is at stake, and reconciling."""
+
+    scan: Limit
+    rungs: tuple[Rung, ...]
+    blending: Blending
+    # The stake in each centipawn of a swing. ACPL counts these where win percent hardly moves.
+    stake_per_cp: float
+    # Lichess's win-percent curve. It is recorded here, apart from the grading methods, because it
+    # steers the search: a new method must not change which positions were searched.
+    slope: float = 0.00368208
+    decided_cp: int = 1000
+    hash_megabytes: int = 16
+
+
+class Deepening(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """One more search of the positions whose score is most in doubt."""
+
+    nodes: int
+    # A model picks those with at least this expected error, in the model's own unit.
+    error: float
+    stake: float  # without a model: those with so many points of win percent at stake
+
+
+class Adaptive(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag="adaptive-1"):
+    """A very short scan and ever deeper passes, steered and reconciled by a model if it has one."""
+
+    scan_nodes: int
+    passes: tuple[Deepening, ...]
+    hash_megabytes: int
+    model: Network | None = None
+
+
+# A plan's tag names its algorithm. Any change to the code that alters a row needs a new tag.
+Plan = Uniform | Analyse | Ladder | Adaptive
+
+
+def deepest_limit(plan: Plan) -> Limit:
+    if isinstance(plan, Adaptive):
+        return Limit(nodes=plan.passes[-1].nodes)
+    return plan.rungs[-1].limit if isinstance(plan, Ladder) else plan.limit
+
+
+def plan_of(analysis: Analysis) -> Plan:
+    try:
+        plan: Plan = msgspec.convert(analysis.settings, Plan)
+        if settings_of(plan) != analysis.settings:
+            raise msgspec.ValidationError("a setting is missing or unknown")
+    except msgspec.ValidationError as error:
+        raise PlymillError(
+            f"This version of plymill cannot search as {analysis.name} asks ({error}). "
+            "Run the version that began the analysis, the same on every host."
+        ) from error
+    return plan
+
+
+def settings_of(plan: Plan) -> dict[str, Any]:
+    """Through JSON, so that they equal the settings that are read back from a lake."""
+    return msgspec.json.decode(msgspec.json.encode(plan), type=dict[str, Any])
