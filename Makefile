@@ -10,7 +10,7 @@ export DUMP LAKE
 
 # Grade the bundled games, or DUMP=file, and print each game's accuracy and ACPL.
 demo:
-	@sh ops/setup.sh run
+	@sh ops/setup.sh demo
 	@sh ops/demo.sh
 
 # Everything that CI runs.

@@ -5,6 +5,7 @@
 #   docker compose run --rm nightly                 # by hand, or from cron
 
 x-plymill: &plymill
+  image: localhost/plymill # one image, so that an upgrade reaches the nightly job too
   build:
     context: .
     dockerfile: ops/Dockerfile

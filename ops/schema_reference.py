@@ -94,7 +94,7 @@ connection.sql("SELECT speed, avg(accuracy_lichess) FROM player_games GROUP BY A
 | `method_files` | `--method-file` | Adds your own methods. |
 | `book` | `--book` | Another opening book for `is_book` and the scores that depend on it. |
 | `memory_limit` | `--memory-limit` | Default: 80% of memory. |
-| `temp_directory` | `--temp-directory` | Where larger queries spill. Default: the system's. |
+| `temp_directory` | `--temp-directory` | Where queries spill: `TMPDIR`, else `/var/tmp`. |
 
 A connection sees the lake as it was when it opened, also while a run is writing. After a
 compaction its queries fail and say to reconnect.

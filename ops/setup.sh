@@ -1,5 +1,6 @@
 #!/bin/sh
-# Install what plymill needs: `setup.sh run` to grade, `setup.sh test` to run the tests as well.
+# Install what plymill needs: `setup.sh demo` to grade, `run` for S3 and Maia too, and `test` for
+# the tests as well.
 # System programs come from the package manager; Python packages go into .venv, as locked.
 set -eu
 cd "$(dirname "$0")/.."
@@ -51,13 +52,15 @@ need() {
 }
 
 extras=--all-extras
-if "$python" -c 'import sys; sys.exit(sys.version_info < (3, 15))'; then
+if [ "$purpose" = demo ]; then
+    extras=
+elif "$python" -c 'import sys; sys.exit(sys.version_info < (3, 15))'; then
     echo "The locked onnxruntime, which --maia needs, has no build for Python 3.15 or later." >&2
     [ "$purpose" = run ] || { echo "Name another: make test PYTHON=python3.14" >&2; exit 1; }
     extras=--extra=s3
 fi
 
-[ -n "${PLYMILL_ENGINE:-}" ] && [ "$purpose" = run ] || have stockfish || need stockfish stockfish
+[ -n "${PLYMILL_ENGINE:-}" ] && [ "$purpose" != test ] || have stockfish || need stockfish stockfish
 have uv || "$python" -c 'import ensurepip' 2>/dev/null || need "python3-venv ca-certificates" uv
 own_browser=
 if [ "$purpose" = test ]; then
@@ -92,7 +95,7 @@ fi
 if [ "$purpose" = test ]; then
     uv sync --quiet --frozen --python "$python" --all-extras
 else
-    uv sync --quiet --frozen --python "$python" "$extras" --no-dev --inexact
+    uv sync --quiet --frozen --python "$python" ${extras:+"$extras"} --no-dev --inexact
 fi
 
 if [ -n "$own_browser" ] && ! .venv/bin/playwright install --with-deps --only-shell chromium; then

@@ -13,6 +13,13 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
+def printable_json(document: str) -> str:
+    """The same JSON, with anything that a terminal would act on as an escape."""
+    return _UNPRINTABLE.sub(
+        lambda found: found[0] if found[0] == "\n" else f"\\u{ord(found[0]):04x}", document
+    )
+
+
 def without_secrets(text: str) -> str:
     """`text` with the credentials and query string of every URL hidden."""
     return _QUERY.sub(r"\1?***", _CREDENTIALS.sub("***@", text))

@@ -55,7 +55,7 @@ def _rewound(run: Run) -> Run:
 
 
 def _require_idle(lake: Lake, analyses: Collection[str]) -> None:
-    """A live run would go on trusting its bookmarks, and skip the games that were removed."""
+    """A live run would scan its dumps again, and grade what was removed once more."""
     for lease in leases(lake.store).values():
         if lease.progress.analysis in analyses:
             raise PlymillError(

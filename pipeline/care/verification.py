@@ -1,16 +1,23 @@
 """Checking a lake's files against its log, and its tables against each other."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
+import duckdb
 import msgspec
 import pyarrow.compute as pc
 
 from plymill.pipeline.care.doubles import drop_later_copies
 from plymill.pipeline.care.removal import drop_files
-from plymill.pipeline.lake.lake import TABLE_FOLDERS, DamagedFileError, Lake, record_path
+from plymill.pipeline.lake.lake import (
+    TABLE_FOLDERS,
+    DamagedFileError,
+    DamagedLogError,
+    Lake,
+    record_path,
+)
 from plymill.pipeline.lake.state import Part
+from plymill.pipeline.lake.store import Location
 from plymill.pipeline.methods.catalog import load_methods
 from plymill.pipeline.methods.macros import read_sql
 from plymill.pipeline.query.connection import open_connection
@@ -57,6 +64,14 @@ def verify(lake: Lake, *, drop_damaged: bool = False) -> Verdict:
     return _verdict(lake, problems, repairs, repairable)
 
 
+def verify_location(location: Location, *, drop_damaged: bool) -> Verdict:
+    """As `verify`, also for a lake whose log has a gap, which nothing can open."""
+    try:
+        return verify(Lake.open(location), drop_damaged=drop_damaged)
+    except DamagedLogError as error:
+        return Verdict(0, 0, 0, (str(error),))
+
+
 def _verdict(lake: Lake, problems: list[str], repairs: list[str], repairable: bool) -> Verdict:
     files = lake.state.files.values()
     size = sum(file.size for file in files)
@@ -64,14 +79,12 @@ def _verdict(lake: Lake, problems: list[str], repairs: list[str], repairable: bo
 
 
 def _log_problems(lake: Lake) -> Iterator[str]:
-    paths = lake.store.walk("log")
-    numbers = [int(found[1]) for path in paths if (found := re.fullmatch(r"log/(\d+)\.json", path))]
     try:
         replayed = Lake(lake.store, from_first_commit=True)
     except PlymillError as error:
         yield str(error)
         return
-    if replayed.state.number < max([lake.state.number, *numbers]):
+    if replayed.state.number < lake.state.number:
         yield f"{record_path(replayed.state.number + 1)} is missing. Restore it from a backup."
         return
     while lake.refresh() | replayed.refresh():
@@ -135,6 +148,12 @@ def _accounting_problems(lake: Lake) -> list[str]:
 
 
 def _ask(lake: Lake, query: str) -> list[tuple[Any, ...]]:
-    scope = Scope(Snapshot(lake), load_methods(()), None)
-    with open_connection(scope, MEMORY_LIMIT) as connection:
-        return connection.execute(read_sql(query)).fetchall()
+    while True:
+        asked_at = lake.state.number
+        try:
+            with open_connection(Scope(Snapshot(lake), load_methods(())), MEMORY_LIMIT) as database:
+                return database.execute(read_sql(query)).fetchall()
+        except (duckdb.Error, PlymillError):
+            lake.refresh()
+            if lake.state.number == asked_at:  # else a compaction may have taken a file
+                raise

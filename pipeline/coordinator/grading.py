@@ -2,6 +2,7 @@
 
 import datetime
 import importlib.metadata
+import logging
 import time
 from collections.abc import Callable
 from contextlib import closing
@@ -22,10 +23,12 @@ from plymill.pipeline.coordinator.readahead import DumpEnded, ReadAhead, Scanned
 from plymill.pipeline.coordinator.recovery import recover
 from plymill.pipeline.coordinator.request import Request
 from plymill.pipeline.coordinator.settled import Settled
+from plymill.pipeline.ingest.dumps import Pipe
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.pgn.rejects import reject_rows
+from plymill.schemas.errors import PlymillError
 from plymill.schemas.records import Run, Tally
 from plymill.schemas.summaries import RunSummary
 from plymill.schemas.tasks import GradeTask, Progress
@@ -33,6 +36,8 @@ from plymill.schemas.tasks import GradeTask, Progress
 # How long idle workers wait for the scan to fill a shard before they get a smaller one.
 SHORT_SHARD_WAIT_SECONDS = 2.0
 _VERSION = importlib.metadata.version("plymill")
+
+log = logging.getLogger(__name__)
 
 
 def grade_run(
@@ -45,13 +50,23 @@ def grade_run(
     on_progress: Callable[[Progress], None],
 ) -> RunSummary:
     """Grade whatever the request selects and the lake lacks. Calling it again resumes."""
-    recover(lake)
-    run = _Grading(lake, request, Pace(shard_games))
-    if run.state == "running":
-        progress = Progress(request.run_id, request.analysis.name)
-        with open_flight(lake, progress, open_executor, on_progress) as flight:
-            run.drive(flight, should_stop)
-    return run.summary()
+    while True:
+        recover(lake)
+        run = _Grading(lake, request, Pace(shard_games))
+        try:
+            if run.state == "running":
+                progress = Progress(request.run_id, request.analysis.name)
+                with open_flight(lake, progress, open_executor, on_progress) as flight:
+                    run.drive(flight, should_stop)
+            return run.summary()
+        except _OutdatedError as error:
+            if any(isinstance(dump.source, Pipe) for dump in request.dumps):
+                raise PlymillError(f"{error} Run the same command again.") from None
+            log.warning("%s Scanning its dumps again.", error)
+
+
+class _OutdatedError(Exception):
+    """Games that a run has counted as done may have left the lake."""
 
 
 class _Grading(Loop):
@@ -59,6 +74,7 @@ class _Grading(Loop):
         self._lake, self._request = lake, request
         self._id, self._analysis = request.run_id, request.analysis
         self._starts = request.starting_points(lake.state)
+        self._started_at_commit = lake.state.number
         self._unread = {n: 0.0 for n, start in enumerate(self._starts) if not start.complete}
         super().__init__(pace, has_work=bool(self._unread))
         self._ledger = Ledger(self._starts)
@@ -191,6 +207,11 @@ class _Grading(Loop):
         settled, self._settled = self._settled, Settled(self._id, self._analysis)
 
         def prepare(state: LakeState) -> Change:
+            # A lease cannot rule this out: it lapses while a run is suspended, and comes late.
+            if self._lake.last_removal.get(self._analysis.name, 0) > self._started_at_commit:
+                raise _OutdatedError(
+                    f"Files of {self._analysis.name} were dropped during this run."
+                )
             change = Change()
             tally = self._ledger.tally + settled.publish(self._publisher, change)
             change.analyses = [] if self._analysis.name in state.analyses else [self._analysis]

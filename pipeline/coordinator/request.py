@@ -18,6 +18,7 @@ class Request:
     dumps: tuple[Dump, ...]
     selection: Selection
     analysis: Analysis
+    rescan: bool = False  # trust no bookmark
 
     def __post_init__(self) -> None:
         """With no engine, a game without evals would be stored as graded and hold only NULLs."""
@@ -40,7 +41,7 @@ class Request:
 
     def starting_points(self, state: LakeState) -> list[DumpProgress]:
         """Where the scan of each dump resumes. A newer reader starts over, to retry rejects."""
-        earlier = state.runs.get(self.run_id)
+        earlier = None if self.rescan else state.runs.get(self.run_id)
         known = {(d.id, d.stamp, d.reader_version): d for d in (earlier.dumps if earlier else ())}
         starts: list[DumpProgress] = []
         for dump in self.dumps:

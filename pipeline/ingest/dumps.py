@@ -1,5 +1,6 @@
 """Finding the dumps that a user names, and telling one from another by their contents."""
 
+import contextlib
 import glob
 import hashlib
 import io
@@ -44,6 +45,21 @@ class Dump:
     size: int | None
     source: Path | Remote | Pipe = field(repr=False)
     sha256: str | None = None  # to be verified before any game is taken
+    file_version: tuple[int, ...] | None = None  # of a file, from before it was fingerprinted
+
+    def require_unchanged(self) -> None:
+        """Or another file's games would be recorded under this one's fingerprint."""
+        if self.file_version and isinstance(self.source, Path):
+            with contextlib.suppress(FileNotFoundError):  # an open file may be moved away
+                if _version(self.source.stat()) != self.file_version:
+                    raise PlymillError(
+                        f"{printable(self.name)} has changed since this run began. Run the same "
+                        "command again once nothing is writing to it."
+                    )
+
+
+def _version(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def find_dumps(
@@ -126,7 +142,9 @@ def local_dump(path: Path) -> Dump:
         raise PlymillError(
             f"Cannot read {printable(str(path))}: {error.strerror}. Check the path and your rights."
         ) from error
-    return Dump(name, fingerprint, stamp, True, status.st_size, path.absolute())
+    return Dump(
+        name, fingerprint, stamp, True, status.st_size, path.absolute(), None, _version(status)
+    )
 
 
 def _whole_fingerprint(path: Path) -> str:

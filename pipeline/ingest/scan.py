@@ -71,6 +71,7 @@ def scan_dump(
         return
     name = printable(dump.name)
     try:
+        dump.require_unchanged()
         with verified(dump) as dump:
             if map_ranges and limit is None and isinstance(dump.source, Path):
                 for segment in _in_ranges(dump, dump.source, selection, start, map_ranges):
@@ -104,6 +105,7 @@ class _Places:
 
 
 def _segment(found: Findings, end: Bookmark, stored_end: int, dump: Dump) -> Segment:
+    dump.require_unchanged()
     fraction = min(stored_end / dump.size, 1.0) if dump.size else None
     return Segment(found.candidates, found.rejects, found.tally, end, fraction)
 

@@ -14,6 +14,7 @@ where a glob finds them, which is why this log exists.
 import contextlib
 import datetime
 import errno
+import re
 from collections.abc import Callable, Sequence
 from typing import Self, TypeVar
 
@@ -33,6 +34,7 @@ CHECKPOINT_EVERY = 100
 OUTBOXES = "staging/commits"
 TABLE_FOLDERS = (*CORE_TABLES, "layers")
 OWN_FOLDERS = ("log", "nights", "staging", *TABLE_FOLDERS)
+_RECORD_PATH = re.compile(r"log/(\d{12})\.json")
 
 Record = TypeVar("Record")
 Result = TypeVar("Result")
@@ -40,6 +42,10 @@ Result = TypeVar("Result")
 
 class DamagedFileError(PlymillError):
     """A file's bytes are not those that were committed."""
+
+
+class DamagedLogError(PlymillError):
+    """A record is missing from the middle of the log."""
 
 
 def record_path(number: int) -> str:
@@ -52,8 +58,11 @@ class Lake:
     def __init__(self, store: Store, *, from_first_commit: bool = False) -> None:
         self.store = store
         self.state = LakeState() if from_first_commit else self._checkpoint()
+        # By analysis, the last commit that took rows away, of those that this view has read.
+        self.last_removal: dict[str, int] = {}
         self._unfinished: Commit | None = None
         self.refresh()
+        self._require_whole_log()
 
     @classmethod
     def open(cls, location: Location, *, create: bool = False) -> Self:
@@ -80,7 +89,7 @@ class Lake:
         with contextlib.suppress(FileNotFoundError):
             while True:
                 self._unfinished = _decode(self.store, record_path(self.state.number + 1), Commit)
-                self.state.apply(self._unfinished)
+                self._apply(self._unfinished)
         try:
             self._finish()
         except OSError as error:  # a reader without the right to write goes by `locate`
@@ -128,6 +137,22 @@ class Lake:
             if won:
                 return change
 
+    def _apply(self, commit: Commit) -> None:
+        self.last_removal |= dict.fromkeys(self.state.shrunk_by(commit), commit.number)
+        self.state.apply(commit)
+
+    def _require_whole_log(self) -> None:
+        """Past a gap, a reader would miss games, and a writer would fill it with another record."""
+        later = self.store.walk("log", after=record_path(self.state.number))
+        numbers = [int(found[1]) for path in later if (found := _RECORD_PATH.fullmatch(path))]
+        if numbers:
+            self.refresh()
+        if numbers and max(numbers) > self.state.number:
+            raise DamagedLogError(
+                f"{self.store.locate(record_path(self.state.number + 1))} is missing, though later "
+                "records are there. Restore it from a backup, or copy the lake again."
+            )
+
     def _attempt(self, change: Change) -> tuple[Change, bool]:
         if not change:
             return change, True
@@ -144,6 +169,9 @@ class Lake:
             runs=tuple(change.runs),
             dropped_analyses=tuple(change.dropped_analyses),
         )
+        # Once decided, a commit that cannot be finished would block every later one.
+        for file in (*change.removed, *commit.added):
+            self.store.require_writable(file.path)
         try:
             for file, content in change.added:
                 self.store.write(_waiting_path(commit, file), content)
@@ -156,7 +184,7 @@ class Lake:
         if not self.store.create(path, record) and self.store.read(path) != record:
             self.store.delete_folder(_outbox(commit))
             return change, False
-        self.state.apply(commit)
+        self._apply(commit)
         self._unfinished = commit
         self._finish()
         self._sweep_outboxes()
@@ -204,10 +232,10 @@ def _waiting_path(commit: Commit, file: LakeFile) -> str:
 
 
 def _found(store: Store) -> None:
-    taken = [folder for folder in OWN_FOLDERS if store.walk(folder)]
+    taken = [name for name in OWN_FOLDERS if store.walk(name) or store.exists(name)]
     if taken and not store.exists(MARKER):
         raise PlymillError(
-            f"{store.location} is not a lake, and its `{taken[0]}` folder is in the way of one. "
+            f"{store.location} is not a lake, and its `{taken[0]}` is in the way of one. "
             "Give --lake a new or empty folder."
         )
     try:

@@ -124,14 +124,18 @@ class S3Store:
         for path in self.walk(folder):
             self.delete(path)
 
-    def walk(self, folder: str) -> list[str]:
+    def walk(self, folder: str, after: str = "") -> list[str]:
         prefix = self._prefix + (f"{folder}/" if folder else "")
+        start = {"StartAfter": self._prefix + after} if after else {}
         with explained(self.locate(folder)):
             pages = self._client.get_paginator("list_objects_v2").paginate(
-                Bucket=self._bucket, Prefix=prefix
+                Bucket=self._bucket, Prefix=prefix, **start
             )
             keys = [item["Key"] for page in pages for item in page.get("Contents", [])]
         return sorted(key.removeprefix(self._prefix) for key in keys if not key.endswith("/"))
+
+    def require_writable(self, path: str) -> None:
+        """A bucket has no folders, and tells its policy only by refusing a write."""
 
     def locate(self, path: str) -> str:
         return f"s3://{self._bucket}/{self._prefix}{path}"

@@ -1,11 +1,12 @@
 """What a lake holds after some commit: the sum of its log."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 
 import msgspec
 
+from plymill.pipeline.lake.change import CORE_TABLES
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.errors import UsageError
 from plymill.schemas.records import FORMAT_VERSION, Commit, LakeFile, Layer, Run
@@ -54,6 +55,16 @@ class LakeState(msgspec.Struct):
             self.layers.pop(layer.key, None)
             self.layers[layer.key] = layer
         self.runs.update((run.id, run) for run in commit.runs)
+
+    def shrunk_by(self, commit: Commit) -> set[str]:
+        """The analyses from which the next commit takes rows of a run. A compaction takes none."""
+        rows = Counter[tuple[str, str]]()
+        for file in filter(None, map(self.files.get, commit.removed)):
+            rows[file.analysis, file.table] += file.rows
+        for file in commit.added:
+            rows[file.analysis, file.table] -= file.rows
+        lost = {analysis for analysis, table in +rows if table in CORE_TABLES}
+        return lost.union(commit.dropped_analyses)
 
     def files_of(
         self, table: str, analysis: str | None = None, scope: str | None = None

@@ -39,8 +39,11 @@ class Store(Protocol):
 
     def delete_folder(self, folder: str) -> None: ...
 
-    def walk(self, folder: str) -> list[str]:
-        """The paths of all files below a folder, sorted."""
+    def walk(self, folder: str, after: str = "") -> list[str]:
+        """The paths of all files below a folder, sorted: those that sort `after` this one."""
+
+    def require_writable(self, path: str) -> None:
+        """Raise an OSError that names the folder, if this file could not be added or removed."""
 
     def locate(self, path: str) -> str:
         """The absolute path or URL by which another program reads the file."""
@@ -102,7 +105,7 @@ class FolderStore:
         _sync(destination.parent)
 
     def exists(self, path: str) -> bool:
-        return (self._root / path).exists()
+        return (self._root / path).is_file()
 
     def delete(self, path: str) -> None:
         (self._root / path).unlink(missing_ok=True)
@@ -110,12 +113,18 @@ class FolderStore:
     def delete_folder(self, folder: str) -> None:
         shutil.rmtree(self._root / folder, ignore_errors=True)
 
-    def walk(self, folder: str) -> list[str]:
-        return sorted(
-            Path(parent, name).relative_to(self._root).as_posix()
-            for parent, _, names in os.walk(self._root / folder)
-            for name in names
-        )
+    def walk(self, folder: str, after: str = "") -> list[str]:
+        paths: list[str] = []
+        for parent, _, names in os.walk(self._root / folder):
+            prefix = f"{Path(parent).relative_to(self._root).as_posix()}/".removeprefix("./")
+            paths += (path for name in names if (path := prefix + name) > after)
+        return sorted(paths)
+
+    def require_writable(self, path: str) -> None:
+        nearest = next(folder for folder in (self._root / path).parents if folder.exists())
+        code = errno.EACCES if nearest.is_dir() else errno.ENOTDIR
+        if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
+            raise OSError(code, os.strerror(code), str(nearest))
 
     def locate(self, path: str) -> str:
         return str(self._root / path)

@@ -33,6 +33,8 @@ _GAME_START = re.compile(
 )
 _HOLDS_MOVES = re.compile(_NUMBERED_MOVE.replace(b"| )", b")"))
 _LATER_MOVE = re.compile(rb"(?!1\b)\d{1,4}\.[. ]*+\s*+(?:%b|O-O)" % _MOVE)
+# No line starts a game or a comment without one of these.
+_SIGN_OF_A_GAME = re.compile(rb"\[[ \t]*+[A-Za-z]|\{|[a-h][1-8]")
 _PROSE = re.compile(rb"(?:[^\r\n\[]++|(?!%b)\[)*+" % _TAG_OPENING)
 _BLANK_LINE = rb"(?:\r\n?+|\n)[ \t]*+[\r\n]"
 _PARAGRAPH_BREAK = re.compile(_BLANK_LINE + rb"|\{")
@@ -112,7 +114,10 @@ def _next_game(data: bytes, at: int, end: int) -> int:
         line_end = _skip(_PROSE, data, at, end)
         if data.find(b".", at, line_end) >= 0 and _HOLDS_MOVES.search(data, at, line_end):
             break
-        at = line_end
+        # In one step, since millions of short lines would take seconds one by one.
+        if not (sign := _SIGN_OF_A_GAME.search(data, line_end, end)):
+            return end
+        at = max(line_end, *(data.rfind(mark, line_end, sign.start()) + 1 for mark in b"\r\n"))
     return at
 
 

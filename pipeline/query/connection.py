@@ -1,6 +1,7 @@
 """A DuckDB connection over a lake, or the same definitions as a script for the DuckDB shell."""
 
 import glob
+import os
 import secrets
 import tempfile
 from pathlib import Path
@@ -71,7 +72,9 @@ def shell_script(scope: Scope) -> str:
 
 def _spill_root(folder: Path | None) -> Path:
     if folder is None:
-        return Path(tempfile.gettempdir())
+        # On many systems /tmp is memory, which is what a query spills to save.
+        on_disk = "TMPDIR" not in os.environ and os.access("/var/tmp", os.W_OK)
+        return Path("/var/tmp" if on_disk else tempfile.gettempdir())
     folder.mkdir(parents=True, exist_ok=True)
     return folder.resolve()
 

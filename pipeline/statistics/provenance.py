@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.query.script import Scope
 from plymill.pipeline.statistics.sample import Games
 from plymill.schemas.method import Method
@@ -36,7 +37,8 @@ class RunSource:
     seen: int
     filtered_by_reason: dict[str, int]
     rejected_by_reason: dict[str, int]
-    games: int  # graded, by this run or before it
+    games: int  # graded, by this run or before it, and each counted once
+    copies: int  # of those games, met again in the dumps
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ def provenance_of(
         engine=analysis.engine.name if analysis.engine else None,
         network=analysis.engine.network if analysis.engine else None,
         settings=analysis.shown_settings,
-        runs=tuple(map(_run_source, scope.snapshot.runs)),
+        runs=tuple(_run_source(run, scope.snapshot.lake.state) for run in scope.snapshot.runs),
         methods=tuple(scope.methods),
         method=method.name,
         book=scope.book.digest if scope.book else None,
@@ -84,8 +86,9 @@ def provenance_of(
     )
 
 
-def _run_source(run: Run) -> RunSource:
+def _run_source(run: Run, state: LakeState) -> RunSource:
     selection, tally = run.selection, run.tally
+    games = sum(file.rows for file in state.files_of("run_games", scope=run.id))
     return RunSource(
         run=run.id,
         state=run.state,
@@ -100,7 +103,8 @@ def _run_source(run: Run) -> RunSource:
         seen=tally.seen,
         filtered_by_reason=tally.filtered,
         rejected_by_reason=tally.rejected,
-        games=tally.graded + tally.already_in_lake,
+        games=games,
+        copies=max(tally.graded + tally.already_in_lake - games, 0),
     )
 
 

@@ -67,6 +67,7 @@ def grade(
     seed: int = 0,
     limit: int | None = None,
     checksum: str | None = None,
+    rescan: bool = False,
     engine: Location | None = None,
     jobs: int | None = None,
     broker: str | None = None,
@@ -101,8 +102,10 @@ def grade(
     layers = checked({"lines": lines, "maia": maia}, LayerChoice)
     execution = Execution(engine, jobs, broker, shard_games, patience, maia_weights)
     if dumps is None:
-        if dry_run or checksum or selection != Selection():
-            raise UsageError("Filters, samples, --limit, --checksum and --dry-run need a DUMP.")
+        if dry_run or checksum or rescan or selection != Selection():
+            raise UsageError(
+                "Filters, samples, --limit, --checksum, --rescan and --dry-run need a DUMP."
+            )
         return _settled(_add_layers(lake, layers, choice, execution, _on_progress))
     if dry_run:
         execution = dataclasses.replace(execution, broker=None)
@@ -119,7 +122,7 @@ def grade(
     chosen = choice.resolve(
         execution, state, lambda each: Request(tuple(found), selection, each).run_id in state.runs
     )
-    request = Request(tuple(found), selection, chosen)
+    request = Request(tuple(found), selection, chosen, rescan)
     executor = execution.executor(Needs(chosen.engine))
     plan = layers.plan(chosen, execution, state)
 

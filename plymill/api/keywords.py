@@ -26,6 +26,7 @@ class GradeKeywords(TypedDict, total=False):
     seed: int
     limit: int | None
     checksum: str | None
+    rescan: bool
     engine: Location | None
     jobs: int | None
     broker: str | None

@@ -18,7 +18,7 @@ import pyarrow as pa
 from rich.cells import cell_len
 
 from plymill.schemas.errors import PlymillError, UsageError
-from plymill.schemas.plaintext import printable
+from plymill.schemas.plaintext import printable, printable_json
 
 # A table must be held in memory to be aligned; the other formats stream.
 TABLE_ROW_LIMIT = 10_000
@@ -90,7 +90,8 @@ def write_lines(*lines: str) -> None:
 
 def write_json(value: object, output: Path | None = None) -> None:
     """One JSON document, from records, dataclasses and plain values."""
-    write_text(msgspec.json.format(msgspec.json.encode(value)).decode() + "\n", output)
+    document = msgspec.json.format(msgspec.json.encode(value)).decode()
+    write_text(f"{printable_json(document)}\n", output)
 
 
 def write_rows(

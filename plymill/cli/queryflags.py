@@ -17,7 +17,7 @@ resources = options.stacked(
     options.option(
         "--temp-directory",
         type=click.Path(file_okay=False, path_type=Path),
-        help="Where a query that needs more memory spills. Default: the system's.",
+        help="Where a query that needs more memory spills. Default: TMPDIR, else /var/tmp.",
     ),
 )
 method = click.option(

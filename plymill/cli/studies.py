@@ -38,7 +38,7 @@ def question(ply_games: str) -> options.Decorator:
         options.option(
             "--temp-directory",
             type=click.Path(file_okay=False, path_type=Path),
-            help="Where it spills. Default: the system's.",
+            help="Where it spills. Default: TMPDIR, else /var/tmp.",
         ),
     )
 

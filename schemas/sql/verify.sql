@@ -14,7 +14,10 @@ HAVING count(*) > 1
 UNION ALL
 
 -- A run that `verify --drop-damaged` has rewound is not complete, and may list dropped games.
-SELECT format('Run {} lists {} games that the lake does not have.', run, count(*))
+SELECT format(
+    'Run {} lists {} games that the lake does not have. Run its `grade` command with --rescan.',
+    run, count(*)
+)
 FROM run_games
 SEMI JOIN (SELECT run FROM runs WHERE state = 'complete') USING (run)
 ANTI JOIN games USING (analysis, game_id)

@@ -1,17 +1,18 @@
 import datetime
 import gzip
 import json
+import os
 import shutil
 
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 import plymill
-from plymill.pipeline.care import compaction
+from plymill.pipeline.care import compaction, verification
 from plymill.pipeline.care.compaction import compact
 from plymill.pipeline.care.removal import drop_analysis
 from plymill.pipeline.care.status import lake_status
-from plymill.pipeline.care.verification import verify
+from plymill.pipeline.care.verification import verify, verify_location
 from plymill.pipeline.coordinator import settled
 from plymill.pipeline.lake import index, staging
 from plymill.pipeline.lake.change import Change
@@ -125,9 +126,50 @@ def test_a_stray_file_is_reported_and_moved_out_of_a_globs_way(lake, cli):
 def test_a_gap_in_the_log_is_reported_and_nothing_is_dropped_for_it(lake):
     rows = contents(lake)
     (lake / "log/000000000002.json").unlink()
-    [problem] = verify(Lake.open(lake), drop_damaged=True).problems
+    [problem] = verify_location(lake, drop_damaged=True).problems
     assert "000000000002.json is missing" in problem
     assert contents(lake) == rows
+
+
+def test_a_gap_in_the_log_stops_readers_and_writers(lake, tmp_path):
+    (lake / "log/000000000002.json").unlink()
+    with pytest.raises(plymill.PlymillError, match=r"000000000002\.json is missing"):
+        plymill.connect(lake)
+    with pytest.raises(plymill.PlymillError, match=r"000000000002\.json is missing"):
+        grade_embedded(dump(tmp_path / "b.pgn", [50]), lake)
+    assert not (lake / "log/000000000002.json").exists()
+
+
+def test_verify_goes_on_when_a_compaction_overtakes_it(lake, monkeypatch):
+    real = verification.open_connection
+
+    def after_a_compaction(*arguments):
+        compact(Lake.open(lake))
+        return real(*arguments)
+
+    monkeypatch.setattr(verification, "open_connection", after_a_compaction)
+    opened = Lake.open(lake)
+    files = len(opened.state.files)
+    verdict = verify(opened)
+    assert (verdict.problems, verdict.files < files) == ((), True)
+
+
+def test_a_plain_file_in_the_way_of_a_new_lake_is_named(tmp_path):
+    (tmp_path / "games").write_text("1. e4")
+    with pytest.raises(plymill.PlymillError, match="`games` is in the way"):
+        Lake.open(tmp_path, create=True)
+    assert not (tmp_path / "lake.json").exists()
+
+
+def test_a_commit_that_could_not_be_finished_is_never_decided(lake, tmp_path, monkeypatch):
+    theirs, commits = lake / "plies/embedded/2024-03", Lake.open(lake).state.number
+    with monkeypatch.context() as patch:  # since root may write anywhere
+        patch.setattr(os, "access", lambda path, _: path != theirs)
+        with pytest.raises(PermissionError) as refusal:
+            grade_embedded(dump(tmp_path / "b.pgn", [50]), lake)
+    assert refusal.value.filename == str(theirs)
+    assert Lake.open(lake).state.number == commits
+    assert grade_embedded(tmp_path / "b.pgn", lake).state == "complete"
 
 
 def test_a_doubled_game_and_a_lost_one_break_the_accounting(lake):

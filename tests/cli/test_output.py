@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from plymill.cli.output import destination, format_table, write_rows
+from plymill.cli.output import destination, format_table, write_json, write_rows
 from plymill.schemas.plaintext import without_secrets
 from tests.conftest import PLYMILL
 
@@ -98,3 +98,11 @@ def test_a_link_to_standard_output_appends_as_the_shell_asked(tmp_path):
 def test_passwords_and_tokens_in_urls_are_hidden():
     text = "at redis://:p@ss@host:1/0 and https://host/a.zst?token=abc."
     assert without_secrets(text) == "at redis://***@host:1/0 and https://host/a.zst?***"
+
+
+def test_json_carries_a_terminals_controls_only_as_escapes(capfdbinary):
+    name = "a\x9b2J\u202e\x1b\nö"
+    write_json({"white": name})
+    written = capfdbinary.readouterr().out.decode()
+    assert json.loads(written) == {"white": name}
+    assert not {"\x9b", "\u202e", "\x1b"} & set(written)

@@ -85,7 +85,12 @@ def test_nothing_is_taken_from_a_frame_that_fails_its_checksum(held_bytes, monke
 
 @pytest.mark.parametrize(
     ("filling", "complaint"),
-    [(b"a", "no end of a game"), (b" ", "no end of a game"), (b"e4 *\n", "no real games")],
+    [
+        (b"a", "no end of a game"),
+        (b" ", "no end of a game"),
+        (b"e4 *\n", "no real games"),
+        (b"*\n", "no end of a game"),
+    ],
 )
 def test_endless_nonsense_is_refused_after_the_games_before_it(filling, complaint):
     reading = read(MONTH + filling * ((24 << 20) // len(filling)))

@@ -106,7 +106,7 @@ def test_a_reader_that_cannot_write_sees_an_unfinished_commit_whole(tmp_path):
     assert globbed(tmp_path, "games") == []
 
 
-def test_opening_reads_only_the_records_after_the_checkpoint_and_lists_nothing(
+def test_opening_reads_only_the_records_after_the_checkpoint_and_lists_only_later_ones(
     tmp_path, monkeypatch
 ):
     monkeypatch.setattr(log, "CHECKPOINT_EVERY", 4)
@@ -116,7 +116,9 @@ def test_opening_reads_only_the_records_after_the_checkpoint_and_lists_nothing(
     reads = []
 
     class Watched(FolderStore):
-        walk = None
+        def walk(self, folder, after=""):
+            assert (folder, super().walk(folder, after)) == ("log", ["log/checkpoint.json"])
+            return []
 
         def read(self, path):
             reads.append(path)
@@ -144,7 +146,7 @@ def test_a_newer_format_is_refused(tmp_path, record):
 def test_a_folder_with_someone_elses_games_is_not_made_a_lake(tmp_path):
     (tmp_path / "games").mkdir()
     (tmp_path / "games" / "mine.pgn").touch()
-    with pytest.raises(PlymillError, match="`games` folder is in the way"):
+    with pytest.raises(PlymillError, match="`games` is in the way"):
         Lake.open(tmp_path, create=True)
     with pytest.raises(PlymillError, match="is not a folder"):
         Lake.open(tmp_path / "games" / "mine.pgn", create=True)

@@ -7,6 +7,8 @@ import pytest
 import plymill
 from plymill.api.statistics import report
 from tests.browser import PHONE, chromium, visit
+from tests.dumps import dump
+from tests.inline import grade_embedded
 from tests.statistics import league
 
 
@@ -109,3 +111,17 @@ def test_a_tiny_lake_gets_an_honest_page(browser, sample_lake, tmp_path):
         assert all("too little data" in claim for claim in claims)
         assert not seen.page.locator("img, table").count()
         assert "Stockfish" in seen.page.locator("#provenance").inner_text()
+
+
+def test_a_report_is_not_written_under_the_name_of_a_pdf(cli, tmp_path):
+    done = cli("report", "--lake", tmp_path, "--output", tmp_path / "x.pdf", expect=2)
+    assert ".html" in done.stderr
+    assert not (tmp_path / "x.pdf").exists()
+
+
+def test_copies_in_overlapping_dumps_are_not_counted_as_graded(tmp_path):
+    dumps = [dump(tmp_path / "a.pgn", range(8)), dump(tmp_path / "b.pgn", range(5, 12))]
+    grade_embedded(dumps, tmp_path / "lake")
+    [run] = plymill.compare(tmp_path / "lake").provenance["runs"]
+    assert (run["seen"], run["games"], run["copies"]) == (15, 12, 3)
+    assert "12 are graded and 3 are copies" in report(tmp_path / "lake")

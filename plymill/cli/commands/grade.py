@@ -59,6 +59,7 @@ Examples:
 @options.seed("Which sample.")
 @click.option("--limit", type=_COUNT, metavar="N", help="Only the first N selected games.")
 @click.option("--checksum", metavar="SHA256|FILE", help="A digest or a sha256sums.txt to check.")
+@click.option("--rescan", is_flag=True, help="Read the dumps from the start, as after a repair.")
 @options.engine
 @options.jobs
 @options.broker

@@ -1,5 +1,6 @@
 """`plymill report`."""
 
+import mimetypes
 from pathlib import Path
 from typing import Any
 
@@ -20,5 +21,11 @@ def command(output: Path, **question: Any) -> None:
     from plymill.api.statistics import report
     from plymill.cli.output import write_lines, write_text
 
+    kind, _ = mimetypes.guess_type(output)
+    if kind and not kind.startswith("text/") and "html" not in kind:
+        raise click.UsageError(
+            f"A report is HTML, not {output.suffix}. End the name in .html; a browser can print "
+            "that as a PDF."
+        )
     write_text(report(**question), output)
     write_lines(f"Wrote {output}.")

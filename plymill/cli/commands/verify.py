@@ -15,11 +15,10 @@ def command(lake: str, drop_damaged: bool, as_json: bool) -> None:
     """Check every file against its commit record, and that each game is there exactly once."""
     from plymill.cli import output
     from plymill.cli.summary import size
-    from plymill.pipeline.care.verification import verify
-    from plymill.pipeline.lake.lake import Lake
+    from plymill.pipeline.care.verification import verify_location
     from plymill.schemas.errors import PlymillError
 
-    verdict = verify(Lake.open(lake), drop_damaged=drop_damaged)
+    verdict = verify_location(lake, drop_damaged=drop_damaged)
     if as_json:
         output.write_json(verdict)
     else:
