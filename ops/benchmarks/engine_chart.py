@@ -39,7 +39,7 @@ def draw(results: dict[str, Figures], file: Path) -> None:
             axes.set_title(title, loc="left", fontsize=11, fontweight="bold")
             _panel(axes, costs, points[measure])
         handles = figure.axes[0].get_legend_handles_labels()
-        figure.legend(*handles, loc="outside upper center", ncols=4, frameon=False)
+        figure.legend(*handles, loc="outside upper center", ncols=2, frameon=False)
         figure.supxlabel(note, fontsize=9, color="#555555")
         figure.savefig(file, metadata={"Date": None} if file.suffix == ".svg" else None)
 

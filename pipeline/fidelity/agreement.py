@@ -93,7 +93,8 @@ def measure_agreement(
         return Agreement(analysis, int(own.games), measurements, level.split, level.name)
 
     whole, *parts = map(at, levels)
-    if thirds := [bootstraps[analysis, level] for level in levels if level.split == THIRDS]:
+    thirds = [bootstraps[analysis, level] for level in levels if level.split == THIRDS]
+    if len(thirds) > 1:  # ratings may all be the same
         gaps = tuple(map(Measurement, measures, thirds[-1].ratios(minus=thirds[0])))
         fewest = int(min(thirds[0].games, thirds[-1].games))
         parts.append(Agreement(analysis, fewest, gaps, THIRDS, HIGHEST_MINUS_LOWEST))

@@ -101,9 +101,11 @@ class LakeState(msgspec.Struct):
 
 
 def _only_match(noun: str, wanted: str, names: Collection[str]) -> str:
-    # Whole words first, so that `depth-1` is not confused with `depth-12`.
+    # Whole words first, so that `depth-1` is not confused with `depth-12`, nor `bulk` with
+    # `bulk-tuned`.
     matches = (
         [name for name in names if name == wanted]
+        or [name for name in names if name.rpartition("-")[0].endswith(f"-{wanted}")]
         or [name for name in names if f"-{wanted}-" in f"-{name}-"]
         or [name for name in names if wanted in name]
     )

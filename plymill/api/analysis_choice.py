@@ -125,17 +125,20 @@ class AnalysisChoice(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         """The lake's analysis of this search, so that installing an engine regrades nothing."""
         if execution.engine:
             return None
-
-        def likelihood(analysis: Analysis) -> tuple[bool, int]:
-            return has_run(analysis), sum(f.rows for f in state.files_of("games", analysis.name))
-
-        begun = filter(self.search().makes, state.analyses.values())
-        likeliest_first = sorted(begun, key=likelihood, reverse=True)
-        for analysis in likeliest_first:
-            if analysis.engine and analysis.engine in execution.engines():
-                return analysis
-        if likeliest_first and execution.has_installed_engine():
-            return _continued(likeliest_first[0], execution)
+        begun = list(filter(self.search().makes, state.analyses.values()))
+        largest_first = sorted(
+            list(filter(has_run, begun)) or begun,
+            key=lambda each: -sum(file.rows for file in state.files_of("games", each.name)),
+        )
+        if not largest_first:
+            return None
+        # What a coordinator has installed says nothing of what its workers have.
+        if not (execution.broker and execution.has_installed_engine()):
+            for analysis in largest_first:
+                if analysis.engine and analysis.engine in execution.engines():
+                    return analysis
+        if execution.has_installed_engine():
+            return _continued(largest_first[0], execution)
         return None
 
     def _new(self, execution: Execution) -> Analysis:

@@ -39,8 +39,10 @@ def install_engine(
             "--from names one engine, so it goes with neither --mirror nor --portable."
         )
     target = user_path(folder).absolute() if folder else engine_folder()
-    # So that SIGTERM too ends the compiler and removes the scratch folder.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # So that these too end the compiler and remove the scratch folder.
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, signal.default_int_handler)
     if given:
         return install_given(target, given)
     return install_stockfish(target, mirror, portable=portable)

@@ -48,12 +48,11 @@ def _engine_for(analysis: Analysis, execution: Execution, state: LakeState) -> E
     """The one that began the lines if it is here, else the analysis's, else any: old games need
     no old engine. Workers keep to the analysis's own.
     """
-    if execution.broker and analysis.engine:
-        return analysis.engine
-    begun = current_layers(state, analysis.name).get(LinesSettings.kind)
-    return execution.engine_among(
-        LinesSettings.of(begun).engine if begun else None, analysis.engine
-    )
+    lines = current_layers(state, analysis.name).get(LinesSettings.kind)
+    begun = LinesSettings.of(lines).engine if lines else None
+    if execution.broker and (kept := analysis.engine or (None if execution.engine else begun)):
+        return kept
+    return execution.engine_among(begun, analysis.engine)
 
 
 @dataclass(frozen=True)

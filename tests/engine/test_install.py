@@ -180,6 +180,16 @@ def test_a_named_file_becomes_the_default_and_a_broken_one_is_passed_over(
     assert "Stockfish 99" in cli("engine", "list").stdout
 
 
+def test_a_mistyped_address_does_not_show_its_password(cli):
+    done = cli("engine", "install", "--from", "htps://me:secret@127.0.0.1/a.tar", expect=2)
+    assert "secret" not in done.stderr
+
+
+def test_a_user_without_a_home_folder_has_the_systems_engine(stockfish, monkeypatch):
+    monkeypatch.setenv("PLYMILL_ENGINE_DIR", "~no-such-user/engines")
+    assert find_engine(None).path == stockfish
+
+
 def test_another_folder_comes_with_the_way_to_use_it(cli, stockfish, tmp_path, folder):
     engine = other_engine(tmp_path, stockfish)
     said = cli("engine", "install", "--from", engine, "--dir", tmp_path / "other").stdout
@@ -218,7 +228,9 @@ def test_an_analysis_whose_engine_has_gone_is_refused_rather_than_regraded(
     games = dump(tmp_path / "a.pgn", [game(1, moves=movetext(1, plies=2))])
     gone = other_engine(tmp_path, stockfish, name="Stockfish 14")
     plymill.grade(games, tmp_path / "lake", nodes=100, jobs=1, engine=gone)
-    install.install_given(folder, other_engine(tmp_path, stockfish, name="Stockfish 99"))
+    newer = install.install_given(folder, other_engine(tmp_path, stockfish, name="Stockfish 99"))
+    trial = dump(tmp_path / "b.pgn", [game(n, moves=movetext(n, plies=2)) for n in (2, 3)])
+    plymill.grade(trial, tmp_path / "lake", nodes=100, jobs=1, engine=newer.path)
     with pytest.raises(PlymillError, match="was graded by Stockfish 14"):
         plymill.grade(games, tmp_path / "lake", nodes=100)
 

@@ -156,6 +156,11 @@ def test_a_trace_ignores_the_bounds_that_only_a_slow_host_prints(tmp_path):
     assert traced(tmp_path, *FINISHED, extra, last) == traced(tmp_path, *FINISHED, last)
 
 
+def test_a_trace_is_read_when_the_moves_come_before_the_score(tmp_path):
+    trace = traced(tmp_path, "info depth 2 pv e2e4 e7e5 score cp 12 nodes 40")
+    assert (trace.score, trace.depth, trace.nodes, trace.best_reply) == (12, 2, 40, "e7e5")
+
+
 def test_a_trace_cut_off_in_depth_1_has_finished_no_depth(tmp_path):
     assert traced(tmp_path, "info depth 1 score cp 0 nodes 100 pv e2e4").depth == 0
 

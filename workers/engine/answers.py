@@ -94,6 +94,8 @@ def read_trace(answer: str, node_limit: int) -> Trace | None:
     depth is not: Stockfish may just repeat the score of the depth before.
     """
     reports = list(_REPORT.finditer(answer))
+    if not reports:  # UCI does not say that the moves come last
+        reports = list(_REPORT.finditer(re.sub(f"{_PV.pattern}(.*)", r"\2 pv\1", answer)))
     if not reports:
         return None
     last = reports.pop()

@@ -82,8 +82,9 @@ def candidates() -> list[tuple[str, bool]]:
     """Paths, each with whether plymill installed it: the latest first, and the system's last."""
     unfit = tuple(f"-{build}" for build in BUILDS if build not in builds_for_this_cpu())
     installed = []
-    for file in engine_folder().glob("[!.]*"):
-        with contextlib.suppress(OSError):
+    # A service may have no home folder, or one that it cannot read.
+    with contextlib.suppress(OSError, UsageError):
+        for file in engine_folder().glob("[!.]*"):
             # An image or a shared home folder may hold builds for other CPUs.
             if file.is_file() and os.access(file, os.X_OK) and not file.name.endswith(unfit):
                 installed.append((file.stat().st_mtime_ns, str(file)))

@@ -9,6 +9,7 @@ import re
 import shutil
 import tarfile
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -18,7 +19,7 @@ import msgspec
 from plymill.pipeline.ingest.remote import Download, is_remote, probe
 from plymill.schemas.analysis import EngineIdentity, slug
 from plymill.schemas.errors import PlymillError, UsageError
-from plymill.schemas.plaintext import without_secrets
+from plymill.schemas.plaintext import printable
 from plymill.schemas.userpath import user_path
 from plymill.workers.engine import compiling
 from plymill.workers.engine.builds import PORTABLE_BUILDS, builds_for_this_cpu, release_file
@@ -30,6 +31,7 @@ STOCKFISH = EngineIdentity(
 RELEASE = "https://github.com/official-stockfish/Stockfish/releases/download/sf_17.1"
 # A release file has 80 MB, and unpacks to as much.
 _MAX_BYTES = 2**30
+_ABANDONED_SECONDS = 3600
 
 log = logging.getLogger(__name__)
 
@@ -58,9 +60,10 @@ def install_stockfish(folder: Path, mirror: str | None, *, portable: bool) -> In
                 source = _unpacked(compiling.fetch_source(scratch), scratch / build)
                 program = compiling.compile_stockfish(source, build)
             else:
-                url = f"{(mirror or RELEASE).rstrip('/')}/{release_file(build)}"
+                base, mark, query = (mirror or RELEASE).partition("?")
+                url = f"{base.rstrip('/')}/{release_file(build)}{mark}{query}"
                 archive = _download(url, scratch / release_file(build))
-                program = _program_in(_unpacked(archive, scratch / build), url)
+                program = _program_in(_unpacked(archive, scratch / build))
             if (identity := _identity(program)) != STOCKFISH:
                 raise PlymillError(
                     f"The result is {identity}, not {STOCKFISH}, so it was not installed. "
@@ -72,6 +75,8 @@ def install_stockfish(folder: Path, mirror: str | None, *, portable: bool) -> In
 
 def install_given(folder: Path, given: str) -> Installed:
     """From a file or URL: a program, an archive that holds one, or an archive of the source."""
+    if "://" in given and not is_remote(given):
+        raise UsageError("--from takes a file, or an http://, https:// or s3:// address.")
     with _scratch(folder) as scratch:
         program, build = scratch / "given", None
         if is_remote(given):
@@ -85,7 +90,7 @@ def install_given(folder: Path, given: str) -> Installed:
                 [build] = _builds(portable=False)
                 program = compiling.compile_stockfish(unpacked, build)
             else:
-                program = _program_in(unpacked, given)
+                program = _program_in(unpacked)
         identity = _identity(program)
         suffix = build if identity == STOCKFISH and build else identity.probe
         target = folder / f"{slug(identity.name)}-{suffix}"
@@ -111,6 +116,9 @@ def _scratch(folder: Path) -> Iterator[Path]:
     """Beside the engines, because /tmp may be small or forbid running programs."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
+        for abandoned in folder.glob(".install-*"):  # by an install that was killed
+            if time.time() - abandoned.stat().st_mtime > _ABANDONED_SECONDS:
+                shutil.rmtree(abandoned, ignore_errors=True)
         scratch = tempfile.TemporaryDirectory(prefix=".install-", dir=folder)
     except OSError as error:
         raise PlymillError(
@@ -128,11 +136,11 @@ def _is_intact(target: Path) -> bool:
 
 
 def _download(url: str, file: Path) -> Path:
-    log.info("Downloading %s.", without_secrets(url))
     remote, _ = probe(url, 0)
+    log.info("Downloading %s.", printable(remote.name))
     with io.BufferedReader(Download(remote, 0)) as stream, file.open("wb") as copy:
         while chunk := stream.read(2**20):
-            _refuse_if_too_large(max(remote.size or 0, copy.tell()), url)
+            _refuse_if_too_large(max(remote.size or 0, copy.tell()), remote.name)
             copy.write(chunk)
     return file
 
@@ -146,7 +154,7 @@ def _copy(file: Path, copy: Path) -> None:
 
 def _refuse_if_too_large(size: int, name: str) -> None:
     if size > _MAX_BYTES:
-        raise PlymillError(f"{without_secrets(name)} holds over 1 GiB, so it is not Stockfish.")
+        raise PlymillError(f"{printable(name)} holds over 1 GiB, so it is not Stockfish.")
 
 
 def _unpacked(archive: Path, folder: Path) -> Path:
@@ -155,7 +163,7 @@ def _unpacked(archive: Path, folder: Path) -> Path:
             size = 0
             for member in tar:
                 _refuse_if_too_large(size := size + member.size, "The archive")
-                tar.extract(member, folder, filter="data")
+                _extract(tar, member, folder)
     except (tarfile.TarError, EOFError) as error:
         raise PlymillError(
             f"The archive cannot be unpacked ({error}). Download it again."
@@ -163,20 +171,28 @@ def _unpacked(archive: Path, folder: Path) -> Path:
     return folder
 
 
+def _extract(tar: tarfile.TarFile, member: tarfile.TarInfo, folder: Path) -> None:
+    """Plain files only. Debian 12's Python is too old for tarfile's `data` filter."""
+    file = (folder / member.name).resolve()
+    if not file.is_relative_to(folder.resolve()):
+        raise tarfile.TarError(f"{member.name!r} lies outside it")
+    if member.isfile() and (content := tar.extractfile(member)):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with file.open("wb") as copy:
+            shutil.copyfileobj(content, copy)
+        file.chmod(0o644 | member.mode & 0o111)
+
+
 def _programs(folder: Path) -> list[Path]:
     """An official release holds the source too, and one program named after its build."""
     files = folder.rglob("[Ss]tockfish*")
-    return [
-        file
-        for file in files
-        if file.is_file() and not file.is_symlink() and not re.search(r"\.[a-z]+$", file.name)
-    ]
+    return [file for file in files if file.is_file() and not re.search(r"\.[a-z]+$", file.name)]
 
 
-def _program_in(folder: Path, origin: str) -> Path:
+def _program_in(folder: Path) -> Path:
     if len(programs := _programs(folder)) != 1:
         raise PlymillError(
-            f"{without_secrets(origin)} holds {len(programs)} programs named stockfish, not one. "
+            f"The archive holds {len(programs)} programs named stockfish, not one. "
             "Unpack it, and give the engine itself to --from."
         )
     return programs[0]

@@ -15,7 +15,7 @@ from plymill.workers.model.network import Network
 _MAX_BYTES = 2**20
 # By the engine's probe. A preset keeps its meaning, so no entry may change and none may be added:
 # a model for another engine needs new presets.
-_SHIPPED: dict[str, str] = {}
+_SHIPPED = {"621eba6e5c05": "stockfish-15.1.json", "bc95a26d2574": "stockfish-17.1.json"}
 
 
 class ModelFile(msgspec.Struct, frozen=True):

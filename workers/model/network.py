@@ -17,7 +17,7 @@ Floats = NDArray[np.float64]
 
 INPUTS = 50
 CHANNELS = 32
-# Each layer looks this many plies to either side, so an eval depends on 15 plies each way.
+# Each layer looks this many plies to either side, so the network sees 15 plies each way.
 DILATIONS = (1, 2, 4, 8)
 OUTPUTS = 12
 # Of each layer's weights. The last row holds the biases.

@@ -47,8 +47,8 @@ def command(dumps: tuple[str, ...], output: Path, as_json: bool, **arguments: An
     """Fit the model that steers and reconciles `bulk` and `fine`, for any engine.
 
     It learns from games whose evals are deep, and reports its gain over the hand-written rules on
-    an eighth of them that it holds out. The first DUMP sets the centipawn scale. Allow a
-    core-second for each game.
+    an eighth of them that it holds out. The first DUMP sets the centipawn scale. Allow
+    about 20 core-minutes.
     """
     from plymill.api.tuning import tune
     from plymill.cli.output import destination, write_json
