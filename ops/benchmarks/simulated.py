@@ -18,7 +18,6 @@ from plymill.pipeline.methods.catalog import built_in_methods
 from plymill.pipeline.statistics.workspace import Workspace
 from plymill.schemas.method import Method
 from plymill.schemas.scores import PLAYER_GAMES
-from plymill.schemas.selection import Filters
 from plymill.schemas.tables import GAMES, conform
 
 # Weights of skill, the opponent's skill, the game, noise common to both metrics, and ACPL's own.
@@ -134,6 +133,6 @@ def seated(
     connection.register("games", games)
     connection.register("player_games", player_games)
     workspace = Workspace(connection, methods or built_in_methods()[:1])
-    workspace.run("selected", filters=Filters(), seed=seed)
+    workspace.run("selected", condition="true", seed=seed)
     workspace.run("seats", is_filtered=False, player_runs=[])
     return workspace

@@ -126,7 +126,9 @@ def test_a_game_drawn_by_rule_ends_at_0_without_a_search(engine, analysis, drawn
 
 def test_a_repetition_that_nobody_claimed_is_no_draw(engine, analysis):
     resigned = game("resigned", SHUFFLE, QUEEN_UP, result="1-0")
-    assert plies_of(engine, analysis, resigned)[-1]["eval_cp"] > 300
+    last = plies_of(engine, analysis, resigned)[-1]
+    assert last["raw_cp"] > 300
+    assert last["eval_cp"] > 150  # a model draws it toward the drawn scores just before
 
 
 def test_only_a_set_up_position_takes_its_start_eval_from_the_engine(engine, analysis):

@@ -5,7 +5,9 @@ import pytest
 import plymill
 from plymill.api.choices import make_filters
 from plymill.pipeline.methods.catalog import built_in_methods
+from plymill.pipeline.query.filters import filter_condition
 from plymill.pipeline.statistics.workspace import Workspace
+from plymill.schemas.analysis import EMBEDDED
 from plymill.schemas.selection import Filters
 from tests.statistics import league
 
@@ -54,7 +56,7 @@ def test_a_filter_means_what_it_means_to_grade(folder, filters):
     )
     with plymill.connect(folder / "lake") as connection:
         Workspace(connection, built_in_methods()).run(
-            "selected", filters=make_filters(filters), seed=0
+            "selected", condition=filter_condition(make_filters(filters), EMBEDDED), seed=0
         )
         chosen = connection.sql("SELECT game_id FROM selected ORDER BY 1").fetchall()
         by_grade = f"SELECT game_id FROM run_games WHERE run = '{outcome.run}' ORDER BY 1"

@@ -166,7 +166,8 @@ class EngineProcess:
         """The pipes that are ready."""
         poller = self._either if writing else self._readable
         while (left := deadline - time.monotonic()) > 0:
-            if ready := poller.poll(min(left, 3600) * 1000):
+            # A signal that another thread takes does not end the wait, so wake for its handler.
+            if ready := poller.poll(min(left, 1) * 1000):
                 return dict(ready)
         raise EngineTimedOut(
             f"The engine {self._path} gave no answer within {seconds:g} s. "
