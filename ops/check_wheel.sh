@@ -22,7 +22,7 @@ PYTHON
 unset PYTHONDONTWRITEBYTECODE
 PATH="$scratch/venv/bin:$PATH"
 export PLYMILL_LAKE=lake
-plymill grade venv/lib/*/site-packages/plymill/classics.pgn --nodes 300 --limit 3 >/dev/null
+plymill grade venv/lib/*/site-packages/plymill/classics.pgn --preset bulk --limit 3 >/dev/null
 game=$(plymill sql "SELECT min(game_id) FROM plies WHERE is_book" --format csv | tail -n 1)
 plymill game "$game" --output game.html
 plymill report --output report.html
