@@ -3,7 +3,7 @@ r"""Split the games behind the shipped models into those to tune on and those to
     python -m ops.split_games 2026-06_evals.pgn 2023-26_evals.pgn.zst \
         2021-22_rapid_evals.pgn.zst FOLDER
 
-docs/search.md has the rest of the recipe.
+docs/tuning.md has the rest of the recipe.
 """
 
 import re
@@ -13,7 +13,7 @@ from pathlib import Path
 import pyarrow as pa
 
 
-def games_of(dump: str) -> list[str]:
+def games_of(dump: str | Path) -> list[str]:
     with pa.input_stream(dump) as stream:
         return re.split(r"(?m)^(?=\[Event )", stream.read().decode())[1:]
 

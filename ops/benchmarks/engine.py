@@ -13,7 +13,6 @@ alike. Finished blocks are kept in FOLDER: run it again to resume. `scaling` nee
 
 import argparse
 import json
-import re
 import shutil
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
@@ -21,11 +20,8 @@ from pathlib import Path
 
 from ops.benchmarks.engine_report import CONTENDERS, Block, report
 from ops.benchmarks.measure import PLYMILL, hardware, measure
+from ops.split_games import games_of
 from plymill.workers.engine.discovery import find_engine, find_engines
-
-
-def split_games(dump: Path) -> list[str]:
-    return re.split(r"(?m)^(?=\[Event )", dump.read_text())[1:]
 
 
 def run_block(block: Block, games: list[str], engines: dict[bool, str]) -> None:
@@ -50,7 +46,7 @@ def run_block(block: Block, games: list[str], engines: dict[bool, str]) -> None:
 
 
 def compare(given: argparse.Namespace) -> None:
-    games = split_games(given.dump)[given.skip :][: given.games]
+    games = games_of(given.dump)[given.skip :][: given.games]
     settings = f"{given.dump.name} {given.skip} {len(games)} {given.block}\n"
     note = given.folder / "selection.txt"
     if note.exists() and note.read_text() != settings:

@@ -207,7 +207,8 @@ class _Grading(Loop):
         settled, self._settled = self._settled, Settled(self._id, self._analysis)
 
         def prepare(state: LakeState) -> Change:
-            # A lease cannot rule this out: it lapses while a run is suspended, and comes late.
+            # The lease does not prevent this: it expires while a run is suspended, and a run
+            # reads the lake before it has one.
             if self._lake.last_removal.get(self._analysis.name, 0) > self._started_at_commit:
                 raise _OutdatedError(
                     f"Files of {self._analysis.name} were dropped during this run."

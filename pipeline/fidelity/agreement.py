@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from plymill.pipeline.fidelity.bootstrap import Bootstrap, Floats, Ratio
-from plymill.pipeline.fidelity.levels import ALL, HIGHEST_MINUS_LOWEST, THIRDS, Level, levels_of
+from plymill.pipeline.fidelity.levels import HIGHEST_MINUS_LOWEST, THIRDS, Level, levels_of
 from plymill.pipeline.lake.state import LakeState
+from plymill.pipeline.statistics.bands import ALL
 from plymill.schemas.assets import read_asset
 from plymill.schemas.method import Method
 
@@ -44,9 +45,7 @@ class Agreement:
     measurements: tuple[Measurement, ...]
     split: str = ALL
     level: str = ALL
-    levels: tuple[
-        "Agreement", ...
-    ] = ()  # the same for each level of the splits that were asked for
+    levels: tuple["Agreement", ...] = ()  # one for each level of each split
 
     def __getitem__(self, measure: str) -> Measurement:
         return next(
@@ -80,8 +79,9 @@ def measure_agreement(
                 # A game's two players are resampled together.
                 counts = level.holds(players).reshape(-1, 2)
                 of_games = np.einsum("gp,gpmk->gmk", counts, pairs.reshape(*counts.shape, -1, 2))
-                empty = Bootstrap(len(measures), yardstick.seed)
-                bootstraps.setdefault((side, level), empty).add(of_games, counts.any(axis=1).sum())
+                if not batch:
+                    bootstraps[side, level] = Bootstrap(len(measures), yardstick.seed)
+                bootstraps[side, level].add(of_games, counts.any(axis=1).sum())
     measures = [name.replace("score", yardstick.method.move.measure) for name in measures]
 
     def at(level: Level) -> Agreement:

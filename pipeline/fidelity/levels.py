@@ -11,8 +11,6 @@ from numpy.typing import NDArray
 from plymill.pipeline.ingest.choose import RATING_BAND_WIDTH
 from plymill.pipeline.statistics.bands import ALL, RATING, SPEEDS, UNKNOWN
 
-__all__ = ["ALL", "HIGHEST_MINUS_LOWEST", "THIRDS", "Level", "levels_of"]
-
 THIRDS = "rating_third"
 HIGHEST_MINUS_LOWEST = "highest minus lowest"
 

@@ -48,7 +48,7 @@ class Dump:
     file_version: tuple[int, ...] | None = None  # of a file, from before it was fingerprinted
 
     def require_unchanged(self) -> None:
-        """Or another file's games would be recorded under this one's fingerprint."""
+        """Raise if the file has changed, since its games would get the old fingerprint."""
         if self.file_version and isinstance(self.source, Path):
             with contextlib.suppress(FileNotFoundError):  # an open file may be moved away
                 if _version(self.source.stat()) != self.file_version:

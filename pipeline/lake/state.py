@@ -57,7 +57,7 @@ class LakeState(msgspec.Struct):
         self.runs.update((run.id, run) for run in commit.runs)
 
     def shrunk_by(self, commit: Commit) -> set[str]:
-        """The analyses from which the next commit takes rows of a run. A compaction takes none."""
+        """The analyses that lose rows of a core table in this commit. Compaction loses none."""
         rows = Counter[tuple[str, str]]()
         for file in filter(None, map(self.files.get, commit.removed)):
             rows[file.analysis, file.table] += file.rows

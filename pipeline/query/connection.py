@@ -72,7 +72,7 @@ def shell_script(scope: Scope) -> str:
 
 def _spill_root(folder: Path | None) -> Path:
     if folder is None:
-        # On many systems /tmp is memory, which is what a query spills to save.
+        # On many systems /tmp is held in memory, so spilling there would free none.
         on_disk = "TMPDIR" not in os.environ and os.access("/var/tmp", os.W_OK)
         return Path("/var/tmp" if on_disk else tempfile.gettempdir())
     folder.mkdir(parents=True, exist_ok=True)

@@ -29,7 +29,7 @@ from plymill.workers.tuning.searching import search_shards
 from plymill.workers.tuning.training import train
 
 # The most shards that each preset searches. The first round's model only has to steer the second
-# round's searches, and `fine` is dear and learns much from `bulk`.
+# round's searches, and `fine` is slow and learns much from `bulk`.
 _ROUNDS = ({"bulk": 20, "fine": 2}, {"bulk": None, "fine": 25})
 _MEASURES = (
     *("accuracy_error", "accuracy_bias", "acpl_error", "acpl_bias", "move_loss_error"),

@@ -90,8 +90,8 @@ def _nodes(answer: list[str]) -> int:
 def read_trace(answer: str, node_limit: int) -> Trace | None:
     """The course of a search with one line.
 
-    A report made at the node limit is of a depth that was cut off. Its score is news, but its
-    depth is not: Stockfish may just repeat the score of the depth before.
+    A report made at the node limit is of a depth that was cut off. Its score is used, but its
+    depth does not count as finished: Stockfish may just repeat the score of the depth before.
     """
     reports = list(_REPORT.finditer(answer))
     if not reports:  # UCI does not say that the moves come last

@@ -28,7 +28,7 @@ class Shard:
     games: pa.Table
     plies: pa.Table
     source: int = 0  # the number of their dump. Each has its own centipawn scale.
-    older: bool = False  # from an older engine, so that its mean loss is nothing to aim for
+    older: bool = False  # from an older engine, so it is left out of the bias constraints
 
 
 class Example(NamedTuple):

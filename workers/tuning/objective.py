@@ -85,8 +85,8 @@ def score_batch(outputs: Array, scales: Array, batch: Example, inside: Array) ->
         + 7 * _robust(_harmonic_errors(ours, true, batch), 30) * _shortness(batch)
     )
     cost = (anp.sum(of_positions * batch.known) + anp.sum(of_moves * compared)) / len(cp)
-    # Squared errors alone shrink losses toward their mean, which flatters weak players and so
-    # would flatten a study by rating. The mover's other moves stand in for the rating.
+    # Squared errors alone shrink losses toward their mean, which understates weak players' losses.
+    # The mover's other moves stand in for the rating.
     weakness = (batch.usual_loss[:-1] - _MEAN_USUAL_LOSS) / _SD_USUAL_LOSS
     biases = anp.array([cp_errors, (cp_errors - _TILT_CP / 10 * weakness) * weakness])
     return Score(cost, biases * compared * _shortness(batch))
@@ -108,7 +108,7 @@ def _shortness(batch: Example) -> Array:
 
 
 def _harmonic_errors(ours: Evals, true: Evals, batch: Example) -> Array:
-    """Accuracy's harmonic mean hangs on the worst moves. In points of a small loss."""
+    """The error in a move's term of accuracy's harmonic mean, scaled to win percent."""
     ours_inverse, true_inverse = (1 / move_accuracy(each.win_loss, anp) for each in (ours, true))
     return 41 * (ours_inverse - true_inverse) * batch.usual_accuracy[:-1] ** 2
 
