@@ -9,10 +9,10 @@ from unittest import mock
 
 import pyarrow as pa
 
+from plymill.base.errors import PlymillError
 from plymill.pipeline.ingest.dumps import find_dumps
 from plymill.pipeline.ingest.scan import scan_dump
 from plymill.pipeline.pgn import replay
-from plymill.schemas.errors import PlymillError
 from plymill.schemas.selection import Bookmark, Selection
 
 SHARD_GAMES = 1000

@@ -6,7 +6,7 @@ The names in `__all__` are the public Python API; every submodule is internal.
 import importlib
 from typing import TYPE_CHECKING
 
-from plymill.schemas.errors import IncompleteError, PlymillError, StoppedError, UsageError
+from plymill.base.errors import IncompleteError, PlymillError, StoppedError, UsageError
 
 __version__ = "0.1.0"
 __all__ = [

@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from plymill.schemas.errors import PlymillError
+from plymill.base.errors import PlymillError
 from plymill.schemas.layers import LinesSettings, MaiaSettings
 from plymill.schemas.records import Layer
 from plymill.schemas.tables import LAYER_GAMES, conform

@@ -3,12 +3,12 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from plymill.base.errors import PlymillError
 from plymill.pipeline.book.marking import mark_book
 from plymill.pipeline.methods.labels import label_plies
 from plymill.pipeline.pgn.rejects import Reason, reject_rows
 from plymill.pipeline.pgn.replay import replay_games
 from plymill.schemas.analysis import Analysis
-from plymill.schemas.errors import PlymillError
 from plymill.schemas.tables import GAMES, PLIES, REJECTS, conform
 from plymill.workers.engine.uci import Engine
 from plymill.workers.passes.evaluate import evaluate_games

@@ -8,11 +8,11 @@ from typing import assert_never
 import msgspec
 import pyarrow as pa
 
+from plymill.base.errors import PlymillError
 from plymill.pipeline.coordinator.executor import Outcome, Report
 from plymill.pipeline.lake.staging import Desk, Parcel
 from plymill.pipeline.lake.store import open_store
 from plymill.schemas.analysis import Analysis, EngineIdentity
-from plymill.schemas.errors import PlymillError
 from plymill.schemas.layers import LinesSettings
 from plymill.schemas.tasks import GradeTask, LayerTask, Receipt, ScanTask, Task, TaskRef
 from plymill.workers.engine.uci import Engine

@@ -16,9 +16,9 @@ import chess.polyglot
 import numpy as np
 import xxhash
 
+from plymill.base.errors import UsageError
+from plymill.base.textfile import decode_text
 from plymill.pipeline.book.polyglot import ENTRY, BookMove, book_move, decode_move, encode_book
-from plymill.schemas.errors import UsageError
-from plymill.schemas.textfile import decode_text
 
 MAX_BOOK_BYTES = 512 * 2**20  # 33 million moves, held in memory
 MAX_TSV_BYTES = 16 * 2**20  # Lichess's five files take 0.4 MB together

@@ -4,12 +4,12 @@ from collections.abc import Collection
 
 import msgspec
 
+from plymill.base.errors import PlymillError
 from plymill.pipeline.coordinator.recovery import recover
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.staging import leases
 from plymill.pipeline.lake.state import LakeState
-from plymill.schemas.errors import PlymillError
 from plymill.schemas.records import DumpProgress, LakeFile, Run
 
 

@@ -7,6 +7,7 @@ import duckdb
 import msgspec
 import pyarrow.compute as pc
 
+from plymill.base.errors import PlymillError
 from plymill.pipeline.care.doubles import drop_later_copies
 from plymill.pipeline.care.removal import drop_files
 from plymill.pipeline.lake.lake import (
@@ -23,7 +24,6 @@ from plymill.pipeline.methods.macros import read_sql
 from plymill.pipeline.query.connection import open_connection
 from plymill.pipeline.query.script import Scope
 from plymill.pipeline.query.snapshot import Snapshot
-from plymill.schemas.errors import PlymillError
 from plymill.schemas.records import LakeFile
 
 STRAYS = "staging/strays"

@@ -11,9 +11,9 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 
+from plymill.base.errors import PlymillError
 from plymill.pipeline.coordinator.executor import OpenExecutor, Outcome, Report
 from plymill.pipeline.lake.staging import DamagedParcelError, Desk, Parcel
-from plymill.schemas.errors import PlymillError
 from plymill.schemas.tasks import Task, TaskRef
 
 MAX_ATTEMPTS = 4

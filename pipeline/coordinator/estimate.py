@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
+from plymill.base.errors import PlymillError
 from plymill.pipeline.coordinator.backlog import ID_CONFLICT, against_lake
 from plymill.pipeline.coordinator.dispatcher import Dispatcher
 from plymill.pipeline.coordinator.executor import OpenExecutor
@@ -23,7 +24,6 @@ from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.staging import Desk, Parcel
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import open_store
-from plymill.schemas.errors import PlymillError
 from plymill.schemas.records import Tally
 from plymill.schemas.summaries import RunEstimate
 from plymill.schemas.tables import CANDIDATES

@@ -11,6 +11,7 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from plymill.base.errors import PlymillError
 from plymill.pipeline.coordinator.backlog import Backlog, against_lake, conflict_rows
 from plymill.pipeline.coordinator.dispatcher import Result
 from plymill.pipeline.coordinator.executor import OpenExecutor
@@ -28,7 +29,6 @@ from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.pgn.rejects import reject_rows
-from plymill.schemas.errors import PlymillError
 from plymill.schemas.records import Run, Tally
 from plymill.schemas.summaries import RunSummary
 from plymill.schemas.tasks import GradeTask, Progress

@@ -6,10 +6,10 @@ from collections.abc import Callable
 
 import pyarrow as pa
 
+from plymill.base.plaintext import without_secrets
 from plymill.pipeline.coordinator.dispatcher import MAX_ATTEMPTS, Result
 from plymill.pipeline.coordinator.flight import Flight
 from plymill.pipeline.coordinator.pace import Pace
-from plymill.schemas.plaintext import without_secrets
 from plymill.schemas.records import RunState
 from plymill.schemas.tasks import Progress
 

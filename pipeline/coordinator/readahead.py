@@ -12,10 +12,10 @@ from typing import Any
 
 import pyarrow as pa
 
+from plymill.base.errors import PlymillError
 from plymill.pipeline.coordinator.dispatcher import Dispatcher, Result
 from plymill.pipeline.ingest.dumps import Dump
 from plymill.pipeline.ingest.scan import Segment, scan_dump
-from plymill.schemas.errors import PlymillError
 from plymill.schemas.records import DumpProgress
 from plymill.schemas.selection import Selection
 from plymill.schemas.tasks import ScanTask

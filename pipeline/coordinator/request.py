@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from plymill.base.errors import UsageError
 from plymill.pipeline.ingest.dumps import Dump
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.pgn.replay import READER_VERSION
 from plymill.schemas.analysis import Analysis, digest
-from plymill.schemas.errors import UsageError
 from plymill.schemas.records import DumpProgress
 from plymill.schemas.selection import Selection
 

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from plymill.base.assets import read_asset
 from plymill.pipeline.fidelity.bootstrap import Bootstrap, Floats, Ratio
 from plymill.pipeline.fidelity.levels import HIGHEST_MINUS_LOWEST, THIRDS, Level, levels_of
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.statistics.bands import ALL
-from plymill.schemas.assets import read_asset
 from plymill.schemas.method import Method
 
 # Graded at a time, which bounds the memory: about 150,000 plies for each analysis.

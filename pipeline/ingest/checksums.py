@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from plymill.base.errors import PlymillError, UsageError
+from plymill.base.plaintext import printable, without_secrets
+from plymill.base.textfile import decode_text
 from plymill.pipeline.ingest.remote import is_remote, probe
 from plymill.pipeline.pgn.limits import MIB
-from plymill.schemas.errors import PlymillError, UsageError
-from plymill.schemas.plaintext import printable, without_secrets
-from plymill.schemas.textfile import decode_text
 
 _MAX_LIST_BYTES = 16 * MIB
 _SHA256 = re.compile(r"(?:sha256:)?([0-9a-fA-F]{64})")

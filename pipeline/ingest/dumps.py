@@ -14,12 +14,12 @@ from typing import BinaryIO
 
 import xxhash
 
+from plymill.base.errors import PlymillError, UsageError
+from plymill.base.plaintext import printable
 from plymill.pipeline.ingest.checksums import expected_checksums
 from plymill.pipeline.ingest.folders import DUMP_SUFFIXES, belongs_to_a_lake, dumps_below
 from plymill.pipeline.ingest.remote import Remote, is_remote, probe
 from plymill.pipeline.pgn.limits import MIB
-from plymill.schemas.errors import PlymillError, UsageError
-from plymill.schemas.plaintext import printable
 
 _HASHED_WHOLE_BYTES = 256 * MIB
 _SAMPLES = 64

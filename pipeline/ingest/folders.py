@@ -4,9 +4,9 @@ import logging
 import os
 from pathlib import Path
 
+from plymill.base.errors import PlymillError
+from plymill.base.plaintext import printable
 from plymill.pipeline.lake.lake import MARKER, OWN_FOLDERS
-from plymill.schemas.errors import PlymillError
-from plymill.schemas.plaintext import printable
 
 log = logging.getLogger(__name__)
 

@@ -14,6 +14,8 @@ from typing import Any
 import msgspec
 import pyarrow as pa
 
+from plymill.base.errors import PlymillError
+from plymill.base.plaintext import printable
 from plymill.pipeline.ingest.damage import DamageError
 from plymill.pipeline.ingest.decompress import read_blocks
 from plymill.pipeline.ingest.dumps import sampled_fingerprint
@@ -22,8 +24,6 @@ from plymill.pipeline.ingest.text import HELD_BYTES
 from plymill.pipeline.pgn.limits import MAX_GAME_BYTES, MIB
 from plymill.pipeline.pgn.rejects import READER_VERSION
 from plymill.pipeline.pgn.split import first_sure_boundary
-from plymill.schemas.errors import PlymillError
-from plymill.schemas.plaintext import printable
 from plymill.schemas.records import Tally
 from plymill.schemas.selection import Selection
 

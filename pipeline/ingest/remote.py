@@ -11,9 +11,9 @@ import urllib.request
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO
 
+from plymill.base.errors import PlymillError
+from plymill.base.plaintext import printable, without_secrets
 from plymill.pipeline.pgn.limits import MIB
-from plymill.schemas.errors import PlymillError
-from plymill.schemas.plaintext import printable, without_secrets
 
 log = logging.getLogger(__name__)
 

@@ -13,6 +13,8 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from plymill.base.errors import PlymillError
+from plymill.base.plaintext import printable
 from plymill.pipeline.ingest.damage import CutShortError, DamageError
 from plymill.pipeline.ingest.dumps import Dump
 from plymill.pipeline.ingest.ranges import (
@@ -29,8 +31,6 @@ from plymill.pipeline.ingest.stored import verified
 from plymill.pipeline.ingest.text import Passage, read_text
 from plymill.pipeline.pgn.limits import MIB
 from plymill.pipeline.pgn.rejects import READER_VERSION
-from plymill.schemas.errors import PlymillError
-from plymill.schemas.plaintext import printable
 from plymill.schemas.records import Tally
 from plymill.schemas.selection import Bookmark, Selection
 

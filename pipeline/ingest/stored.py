@@ -15,12 +15,12 @@ from typing import Any, BinaryIO
 
 import xxhash
 
+from plymill.base.errors import PlymillError
+from plymill.base.plaintext import printable
+from plymill.base.userpath import user_path
 from plymill.pipeline.ingest.damage import DamageError
 from plymill.pipeline.ingest.dumps import Dump, Pipe
 from plymill.pipeline.ingest.remote import Download, Remote
-from plymill.schemas.errors import PlymillError
-from plymill.schemas.plaintext import printable
-from plymill.schemas.userpath import user_path
 
 log = logging.getLogger(__name__)
 

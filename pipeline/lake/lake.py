@@ -21,11 +21,11 @@ from typing import Self, TypeVar
 import msgspec
 import pyarrow as pa
 
+from plymill.base.errors import PlymillError
 from plymill.pipeline.lake import parquet
 from plymill.pipeline.lake.change import CORE_TABLES, Change, checksum, new_name
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Location, Store, open_store
-from plymill.schemas.errors import PlymillError
 from plymill.schemas.records import FORMAT_VERSION, Commit, LakeFile, LakeMarker
 
 MARKER = "lake.json"

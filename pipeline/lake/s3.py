@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from plymill.schemas.errors import PlymillError, UsageError
+from plymill.base.errors import PlymillError, UsageError
 
 try:
     import boto3

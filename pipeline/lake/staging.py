@@ -20,10 +20,10 @@ import msgspec
 import psutil
 import pyarrow as pa
 
+from plymill.base.errors import PlymillError
 from plymill.pipeline.lake import parquet
 from plymill.pipeline.lake.change import new_name
 from plymill.pipeline.lake.store import Store
-from plymill.schemas.errors import PlymillError
 from plymill.schemas.tasks import Lease, Progress, Receipt, Task
 
 DESKS = "staging/desks"

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import msgspec
 
+from plymill.base.errors import UsageError
 from plymill.pipeline.lake.change import CORE_TABLES
 from plymill.schemas.analysis import Analysis
-from plymill.schemas.errors import UsageError
 from plymill.schemas.records import FORMAT_VERSION, Commit, LakeFile, Layer, Run
 
 

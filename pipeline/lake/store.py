@@ -8,9 +8,9 @@ import shutil
 from pathlib import Path
 from typing import Any, Protocol
 
-from plymill.schemas.errors import PlymillError, UsageError
-from plymill.schemas.plaintext import without_secrets
-from plymill.schemas.userpath import user_path
+from plymill.base.errors import PlymillError, UsageError
+from plymill.base.plaintext import without_secrets
+from plymill.base.userpath import user_path
 
 Location = str | os.PathLike[str]
 

@@ -12,10 +12,10 @@ from typing import Any, Literal, get_args, get_origin
 
 import msgspec
 
-from plymill.schemas.assets import read_asset
-from plymill.schemas.errors import UsageError
+from plymill.base.assets import read_asset
+from plymill.base.errors import UsageError
+from plymill.base.tomlfile import read_toml
 from plymill.schemas.method import Method
-from plymill.schemas.tomlfile import read_toml
 
 BUILT_IN_NAMES = ("lichess", "chessanalysis", "gchess", "chessblood", "pawnbook", "mq")
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import duckdb
 
-from plymill.schemas.assets import read_asset
+from plymill.base.assets import read_asset
 from plymill.schemas.method import Method
 
 MACRO_FILES = ("formulas", "grading", "scoring")

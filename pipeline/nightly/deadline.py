@@ -4,7 +4,7 @@ import contextlib
 import datetime
 import re
 
-from plymill.schemas.errors import UsageError
+from plymill.base.errors import UsageError
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600}
 _SPAN = r"(\d{1,6}(?:\.\d+)?) ?([smh])"

@@ -10,12 +10,12 @@ from pathlib import Path, PurePosixPath
 
 import msgspec
 
+from plymill.base.errors import PlymillError
+from plymill.base.plaintext import without_secrets
+from plymill.base.textfile import decode_text
 from plymill.pipeline.ingest.folders import dumps_below, is_dump_name
 from plymill.pipeline.ingest.remote import probe
 from plymill.pipeline.lake.lake import MARKER, OWN_FOLDERS
-from plymill.schemas.errors import PlymillError
-from plymill.schemas.plaintext import without_secrets
-from plymill.schemas.textfile import decode_text
 
 MAX_LIST_BYTES = 2**20
 

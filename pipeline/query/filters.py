@@ -2,10 +2,10 @@
 
 import jinja2
 
+from plymill.base.assets import read_asset
+from plymill.base.errors import UsageError
 from plymill.pipeline.methods.macros import quoted_list
 from plymill.schemas.analysis import Analysis
-from plymill.schemas.assets import read_asset
-from plymill.schemas.errors import UsageError
 from plymill.schemas.selection import Filters
 
 

@@ -11,13 +11,13 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from plymill.base.errors import PlymillError
 from plymill.pipeline.lake import parquet
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.parts import PART_PLIES
 from plymill.pipeline.lake.state import LakeState, Part
 from plymill.pipeline.query.derived import Derivation
-from plymill.schemas.errors import PlymillError
 from plymill.schemas.records import LakeFile, Layer, Run
 
 OVERTAKEN = (

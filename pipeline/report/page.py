@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 import jinja2
 
+from plymill.base.assets import read_asset
+from plymill.base.plaintext import printable
 from plymill.pipeline.methods.catalog import BUILT_IN_NAMES, method_toml
 from plymill.pipeline.report import numbers, sections, sources
 from plymill.pipeline.report.curve_findings import calibration_findings
@@ -15,8 +17,6 @@ from plymill.pipeline.statistics.calibration import Calibration
 from plymill.pipeline.statistics.comparison import Comparison
 from plymill.pipeline.statistics.jackknife import GROUPS, MIN_PLAYERS
 from plymill.pipeline.statistics.provenance import Provenance
-from plymill.schemas.assets import read_asset
-from plymill.schemas.plaintext import printable
 
 # A game's address comes from its tags, so only a plain web address becomes a link.
 _WEB_ADDRESS = re.compile(r"https?://[!-~]+")

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 import msgspec
 
+from plymill.base.plaintext import printable
 from plymill.pipeline.methods.catalog import BUILT_IN_NAMES
 from plymill.pipeline.report.numbers import counted
 from plymill.pipeline.statistics.provenance import Provenance, RunSource
-from plymill.schemas.plaintext import printable
 from plymill.schemas.selection import Filters
 
 _MOST_NAMED = 5

@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 
+from plymill.base.plaintext import printable
 from plymill.pipeline.report.findings import Finding
 from plymill.pipeline.report.grids import Grid
 from plymill.pipeline.report.sections import Section
@@ -10,7 +11,6 @@ from plymill.pipeline.report.sources import scope
 from plymill.pipeline.statistics.bands import ALL
 from plymill.pipeline.statistics.comparison import Comparison
 from plymill.pipeline.statistics.provenance import Provenance
-from plymill.schemas.plaintext import printable
 
 WIDTH = 100
 _GAP = "  "

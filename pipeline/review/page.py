@@ -10,12 +10,12 @@ import chess
 import chess.svg
 import jinja2
 
+from plymill.base.assets import read_asset
+from plymill.base.plaintext import printable
 from plymill.pipeline.review.pgn import LINE_PLIES
 from plymill.pipeline.review.review import LOOKS, EngineLine, Move, Review
 from plymill.pipeline.review.wording import harm, percent, score_text
-from plymill.schemas.assets import read_asset
 from plymill.schemas.method import ERROR_LABELS
-from plymill.schemas.plaintext import printable
 
 Step = dict[str, Any]
 

@@ -10,10 +10,10 @@ from typing import Any
 
 import chess
 
+from plymill.base.plaintext import printable
 from plymill.pipeline.pgn.sites import id_in_address
 from plymill.pipeline.review.review import LOOKS, Game, Move, Review
 from plymill.pipeline.review.wording import maia_verdict, move_verdict
-from plymill.schemas.plaintext import printable
 
 # A search's line grows less sure with every ply.
 LINE_PLIES = 8

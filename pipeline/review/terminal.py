@@ -10,10 +10,10 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from plymill.base.plaintext import printable
 from plymill.pipeline.review.review import COLORS, LOOKS, Move, Review
 from plymill.pipeline.review.wording import move_verdict, percent, score_text
 from plymill.schemas.method import ERROR_LABELS
-from plymill.schemas.plaintext import printable
 
 _WIDTH = 100
 _GRAPH_ROWS = 9

@@ -11,13 +11,13 @@ import jinja2
 import numpy as np
 import pyarrow as pa
 
+from plymill.base.assets import read_asset
 from plymill.pipeline.methods.macros import quoted, quoted_list
 from plymill.pipeline.pgn.phases import PHASES
 from plymill.pipeline.statistics import bands
 from plymill.pipeline.statistics.figures import Figure, Table
 from plymill.pipeline.statistics.jackknife import GROUPS, Cell
 from plymill.pipeline.statistics.metrics import metrics_of
-from plymill.schemas.assets import read_asset
 from plymill.schemas.method import Method
 
 FOLDS = 5  # of every cross-validation

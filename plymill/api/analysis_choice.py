@@ -9,10 +9,10 @@ import msgspec
 
 from plymill.api.choices import Positive
 from plymill.api.execution import Execution
+from plymill.base.errors import PlymillError, UsageError
+from plymill.base.userpath import user_path
 from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.analysis import EMBEDDED, Analysis, EngineIdentity
-from plymill.schemas.errors import PlymillError, UsageError
-from plymill.schemas.userpath import user_path
 from plymill.workers.model.modelfile import read_model, shipped_model
 from plymill.workers.passes.presets import ADAPTIVE_PRESETS, PRESETS, Search
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any, TypeVar, get_args
 import msgspec
 
 from plymill.api.days import edge_day
-from plymill.schemas.errors import UsageError
+from plymill.base.errors import UsageError
 from plymill.schemas.selection import Filters, Selection
 
 Positive = Annotated[int, msgspec.Meta(ge=1)]

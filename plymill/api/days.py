@@ -5,7 +5,7 @@ import contextlib
 import datetime
 import re
 
-from plymill.schemas.errors import UsageError
+from plymill.base.errors import UsageError
 
 
 def edge_day(text: str, *, last: bool) -> datetime.date:

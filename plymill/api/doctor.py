@@ -9,11 +9,11 @@ from typing import Literal
 import msgspec
 
 from plymill.api.engines import install_advice
+from plymill.base.errors import PlymillError
+from plymill.base.plaintext import without_secrets
 from plymill.pipeline.lake.change import new_name
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.store import open_store
-from plymill.schemas.errors import PlymillError
-from plymill.schemas.plaintext import without_secrets
 from plymill.schemas.records import FORMAT_VERSION
 from plymill.workers.engine.discovery import EngineNotFoundError, find_engines
 from plymill.workers.executors.cluster.broker import check_broker, live_workers

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import msgspec
 
-from plymill.schemas.errors import PlymillError, UsageError
-from plymill.schemas.userpath import user_path
+from plymill.base.errors import PlymillError, UsageError
+from plymill.base.userpath import user_path
 from plymill.workers.engine.builds import builds_for_this_cpu
 from plymill.workers.engine.discovery import (
     FoundEngine,

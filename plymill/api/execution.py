@@ -6,10 +6,10 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from plymill.base.errors import PlymillError, UsageError
 from plymill.pipeline.coordinator.executor import Executor, OpenExecutor
 from plymill.pipeline.lake.staging import Desk
 from plymill.schemas.analysis import EngineIdentity
-from plymill.schemas.errors import PlymillError, UsageError
 from plymill.schemas.tasks import Needs
 from plymill.workers.engine.discovery import EngineNotFoundError, find_engine, find_engines
 from plymill.workers.executors.local import LocalExecutor

@@ -12,6 +12,7 @@ from plymill.api.execution import DEFAULT_PATIENCE_SECONDS, Execution
 from plymill.api.keywords import GradeKeywords
 from plymill.api.layering import LayerChoice
 from plymill.api.stopping import stop_on_signals
+from plymill.base.errors import IncompleteError, StoppedError, UsageError
 from plymill.pipeline.coordinator.estimate import estimate_run
 from plymill.pipeline.coordinator.grading import grade_run
 from plymill.pipeline.coordinator.request import Request
@@ -19,7 +20,6 @@ from plymill.pipeline.ingest.dumps import find_dumps
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Location
-from plymill.schemas.errors import IncompleteError, StoppedError, UsageError
 from plymill.schemas.selection import Selection
 from plymill.schemas.summaries import LayersSummary, RunEstimate, RunSummary
 from plymill.schemas.tasks import Needs, Progress

@@ -7,13 +7,13 @@ from typing import TypeVar
 import msgspec
 
 from plymill.api.execution import Execution
+from plymill.base.errors import PlymillError
 from plymill.pipeline.coordinator.layering import add_layer
 from plymill.pipeline.coordinator.uncovered import Uncovered
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.layers import current_layers
 from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.analysis import Analysis, EngineIdentity
-from plymill.schemas.errors import PlymillError
 from plymill.schemas.layers import LinesSettings
 from plymill.schemas.records import Layer
 from plymill.schemas.summaries import LayersSummary, RunSummary

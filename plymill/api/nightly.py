@@ -13,6 +13,8 @@ from plymill.api.layering import LayerPlan
 from plymill.api.nightly_config import Grading, NightlyConfig
 from plymill.api.status import cluster_status
 from plymill.api.stopping import stop_on_signals
+from plymill.base.errors import PlymillError
+from plymill.base.plaintext import without_secrets
 from plymill.pipeline.care.metrics import prometheus_text, prometheus_text_without_lake
 from plymill.pipeline.care.status import night_status
 from plymill.pipeline.coordinator.grading import grade_run
@@ -25,8 +27,6 @@ from plymill.pipeline.nightly.deadline import deadline_after
 from plymill.pipeline.nightly.night import EXIT_CODES, record_night
 from plymill.pipeline.nightly.sources import Offer
 from plymill.schemas.analysis import Analysis, digest
-from plymill.schemas.errors import PlymillError
-from plymill.schemas.plaintext import without_secrets
 from plymill.schemas.summaries import DumpRun, Night, NightState
 from plymill.schemas.tasks import Needs, Progress
 from plymill.workers.executors.cluster.broker import BrokerAwayError

@@ -13,12 +13,12 @@ from plymill.api.analysis_choice import AnalysisChoice
 from plymill.api.choices import Positive, checked, make_selection
 from plymill.api.execution import DEFAULT_PATIENCE_SECONDS, Execution
 from plymill.api.layering import LayerChoice
+from plymill.base.errors import UsageError
+from plymill.base.tomlfile import read_toml
+from plymill.base.userpath import user_path
 from plymill.pipeline.nightly.deadline import deadline_after
 from plymill.pipeline.nightly.sources import Source
-from plymill.schemas.errors import UsageError
 from plymill.schemas.selection import Filters, Selection
-from plymill.schemas.tomlfile import read_toml
-from plymill.schemas.userpath import user_path
 
 Seconds = Annotated[float, msgspec.Meta(ge=0)]
 _PATHS = ("lake", "summary", "metrics", "maia_weights")

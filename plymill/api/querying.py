@@ -13,6 +13,7 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
+from plymill.base.errors import PlymillError, UsageError
 from plymill.pipeline.book.book import read_book
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.state import LakeState
@@ -21,7 +22,6 @@ from plymill.pipeline.methods.catalog import BUILT_IN_NAMES, load_methods
 from plymill.pipeline.query.connection import open_connection, shell_script
 from plymill.pipeline.query.script import Scope
 from plymill.pipeline.query.snapshot import OVERTAKEN, Snapshot
-from plymill.schemas.errors import PlymillError, UsageError
 
 _log = logging.getLogger(__name__)
 

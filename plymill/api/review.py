@@ -10,16 +10,16 @@ import duckdb
 import pyarrow as pa
 
 from plymill.api.querying import connected, open_scope, sole_analysis
+from plymill.base.assets import read_asset
+from plymill.base.errors import PlymillError, UsageError
+from plymill.base.plaintext import printable
 from plymill.pipeline.lake.layers import current_layers
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.methods.catalog import choose_method
 from plymill.pipeline.pgn.sites import id_in_address
 from plymill.pipeline.review.reading import analyses_with, read_review
 from plymill.pipeline.review.review import Review
-from plymill.schemas.assets import read_asset
-from plymill.schemas.errors import PlymillError, UsageError
 from plymill.schemas.layers import MaiaSettings
-from plymill.schemas.plaintext import printable
 
 _STREAM_ROWS = 10_000
 

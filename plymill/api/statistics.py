@@ -15,6 +15,8 @@ import pyarrow as pa
 
 from plymill.api.choices import make_filters
 from plymill.api.querying import connected, open_scope, sole_analysis
+from plymill.base.errors import IncompleteError, PlymillError, UsageError
+from plymill.base.userpath import user_path
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.methods.catalog import BUILT_IN_NAMES, choose_method, method_toml
 from plymill.pipeline.query.script import Scope
@@ -27,7 +29,6 @@ from plymill.pipeline.statistics.provenance import Provenance, provenance_of
 from plymill.pipeline.statistics.sample import Games, sample_plies, seat_players, select_games
 from plymill.pipeline.statistics.verdicts import DISPUTED
 from plymill.pipeline.statistics.workspace import Workspace
-from plymill.schemas.errors import IncompleteError, PlymillError, UsageError
 from plymill.schemas.method import Method
 from plymill.schemas.studies import (
     CALIBRATE_PLY_GAMES,
@@ -35,7 +36,6 @@ from plymill.schemas.studies import (
     DISPUTED_GAMES,
     MEMORY_LIMIT,
 )
-from plymill.schemas.userpath import user_path
 
 _log = logging.getLogger(__name__)
 

@@ -2,10 +2,10 @@
 
 import msgspec
 
+from plymill.base.errors import PlymillError, UsageError
 from plymill.pipeline.care.status import LakeStatus, WorkerStatus, lake_status
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.store import Location
-from plymill.schemas.errors import PlymillError, UsageError
 from plymill.workers.executors.cluster.broker import live_workers
 
 

@@ -11,10 +11,10 @@ import pyarrow as pa
 
 from plymill.api.fidelity import fidelity
 from plymill.api.tuning_games import TuningGames, games_of_dumps, games_of_lake
+from plymill.base.errors import UsageError
 from plymill.pipeline.lake.change import Change, new_name
 from plymill.pipeline.lake.lake import Lake
 from plymill.schemas.analysis import Analysis
-from plymill.schemas.errors import UsageError
 from plymill.schemas.tables import GAMES, PLIES, conform
 from plymill.workers.engine.discovery import FoundEngine, find_engine
 from plymill.workers.engine.uci import Engine

@@ -10,9 +10,9 @@ import pyarrow.compute as pc
 
 from plymill.api.grading import grade
 from plymill.api.querying import connected, open_scope
+from plymill.base.errors import PlymillError
 from plymill.pipeline.lake.lake import Lake
 from plymill.schemas.analysis import digest
-from plymill.schemas.errors import PlymillError
 from plymill.schemas.tables import GAMES, PLIES, conform
 from plymill.workers.tuning.examples import Shard
 

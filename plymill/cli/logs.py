@@ -7,7 +7,7 @@ import sys
 
 import click
 
-from plymill.schemas.plaintext import printable, without_secrets
+from plymill.base.plaintext import printable, without_secrets
 
 _log = logging.getLogger("plymill")
 

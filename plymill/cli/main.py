@@ -10,8 +10,8 @@ from typing import NoReturn
 import click
 
 from plymill import __version__
+from plymill.base.errors import PlymillError, UsageError
 from plymill.cli import commands, logs, settings
-from plymill.schemas.errors import PlymillError, UsageError
 
 _SECTIONS = {
     "Grade": ("grade", "nightly", "worker", "doctor", "engine", "tune", "weights"),

@@ -17,8 +17,8 @@ import msgspec
 import pyarrow as pa
 from rich.cells import cell_len
 
-from plymill.schemas.errors import PlymillError, UsageError
-from plymill.schemas.plaintext import printable, printable_json
+from plymill.base.errors import PlymillError, UsageError
+from plymill.base.plaintext import printable, printable_json
 
 # A table must be held in memory to be aligned; the other formats stream.
 TABLE_ROW_LIMIT = 10_000

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import click
 
-from plymill.schemas.errors import UsageError
-from plymill.schemas.tomlfile import read_toml
+from plymill.base.errors import UsageError
+from plymill.base.tomlfile import read_toml
 
 DEFAULT_FILE = Path("plymill.toml")
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import pyarrow as pa
 
+from plymill.base.plaintext import printable
 from plymill.cli.output import format_table
 from plymill.cli.progress import duration, rate
 from plymill.cli.summary import size
 from plymill.pipeline.care.status import AnalysisStatus, LakeStatus, RunStatus
-from plymill.schemas.plaintext import printable
 
 COMPLETE_RUNS_SHOWN = 10
 

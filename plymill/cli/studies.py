@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 import click
 
+from plymill.base.errors import IncompleteError
 from plymill.cli import options, queryflags
 from plymill.cli.filters import filters
-from plymill.schemas.errors import IncompleteError
 from plymill.schemas.studies import DISPUTED_GAMES, MEMORY_LIMIT
 
 if TYPE_CHECKING:

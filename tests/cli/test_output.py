@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from plymill.base.plaintext import without_secrets
 from plymill.cli.output import destination, format_table, write_json, write_rows
-from plymill.schemas.plaintext import without_secrets
 from tests.conftest import PLYMILL
 
 

@@ -6,6 +6,7 @@ import threading
 import pytest
 
 import plymill
+from plymill.base.errors import PlymillError
 from plymill.pipeline.care import removal
 from plymill.pipeline.care.verification import verify
 from plymill.pipeline.coordinator import settled
@@ -16,7 +17,6 @@ from plymill.pipeline.ingest.dumps import find_dumps
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.schemas.analysis import EMBEDDED
-from plymill.schemas.errors import PlymillError
 from plymill.schemas.selection import Selection
 from tests.dumps import dump, game, globbed
 from tests.inline import InlineExecutor, grade_embedded

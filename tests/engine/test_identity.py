@@ -4,7 +4,7 @@ from pathlib import Path
 import chess
 import pytest
 
-from plymill.schemas.errors import PlymillError
+from plymill.base.errors import PlymillError
 from plymill.workers.engine import discovery
 from plymill.workers.engine.discovery import find_engine, named_engine
 from plymill.workers.engine.identity import identify

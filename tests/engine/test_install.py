@@ -14,7 +14,7 @@ import pytest
 
 import plymill
 from plymill.api.engines import install_advice
-from plymill.schemas.errors import PlymillError
+from plymill.base.errors import PlymillError
 from plymill.workers.engine import builds, compiling, install
 from plymill.workers.engine.discovery import find_engine, find_engines, probed
 from tests.dumps import dump, game, globbed, movetext

@@ -8,7 +8,7 @@ import chess
 import psutil
 import pytest
 
-from plymill.schemas.errors import PlymillError, UsageError
+from plymill.base.errors import PlymillError, UsageError
 from plymill.workers.engine.search import MATE, Limit, Line, Position, WhiteScore
 from plymill.workers.engine.uci import Engine, EngineCrashed, EngineTimedOut
 from tests.scripted_engine import canned_engine, commands_to, faults_of

@@ -6,11 +6,11 @@ import pytest
 
 import plymill
 from plymill.api.fidelity import fidelity
+from plymill.base.errors import PlymillError
 from plymill.pipeline.fidelity import agreement
 from plymill.pipeline.lake.change import Change, new_name
 from plymill.pipeline.lake.lake import Lake
 from plymill.schemas.analysis import Analysis
-from plymill.schemas.errors import PlymillError
 from plymill.schemas.tables import GAMES, PLIES
 
 # White's evals after each ply. In TRUE, White blunders twice and Black is once inaccurate.

@@ -11,12 +11,12 @@ import chess
 import chess.pgn
 import pyarrow as pa
 
+from plymill.base.errors import PlymillError
 from plymill.pipeline.ingest.decompress import zstd
 from plymill.pipeline.ingest.dumps import find_dumps
 from plymill.pipeline.ingest.ranges import scan_range
 from plymill.pipeline.ingest.scan import scan_dump
 from plymill.pipeline.pgn.replay import replay_games
-from plymill.schemas.errors import PlymillError
 from plymill.schemas.records import Tally
 from plymill.schemas.selection import Bookmark, Selection
 from plymill.schemas.tables import CANDIDATES

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from plymill.base.errors import PlymillError
 from plymill.pipeline.ingest import ranges, sieve
 from plymill.pipeline.ingest.ranges import scan_range
 from plymill.pipeline.pgn import limits
-from plymill.schemas.errors import PlymillError
 from plymill.schemas.selection import Filters, Selection
 from tests.ingest.reading import in_process, lichess, month, pgn, pzstd, read, scan
 

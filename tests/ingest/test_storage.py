@@ -11,11 +11,11 @@ import zipfile
 
 import pytest
 
+from plymill.base.errors import PlymillError, UsageError
 from plymill.pipeline.ingest import decompress, dumps, text
 from plymill.pipeline.ingest.dumps import find_dumps
 from plymill.pipeline.ingest.stored import open_stored
 from plymill.pipeline.lake.lake import Lake
-from plymill.schemas.errors import PlymillError, UsageError
 from tests.ingest.reading import lichess, month, pzstd, read, scan, zstd_frame
 
 MONTH = month(300)

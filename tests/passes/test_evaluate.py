@@ -3,8 +3,8 @@ import chess.engine
 import msgspec
 import pytest
 
+from plymill.base.errors import PlymillError
 from plymill.schemas.analysis import Analysis, digest
-from plymill.schemas.errors import PlymillError
 from plymill.schemas.tables import GAMES, PLIES
 from plymill.workers.engine.identity import identify
 from plymill.workers.engine.uci import Engine, EngineCrashed, EngineTimedOut

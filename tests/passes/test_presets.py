@@ -1,8 +1,8 @@
 import pytest
 
+from plymill.base.errors import UsageError
 from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.analysis import Analysis, EngineIdentity
-from plymill.schemas.errors import UsageError
 from plymill.workers.engine.install import STOCKFISH
 from plymill.workers.passes.presets import Search
 

@@ -9,7 +9,7 @@ import pytest
 
 import plymill
 from plymill.api.tuning_games import TuningGames, games_of_dumps
-from plymill.schemas.errors import PlymillError, UsageError
+from plymill.base.errors import PlymillError, UsageError
 from tests.cluster.runs import finish
 from tests.conftest import SAMPLE
 from tests.dumps import dump, game, globbed, movetext

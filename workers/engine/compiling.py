@@ -10,8 +10,8 @@ import signal
 import subprocess
 from pathlib import Path
 
-from plymill.schemas.errors import PlymillError
-from plymill.schemas.plaintext import printable, without_secrets
+from plymill.base.errors import PlymillError
+from plymill.base.plaintext import printable, without_secrets
 from plymill.workers.host import core_count
 
 # Debian 13's source package, which is 17.1 despite its name, and holds both networks.

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import msgspec
 
+from plymill.base.errors import PlymillError, UsageError
+from plymill.base.userpath import data_folder, user_path
 from plymill.schemas.analysis import EngineIdentity
-from plymill.schemas.errors import PlymillError, UsageError
-from plymill.schemas.userpath import data_folder, user_path
 from plymill.workers.engine.builds import BUILDS, builds_for_this_cpu
 from plymill.workers.engine.identity import identify
 from plymill.workers.engine.uci import Engine

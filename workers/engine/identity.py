@@ -1,7 +1,7 @@
 """Telling an engine from other engines."""
 
+from plymill.base.plaintext import printable
 from plymill.schemas.analysis import EngineIdentity, digest
-from plymill.schemas.plaintext import printable
 from plymill.workers.engine.search import Limit, Position
 from plymill.workers.engine.uci import Engine
 

@@ -16,11 +16,11 @@ from pathlib import Path
 
 import msgspec
 
+from plymill.base.errors import PlymillError, UsageError
+from plymill.base.plaintext import printable
+from plymill.base.userpath import user_path
 from plymill.pipeline.ingest.remote import Download, is_remote, probe
 from plymill.schemas.analysis import EngineIdentity, slug
-from plymill.schemas.errors import PlymillError, UsageError
-from plymill.schemas.plaintext import printable
-from plymill.schemas.userpath import user_path
 from plymill.workers.engine import compiling
 from plymill.workers.engine.builds import PORTABLE_BUILDS, builds_for_this_cpu, release_file
 from plymill.workers.engine.discovery import probed

@@ -14,7 +14,7 @@ from collections.abc import Callable
 
 import psutil
 
-from plymill.schemas.errors import PlymillError
+from plymill.base.errors import PlymillError
 
 # What the OOM killer, a shutdown or a terminal sends. An engine's own faults raise other signals.
 _OUTSIDE_SIGNALS = {signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGQUIT}

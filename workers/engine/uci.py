@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Self, TypeVar
 
-from plymill.schemas.errors import PlymillError, UsageError
-from plymill.schemas.plaintext import printable
+from plymill.base.errors import PlymillError, UsageError
+from plymill.base.plaintext import printable
 from plymill.workers.engine.answers import MOVE, read_last_line, read_result, read_trace
 from plymill.workers.engine.process import EngineCrashed, EngineProcess, EngineTimedOut
 from plymill.workers.engine.search import Limit, Position, SearchResult, Trace

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import msgspec
 
+from plymill.base.errors import PlymillError, UsageError
+from plymill.base.plaintext import without_secrets
 from plymill.pipeline.ingest.remote import is_remote, probe
 from plymill.pipeline.lake.store import FolderStore
-from plymill.schemas.errors import PlymillError, UsageError
-from plymill.schemas.plaintext import without_secrets
 from plymill.workers.maia.weightfile import MAX_BYTES
 from plymill.workers.maia.weights import OFFICIAL, file_name
 

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from plymill.base.errors import PlymillError
+from plymill.base.userpath import data_folder, user_path
 from plymill.schemas.analysis import digest
-from plymill.schemas.errors import PlymillError
-from plymill.schemas.userpath import data_folder, user_path
 from plymill.workers.maia.weightfile import MAX_BYTES, PolicyWeights, parse_weights
 
 # The SHA-256 of each file that CSSLab/maia-chess publishes, by the rating that it plays like.

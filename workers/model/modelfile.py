@@ -6,10 +6,10 @@ from typing import Literal
 
 import msgspec
 
+from plymill.base.assets import read_asset
+from plymill.base.errors import PlymillError, UsageError
+from plymill.base.textfile import decode_text
 from plymill.schemas.analysis import EngineIdentity
-from plymill.schemas.assets import read_asset
-from plymill.schemas.errors import PlymillError, UsageError
-from plymill.schemas.textfile import decode_text
 from plymill.workers.model.network import Network
 
 _MAX_BYTES = 2**20

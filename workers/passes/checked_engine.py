@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
+from plymill.base.errors import PlymillError
 from plymill.schemas.analysis import EngineIdentity
-from plymill.schemas.errors import PlymillError
 from plymill.workers.engine.identity import identify
 from plymill.workers.engine.uci import Engine, EngineCrashed, EngineTimedOut
 

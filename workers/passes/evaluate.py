@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from plymill.base.errors import PlymillError
 from plymill.schemas.analysis import Analysis
-from plymill.schemas.errors import PlymillError
 from plymill.workers.engine.search import WhiteScore
 from plymill.workers.engine.uci import Engine
 from plymill.workers.passes.adaptive import search_adaptively

@@ -4,8 +4,8 @@ from typing import Any
 
 import msgspec
 
+from plymill.base.errors import PlymillError
 from plymill.schemas.analysis import Analysis
-from plymill.schemas.errors import PlymillError
 from plymill.workers.engine.search import Limit
 from plymill.workers.model.network import Network
 

@@ -2,8 +2,8 @@
 
 import msgspec
 
+from plymill.base.errors import UsageError
 from plymill.schemas.analysis import Analysis, EngineIdentity
-from plymill.schemas.errors import UsageError
 from plymill.workers.engine.search import Limit
 from plymill.workers.model.modelfile import ModelFile, shipped_model
 from plymill.workers.passes.plans import (

@@ -36,8 +36,8 @@ def command(dumps: tuple[str, ...], output: Path, **settings: Any) -> None:
     Use it in queries with --book FILE; no game is searched again.
     """
     from plymill.api.books import make_book
+    from plymill.base.plaintext import printable
     from plymill.cli.output import destination
-    from plymill.schemas.plaintext import printable
 
     with destination(output) as stream:
         book = make_book(dumps, **settings)

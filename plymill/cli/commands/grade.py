@@ -76,8 +76,8 @@ def command(dumps: tuple[str, ...], as_json: bool, **arguments: Any) -> None:
     With no DUMP, --lines and --maia are added to the games that the lake has.
     """
     from plymill.api.grading import grade
+    from plymill.base.errors import IncompleteError, PlymillError, StoppedError
     from plymill.cli import output, progress, summary
-    from plymill.schemas.errors import IncompleteError, PlymillError, StoppedError
 
     outranked = _outranked_ways(click.get_current_context())
     given = {k: v for k, v in arguments.items() if v is not None and k not in outranked}

@@ -25,8 +25,8 @@ def command(query: str, output_format: str, output: Path | None, **connection: A
     Columns: plymill sql "DESCRIBE player_games" --lake lake
     """
     from plymill.api.querying import query_rows
+    from plymill.base.textfile import decode_text
     from plymill.cli.output import write_rows
-    from plymill.schemas.textfile import decode_text
 
     text = decode_text(sys.stdin.buffer.read()) if query == "-" else query
     with query_rows(text, **connection) as rows:

@@ -13,10 +13,10 @@ from plymill.cli import options
 @options.as_json
 def command(lake: str, drop_damaged: bool, as_json: bool) -> None:
     """Check every file against its commit record, and that each game is there exactly once."""
+    from plymill.base.errors import PlymillError
     from plymill.cli import output
     from plymill.cli.summary import size
     from plymill.pipeline.care.verification import verify_location
-    from plymill.schemas.errors import PlymillError
 
     verdict = verify_location(lake, drop_damaged=drop_damaged)
     if as_json:

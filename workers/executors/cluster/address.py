@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from plymill.schemas.errors import UsageError
+from plymill.base.errors import UsageError
 
 _TLS_FILES = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
 # The password is kept out of the example, where the logs would redact it like a real one.

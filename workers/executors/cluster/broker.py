@@ -10,8 +10,8 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
+from plymill.base.errors import PlymillError
 from plymill.schemas.analysis import EngineIdentity
-from plymill.schemas.errors import PlymillError
 from plymill.schemas.tasks import Needs, TaskRef
 from plymill.workers.executors.cluster.address import Address
 

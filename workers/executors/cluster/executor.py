@@ -10,9 +10,9 @@ from typing import Any
 import kombu.exceptions
 import redis
 
+from plymill.base.errors import PlymillError
 from plymill.pipeline.coordinator.executor import Outcome, Report
 from plymill.pipeline.lake.staging import Desk
-from plymill.schemas.errors import PlymillError
 from plymill.schemas.records import FORMAT_VERSION
 from plymill.schemas.tasks import Needs, ScanTask, Task, TaskRef
 from plymill.workers.executors.cluster.address import Address

@@ -6,10 +6,10 @@ import secrets
 import time
 from collections.abc import Sequence
 
+from plymill.base.errors import PlymillError, UsageError
 from plymill.pipeline.lake.staging import DESKS, Desk
 from plymill.pipeline.lake.store import Store
 from plymill.schemas.analysis import EngineIdentity
-from plymill.schemas.errors import PlymillError, UsageError
 from plymill.schemas.records import FORMAT_VERSION
 from plymill.workers.engine.discovery import FoundEngine, candidates, find_engines
 from plymill.workers.executors.cluster.broker import Call

@@ -9,10 +9,10 @@ from typing import Any
 
 import redis
 
+from plymill.base.errors import PlymillError
 from plymill.pipeline.coordinator.executor import Outcome, Report
 from plymill.pipeline.lake.staging import Desk
 from plymill.pipeline.lake.store import Store
-from plymill.schemas.errors import PlymillError
 from plymill.schemas.tasks import TaskRef
 from plymill.workers.executors.cluster.switchboard import Switchboard
 from plymill.workers.executors.cluster.timing import Timing

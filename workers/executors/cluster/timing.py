@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass
 from typing import Self
 
-from plymill.schemas.errors import UsageError
+from plymill.base.errors import UsageError
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,10 @@ import msgspec
 import redis
 from celery.worker import state
 
+from plymill.base.errors import PlymillError, UsageError
+from plymill.base.userpath import user_path
 from plymill.pipeline.lake.store import open_store
-from plymill.schemas.errors import PlymillError, UsageError
 from plymill.schemas.records import FORMAT_VERSION
-from plymill.schemas.userpath import user_path
 from plymill.workers.executors.cluster import broker
 from plymill.workers.executors.cluster.address import Address
 from plymill.workers.executors.cluster.app import TASK, App

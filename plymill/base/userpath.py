@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from plymill.schemas.errors import UsageError
+from plymill.base.errors import UsageError
 
 
 def user_path(given: str | os.PathLike[str]) -> Path:

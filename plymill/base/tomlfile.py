@@ -4,8 +4,8 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from plymill.schemas.errors import UsageError
-from plymill.schemas.textfile import decode_text
+from plymill.base.errors import UsageError
+from plymill.base.textfile import decode_text
 
 MAX_BYTES = 2**20
 
