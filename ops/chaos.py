@@ -25,7 +25,7 @@ import psutil
 import redis
 
 from ops.benchmarks.measure import PLYMILL
-from ops.loopback import Background, RedisServer, is_alive, rows_of, send, wait_until
+from tests.harness.loopback import Background, RedisServer, is_alive, rows_of, send, wait_until
 
 WORKERS = 3
 SHARDS_PER_FAULT = 3

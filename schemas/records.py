@@ -91,6 +91,9 @@ class DumpProgress(msgspec.Struct, frozen=True):
     bookmark: Bookmark = Bookmark()
     tally: Tally = Tally()
     complete: bool = False
+    sha256: str | None = None  # if a run has verified it
+    # The lake's commit when the scan began. The first release recorded none.
+    began_at: int | None = None
 
 
 # Incomplete: a dump was damaged or a shard set aside. Failed: no task could be run any more.
@@ -110,6 +113,8 @@ class Run(msgspec.Struct, frozen=True):
     updated: datetime.datetime
     version: str  # of plymill
     problems: tuple[str, ...] = ()  # damaged dumps, and shards that were set aside
+    # Ids of earlier versions of its dumps, under which some of its rejects are stored.
+    earlier_dumps: tuple[str, ...] = ()
 
 
 class Commit(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -82,6 +82,22 @@ class DumpRun(msgspec.Struct, frozen=True):
     summary: RunSummary
 
 
+class PlannedRun(msgspec.Struct, frozen=True):
+    dump: str
+    bytes: int | None  # as stored, if known
+    analysis: str
+    run: str
+
+
+class NightPlan(msgspec.Struct, frozen=True):
+    """What a night would do, in order."""
+
+    runs: tuple[PlannedRun, ...]
+    up_to_date: int
+    still_arriving: tuple[str, ...]
+    problems: tuple[str, ...]
+
+
 class Night(msgspec.Struct, frozen=True):
     state: NightState
     exit_code: int

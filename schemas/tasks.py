@@ -87,6 +87,7 @@ class Lease(msgspec.Struct, frozen=True):
     process_started: float
     renewed: datetime.datetime
     progress: Progress
+    night_began: datetime.datetime | None = None  # lets a restarted night keep its deadline
 
     @property
     def host_name(self) -> str:

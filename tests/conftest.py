@@ -1,3 +1,4 @@
+import contextlib
 import os
 import shutil
 import signal
@@ -7,6 +8,8 @@ from pathlib import Path
 
 import hypothesis
 import pytest
+
+from tests.harness.web import web  # noqa: F401 (a fixture)
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
@@ -66,25 +69,14 @@ def sample_lake(cli, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def s3():
-    """A client of a mock server with one empty bucket, `chess`."""
-    # Here, so that a run without S3 tests does not pay for these slow imports.
-    import boto3
-    from moto.server import ThreadedMotoServer
+def s3_server():
+    from tests.harness.s3 import S3Server  # only here, since it is slow to import
 
-    server = ThreadedMotoServer(ip_address="127.0.0.1", port=0, verbose=False)
-    server.start()
-    with pytest.MonkeyPatch.context() as patch:
-        for name in [name for name in os.environ if name.startswith("AWS_")]:
-            patch.delenv(name)
-        patch.setenv("AWS_ENDPOINT_URL", "http://127.0.0.1:{1}".format(*server.get_host_and_port()))
-        patch.setenv("AWS_ACCESS_KEY_ID", "test")
-        patch.setenv("AWS_SECRET_ACCESS_KEY", "test")
-        patch.setenv("AWS_DEFAULT_REGION", "us-east-1")
-        patch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-        client = boto3.client("s3")
-        client.create_bucket(Bucket="chess")
-        yield client
-        # All of a process's mock servers share their buckets.
-        boto3.resource("s3").Bucket("chess").objects.delete()
-    server.stop()
+    with contextlib.closing(S3Server()) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def s3(s3_server):
+    """A client of a mock server with one empty bucket, `chess`."""
+    return s3_server.client

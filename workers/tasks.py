@@ -9,6 +9,7 @@ import msgspec
 import pyarrow as pa
 
 from plymill.base.errors import PlymillError
+from plymill.base.retry import RUN_PATIENCE_SECONDS, Patience
 from plymill.pipeline.coordinator.executor import Outcome, Report
 from plymill.pipeline.lake.staging import Desk, Parcel
 from plymill.pipeline.lake.store import open_store
@@ -27,7 +28,7 @@ class TaskRunner:
     def __init__(self, host: HostSettings) -> None:
         pa.set_cpu_count(1)
         self._host = host
-        self._store = open_store(host.lake)
+        self._store = open_store(host.lake, Patience(RUN_PATIENCE_SECONDS))
         self._engine: Engine | None = None
 
     def run(self, ref: TaskRef) -> Report:

@@ -17,7 +17,7 @@ import psutil
 import pyarrow.compute as pc
 
 from ops.benchmarks.measure import PLYMILL, hardware, measure
-from ops.loopback import Background, RedisServer, rows_of
+from tests.harness.loopback import Background, RedisServer, rows_of
 
 NIGHT_SECONDS = 8 * 3600
 # Lichess's, in games.

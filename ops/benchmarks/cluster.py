@@ -20,7 +20,6 @@ import msgspec
 import pyarrow as pa
 
 from ops.benchmarks.measure import PLYMILL, hardware, measure
-from ops.loopback import Background, RedisServer, rows_of
 from plymill.pipeline.coordinator.executor import Report
 from plymill.pipeline.coordinator.pace import SHARD_SECONDS
 from plymill.pipeline.lake.change import Change, new_name
@@ -29,6 +28,7 @@ from plymill.schemas.tables import conform
 from plymill.schemas.tasks import Task, TaskRef
 from plymill.workers.host import HostSettings, core_count
 from plymill.workers.tasks import TaskRunner
+from tests.harness.loopback import Background, RedisServer, rows_of
 
 GAMES_PER_COMMIT = 15_000  # a million plies
 # `plymill worker`, with CannedChild in place of its child processes.

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterator
 import msgspec
 
 from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.lake.nights import last_good_night, last_night
 from plymill.pipeline.lake.staging import desks, is_live
 from plymill.pipeline.lake.state import LakeState
-from plymill.pipeline.nightly.night import last_good_night, last_night
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.records import Run, Tally
 from plymill.schemas.selection import Selection

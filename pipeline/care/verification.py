@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from plymill.base.errors import PlymillError
 from plymill.pipeline.care.doubles import drop_later_copies
 from plymill.pipeline.care.removal import drop_files
+from plymill.pipeline.care.shortfalls import shortfalls
 from plymill.pipeline.lake.lake import (
     TABLE_FOLDERS,
     DamagedFileError,
@@ -144,6 +145,7 @@ def _accounting_problems(lake: Lake) -> list[str]:
         for run in lake.state.runs.values()
         if run.state == "complete" and run.tally.pending
     ]
+    problems += shortfalls(lake, dict(_ask(lake, "listed")))
     return problems + [row[0] for row in _ask(lake, "verify")]
 
 

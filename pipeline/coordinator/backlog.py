@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 
 from plymill.pipeline.lake.index import GameIndex, first_of_each
 from plymill.pipeline.pgn.rejects import Reason, reject_rows
-from plymill.pipeline.pgn.replay import moves_hashes
+from plymill.pipeline.pgn.replay import moves_hashes, replay_games
 from plymill.schemas.records import LakeFile
-from plymill.schemas.tables import CANDIDATES, GAMES
+from plymill.schemas.tables import CANDIDATES, GAMES, REJECTS
 
 QUEUED = CANDIDATES.append(pa.field("segment", pa.int64()))
 ID_CONFLICT = Reason.ID_CONFLICT.value  # a plain string, as the keys of a Tally are
@@ -26,13 +26,16 @@ class Sorted:
 
     new: pa.Table
     known: pa.Table
-    conflicting: pa.Table  # the id is taken by a game with other moves
+    refused: pa.Table  # the id is taken by a game with other moves
+    rejects: pa.Table  # a row for each refused game
 
 
 def against_lake(candidates: pa.Table, index: GameIndex, files: list[LakeFile]) -> Sorted:
     stored = index.stored(files, candidates, _IDENTITY)
     if not stored.num_rows:
-        return Sorted(candidates, candidates.slice(0, 0), candidates.slice(0, 0))
+        return Sorted(
+            candidates, candidates.slice(0, 0), candidates.slice(0, 0), REJECTS.empty_table()
+        )
     twins = stored.take(pc.index_in(candidates["game_id"], value_set=stored["game_id"]))
     taken = pc.is_valid(twins["game_id"]).to_numpy()
     # Only a copy that is written differently needs its moves replayed.
@@ -42,13 +45,19 @@ def against_lake(candidates: pa.Table, index: GameIndex, files: list[LakeFile]) 
     expected = twins["moves_hash"].take(doubtful).to_pylist()
     conflicting = np.zeros(len(taken), bool)
     conflicting[doubtful] = [a != b for a, b in zip(hashes, expected, strict=True)]
+    unreadable = np.zeros(len(taken), bool)
+    unreadable[doubtful] = [each is None for each in hashes]
+    # A copy that cannot be read keeps its own reason, whether or not a good copy came first.
+    broken, others = candidates.filter(unreadable), candidates.filter(conflicting & ~unreadable)
+    rejects = [replay_games(broken, embedded_evals=False).rejects, conflict_rows(others)]
     known = candidates
     for name in ("month", "date"):  # a copy dated otherwise belongs where the game is
         known = known.set_column(known.column_names.index(name), name, twins[name])
     return Sorted(
         candidates.filter(~taken),
         known.filter(taken & ~conflicting),
-        candidates.filter(conflicting),
+        pa.concat_tables([broken, others]),
+        pa.concat_tables(rejects),
     )
 
 

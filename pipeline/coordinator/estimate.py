@@ -1,5 +1,6 @@
 """A dry run: how many games a request would grade, and what they would cost."""
 
+import collections
 import math
 import tempfile
 import threading
@@ -12,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from plymill.base.errors import PlymillError
-from plymill.pipeline.coordinator.backlog import ID_CONFLICT, against_lake
+from plymill.pipeline.coordinator.backlog import against_lake
 from plymill.pipeline.coordinator.dispatcher import Dispatcher
 from plymill.pipeline.coordinator.executor import OpenExecutor
 from plymill.pipeline.coordinator.readahead import DumpEnded, ReadAhead, Scanned
@@ -109,8 +110,8 @@ class _Census:
         games = self._lake.consistently(
             lambda state: against_lake(candidates, index, state.files_of("games", self._analysis))
         )
-        conflicts = {ID_CONFLICT: games.conflicting.num_rows}
-        self.tally += Tally(already_in_lake=games.known.num_rows, rejected=conflicts)
+        conflicts = collections.Counter(games.rejects["reason"].to_pylist())
+        self.tally += Tally(already_in_lake=games.known.num_rows, rejected=dict(conflicts))
         return games.new
 
 

@@ -29,9 +29,12 @@ def open_flight(
     on_progress: Callable[[Progress], None],
 ) -> Iterator["Flight"]:
     """A desk and an executor for some work. At the end, what is left in staging is committed."""
+    lake.require_safe_store()
     with Tenancy(lake.store, progress) as tenancy:
 
         def announce(progress: Progress) -> None:
+            if tenancy.outage:
+                raise tenancy.outage
             tenancy.progress = progress
             on_progress(progress)
 

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from plymill.base.errors import PlymillError
-from plymill.pipeline.coordinator.backlog import Backlog, against_lake, conflict_rows
+from plymill.pipeline.coordinator.backlog import Backlog, against_lake
 from plymill.pipeline.coordinator.dispatcher import Result
 from plymill.pipeline.coordinator.executor import OpenExecutor
 from plymill.pipeline.coordinator.flight import Flight, open_flight
@@ -153,8 +153,8 @@ class _Grading(Loop):
         )
         self._ledger.found(games.known["segment"].to_pylist())
         self._settled.add_members(games.known)
-        if games.conflicting.num_rows:
-            self._reject(games.conflicting, conflict_rows(games.conflicting))
+        if games.refused.num_rows:
+            self._reject(games.refused, games.rejects)
         self._backlog.add(games.new)
 
     def _dispatch(self) -> None:
@@ -216,7 +216,7 @@ class _Grading(Loop):
             change = Change()
             tally = self._ledger.tally + settled.publish(self._publisher, change)
             change.analyses = [] if self._analysis.name in state.analyses else [self._analysis]
-            change.runs = [self._record(tally)]
+            change.runs = [self._record(tally, state)]
             return change
 
         change = self._lake.commit(prepare)
@@ -228,7 +228,8 @@ class _Grading(Loop):
         if self.state == "running":
             self._admit(self._backlog.release(settled.claims))
 
-    def _record(self, tally: Tally) -> Run:
+    def _record(self, tally: Tally, state: LakeState) -> Run:
+        before = state.runs[self._id].earlier_dumps if self._id in state.runs else ()
         return Run(
             id=self._id,
             analysis=self._analysis.name,
@@ -240,6 +241,7 @@ class _Grading(Loop):
             updated=datetime.datetime.now(datetime.UTC),
             version=_VERSION,
             problems=tuple(self._problems),
+            earlier_dumps=tuple(sorted({*before, *self._publisher.earlier_dumps})),
         )
 
     def _progress(self) -> Progress:

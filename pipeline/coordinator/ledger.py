@@ -33,6 +33,8 @@ class Ledger:
         number = next(self._numbers)
         self._open[number] = _OpenSegment(dump, segment.tally, segment.end)
         self.tally += segment.tally
+        if segment.sha256:
+            self._dumps[dump] = msgspec.structs.replace(self._dumps[dump], sha256=segment.sha256)
         return number
 
     def reach_end(self, dump: int) -> None:

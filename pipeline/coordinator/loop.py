@@ -6,7 +6,6 @@ from collections.abc import Callable
 
 import pyarrow as pa
 
-from plymill.base.plaintext import without_secrets
 from plymill.pipeline.coordinator.dispatcher import MAX_ATTEMPTS, Result
 from plymill.pipeline.coordinator.flight import Flight
 from plymill.pipeline.coordinator.pace import Pace
@@ -76,7 +75,7 @@ class Loop(abc.ABC):
             self._flight.wake.clear()
             self._collect()
             if reason := self._flight.reason_to_give_up():
-                self._problems.append(without_secrets(reason))
+                self._problems.append(reason)
                 self.state = "failed"
                 return
             self._send()
@@ -107,6 +106,6 @@ class Loop(abc.ABC):
                 )
 
     def _report(self, problem: str) -> None:
-        self._problems.append(without_secrets(problem))
+        self._problems.append(problem)
         if self._has_work():  # else the closing message says it
             log.warning("%s", self._problems[-1])

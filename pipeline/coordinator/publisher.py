@@ -14,6 +14,7 @@ from plymill.pipeline.lake.index import GameIndex
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.parts import in_game_order
 from plymill.pipeline.lake.staging import Parcel
+from plymill.pipeline.pgn.rejects import READER_VERSION
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.records import LakeFile
 from plymill.schemas.tables import LAYER_GAMES, REJECTS, conform
@@ -29,6 +30,7 @@ class Publisher:
         self._lake = lake
         self.index = GameIndex(lake)
         self._reject_spans: dict[str, tuple[int, int]] = {}  # each file's least and greatest key
+        self.earlier_dumps: set[str] = set()  # those that hold rejects which were met again
 
     def add_results(self, change: Change, results: Sequence[Result]) -> None:
         """Add the results of tasks of any kind. A scan's are of no use to the lake."""
@@ -101,9 +103,26 @@ class Publisher:
             files = self._lake.state.files_of("rejects", analysis.name, dump_id)
             stored = self._stored_rejects(files, keys[0], keys[-1])
             new = refused.take(firsts[~np.isin(keys, np.concatenate([keys[:0], *stored]))])
-            for month, some in _by_month(new):
+            for month, some in _by_month(self._not_in_earlier_versions(analysis, new)):
                 change.add("rejects", some, analysis=analysis.name, month=month, scope=dump_id)
             self._declare(change, analysis)
+
+    def _not_in_earlier_versions(self, analysis: Analysis, rows: pa.Table) -> pa.Table:
+        """Leave out one dump's rejects that were stored when it had other contents."""
+        if not rows.num_rows:
+            return rows
+        state, name, own = self._lake.state, rows["dump"][0].as_py(), rows["dump_id"][0].as_py()
+        versions = {d.id for run in state.runs.values() for d in run.dumps if d.name == name}
+        months = set(pc.unique(rows["month"]).to_pylist())
+        for file in state.files_of("rejects", analysis.name):
+            if file.scope in versions and file.scope != own and file.month in months:
+                stored = self._lake.read(file, ["text", "reader_version"])
+                texts = stored.filter(pc.field("reader_version") == READER_VERSION)["text"]
+                is_new = pc.invert(pc.is_in(rows["text"], texts))
+                if not pc.all(is_new, min_count=0).as_py():
+                    self.earlier_dumps.add(file.scope)
+                    rows = rows.filter(is_new)
+        return rows
 
     def _stored_rejects(self, files: Sequence[LakeFile], low: int, high: int) -> Iterator[_Keys]:
         """A run moves through its dump, so a file that it has passed is not read again."""

@@ -6,11 +6,28 @@ from msgspec.structs import replace
 
 from plymill.base.errors import UsageError
 from plymill.pipeline.ingest.dumps import Dump
+from plymill.pipeline.ingest.stored import require_checksum, verified
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.pgn.replay import READER_VERSION
 from plymill.schemas.analysis import Analysis, digest
 from plymill.schemas.records import DumpProgress
 from plymill.schemas.selection import Selection
+
+
+def run_id(dump_ids: list[str], selection: Selection, analysis: Analysis) -> str:
+    """The same request is the same run, on any host and with any number of workers."""
+    # Only a limit makes the order of the dumps matter.
+    dumps = dump_ids if selection.limit else sorted(dump_ids)
+    return digest([analysis.name, _gradable(selection, analysis), dumps], 12)
+
+
+def _gradable(selection: Selection, analysis: Analysis) -> Selection:
+    """With no engine, a game without evals would be stored as graded and hold only NULLs."""
+    if analysis.engine:
+        return selection
+    if selection.filters.has_evals is False:
+        raise UsageError("Embedded evals cannot grade games without evals. Drop one of the two.")
+    return replace(selection, filters=replace(selection.filters, has_evals=True))
 
 
 @dataclass(frozen=True)
@@ -21,23 +38,11 @@ class Request:
     rescan: bool = False  # trust no bookmark
 
     def __post_init__(self) -> None:
-        """With no engine, a game without evals would be stored as graded and hold only NULLs."""
-        if self.analysis.engine:
-            return
-        if self.selection.filters.has_evals is False:
-            raise UsageError(
-                "Embedded evals cannot grade games without evals. Drop one of the two."
-            )
-        filters = replace(self.selection.filters, has_evals=True)
-        object.__setattr__(self, "selection", replace(self.selection, filters=filters))
+        object.__setattr__(self, "selection", _gradable(self.selection, self.analysis))
 
     @property
     def run_id(self) -> str:
-        """The same request is the same run, on any host and with any number of workers."""
-        ids = [dump.id for dump in self.dumps]
-        # Only a limit makes the order of the dumps matter.
-        dumps = ids if self.selection.limit else sorted(ids)
-        return digest([self.analysis.name, self.selection, dumps], 12)
+        return run_id([dump.id for dump in self.dumps], self.selection, self.analysis)
 
     def starting_points(self, state: LakeState) -> list[DumpProgress]:
         """Where the scan of each dump resumes. A newer reader starts over, to retry rejects."""
@@ -49,8 +54,24 @@ class Request:
             uncertain = self.selection.limit and starts and not starts[-1].complete
             trusted = dump.resumable and not uncertain
             start = known.get((dump.id, dump.stamp, READER_VERSION)) if trusted else None
-            starts.append(start or DumpProgress(dump.name, dump.id, dump.stamp, READER_VERSION))
+            fresh = DumpProgress(
+                dump.name, dump.id, dump.stamp, READER_VERSION, began_at=state.number
+            )
+            starts.append(start or fresh)
         return starts
+
+    def check_finished_dumps(self, state: LakeState, *, reread: bool) -> None:
+        """Check the checksums of dumps that will not be scanned again.
+
+        Where the lake has no record of a dump's SHA-256, it is computed only if `reread`.
+        """
+        for dump, start in zip(self.dumps, self.starting_points(state), strict=True):
+            if start.complete and dump.sha256:
+                if start.sha256:
+                    require_checksum(dump, start.sha256)
+                elif reread:
+                    with verified(dump):
+                        pass
 
     def is_complete(self, state: LakeState) -> bool:
         return all(start.complete for start in self.starting_points(state))

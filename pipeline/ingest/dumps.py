@@ -16,7 +16,8 @@ import xxhash
 
 from plymill.base.errors import PlymillError, UsageError
 from plymill.base.plaintext import printable
-from plymill.pipeline.ingest.checksums import expected_checksums
+from plymill.base.retry import Patience
+from plymill.pipeline.ingest.checksums import Checksums
 from plymill.pipeline.ingest.folders import DUMP_SUFFIXES, belongs_to_a_lake, dumps_below
 from plymill.pipeline.ingest.remote import Remote, is_remote, probe
 from plymill.pipeline.pgn.limits import MIB
@@ -46,6 +47,7 @@ class Dump:
     source: Path | Remote | Pipe = field(repr=False)
     sha256: str | None = None  # to be verified before any game is taken
     file_version: tuple[int, ...] | None = None  # of a file, from before it was fingerprinted
+    keep_copy: bool = False  # of a download, because another run will read it too
 
     def require_unchanged(self) -> None:
         """Raise if the file has changed, since its games would get the old fingerprint."""
@@ -63,15 +65,18 @@ def _version(status: os.stat_result) -> tuple[int, ...]:
 
 
 def find_dumps(
-    sources: Sequence[str | os.PathLike[str]], checksum: str | None = None
+    sources: Sequence[str | os.PathLike[str]],
+    checksum: str | None = None,
+    patience: Patience | None = None,
 ) -> list[Dump]:
     """The dumps of files, folders, globs, URLs and `-`, in the order given and each once.
 
     `checksum` is a SHA-256, or the path or URL of a list in the format of `sha256sum`.
     """
+    patience = patience or Patience()
     dumps: dict[tuple[str, str], Dump] = {}
     for source in dict.fromkeys(os.fspath(source) for source in sources):
-        for dump in _dumps_of(source):
+        for dump in _dumps_of(source, patience):
             # Pipes that begin alike may go on differently, so none is a copy of another.
             while isinstance(dump.source, Pipe) and (dump.id, dump.stamp) in dumps:
                 dump = replace(dump, id=xxhash.xxh3_128_hexdigest(dump.id.encode()))
@@ -79,13 +84,13 @@ def find_dumps(
     found = list(dumps.values())
     if checksum is None:
         return found
-    expected = expected_checksums(checksum, [dump.name for dump in found])
+    expected = Checksums(checksum, patience).of([dump.name for dump in found])
     return [replace(dump, sha256=sha256) for dump, sha256 in zip(found, expected, strict=True)]
 
 
-def _dumps_of(source: str) -> Iterator[Dump]:
+def _dumps_of(source: str, patience: Patience) -> Iterator[Dump]:
     if is_remote(source):
-        remote, head = probe(source, _SAMPLE_BYTES)
+        remote, head = probe(source, _SAMPLE_BYTES, patience)
         size = b"" if remote.size == len(head) else str(remote.size).encode()
         fingerprint = xxhash.xxh3_128_hexdigest(size + head)
         yield Dump(remote.name, fingerprint, remote.stamp, bool(remote.stamp), remote.size, remote)

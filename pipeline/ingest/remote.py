@@ -1,25 +1,26 @@
 """Reading a dump over http(s) or from S3, carrying on where a broken connection stopped."""
 
 import base64
+import contextlib
+import functools
 import http.client
 import io
-import logging
-import time
+import re
+import ssl
 import urllib.error
 import urllib.parse
 import urllib.request
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO
 
 from plymill.base.errors import PlymillError
-from plymill.base.plaintext import printable, without_secrets
+from plymill.base.plaintext import printable, shown_url
+from plymill.base.retry import OutageError, Patience
 from plymill.pipeline.pgn.limits import MIB
 
-log = logging.getLogger(__name__)
-
 _TIMEOUT_SECONDS = 60
-# The waits before each new attempt. Any byte received starts the count again.
-RETRY_SECONDS: tuple[float, ...] = (0, 0.5, 1, 2, 4, 8, 15)
+_AGAIN = "Run the same command again."
 _PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 
 
@@ -29,6 +30,7 @@ class Remote:
     name: str
     size: int | None
     stamp: str  # the ETag or the time of the last change; empty if the server gives neither
+    patience: Patience = field(repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -39,34 +41,36 @@ class _Reply:
     stamp: str
 
 
-class _InterruptedError(Exception):
-    """A failure that another attempt may not meet."""
-
-
 def is_remote(source: str) -> bool:
     return source.startswith("s3://") or source.lower().startswith(("http://", "https://"))
 
 
-def probe(url: str, head_bytes: int) -> tuple[Remote, bytes]:
-    """What is at `url`, and its first bytes."""
-    try:
-        reply = _fetch(url, 0)
-    except _InterruptedError as error:
-        raise _failure(url, str(error), "Check the address and the network.") from None
-    path = urllib.parse.urlsplit(url).path
-    name = urllib.parse.unquote(path).rstrip("/").rpartition("/")[2] or "download"
-    remote = Remote(url, name, reply.size, reply.stamp)
-    with io.BufferedReader(Download(remote, 0, reply)) as stream:
-        return remote, stream.read(head_bytes)
+def probe(url: str, head_bytes: int, patience: Patience) -> tuple[Remote, bytes]:
+    """What is at `url`, and its first bytes. Only those are asked for."""
+
+    def attempt() -> tuple[_Reply, bytes]:
+        reply = _fetch(url, 0, head_bytes)
+        with contextlib.closing(reply.body):
+            head, wanted = b"", head_bytes if reply.size is None else min(head_bytes, reply.size)
+            while len(head) < wanted and (more := _receive(url, reply, wanted - len(head))):
+                head += more
+        return reply, head
+
+    reply, head = patience.call(_server(url), attempt)
+    return Remote(url, name_in(url) or "download", reply.size, reply.stamp, patience), head
+
+
+def name_in(url: str) -> str:
+    return urllib.parse.unquote(urllib.parse.urlsplit(url).path).rstrip("/").rpartition("/")[2]
 
 
 class Download(io.RawIOBase):
     """The bytes of a remote file from `offset` on."""
 
-    def __init__(self, remote: Remote, offset: int, reply: _Reply | None = None) -> None:
+    def __init__(self, remote: Remote, offset: int) -> None:
         self._remote = remote
         self._offset = offset
-        self._body = reply.body if reply else None
+        self._reply: _Reply | None = None
 
     def readable(self) -> bool:
         return True
@@ -78,112 +82,119 @@ class Download(io.RawIOBase):
     def readinto(self, buffer: Any) -> int:
         if self._offset == self._remote.size:
             return 0
-        waits = iter(RETRY_SECONDS)
-        while True:
-            try:
-                data = self._read(len(buffer))
-                break
-            except _InterruptedError as error:
-                self._hang_up()
-                if (seconds := next(waits, None)) is None:
-                    cure = "Run the same command again to carry on."
-                    raise _failure(self._remote.url, str(error), cure) from None
-                log.warning("The download of %s broke off; resuming.", printable(self._remote.name))
-                time.sleep(seconds)
+        read = functools.partial(self._read, len(buffer))
+        data = self._remote.patience.call(_server(self._remote.url), read)
         buffer[: len(data)] = data
         self._offset += len(data)
         return len(data)
 
     def _read(self, size: int) -> bytes:
-        if self._body is None:
-            reply = _fetch(self._remote.url, self._offset)
-            self._body = reply.body
-            if (reply.size, reply.stamp) != (self._remote.size, self._remote.stamp):
-                cause = "the file changed while it was being read"
-                raise _failure(self._remote.url, cause, "Run the same command again.")
-            unwanted = self._offset - reply.offset
-            while unwanted > 0:
-                unwanted -= len(self._receive(self._body, min(unwanted, MIB), expected=True))
-        return self._receive(self._body, size, expected=self._remote.size is not None)
-
-    @staticmethod
-    def _receive(body: BinaryIO, size: int, *, expected: bool) -> bytes:
+        url = self._remote.url
         try:
-            data = body.read(size)
-        except Exception as error:  # sockets, TLS, http.client and botocore share no base class
-            raise _InterruptedError(f"the connection broke ({type(error).__name__})") from error
-        if expected and not data:
-            raise _InterruptedError("the connection closed early")
-        return data
+            if self._reply is None:
+                reply = self._reply = _fetch(url, self._offset)
+                if (reply.size, reply.stamp) != (self._remote.size, self._remote.stamp):
+                    raise _failure(url, "the file changed while it was being read", _AGAIN)
+                unwanted = self._offset - reply.offset
+                while unwanted > 0:
+                    if not (skipped := _receive(url, reply, min(unwanted, MIB))):
+                        raise _outage(url, "the connection closed early")
+                    unwanted -= len(skipped)
+            return _receive(url, self._reply, size)
+        except OutageError:
+            self._hang_up()
+            raise
 
     def _hang_up(self) -> None:
-        if self._body is not None:
-            self._body.close()
-            self._body = None
+        if self._reply:
+            self._reply.body.close()
+            self._reply = None
+
+
+def _receive(url: str, reply: _Reply, size: int) -> bytes:
+    """Some bytes. If the file's size is known, the caller asks only while there are more."""
+    try:
+        data = reply.body.read(size)
+    except Exception as error:  # sockets, TLS, http.client and botocore share no base class
+        raise _outage(url, f"the connection broke ({type(error).__name__})") from error
+    if reply.size is not None and not data:
+        raise _outage(url, "the connection closed early")
+    return data
+
+
+def _server(url: str) -> str:
+    return shown_url(url).replace("***@", "").split("/")[2]
 
 
 def _failure(url: str, cause: str, cure: str) -> PlymillError:
-    return PlymillError(printable(f"Cannot download {without_secrets(url)} - {cause}. {cure}"))
+    return PlymillError(f"Cannot download {shown_url(url)} - {printable(cause)}. {cure}")
 
 
-def _fetch(url: str, offset: int) -> _Reply:
-    return (_fetch_s3 if url.startswith("s3://") else _fetch_http)(url, offset)
+def _outage(url: str, cause: str) -> OutageError:
+    return OutageError(str(_failure(url, cause, "Check the address and the network.")))
 
 
-def _fetch_http(url: str, offset: int) -> _Reply:
+def _fetch(url: str, offset: int, length: int | None = None) -> _Reply:
+    last = offset + length - 1 if length else ""
+    span = f"bytes={offset}-{last}" if offset or length else None
+    reply = (_fetch_s3 if url.startswith("s3://") else _fetch_http)(url, span)
+    if reply.offset > offset:
+        reply.body.close()
+        raise _failure(url, "the server sent the wrong range", "Download the file first.")
+    return reply
+
+
+def _reply(body: BinaryIO, headers: Mapping[str, str]) -> _Reply:
+    """`headers` has its names in lower case."""
+    start, size = "0", headers.get("content-length", "")
+    if ranged := re.fullmatch(r"bytes (\d+)-\d+/(.*)", headers.get("content-range", "")):
+        start, size = ranged.groups()
+    stamp = headers.get("etag") or headers.get("last-modified") or ""
+    return _Reply(body, int(start), int(size) if size.isdecimal() else None, stamp)
+
+
+def _fetch_http(url: str, span: str | None) -> _Reply:
     try:
-        response = urllib.request.urlopen(_request(url, offset), timeout=_TIMEOUT_SECONDS)
+        response = urllib.request.urlopen(_request(url, span), timeout=_TIMEOUT_SECONDS)
     except urllib.error.HTTPError as error:
         error.close()
-        cause = f"the server answered {error.code} {error.reason}"
+        if error.code == http.HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:  # an empty file
+            return _fetch_http(url, None)
+        # Not the server's own words, which may quote the address.
+        cause = f"the server answered {error.code} {http.client.responses.get(error.code, '')}"
         if error.code in _PASSING_STATUSES:
-            raise _InterruptedError(cause) from None
+            raise _outage(url, cause) from None
         raise _failure(url, cause, "Check the address.") from None
     except (ValueError, http.client.InvalidURL):  # whose message may quote a password
-        raise _failure(url, "it is not a valid address", "Check its spelling.") from None
+        cure = "Check its spelling, and percent-encode any of / ? # [ ] in a password."
+        raise _failure(url, "it is not a valid address", cure) from None
     except (OSError, http.client.HTTPException) as error:
-        raise _InterruptedError(str(getattr(error, "reason", error))) from None
-    headers = response.headers
-    start, size = "0", headers.get("Content-Length", "")
-    if response.status == http.HTTPStatus.PARTIAL_CONTENT:  # Content-Range: bytes 5-9/10
-        span, _, size = headers.get("Content-Range", "").removeprefix("bytes ").partition("/")
-        start = span.partition("-")[0]
-    if not start.isdecimal() or int(start) > offset:
-        response.close()
-        raise _failure(url, "the server sent the wrong range", "Download the file first.")
-    stamp = headers.get("ETag") or headers.get("Last-Modified") or ""
-    return _Reply(response, int(start), int(size) if size.isdecimal() else None, stamp)
+        reason = getattr(error, "reason", error)
+        if isinstance(reason, ssl.SSLCertVerificationError | str):
+            raise _failure(url, str(reason), "Check the address.") from None
+        raise _outage(url, getattr(reason, "strerror", "") or type(reason).__name__) from None
+    return _reply(response, {name.lower(): value for name, value in response.headers.items()})
 
 
-def _request(url: str, offset: int) -> urllib.request.Request:
+def _request(url: str, span: str | None) -> urllib.request.Request:
     parts = urllib.parse.urlsplit(url)
     credentials, _, host = parts.netloc.rpartition("@")
-    path = urllib.parse.quote(parts.path, safe="%/:@!$&'()*+,;=")
-    address = parts._replace(netloc=host, path=path).geturl()
+    path, query = (urllib.parse.quote(p, "%/:@!$&'()*+,;=?") for p in (parts.path, parts.query))
+    address = parts._replace(netloc=host, path=path, query=query).geturl()
     request = urllib.request.Request(address, headers={"User-Agent": "plymill"})
     if credentials:  # never passed on to the target of a redirect
         token = base64.b64encode(urllib.parse.unquote_to_bytes(credentials)).decode()
         request.add_unredirected_header("Authorization", f"Basic {token}")
-    if offset:
-        request.add_header("Range", f"bytes={offset}-")
+    if span:
+        request.add_header("Range", span)
     return request
 
 
-def _fetch_s3(url: str, offset: int) -> _Reply:
-    from plymill.pipeline.lake.s3 import s3_client, split_url
+def _fetch_s3(url: str, span: str | None) -> _Reply:
+    from plymill.pipeline.lake.s3 import open_object
 
-    client = s3_client()
-    from botocore.exceptions import BotoCoreError, ClientError
-
-    bucket, key = split_url(url)
-    wanted = {"Range": f"bytes={offset}-"} if offset else {}
     try:
-        reply = client.get_object(Bucket=bucket, Key=key, **wanted)
-    except ClientError as error:
-        cause = f"the store answered {error.response['Error']['Code']}"
-        if error.response["ResponseMetadata"]["HTTPStatusCode"] in _PASSING_STATUSES:
-            raise _InterruptedError(cause) from None
-        raise _failure(url, cause, "Check the bucket, the key and the credentials.") from None
-    except BotoCoreError as error:
-        raise _InterruptedError(without_secrets(str(error))) from None
-    return _Reply(reply["Body"], offset, offset + reply["ContentLength"], reply["ETag"])
+        return _reply(*open_object(url, span))
+    except OSError as error:
+        cure = "Check the bucket, the key and the credentials."
+        raise _failure(url, str(error.strerror), cure) from None

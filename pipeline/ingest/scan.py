@@ -54,6 +54,7 @@ class Segment:
     tally: Tally
     end: Bookmark
     fraction: float | None  # of the stored dump that has been read
+    sha256: str | None  # of the dump, if it was verified
 
 
 def scan_dump(
@@ -107,7 +108,7 @@ class _Places:
 def _segment(found: Findings, end: Bookmark, stored_end: int, dump: Dump) -> Segment:
     dump.require_unchanged()
     fraction = min(stored_end / dump.size, 1.0) if dump.size else None
-    return Segment(found.candidates, found.rejects, found.tally, end, fraction)
+    return Segment(found.candidates, found.rejects, found.tally, end, fraction, dump.sha256)
 
 
 def _streamed(

@@ -8,7 +8,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -21,6 +21,9 @@ from plymill.base.userpath import user_path
 from plymill.pipeline.ingest.damage import DamageError
 from plymill.pipeline.ingest.dumps import Dump, Pipe
 from plymill.pipeline.ingest.remote import Download, Remote
+
+_COPY_BYTES = 2**18
+_SPARE_DISK_BYTES = 2**30
 
 log = logging.getLogger(__name__)
 
@@ -60,8 +63,8 @@ def on_disk(dump: Dump) -> Iterator[Dump]:
     if isinstance(dump.source, Path):
         yield dump
         return
-    cache = user_path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
-    folder = cache / "plymill" / "downloads"
+    path = _copy_path(dump)
+    folder = path.parent
     folder.mkdir(parents=True, exist_ok=True)
     if not dump.resumable:
         with tempfile.NamedTemporaryFile(dir=folder) as copy, open_stored(dump) as stream:
@@ -69,17 +72,45 @@ def on_disk(dump: Dump) -> Iterator[Dump]:
             copy.flush()
             yield replace(dump, source=Path(copy.name), size=copy.tell())
         return
-    path = folder / xxhash.xxh3_128_hexdigest(f"{dump.id} {dump.stamp}".encode())
     with _locked(path) as file:
-        log.info("Downloading %s to %s.", printable(dump.name), folder)
-        with open_stored(dump, file.seek(0, os.SEEK_END)) as stream:
-            shutil.copyfileobj(stream, file)
+        if file.seek(0, os.SEEK_END) != dump.size:
+            _make_room(dump)
+            log.info("Downloading %s to %s.", printable(dump.name), folder)
+            with open_stored(dump, file.tell()) as stream:
+                shutil.copyfileobj(stream, file, _COPY_BYTES)
         file.flush()
         try:
             yield replace(dump, source=path, size=file.tell())
         except (PlymillError, DamageError):  # the copy is of no use
             path.unlink()
             raise
+        if not dump.keep_copy:
+            path.unlink()
+
+
+def _copy_path(dump: Dump) -> Path:
+    cache = user_path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
+    name = xxhash.xxh3_128_hexdigest(f"{dump.id} {dump.stamp}".encode())
+    return cache / "plymill" / "downloads" / name
+
+
+def _make_room(dump: Dump) -> bool:
+    """Delete the newest other copies until this one fits, and say whether it does.
+
+    The newest go first, because later runs read the dumps in the same order.
+    """
+    path = _copy_path(dump)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    needed = (dump.size or 0) - (path.stat().st_size if path.exists() else 0) + _SPARE_DISK_BYTES
+    others = sorted(set(path.parent.glob("[0-9a-f]*")) - {path}, key=os.path.getmtime)
+    while (short := shutil.disk_usage(path.parent).free < needed) and others:
+        _unlink_unless_in_use(others.pop())
+    return not short
+
+
+def _unlink_unless_in_use(path: Path) -> None:
+    with suppress(FileNotFoundError, BlockingIOError), path.open("rb") as file:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
         path.unlink()
 
 
@@ -97,14 +128,25 @@ def _locked(path: Path) -> Iterator[BinaryIO]:
 def verified(dump: Dump) -> Iterator[Dump]:
     """The dump, once it is known to have the checksum that was given for it, if any."""
     if dump.sha256 is None:
-        yield dump
+        with on_disk(dump) if _is_read_from_a_copy(dump) else nullcontext(dump) as readable:
+            yield readable
         return
     with on_disk(dump) as local:
         with open_stored(local) as stream:
             digest = hashlib.file_digest(stream, "sha256").hexdigest()
-        if digest != dump.sha256:
-            raise PlymillError(
-                f"{printable(dump.name)} fails its checksum: its SHA-256 is {digest},"
-                f" not {dump.sha256}. No game was taken from it. Download it again."
-            )
+        require_checksum(dump, digest)
         yield local
+
+
+def require_checksum(dump: Dump, actual: str) -> None:
+    if actual != dump.sha256:
+        raise PlymillError(
+            f"{printable(dump.name)} fails its checksum: its SHA-256 is {actual},"
+            f" not {dump.sha256}. This run takes no game from it. Download it again."
+        )
+
+
+def _is_read_from_a_copy(dump: Dump) -> bool:
+    if not (isinstance(dump.source, Remote) and dump.resumable):
+        return False
+    return _copy_path(dump).exists() or (dump.keep_copy and _make_room(dump))

@@ -15,13 +15,14 @@ import contextlib
 import datetime
 import errno
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Self, TypeVar
 
 import msgspec
 import pyarrow as pa
 
 from plymill.base.errors import PlymillError
+from plymill.base.retry import Patience
 from plymill.pipeline.lake import parquet
 from plymill.pipeline.lake.change import CORE_TABLES, Change, checksum, new_name
 from plymill.pipeline.lake.state import LakeState
@@ -48,6 +49,10 @@ class DamagedLogError(PlymillError):
     """A record is missing from the middle of the log."""
 
 
+class UnsafeStoreError(PlymillError):
+    """The store would let two writers both take the same commit number."""
+
+
 def record_path(number: int) -> str:
     return f"log/{number:012}.json"
 
@@ -61,12 +66,15 @@ class Lake:
         # By analysis, the last commit that took rows away, of those that this view has read.
         self.last_removal: dict[str, int] = {}
         self._unfinished: Commit | None = None
+        self._store_is_checked = False
         self.refresh()
         self._require_whole_log()
 
     @classmethod
-    def open(cls, location: Location, *, create: bool = False) -> Self:
-        store = open_store(location)
+    def open(
+        cls, location: Location, *, create: bool = False, patience: Patience | None = None
+    ) -> Self:
+        store = open_store(location, patience)
         if create and not store.exists(MARKER):
             _found(store)
         try:
@@ -79,9 +87,10 @@ class Lake:
         return cls(store)
 
     @classmethod
-    def find(cls, location: Location) -> Self | None:
+    def find(cls, location: Location, patience: Patience | None = None) -> Self | None:
         """The lake, if there is one yet."""
-        return cls.open(location) if open_store(location).exists(MARKER) else None
+        found = open_store(location, patience).exists(MARKER)
+        return cls.open(location, patience=patience) if found else None
 
     def refresh(self) -> bool:
         """Read the commits made since the last look, and say whether there were any."""
@@ -96,6 +105,10 @@ class Lake:
             if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC):
                 raise
         return self.state.number > before
+
+    def history(self) -> Iterator[Commit]:
+        for number in range(1, self.state.number + 1):
+            yield _decode(self.store, record_path(number), Commit)
 
     def locate(self, file: LakeFile) -> str:
         """The absolute path or URL from which another program reads the file."""
@@ -137,6 +150,12 @@ class Lake:
             if won:
                 return change
 
+    def require_safe_store(self) -> None:
+        """Checked before the first commit, since a lake may have been copied to this store."""
+        if not self._store_is_checked:
+            _require_conditional_writes(self.store)
+            self._store_is_checked = True
+
     def _apply(self, commit: Commit) -> None:
         self.last_removal |= dict.fromkeys(self.state.shrunk_by(commit), commit.number)
         self.state.apply(commit)
@@ -156,6 +175,7 @@ class Lake:
     def _attempt(self, change: Change) -> tuple[Change, bool]:
         if not change:
             return change, True
+        self.require_safe_store()
         self._finish()
         commit = Commit(
             format=FORMAT_VERSION,
@@ -242,12 +262,21 @@ def _found(store: Store) -> None:
         store.create(MARKER, msgspec.json.encode(LakeMarker(FORMAT_VERSION)))
     except (FileExistsError, NotADirectoryError):
         raise PlymillError(f"{store.location} is not a folder. Give --lake a folder.") from None
-    if store.create(MARKER, b""):
+    try:
+        _require_conditional_writes(store)
+    except UnsafeStoreError:
         store.delete(MARKER)
-        raise PlymillError(
-            f"The store at {store.location} ignores conditional writes, which commits need. "
-            "Upgrade it, or put the lake elsewhere."
-        )
+        raise
+
+
+def _require_conditional_writes(store: Store) -> None:
+    # With the same bytes, so that no harm is done if the store does write them.
+    with contextlib.suppress(PermissionError):  # a commit names the folders that it needs
+        if store.create(MARKER, store.read(MARKER)):
+            raise UnsafeStoreError(
+                f"The store at {store.location} ignores conditional writes, which commits need. "
+                "Upgrade it, or put the lake elsewhere."
+            )
 
 
 def _decode(store: Store, path: str, kind: type[Record]) -> Record:

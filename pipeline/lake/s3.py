@@ -3,16 +3,18 @@
 import contextlib
 import datetime
 import errno
-import time
-from collections.abc import Iterator
-from typing import Any
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any, BinaryIO, TypeVar
 
 from plymill.base.errors import PlymillError, UsageError
+from plymill.base.retry import OutageError, Patience
 
 try:
     import boto3
     import botocore.config
     import botocore.exceptions
+    import botocore.parsers
     import fsspec
 except ImportError as error:
     raise PlymillError(
@@ -21,16 +23,32 @@ except ImportError as error:
 
 _MISSING = {"NoSuchKey", "404"}
 _EPOCH = datetime.datetime.fromtimestamp(0, datetime.UTC)
-_CURE = "Check the bucket's name, AWS_ENDPOINT_URL and the AWS credentials."
+# 409: another conditional write of this key is under way.
+_PASSING_STATUSES = (408, 409, 429, 500, 502, 503, 504)
+_NETWORK_ERRORS = (
+    botocore.exceptions.ConnectionError,
+    botocore.exceptions.HTTPClientError,
+    botocore.exceptions.IncompleteReadError,
+    botocore.exceptions.FlexibleChecksumError,
+    botocore.exceptions.CredentialRetrievalError,
+    botocore.parsers.ResponseParserError,
+)
+_DENIED = (
+    "S3 denied access. plymill needs s3:GetObject, s3:PutObject, s3:DeleteObject and "
+    "s3:ListBucket; without the last, S3 also denies access to a key that is only missing"
+)
+
+Result = TypeVar("Result")
 
 
 def s3_client() -> Any:
     """A client set up by the usual AWS variables and files, `AWS_ENDPOINT_URL` among them."""
-    patience = botocore.config.Config(
-        retries={"mode": "standard", "total_max_attempts": 5}, connect_timeout=10
+    # botocore's own retries would not cover reading a body, and cannot be interrupted.
+    config = botocore.config.Config(
+        retries={"total_max_attempts": 1}, connect_timeout=10, read_timeout=30
     )
     try:
-        return boto3.Session().client("s3", config=patience)
+        return boto3.Session().client("s3", config=config)
     except botocore.exceptions.BotoCoreError as error:
         raise UsageError(
             f"The AWS settings are wrong: {str(error).rstrip('.')}. "
@@ -55,59 +73,84 @@ def split_url(url: str) -> tuple[str, str]:
 
 @contextlib.contextmanager
 def explained(url: str) -> Iterator[None]:
-    """Turn boto's errors into FileNotFoundError, PermissionError or a message with a cure."""
+    """Turn boto's errors into ours. Their own text may quote a login in AWS_ENDPOINT_URL."""
     try:
         yield
     except botocore.exceptions.ClientError as error:
-        code = error.response["Error"].get("Code")
+        code, status = error.response["Error"].get("Code"), _status(error)
         if code in _MISSING:
             raise FileNotFoundError(errno.ENOENT, "No such object", url) from error
         if code in ("AccessDenied", "403"):
-            raise PermissionError(errno.EACCES, "S3 denied access", url) from error
-        raise PlymillError(f"S3 answered {code} for {url}. {_CURE}") from error
+            raise PermissionError(errno.EACCES, _DENIED, url) from error
+        if status in _PASSING_STATUSES or code == "RequestTimeout":
+            raise OutageError(f"S3 is busy or down: it answered {code} for {url}.") from error
+        raise PlymillError(
+            f"S3 answered {code} for {url}. "
+            "Check the bucket's name, AWS_ENDPOINT_URL and the AWS credentials."
+        ) from error
+    except _NETWORK_ERRORS as error:
+        raise OutageError(
+            f"Cannot reach {url} ({type(error).__name__}). Check the network and AWS_ENDPOINT_URL."
+        ) from error
     except botocore.exceptions.BotoCoreError as error:
-        raise PlymillError(f"Cannot reach {url}: {error}. {_CURE}") from error
+        raise PlymillError(f"Cannot use {url}: {error}. Check the AWS settings.") from error
+
+
+def open_object(url: str, span: str | None) -> tuple[BinaryIO, dict[str, str]]:
+    """One attempt to read an object, or an HTTP range of it. Returns its body and headers."""
+    bucket, key = split_url(url)
+    client = s3_client()
+    with explained(url):
+        try:
+            reply = client.get_object(Bucket=bucket, Key=key, **{"Range": span} if span else {})
+        except botocore.exceptions.ClientError as error:
+            if _status(error) != 416:  # an empty object has no range
+                raise
+            reply = client.get_object(Bucket=bucket, Key=key)
+    return reply["Body"], reply["ResponseMetadata"]["HTTPHeaders"]
+
+
+def _status(error: Any) -> int:
+    return int(error.response["ResponseMetadata"]["HTTPStatusCode"])
 
 
 class S3Store:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, patience: Patience) -> None:
         self._bucket, prefix = split_url(url)
         self._prefix = f"{prefix.strip('/')}/".lstrip("/")
         self.location = self.locate("").rstrip("/")
         self._client = s3_client()
+        self._patience = patience
 
     def read(self, path: str, span: range | None = None) -> bytes:
         extent = {} if span is None else {"Range": f"bytes={span.start}-{span.stop - 1}"}
-        with explained(self.locate(path)):
-            content: bytes = self._client.get_object(**self._at(path), **extent)["Body"].read()
+        get = functools.partial(self._client.get_object, **self._at(path), **extent)
+        content: bytes = self._request(path, lambda: get()["Body"].read())
         return content
 
     def write(self, path: str, content: bytes, *, durable: bool = True) -> None:
-        with explained(self.locate(path)):
-            self._client.put_object(**self._at(path), Body=content)
+        self._request(path, lambda: self._client.put_object(**self._at(path), Body=content))
 
     def create(self, path: str, content: bytes) -> bool:
-        with explained(self.locate(path)):
-            while True:
-                try:
-                    self._client.put_object(**self._at(path), Body=content, IfNoneMatch="*")
-                    return True
-                except botocore.exceptions.ClientError as error:
-                    status = error.response["ResponseMetadata"]["HTTPStatusCode"]
-                    if status == 412:
-                        return False
-                    if status != 409:  # 409: another write of this key is still under way
-                        raise
-                time.sleep(0.1)
+        def put_if_absent() -> bool:
+            try:
+                self._client.put_object(**self._at(path), Body=content, IfNoneMatch="*")
+            except botocore.exceptions.ClientError as error:
+                if _status(error) == 412:
+                    return False
+                raise
+            return True
+
+        return self._request(path, put_if_absent)
 
     def move(self, source: str, target: str) -> None:
-        with explained(self.locate(source)):
-            self._client.copy_object(**self._at(target), CopySource=self._at(source))
+        copy = functools.partial(self._client.copy_object, CopySource=self._at(source))
+        self._request(source, lambda: copy(**self._at(target)))
         self.delete(source)
 
     def size(self, path: str) -> int:
-        with explained(self.locate(path)):
-            return int(self._client.head_object(**self._at(path))["ContentLength"])
+        head = self._request(path, lambda: self._client.head_object(**self._at(path)))
+        return int(head["ContentLength"])
 
     def exists(self, path: str) -> bool:
         try:
@@ -117,22 +160,30 @@ class S3Store:
         return True
 
     def delete(self, path: str) -> None:
-        with contextlib.suppress(FileNotFoundError), explained(self.locate(path)):
-            self._client.delete_object(**self._at(path))
+        with contextlib.suppress(FileNotFoundError):
+            self._request(path, lambda: self._client.delete_object(**self._at(path)))
 
     def delete_folder(self, folder: str) -> None:
         for path in self.walk(folder):
             self.delete(path)
 
     def walk(self, folder: str, after: str = "") -> list[str]:
+        return sorted(self.etags(folder, after))
+
+    def etags(self, folder: str, after: str = "") -> dict[str, str]:
+        """The ETag of each file that `walk` finds."""
         prefix = self._prefix + (f"{folder}/" if folder else "")
         start = {"StartAfter": self._prefix + after} if after else {}
-        with explained(self.locate(folder)):
-            pages = self._client.get_paginator("list_objects_v2").paginate(
-                Bucket=self._bucket, Prefix=prefix, **start
-            )
-            keys = [item["Key"] for page in pages for item in page.get("Contents", [])]
-        return sorted(key.removeprefix(self._prefix) for key in keys if not key.endswith("/"))
+        lister = self._client.get_paginator("list_objects_v2")
+        pages = self._request(
+            folder, lambda: list(lister.paginate(Bucket=self._bucket, Prefix=prefix, **start))
+        )
+        return {
+            item["Key"].removeprefix(self._prefix): item["ETag"]
+            for page in pages
+            for item in page.get("Contents", [])
+            if not item["Key"].endswith("/")
+        }
 
     def require_writable(self, path: str) -> None:
         """A bucket has no folders, and tells its policy only by refusing a write."""
@@ -142,6 +193,13 @@ class S3Store:
 
     def filesystem(self) -> Any:
         return _ReadOnlyFileSystem(self)
+
+    def _request(self, path: str, send: Callable[[], Result]) -> Result:
+        def attempt() -> Result:
+            with explained(self.locate(path)):
+                return send()
+
+        return self._patience.call("S3", attempt)
 
     def _at(self, path: str) -> dict[str, str]:
         return {"Bucket": self._bucket, "Key": self._prefix + path}

@@ -21,6 +21,7 @@ import psutil
 import pyarrow as pa
 
 from plymill.base.errors import PlymillError
+from plymill.base.retry import OutageError
 from plymill.pipeline.lake import parquet
 from plymill.pipeline.lake.change import new_name
 from plymill.pipeline.lake.store import Store
@@ -112,10 +113,10 @@ class Desk:
         paths = self.store.walk(f"{self._folder}/results")
         return [Path(path).stem for path in paths if path.endswith(".zip")]
 
-    def renew_lease(self, progress: Progress) -> None:
+    def renew_lease(self, progress: Progress, night_began: datetime.datetime | None = None) -> None:
         process = psutil.Process()
         now = datetime.datetime.now(datetime.UTC)
-        lease = Lease(_host(), process.pid, process.create_time(), now, progress)
+        lease = Lease(_host(), process.pid, process.create_time(), now, progress, night_began)
         self.store.write(self._lease_path, msgspec.json.encode(lease), durable=False)
 
     def lease(self) -> Lease | None:
@@ -155,14 +156,18 @@ class Desk:
 class Tenancy:
     """A new desk, whose lease a thread renews for as long as the `with` block lasts."""
 
-    def __init__(self, store: Store, progress: Progress) -> None:
+    def __init__(
+        self, store: Store, progress: Progress, night_began: datetime.datetime | None = None
+    ) -> None:
+        self._night_began = night_began
         self.desk = Desk(store, new_name())
         self.progress = progress  # whatever is assigned here goes into the next renewal
+        self.outage: OutageError | None = None  # set once the store has been away for too long
         self._ended = threading.Event()
         self._thread = threading.Thread(target=self._renew, name="lease", daemon=True)
 
     def __enter__(self) -> Self:
-        self.desk.renew_lease(self.progress)
+        self.desk.renew_lease(self.progress, self._night_began)
         self._thread.start()
         return self
 
@@ -175,7 +180,10 @@ class Tenancy:
     def _renew(self) -> None:
         while not self._ended.wait(LEASE_RENEWAL_SECONDS):
             with contextlib.suppress(OSError, PlymillError):  # the work itself will report it
-                self.desk.renew_lease(self.progress)
+                try:
+                    self.desk.renew_lease(self.progress, self._night_began)
+                except OutageError as error:
+                    self.outage = error
 
 
 def is_live(lease: Lease) -> bool:

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any, Protocol
 
 from plymill.base.errors import PlymillError, UsageError
-from plymill.base.plaintext import without_secrets
+from plymill.base.plaintext import shown_url
+from plymill.base.retry import Patience
 from plymill.base.userpath import user_path
 
 Location = str | os.PathLike[str]
@@ -52,15 +53,15 @@ class Store(Protocol):
         """The fsspec filesystem that DuckDB needs for `locate`'s answers, if any."""
 
 
-def open_store(location: Location) -> Store:
+def open_store(location: Location, patience: Patience | None = None) -> Store:
     text = os.fspath(location)
     if text.startswith("s3://"):
         from plymill.pipeline.lake.s3 import S3Store
 
-        return S3Store(text)
+        return S3Store(text, patience or Patience())
     if "://" in text or not text:
         raise UsageError(
-            f"'{without_secrets(text)}' cannot be a lake. Name a folder or s3://bucket/prefix."
+            f"'{shown_url(text)}' cannot be a lake. Name a folder or s3://bucket/prefix."
         )
     return FolderStore(user_path(text))
 

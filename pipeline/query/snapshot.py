@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from plymill.base.errors import PlymillError
 from plymill.pipeline.lake import parquet
 from plymill.pipeline.lake.change import Change
-from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.lake.lake import Lake, UnsafeStoreError
 from plymill.pipeline.lake.parts import PART_PLIES
 from plymill.pipeline.lake.state import LakeState, Part
 from plymill.pipeline.query.derived import Derivation
@@ -91,7 +91,8 @@ class Snapshot:
         return self.lake.consistently(both)
 
     def _narrow_to(self, run: Run) -> None:
-        scopes = {"run_games": {run.id}, "rejects": {dump.id for dump in run.dumps}}
+        dumps = {*(dump.id for dump in run.dumps), *run.earlier_dumps}
+        scopes = {"run_games": {run.id}, "rejects": dumps}
         self._files = [f for f in self._files if f.scope in scopes.get(f.table, {f.scope})]
         months = {file.month for file in self._files if file.table == "run_games"}
         self.parts = [part for part in self.parts if part.games.month in months]
@@ -115,8 +116,8 @@ class Snapshot:
             try:
                 self.lake.commit(functools.partial(_addition, layer, derived))
                 return
-            except OSError as error:
-                if error.errno not in _UNWRITABLE:
+            except (OSError, UnsafeStoreError) as error:
+                if isinstance(error, OSError) and error.errno not in _UNWRITABLE:
                     raise
                 _log.info("Cannot write to the lake, so derived rows last for this connection.")
                 self._scratch = tempfile.TemporaryDirectory(prefix="plymill-")

@@ -10,7 +10,8 @@ import msgspec
 
 from plymill.api.engines import install_advice
 from plymill.base.errors import PlymillError
-from plymill.base.plaintext import without_secrets
+from plymill.base.plaintext import shown_url
+from plymill.base.retry import Patience
 from plymill.pipeline.lake.change import new_name
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.store import open_store
@@ -42,9 +43,9 @@ def examine(engine: str | None, lake: str | None, broker: str | None) -> list[Fi
     for subject, check in checks.items():
         try:
             for level, message in check():
-                findings.append(Finding(subject, level, without_secrets(message)))
+                findings.append(Finding(subject, level, message))
         except (PlymillError, OSError) as error:
-            findings.append(Finding(subject, "problem", without_secrets(str(error))))
+            findings.append(Finding(subject, "problem", str(error)))
     return findings
 
 
@@ -72,13 +73,14 @@ def _lake(location: str | None) -> Findings:
         yield "note", "Not checked. Name one with --lake."
         return
     store = open_store(location)
-    if lake := Lake.find(location):
+    if lake := Lake.find(location, Patience(seconds=2)):
         games = sum(file.rows for file in lake.state.files_of("games"))
         yield "ok", f"{store.location}: format {lake.state.format}, {games:,} games."
         probe = f"staging/doctor-{new_name()}"
-        store.create(probe, b"")
-        store.delete(probe)
-        yield "ok", "It can be written."
+        lake.store.create(probe, b"")
+        lake.store.delete(probe)
+        lake.require_safe_store()
+        yield "ok", "It can be written, and conditional writes work."
     else:
         yield "note", f"There is none at {store.location} yet; `plymill grade` makes it."
     if "://" not in store.location:
@@ -96,7 +98,7 @@ def _broker(url: str | None) -> Findings:
         return
     check_broker(url)
     workers = live_workers(url)
-    yield "ok", f"{url} answers."
+    yield "ok", f"{shown_url(url)} answers."
     if not workers:
         yield "note", "No worker is up. Start `plymill worker` on each host."
     for worker in workers:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from plymill.base.errors import PlymillError, UsageError
+from plymill.base.retry import RUN_PATIENCE_SECONDS
 from plymill.pipeline.coordinator.executor import Executor, OpenExecutor
 from plymill.pipeline.lake.staging import Desk
 from plymill.schemas.analysis import EngineIdentity
@@ -14,8 +15,6 @@ from plymill.schemas.tasks import Needs
 from plymill.workers.engine.discovery import EngineNotFoundError, find_engine, find_engines
 from plymill.workers.executors.local import LocalExecutor
 from plymill.workers.host import HostSettings, core_count
-
-DEFAULT_PATIENCE_SECONDS = 600.0
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +27,7 @@ class Execution:
     jobs: int | None = None
     broker: str | None = None
     shard_games: int | None = None
-    patience: float = DEFAULT_PATIENCE_SECONDS  # for a fit worker, or for the broker's return
+    patience: float = RUN_PATIENCE_SECONDS  # for a fit worker, or for a server to come back
     maia_weights: str | None = None  # their folder on this host
 
     def __post_init__(self) -> None:

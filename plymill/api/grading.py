@@ -8,11 +8,12 @@ from typing import Any, Literal, Unpack, overload
 
 from plymill.api.analysis_choice import AnalysisChoice
 from plymill.api.choices import checked, make_selection
-from plymill.api.execution import DEFAULT_PATIENCE_SECONDS, Execution
+from plymill.api.execution import Execution
 from plymill.api.keywords import GradeKeywords
 from plymill.api.layering import LayerChoice
 from plymill.api.stopping import stop_on_signals
 from plymill.base.errors import IncompleteError, StoppedError, UsageError
+from plymill.base.retry import RUN_PATIENCE_SECONDS, Patience
 from plymill.pipeline.coordinator.estimate import estimate_run
 from plymill.pipeline.coordinator.grading import grade_run
 from plymill.pipeline.coordinator.request import Request
@@ -72,7 +73,7 @@ def grade(
     jobs: int | None = None,
     broker: str | None = None,
     shard_games: int | None = None,
-    patience: float = DEFAULT_PATIENCE_SECONDS,
+    patience: float = RUN_PATIENCE_SECONDS,
     dry_run: bool = False,
     _on_progress: Callable[[Progress], None] = lambda _: None,
     **filters: Any,
@@ -114,15 +115,17 @@ def grade(
         raise UsageError(
             "The list of dumps is empty. Name a dump, or pass None to add layers to a whole lake."
         )
-    found = find_dumps(sources, checksum)
+    retries = Patience(patience)
+    found = find_dumps(sources, checksum, retries)
     execution.check_broker()
     # A mistake in the arguments must not leave an empty lake behind.
-    existing = Lake.find(lake)
+    existing = Lake.find(lake, retries)
     state = existing.state if existing else LakeState()
     chosen = choice.resolve(
         execution, state, lambda each: Request(tuple(found), selection, each).run_id in state.runs
     )
     request = Request(tuple(found), selection, chosen, rescan)
+    request.check_finished_dumps(state, reread=True)
     executor = execution.executor(Needs(chosen.engine))
     plan = layers.plan(chosen, execution, state)
 
@@ -130,8 +133,8 @@ def grade(
         if layers:
             log.info("The estimate leaves out the search of the errors.")
         return _settled(estimate_run(existing, request, executor, _on_progress))
-    with stop_on_signals() as should_stop:
-        opened = existing or Lake.open(lake, create=True)
+    with stop_on_signals(retries) as should_stop:
+        opened = existing or Lake.open(lake, create=True, patience=retries)
         summary = grade_run(
             opened,
             request,
@@ -155,11 +158,12 @@ def _add_layers(
     from plymill.api.querying import resolve_analysis  # grading alone has no use for the views
 
     execution.check_broker()
-    opened = Lake.open(lake)
+    retries = Patience(execution.patience)
+    opened = Lake.open(lake, patience=retries)
     # `--preset quick` and the like only say which of the lake's analyses is meant.
     name = resolve_analysis(lake, choice.analysis or choice.label)
     plan = layers.plan(choice.agreeing(opened.state.analyses[name]), execution, opened.state)
-    with stop_on_signals() as should_stop:
+    with stop_on_signals(retries) as should_stop:
         return plan.add(
             opened, LayersSummary(name, opened.store.location), should_stop, on_progress
         )

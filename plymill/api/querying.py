@@ -27,6 +27,8 @@ _log = logging.getLogger(__name__)
 
 _STREAM_ROWS = 50_000
 _RAISED_IN_PYTHON = re.compile(r"while executing the UDF: (\w+): ?(.*)")
+# DuckDB passes on an error of the S3 file system as the text of its traceback.
+_RAISED_IN_A_READ = re.compile(r"^(?:plymill[\w.]+|PermissionError): (?:\[Errno \d+\] )?(.*)", re.M)
 _UNQUOTED_METHOD = re.compile(rf'Referenced column "({"|".join(BUILT_IN_NAMES)})"')
 
 
@@ -183,6 +185,8 @@ def _explained(error: Exception) -> BaseException:
     if raised := _RAISED_IN_PYTHON.search(message):
         kinds = {"UsageError": UsageError, "KeyboardInterrupt": KeyboardInterrupt}
         return kinds.get(raised[1], PlymillError)(raised[2])
+    if "Traceback" in message and (causes := _RAISED_IN_A_READ.findall(message)):
+        return PlymillError(causes[-1])
     if unquoted := _UNQUOTED_METHOD.search(message):
         return PlymillError(f"{message}\nA method's name goes in single quotes: '{unquoted[1]}'.")
     if isinstance(error, duckdb.InterruptException):

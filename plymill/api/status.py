@@ -3,15 +3,18 @@
 import msgspec
 
 from plymill.base.errors import PlymillError, UsageError
+from plymill.base.retry import Patience
 from plymill.pipeline.care.status import LakeStatus, WorkerStatus, lake_status
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.store import Location
 from plymill.workers.executors.cluster.broker import live_workers
 
 
-def cluster_status(lake: Location, broker: str | None) -> LakeStatus:
+def cluster_status(
+    lake: Location, broker: str | None, patience: Patience | None = None
+) -> LakeStatus:
     """A broker that is down is part of the status, not a reason to give none."""
-    status = lake_status(Lake.open(lake))
+    status = lake_status(Lake.open(lake, patience=patience))
     if not broker:
         return status
     try:

@@ -6,6 +6,8 @@ import threading
 from collections.abc import Iterator
 from types import FrameType
 
+from plymill.base.retry import Patience
+
 
 class StopRequest:
     def __init__(self) -> None:
@@ -16,9 +18,11 @@ class StopRequest:
 
 
 @contextlib.contextmanager
-def stop_on_signals() -> Iterator[StopRequest]:
+def stop_on_signals(retries: Patience | None = None) -> Iterator[StopRequest]:
     """The first signal asks to stop; a second interrupts at once, which is safe but less tidy."""
     request = StopRequest()
+    if retries:
+        retries.should_stop = request
 
     def handle(_number: int, _frame: FrameType | None) -> None:
         if request.made:

@@ -4,8 +4,6 @@ import re
 
 # Control characters, lone surrogates, and the marks that reorder text on a screen.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-_CREDENTIALS = re.compile(r"(?<=://)[^\s]*@")
-_QUERY = re.compile(r"(://[^\s?]*)\?[^\s]*")
 
 
 def printable(text: str) -> str:
@@ -20,6 +18,16 @@ def printable_json(document: str) -> str:
     )
 
 
-def without_secrets(text: str) -> str:
-    """`text` with the credentials and query string of every URL hidden."""
-    return _QUERY.sub(r"\1?***", _CREDENTIALS.sub("***@", text))
+def shown_url(location: str) -> str:
+    """One URL without its login and query string, for a message. A path is left as it is.
+
+    It is split by hand, because a password that is not percent-encoded misleads `urlsplit`.
+    """
+    scheme, separator, rest = location.partition("://")
+    if not separator:
+        return printable(location)
+    login, at, address = rest.rpartition("@")
+    if "?" in login:  # either the password holds a `?` or the query holds an `@`
+        return f"{printable(scheme)}://***"
+    address, query, _ = address.partition("?")
+    return printable(f"{scheme}://{'***@' * bool(at)}{address}{'?***' * bool(query)}")

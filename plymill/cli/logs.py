@@ -1,4 +1,4 @@
-"""Logs on standard error, as text or JSON lines, with secrets and terminal escapes removed."""
+"""Logs on standard error, as text or JSON lines, with terminal escapes removed."""
 
 import datetime
 import json
@@ -7,14 +7,14 @@ import sys
 
 import click
 
-from plymill.base.plaintext import printable, without_secrets
+from plymill.base.plaintext import printable
 
 _log = logging.getLogger("plymill")
 
 
 class _TextFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
-        text = "\n".join(map(printable, without_secrets(super().format(record)).splitlines()))
+        text = "\n".join(map(printable, super().format(record).splitlines()))
         if record.levelno >= logging.WARNING:
             text = f"{record.levelname.capitalize()}: {text}"
         if sys.stderr.isatty() or getattr(record, "final", False):
@@ -30,7 +30,7 @@ class _JsonFormatter(logging.Formatter):
                 "time": time.isoformat(timespec="milliseconds"),
                 "level": record.levelname.lower(),
                 "logger": record.name,
-                "message": without_secrets(super().format(record)),
+                "message": super().format(record),
                 **getattr(record, "fields", {}),
             }
         )

@@ -133,5 +133,5 @@ patience = option(
     "--patience",
     type=click.FloatRange(min=0),
     metavar="SECONDS",
-    help="How long to wait for a fit worker or for the broker's return. Default: 600.",
+    help="How long to wait for a worker, Redis, S3 or a web server. Default: 600.",
 )

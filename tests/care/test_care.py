@@ -20,8 +20,8 @@ from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.staging import Desk, Tenancy
 from plymill.schemas.records import Tally
 from plymill.schemas.tasks import Progress
-from tests.dumps import contents, dump, game, globbed
-from tests.inline import grade_embedded
+from tests.harness.dumps import contents, dump, game, globbed
+from tests.harness.inline import grade_embedded
 
 
 @pytest.fixture(scope="module")

@@ -16,8 +16,8 @@ from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.analysis import EMBEDDED, EngineIdentity
 from plymill.schemas.selection import Filters
 from plymill.workers.passes.presets import Search
-from tests.dumps import dump, game, globbed, movetext
-from tests.inline import grade_embedded
+from tests.harness.dumps import dump, game, globbed, movetext
+from tests.harness.inline import grade_embedded
 
 ENGINE = EngineIdentity("Stockfish 1", None, "0")
 QUICK, UNIFORM = Search(preset="quick").analysis(ENGINE), Search(nodes=10).analysis(ENGINE)

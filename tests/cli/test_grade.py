@@ -12,7 +12,7 @@ import pytest
 
 import plymill
 from tests.conftest import PLYMILL, SAMPLE
-from tests.dumps import contents, dump, game, staged
+from tests.harness.dumps import contents, dump, game, staged
 
 SEARCH = ("--nodes", 2000)
 

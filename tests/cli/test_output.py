@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from plymill.base.plaintext import without_secrets
+from plymill.base.plaintext import shown_url
 from plymill.cli.output import destination, format_table, write_json, write_rows
 from tests.conftest import PLYMILL
 
@@ -95,9 +95,17 @@ def test_a_link_to_standard_output_appends_as_the_shell_asked(tmp_path):
     assert (tmp_path / "log").read_text().startswith("earlier\nmethod ")
 
 
-def test_passwords_and_tokens_in_urls_are_hidden():
-    text = "at redis://:p@ss@host:1/0 and https://host/a.zst?token=abc."
-    assert without_secrets(text) == "at redis://***@host:1/0 and https://host/a.zst?***"
+@pytest.mark.parametrize(
+    ("url", "shown"),
+    [
+        ("redis://:p@s s@host:1/0", "redis://***@host:1/0"),
+        ("https://host/a.zst?token=a b", "https://host/a.zst?***"),
+        ("https://host/a.zst?mail=ann@token", "https://***"),
+        ("a folder/what?@", "a folder/what?@"),
+    ],
+)
+def test_passwords_and_tokens_in_urls_are_hidden(url, shown):
+    assert shown_url(url) == shown
 
 
 def test_json_carries_a_terminals_controls_only_as_escapes(capfdbinary):

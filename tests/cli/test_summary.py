@@ -3,8 +3,8 @@ import pytest
 from plymill import RunEstimate
 from plymill.cli.summary import closing_words
 from plymill.schemas.selection import Selection
-from tests.dumps import dump, game, movetext
-from tests.inline import grade_embedded
+from tests.harness.dumps import dump, game, movetext
+from tests.harness.inline import grade_embedded
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 import pytest
 
-from ops.loopback import rows_of
 from tests.cluster.runs import GAMES, RUN, Stall
-from tests.servers import cluster  # noqa: F401
+from tests.harness.loopback import rows_of
+from tests.harness.servers import cluster  # noqa: F401
 
 
 @pytest.fixture(scope="session")

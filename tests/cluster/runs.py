@@ -7,9 +7,9 @@ import signal
 
 import psutil
 
-from ops.loopback import rows_of, wait_until
 from tests.conftest import SAMPLE
-from tests.scripted_engine import commands_to, faults_of, faulty_engine
+from tests.harness.loopback import rows_of, wait_until
+from tests.harness.scripted_engine import commands_to, faults_of, faulty_engine
 
 GAMES = 6
 RUN = ("grade", SAMPLE, "--limit", GAMES, "--nodes", 300, "--json")

@@ -8,12 +8,12 @@ import subprocess
 import kombu
 import pytest
 
-from ops.loopback import free_port, wait_until
 from plymill import PlymillError, UsageError
 from plymill.workers.executors.cluster.address import Address
 from plymill.workers.executors.cluster.app import App, queue_named
 from plymill.workers.executors.cluster.broker import check_broker, live_workers
 from tests.cluster.runs import RUN, assert_undisturbed, grade, tasks_started
+from tests.harness.loopback import free_port, wait_until
 
 PASSWORD, IN_URL = "s3cret;/@ +", "s3cret;%2F%40%20+"
 

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from ops.loopback import wait_until
 from plymill.workers.executors.cluster.broker import live_workers
 from tests.cluster.runs import assert_undisturbed, finish, grade, tasks_started
+from tests.harness.loopback import wait_until
 
 
 def restart(cluster, run):

@@ -6,8 +6,8 @@ import subprocess
 
 import pytest
 
-from ops.loopback import is_alive
 from tests.cluster.runs import GAMES, Stall, assert_undisturbed, finish, grade
+from tests.harness.loopback import is_alive
 
 
 def test_killed_coordinators_staged_shards_are_not_searched_again(cluster, stall, clean_rows):

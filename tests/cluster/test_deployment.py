@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from ops.loopback import rows_of
+from tests.harness.loopback import rows_of
 
 ROOT = Path(__file__).parents[2]
 COMPOSE = ROOT / "docker-compose.yml"

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from ops.loopback import is_alive, wait_until
 from plymill.workers.executors.cluster.broker import live_workers
 from tests.cluster.runs import assert_undisturbed, finish, grade, tasks_started
 from tests.conftest import SAMPLE
-from tests.scripted_engine import commands_to, other_engine
+from tests.harness.loopback import is_alive, wait_until
+from tests.harness.scripted_engine import commands_to, other_engine
 
 
 def patched(statement):

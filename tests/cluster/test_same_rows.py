@@ -5,8 +5,8 @@ import struct
 import pyarrow as pa
 import pytest
 
-from ops.loopback import rows_of
 from tests.cluster.runs import assert_undisturbed, finish, grade, tasks_started
+from tests.harness.loopback import rows_of
 
 FRAMES = 6
 

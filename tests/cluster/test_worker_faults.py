@@ -3,7 +3,6 @@
 import json
 import signal
 
-from ops.loopback import is_alive, rows_of, send, wait_until
 from tests.cluster.runs import (
     FOURTH_GAME,
     GAMES,
@@ -13,7 +12,8 @@ from tests.cluster.runs import (
     grade,
     tasks_started,
 )
-from tests.scripted_engine import faulty_engine
+from tests.harness.loopback import is_alive, rows_of, send, wait_until
+from tests.harness.scripted_engine import faulty_engine
 
 
 def test_killed_engine_costs_no_attempt_and_is_logged_as_json(cluster, stall, clean_rows):

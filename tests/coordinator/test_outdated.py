@@ -4,6 +4,7 @@ import os
 import threading
 
 import pytest
+from msgspec.structs import replace
 
 import plymill
 from plymill.base.errors import PlymillError
@@ -18,8 +19,8 @@ from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.schemas.analysis import EMBEDDED
 from plymill.schemas.selection import Selection
-from tests.dumps import dump, game, globbed
-from tests.inline import InlineExecutor, grade_embedded
+from tests.harness.dumps import dump, game, globbed
+from tests.harness.inline import InlineExecutor, grade_embedded
 
 ALL = [(f"g{number:07}",) for number in range(20)]
 
@@ -127,3 +128,36 @@ def test_a_rescan_heals_a_run_whose_bookmarks_are_wrong(tmp_path, lake):
     assert plymill.grade(games, lake, evals="embedded", rescan=True, jobs=1).graded == 5
     assert globbed(lake, "games", "game_id") == ALL
     assert verify(Lake.open(lake)).problems == ()
+
+
+def as_the_first_release_wrote_it(run, **changes):
+    dumps = tuple(replace(each, began_at=None, **changes) for each in run.dumps)
+    return Change(runs=[replace(run, dumps=dumps)])
+
+
+def test_verify_finds_an_old_run_that_kept_its_bookmarks_after_a_drop(tmp_path, lake):
+    games = dump(tmp_path / "a.pgn", range(20))
+    grade_embedded(games, lake)
+    grade_embedded(games, lake, min_rating=1)
+    opened = Lake.open(lake)
+    stale = list(opened.state.runs.values())[1]
+    removal.drop_analysis(opened, "embedded")
+    grade_embedded(dump(tmp_path / "b.pgn", [50]), lake)
+    opened.commit(lambda _: as_the_first_release_wrote_it(stale))
+    [problem] = verify(opened).problems
+    assert f"Run {stale.id} counted 20 games and lists 0" in problem
+    plymill.grade(games, lake, evals="embedded", min_rating=1, rescan=True, jobs=1)
+    assert verify(Lake.open(lake)).problems == ()
+
+
+def test_verify_finds_an_old_run_that_read_another_file(tmp_path, lake):
+    games = dump(tmp_path / "a.pgn", [1, 2, 2])
+    first = grade_embedded(games, lake).run
+    grade_embedded(games, lake, min_rating=1)
+    opened = Lake.open(lake)
+    opened.commit(lambda state: as_the_first_release_wrote_it(state.runs[first]))
+    assert verify(opened).problems == ()  # a dump may hold a game twice
+    shorter = {"bookmark": scan.Bookmark(7)}
+    opened.commit(lambda state: as_the_first_release_wrote_it(state.runs[first], **shorter))
+    [problem] = verify(opened).problems
+    assert "disagree on the length of a.pgn" in problem

@@ -1,4 +1,6 @@
+import functools
 import gzip
+import hashlib
 
 import pytest
 
@@ -6,8 +8,8 @@ import plymill
 from plymill.pipeline.coordinator import request, settled
 from plymill.pipeline.coordinator.executor import Outcome, Report
 from plymill.pipeline.lake.lake import Lake
-from tests.dumps import contents, dump, game, globbed, movetext, staged
-from tests.inline import grade_embedded, shard_ids
+from tests.harness.dumps import contents, dump, game, globbed, movetext, staged
+from tests.harness.inline import grade_embedded, shard_ids
 
 ILLEGAL = "1. e4 { [%eval 0.2] } e5 2. Ke3"
 
@@ -288,3 +290,26 @@ def test_a_damaged_dump_is_reported_and_the_others_are_still_graded(tmp_path, la
         assert summary.state == "incomplete"
         assert "HTML" in summary.problems[0]
     assert globbed(lake, "games", "game_id") == [("g0000001",)]
+
+
+@pytest.mark.parametrize("verified_at_first", [True, False])
+def test_a_wrong_checksum_fails_a_run_that_is_complete(tmp_path, lake, verified_at_first):
+    games = dump(tmp_path / "a.pgn", [1])
+    right = hashlib.sha256(games.read_bytes()).hexdigest()
+    grade = functools.partial(plymill.grade, games, lake, evals="embedded", jobs=1)
+    grade(checksum=right if verified_at_first else None)
+    with pytest.raises(plymill.PlymillError, match="fails its checksum"):
+        grade(checksum="0" * 64)
+    assert grade(checksum=right).already_in_lake == 1
+
+
+@pytest.mark.parametrize("at_the_front", [False, True])
+def test_a_bad_game_keeps_one_row_and_its_reason_as_its_dump_grows(tmp_path, lake, at_the_front):
+    games = [game(1, moves=ILLEGAL), 1]
+    for number in (2, 3, 4):
+        games.insert(0 if at_the_front else len(games), number)
+        summary = grade_embedded(dump(tmp_path / "a.pgn", games), lake)
+        assert summary.rejected_by_reason == {"illegal_move": 1}
+    assert globbed(lake, "rejects", "reason") == [("illegal_move",)]
+    with plymill.connect(lake, run=summary.run) as connection:
+        assert connection.sql("SELECT game_id FROM rejects").fetchall() == [("g0000001",)]

@@ -10,7 +10,7 @@ from plymill.workers.engine.discovery import find_engine, named_engine
 from plymill.workers.engine.identity import identify
 from plymill.workers.engine.search import Limit, Position
 from plymill.workers.engine.uci import Engine
-from tests.scripted_engine import canned_engine, other_engine
+from tests.harness.scripted_engine import canned_engine, other_engine
 
 
 def identity_of(path):

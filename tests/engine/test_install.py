@@ -17,8 +17,8 @@ from plymill.api.engines import install_advice
 from plymill.base.errors import PlymillError
 from plymill.workers.engine import builds, compiling, install
 from plymill.workers.engine.discovery import find_engine, find_engines, probed
-from tests.dumps import dump, game, globbed, movetext
-from tests.scripted_engine import canned_engine, other_engine
+from tests.harness.dumps import dump, game, globbed, movetext
+from tests.harness.scripted_engine import canned_engine, other_engine
 
 MODERN = "fpu sse4_1 popcnt avx2 bmi2"
 INTEL, ZEN_2 = "GenuineIntel\ncpu family\t: 6", "AuthenticAMD\ncpu family\t: 23"

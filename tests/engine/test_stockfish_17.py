@@ -8,7 +8,7 @@ import pytest
 from plymill.workers.engine import compiling, uci
 from plymill.workers.engine.uci import Engine
 from tests.conftest import SAMPLE
-from tests.dumps import globbed
+from tests.harness.dumps import globbed
 from tests.passes.shards import classics, rows_digest
 
 pytestmark = pytest.mark.skipif(not compiling.is_debian(), reason="it builds Debian's source")

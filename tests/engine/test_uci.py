@@ -11,7 +11,7 @@ import pytest
 from plymill.base.errors import PlymillError, UsageError
 from plymill.workers.engine.search import MATE, Limit, Line, Position, WhiteScore
 from plymill.workers.engine.uci import Engine, EngineCrashed, EngineTimedOut
-from tests.scripted_engine import canned_engine, commands_to, faults_of
+from tests.harness.scripted_engine import canned_engine, commands_to, faults_of
 
 START = Position(chess.STARTING_FEN)
 AFTER_E4 = Position(chess.STARTING_FEN, ("e2e4",))

@@ -12,6 +12,7 @@ import chess.pgn
 import pyarrow as pa
 
 from plymill.base.errors import PlymillError
+from plymill.base.retry import Patience
 from plymill.pipeline.ingest.decompress import zstd
 from plymill.pipeline.ingest.dumps import find_dumps
 from plymill.pipeline.ingest.ranges import scan_range
@@ -74,7 +75,7 @@ class Reading:
 def scan(source, selection=EVERYTHING, start=BEGINNING, limit=None, ranges=None, checksum=None):
     segments = []
     try:
-        (dump,) = find_dumps([source], checksum)
+        (dump,) = find_dumps([source], checksum, Patience(0.5))
         segments.extend(scan_dump(dump, selection, start, limit, ranges))
     except PlymillError as error:
         return Reading(segments, str(error))

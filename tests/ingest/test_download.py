@@ -1,52 +1,18 @@
 import base64
 import hashlib
-import http.server
-import threading
 
 import pytest
 
-from plymill.pipeline.ingest import remote
 from plymill.pipeline.ingest.dumps import find_dumps
 from tests.ingest.reading import month, pzstd, read, scan
 
 MONTH = month(1500)
 
 
-class Handler(http.server.BaseHTTPRequestHandler):
-    def do_GET(self):
-        server = self.server
-        server.requests.append(self.headers)
-        body = server.files.get(self.path.partition("?")[0])
-        if body is None:
-            return self.send_error(404)
-        start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if server.serves_ranges else 0
-        self.send_response(206 if start else 200)
-        if start:
-            self.send_header("Content-Range", f"bytes {start}-{len(body) - 1}/{len(body)}")
-        self.send_header("Content-Length", str(len(body) - start))
-        self.send_header("ETag", server.etag(len(server.requests)))
-        self.end_headers()
-        try:
-            self.wfile.write(body[start : server.breaks_at(start, len(server.requests))])
-        except ConnectionError:
-            return None
-
-    def log_message(self, *arguments):
-        pass
-
-
 @pytest.fixture
-def server(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setattr(remote, "RETRY_SECONDS", (0, 0))
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.files, server.requests, server.serves_ranges = {"/month.pgn": MONTH}, [], True
-        server.etag, server.breaks_at = lambda request: '"1"', lambda start, request: None
-        server.url = f"http://127.0.0.1:{server.server_port}/month.pgn"
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield server
-        server.shutdown()
+def server(web):
+    web.files["/month.pgn"] = MONTH
+    return web
 
 
 @pytest.mark.parametrize("serves_ranges", [True, False])
@@ -61,7 +27,7 @@ def test_a_broken_download_resumes(server, serves_ranges):
 def test_a_download_that_keeps_failing_is_finished_by_the_next_run(server):
     server.breaks_at = lambda start, request: 300_000
     first = scan(server.url)
-    assert "Run the same command again" in first.error
+    assert "closed early" in first.error
     server.breaks_at = lambda start, request: None
     assert first.ids + scan(server.url, start=first.segments[-1].end).ids == read(MONTH).ids
 
@@ -70,6 +36,17 @@ def test_two_versions_of_a_file_are_never_joined(server):
     server.breaks_at = lambda start, request: 70_000 * request
     server.etag = lambda request: f'"{request > 2}"'
     assert "changed while it was being read" in scan(server.url).error
+
+
+@pytest.mark.parametrize("password", ["s3cret x", "x/s3cret", "x?s3cret", "x#s3cret", "[s3cret"])
+def test_a_password_that_is_not_encoded_is_never_shown(server, password):
+    url = server.url.replace("//", f"//ann:{password}@").replace("month", "gone") + "?a=b s3cret"
+    assert "s3cret" not in scan(url).error
+
+
+def test_an_empty_file_is_named_as_such(server):
+    server.files["/month.pgn"] = b""
+    assert "is empty" in scan(server.url).error
 
 
 def test_secrets_in_an_address_reach_the_server_and_nothing_else(server):
@@ -109,4 +86,4 @@ def test_an_s3_object_is_a_dump_that_can_be_resumed(s3):
     end = first.segments[-1].end
     assert end.frame_offset > 0
     assert first.ids + scan("s3://chess/drop/month.pgn.zst", start=end).ids == read(MONTH).ids
-    assert "NoSuchKey" in scan("s3://chess/gone.pgn").error
+    assert "No such object" in scan("s3://chess/gone.pgn").error

@@ -14,7 +14,7 @@ from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.store import FolderStore
 from plymill.schemas.analysis import Analysis
-from tests.dumps import globbed, staged
+from tests.harness.dumps import globbed, staged
 
 
 def rows(*ids, day=1):
@@ -96,7 +96,7 @@ def test_the_loser_of_a_race_prepares_again_on_the_winners_state(tmp_path):
 def test_a_reader_that_cannot_write_sees_an_unfinished_commit_whole(tmp_path):
     Lake.open(tmp_path, create=True)
     with pytest.raises(Killed):
-        Lake(DyingStore(tmp_path, survives=3)).commit(adding(rows("a")))
+        Lake(DyingStore(tmp_path, survives=4)).commit(adding(rows("a")))
 
     class ReadOnly(FolderStore):
         def move(self, source, target):

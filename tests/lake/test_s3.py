@@ -3,10 +3,11 @@ import json
 import pytest
 
 import plymill
+from plymill.base.retry import Patience
+from plymill.nightly.sources import Source
 from plymill.pipeline.ingest.dumps import find_dumps
-from plymill.pipeline.lake.s3 import S3Store
-from plymill.pipeline.nightly.sources import Source
-from tests.dumps import dump, game
+from plymill.pipeline.lake.store import open_store
+from tests.harness.dumps import dump, game
 
 TABLES = ("games", "plies", "run_games", "rejects", "player_games")
 
@@ -17,7 +18,7 @@ def everything(lake):
 
 
 def test_create_lets_only_the_first_writer_win(s3):
-    store = S3Store("s3://chess/race")
+    store = open_store("s3://chess/race")
     assert [store.create("x", b"first"), store.create("x", b"second")] == [True, False]
     assert store.read("x") == b"first"
 
@@ -36,10 +37,10 @@ def test_the_main_flow_gives_the_same_rows_as_a_folder(s3, cli, stockfish, tmp_p
     assert compacted["files_after"] < compacted["files_before"]
     assert "no problems" in cli("verify", "--lake", remote).stdout
     assert everything(remote) == expected
-    assert S3Store(remote).walk("staging") == []
+    assert open_store(remote).walk("staging") == []
 
     copy = tmp_path / "copy"
-    for path in (store := S3Store(remote)).walk(""):
+    for path in (store := open_store(remote)).walk(""):
         (copy / path).parent.mkdir(parents=True, exist_ok=True)
         (copy / path).write_bytes(store.read(path))
     assert everything(copy) == expected
@@ -71,7 +72,7 @@ def test_a_missing_bucket_and_a_key_in_the_url_are_explained(s3, cli):
 def test_a_wrong_aws_setting_is_named(s3, monkeypatch, variable, value, named):
     monkeypatch.setenv(variable, value)
     with pytest.raises(plymill.UsageError, match=named):
-        S3Store("s3://chess/lake")
+        open_store("s3://chess/lake")
     with pytest.raises(plymill.UsageError, match=named):
         find_dumps(["s3://chess/a.pgn"])
 
@@ -79,4 +80,6 @@ def test_a_wrong_aws_setting_is_named(s3, monkeypatch, variable, value, named):
 def test_a_lake_inside_a_source_bucket_offers_no_dumps(s3):
     for key in ("a.zip", "lake/lake.json", "lake/staging/desks/1/tasks/2.zip"):
         s3.put_object(Bucket="chess", Key=f"both/{key}", Body=b"")
-    assert [offer.name for offer in Source(bucket="s3://chess/both").offers()] == ["a.zip"]
+    assert [offer.name for offer in Source(bucket="s3://chess/both").offers(Patience())] == [
+        "a.zip"
+    ]

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import plymill
-from tests.dumps import dump, game
+from tests.harness.dumps import dump, game
 from tests.maia.networks import write_weights
 
 # What it must stay in HTML, PGN, CSV and a terminal: text.

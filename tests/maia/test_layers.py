@@ -6,7 +6,6 @@ import chess
 import pytest
 
 import plymill
-from ops.loopback import Background, wait_until
 from plymill.api.execution import Execution
 from plymill.api.layering import LayerChoice
 from plymill.pipeline.care.compaction import compact
@@ -22,12 +21,13 @@ from plymill.workers.maia.network import Network
 from plymill.workers.maia.weightfile import parse_weights
 from plymill.workers.tasks import TaskRunner
 from tests.conftest import PLYMILL
-from tests.dumps import contents, dump, game, globbed, staged
-from tests.inline import InlineExecutor, grade_embedded
+from tests.harness.dumps import contents, dump, game, globbed, staged
+from tests.harness.inline import InlineExecutor, grade_embedded
+from tests.harness.loopback import Background, wait_until
+from tests.harness.scripted_engine import commands_to, faulty_engine, other_engine
+from tests.harness.servers import cluster  # noqa: F401
 from tests.maia.lakes import CHESS960, GAMES, SCHOLAR, SHILLING, built, layer_rows, query  # noqa: F401
 from tests.maia.networks import write_weights
-from tests.scripted_engine import commands_to, faulty_engine, other_engine
-from tests.servers import cluster  # noqa: F401
 
 QUIET = "1. e4 { [%eval 0.2] } e5 { [%eval 0.2] }"
 

@@ -12,16 +12,16 @@ import pytest
 
 from plymill import UsageError
 from plymill.api.execution import Execution
-from plymill.api.nightly import run_night
-from plymill.api.nightly_config import read_config
+from plymill.base.retry import Patience
+from plymill.nightly import night as nights
+from plymill.nightly.config import read_config
+from plymill.nightly.deadline import deadline_after
+from plymill.nightly.sources import Source
 from plymill.pipeline.coordinator.flight import Flight
-from plymill.pipeline.nightly.deadline import deadline_after
-from plymill.pipeline.nightly.sources import Source
+from plymill.pipeline.lake import staging
 from plymill.workers.executors.cluster.broker import BrokerAwayError
 from tests.conftest import PLYMILL
-from tests.dumps import dump, game, globbed, movetext
-from tests.ingest.test_download import server  # noqa: F401 (a fixture)
-from tests.inline import InlineExecutor
+from tests.harness.dumps import dump, game, globbed, movetext
 
 EMBEDDED = '[[grade]]\nevals = "embedded"\n'
 DROP = '[[source]]\nfolder = "drop"\n'
@@ -43,19 +43,6 @@ def drop(tmp_path):
         os.utime(dump(tmp_path / "drop" / name, games), (1e9, 1e9))
 
     return put
-
-
-@pytest.fixture
-def in_process(tmp_path, monkeypatch):
-    monkeypatch.setattr(
-        Execution, "executor", lambda *_: lambda d: InlineExecutor(d, lambda *_: None)
-    )
-
-    def run(text, **flags):
-        (tmp_path / "nightly.toml").write_text(f'lake = "lake"\nmetrics = "night.prom"\n{text}')
-        return run_night(read_config(tmp_path / "nightly.toml", flags), lambda _: None)
-
-    return run
 
 
 def gauges(folder):
@@ -121,6 +108,20 @@ def test_a_second_start_leaves_the_work_to_the_first(night, drop, stockfish, tmp
     assert first.returncode == 1
 
 
+def test_a_night_that_was_killed_keeps_its_deadline(in_process, drop, tmp_path, monkeypatch):
+    drop("a.pgn", [1])
+    text, long_ago = f'deadline = "8h"\n{DROP}{EMBEDDED}', datetime.timedelta(hours=9)
+    with monkeypatch.context() as patch:  # a night that began long ago, and left its lease
+        patch.setattr(nights, "_now", lambda: datetime.datetime.now(datetime.UTC) - long_ago)
+        patch.setattr(staging.Desk, "vacate", lambda _: None)
+        patch.setattr(nights._Night, "work", lambda *_: None)
+        in_process(text)
+    with monkeypatch.context() as patch:
+        patch.setattr(nights, "is_live", lambda _: False)
+        assert in_process(text).state == "deadline"
+    assert in_process(text).graded == 1
+
+
 def test_an_upgraded_engine_stops_the_night_instead_of_regrading(night, drop, stockfish, tmp_path):
     drop("a.pgn", [1])
     text = f"{DROP}[[grade]]\nnodes = 100\n"
@@ -158,24 +159,24 @@ def test_a_list_of_urls_is_checked_against_its_checksums(tmp_path, night):
     assert globbed(tmp_path / "lake", "games", "game_id") == [("g0000001",), ("g0000002",)]
 
 
-def test_a_lists_login_opens_its_own_server_alone(server, in_process, tmp_path):  # noqa: F811
-    address = server.url.replace("month.pgn", "list.txt").replace("//", "//ann:s3cret@")
+def test_a_lists_login_opens_its_own_server_alone(web, in_process, tmp_path):
+    address = web.url.replace("month.pgn", "list.txt").replace("//", "//ann:s3cret@")
     elsewhere = "http://127.0.0.1:1/other.pgn"
-    server.files = {
-        "/list.txt": f"{server.url}\n{elsewhere}\n".encode(),
+    web.files = {
+        "/list.txt": f"{web.url}\n{elsewhere}\n".encode(),
         "/month.pgn": game(1).encode(),
     }
-    assert Source(url_list=address).offers()[1].location == elsewhere
+    assert Source(url_list=address).offers(Patience())[1].location == elsewhere
     source = f'[[source]]\nlist = "{address}"\nchecksums = ""\nmatch = "month*"\n'
     night = in_process(source + source.replace("list.txt", "gone.txt") + EMBEDDED)
     assert (night.graded, "404" in night.problems[0]) == (1, True)
-    assert all(request["Authorization"] for request in server.requests)
+    assert all(request["Authorization"] for request in web.requests)
     assert b"s3cret" not in b"".join(path.read_bytes() for path in tmp_path.glob("lake/**/*.json"))
 
 
-def test_a_web_page_in_place_of_a_list_fails_the_night(server, in_process):  # noqa: F811
-    server.files = {"/month.pgn": b"<html><script>\n//<![CDATA[\nlogin()\n//]]>\n</script>"}
-    [problem] = in_process(f'[[source]]\nlist = "{server.url}"\n{EMBEDDED}').problems
+def test_a_web_page_in_place_of_a_list_fails_the_night(web, in_process):
+    web.files = {"/month.pgn": b"<html><script>\n//<![CDATA[\nlogin()\n//]]>\n</script>"}
+    [problem] = in_process(f'[[source]]\nlist = "{web.url}"\n{EMBEDDED}').problems
     assert "lists no dumps" in problem
 
 

@@ -10,8 +10,8 @@ from plymill.workers.model.replay import ReplayedGame
 from plymill.workers.passes.evaluate import evaluate_games
 from plymill.workers.passes.game import games_of
 from plymill.workers.passes.presets import Search
+from tests.harness.scripted_engine import faults_of, faulty_engine, other_engine
 from tests.passes.shards import classics, game, rows_digest, shard
-from tests.scripted_engine import faults_of, faulty_engine, other_engine
 
 HANGS_THE_QUEEN = game(
     "queen", "e4 e5 Nf3 Nc6 Bb5 a6 Ba4 Nf6 O-O Be7 Re1 b5 Bb3 d6 Qe2 O-O Qxb5 axb5"

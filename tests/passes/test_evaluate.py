@@ -10,8 +10,8 @@ from plymill.workers.engine.identity import identify
 from plymill.workers.engine.uci import Engine, EngineCrashed, EngineTimedOut
 from plymill.workers.passes.evaluate import evaluate_games
 from plymill.workers.passes.presets import Search
+from tests.harness.scripted_engine import commands_to, faults_of, faulty_engine, other_engine
 from tests.passes.shards import game, shard
-from tests.scripted_engine import commands_to, faults_of, faulty_engine, other_engine
 
 LEGAL = game("legal", "e4 e5 Nf3 d6 Bc4 Bg4 Nc3 g6 Nxe5 Bxd1 Bxf7+ Ke7 Nd5#")
 FOOL = game("fool", "f3 e5 g4 Qh4#")

@@ -15,10 +15,10 @@ from plymill.api.analysis_choice import AnalysisChoice
 from plymill.api.doctor import Finding
 from plymill.api.engines import ListedEngine
 from plymill.api.layering import LayerChoice
-from plymill.api.nightly_config import NightlyConfig
 from plymill.api.statistics import Results
 from plymill.api.tuning import TuningSummary
 from plymill.cli.main import plymill as root
+from plymill.nightly.config import NightlyConfig
 from plymill.pipeline.care.compaction import Compacted
 from plymill.pipeline.care.metrics import prometheus_text
 from plymill.pipeline.care.status import AnalysisStatus, LakeStatus, NightStatus
@@ -36,7 +36,7 @@ from plymill.pipeline.statistics.verdicts import DISPUTED
 from plymill.schemas.layers import DRILLS
 from plymill.schemas.method import Method
 from plymill.schemas.selection import Filters
-from plymill.schemas.summaries import LayersSummary, Night, RunEstimate, RunSummary
+from plymill.schemas.summaries import LayersSummary, Night, NightPlan, RunEstimate, RunSummary
 from plymill.workers.engine.install import Installed
 
 PROMISED = Path(__file__).with_name("surface.txt")
@@ -46,6 +46,7 @@ RECORDS = {
     "grade without dumps gives": LayersSummary,
     "grade --dry-run gives": RunEstimate,
     "nightly gives": Night,
+    "nightly --dry-run gives": NightPlan,
     "status gives": LakeStatus,
     "analyses lists": AnalysisStatus,
     "verify gives": Verdict,

@@ -10,9 +10,9 @@ from pathlib import Path
 import click
 import pytest
 
-from plymill.api.nightly_config import read_config
 from plymill.cli.main import plymill as root
-from tests.dumps import dump, game, movetext
+from plymill.nightly.config import read_config
+from tests.harness.dumps import dump, game, movetext
 
 ROOT = Path(__file__).parent.parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

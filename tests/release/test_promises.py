@@ -11,8 +11,8 @@ import plymill
 from plymill.pipeline.care.compaction import compact
 from plymill.pipeline.care.verification import verify
 from plymill.pipeline.lake.lake import Lake
-from tests.dumps import dump, globbed
-from tests.inline import grade_embedded
+from tests.harness.dumps import dump, globbed
+from tests.harness.inline import grade_embedded
 from tests.release import surface
 
 HERE = Path(__file__).parent

@@ -6,9 +6,9 @@ import pytest
 
 import plymill
 from plymill.api.statistics import report
-from tests.browser import PHONE, chromium, visit
-from tests.dumps import dump
-from tests.inline import grade_embedded
+from tests.harness.browser import PHONE, chromium, visit
+from tests.harness.dumps import dump
+from tests.harness.inline import grade_embedded
 from tests.statistics import league
 
 

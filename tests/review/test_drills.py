@@ -14,8 +14,8 @@ from plymill.pipeline.lake.lake import Lake
 from plymill.schemas.analysis import EngineIdentity
 from plymill.schemas.layers import LAYER_TABLES, LinesSettings, MaiaSettings
 from plymill.schemas.tables import LAYER_GAMES, conform
-from tests.dumps import dump, game
-from tests.inline import grade_embedded
+from tests.harness.dumps import dump, game
+from tests.harness.inline import grade_embedded
 from tests.maia.lakes import HOSTILE, query
 
 AFTER_E4 = "rnbqkbnr/pppppppp/8/8/4P3/8/PPPP1PPP/RNBQKBNR b KQkq - 0 1"

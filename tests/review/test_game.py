@@ -14,8 +14,8 @@ from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.review.page import review_page
 from plymill.pipeline.review.pgn import annotated_pgn
 from plymill.pipeline.review.terminal import review_text
-from tests.dumps import dump, game
-from tests.inline import grade_embedded
+from tests.harness.dumps import dump, game
+from tests.harness.inline import grade_embedded
 from tests.maia.lakes import CHESS960, SCHOLAR, SHILLING, built, query  # noqa: F401
 from tests.release import surface
 from tests.review.reviews import reviewed

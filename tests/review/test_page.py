@@ -3,7 +3,7 @@ import chess
 import pytest
 
 from plymill.pipeline.review.page import review_page
-from tests.browser import PHONE, chromium, visit
+from tests.harness.browser import PHONE, chromium, visit
 from tests.maia.lakes import CHESS960, HOSTILE, SCHOLAR, SHILLING, built  # noqa: F401
 from tests.review.reviews import reviewed
 

@@ -12,9 +12,9 @@ from plymill.api.tuning_games import TuningGames, games_of_dumps
 from plymill.base.errors import PlymillError, UsageError
 from tests.cluster.runs import finish
 from tests.conftest import SAMPLE
-from tests.dumps import dump, game, globbed, movetext
-from tests.scripted_engine import other_engine
-from tests.servers import cluster  # noqa: F401
+from tests.harness.dumps import dump, game, globbed, movetext
+from tests.harness.scripted_engine import other_engine
+from tests.harness.servers import cluster  # noqa: F401
 
 ROWS = "game_id, ply, eval_cp, eval_mate, best_uci, nodes"
 

@@ -11,7 +11,7 @@ import subprocess
 from pathlib import Path
 
 from plymill.base.errors import PlymillError
-from plymill.base.plaintext import printable, without_secrets
+from plymill.base.plaintext import printable, shown_url
 from plymill.workers.host import core_count
 
 # Debian 13's source package, which is 17.1 despite its name, and holds both networks.
@@ -44,14 +44,15 @@ def fetch_source(folder: Path) -> Path:
     if archive.exists():
         return archive
     for mirror in _debian_mirrors():
-        log.info("Downloading Stockfish's source from %s.", without_secrets(mirror))
+        log.info("Downloading Stockfish's source from %s.", shown_url(mirror))
         failure = _run([_APT_HELPER, "download-file", f"{mirror}{_SOURCE}", str(archive)], folder)
         if not failure and hashlib.sha256(archive.read_bytes()).hexdigest() == _SOURCE_SHA256:
             return archive
         cause = failure or f"the file at {mirror} has another SHA-256"
+        cause = cause.replace(mirror, shown_url(mirror))
         archive.unlink(missing_ok=True)
     raise PlymillError(
-        f"Cannot get Stockfish's source: {without_secrets(cause)}. Check that `apt-get update` "
+        f"Cannot get Stockfish's source: {cause}. Check that `apt-get update` "
         "works, or give an official release file to --from."
     )
 

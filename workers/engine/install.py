@@ -18,6 +18,7 @@ import msgspec
 
 from plymill.base.errors import PlymillError, UsageError
 from plymill.base.plaintext import printable
+from plymill.base.retry import Patience
 from plymill.base.userpath import user_path
 from plymill.pipeline.ingest.remote import Download, is_remote, probe
 from plymill.schemas.analysis import EngineIdentity, slug
@@ -136,7 +137,7 @@ def _is_intact(target: Path) -> bool:
 
 
 def _download(url: str, file: Path) -> Path:
-    remote, _ = probe(url, 0)
+    remote, _ = probe(url, 1, Patience())
     log.info("Downloading %s.", printable(remote.name))
     with io.BufferedReader(Download(remote, 0)) as stream, file.open("wb") as copy:
         while chunk := stream.read(2**20):

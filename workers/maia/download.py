@@ -7,7 +7,8 @@ from pathlib import Path
 import msgspec
 
 from plymill.base.errors import PlymillError, UsageError
-from plymill.base.plaintext import without_secrets
+from plymill.base.plaintext import shown_url
+from plymill.base.retry import Patience
 from plymill.pipeline.ingest.remote import is_remote, probe
 from plymill.pipeline.lake.store import FolderStore
 from plymill.workers.maia.weightfile import MAX_BYTES
@@ -39,10 +40,10 @@ def download_weights(folder: Path, source: str) -> Fetched:
             continue
         url = f"{source.rstrip('/')}/{name}"
         log.info("Downloading %s.", name)
-        content = probe(url, MAX_BYTES)[1]
+        content = probe(url, MAX_BYTES, Patience())[1]
         if hashlib.sha256(content).hexdigest() != sha256:
             raise PlymillError(
-                f"{without_secrets(url)} is not the official file: its SHA-256 differs, so it was "
+                f"{shown_url(url)} is not the official file: its SHA-256 differs, so it was "
                 "not kept. Try again, or name a mirror with --source."
             )
         FolderStore(folder).write(name, content)

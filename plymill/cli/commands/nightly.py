@@ -6,7 +6,7 @@ import click
 from plymill.cli import options
 
 if TYPE_CHECKING:
-    from plymill.schemas.summaries import Night
+    from plymill.schemas.summaries import Night, NightPlan
 
 
 @click.command(
@@ -32,25 +32,45 @@ Exit codes: 0 all done, or another start is at it; 3 stopped at the deadline wit
 @options.jobs
 @options.patience
 @options.option("--deadline", metavar="WHEN", help="A local time like 06:30, or a span like 8h.")
+@click.option("--dry-run", is_flag=True, help="List the work that a night would do now.")
 @options.as_json
-def command(file: Path, as_json: bool, **flags: Any) -> None:
+def command(file: Path, dry_run: bool, as_json: bool, **flags: Any) -> None:
     """Grade what FILE's sources have and the lake lacks. Flags and variables outrank FILE."""
-    from plymill.api.nightly import run_night
-    from plymill.api.nightly_config import read_config
     from plymill.cli import logs, output, progress
+    from plymill.nightly.config import read_config
+    from plymill.nightly.night import plan_night, run_night
 
     source_of = click.get_current_context().get_parameter_source
     from_settings = click.core.ParameterSource.DEFAULT_MAP
     config = read_config(file, {k: v for k, v in flags.items() if source_of(k) != from_settings})
-    with progress.shown() as show:
-        night = run_night(config, show)
-    if as_json:
-        output.write_json(night)
+    outcome: Night | NightPlan
+    if dry_run:
+        outcome = plan_night(config)
+        lines, exit_code = _plan_lines(outcome), int(bool(outcome.problems))
     else:
-        output.write_lines(*_closing_words(night))
-    for problem in night.problems:
+        with progress.shown() as show:
+            outcome = run_night(config, show)
+        lines, exit_code = _closing_words(outcome), outcome.exit_code
+    if as_json:
+        output.write_json(outcome)
+    else:
+        output.write_lines(*lines)
+    for problem in outcome.problems:
         logs.report_failure(problem)
-    raise click.exceptions.Exit(night.exit_code)
+    raise click.exceptions.Exit(exit_code)
+
+
+def _plan_lines(plan: "NightPlan") -> list[str]:
+    from plymill.cli.summary import size
+
+    lines = [
+        f"Would grade {run.dump} ({'size unknown' if run.bytes is None else size(run.bytes)}) "
+        f"under {run.analysis}."
+        for run in plan.runs
+    ]
+    lines += [f"Left alone, as it changed just now: {name}" for name in plan.still_arriving]
+    counts = f"Runs to do: {len(plan.runs):,}. Runs that are up to date: {plan.up_to_date:,}."
+    return [*lines, f"Dry run; nothing was written. {counts}"]
 
 
 def _closing_words(night: "Night") -> list[str]:

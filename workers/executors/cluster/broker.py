@@ -11,6 +11,7 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from plymill.base.errors import PlymillError
+from plymill.base.retry import OutageError
 from plymill.schemas.analysis import EngineIdentity
 from plymill.schemas.tasks import Needs, TaskRef
 from plymill.workers.executors.cluster.address import Address
@@ -21,7 +22,7 @@ SOCKET_SECONDS = 3.0
 Entry = TypeVar("Entry")
 
 
-class BrokerAwayError(PlymillError):
+class BrokerAwayError(OutageError):
     """Redis is down, frozen, full or out of reach, all of which can pass."""
 
 

@@ -14,6 +14,7 @@ import redis
 from celery.worker import state
 
 from plymill.base.errors import PlymillError, UsageError
+from plymill.base.retry import Patience
 from plymill.base.userpath import user_path
 from plymill.pipeline.lake.store import open_store
 from plymill.schemas.records import FORMAT_VERSION
@@ -40,7 +41,7 @@ class Worker:
         # Containers can share both a host name and a process id.
         self._name = f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(2)}"
         self._jobs = jobs or core_count()
-        store = open_store(host.lake)
+        store = open_store(host.lake, Patience(0))  # waiting would hold up the heartbeats
         self._host = msgspec.structs.replace(
             host, lake=store.location, dump_root=_checked_folder(host.dump_root)
         )

@@ -11,10 +11,11 @@ from pathlib import Path, PurePosixPath
 import msgspec
 
 from plymill.base.errors import PlymillError
-from plymill.base.plaintext import without_secrets
+from plymill.base.plaintext import shown_url
+from plymill.base.retry import Patience
 from plymill.base.textfile import decode_text
 from plymill.pipeline.ingest.folders import dumps_below, is_dump_name
-from plymill.pipeline.ingest.remote import probe
+from plymill.pipeline.ingest.remote import name_in, probe
 from plymill.pipeline.lake.lake import MARKER, OWN_FOLDERS
 
 MAX_LIST_BYTES = 2**20
@@ -28,6 +29,7 @@ class Offer:
     location: str
     checksums: str | None
     file: Path | None = None
+    stamp: str = ""  # as a Dump's, if the listing gives it
 
     def is_still_arriving(self, settle_seconds: float) -> bool:
         """Only a file can be half there: an S3 object appears whole, and lists have checksums."""
@@ -55,13 +57,13 @@ class Source(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         if self.url_list is not None and not _is_web(self.url_list):
             raise ValueError("`list` must be an http(s) URL")
 
-    def offers(self) -> list[Offer]:
+    def offers(self, patience: Patience) -> list[Offer]:
         if self.folder is not None:
             offers = self._in_folder(Path(self.folder))
         elif self.bucket is not None:
-            offers = self._in_bucket(self.bucket)
+            offers = self._in_bucket(self.bucket, patience)
         else:
-            offers = self._on_list(self.url_list or "")
+            offers = self._on_list(self.url_list or "", patience)
         return [offer for offer in offers if fnmatch.fnmatch(offer.name, self.match)]
 
     def _in_folder(self, folder: Path) -> list[Offer]:
@@ -70,35 +72,37 @@ class Source(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         files = dumps_below(folder)
         return [Offer(file.name, str(file), self.checksums or None, file) for file in files]
 
-    def _in_bucket(self, url: str) -> list[Offer]:
+    def _in_bucket(self, url: str, patience: Patience) -> list[Offer]:
         from plymill.pipeline.lake.s3 import S3Store
 
-        store = S3Store(url)
-        paths = {PurePosixPath(key): store.locate(key) for key in store.walk("")}
+        store = S3Store(url, patience)
+        paths = {
+            PurePosixPath(key): (store.locate(key), etag) for key, etag in store.etags("").items()
+        }
         lakes = {
             path.with_name(own) for path in paths if path.name == MARKER for own in OWN_FOLDERS
         }
         return [
-            Offer(path.name, location, self.checksums or None)
-            for path, location in paths.items()
+            Offer(path.name, location, self.checksums or None, stamp=etag)
+            for path, (location, etag) in paths.items()
             if is_dump_name(path.name) and lakes.isdisjoint(path.parents)
         ]
 
-    def _on_list(self, url: str) -> list[Offer]:
-        _, content = probe(url, MAX_LIST_BYTES + 1)
+    def _on_list(self, url: str, patience: Patience) -> list[Offer]:
+        _, content = probe(url, MAX_LIST_BYTES + 1, patience)
         if len(content) > MAX_LIST_BYTES:
-            raise PlymillError(f"{without_secrets(url)} is over 1 MiB, too large for a list.")
+            raise PlymillError(f"{shown_url(url)} is over 1 MiB, too large for a list.")
         checksums = self.checksums
         if checksums is None:
             checksums = urllib.parse.urljoin(url, "sha256sums.txt")
         offers = [
             Offer(name, address, checksums or None)
             for address in _addresses(url, decode_text(content))
-            if is_dump_name(name := _last_name(address))
+            if is_dump_name(name := name_in(address))
         ]
         if not offers:
             raise PlymillError(
-                f"{without_secrets(url)} lists no dumps. "
+                f"{shown_url(url)} lists no dumps. "
                 "`list` must be the address of a text file with one dump's URL on each line."
             )
         return offers
@@ -118,7 +122,3 @@ def _addresses(list_url: str, text: str) -> Iterator[str]:
 
 def _is_web(url: str) -> bool:
     return url.startswith(("http://", "https://"))
-
-
-def _last_name(url: str) -> str:
-    return PurePosixPath(urllib.parse.unquote(urllib.parse.urlsplit(url).path)).name

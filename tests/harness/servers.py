@@ -1,6 +1,6 @@
 """Real Redis servers, workers and coordinators for tests. In a test module:
 
-from tests.servers import cluster  # noqa: F401
+from tests.harness.servers import cluster  # noqa: F401
 
 def test_it(cluster, cli):
     cluster.worker("--jobs", 2)
@@ -13,8 +13,8 @@ import shutil
 
 import pytest
 
-from ops.loopback import Background, RedisServer
 from tests.conftest import PLYMILL
+from tests.harness.loopback import Background, RedisServer
 
 # Fast enough to see a death within four seconds, slow enough for a busy machine.
 HEARTBEAT = 0.5

@@ -11,13 +11,14 @@ import msgspec
 
 from plymill.api.analysis_choice import AnalysisChoice
 from plymill.api.choices import Positive, checked, make_selection
-from plymill.api.execution import DEFAULT_PATIENCE_SECONDS, Execution
+from plymill.api.execution import Execution
 from plymill.api.layering import LayerChoice
 from plymill.base.errors import UsageError
+from plymill.base.retry import RUN_PATIENCE_SECONDS
 from plymill.base.tomlfile import read_toml
 from plymill.base.userpath import user_path
-from plymill.pipeline.nightly.deadline import deadline_after
-from plymill.pipeline.nightly.sources import Source
+from plymill.nightly.deadline import deadline_after
+from plymill.nightly.sources import Source
 from plymill.schemas.selection import Filters, Selection
 
 Seconds = Annotated[float, msgspec.Meta(ge=0)]
@@ -43,7 +44,7 @@ class NightlyConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     maia_weights: str | None = None
     jobs: Positive | None = None
     shard_games: Positive | None = None
-    patience: Seconds = DEFAULT_PATIENCE_SECONDS
+    patience: Seconds = RUN_PATIENCE_SECONDS
     deadline: str | None = None
     order: Literal["oldest", "newest"] = "oldest"
     settle_seconds: Seconds = 120.0

@@ -1,1 +1,0 @@
-"""What a scheduled run needs: its sources, its deadline and its record."""

@@ -1,0 +1,102 @@
+"""Waiting for S3, a web server or Redis to come back."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from typing import TypeVar
+
+import tenacity
+
+from plymill.base.errors import PlymillError
+
+RUN_PATIENCE_SECONDS = 600.0
+# For commands that have no --patience, since a person is waiting for them.
+QUERY_PATIENCE_SECONDS = 60.0
+_LONGEST_PAUSE_SECONDS = 10.0
+_STOP_CHECK_SECONDS = 0.1
+# After a request to stop, a healthy server still has time to take the last commit.
+_STOP_GRACE_SECONDS = 3.0
+_WARNING_GAP_SECONDS = 60.0
+
+Result = TypeVar("Result")
+
+log = logging.getLogger(__name__)
+
+
+class OutageError(PlymillError):
+    """A failure that may pass, such as a refused connection or an overloaded server."""
+
+
+class Patience:
+    """Repeats requests that raise OutageError. Threads may share one."""
+
+    def __init__(self, seconds: float = QUERY_PATIENCE_SECONDS) -> None:
+        self.seconds = seconds
+        self.should_stop: Callable[[], bool] | None = None
+        # These get one try until they answer again, so that cleaning up does not wait once more.
+        self._given_up: set[str] = set()
+        self._next_warning = 0.0
+
+    def call(self, server: str, request: Callable[[], Result]) -> Result:
+        retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(OutageError),
+            stop=lambda state: self._left(state) <= 0 or server in self._given_up or self._stopped,
+            wait=tenacity.wait_random_exponential(0.2, _LONGEST_PAUSE_SECONDS),
+            before_sleep=self._warn,
+            sleep=self._pause,
+            reraise=True,
+        )
+        try:
+            result: Result = retrying(self._attempt, server, request)
+        except OutageError:
+            self._given_up.add(server)
+            raise
+        self._given_up.discard(server)
+        return result
+
+    @property
+    def _stopped(self) -> bool:
+        return bool(self.should_stop and self.should_stop())
+
+    def _left(self, state: tenacity.RetryCallState) -> float:
+        return self.seconds - (state.seconds_since_start or 0)
+
+    def _warn(self, state: tenacity.RetryCallState) -> None:
+        # One failure is routine on S3, so only the second is worth a line.
+        if state.outcome and state.attempt_number > 1 and time.monotonic() >= self._next_warning:
+            self._next_warning = time.monotonic() + _WARNING_GAP_SECONDS
+            log.warning("%s Waiting up to %.0f s.", state.outcome.exception(), self._left(state))
+
+    def _pause(self, seconds: float) -> None:
+        end = time.monotonic() + min(seconds, self.seconds)
+        while (left := end - time.monotonic()) > 0 and not self._stopped:
+            time.sleep(min(left, _STOP_CHECK_SECONDS))
+
+    def _attempt(self, server: str, request: Callable[[], Result]) -> Result:
+        """Run the request in a thread that can be abandoned, in case the server never answers."""
+        if not self.should_stop:
+            return request()
+        if self._stopped and server in self._given_up:
+            raise _stopped_waiting(server)
+        answer = Future[Result]()
+        # Not a thread pool, since Python joins its threads at exit.
+        threading.Thread(target=_answer, args=[answer, request], daemon=True).start()
+        grace = _STOP_GRACE_SECONDS
+        while not wait([answer], _STOP_CHECK_SECONDS).done:
+            grace -= _STOP_CHECK_SECONDS * self._stopped
+            if grace <= 0:
+                raise _stopped_waiting(server)
+        return answer.result()
+
+
+def _answer(answer: Future[Result], request: Callable[[], Result]) -> None:
+    try:
+        answer.set_result(request())
+    except BaseException as error:
+        answer.set_exception(error)
+
+
+def _stopped_waiting(server: str) -> OutageError:
+    return OutageError(f"Stopped while {server} was not answering. The same command resumes.")

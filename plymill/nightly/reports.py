@@ -1,0 +1,41 @@
+"""The files that a night replaces when it ends: its summary and its metrics."""
+
+from pathlib import Path
+
+import msgspec
+
+from plymill.api.status import cluster_status
+from plymill.base.errors import PlymillError
+from plymill.base.retry import Patience
+from plymill.nightly.config import NightlyConfig
+from plymill.pipeline.care.metrics import prometheus_text, prometheus_text_without_lake
+from plymill.pipeline.care.status import night_status
+from plymill.pipeline.lake.store import FolderStore
+from plymill.schemas.summaries import Night
+
+
+def write_summary(file: Path, night: Night) -> None:
+    _replace(file, msgspec.json.format(msgspec.json.encode(night)) + b"\n")
+
+
+def write_metrics(file: Path, night: Night, config: NightlyConfig, patience: Patience) -> None:
+    try:
+        status = cluster_status(config.lake, config.broker, patience)
+    except (PlymillError, OSError):  # the night has met the same failure, and names it
+        earlier = file.read_text(errors="replace") if file.is_file() else ""
+        text = prometheus_text_without_lake(night_status(night), earlier)
+    else:  # a lake that is full or read-only has no record of this night
+        text = prometheus_text(msgspec.structs.replace(status, last_night=night_status(night)))
+    _replace(file, text.encode())
+
+
+def _replace(file: Path, content: bytes) -> None:
+    try:
+        if file.exists() and not file.is_file():  # a pipe or a device
+            file.write_bytes(content)
+        else:
+            FolderStore(file.parent).write(file.name, content)
+    except OSError as error:
+        raise PlymillError(
+            f"Cannot write {file}: {error.strerror}. Put that right, or name another file."
+        ) from error
