@@ -18,3 +18,8 @@ def clean_rows(cli, tmp_path_factory):
 @pytest.fixture
 def stall(tmp_path, stockfish):
     return Stall(tmp_path, stockfish)
+
+
+@pytest.fixture
+def healthy(tmp_path, stockfish):
+    return Stall(tmp_path, stockfish, times=0)

@@ -1,9 +1,10 @@
 """The small run that the fault tests disturb, and a way to catch it in mid-shard."""
 
+import itertools
 import json
 import os
-import re
 import signal
+import sys
 
 import psutil
 
@@ -22,6 +23,11 @@ def grade(cluster, *flags, **options):
     return cluster.plymill(*RUN, "--shard-games", 2, *flags, **options)
 
 
+def patched(statement):
+    """The real command, as another release or another host would run it."""
+    return [sys.executable, "-c", f"{statement}; from plymill.cli.main import main; main()"]
+
+
 def finish(coordinator, expect=0):
     assert coordinator.wait() == expect, coordinator.log
     return json.loads(coordinator.output)
@@ -34,28 +40,42 @@ def assert_undisturbed(coordinator, lake, clean_rows):
     return summary
 
 
-def tasks_started(*workers):
-    return [task for worker in workers for task in re.findall(r"Task (\S+) started", worker.log)]
+def games_searched(*engines):
+    """One entry for each time that an engine searched a game's tenth ply: its moves."""
+    return [
+        position
+        for engine in engines
+        for position, command in itertools.pairwise(commands_to(engine.path))
+        if command == "go nodes 300" and len(position.partition("moves")[2].split()) == 10
+    ]
+
+
+def assert_searched_once(*engines):
+    searched = games_searched(*engines)
+    assert len(searched) == len(set(searched)) == GAMES
 
 
 class Stall:
-    """An engine that stops in the fourth game, `times` times. Its task is healthy meanwhile."""
+    """Stockfish with a record of its commands. It stops in the fourth game, `times` times.
+
+    Its task is healthy meanwhile.
+    """
 
     def __init__(self, folder, stockfish, times=1):
-        self.engine = faulty_engine(folder, stockfish, on=FOURTH_GAME, fault="hang", times=times)
+        self.path = faulty_engine(folder, stockfish, on=FOURTH_GAME, fault="hang", times=times)
 
     def worker(self, cluster, *flags, **options):
         patient = {"PLYMILL_ENGINE_TIMEOUT": "600"}
-        return cluster.worker("--engine", self.engine, *flags, env=patient, **options)
+        return cluster.worker("--engine", self.path, *flags, env=patient, **options)
 
     def reached(self, count=1):
         """The stalled engine's process."""
-        wait_until(lambda: len(faults_of(self.engine)) >= count, "the fourth game")
-        return psutil.Process(faults_of(self.engine)[count - 1])
+        wait_until(lambda: len(faults_of(self.path)) >= count, "the fourth game")
+        return psutil.Process(faults_of(self.path)[count - 1])
 
     def release(self):
         """The task starts the game again on a new engine."""
-        os.kill(faults_of(self.engine)[-1], signal.SIGKILL)
+        os.kill(faults_of(self.path)[-1], signal.SIGKILL)
 
-    def searches(self):
-        return sum(command.startswith("go nodes 300") for command in commands_to(self.engine))
+    def await_games(self, count):
+        wait_until(lambda: len(games_searched(self)) >= count, f"{count} games")

@@ -2,17 +2,16 @@
 
 import base64
 import json
+import secrets
 import socket
 import subprocess
 
-import kombu
 import pytest
 
 from plymill import PlymillError, UsageError
 from plymill.workers.executors.cluster.address import Address
-from plymill.workers.executors.cluster.app import App, queue_named
 from plymill.workers.executors.cluster.broker import check_broker, live_workers
-from tests.cluster.runs import RUN, assert_undisturbed, grade, tasks_started
+from tests.cluster.runs import RUN, assert_searched_once, assert_undisturbed, grade
 from tests.harness.loopback import free_port, wait_until
 
 PASSWORD, IN_URL = "s3cret;/@ +", "s3cret;%2F%40%20+"
@@ -76,7 +75,7 @@ def test_wrong_or_missing_password_is_named(cluster, cli):
     assert "s3cret" not in message
 
 
-def test_worker_can_start_before_redis_and_leaves_the_roster_when_stopped(cluster):
+def test_worker_can_start_before_redis_and_is_no_longer_listed_when_stopped(cluster):
     cluster.redis.kill()
     worker = cluster.plymill("worker", "--jobs", 3, env={"PLYMILL_HEARTBEAT_SECONDS": "10"})
     with socket.create_server(("127.0.0.1", cluster.redis.port)) as placeholder:
@@ -110,27 +109,36 @@ def test_run_over_tls_with_a_password_keeps_the_secret(cluster, clean_rows):
     assert not any(b"s3cret" in f.read_bytes() for f in cluster.lake.rglob("*") if f.is_file())
 
 
-def test_messages_carry_a_reference_and_can_ask_for_nothing_else(cluster, clean_rows):
+def test_messages_carry_a_reference_and_can_ask_for_nothing_else(cluster, healthy, clean_rows):
     client = cluster.redis.client
     run = grade(cluster)
-    [key] = wait_until(lambda: client.keys("*:tasks/1"), "a queue")
-    desk = key.decode().split(":")[2]
-    message = json.loads(client.lindex(key, -1))
+    queue, (genuine, *_) = cluster.queued()
+    message = json.loads(genuine)
     assert message["content-type"] == "application/json"
-    assert json.loads(base64.b64decode(message["body"]))[:2] == [[desk, "1"], {}]
+    names, keywords, _ = json.loads(base64.b64decode(message["body"]))
+    assert (len(names), keywords, "".join(names).isalnum()) == (2, {}, True)
 
-    app, name = App(Address.parse(cluster.url)), key.decode().removesuffix("/1")
-    follower = app.signature("plymill.run", [desk, "2"], queue="side-effect", immutable=True)
-    with app.connection_for_write() as connection:
-        ours = {"queue": queue_named(name), "producer": kombu.Producer(connection)}
-        app.send_task("plymill.run", ["../../elsewhere", "1"], **ours)
-        app.send_task("celery.backend_cleanup", **ours)
-        app.send_task("plymill.run", [desk, "1"], serializer="pickle", **ours)
-        app.send_task("plymill.run", [desk, "fff"], link=follower, chain=[follower], **ours)
-    client.lpush(name, "not JSON", "{}", "[]")
+    def forged(body, **changes):
+        encoded = base64.b64encode(json.dumps(body).encode()).decode()
+        headers = message["headers"] | {"id": secrets.token_hex(4)} | changes.pop("headers", {})
+        return json.dumps(message | {"body": encoded, "headers": headers} | changes)
 
-    worker = cluster.worker()
+    task, absent = message["headers"]["task"], [names[0], "fff"]
+    follower = {"task": task, "args": absent, "kwargs": {}, "options": {"queue": "side-effect"}}
+    follower["immutable"] = True
+    client.rpush(
+        queue,
+        forged([["../../elsewhere", "1"], {}, {}]),
+        forged([[follower, [[]], 1], {}, {}], headers={"task": "celery.chunks"}),
+        forged([names, {}, {}], **{"content-type": "application/x-python-serialize"}),
+        forged([absent, {}, {"callbacks": [follower]}]),
+        forged([absent, {}, {"chain": [follower]}]),
+        forged([absent, {}, {"errbacks": [follower]}]),
+        forged({"task": task, "id": "1", "args": absent, "callbacks": [follower]}),
+        *("not JSON", "{}", "[]"),
+    )
+    healthy.worker(cluster)
     assert_undisturbed(run, cluster.lake, clean_rows)
-    assert worker.log.count("Dropped a message") == 3
-    assert tasks_started(worker) == [f"{desk}/{number}" for number in ("fff", 1, 2, 3)]
+    assert_searched_once(healthy)
+    assert cluster.redis.queues() == {}
     assert [key for key in client.scan_iter() if not key.startswith(b"plymill:")] == []

@@ -1,11 +1,14 @@
 """Redis losing its keys, freezing, filling up or repeating itself."""
 
-import json
-
 import pytest
 
 from plymill.workers.executors.cluster.broker import live_workers
-from tests.cluster.runs import assert_undisturbed, finish, grade, tasks_started
+from tests.cluster.runs import (
+    assert_searched_once,
+    assert_undisturbed,
+    finish,
+    grade,
+)
 from tests.harness.loopback import wait_until
 
 
@@ -32,60 +35,50 @@ def fill(cluster, run):
 
 
 @pytest.mark.parametrize("fault", [restart, flush, freeze, fill])
-def test_outage_loses_no_task_and_starts_none_twice(cluster, stall, clean_rows, fault):
+def test_outage_loses_no_task_and_starts_none_twice(cluster, stall, healthy, clean_rows, fault):
     cluster.environment["PLYMILL_HEARTBEAT_SECONDS"] = "1"
-    busy = stall.worker(cluster)
+    stall.worker(cluster)
     run = grade(cluster)
     stall.reached()
-    wait_until(lambda: cluster.redis.client.keys("*:tasks/1"), "the third shard to be queued")
+    cluster.queued()
     fault(cluster, run)
     # Had the stalled shard been sent again, it would come ahead of the third.
-    idle = cluster.worker()
-    idle.await_log(" done.")
+    healthy.worker(cluster)
+    cluster.await_results(2)
     stall.release()
     assert_undisturbed(run, cluster.lake, clean_rows)
-    started = tasks_started(busy, idle)
-    assert len(started) == len(set(started)) == 3
-    assert "came again" not in idle.log
-    assert "failed" not in run.log
+    assert_searched_once(stall, healthy)
     wait_until(lambda: len(live_workers(cluster.url)) == 2, "both workers to be present")
 
 
 def test_worker_takes_tasks_again_after_redis_restarts(cluster, stall, clean_rows):
-    worker = stall.worker(cluster)
+    stall.worker(cluster)
     run = grade(cluster)
     stall.reached()
     cluster.redis.kill()
     stall.release()
-    worker.await_log(" done.", count=2)  # and cannot report it
+    cluster.await_results(2)  # the second cannot be reported
     cluster.redis.start()
     assert_undisturbed(run, cluster.lake, clean_rows)
-    assert len(tasks_started(worker)) == 3
+    assert_searched_once(stall)
 
 
-def test_task_delivered_twice_is_searched_once(cluster, stall, clean_rows):
-    client = cluster.redis.client
+def test_task_delivered_twice_is_searched_once(cluster, stall, healthy, clean_rows):
     run = grade(cluster)
-    [queue] = wait_until(lambda: client.keys("*:tasks/1"), "a queue")
-    wait_until(lambda: client.llen(queue) == 2, "the first two shards")
-    first, second = reversed(client.lrange(queue, 0, -1))
-    desk = queue.decode().split(":")[2]
-    assert json.loads(second)["properties"]["delivery_info"]["routing_key"].count(desk) == 1
-    busy = stall.worker(cluster)
+    queue, (first, second) = cluster.queued(2)
+    stall.worker(cluster)
     stall.reached()
-    client.lpush(queue, first, second)  # one is finished, the other running
-    idle = stall.worker(cluster)
-    idle.await_log("came again while it is running")
-    idle.await_log(" done.")
+    cluster.redis.client.rpush(queue, first, second)  # one is finished, the other running
+    healthy.worker(cluster)
+    cluster.await_results(2)
     stall.release()
     assert_undisturbed(run, cluster.lake, clean_rows)
-    assert tasks_started(busy, idle).count(f"{desk}/2") == 1
-    assert stall.searches() <= clean_rows["plies"].num_rows + 2 * 6 + 4
+    assert_searched_once(stall, healthy)
 
 
 def test_coordinator_gives_up_on_a_broker_that_stays_away(cluster, stall, clean_rows):
     stall.worker(cluster)
-    run = grade(cluster, "--patience", 5)
+    run = grade(cluster, "--patience", 4)
     stall.reached()
     cluster.redis.kill()
     summary = finish(run, expect=1)

@@ -7,29 +7,28 @@ import subprocess
 import pytest
 
 from tests.cluster.runs import GAMES, Stall, assert_undisturbed, finish, grade
-from tests.harness.loopback import is_alive
+from tests.harness.loopback import is_alive, wait_until
 
 
 def test_killed_coordinators_staged_shards_are_not_searched_again(cluster, stall, clean_rows):
-    worker = stall.worker(cluster)
+    stall.worker(cluster)
     doomed = grade(cluster)
     stall.reached()
     doomed.kill()
     stall.release()
-    worker.await_log(" done.", count=2)
+    cluster.await_results(2)
     summary = assert_undisturbed(grade(cluster), cluster.lake, clean_rows)
     assert summary["already_in_lake"] >= 4
 
 
 def test_stopped_coordinator_withdraws_its_running_shard(cluster, stall):
-    worker = stall.worker(cluster)
+    stall.worker(cluster)
     run = grade(cluster)
     engine = stall.reached()
     run.process.terminate()
     assert finish(run, expect=1)["state"] == "stopped"
-    worker.await_log("the task has been withdrawn")
-    assert not is_alive(engine)
-    assert cluster.redis.client.keys("plymill:desk:*:tasks*") == []
+    wait_until(lambda: not is_alive(engine), "the shard to be given up")
+    assert cluster.redis.queues() == {}
 
 
 def test_two_coordinators_on_one_lake_store_each_game_once(cluster, stockfish, clean_rows):

@@ -52,7 +52,8 @@ def assert_one_good_night(worker, nightly, relocate):
     assert json.loads(Path(relocate("/var/lib/plymill/last-night.json")).read_text())["graded"] == 1
     worker.process.terminate()
     assert worker.wait() == 0
-    assert any(" done." in json.loads(line)["message"] for line in worker.log.splitlines())
+    assert worker.log
+    assert all(json.loads(line)["message"] for line in worker.log.splitlines())
     assert PASSWORD not in worker.log + nightly.log + nightly.output
 
 

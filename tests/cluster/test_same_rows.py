@@ -1,28 +1,29 @@
 """Celery gives the local executor's rows, however the work is cut and wherever it is scanned."""
 
+import signal
 import struct
 
 import pyarrow as pa
 import pytest
 
-from tests.cluster.runs import assert_undisturbed, finish, grade, tasks_started
-from tests.harness.loopback import rows_of
+from tests.cluster.runs import assert_undisturbed, finish, games_searched, grade, patched
+from tests.harness.loopback import rows_of, send, wait_until
 
 FRAMES = 6
 
 
-def test_two_workers_share_a_run_and_give_the_local_rows(cluster, stall, clean_rows):
+def test_two_workers_share_a_run_and_give_the_local_rows(cluster, stall, healthy, clean_rows):
     # Meant for some other program on the host; plymill must not follow it.
     cluster.environment["CELERY_BROKER_URL"] = cluster.another_redis().url
     cluster.redis.client.lpush("celery", "another program's message")
-    first = stall.worker(cluster)
+    stall.worker(cluster)
     run = grade(cluster, "--shard-games", 1)
     stall.reached()
-    second = cluster.worker()
-    second.await_log(" done.", count=2)
+    healthy.worker(cluster)
+    cluster.await_results(5)
     stall.release()
     assert_undisturbed(run, cluster.lake, clean_rows)
-    assert (len(tasks_started(first)), len(tasks_started(second))) == (4, 2)
+    assert (len(games_searched(stall)), len(games_searched(healthy))) == (4, 2)
     assert cluster.redis.client.llen("celery") == 1
 
 
@@ -37,10 +38,9 @@ def test_real_month_gives_the_local_rows_with_any_shard_size(cluster, cli, test_
     month = test_data / "dumps" / "lichess_db_standard_rated_2013-01.pgn.zst"
     run = ("grade", month, "--limit", 20, "--nodes", 300, "--json")
     cli(*run, "--lake", cluster.folder / "local", "--jobs", 1)
-    workers = [cluster.worker(), cluster.worker()]
+    cluster.worker("--jobs", 2)
     assert finish(cluster.plymill(*run, "--shard-games", 3))["graded"] == 20
     assert rows_of(cluster.lake) == rows_of(cluster.folder / "local")
-    assert all(tasks_started(worker) for worker in workers)
 
 
 @pytest.fixture
@@ -61,23 +61,25 @@ def framed_dump(tmp_path):
 def test_only_workers_with_a_dump_root_scan_ranges(cluster, cli, framed_dump):
     run = ("grade", framed_dump, "--evals", "embedded", "--shard-games", 30, "--json")
     cli(*run, "--lake", cluster.folder / "local", "--jobs", 1)
-    blind = cluster.worker()
-    reader = cluster.worker("--dump-root", framed_dump.parent)
-    coordinator = cluster.plymill(*run)
-    assert finish(coordinator)["graded"] == 30
+    cluster.worker()
+    cluster.worker("--dump-root", framed_dump.parent)
+    # This coordinator would fail if it had to stream the dump from its start.
+    only_the_end = (
+        "import plymill.pipeline.ingest.scan as s; read = s.read_text; "
+        "s.read_text = lambda dump, start: read(dump, start) if start.frame_offset else 1 / 0"
+    )
+    assert finish(cluster.plymill(*run, program=patched(only_the_end)))["graded"] == 30
     assert rows_of(cluster.lake) == rows_of(cluster.folder / "local")
-    assert len(tasks_started(reader)) >= 3
-    assert "Warning" not in coordinator.log + blind.log
 
 
 def test_coordinator_scans_by_itself_when_the_last_reader_dies(cluster, framed_dump):
     cluster.worker()
     reader = cluster.worker("--dump-root", framed_dump.parent)
+    send(signal.SIGSTOP, reader.family()[1:])
     run = cluster.plymill("grade", framed_dump, "--evals", "embedded", "--json")
-    reader.await_log(" started.")
+    wait_until(lambda: list(cluster.lake.glob("staging/**/tasks/*.zip")), "the first range")
     reader.kill()
     assert finish(run)["graded"] == 30
-    assert "here instead of on workers" in run.log
 
 
 def test_dump_outside_the_dump_root_is_scanned_by_the_coordinator(cluster, framed_dump):

@@ -134,6 +134,11 @@ class RedisServer:
         self.process = self._server.process
         wait_until(lambda: "Ready to accept" in self._server.output, "redis-server to start")
 
+    def queues(self) -> dict[bytes, list[bytes]]:
+        """The lists that hold Celery's messages, each with the oldest first."""
+        lists = {key: self.client.lrange(key, 0, -1) for key in self.client.scan_iter(_type="LIST")}
+        return {key: items[::-1] for key, items in lists.items() if b"headers" in b"".join(items)}
+
     def kill(self) -> None:
         self._server.kill()
         self.client.close()

@@ -13,8 +13,9 @@ import shutil
 
 import pytest
 
+from plymill.workers.executors.cluster.broker import live_workers
 from tests.conftest import PLYMILL
-from tests.harness.loopback import Background, RedisServer
+from tests.harness.loopback import Background, RedisServer, wait_until
 
 # Fast enough to see a death within four seconds, slow enough for a busy machine.
 HEARTBEAT = 0.5
@@ -50,8 +51,26 @@ class Cluster:
     def worker(self, *flags, **options):
         """A worker that is ready. It has one slot unless `flags` say otherwise."""
         worker = self.plymill("worker", "--jobs", 1, *flags, **options)
-        worker.await_log("is ready")
+
+        def is_present():
+            assert worker.exit_code is None, worker.log
+            return any(f"-{worker.process.pid}-" in each.name for each in live_workers(self.url))
+
+        wait_until(is_present, "the worker to join")
         return worker
+
+    def await_results(self, count):
+        """Wait until that many finished tasks are staged."""
+        wait_until(
+            lambda: len(list(self.lake.glob("staging/**/results/*.zip"))) >= count, "results"
+        )
+
+    def queued(self, count=1):
+        """Wait until a queue holds that many messages. Returns its key, and them, oldest first."""
+        return wait_until(
+            lambda: next((q for q in self.redis.queues().items() if len(q[1]) >= count), None),
+            "queued tasks",
+        )
 
     def close(self):
         self._stack.close()

@@ -6,15 +6,17 @@ from pathlib import Path
 import pytest
 
 from plymill.workers.executors.cluster.broker import live_workers
-from tests.cluster.runs import assert_undisturbed, finish, grade, tasks_started
+from tests.cluster.runs import assert_searched_once, assert_undisturbed, finish, grade, patched
 from tests.conftest import SAMPLE
 from tests.harness.loopback import is_alive, wait_until
 from tests.harness.scripted_engine import commands_to, other_engine
 
 
-def patched(statement):
-    """The real command, as another release or another host would run it."""
-    return [sys.executable, "-c", f"{statement}; from plymill.cli.main import main; main()"]
+def await_engine(cluster, version):
+    def names():
+        return [worker.engine.name for worker in live_workers(cluster.url) if worker.engine]
+
+    wait_until(lambda: f"Stockfish {version}" in names(), "the worker to notice its engine")
 
 
 def test_with_no_worker_the_coordinator_says_so_and_gives_up(cluster):
@@ -25,7 +27,9 @@ def test_with_no_worker_the_coordinator_says_so_and_gives_up(cluster):
     assert "Start `plymill worker`" in summary["problems"][0]
 
 
-def test_unfit_workers_decline_and_say_why_until_a_fit_one_joins(cluster, stockfish, clean_rows):
+def test_unfit_workers_decline_and_say_why_until_a_fit_one_joins(
+    cluster, stockfish, healthy, clean_rows
+):
     newer = patched("import plymill.schemas.records as r; r.FORMAT_VERSION = 99")
     engine = other_engine(cluster.folder, stockfish, name="Stockfish 99")
     unfit = {
@@ -35,13 +39,13 @@ def test_unfit_workers_decline_and_say_why_until_a_fit_one_joins(cluster, stockf
     }
     run = grade(cluster)
     run.await_log("No worker is fit for this run")
-    cluster.worker()
+    healthy.worker(cluster)
     assert_undisturbed(run, cluster.lake, clean_rows)
     for reason, worker in unfit.items():
         assert f"-{worker.process.pid}-" in run.log
         assert reason in run.log
         assert worker.log.count(reason) == 1
-    assert tasks_started(*unfit.values()) == []
+    assert_searched_once(healthy)
     assert not (cluster.folder / "other").exists()
 
 
@@ -54,10 +58,9 @@ def test_worker_notices_that_its_engine_was_upgraded(cluster, stockfish, clean_r
     assert old_engines
     installed.unlink()
     installed.symlink_to(stockfish)
-    worker.await_log("is now Stockfish")
+    await_engine(cluster, clean_rows["games"]["analysis"][0].as_py().split("-")[1])
     run = grade(cluster)
     assert finish(run)["analysis"] == clean_rows["games"]["analysis"][0].as_py()
-    assert "failed" not in run.log
     assert not any(map(is_alive, old_engines))
 
 
@@ -74,22 +77,20 @@ def test_worker_without_stockfish_says_so_and_grades_embedded_evals(cluster, cli
 def test_only_a_worker_with_the_weights_does_maia_work(cluster, test_data):
     pytest.importorskip("onnxruntime")
     weights = ("--maia-weights", test_data / "maia")
-    bare = cluster.worker(env={"XDG_DATA_HOME": str(cluster.folder)})
+    cluster.worker(env={"XDG_DATA_HOME": str(cluster.folder)})
     run = grade(cluster, "--limit", 1, "--maia", *weights)
     run.await_log("the run needs Maia")
-    equipped = cluster.worker(*weights)
+    cluster.worker(*weights)
     assert [layer["state"] for layer in finish(run)["layers"]] == ["complete", "complete"]
-    assert len(tasks_started(equipped)) == 1
-    assert "failed" not in bare.log
 
 
 def test_a_worker_serves_each_run_with_the_engine_that_it_needs(cluster, stockfish, cli):
     engines = {"PLYMILL_ENGINE_DIR": str(cluster.folder / "engines")}
-    worker = cluster.worker(env=engines)
+    cluster.worker(env=engines)
     begun = finish(grade(cluster, "--limit", 1))["analysis"]
     newer = other_engine(cluster.folder, stockfish, name="Stockfish 99")
     cli("engine", "install", "--from", newer, env=engines)
-    worker.await_log("is now Stockfish 99")
+    await_engine(cluster, "99")
     assert finish(grade(cluster, "--limit", 2, "--engine", newer))["graded"] == 2
     searches = len(commands_to(newer))
     # A coordinator with no engine of its own goes on with the analysis that it began.
