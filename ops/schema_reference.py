@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from plymill.pipeline.methods.macros import MACRO_FILES, read_sql
+from plymill.pipeline.grading.macros import MACRO_FILES, read_sql
 from plymill.pipeline.query.script import VIEW_FILES, sql_type
 from plymill.schemas import layers, provenance, scores, tables
 

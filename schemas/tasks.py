@@ -1,13 +1,14 @@
 """The work that a coordinator hands out. A task is kept in the lake; messages only refer to it."""
 
 import datetime
+import enum
 import re
-from typing import Any
 
 import msgspec
 
 from plymill.schemas.analysis import Analysis, EngineIdentity
 from plymill.schemas.records import Layer, Tally
+from plymill.schemas.selection import Selection
 
 
 class GradeTask(msgspec.Struct, frozen=True, tag="grade"):
@@ -16,10 +17,24 @@ class GradeTask(msgspec.Struct, frozen=True, tag="grade"):
     analysis: Analysis
 
 
-class ScanTask(msgspec.Struct, frozen=True, tag="scan"):
-    """Scan one byte range of a dump. Ingest defines the request and the tables that come out."""
+class MergeTask(msgspec.Struct, frozen=True, tag="merge"):
+    """Merge the staged results of graded shards into the finished files of a part."""
 
-    request: dict[str, Any]
+    analysis: str
+    results: tuple[str, ...]  # task ids
+
+
+class ScanTask(msgspec.Struct, frozen=True, tag="scan"):
+    """Scan a byte range of a pzstd dump: `candidates`, `rejects` and a `summary` out."""
+
+    path: str  # on the coordinator's host
+    check: str  # a fingerprint, so that a worker reads the same file
+    dump: str
+    dump_id: str
+    reader_version: int
+    selection: Selection
+    frames: tuple[tuple[int, int], ...]  # where each starts and ends in the file
+    skip: int = 0  # bytes of text that an earlier run has scanned
 
 
 class LayerTask(msgspec.Struct, frozen=True, tag="layer"):
@@ -29,27 +44,54 @@ class LayerTask(msgspec.Struct, frozen=True, tag="layer"):
     layer: Layer
 
 
-Task = GradeTask | ScanTask | LayerTask
+Task = GradeTask | MergeTask | ScanTask | LayerTask
 
 
 class TaskRef(msgspec.Struct, frozen=True):
     """Where a task lies in staging. Hex only, so that a message cannot point outside the lake."""
 
-    desk: str
+    area: str
     id: str
 
     def __post_init__(self) -> None:
-        if not all(re.fullmatch(r"[0-9a-f]{1,32}", name) for name in (self.desk, self.id)):
+        if not all(re.fullmatch(r"[0-9a-f]{1,32}", name) for name in (self.area, self.id)):
             raise ValueError("a task reference is two short hex names")
 
+    def __str__(self) -> str:
+        return f"{self.area}-{self.id}"
 
-class Receipt(msgspec.Struct, frozen=True):
-    """What a worker files with the tables of a finished task."""
+
+class Outcome(enum.Enum):
+    DONE = "done"  # the result is in staging
+    FAILED = "failed"  # an error, or the death of its process: uses up an attempt
+    RETURNED = "returned"  # a shutdown or a lost message: sent again at no cost
+
+
+class Report(msgspec.Struct, frozen=True):
+    """How an attempt at a task ended."""
+
+    ref: TaskRef
+    outcome: Outcome
+    detail: str = ""
+
+
+class Size(msgspec.Struct, frozen=True):
+    games: int = 0
+    plies: int = 0
+    bytes: int = 0  # in memory, of all rows other than plies
+
+    def __add__(self, other: "Size") -> "Size":
+        return Size(self.games + other.games, self.plies + other.plies, self.bytes + other.bytes)
+
+
+class TaskStats(msgspec.Struct, frozen=True):
+    """What a worker stores with the result of a task."""
 
     task: Task
     seconds: float
     cpu_seconds: float  # the engine's included
     engine_cpu_seconds: float = 0.0
+    size: Size = Size()
 
 
 class Needs(msgspec.Struct, frozen=True):
@@ -80,7 +122,7 @@ class Progress(msgspec.Struct, frozen=True):
 
 
 class Lease(msgspec.Struct, frozen=True):
-    """A live coordinator's claim to its desk in staging."""
+    """The record that the coordinator of a staging area is alive."""
 
     host: str  # its name, then whatever else tells its process ids from another's
     pid: int

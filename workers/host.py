@@ -11,7 +11,14 @@ class HostSettings(msgspec.Struct, frozen=True):
     dump_root: str | None = None
     reads_any_dump: bool = False  # only for the coordinator's own child processes
     maia_weights: str | None = None
-    engines: dict[str, str] = {}  # paths by identity, for the tasks that `engine` does not fit
+
+
+def limit_library_resources() -> None:
+    """Call it before numpy and pyarrow are imported."""
+    # Parallelism comes from processes; idle BLAS threads would only burn CPU at import.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Arrow's own allocator keeps what it frees, some 200 MB at a merge's peak.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
 
 def core_count() -> int:

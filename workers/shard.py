@@ -4,8 +4,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from plymill.base.errors import PlymillError
-from plymill.pipeline.book.marking import mark_book
-from plymill.pipeline.methods.labels import label_plies
+from plymill.pipeline.grading.book.marking import mark_book
+from plymill.pipeline.grading.labels import label_plies
 from plymill.pipeline.pgn.rejects import Reason, reject_rows
 from plymill.pipeline.pgn.replay import replay_games
 from plymill.schemas.analysis import Analysis

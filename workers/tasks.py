@@ -10,14 +10,28 @@ import pyarrow as pa
 
 from plymill.base.errors import PlymillError
 from plymill.base.retry import RUN_PATIENCE_SECONDS, Patience
-from plymill.pipeline.coordinator.executor import Outcome, Report
-from plymill.pipeline.lake.staging import Desk, Parcel
+from plymill.pipeline.lake.change import Change
+from plymill.pipeline.lake.staging import StagingArea, StagingLostError, TaskFile
 from plymill.pipeline.lake.store import open_store
 from plymill.schemas.analysis import Analysis, EngineIdentity
 from plymill.schemas.layers import LinesSettings
-from plymill.schemas.tasks import GradeTask, LayerTask, Receipt, ScanTask, Task, TaskRef
+from plymill.schemas.tasks import (
+    GradeTask,
+    LayerTask,
+    MergeTask,
+    Outcome,
+    Report,
+    ScanTask,
+    Size,
+    Task,
+    TaskRef,
+    TaskStats,
+)
+from plymill.workers.engine.discovery import find_engines, named_engine
 from plymill.workers.engine.uci import Engine
 from plymill.workers.host import HostSettings
+
+Tables = dict[str, pa.Table]
 
 log = logging.getLogger(__name__)
 
@@ -30,20 +44,21 @@ class TaskRunner:
         self._host = host
         self._store = open_store(host.lake, Patience(RUN_PATIENCE_SECONDS))
         self._engine: Engine | None = None
+        self._identity: EngineIdentity | None = None  # that the engine was started for
 
     def run(self, ref: TaskRef) -> Report:
         """Safe to call twice for one task, at once or in turn: both give the same rows."""
-        desk = Desk(self._store, ref.desk)
+        area = StagingArea(self._store, ref.area)
         try:
-            if desk.has_result(ref.id):
+            if area.has_result(ref.id):
                 return Report(ref, Outcome.DONE)
-            if desk.has_task(ref.id):
-                result = self._perform(desk.task(ref.id))
-                if desk.has_task(ref.id):  # unless it was settled meanwhile
-                    desk.put_result(ref.id, result)
+            if area.has_task(ref.id):
+                result = self._perform(area, area.task(ref.id))
+                if area.has_task(ref.id):  # unless another worker was quicker
+                    area.put_result(ref.id, result)
                     return Report(ref, Outcome.DONE)
             return Report(ref, Outcome.RETURNED, "the task has been withdrawn")
-        except (PlymillError, OSError) as error:
+        except (PlymillError, OSError, StagingLostError) as error:
             return Report(ref, Outcome.FAILED, str(error))
         except Exception as error:
             log.exception("Task %s hit a bug in plymill.", ref.id)
@@ -53,14 +68,15 @@ class TaskRunner:
         if self._engine:
             self._engine.close()
 
-    def _perform(self, parcel: Parcel) -> Parcel:
-        task = parcel.task()
+    def _perform(self, area: StagingArea, file: TaskFile) -> TaskFile:
+        task = file.task()
         self._switch_engine(task)
         started, own_cpu, engine_cpu = time.monotonic(), time.process_time(), self._engine_cpu()
-        tables = self._tables(task, parcel.tables())
+        output = self._output(area, task, file.tables())
         engine_cpu = self._engine_cpu() - engine_cpu
         cpu = time.process_time() - own_cpu + engine_cpu
-        return Parcel.pack(Receipt(task, time.monotonic() - started, cpu, engine_cpu), tables)
+        stats = TaskStats(task, time.monotonic() - started, cpu, engine_cpu, _size_of(output))
+        return TaskFile.pack(stats, output)
 
     def _switch_engine(self, task: Task) -> None:
         """One runs at a time, since each holds its network in memory."""
@@ -71,22 +87,27 @@ class TaskRunner:
                 needed = msgspec.convert(layer.settings["engine"], EngineIdentity)
             case _:
                 return
-        path = self._host.engines.get(str(needed), self._host.engine)
-        if path and not (self._engine and self._engine.path == path):
+        if needed != self._identity:
             self.close()
-            self._engine = Engine(path)
+            fitting = (each.path for each in find_engines(None) if each.identity == needed)
+            path = named_engine(self._host.engine) if self._host.engine else next(fitting, None)
+            self._engine, self._identity = (Engine(path), needed) if path else (None, None)
 
-    def _tables(self, task: Task, given: dict[str, pa.Table]) -> dict[str, pa.Table]:
+    def _output(self, area: StagingArea, task: Task, given: Tables) -> Tables | Change:
         # Imported as needed, so that a process that only scans never loads DuckDB.
         match task:
             case GradeTask():
                 from plymill.workers.shard import grade_shard
 
                 return grade_shard(task.analysis, given["candidates"], self._engine)
+            case MergeTask():
+                from plymill.pipeline.grading.merge import merge_shards
+
+                return merge_shards(task.analysis, area.results(task.results))
             case ScanTask():
                 from plymill.pipeline.ingest.ranges import scan_range
 
-                return scan_range(task.request, self._dump_root())
+                return scan_range(task, self._dump_root())
             case LayerTask():
                 from plymill.workers.layer import layer_shard
 
@@ -103,3 +124,10 @@ class TaskRunner:
 
     def _engine_cpu(self) -> float:
         return self._engine.cpu_seconds if self._engine else 0.0
+
+
+def _size_of(output: Tables | Change) -> Size:
+    if isinstance(output, Change):
+        return Size()
+    games, plies = (len(output.get(name, ())) for name in ("games", "plies"))
+    return Size(games, plies, sum(rows.nbytes for name, rows in output.items() if name != "plies"))

@@ -18,11 +18,11 @@ import pyarrow.compute as pc
 
 from ops.benchmarks.measure import PLYMILL, hardware, measure
 from ops.benchmarks.queries import one_part
+from plymill.pipeline.grading.catalog import built_in_methods
+from plymill.pipeline.grading.scores import score_games, scores_layer
 from plymill.pipeline.lake.change import Change, new_name
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.methods.catalog import built_in_methods
-from plymill.pipeline.methods.scores import score_games, scores_layer
-from plymill.pipeline.statistics.metrics import metrics_of
+from plymill.pipeline.research.statistics.metrics import metrics_of
 from plymill.schemas.analysis import EMBEDDED
 
 TARGET_MEGABYTES = 2000

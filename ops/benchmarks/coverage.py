@@ -10,12 +10,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from ops.benchmarks.simulated import TRUTH, Design, seated, simulate
-from plymill.pipeline.statistics import bands, verdicts
-from plymill.pipeline.statistics.correlations import correlations
-from plymill.pipeline.statistics.distributions import describe
-from plymill.pipeline.statistics.figures import Figure
-from plymill.pipeline.statistics.reliability import reliability
-from plymill.pipeline.statistics.tracking import tracking
+from plymill.pipeline.research.statistics import bands, verdicts
+from plymill.pipeline.research.statistics.correlations import correlations
+from plymill.pipeline.research.statistics.distributions import describe
+from plymill.pipeline.research.statistics.figures import Figure
+from plymill.pipeline.research.statistics.reliability import reliability
+from plymill.pipeline.research.statistics.tracking import tracking
 
 DESIGNS = {
     "strangers": Design(games=300, players=100_000),

@@ -39,7 +39,9 @@ def with_fresh_ids(games: Sequence[bytes], text_bytes: int) -> Iterator[bytes]:
                 return
 
 
-def write_dump(path: Path, games: Sequence[bytes], text_bytes: int) -> int:
+def write_dump(
+    path: Path, games: Sequence[bytes], text_bytes: int, frame_bytes: int = FRAME_BYTES
+) -> int:
     """Write frames as pzstd does, and return the number of games.
 
     The window is too small to see a game come round again, so the dump is as dear to decompress
@@ -51,14 +53,14 @@ def write_dump(path: Path, games: Sequence[bytes], text_bytes: int) -> int:
     with path.open("wb") as file:
 
         def write_frame() -> None:
-            frame = zstd.compress(text[:FRAME_BYTES], options=options)
+            frame = zstd.compress(text[:frame_bytes], options=options)
             file.write(struct.pack("<III", 0x184D2A50, 4, len(frame)) + frame)
-            del text[:FRAME_BYTES]
+            del text[:frame_bytes]
 
         for game in with_fresh_ids(games, text_bytes):
             count += 1
             text += game
-            if len(text) > FRAME_BYTES:
+            if len(text) > frame_bytes:
                 write_frame()
         write_frame()
     return count

@@ -25,7 +25,7 @@ from plymill.workers.engine.discovery import find_engine, find_engines
 
 
 def run_block(block: Block, games: list[str], engines: dict[bool, str]) -> None:
-    if block.receipt.exists():
+    if block.stats.exists():
         return
     shutil.rmtree(block.folder, ignore_errors=True)  # half a block's CPU time is unknown
     block.folder.mkdir(parents=True)
@@ -41,7 +41,7 @@ def run_block(block: Block, games: list[str], engines: dict[bool, str]) -> None:
         flags = ("--lake", block.lake, "--engine", engine, "--jobs", 1, "--json")
         measured = measure([*PLYMILL, "grade", block.pgn, *way, *flags])
         inside = json.loads(measured.output)["engine_cpu_seconds"]
-    block.receipt.write_text(json.dumps({"cpu": measured.cpu_seconds, "engine_cpu": inside}))
+    block.stats.write_text(json.dumps({"cpu": measured.cpu_seconds, "engine_cpu": inside}))
     print(f"{block.folder}: {measured.cpu_seconds:.1f} s of CPU", flush=True)
 
 

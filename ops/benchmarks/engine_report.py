@@ -10,10 +10,10 @@ import pyarrow as pa
 
 from ops.benchmarks.engine_chart import Figures, draw
 from ops.benchmarks.measure import PLYMILL, hardware, measure
-from plymill.pipeline.fidelity.levels import HIGHEST_MINUS_LOWEST
+from plymill.pipeline.grading.labels import label_plies
 from plymill.pipeline.lake.change import Change, new_name
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.methods.labels import label_plies
+from plymill.pipeline.research.fidelity.levels import HIGHEST_MINUS_LOWEST
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.tables import GAMES, PLIES, conform
 
@@ -72,13 +72,13 @@ class Block:
         return self.folder / "positions.ndjson"
 
     @property
-    def receipt(self) -> Path:
-        return self.folder / "receipt.json"
+    def stats(self) -> Path:
+        return self.folder / "stats.json"
 
 
 def finished_blocks(root: Path, contender: str) -> list[Block]:
-    receipts = sorted(root.glob(f"{contender}/*/receipt.json"))
-    return [Block(root, contender, int(receipt.parent.name)) for receipt in receipts]
+    receipts = sorted(root.glob(f"{contender}/*/stats.json"))
+    return [Block(root, contender, int(stats.parent.name)) for stats in receipts]
 
 
 def rows_of(block: Block) -> tuple[pa.Table, pa.Table]:
@@ -104,13 +104,13 @@ def rows_of(block: Block) -> tuple[pa.Table, pa.Table]:
 def gather(root: Path) -> list[str]:
     """One lake for all contenders, whose log holds the CPU time of whole calls."""
     change = Change()
-    names = {receipt.parts[-3] for receipt in root.glob("*/*/receipt.json")}
+    names = {stats.parts[-3] for stats in root.glob("*/*/stats.json")}
     for name in ("embedded", *sorted(names - {"embedded"})):
         change.analyses.append(Analysis(name, None, {}))
         for block in finished_blocks(root, name):
             games, plies = rows_of(block)
             where = {"analysis": name, "month": "all", "part": new_name()}
-            cpu = json.loads(block.receipt.read_text())["cpu"]
+            cpu = json.loads(block.stats.read_text())["cpu"]
             change.add("games", conform(games, GAMES, analysis=name), cpu_seconds=cpu, **where)
             change.add("plies", conform(plies, PLIES, analysis=name), **where)
     shutil.rmtree(root / "lake", ignore_errors=True)
@@ -166,7 +166,7 @@ def report(root: Path, chart: Path | None, since: str | None = None) -> None:
         cost = {name: results[name]["cpu_ms_per_ply"]["value"] for name in (ours, other)}
         print(f"{ours} takes {cost[ours] / cost[other]:.3f} times the CPU of {other}.")
     for preset in (name for name in results if not name.startswith("depth-")):
-        receipts = [json.loads(b.receipt.read_text()) for b in finished_blocks(root, preset)]
+        receipts = [json.loads(b.stats.read_text()) for b in finished_blocks(root, preset)]
         share = sum(r["engine_cpu"] for r in receipts) / sum(r["cpu"] for r in receipts)
         print(f"{preset} spends {share:.1%} of its CPU inside Stockfish.")
     if chart:

@@ -25,11 +25,11 @@ import pyarrow.compute as pc
 
 import plymill
 from ops.benchmarks.measure import PLYMILL, hardware, measure
+from plymill.pipeline.grading.labels import label_plies
+from plymill.pipeline.grading.scores import score_games, scores_layer
 from plymill.pipeline.lake.change import Change, new_name
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.parts import PART_PLIES
-from plymill.pipeline.methods.labels import label_plies
-from plymill.pipeline.methods.scores import score_games, scores_layer
 from plymill.schemas.analysis import EMBEDDED
 
 MEMORY_LIMIT = "2GB"

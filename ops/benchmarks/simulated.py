@@ -14,8 +14,8 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
-from plymill.pipeline.methods.catalog import built_in_methods
-from plymill.pipeline.statistics.workspace import Workspace
+from plymill.pipeline.grading.catalog import built_in_methods
+from plymill.pipeline.research.statistics.workspace import Workspace
 from plymill.schemas.method import Method
 from plymill.schemas.scores import PLAYER_GAMES
 from plymill.schemas.tables import GAMES, conform

@@ -21,7 +21,7 @@ MAX_SHARD_BYTES = 16 * 2**20
 
 
 @dataclass(frozen=True)
-class Sorted:
+class CheckedGames:
     """Candidates by what the lake knows of their ids."""
 
     new: pa.Table
@@ -30,30 +30,32 @@ class Sorted:
     rejects: pa.Table  # a row for each refused game
 
 
-def against_lake(candidates: pa.Table, index: GameIndex, files: list[LakeFile]) -> Sorted:
+def check_against_lake(
+    candidates: pa.Table, index: GameIndex, files: list[LakeFile]
+) -> CheckedGames:
     stored = index.stored(files, candidates, _IDENTITY)
     if not stored.num_rows:
-        return Sorted(
+        return CheckedGames(
             candidates, candidates.slice(0, 0), candidates.slice(0, 0), REJECTS.empty_table()
         )
     twins = stored.take(pc.index_in(candidates["game_id"], value_set=stored["game_id"]))
     taken = pc.is_valid(twins["game_id"]).to_numpy()
     # Only a copy that is written differently needs its moves replayed.
     rewritten = pc.not_equal(twins["text_hash"], candidates["text_hash"]).fill_null(False)
-    doubtful = np.flatnonzero(rewritten.to_numpy())
-    hashes = moves_hashes(candidates["text"].take(doubtful).to_pylist())
-    expected = twins["moves_hash"].take(doubtful).to_pylist()
+    to_replay = np.flatnonzero(rewritten.to_numpy())
+    hashes = moves_hashes(candidates["text"].take(to_replay).to_pylist())
+    expected = twins["moves_hash"].take(to_replay).to_pylist()
     conflicting = np.zeros(len(taken), bool)
-    conflicting[doubtful] = [a != b for a, b in zip(hashes, expected, strict=True)]
+    conflicting[to_replay] = [a != b for a, b in zip(hashes, expected, strict=True)]
     unreadable = np.zeros(len(taken), bool)
-    unreadable[doubtful] = [each is None for each in hashes]
+    unreadable[to_replay] = [each is None for each in hashes]
     # A copy that cannot be read keeps its own reason, whether or not a good copy came first.
     broken, others = candidates.filter(unreadable), candidates.filter(conflicting & ~unreadable)
     rejects = [replay_games(broken, embedded_evals=False).rejects, conflict_rows(others)]
     known = candidates
     for name in ("month", "date"):  # a copy dated otherwise belongs where the game is
         known = known.set_column(known.column_names.index(name), name, twins[name])
-    return Sorted(
+    return CheckedGames(
         candidates.filter(~taken),
         known.filter(taken & ~conflicting),
         pa.concat_tables([broken, others]),
@@ -67,15 +69,15 @@ def conflict_rows(candidates: pa.Table) -> pa.Table:
 
 
 class Backlog:
-    """A game's id is *claimed* from its arrival until its fate is committed.
+    """A game's id is reserved from its arrival until it is committed, as graded or as rejected.
 
-    Further copies are held back meanwhile, since what they are depends on that fate.
+    Further copies are held back meanwhile. They are duplicates only if the first copy is graded.
     """
 
     def __init__(self) -> None:
         self._ready = QUEUED.empty_table()
         self._held: list[pa.Table] = []
-        self._claimed: set[str] = set()
+        self._reserved: set[str] = set()
 
     def __len__(self) -> int:
         return int(self._ready.num_rows)
@@ -93,9 +95,9 @@ class Backlog:
 
     def add(self, candidates: pa.Table) -> None:
         ids = candidates["game_id"].to_pylist()
-        free = np.array([game_id not in self._claimed for game_id in ids], bool)
+        free = np.array([game_id not in self._reserved for game_id in ids], bool)
         free &= first_of_each(candidates["game_id"])
-        self._claimed.update(ids)
+        self._reserved.update(ids)
         if not free.all():
             self._held.append(candidates.filter(~free))
             candidates = candidates.filter(free)
@@ -121,7 +123,7 @@ class Backlog:
         return copies
 
     def release(self, ids: list[str]) -> pa.Table:
-        """Give up the claims to `ids`, and hand back the held copies for another look."""
-        self._claimed.difference_update(ids)
+        """End the reservation of `ids`, and return the held copies to be checked again."""
+        self._reserved.difference_update(ids)
         held, self._held = self._held, []
         return pa.concat_tables([QUEUED.empty_table(), *held])

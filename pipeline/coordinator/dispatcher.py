@@ -1,136 +1,238 @@
-"""Seeing tasks through: staging them, sending them again when they fail, collecting results."""
+"""The tasks that are with workers. This is the only place where a task is tracked."""
 
 import contextlib
+import enum
+import functools
 import itertools
 import logging
 import queue
 import threading
-from collections.abc import Mapping
-from concurrent.futures import Future
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from typing import Protocol
 
 import pyarrow as pa
 
 from plymill.base.errors import PlymillError
-from plymill.pipeline.coordinator.executor import OpenExecutor, Outcome, Report
-from plymill.pipeline.lake.staging import DamagedParcelError, Desk, Parcel
-from plymill.schemas.tasks import Task, TaskRef
+from plymill.pipeline.lake.staging import StagingArea, StagingLostError, TaskFile
+from plymill.pipeline.lake.store import PARALLEL_REQUESTS
+from plymill.schemas.tasks import Outcome, Report, ScanTask, Task, TaskRef
 
 MAX_ATTEMPTS = 4
-POLL_SECONDS = 0.02
+# One running and one waiting, which bounds staging.
+TASKS_PER_SLOT = 2
+# This many failed shards in a row point at the hosts or the disk, not at the games.
+MAX_FAILED_IN_A_ROW = 8
+_POLL_SECONDS = 0.02
+_TICK_SECONDS = 0.1
 
 log = logging.getLogger(__name__)
 
 
-class SetAsideError(PlymillError):
+class TaskFailedError(PlymillError):
     """A task has used up its attempts."""
 
 
-@dataclass(frozen=True)
-class Result:
-    """A finished task. It stays in staging, safe from a crash, until it is discarded."""
-
-    desk: Desk
-    task_id: str
-    parcel: Parcel
-
-    def discard(self) -> None:
-        self.desk.drop_result(self.task_id)
+class NoWorkersError(PlymillError):
+    """No worker or no broker was there for as long as the run would wait."""
 
 
-@dataclass
-class _Ticket:
+class Step(enum.Enum):
+    STAGING = enum.auto()  # its file is being written
+    READY = enum.auto()  # waiting for the executor to take it
+    SENT = enum.auto()  # queued or running
+    COLLECTING = enum.auto()  # reported; its result is being read
+
+
+@dataclass(eq=False)
+class OpenTask:
     ref: TaskRef
     task: Task
-    parcel: Parcel  # kept, because a coordinator that was frozen may find its desk cleared
-    future: Future[Result] = field(default_factory=Future)
+    games: pa.Table | None  # a row for each game of a shard
+    result: Future[TaskFile] = field(default_factory=Future)
+    step: Step = Step.STAGING
     failures: int = 0
+    is_resent: bool = False
+    # Kept by the cluster's executor, to notice a task that is lost.
+    worker: str | None = None
+    missing_since: float | None = None
+
+
+class Executor(Protocol):
+    """Runs tasks somewhere. Each one that it takes is reported once, whatever dies."""
+
+    slots: int  # tasks that can run at once
+    scan_slots: int  # those that can read dumps
+
+    def submit(self, task: OpenTask) -> bool:
+        """False if the task cannot be taken now, as when the broker is down."""
+
+    def poll(self, tasks: Sequence[OpenTask], timeout: float) -> list[Report]:
+        """`tasks` are all open ones. Raises NoWorkersError when it gives up on them."""
+
+    def close(self) -> None:
+        """Withdraw whatever is queued or running."""
+
+
+OpenExecutor = Callable[[StagingArea], Executor]
 
 
 class Dispatcher:
-    """Its own thread keeps the executor fed while the caller is busy with a commit."""
+    """One thread talks to the executor, and a pool writes and reads the staged files.
 
-    def __init__(self, desk: Desk, open_executor: OpenExecutor) -> None:
-        self.executor = open_executor(desk)
-        self._desk = desk
+    So workers are fed while the caller commits, and no request to S3 waits for another.
+    """
+
+    def __init__(self, area: StagingArea, open_executor: OpenExecutor) -> None:
+        self.area = area
+        self.executor = open_executor(area)
+        self.wake = threading.Event()  # set when there is something new for the caller
+        self.unreturned = 0  # tasks, other than scans, that `finished` has yet to give back
+        self._tasks: dict[str, OpenTask] = {}
         self._numbers = itertools.count(1)
-        self._unsent = queue.SimpleQueue[_Ticket]()
-        self._tickets: dict[str, _Ticket] = {}
-        self._accepting = threading.Lock()
-        self._closed = threading.Event()
-        self._failure: Exception | None = None
+        self._finished = queue.SimpleQueue[OpenTask]()
+        self._failed_in_a_row = 0
+        self._error: Exception | None = None
+        self.is_closed = False
+        self._closing = threading.Lock()
+        self._pool = ThreadPoolExecutor(PARALLEL_REQUESTS)
         self._thread = threading.Thread(target=self._serve, name="dispatcher", daemon=True)
         self._thread.start()
 
-    def submit(self, task: Task, tables: Mapping[str, pa.Table]) -> Future[Result]:
-        """The future fails with SetAsideError, or is cancelled by `close`. Any thread may call."""
-        ref = TaskRef(self._desk.id, f"{next(self._numbers):x}")
-        ticket = _Ticket(ref, task, Parcel.pack(task, tables))
-        with self._accepting:
-            if self._closed.is_set():
-                ticket.future.cancel()
-            else:
-                self._desk.put_task(ref.id, ticket.parcel)
-                self._tickets[ref.id] = ticket
-                self._unsent.put(ticket)
-        return ticket.future
+    @property
+    def slots(self) -> int:
+        return max(1, self.executor.slots)
 
-    def breakdown(self) -> str | None:
-        """Why no more results will come, if so. A failure of any other kind is raised."""
-        if self._failure and not isinstance(self._failure, PlymillError):
-            raise self._failure
-        return str(self._failure) if self._failure else None
+    @property
+    def has_room(self) -> bool:
+        return self.unreturned < TASKS_PER_SLOT * self.slots
+
+    def submit(
+        self, task: Task, tables: Mapping[str, pa.Table], games: pa.Table | None = None
+    ) -> OpenTask:
+        """Its `result` fails with TaskFailedError, or is cancelled by `close`."""
+        opened = OpenTask(TaskRef(self.area.id, f"{next(self._numbers):x}"), task, games)
+        with self._closing:  # the scan submits from a thread of its own
+            if self.is_closed:
+                opened.result.cancel()
+                return opened
+            self._tasks[opened.ref.id] = opened
+            self.unreturned += not isinstance(task, ScanTask)
+            self._in_pool(lambda: self._stage(opened, tables))
+        return opened
+
+    def finished(self) -> Iterator[OpenTask]:
+        """The tasks that have a result or have failed for good, other than scans."""
+        self.wake.clear()
+        while not self._finished.empty():
+            task = self._finished.get()
+            with self._closing:
+                self.unreturned -= 1
+            self._failed_in_a_row = self._failed_in_a_row + 1 if task.result.exception() else 0
+            yield task
+
+    def wait(self) -> None:
+        self.wake.wait(_TICK_SECONDS)
+
+    def discard(self, task_ids: Sequence[str]) -> None:
+        """Delete results that are no longer needed."""
+        with self._closing:
+            if not self.is_closed:
+                for task_id in task_ids:
+                    self._in_pool(functools.partial(self.area.drop_result, task_id))
+                return
+        self.area.store.map(self.area.drop_result, task_ids)
+
+    def reason_to_give_up(self) -> str | None:
+        """Why no more results will come, if so. A failure of the lake or a bug is raised."""
+        if isinstance(self._error, NoWorkersError):
+            return str(self._error)
+        if self._error:
+            raise self._error
+        if self._failed_in_a_row >= MAX_FAILED_IN_A_ROW:
+            return f"Gave up after {self._failed_in_a_row} shards in a row had failed."
+        return None
 
     def close(self) -> None:
         """Stop the executor. Tasks that have just finished still deliver their results."""
-        with self._accepting:
-            self._closed.set()
+        with self._closing:
+            if self.is_closed:
+                return
+            self.is_closed = True
         self._thread.join()
         self.executor.close()
-        for ticket in list(self._tickets.values()):
-            with contextlib.suppress(OSError, PlymillError):
-                self._deliver(ticket)
-            ticket.future.cancel()
+        self._pool.shutdown()
+        with contextlib.suppress(OSError, PlymillError):
+            if self._tasks:
+                done = map(self._tasks.get, self.area.result_ids())
+                self.area.store.map(self._deliver, list(filter(None, done)))
+        for task in list(self._tasks.values()):
+            task.result.cancel()
 
     def _serve(self) -> None:
-        try:
-            while not self._closed.is_set():
-                while not self._unsent.empty():
-                    ticket = self._unsent.get()
-                    self.executor.submit(ticket.ref, ticket.task)
-                for report in self.executor.poll(POLL_SECONDS):
-                    self._handle(report)
-        except Exception as error:
-            self._failure = error
+        with self._keeping_error():
+            while not self.is_closed:
+                tasks = list(self._tasks.values())
+                # In the order of their games, so that bookmarks move steadily.
+                for task in itertools.takewhile(lambda each: each.step != Step.STAGING, tasks):
+                    if task.step == Step.READY and self.executor.submit(task):
+                        task.step = Step.SENT
+                for report in self.executor.poll(tasks, _POLL_SECONDS):
+                    reported = self._tasks.get(report.ref.id)
+                    if reported and reported.step == Step.SENT:  # else it is a second report
+                        reported.step = Step.COLLECTING
+                        self._in_pool(functools.partial(self._collect, reported, report))
 
-    def _handle(self, report: Report) -> None:
-        ticket = self._tickets.get(report.ref.id)
-        if ticket is None:  # a second delivery, or a frozen worker that woke
-            return
+    def _stage(self, task: OpenTask, tables: Mapping[str, pa.Table]) -> None:
+        if not self.is_closed:
+            self.area.put_task(task.ref.id, TaskFile.pack(task.task, tables))
+            task.step = Step.READY
+
+    def _collect(self, task: OpenTask, report: Report) -> None:
         # Whatever the report says: a worker may die between its result and its report.
-        try:
-            self._deliver(ticket)
+        if self._deliver(task):
             return
-        except DamagedParcelError:
-            self._desk.drop_result(ticket.ref.id)
-        except FileNotFoundError:
-            pass
+        if not self.area.has_task(task.ref.id):
+            raise StagingLostError
         if report.outcome is not Outcome.RETURNED:
-            ticket.failures += 1
+            task.failures += 1
             detail = report.detail or "its result is not in the lake"
-            if ticket.failures == MAX_ATTEMPTS:
-                self._forget(ticket)
-                ticket.future.set_exception(SetAsideError(detail))
+            if task.failures == MAX_ATTEMPTS:
+                task.result.set_exception(TaskFailedError(detail))
+                self._finish(task)
                 return
             log.warning("A task failed and will be tried again: %s", detail)
-        self._desk.put_task(ticket.ref.id, ticket.parcel)
-        self._unsent.put(ticket)
+        task.is_resent, task.worker, task.missing_since = True, None, None
+        task.step = Step.READY
 
-    def _deliver(self, ticket: _Ticket) -> None:
-        result = Result(self._desk, ticket.ref.id, self._desk.result(ticket.ref.id))
-        self._forget(ticket)
-        ticket.future.set_result(result)
+    def _deliver(self, task: OpenTask) -> bool:
+        if result := self.area.result(task.ref.id):
+            task.result.set_result(result)
+            self._finish(task)
+        return result is not None
 
-    def _forget(self, ticket: _Ticket) -> None:
-        self._desk.drop_task(ticket.ref.id)
-        del self._tickets[ticket.ref.id]
+    def _finish(self, task: OpenTask) -> None:
+        del self._tasks[task.ref.id]
+        self.area.drop_task(task.ref.id)
+        if not isinstance(task.task, ScanTask):
+            self._finished.put(task)
+            self.wake.set()
+
+    def _in_pool(self, job: Callable[[], None]) -> None:
+        self._pool.submit(self._keeping_error()(job))
+
+    @contextlib.contextmanager
+    def _keeping_error(self) -> Iterator[None]:
+        """The caller's thread raises it, in `reason_to_give_up`."""
+        try:
+            yield
+        except Exception as error:
+            self._error = self._error or error
+
+
+def failed_shard(games: int, first: str, error: BaseException) -> str:
+    return (
+        f"A shard of {games} games, from {first}, is left pending after {MAX_ATTEMPTS} attempts; "
+        f"the same command tries it again. The last failure: {error}"
+    )

@@ -1,4 +1,4 @@
-"""One run, from its dumps to its commits."""
+"""One run, from its dumps to its commits. `_Run.work` is the path of every shard."""
 
 import datetime
 import importlib.metadata
@@ -12,26 +12,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from plymill.base.errors import PlymillError
-from plymill.pipeline.coordinator.backlog import Backlog, against_lake
-from plymill.pipeline.coordinator.dispatcher import Result
-from plymill.pipeline.coordinator.executor import OpenExecutor
-from plymill.pipeline.coordinator.flight import Flight, open_flight
-from plymill.pipeline.coordinator.ledger import Ledger
-from plymill.pipeline.coordinator.loop import Loop
+from plymill.pipeline.coordinator.backlog import Backlog, check_against_lake
+from plymill.pipeline.coordinator.commit import Batch, Committer, PendingRows
+from plymill.pipeline.coordinator.dispatcher import Dispatcher, OpenExecutor, OpenTask, failed_shard
 from plymill.pipeline.coordinator.pace import Pace
-from plymill.pipeline.coordinator.publisher import Publisher
-from plymill.pipeline.coordinator.readahead import DumpEnded, ReadAhead, Scanned
+from plymill.pipeline.coordinator.progress import RunProgress
 from plymill.pipeline.coordinator.recovery import recover
 from plymill.pipeline.coordinator.request import Request
-from plymill.pipeline.coordinator.settled import Settled
+from plymill.pipeline.coordinator.scanning import DumpEnded, Scan, Scanned
 from plymill.pipeline.ingest.dumps import Pipe
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.lake.staging import LeaseKeeper, OutdatedError, TaskFile
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.pgn.rejects import reject_rows
-from plymill.schemas.records import Run, Tally
+from plymill.schemas.records import Run, RunState, Tally
 from plymill.schemas.summaries import RunSummary
-from plymill.schemas.tasks import GradeTask, Progress
+from plymill.schemas.tasks import GradeTask, MergeTask, Progress
 
 # How long idle workers wait for the scan to fill a shard before they get a smaller one.
 SHORT_SHARD_WAIT_SECONDS = 2.0
@@ -52,55 +49,72 @@ def grade_run(
     """Grade whatever the request selects and the lake lacks. Calling it again resumes."""
     while True:
         recover(lake)
-        run = _Grading(lake, request, Pace(shard_games))
+        run = _Run(lake, request, Pace(shard_games))
+        if request.is_complete(lake.state):
+            return run.summary("complete")
+        lake.require_safe_store()
         try:
-            if run.state == "running":
-                progress = Progress(request.run_id, request.analysis.name)
-                with open_flight(lake, progress, open_executor, on_progress) as flight:
-                    run.drive(flight, should_stop)
-            return run.summary()
-        except _OutdatedError as error:
+            progress = Progress(request.run_id, request.analysis.name)
+            with (
+                LeaseKeeper(lake.store, progress, on_progress) as lease,
+                closing(Dispatcher(lease.area, open_executor)) as dispatcher,
+            ):
+                state = run.work(dispatcher, lease, should_stop)
+            recover(lake)  # results that came after the dispatcher had closed
+            return run.summary(state)
+        except OutdatedError as error:
             if any(isinstance(dump.source, Pipe) for dump in request.dumps):
                 raise PlymillError(f"{error} Run the same command again.") from None
-            log.warning("%s Scanning its dumps again.", error)
+            log.warning("%s Resuming from what the lake has.", error)
 
 
-class _OutdatedError(Exception):
-    """Games that a run has counted as done may have left the lake."""
-
-
-class _Grading(Loop):
+class _Run:
     def __init__(self, lake: Lake, request: Request, pace: Pace) -> None:
-        self._lake, self._request = lake, request
+        self._lake, self._request, self._pace = lake, request, pace
         self._id, self._analysis = request.run_id, request.analysis
-        self._starts = request.starting_points(lake.state)
-        self._started_at_commit = lake.state.number
-        self._unread = {n: 0.0 for n, start in enumerate(self._starts) if not start.complete}
-        super().__init__(pace, has_work=bool(self._unread))
-        self._ledger = Ledger(self._starts)
-        self._backlog = Backlog()
-        self._settled = Settled(self._id, self._analysis)
-        self._publisher = Publisher(lake)
-        self._last_cut = 0.0
-        self._committed_tally = self._ledger.tally
         self._started = datetime.datetime.now(datetime.UTC)
+        self._started_at_commit = lake.state.number
+        self._starts = request.starting_points(lake.state)
+        self._progress = RunProgress(self._starts)
+        self._committer = Committer(lake, self._analysis)
+        self._problems: list[str] = []
         self._plies = 0
+        self._last_shard_sent = 0.0
+        # A selected game moves through these in turn.
+        self._backlog = Backlog()  # waiting for a shard
+        self._batch = Batch()  # graded, and waiting for enough others to fill a part
+        self._merging: dict[OpenTask, Batch] = {}  # being merged into a part by a worker
+        self._merged: list[Batch] = []  # waiting for the commit
+        # Games that are rejected or already in the lake go straight here.
+        self._rows = PendingRows()
 
-    def drive(self, flight: Flight, should_stop: Callable[[], bool]) -> None:
-        request = self._request
-        self._readahead = ReadAhead(
-            request.dumps, self._starts, request.selection, flight.dispatcher, flight.wake
-        )
-        with closing(self._readahead):
-            super().drive(flight, should_stop)
+    def work(
+        self, dispatcher: Dispatcher, lease: LeaseKeeper, should_stop: Callable[[], bool]
+    ) -> RunState:
+        """Work until done, stopped or hopeless, and in each case commit what was graded."""
+        self._dispatcher, reason = dispatcher, None
+        with closing(Scan(self._request, self._starts, dispatcher)) as scan:
+            while not (should_stop() or (reason := dispatcher.reason_to_give_up())):
+                self._collect_results()
+                self._take_from(scan)
+                self._send_shards()
+                self._send_merge()
+                lease.announce(self._status())
+                if not self._has_work():
+                    break
+                if self._merged or self._rows_are_due():
+                    self._commit("running")
+                else:
+                    dispatcher.wait()
+        return self._finish(reason)
 
-    def summary(self) -> RunSummary:
-        tally = self._ledger.tally
+    def summary(self, state: RunState) -> RunSummary:
+        tally = self._progress.tally
         return RunSummary(
             run=self._id,
             analysis=self._analysis.name,
             lake=self._lake.store.location,
-            state=self.state,
+            state=state,
             seen=tally.seen,
             graded=tally.graded,
             already_in_lake=tally.already_in_lake,
@@ -112,158 +126,206 @@ class _Grading(Loop):
             problems=tuple(self._problems),
             plies=self._plies,
             seconds=(datetime.datetime.now(datetime.UTC) - self._started).total_seconds(),
-            cpu_seconds=self._cpu_seconds,
-            engine_cpu_seconds=self._engine_cpu_seconds,
+            cpu_seconds=self._pace.cpu_seconds,
+            engine_cpu_seconds=self._pace.engine_cpu_seconds,
             selection=self._request.selection,
         )
 
-    def _has_unsent(self) -> bool:
-        return bool(self._unread or self._backlog or self._backlog.holds_copies)
-
-    def _send(self) -> None:
-        self._take_from_scan()
-        self._dispatch()
-
-    def _take_from_scan(self) -> None:
+    def _take_from(self, scan: Scan) -> None:
         # Enough ahead that the end of the scan is seen in time to even out the last shards.
-        wanted = 4 * self._flight.slots * self._pace.shard_games(self._flight.slots)
-        if not self._backlog.has_room(wanted):
+        slots = self._dispatcher.slots
+        if not self._backlog.has_room(4 * slots * self._pace.shard_games(slots)):
             return
-        match self._readahead.take():
+        match scan.take():
             case Scanned(dump, segment):
-                number = self._ledger.open(dump, segment)
-                self._unread[dump] = segment.fraction or 0.0
-                self._settled.add_rejects(segment.rejects)
+                number = self._progress.add_segment(dump, segment)
+                self._rows.add_rejects(segment.rejects)
                 numbers = pa.repeat(number, segment.candidates.num_rows)
                 self._admit(segment.candidates.append_column("segment", numbers))
             case DumpEnded(dump, problem):
-                del self._unread[dump]
+                self._progress.end_scan(dump, whole=not problem)
                 if problem:
                     self._report(problem)
-                else:
-                    self._ledger.reach_end(dump)
 
     def _admit(self, candidates: pa.Table) -> None:
+        """Only the games that the lake lacks go into the backlog."""
         if not candidates.num_rows:
             return
         games = self._lake.consistently(
-            lambda state: against_lake(
-                candidates, self._publisher.index, state.files_of("games", self._analysis.name)
+            lambda state: check_against_lake(
+                candidates, self._committer.index, state.files_of("games", self._analysis.name)
             )
         )
-        self._ledger.found(games.known["segment"].to_pylist())
-        self._settled.add_members(games.known)
-        if games.refused.num_rows:
-            self._reject(games.refused, games.rejects)
+        self._progress.found(games.known)
+        self._rows.add_known(games.known)
+        self._reject(games.refused, games.rejects)
         self._backlog.add(games.new)
 
-    def _dispatch(self) -> None:
-        while self._backlog and self._flight.has_room:
-            left = None if self._unread else len(self._backlog)
-            size = self._pace.shard_games(self._flight.slots, left)
-            if self._unread and self._backlog.has_room(size):
-                waited = time.monotonic() - self._last_cut > SHORT_SHARD_WAIT_SECONDS
-                if not (waited and len(self._flight) < self._flight.slots):
+    def _send_shards(self) -> None:
+        dispatcher, scanning = self._dispatcher, self._progress.is_scanning
+        while self._backlog and dispatcher.has_room:
+            size = self._pace.shard_games(
+                dispatcher.slots, None if scanning else len(self._backlog)
+            )
+            if scanning and self._backlog.has_room(size):  # the shard would be short
+                waited = time.monotonic() - self._last_shard_sent > SHORT_SHARD_WAIT_SECONDS
+                if not (waited and dispatcher.unreturned < dispatcher.slots):
                     return
             shard = self._backlog.cut(size)
             tables = {"candidates": shard.drop_columns("segment")}
-            self._flight.send(GradeTask(self._analysis), tables, shard.drop_columns("text"))
-            self._last_cut = time.monotonic()
+            dispatcher.submit(GradeTask(self._analysis), tables, shard.drop_columns("text"))
+            self._last_shard_sent = time.monotonic()
 
-    def _settle(self, shard: pa.Table, result: Result) -> None:
-        self._settled.claims += shard["game_id"].to_pylist()
-        if (rejects := result.parcel.table("rejects")).num_rows:
-            refused = shard.take(pc.index_in(rejects["game_id"], value_set=shard["game_id"]))
+    def _collect_results(self) -> None:
+        for task in self._dispatcher.finished():
+            error = task.result.exception()
+            if task.games is None:  # a merge; if it has failed, the commit does it here
+                batch = self._merging.pop(task)
+                if not error:
+                    batch.set_merged(task.ref.id, task.result.result())
+                    self._pace.add_cost(task.result.result().stats())
+                self._merged.append(batch)
+            elif error:
+                self._rows.release += task.games["game_id"].to_pylist()
+                first = f"{task.games['game_id'][0]} in {task.games['dump'][0]}"
+                self._report(failed_shard(task.games.num_rows, first, error))
+            else:
+                self._add_to_batch(task.ref.id, task.games, task.result.result())
+
+    def _add_to_batch(self, task_id: str, games: pa.Table, result: TaskFile) -> None:
+        stats = result.stats()
+        self._pace.record(games.num_rows, stats)
+        if stats.size.games < games.num_rows:
+            rejects = result.table("rejects")
+            refused = games.take(pc.index_in(rejects["game_id"], value_set=games["game_id"]))
             self._reject(refused, rejects)
+            self._rows.release += refused["game_id"].to_pylist()
             # One at a time, each copy of a refused game would cost a task and a commit.
             copies = self._backlog.take_identical(refused)
             like = rejects.take(pc.index_in(copies["game_id"], value_set=rejects["game_id"]))
-            self._reject(
-                copies, reject_rows(copies, like["reason"].to_pylist(), like["detail"].to_pylist())
-            )
-            shard = shard.filter(pc.invert(pc.is_in(shard["game_id"], rejects["game_id"])))
-        self._ledger.graded(shard["segment"].to_pylist())
-        self._settled.add_members(shard)
-        self._settled.add_result(result, shard.num_rows)
+            reasons, details = like["reason"].to_pylist(), like["detail"].to_pylist()
+            self._reject(copies, reject_rows(copies, reasons, details))
+            games = games.filter(pc.invert(pc.is_in(games["game_id"], rejects["game_id"])))
+        self._batch.add(task_id, games, stats.size)
+        if self._batch.is_full:
+            self._close_batch()
 
     def _reject(self, games: pa.Table, rejects: pa.Table) -> None:
-        self._ledger.rejected(games["segment"].to_pylist(), rejects["reason"].to_pylist())
-        self._settled.add_rejects(rejects)
+        self._progress.rejected(games, rejects["reason"].to_pylist())
+        self._rows.add_rejects(rejects)
 
-    def _set_aside(self, shard: pa.Table) -> str:
-        self._settled.claims += shard["game_id"].to_pylist()
-        return f"{shard['game_id'][0]} in {shard['dump'][0]}"
+    def _send_merge(self) -> None:
+        """A batch that is not full is merged when a commit is due, or no more shards can come."""
+        if self._batch.results and (self._pace.commit_is_due() or self._is_waiting_for_commit()):
+            self._close_batch()
 
-    def _is_full(self) -> bool:
-        return self._settled.is_full
+    def _close_batch(self) -> None:
+        batch, self._batch = self._batch, Batch()
+        self._pace.committed()
+        if batch.size.games and not self._dispatcher.is_closed:
+            merge = MergeTask(self._analysis.name, tuple(batch.results))
+            self._merging[self._dispatcher.submit(merge, {})] = batch
+        else:
+            self._merged.append(batch)
 
-    def _should_commit(self) -> bool:
-        scan_is_stuck = not self._unread or not self._backlog.has_room(1)
-        if self._backlog.holds_copies and scan_is_stuck and not (self._backlog or self._flight):
+    def _is_waiting_for_commit(self) -> bool:
+        """No shard is out or to come, unless a commit releases the copies that are held back."""
+        if self._backlog or self._dispatcher.unreturned > len(self._merging):
+            return False
+        return not (self._progress.is_scanning and self._backlog.has_room(1))
+
+    def _rows_are_due(self) -> bool:
+        if self._rows.is_full or (self._rows.release and self._is_waiting_for_commit()):
             return True
-        return self._ledger.tally != self._committed_tally and self._pace.commit_is_due()
+        return self._progress.has_changed and self._pace.commit_is_due()
 
-    def _commit(self) -> None:
-        settled, self._settled = self._settled, Settled(self._id, self._analysis)
+    def _has_work(self) -> bool:
+        return self._has_ungraded_games() or bool(self._merging)
+
+    def _has_ungraded_games(self) -> bool:
+        unsent = self._progress.is_scanning or self._backlog or self._backlog.holds_copies
+        return bool(unsent) or self._dispatcher.unreturned > len(self._merging)
+
+    def _finish(self, reason_to_give_up: str | None) -> RunState:
+        """Commit every graded game. Batches that no worker has merged are merged here."""
+        self._dispatcher.close()
+        self._collect_results()
+        unfinished = self._has_ungraded_games()
+        if self._batch.results:
+            self._close_batch()
+        unmerged = [*self._merged, *self._merging.values()]
+        for batch in unmerged[:-1]:  # one at a time, to bound memory
+            self._merged = [batch]
+            self._commit("running")
+        self._merged = unmerged[-1:]
+        state: RunState = (
+            "stopped" if unfinished else "incomplete" if self._problems else "complete"
+        )
+        if reason_to_give_up and unfinished:
+            self._problems.append(reason_to_give_up)
+            state = "failed"
+        self._commit(state)
+        return state
+
+    def _commit(self, run_state: RunState) -> None:
+        batches, self._merged = self._merged, []
+        rows, self._rows = self._rows, PendingRows()
+        for batch in batches:
+            self._progress.graded(batch.games)
 
         def prepare(state: LakeState) -> Change:
             # The lease does not prevent this: it expires while a run is suspended, and a run
             # reads the lake before it has one.
             if self._lake.last_removal.get(self._analysis.name, 0) > self._started_at_commit:
-                raise _OutdatedError(
-                    f"Files of {self._analysis.name} were dropped during this run."
-                )
-            change = Change()
-            tally = self._ledger.tally + settled.publish(self._publisher, change)
-            change.analyses = [] if self._analysis.name in state.analyses else [self._analysis]
-            change.runs = [self._record(tally, state)]
+                raise OutdatedError(f"Files of {self._analysis.name} were dropped during this run.")
+            change, correction = self._committer.prepare(
+                self._id, batches, rows, self._dispatcher.area
+            )
+            change.runs = [self._record(run_state, self._progress.tally + correction, state)]
             return change
 
         change = self._lake.commit(prepare)
-        self._ledger.tally = self._committed_tally = change.runs[0].tally
-        self._plies += sum(file.rows for file, _ in change.added if file.table == "plies")
+        self._progress.committed(change.runs[0].tally)
         self._pace.committed()
-        for result in settled.results:
-            result.discard()
-        if self.state == "running":
-            self._admit(self._backlog.release(settled.claims))
+        self._plies += sum(file.rows for file, _ in change.added if file.table == "plies")
+        self._dispatcher.discard([task_id for batch in batches for task_id in batch.staged])
+        if not self._dispatcher.is_closed:
+            graded = [game for batch in batches for game in batch.games["game_id"].to_pylist()]
+            self._admit(self._backlog.release([*graded, *rows.release]))
 
-    def _record(self, tally: Tally, state: LakeState) -> Run:
+    def _record(self, run_state: RunState, tally: Tally, state: LakeState) -> Run:
         before = state.runs[self._id].earlier_dumps if self._id in state.runs else ()
         return Run(
             id=self._id,
             analysis=self._analysis.name,
             selection=self._request.selection,
-            dumps=self._ledger.dumps(),
-            state=self.state,
+            dumps=self._progress.dumps(),
+            state=run_state,
             tally=tally,
             started=self._started,
             updated=datetime.datetime.now(datetime.UTC),
             version=_VERSION,
             problems=tuple(self._problems),
-            earlier_dumps=tuple(sorted({*before, *self._publisher.earlier_dumps})),
+            earlier_dumps=tuple(sorted({*before, *self._committer.earlier_dumps})),
         )
 
-    def _progress(self) -> Progress:
-        tally = self._ledger.tally
+    def _status(self) -> Progress:
+        uncommitted = (self._batch, *self._merging.values(), *self._merged)
+        tally = msgspec.structs.replace(self._progress.tally, population={})
+        tally += Tally(graded=sum(batch.size.games for batch in uncommitted))
+        to_come = self._progress.games_to_come(self._request)
         return Progress(
             self._id,
             self._analysis.name,
-            tally=msgspec.structs.replace(tally, population={}),
+            tally=tally,
             done=self._pace.done,
-            remaining=self._games_remaining(),
+            remaining=None if to_come is None else tally.pending + to_come,
             games_per_second=self._pace.games_per_second(),
-            slots=self._flight.dispatcher.executor.slots,
+            slots=self._dispatcher.executor.slots,
             problems=tuple(self._problems),
         )
 
-    def _games_remaining(self) -> int | None:
-        """The pending games, and as many more as the rest of the dumps should yield."""
-        tally, limit = self._ledger.tally, self._request.selection.limit
-        sizes = [dump.size or 1 for dump in self._request.dumps]
-        unread = sum(sizes[n] * (1 - share) for n, share in self._unread.items())
-        read = sum(sizes) - unread
-        estimates = [round(tally.selected * unread / read)] if read else []
-        if limit:
-            estimates.append(limit - tally.selected)
-        return tally.pending + min(estimates) if estimates else None
+    def _report(self, problem: str) -> None:
+        self._problems.append(problem)
+        if self._has_work():  # else the closing message says it
+            log.warning("%s", problem)

@@ -1,31 +1,33 @@
 """Adding a layer to games that are in the lake, from finding them to the commits."""
 
+import logging
 import time
 from collections.abc import Callable
+from contextlib import closing
 
 import msgspec
 import pyarrow as pa
 
-from plymill.pipeline.coordinator.dispatcher import Result
-from plymill.pipeline.coordinator.executor import OpenExecutor
-from plymill.pipeline.coordinator.flight import open_flight
-from plymill.pipeline.coordinator.loop import Loop
+from plymill.pipeline.coordinator.commit import MAX_RESULTS
+from plymill.pipeline.coordinator.dispatcher import Dispatcher, OpenExecutor, failed_shard
 from plymill.pipeline.coordinator.pace import Pace
-from plymill.pipeline.coordinator.publisher import Publisher
-from plymill.pipeline.coordinator.recovery import BYTES_PER_COMMIT, recover
-from plymill.pipeline.coordinator.settled import MAX_RESULTS
-from plymill.pipeline.coordinator.uncovered import Uncovered
+from plymill.pipeline.coordinator.recovery import recover
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.layers import current_layers
+from plymill.pipeline.lake.layers import current_layers, layer_change
+from plymill.pipeline.lake.parts import FULL_SHARE, share_of_part
+from plymill.pipeline.lake.staging import LeaseKeeper, OutdatedError, TaskFile
 from plymill.pipeline.lake.state import LakeState
+from plymill.pipeline.lake.uncovered import Uncovered
 from plymill.schemas.layers import LinesSettings, MaiaSettings
-from plymill.schemas.records import Tally
+from plymill.schemas.records import RunState, Tally
 from plymill.schemas.summaries import LayerSummary
-from plymill.schemas.tasks import LayerTask, Progress
+from plymill.schemas.tasks import LayerTask, Progress, Size
 
 _ACTIVITIES = {LinesSettings.kind: "searching errors", MaiaSettings.kind: "judging errors"}
 _TABLES_OF_ERRORS = ("searched_errors", "maia")
+
+log = logging.getLogger(__name__)
 
 
 def add_layer(
@@ -39,14 +41,23 @@ def add_layer(
     on_progress: Callable[[Progress], None],
 ) -> LayerSummary:
     """Cover a run's games, or all of the task's analysis. Calling it again resumes."""
-    recover(lake)
-    lake.commit(lambda state: _made_current(state, task))
-    layering = _Layering(lake, task, run, Pace(shard_games))
-    if layering.state == "running":
-        progress = Progress(run or task.layer.key, task.analysis, _ACTIVITIES[task.layer.kind])
-        with open_flight(lake, progress, open_executor, on_progress) as flight:
-            layering.drive(flight, should_stop)
-    return layering.summary()
+    while True:
+        recover(lake)
+        lake.commit(lambda state: _made_current(state, task))
+        layering = _Layering(lake, task, run, Pace(shard_games))
+        if not layering.wanted:
+            return layering.summary("complete")
+        lake.require_safe_store()
+        try:
+            with (
+                LeaseKeeper(lake.store, layering.status(0), on_progress) as lease,
+                closing(Dispatcher(lease.area, open_executor)) as dispatcher,
+            ):
+                state = layering.work(dispatcher, lease, should_stop)
+            recover(lake)  # results that came after the dispatcher had closed
+            return layering.summary(state)
+        except OutdatedError as error:
+            log.warning("%s Resuming from what the lake has.", error)
 
 
 def _made_current(state: LakeState, task: LayerTask) -> Change | None:
@@ -56,75 +67,40 @@ def _made_current(state: LakeState, task: LayerTask) -> Change | None:
     return Change(layers=[layer]) if shown not in (None, layer) else None
 
 
-class _Layering(Loop):
+class _Layering:
     def __init__(self, lake: Lake, task: LayerTask, run: str | None, pace: Pace) -> None:
-        self._lake, self._task, self._run = lake, task, run
+        self._lake, self._task, self._run, self._pace = lake, task, run, pace
         self._started = time.monotonic()
         self._uncovered = Uncovered(lake, task, run)
-        self._wanted = self._unsent = self._uncovered.count()
-        super().__init__(pace, has_work=bool(self._wanted))
+        self.wanted = self._unsent = self._uncovered.count()
         self._all_sent = False  # not `_unsent`: other coordinators add and cover games meanwhile
-        self._publisher = Publisher(lake)
-        self._results: list[Result] = []
-        self._claims: list[str] = []
-        self._games = self._errors = self._bytes = 0
+        self._results: dict[str, TaskFile] = {}  # since the last commit, by task id
+        self._size = Size()
+        self._problems: list[str] = []
+        self._games = self._errors = 0
 
-    def summary(self) -> LayerSummary:
-        return LayerSummary(
-            kind=self._task.layer.kind,
-            layer=self._task.layer.key,
-            state=self.state,
-            games=self._games,
-            errors=self._errors,
-            pending=0 if self.state == "complete" else self._uncovered.count(),
-            problems=tuple(self._problems),
-            seconds=time.monotonic() - self._started,
-            cpu_seconds=self._cpu_seconds,
-        )
+    def work(
+        self, dispatcher: Dispatcher, lease: LeaseKeeper, should_stop: Callable[[], bool]
+    ) -> RunState:
+        self._dispatcher, reason = dispatcher, None
+        while not (should_stop() or (reason := dispatcher.reason_to_give_up())):
+            self._collect_results()
+            self._send_shards()
+            lease.announce(self.status(dispatcher.executor.slots))
+            if not self._has_work():
+                break
+            if self._results and self._pace.commit_is_due():
+                self._commit()
+            dispatcher.wait()
+        dispatcher.close()
+        self._collect_results()
+        self._commit()
+        if not self._has_work():
+            return "incomplete" if self._problems else "complete"
+        self._problems += filter(None, [reason])
+        return "failed" if reason else "stopped"
 
-    def _has_unsent(self) -> bool:
-        return not self._all_sent
-
-    def _send(self) -> None:
-        while self._flight.has_room:
-            tables = self._uncovered.cut(self._pace.shard_games(self._flight.slots, self._unsent))
-            self._all_sent = tables is None
-            if tables is None:
-                return
-            self._unsent -= tables["games"].num_rows
-            self._flight.send(self._task, tables, tables["games"].select(["game_id"]))
-
-    def _settle(self, shard: pa.Table, result: Result) -> None:
-        self._results.append(result)
-        self._bytes += len(result.parcel.content)
-        self._claims += shard["game_id"].to_pylist()
-
-    def _set_aside(self, shard: pa.Table) -> str:
-        # Its games stay claimed, so that this call does not try them again.
-        return str(shard["game_id"][0])
-
-    def _is_full(self) -> bool:
-        return self._bytes >= BYTES_PER_COMMIT or len(self._results) >= MAX_RESULTS
-
-    def _should_commit(self) -> bool:
-        return bool(self._results) and self._pace.commit_is_due()
-
-    def _commit(self) -> None:
-        def prepare(_: LakeState) -> Change:
-            change = Change()
-            self._publisher.add_results(change, self._results)
-            return change
-
-        for file, _ in self._lake.commit(prepare).added:
-            self._games += file.rows * (file.table == "layer_games")
-            self._errors += file.rows * (file.table in _TABLES_OF_ERRORS)
-        self._pace.committed()
-        for result in self._results:
-            result.discard()
-        self._uncovered.release(self._claims)
-        self._results, self._claims, self._bytes = [], [], 0
-
-    def _progress(self) -> Progress:
+    def status(self, slots: int) -> Progress:
         run = self._lake.state.runs.get(self._run or "")
         return Progress(
             self._run or self._task.layer.key,
@@ -132,8 +108,63 @@ class _Layering(Loop):
             _ACTIVITIES[self._task.layer.kind],
             tally=msgspec.structs.replace(run.tally, population={}) if run else Tally(),
             done=self._pace.done,
-            remaining=max(0, self._wanted - self._pace.done),
+            remaining=max(0, self.wanted - self._pace.done),
             games_per_second=self._pace.games_per_second(),
-            slots=self._flight.dispatcher.executor.slots,
+            slots=slots,
             problems=tuple(self._problems),
         )
+
+    def summary(self, state: RunState) -> LayerSummary:
+        return LayerSummary(
+            kind=self._task.layer.kind,
+            layer=self._task.layer.key,
+            state=state,
+            games=self._games,
+            errors=self._errors,
+            pending=0 if state == "complete" else self._uncovered.count(),
+            problems=tuple(self._problems),
+            seconds=time.monotonic() - self._started,
+            cpu_seconds=self._pace.cpu_seconds,
+        )
+
+    def _has_work(self) -> bool:
+        return bool(self._dispatcher.unreturned) or not self._all_sent
+
+    def _send_shards(self) -> None:
+        while self._dispatcher.has_room:
+            size = self._pace.shard_games(self._dispatcher.slots, self._unsent)
+            tables = self._uncovered.cut(size)
+            self._all_sent = tables is None
+            if tables is None:
+                return
+            self._unsent -= tables["games"].num_rows
+            self._dispatcher.submit(self._task, tables, tables["games"].select(["game_id"]))
+
+    def _collect_results(self) -> None:
+        for task in self._dispatcher.finished():
+            games: pa.Table = task.games
+            if error := task.result.exception():  # its games stay reserved, and are not sent again
+                self._problems.append(failed_shard(games.num_rows, games["game_id"][0], error))
+                if self._has_work():  # else the closing message says it
+                    log.warning("%s", self._problems[-1])
+                continue
+            result = self._results[task.ref.id] = task.result.result()
+            self._pace.record(games.num_rows, result.stats())
+            self._size += result.stats().size
+            if share_of_part(self._size) >= FULL_SHARE or len(self._results) >= MAX_RESULTS:
+                self._commit()
+
+    def _commit(self) -> None:
+        results, self._results, self._size = self._results, {}, Size()
+        if not results:
+            return
+        shards = [result.tables() for result in results.values()]
+        for file, _ in self._lake.commit(
+            lambda _: layer_change(self._lake, self._task, shards)
+        ).added:
+            self._games += file.rows * (file.table == "layer_games")
+            self._errors += file.rows * (file.table in _TABLES_OF_ERRORS)
+        self._pace.committed()
+        self._dispatcher.discard(list(results))
+        for tables in shards:
+            self._uncovered.release(tables["layer_games"]["game_id"].to_pylist())

@@ -4,6 +4,8 @@ import collections
 import math
 import time
 
+from plymill.schemas.tasks import TaskStats
+
 # Long enough that a task's overhead vanishes, short enough that a crash loses little.
 SHARD_SECONDS = 30.0
 # A smaller shard than this is not worth a task, even to even out the end of a run.
@@ -21,6 +23,7 @@ class Pace:
     def __init__(self, shard_games: int | None) -> None:
         self._fixed = shard_games
         self._started = self._committed = time.monotonic()
+        self.cpu_seconds = self.engine_cpu_seconds = 0.0  # of all tasks so far
         self._largest = 0
         self._recent = collections.deque[tuple[int, float]](maxlen=32)
         self._milestones = collections.deque([(self._started, 0)])
@@ -29,11 +32,16 @@ class Pace:
     def done(self) -> int:
         return self._milestones[-1][1]
 
-    def record(self, games: int, seconds: float) -> None:
-        """A shard of `games` came back after `seconds` of work."""
+    def add_cost(self, stats: TaskStats) -> None:
+        self.cpu_seconds += stats.cpu_seconds
+        self.engine_cpu_seconds += stats.engine_cpu_seconds
+
+    def record(self, games: int, stats: TaskStats) -> None:
+        """A shard of that many games has come back."""
+        self.add_cost(stats)
         now = time.monotonic()
         self._largest = max(self._largest, games)
-        self._recent.append((games, seconds))
+        self._recent.append((games, stats.seconds))
         self._milestones.append((now, self.done + games))
         while now - self._milestones[1][0] > RATE_WINDOW_SECONDS:
             self._milestones.popleft()

@@ -1,49 +1,59 @@
 """Committing the results that dead coordinators left in staging."""
 
-import contextlib
+import functools
 import logging
 from collections.abc import Iterator
 
-from plymill.pipeline.coordinator.dispatcher import Result
-from plymill.pipeline.coordinator.publisher import Publisher
+import pyarrow as pa
+
+from plymill.pipeline.coordinator.commit import MAX_RESULTS, Committer
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.staging import DamagedParcelError, Desk, desks
+from plymill.pipeline.lake.layers import layer_change
+from plymill.pipeline.lake.parts import FULL_SHARE, share_of_part
+from plymill.pipeline.lake.staging import StagingArea, TaskFile, staging_areas
+from plymill.pipeline.lake.state import LakeState
+from plymill.schemas.tasks import GradeTask, LayerTask, Size
 
-# About a part's worth of staged Parquet.
-BYTES_PER_COMMIT = 12 * 2**20
+_RESULTS_READ_AT_ONCE = 8
 
 log = logging.getLogger(__name__)
 
 
 def recover(lake: Lake) -> None:
-    for desk in desks(lake.store):
-        if desk.lease() is None:
-            for results in _batches(desk):
-                _commit(lake, results)
-            desk.clear()
+    for area in staging_areas(lake.store):
+        if area.lease() is None:
+            for results in _batches(area):
+                change = lake.commit(functools.partial(_change, lake, results))
+                if games := sum(file.rows for file, _ in change.added if file.table == "games"):
+                    log.info("Recovered %d graded games that an interrupted run had staged.", games)
+            area.clear()
 
 
-def _batches(desk: Desk) -> Iterator[list[Result]]:
-    results: list[Result] = []
-    size = 0
-    for task_id in desk.result_ids():
-        with contextlib.suppress(FileNotFoundError, DamagedParcelError):
-            results.append(Result(desk, task_id, desk.result(task_id)))
-            size += len(results[-1].parcel.content)
-        if size >= BYTES_PER_COMMIT:
-            yield results
-            results, size = [], 0
+def _batches(area: StagingArea) -> Iterator[list[TaskFile]]:
+    """About a part's worth at a time. Scans and merges are cheap, and are done again."""
+    results, size, task_ids = list[TaskFile](), Size(), area.result_ids()
+    for first in range(0, len(task_ids), _RESULTS_READ_AT_ONCE):
+        some = task_ids[first : first + _RESULTS_READ_AT_ONCE]
+        for result in filter(None, area.store.map(area.result, some)):
+            if isinstance((stats := result.stats()).task, GradeTask | LayerTask):
+                results.append(result)
+                # The first release recorded no size, and its files unpack about fivefold.
+                size += stats.size if stats.size.bytes else Size(bytes=5 * len(result.content))
+            if share_of_part(size) >= FULL_SHARE or len(results) >= MAX_RESULTS:
+                yield results
+                results, size = [], Size()
     if results:
         yield results
 
 
-def _commit(lake: Lake, results: list[Result]) -> None:
-    def prepare(_: object) -> Change:
-        change = Change()
-        Publisher(lake).add_results(change, results)
-        return change
-
-    games = sum(file.rows for file, _ in lake.commit(prepare).added if file.table == "games")
-    if games:
-        log.info("Recovered %d graded games that an interrupted run had staged.", games)
+def _change(lake: Lake, results: list[TaskFile], _state: LakeState) -> Change:
+    """One coordinator's results all have the same task."""
+    task = results[0].stats().task
+    if isinstance(task, LayerTask):
+        return layer_change(lake, task, [result.tables() for result in results])
+    assert isinstance(task, GradeTask)
+    change, committer = Change(), Committer(lake, task.analysis)
+    committer.add_rejects(change, pa.concat_tables(result.table("rejects") for result in results))
+    committer.add_shards(change, results)
+    return change

@@ -40,7 +40,7 @@ _EVAL = re.compile(rb"\[\s*%eval\b")
 
 
 @dataclass(frozen=True)
-class Verdicts:
+class Choices:
     """One entry per game of a batch."""
 
     fates: Integers  # an index into FILTER_REASONS, or SELECTED or TOO_LARGE
@@ -64,7 +64,7 @@ class Chooser:
         self._tag_tests = list(_tag_tests(selection.filters))
         self._player_is_sampled = TagReading(self._samples_player)
 
-    def judge(self, batch: Batch) -> Verdicts:
+    def judge(self, batch: Batch) -> Choices:
         fates = np.where(batch.ends - batch.starts > MAX_GAME_BYTES, TOO_LARGE, SELECTED)
         rows = np.flatnonzero(fates == SELECTED)
         for reason, test in (*self._tag_tests, *_text_tests(self._selection.filters)):
@@ -84,7 +84,7 @@ class Chooser:
                 hashes = map(xxhash.xxh3_64_intdigest, ids, itertools.repeat(self._seed))
                 sampled = np.fromiter(hashes, np.uint64, len(ids)) <= self._highest_hash
             fates[rows[~sampled]] = FILTER_REASONS.index("not_sampled")
-        return Verdicts(fates, strata, players)
+        return Choices(fates, strata, players)
 
     def _samples_player(self, name: str | None) -> bool:
         if not (name := known(name)):

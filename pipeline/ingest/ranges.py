@@ -9,7 +9,6 @@ import io
 import struct
 from collections.abc import Iterator
 from pathlib import Path, PurePath
-from typing import Any
 
 import msgspec
 import pyarrow as pa
@@ -19,13 +18,13 @@ from plymill.base.plaintext import printable
 from plymill.pipeline.ingest.damage import DamageError
 from plymill.pipeline.ingest.decompress import read_blocks
 from plymill.pipeline.ingest.dumps import sampled_fingerprint
-from plymill.pipeline.ingest.sieve import Findings, Sieve, merged
+from plymill.pipeline.ingest.scanner import ScannedGames, Scanner, merged
 from plymill.pipeline.ingest.text import HELD_BYTES
 from plymill.pipeline.pgn.limits import MAX_GAME_BYTES, MIB
 from plymill.pipeline.pgn.rejects import READER_VERSION
 from plymill.pipeline.pgn.split import first_sure_boundary
 from plymill.schemas.records import Tally
-from plymill.schemas.selection import Selection
+from plymill.schemas.tasks import ScanTask
 
 # pzstd puts a skippable frame before each real one: this magic, a length of 4, and its size.
 _HEADER = struct.Struct("<III")
@@ -35,17 +34,6 @@ _CHECK_SAMPLE_BYTES = 256
 RESULT_BYTES = 16 * MIB
 
 Frame = tuple[int, int]  # where it starts and ends in the file, its header included
-
-
-class RangeRequest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    path: str  # on the coordinator's host
-    check: str  # by range_check
-    dump: str
-    dump_id: str
-    reader_version: int
-    selection: Selection
-    frames: tuple[Frame, ...]
-    skip: int = 0  # bytes of text that an earlier run has scanned
 
 
 class RangeSummary(msgspec.Struct, frozen=True):
@@ -76,12 +64,8 @@ def pzstd_frames(path: Path, offset: int) -> Iterator[Frame]:
             offset = end
 
 
-def scan_range(request: dict[str, Any], dump_root: Path | None) -> dict[str, pa.Table]:
+def scan_range(wanted: ScanTask, dump_root: Path | None) -> dict[str, pa.Table]:
     """A worker's side. With a `dump_root`, nothing outside that folder is read."""
-    try:
-        wanted = msgspec.convert(request, RangeRequest)
-    except msgspec.ValidationError as error:
-        raise PlymillError(f"A scan request cannot be read ({error}). Upgrade plymill.") from None
     if wanted.reader_version != READER_VERSION:
         raise PlymillError(
             f"This worker has version {READER_VERSION} of the PGN reader and the coordinator"
@@ -98,12 +82,12 @@ def scan_range(request: dict[str, Any], dump_root: Path | None) -> dict[str, pa.
     }
 
 
-def read_result(tables: dict[str, pa.Table]) -> tuple[RangeSummary, Findings]:
+def read_result(tables: dict[str, pa.Table]) -> tuple[RangeSummary, ScannedGames]:
     summary = msgspec.msgpack.decode(tables["summary"]["summary"][0].as_py(), type=RangeSummary)
-    return summary, Findings(tables["candidates"], tables["rejects"], summary.tally)
+    return summary, ScannedGames(tables["candidates"], tables["rejects"], summary.tally)
 
 
-def _locate(request: RangeRequest, root: Path | None) -> Path:
+def _locate(request: ScanTask, root: Path | None) -> Path:
     """Under a root, the dump may be mounted elsewhere: every ending of its path is tried."""
     parts = PurePath(request.path).parts
     places = [root.joinpath(*parts[at:]) for at in range(len(parts))] if root else [Path(*parts)]
@@ -119,34 +103,34 @@ def _locate(request: RangeRequest, root: Path | None) -> Path:
     raise PlymillError(f"{printable(request.dump)} is not {where}, or it has changed.")
 
 
-def _scan(request: RangeRequest, path: Path) -> tuple[RangeSummary, Findings]:
-    sieve, head, skip = None, b"", request.skip
+def _scan(request: ScanTask, path: Path) -> tuple[RangeSummary, ScannedGames]:
+    scanner, head, skip = None, b"", request.skip
     lengths: list[int] = []
-    parts: list[Findings] = []
+    parts: list[ScannedGames] = []
     for frame in request.frames:
         lengths.append(0)
         for text in _frame_text(path, frame):
             lengths[-1] += len(text)
             text, skip = text[skip:], max(skip - len(text), 0)
-            if sieve is None:
+            if scanner is None:
                 head += text
                 if not (boundary := first_sure_boundary(head)):
                     if len(head) > MAX_GAME_BYTES:
                         raise DamageError("has no sure boundary")
                     continue
                 offset = request.skip + boundary
-                sieve = Sieve(request.dump, request.dump_id, request.selection, offset)
+                scanner = Scanner(request.dump, request.dump_id, request.selection, offset)
                 head, text = head[:boundary], head[boundary:]
-            sieve.feed(text)
-        if sieve:
-            parts.append(sieve.take())
+            scanner.feed(text)
+        if scanner:
+            parts.append(scanner.take())
         if sum(part.candidates.nbytes for part in parts) > RESULT_BYTES:
             break
-    if sieve is None:
+    if scanner is None:
         return RangeSummary(tuple(lengths), head, b"", None, Tally()), merged([])
-    sieve.catch_up()
-    found = merged([*parts, sieve.take()])
-    return RangeSummary(tuple(lengths), head, sieve.unscanned, sieve.offset, found.tally), found
+    scanner.catch_up()
+    found = merged([*parts, scanner.take()])
+    return RangeSummary(tuple(lengths), head, scanner.unscanned, scanner.offset, found.tally), found
 
 
 def _frame_text(path: Path, frame: Frame) -> Iterator[bytes]:

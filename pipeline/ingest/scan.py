@@ -7,7 +7,6 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import pyarrow as pa
@@ -20,24 +19,24 @@ from plymill.pipeline.ingest.dumps import Dump
 from plymill.pipeline.ingest.ranges import (
     RESULT_BYTES,
     Frame,
-    RangeRequest,
     RangeSummary,
     pzstd_frames,
     range_check,
     read_result,
 )
-from plymill.pipeline.ingest.sieve import Findings, Sieve, merged
+from plymill.pipeline.ingest.scanner import ScannedGames, Scanner, merged
 from plymill.pipeline.ingest.stored import verified
-from plymill.pipeline.ingest.text import Passage, read_text
+from plymill.pipeline.ingest.text import Chunk, read_text
 from plymill.pipeline.pgn.limits import MIB
 from plymill.pipeline.pgn.rejects import READER_VERSION
 from plymill.schemas.records import Tally
 from plymill.schemas.selection import Bookmark, Selection
+from plymill.schemas.tasks import ScanTask
 
 log = logging.getLogger(__name__)
 
 # Runs `ranges.scan_range` on each request, anywhere, and yields the results in order.
-MapRanges = Callable[[Iterable[dict[str, Any]]], Iterator[dict[str, pa.Table]]]
+MapRanges = Callable[[Iterable[ScanTask]], Iterator[dict[str, pa.Table]]]
 
 SEGMENT_BYTES = 8 * MIB  # of text, when streaming
 # Long enough to dwarf the cost of a task, and short enough to share out evenly.
@@ -105,7 +104,7 @@ class _Places:
         return Bookmark(offset, frame_offset, frame_text_offset)
 
 
-def _segment(found: Findings, end: Bookmark, stored_end: int, dump: Dump) -> Segment:
+def _segment(found: ScannedGames, end: Bookmark, stored_end: int, dump: Dump) -> Segment:
     dump.require_unchanged()
     fraction = min(stored_end / dump.size, 1.0) if dump.size else None
     return Segment(found.candidates, found.rejects, found.tally, end, fraction, dump.sha256)
@@ -114,61 +113,61 @@ def _segment(found: Findings, end: Bookmark, stored_end: int, dump: Dump) -> Seg
 def _streamed(
     dump: Dump, selection: Selection, start: Bookmark, limit: int | None
 ) -> Iterator[Segment]:
-    sieve = Sieve(dump.name, dump.id, selection, start.text_offset, limit)
+    scanner = Scanner(dump.name, dump.id, selection, start.text_offset, limit)
     places = _Places(start)
     reported, stored_end = start.text_offset, start.frame_offset
     try:
-        for passage in _fed(sieve, read_text(dump, start)):
-            places.add(passage.frame.frame_text_offset, passage.frame.frame_offset)
-            stored_end = passage.stored_end
-            if sieve.offset - reported >= SEGMENT_BYTES:
-                reported = sieve.offset
-                yield _segment(sieve.take(), places.bookmark(reported), stored_end, dump)
+        for chunk in _fed(scanner, read_text(dump, start)):
+            places.add(chunk.frame.frame_text_offset, chunk.frame.frame_offset)
+            stored_end = chunk.stored_end
+            if scanner.offset - reported >= SEGMENT_BYTES:
+                reported = scanner.offset
+                yield _segment(scanner.take(), places.bookmark(reported), stored_end, dump)
     except _FAILURES:
-        if sieve.offset > reported:
-            yield _segment(sieve.take(), places.bookmark(sieve.offset), stored_end, dump)
+        if scanner.offset > reported:
+            yield _segment(scanner.take(), places.bookmark(scanner.offset), stored_end, dump)
         raise
-    found = sieve.take()
+    found = scanner.take()
     if not (reported or found.tally.seen):
-        lack = "holds no PGN games" if sieve.offset else "is empty"
+        lack = "holds no PGN games" if scanner.offset else "is empty"
         raise DamageError(f"{lack}. Check that it is the right file, and that it arrived whole.")
-    yield _segment(found, places.bookmark(sieve.offset), stored_end, dump)
+    yield _segment(found, places.bookmark(scanner.offset), stored_end, dump)
 
 
-def _fed(sieve: Sieve, passages: Iterator[Passage]) -> Iterator[Passage]:
-    """Yield each passage and then scan it, up to the limit or the last game that is whole."""
+def _fed(scanner: Scanner, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
+    """Yield each chunk and then scan it, up to the limit or the last game that is whole."""
     try:
-        for passage in passages:
-            yield passage
-            sieve.feed(passage.data)
-            if sieve.at_limit:
+        for chunk in chunks:
+            yield chunk
+            scanner.feed(chunk.data)
+            if scanner.at_limit:
                 return
     except _FAILURES as error:
         if isinstance(error, CutShortError):
-            sieve.finish(cut=True)
+            scanner.finish(cut=True)
         else:
-            sieve.catch_up()
-        if not sieve.at_limit:  # or the damage lies beyond what was asked for
+            scanner.catch_up()
+        if not scanner.at_limit:  # or the damage lies beyond what was asked for
             raise
-    sieve.finish()
+    scanner.finish()
 
 
 class _Planner:
     """Cuts frames into requests, sized by what the latest range held."""
 
-    def __init__(self, request: RangeRequest, frames: Iterator[Frame]) -> None:
+    def __init__(self, request: ScanTask, frames: Iterator[Frame]) -> None:
         self._request, self._frames = request, frames
         self._frames_per_range = 1
-        self.sent: deque[RangeRequest] = deque()
+        self.sent: deque[ScanTask] = deque()
 
-    def __iter__(self) -> Iterator[dict[str, Any]]:
+    def __iter__(self) -> Iterator[ScanTask]:
         skip = self._request.skip
         while frames := tuple(itertools.islice(self._frames, self._frames_per_range)):
             self.sent.append(msgspec.structs.replace(self._request, frames=frames, skip=skip))
             skip = 0
-            yield msgspec.to_builtins(self.sent[-1])
+            yield self.sent[-1]
 
-    def learn(self, summary: RangeSummary, found: Findings) -> None:
+    def learn(self, summary: RangeSummary, found: ScannedGames) -> None:
         by_text = _RANGE_TEXT_BYTES / max(sum(summary.frame_lengths), 1)
         by_result = RESULT_BYTES / 2 / max(found.candidates.nbytes, 1)
         self._frames_per_range = max(int(len(summary.frame_lengths) * min(by_text, by_result)), 1)
@@ -180,7 +179,7 @@ def _in_ranges(
     """As far as ranges go. The dump's last game, at least, is left to the stream."""
     while len(list(itertools.islice(pzstd_frames(path, start.frame_offset), 3))) == 3:
         skip = start.text_offset - start.frame_text_offset
-        request = RangeRequest(
+        request = ScanTask(
             str(path), range_check(path), dump.name, dump.id, READER_VERSION, selection, (), skip
         )
         planner = _Planner(request, pzstd_frames(path, start.frame_offset))
@@ -219,10 +218,10 @@ def _joined(
             places.add(text_offset, frame_offset)
         seam += summary.head
         if summary.tail_offset is not None:
-            sieve = Sieve(dump.name, dump.id, selection, start.text_offset)
-            sieve.feed(seam)
-            sieve.finish()
-            found = merged([sieve.take(), _shifted(found, base)])
+            scanner = Scanner(dump.name, dump.id, selection, start.text_offset)
+            scanner.feed(seam)
+            scanner.finish()
+            found = merged([scanner.take(), _shifted(found, base)])
             start, seam = places.bookmark(base + summary.tail_offset), summary.tail
             yield _segment(found, start, request.frames[len(summary.frame_lengths) - 1][1], dump)
         elif len(seam) > SEGMENT_BYTES:
@@ -233,9 +232,9 @@ def _joined(
     return None
 
 
-def _shifted(found: Findings, base: int) -> Findings:
+def _shifted(found: ScannedGames, base: int) -> ScannedGames:
     def shift(table: pa.Table) -> pa.Table:
         at = table.schema.get_field_index("byte_offset")
         return table.set_column(at, table.field(at), pc.add(table.column(at), base))
 
-    return Findings(shift(found.candidates), shift(found.rejects), found.tally)
+    return ScannedGames(shift(found.candidates), shift(found.rejects), found.tally)

@@ -46,22 +46,22 @@ _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x19]")
 
 
 @dataclass(frozen=True, slots=True)
-class Passage:
+class Chunk:
     data: bytes  # ASCII-compatible: UTF-16 and UTF-32 have been turned into UTF-8
     frame: Bookmark  # the nearest place at or before it where reading can restart
     stored_end: int
 
 
-def read_text(dump: Dump, start: Bookmark) -> Iterator[Passage]:
-    """The text from `start` on. Raises DamageError after the last passage that can be trusted."""
+def read_text(dump: Dump, start: Bookmark) -> Iterator[Chunk]:
+    """The text from `start` on. Raises DamageError after the last chunk that can be trusted."""
     unwanted = start.text_offset - start.frame_text_offset
-    for passage in _from_frame(dump, start):
-        if unwanted < len(passage.data):
-            yield replace(passage, data=passage.data[unwanted:]) if unwanted else passage
-        unwanted = max(unwanted - len(passage.data), 0)
+    for chunk in _from_frame(dump, start):
+        if unwanted < len(chunk.data):
+            yield replace(chunk, data=chunk.data[unwanted:]) if unwanted else chunk
+        unwanted = max(unwanted - len(chunk.data), 0)
 
 
-def _from_frame(dump: Dump, start: Bookmark) -> Iterator[Passage]:
+def _from_frame(dump: Dump, start: Bookmark) -> Iterator[Chunk]:
     frame = Bookmark(start.frame_text_offset, start.frame_offset, start.frame_text_offset)
     with open_stored(dump, frame.frame_offset) as stream:
         head = stream.read(_HEAD_BYTES)
@@ -72,8 +72,8 @@ def _from_frame(dump: Dump, start: Bookmark) -> Iterator[Passage]:
         # A checksum of the whole file has vouched for every frame already.
         rereadable = isinstance(dump.source, Path) and not dump.sha256
         again = partial(_read_again, dump, frame.frame_offset) if rereadable else None
-        passages = _passages(_vouched(read_blocks(stream, frame.frame_offset, head), again), frame)
-        yield from passages if frame.frame_offset else _as_pgn(passages, dump.name)
+        chunks = _chunks(_verified(read_blocks(stream, frame.frame_offset, head), again), frame)
+        yield from chunks if frame.frame_offset else _as_pgn(chunks, dump.name)
 
 
 def _read_again(dump: Dump, offset: int) -> Iterator[Block]:
@@ -81,7 +81,7 @@ def _read_again(dump: Dump, offset: int) -> Iterator[Block]:
         yield from read_blocks(stream, offset)
 
 
-def _unzipped(dump: Dump) -> Iterator[Passage]:
+def _unzipped(dump: Dump) -> Iterator[Chunk]:
     with on_disk(dump) as local, open_stored(local) as stream:
         try:
             archive = zipfile.ZipFile(stream)
@@ -91,15 +91,15 @@ def _unzipped(dump: Dump) -> Iterator[Passage]:
             ) from None
         for member in zip_members(archive):
             blocks = partial(read_member, archive, member)
-            passages = (
-                Passage(block.data, Bookmark(), block.stored_end)
-                for block in _vouched(blocks(), blocks)
+            chunks = (
+                Chunk(block.data, Bookmark(), block.stored_end)
+                for block in _verified(blocks(), blocks)
             )
-            yield from _as_pgn(passages, member.filename)
-            yield Passage(b"\n", Bookmark(), member.header_offset + member.compress_size)
+            yield from _as_pgn(chunks, member.filename)
+            yield Chunk(b"\n", Bookmark(), member.header_offset + member.compress_size)
 
 
-def _vouched(
+def _verified(
     blocks: Iterator[Block], again: Callable[[], Iterator[Block]] | None
 ) -> Iterator[Block]:
     """Hold each frame back until its checksum has passed: corrupt bytes come out before it fails.
@@ -139,30 +139,30 @@ def _scout_past(scout: Iterator[Block], position: int, target: int) -> int:
     return position
 
 
-def _passages(blocks: Iterable[Block], frame: Bookmark) -> Iterator[Passage]:
+def _chunks(blocks: Iterable[Block], frame: Bookmark) -> Iterator[Chunk]:
     offset = frame.text_offset
     for block in blocks:
-        yield Passage(block.data, frame, block.stored_end)
+        yield Chunk(block.data, frame, block.stored_end)
         offset += len(block.data)
         # An empty frame is no place to restart: pzstd's hold the size of the next.
         if block.ends_frame and offset > frame.text_offset:
             frame = Bookmark(offset, block.stored_end, offset)
 
 
-def _as_pgn(passages: Iterator[Passage], name: str) -> Iterator[Passage]:
-    first = next((passage for passage in passages if passage.data), None)
+def _as_pgn(chunks: Iterator[Chunk], name: str) -> Iterator[Chunk]:
+    first = next((chunk for chunk in chunks if chunk.data), None)
     if first is None:
         return
     if codec := wide_encoding(first.data):
         decoder = codecs.getincrementaldecoder(codec)("replace")
-        first = Passage(decoder.decode(first.data).encode(), Bookmark(), first.stored_end)
-        passages = (
-            Passage(decoder.decode(passage.data).encode(), Bookmark(), passage.stored_end)
-            for passage in passages
+        first = Chunk(decoder.decode(first.data).encode(), Bookmark(), first.stored_end)
+        chunks = (
+            Chunk(decoder.decode(chunk.data).encode(), Bookmark(), chunk.stored_end)
+            for chunk in chunks
         )
     _refuse_other_formats(first.data[:_HEAD_BYTES], name.lower())
     yield first
-    yield from passages
+    yield from chunks
 
 
 def _refuse_other_formats(head: bytes, name: str) -> None:

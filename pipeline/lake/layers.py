@@ -1,8 +1,19 @@
-"""The lines and Maia layers of an analysis, and which of them the views show."""
+"""The lines and Maia layers of an analysis, which of them the views show, and adding to one."""
 
+import functools
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from plymill.pipeline.lake.change import Change
+from plymill.pipeline.lake.index import GameIndex
+from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.layers import LinesSettings, MaiaSettings
 from plymill.schemas.records import Layer
+from plymill.schemas.tables import LAYER_GAMES, conform
+from plymill.schemas.tasks import LayerTask
 
 
 def covered_games(state: LakeState, analysis: str) -> dict[str, int]:
@@ -28,3 +39,20 @@ def current_layers(state: LakeState, analysis: str) -> dict[str, Layer]:
 def basis_of(layer: Layer) -> str | None:
     """The key of the layer whose rows this one is made from."""
     return MaiaSettings.of(layer).lines_layer if layer.kind == MaiaSettings.kind else None
+
+
+def layer_change(lake: Lake, task: LayerTask, shards: Sequence[dict[str, pa.Table]]) -> Change:
+    """File the shards' rows under the parts that hold their games now, after any compaction."""
+    state, key, index, change = lake.state, task.layer.key, GameIndex(lake), Change()
+    tables = {name: pa.concat_tables(shard[name] for shard in shards) for name in shards[0]}
+    covered = conform(tables["layer_games"], LAYER_GAMES, layer=key)
+    new = index.absent(state.files_of("layer_games", task.analysis, key), covered)
+    tables["layer_games"] = new
+    for file, games in index.matches(state.files_of("games", task.analysis), new):
+        add = functools.partial(change.add, analysis=task.analysis, month=file.month, scope=key)
+        for name, rows in tables.items():
+            rows = rows.filter(pc.is_in(rows["game_id"], games["game_id"])).sort_by("game_id")
+            if rows.num_rows:
+                add(name, rows, part=file.part)
+        change.layers = [] if key in state.layers else [task.layer]
+    return change

@@ -60,5 +60,17 @@ def decode(
     return rows.replace_schema_metadata(None)
 
 
+def decoded_bytes(content: bytes, limit: int) -> int:
+    """The rows' size in memory, which the file's own size can understate a thousandfold.
+
+    Counting stops past `limit`.
+    """
+    total = 0
+    for batch in pq.ParquetFile(pa.BufferReader(content)).iter_batches(256, use_threads=False):
+        if (total := total + batch.nbytes) > limit:
+            break
+    return total
+
+
 def count_rows(content: bytes) -> int:
     return int(pq.read_metadata(pa.BufferReader(content)).num_rows)

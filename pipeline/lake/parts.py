@@ -1,13 +1,32 @@
 """The size and row order of a part."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from plymill.schemas.tasks import Size
+
 # Large enough that a month is thousands of files, not millions; small enough to sort in memory.
 PART_PLIES = 1_000_000
+# These bound the memory of very short games, and of games with very long tags.
+PART_GAMES = 50_000
+PART_BYTES = 64 * 2**20
 # A file this full is left as it is: one more shard, or a merge, could overfill it.
 FULL_SHARE = 0.75
+
+
+def share_of_part(size: Size) -> float:
+    return max(size.plies / PART_PLIES, size.games / PART_GAMES, size.bytes / PART_BYTES)
+
+
+def by_month(rows: pa.Table) -> Iterator[tuple[str, pa.Table]]:
+    """`rows` must be sorted by month."""
+    first = 0
+    for each in pc.value_counts(rows["month"]).to_pylist():
+        yield each["values"], rows.slice(first, each["counts"])
+        first += each["counts"]
 
 
 def in_game_order(

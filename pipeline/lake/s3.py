@@ -4,11 +4,13 @@ import contextlib
 import datetime
 import errno
 import functools
-from collections.abc import Callable, Iterator
-from typing import Any, BinaryIO, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, BinaryIO
 
 from plymill.base.errors import PlymillError, UsageError
 from plymill.base.retry import OutageError, Patience
+from plymill.pipeline.lake.store import PARALLEL_REQUESTS, Item, Result
 
 try:
     import boto3
@@ -38,14 +40,15 @@ _DENIED = (
     "s3:ListBucket; without the last, S3 also denies access to a key that is only missing"
 )
 
-Result = TypeVar("Result")
-
 
 def s3_client() -> Any:
     """A client set up by the usual AWS variables and files, `AWS_ENDPOINT_URL` among them."""
     # botocore's own retries would not cover reading a body, and cannot be interrupted.
     config = botocore.config.Config(
-        retries={"total_max_attempts": 1}, connect_timeout=10, read_timeout=30
+        retries={"total_max_attempts": 1},
+        connect_timeout=10,
+        read_timeout=30,
+        max_pool_connections=2 * PARALLEL_REQUESTS,
     )
     try:
         return boto3.Session().client("s3", config=config)
@@ -164,8 +167,11 @@ class S3Store:
             self._request(path, lambda: self._client.delete_object(**self._at(path)))
 
     def delete_folder(self, folder: str) -> None:
-        for path in self.walk(folder):
-            self.delete(path)
+        self.map(self.delete, self.walk(folder))
+
+    def map(self, action: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
+            return list(pool.map(action, items))
 
     def walk(self, folder: str, after: str = "") -> list[str]:
         return sorted(self.etags(folder, after))

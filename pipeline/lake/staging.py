@@ -1,7 +1,7 @@
 """Staging: where tasks wait for a worker, and their results for a commit.
 
-Each coordinator has a *desk* of its own, `staging/desks/<id>/`, and keeps a lease on it. Results
-on a desk whose lease has lapsed are committed by the next coordinator.
+Each coordinator has a staging area of its own, `staging/desks/<id>/`, and keeps a lease on it.
+Once a lease has expired, the next coordinator commits the results that were left there.
 """
 
 import contextlib
@@ -11,7 +11,7 @@ import io
 import socket
 import threading
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -23,50 +23,71 @@ import pyarrow as pa
 from plymill.base.errors import PlymillError
 from plymill.base.retry import OutageError
 from plymill.pipeline.lake import parquet
-from plymill.pipeline.lake.change import new_name
+from plymill.pipeline.lake.change import Change, new_name
 from plymill.pipeline.lake.store import Store
-from plymill.schemas.tasks import Lease, Progress, Receipt, Task
+from plymill.schemas.records import LakeFile, Layer
+from plymill.schemas.tasks import Lease, Progress, Task, TaskStats
 
-DESKS = "staging/desks"
+AREAS = "staging/desks"
 LEASE_TERM = datetime.timedelta(minutes=2)
 LEASE_RENEWAL_SECONDS = 5.0
-_HEADER = "header.json"
+_HEADER, _CHANGE = "header.json", "change.json"
 
 
-class DamagedParcelError(PlymillError):
-    """A staged file cannot be read, as after a power cut. Its task is simply done again."""
+class OutdatedError(Exception):
+    """What a coordinator relies on is no longer true, so it must start again from the lake."""
+
+
+class StagingLostError(OutdatedError):
+    def __init__(self) -> None:
+        super().__init__("Staged files of this run are gone, as happens when it is suspended.")
 
 
 @dataclass(frozen=True)
-class Parcel:
-    """A record and its Parquet tables as one zip file, so that they appear together."""
+class TaskFile:
+    """A task or a result with its Parquet tables, as one zip file so that they appear together."""
 
     content: bytes
 
     @classmethod
-    def pack(cls, header: Task | Receipt, tables: Mapping[str, pa.Table]) -> "Parcel":
+    def pack(cls, header: Task | TaskStats, output: Mapping[str, pa.Table] | Change) -> Self:
         buffer = io.BytesIO()
         with zipfile.ZipFile(buffer, "w") as archive:
             archive.writestr(_HEADER, msgspec.json.encode(header))
-            for name, rows in tables.items():
-                archive.writestr(f"{name}.parquet", parquet.encode(rows, lasting=False))
+            if isinstance(output, Change):
+                files = [file for file, _ in output.added]
+                archive.writestr(_CHANGE, msgspec.json.encode((files, output.layers)))
+                for file, content in output.added:
+                    archive.writestr(file.path, content)
+            else:
+                for name, rows in output.items():
+                    archive.writestr(f"{name}.parquet", parquet.encode(rows, lasting=False))
         return cls(buffer.getvalue())
 
-    def checked(self) -> "Parcel":
-        with contextlib.suppress(zipfile.BadZipFile):
-            if self._archive.testzip() is None:
-                return self
-        raise DamagedParcelError("a staged file is damaged")
+    def is_intact(self) -> bool:
+        """A power cut can damage a staged file."""
+        try:
+            return self._archive.testzip() is None
+        except zipfile.BadZipFile:
+            return False
+
+    def change(self) -> Change:
+        """The result of a merge."""
+        listing = tuple[list[LakeFile], list[Layer]]
+        files, layers = msgspec.json.decode(self._archive.read(_CHANGE), type=listing)
+        return Change([(file, self._archive.read(file.path)) for file in files], layers=layers)
 
     def task(self) -> Task:
         task: Task = msgspec.json.decode(self._archive.read(_HEADER), type=Task)
         return task
 
-    def receipt(self) -> Receipt:
-        return msgspec.json.decode(self._archive.read(_HEADER), type=Receipt)
+    def stats(self) -> TaskStats:
+        return msgspec.json.decode(self._archive.read(_HEADER), type=TaskStats)
 
-    def table(self, name: str, *, packed: bool = False) -> pa.Table:
-        return parquet.decode(self._archive.read(f"{name}.parquet"), packed=packed)
+    def table(
+        self, name: str, columns: Sequence[str] | None = None, *, packed: bool = False
+    ) -> pa.Table:
+        return parquet.decode(self._archive.read(f"{name}.parquet"), columns, packed=packed)
 
     def rows(self, name: str) -> int:
         return parquet.count_rows(self._archive.read(f"{name}.parquet"))
@@ -75,21 +96,24 @@ class Parcel:
         names = [Path(name).stem for name in self._archive.namelist() if name != _HEADER]
         return {name: self.table(name) for name in names}
 
-    @property
+    @functools.cached_property
     def _archive(self) -> zipfile.ZipFile:
         return zipfile.ZipFile(io.BytesIO(self.content))
 
 
 @dataclass(frozen=True)
-class Desk:
+class StagingArea:
     store: Store
     id: str
 
-    def put_task(self, task_id: str, parcel: Parcel) -> None:
-        self.store.write(self._path("tasks", task_id), parcel.content, durable=False)
+    def put_task(self, task_id: str, file: TaskFile) -> None:
+        self.store.write(self._path("tasks", task_id), file.content, durable=False)
 
-    def task(self, task_id: str) -> Parcel:
-        return Parcel(self.store.read(self._path("tasks", task_id))).checked()
+    def task(self, task_id: str) -> TaskFile:
+        file = TaskFile(self.store.read(self._path("tasks", task_id)))
+        if not file.is_intact():
+            raise PlymillError("its staged file is damaged")
+        return file
 
     def has_task(self, task_id: str) -> bool:
         return self.store.exists(self._path("tasks", task_id))
@@ -97,11 +121,22 @@ class Desk:
     def drop_task(self, task_id: str) -> None:
         self.store.delete(self._path("tasks", task_id))
 
-    def put_result(self, task_id: str, parcel: Parcel) -> None:
-        self.store.write(self._path("results", task_id), parcel.content, durable=False)
+    def put_result(self, task_id: str, file: TaskFile) -> None:
+        self.store.write(self._path("results", task_id), file.content, durable=False)
 
-    def result(self, task_id: str) -> Parcel:
-        return Parcel(self.store.read(self._path("results", task_id))).checked()
+    def result(self, task_id: str) -> TaskFile | None:
+        """A damaged result is deleted, so that its task can be done again."""
+        with contextlib.suppress(FileNotFoundError):
+            if (file := TaskFile(self.store.read(self._path("results", task_id)))).is_intact():
+                return file
+            self.drop_result(task_id)
+        return None
+
+    def results(self, task_ids: Sequence[str]) -> list[TaskFile]:
+        found = list(filter(None, self.store.map(self.result, task_ids)))
+        if len(found) < len(task_ids):
+            raise StagingLostError
+        return found
 
     def has_result(self, task_id: str) -> bool:
         return self.store.exists(self._path("results", task_id))
@@ -113,6 +148,11 @@ class Desk:
         paths = self.store.walk(f"{self._folder}/results")
         return [Path(path).stem for path in paths if path.endswith(".zip")]
 
+    def check_writable(self, writer: str) -> None:
+        path = f"{self._folder}/results/.{writer}.probe"
+        self.store.write(path, b"probe", durable=False)
+        self.store.delete(path)
+
     def renew_lease(self, progress: Progress, night_began: datetime.datetime | None = None) -> None:
         process = psutil.Process()
         now = datetime.datetime.now(datetime.UTC)
@@ -120,18 +160,18 @@ class Desk:
         self.store.write(self._lease_path, msgspec.json.encode(lease), durable=False)
 
     def lease(self) -> Lease | None:
-        """The lease, if the desk's coordinator is alive."""
+        """The lease, if the area's coordinator is alive."""
         lease = self.last_lease()
         return lease if lease and is_live(lease) else None
 
     def last_lease(self) -> Lease | None:
-        """Also that of a coordinator which died, until another clears its desk."""
+        """Also that of a coordinator which died, until another clears its area."""
         try:
             return msgspec.json.decode(self.store.read(self._lease_path), type=Lease)
         except (FileNotFoundError, msgspec.DecodeError):
             return None
 
-    def vacate(self) -> None:
+    def release(self) -> None:
         """Give up the lease, leaving only results that are not committed yet."""
         self.store.delete_folder(f"{self._folder}/tasks")
         self.store.delete(self._lease_path)
@@ -143,63 +183,75 @@ class Desk:
 
     @property
     def _folder(self) -> str:
-        return f"{DESKS}/{self.id}"
+        return f"{AREAS}/{self.id}"
 
     @property
     def _lease_path(self) -> str:
         return f"{self._folder}/lease.json"
 
-    def _path(self, tray: str, task_id: str) -> str:
-        return f"{self._folder}/{tray}/{task_id}.zip"
+    def _path(self, folder: str, task_id: str) -> str:
+        return f"{self._folder}/{folder}/{task_id}.zip"
 
 
-class Tenancy:
-    """A new desk, whose lease a thread renews for as long as the `with` block lasts."""
+class LeaseKeeper:
+    """A new staging area, whose lease a thread renews for as long as the `with` block lasts."""
 
     def __init__(
-        self, store: Store, progress: Progress, night_began: datetime.datetime | None = None
+        self,
+        store: Store,
+        progress: Progress,
+        on_progress: Callable[[Progress], None] = lambda _: None,
+        night_began: datetime.datetime | None = None,
     ) -> None:
+        self._on_progress = on_progress
         self._night_began = night_began
-        self.desk = Desk(store, new_name())
-        self.progress = progress  # whatever is assigned here goes into the next renewal
-        self.outage: OutageError | None = None  # set once the store has been away for too long
+        self.area = StagingArea(store, new_name())
+        self.progress = progress
+        self._outage: OutageError | None = None  # set once the store has been away for too long
         self._ended = threading.Event()
         self._thread = threading.Thread(target=self._renew, name="lease", daemon=True)
 
     def __enter__(self) -> Self:
-        self.desk.renew_lease(self.progress, self._night_began)
+        self.area.renew_lease(self.progress, self._night_began)
         self._thread.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._ended.set()
         self._thread.join()
-        with contextlib.suppress(OSError, PlymillError):  # the lease also lapses by itself
-            self.desk.vacate()
+        with contextlib.suppress(OSError, PlymillError):  # the lease also expires by itself
+            self.area.release()
+
+    def announce(self, progress: Progress) -> None:
+        """The progress goes into the next renewal, where `plymill status` reads it."""
+        if self._outage:
+            raise self._outage
+        self.progress = progress
+        self._on_progress(progress)
 
     def _renew(self) -> None:
         while not self._ended.wait(LEASE_RENEWAL_SECONDS):
             with contextlib.suppress(OSError, PlymillError):  # the work itself will report it
                 try:
-                    self.desk.renew_lease(self.progress, self._night_began)
+                    self.area.renew_lease(self.progress, self._night_began)
                 except OutageError as error:
-                    self.outage = error
+                    self._outage = error
 
 
 def is_live(lease: Lease) -> bool:
-    lapsed = datetime.datetime.now(datetime.UTC) - lease.renewed > LEASE_TERM
-    return not (lapsed or _has_ended_here(lease))
+    expired = datetime.datetime.now(datetime.UTC) - lease.renewed > LEASE_TERM
+    return not (expired or _has_ended_here(lease))
 
 
 def leases(store: Store) -> dict[str, Lease]:
-    """Those of the live coordinators, by desk."""
-    return {desk.id: lease for desk in desks(store) if (lease := desk.lease())}
+    """Those of the live coordinators, by area."""
+    return {area.id: lease for area in staging_areas(store) if (lease := area.lease())}
 
 
-def desks(store: Store) -> list[Desk]:
-    # A file that lies beside the desks, such as a file manager's `.DS_Store`, is none.
-    names = {path.split("/")[2] for path in store.walk(DESKS) if path.count("/") > 2}
-    return [Desk(store, name) for name in sorted(names)]
+def staging_areas(store: Store) -> list[StagingArea]:
+    # A file that lies beside the staging_areas, such as a file manager's `.DS_Store`, is none.
+    names = {path.split("/")[2] for path in store.walk(AREAS) if path.count("/") > 2}
+    return [StagingArea(store, name) for name in sorted(names)]
 
 
 @functools.cache

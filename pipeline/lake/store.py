@@ -5,8 +5,9 @@ import errno
 import os
 import secrets
 import shutil
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from plymill.base.errors import PlymillError, UsageError
 from plymill.base.plaintext import shown_url
@@ -14,6 +15,10 @@ from plymill.base.retry import Patience
 from plymill.base.userpath import user_path
 
 Location = str | os.PathLike[str]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+PARALLEL_REQUESTS = 32
 
 
 class Store(Protocol):
@@ -42,6 +47,9 @@ class Store(Protocol):
 
     def walk(self, folder: str, after: str = "") -> list[str]:
         """The paths of all files below a folder, sorted: those that sort `after` this one."""
+
+    def map(self, action: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        """Do something with this store for each item: in parallel, where requests are slow."""
 
     def require_writable(self, path: str) -> None:
         """Raise an OSError that names the folder, if this file could not be added or removed."""
@@ -120,6 +128,9 @@ class FolderStore:
             prefix = f"{Path(parent).relative_to(self._root).as_posix()}/".removeprefix("./")
             paths += (path for name in names if (path := prefix + name) > after)
         return sorted(paths)
+
+    def map(self, action: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        return [action(item) for item in items]
 
     def require_writable(self, path: str) -> None:
         nearest = next(folder for folder in (self._root / path).parents if folder.exists())

@@ -11,8 +11,8 @@ import duckdb
 from duckdb.func import FunctionNullHandling
 
 from plymill.base.errors import PlymillError, UsageError
-from plymill.pipeline.methods.catalog import find_method
-from plymill.pipeline.methods.macros import open_database, quoted, read_sql
+from plymill.pipeline.grading.catalog import find_method
+from plymill.pipeline.grading.macros import open_database, quoted, read_sql
 from plymill.pipeline.query import derived
 from plymill.pipeline.query.script import STORED_TABLES, Scope, view_script
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from plymill.pipeline.book.book import Book
-from plymill.pipeline.book.marking import book_plies, mark_book
-from plymill.pipeline.methods.scores import method_layer, score_games, score_method, scores_layer
+from plymill.pipeline.grading.book.book import Book
+from plymill.pipeline.grading.book.marking import book_plies, mark_book
+from plymill.pipeline.grading.scores import method_layer, score_games, score_method, scores_layer
 from plymill.schemas.method import Method
 from plymill.schemas.records import Layer
 from plymill.schemas.scores import BOOK_PLIES

@@ -4,7 +4,7 @@ import jinja2
 
 from plymill.base.assets import read_asset
 from plymill.base.errors import UsageError
-from plymill.pipeline.methods.macros import quoted_list
+from plymill.pipeline.grading.macros import quoted_list
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.selection import Filters
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import msgspec
 import pyarrow as pa
 
-from plymill.pipeline.book.book import Book
-from plymill.pipeline.methods.catalog import BUILT_IN_NAMES
-from plymill.pipeline.methods.macros import macro_script, quoted, read_sql
+from plymill.pipeline.grading.book.book import Book
+from plymill.pipeline.grading.catalog import BUILT_IN_NAMES
+from plymill.pipeline.grading.macros import macro_script, quoted, read_sql
 from plymill.pipeline.query.layers import layer_rows
 from plymill.pipeline.query.provenance import analysis_rows, method_rows, run_rows
 from plymill.pipeline.query.snapshot import Snapshot

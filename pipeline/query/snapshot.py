@@ -15,16 +15,20 @@ from plymill.base.errors import PlymillError
 from plymill.pipeline.lake import parquet
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake, UnsafeStoreError
-from plymill.pipeline.lake.parts import PART_PLIES
+from plymill.pipeline.lake.parts import share_of_part
 from plymill.pipeline.lake.state import LakeState, Part
 from plymill.pipeline.query.derived import Derivation
 from plymill.schemas.records import LakeFile, Layer, Run
+from plymill.schemas.tables import GAMES
+from plymill.schemas.tasks import Size
 
 OVERTAKEN = (
     "The lake was compacted or pruned after this connection opened. "
     "Reconnect, or run the command again."
 )
 _UNWRITABLE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC)
+
+_GAME_COLUMNS = [name for name in GAMES.names if name != "tags"]  # which can be very large
 
 _log = logging.getLogger(__name__)
 
@@ -86,7 +90,7 @@ class Snapshot:
 
         def both(state: LakeState) -> tuple[pa.Table, pa.Table]:
             _require(state, [part.games])
-            return self.lake.read(part.games), self.lake.read(part.plies)
+            return self.lake.read(part.games, _GAME_COLUMNS), self.lake.read(part.plies)
 
         return self.lake.consistently(both)
 
@@ -130,12 +134,12 @@ class Snapshot:
 def _batches(parts: Iterable[Part]) -> Iterator[list[Part]]:
     """Small parts of one analysis go together, as a player's archive has one for every month."""
     batch: list[Part] = []
-    plies = 0
+    size = Size()
     for part in sorted(parts, key=lambda part: part.games.analysis):
-        plies += part.plies.rows
-        if batch and (plies > PART_PLIES or part.games.analysis != batch[0].games.analysis):
+        size += (own := Size(part.games.rows, part.plies.rows))
+        if batch and (share_of_part(size) > 1 or part.games.analysis != batch[0].games.analysis):
             yield batch
-            batch, plies = [], part.plies.rows
+            batch, size = [], own
         batch.append(part)
     if batch:
         yield batch

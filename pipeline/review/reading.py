@@ -9,12 +9,12 @@ import msgspec
 import pyarrow as pa
 
 from plymill.base.assets import read_asset
-from plymill.pipeline.book.book import Book
-from plymill.pipeline.book.marking import mark_book
-from plymill.pipeline.methods.batch import batch_of
-from plymill.pipeline.methods.catalog import find_method
-from plymill.pipeline.methods.macros import quoted
-from plymill.pipeline.methods.scores import score_method
+from plymill.pipeline.grading.batch import batch_of
+from plymill.pipeline.grading.book.book import Book
+from plymill.pipeline.grading.book.marking import mark_book
+from plymill.pipeline.grading.catalog import find_method
+from plymill.pipeline.grading.macros import quoted
+from plymill.pipeline.grading.scores import score_method
 from plymill.pipeline.review.review import Game, Move, Review, Score
 from plymill.schemas.method import Method
 from plymill.schemas.tables import GAMES, PLIES, conform

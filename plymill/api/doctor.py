@@ -16,8 +16,8 @@ from plymill.pipeline.lake.change import new_name
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.store import open_store
 from plymill.schemas.records import FORMAT_VERSION
+from plymill.workers.cluster.heartbeats import live_workers
 from plymill.workers.engine.discovery import EngineNotFoundError, find_engines
-from plymill.workers.executors.cluster.broker import check_broker, live_workers
 from plymill.workers.host import core_count
 from plymill.workers.passes.presets import PRESETS, Search
 
@@ -96,14 +96,13 @@ def _broker(url: str | None) -> Findings:
     if url is None:
         yield "note", "None given, so shards run on this host."
         return
-    check_broker(url)
     workers = live_workers(url)
     yield "ok", f"{shown_url(url)} answers."
     if not workers:
         yield "note", "No worker is up. Start `plymill worker` on each host."
     for worker in workers:
         fits = worker.format == FORMAT_VERSION
-        engine = " and ".join(map(str, worker.all_engines)) or "no engine"
+        engine = " and ".join(map(str, worker.engines)) or "no engine"
         description = f"{worker.name}: {worker.slots} slots, {engine}, lake {worker.lake}"
         yield (
             ("ok", f"{description}.")

@@ -9,12 +9,12 @@ from typing import Any
 from plymill.api.choices import make_filters
 from plymill.api.querying import connected, open_scope
 from plymill.base.errors import PlymillError, UsageError
-from plymill.pipeline.fidelity.agreement import Agreement, Yardstick, measure_agreement
-from plymill.pipeline.fidelity.scorecard import Scorecard
+from plymill.pipeline.grading.catalog import choose_method
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Location
-from plymill.pipeline.methods.catalog import choose_method
 from plymill.pipeline.query.filters import filter_condition
+from plymill.pipeline.research.fidelity.agreement import Agreement, Yardstick, measure_agreement
+from plymill.pipeline.research.fidelity.scorecard import Scorecard
 from plymill.schemas.analysis import EMBEDDED
 from plymill.schemas.selection import Filters
 

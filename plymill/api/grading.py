@@ -6,15 +6,12 @@ import os
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, Unpack, overload
 
-from plymill.api.analysis_choice import AnalysisChoice
 from plymill.api.choices import checked, make_selection
-from plymill.api.execution import Execution
 from plymill.api.keywords import GradeKeywords
-from plymill.api.layering import LayerChoice
-from plymill.api.stopping import stop_on_signals
 from plymill.base.errors import IncompleteError, StoppedError, UsageError
 from plymill.base.retry import RUN_PATIENCE_SECONDS, Patience
-from plymill.pipeline.coordinator.estimate import estimate_run
+from plymill.base.stopping import stop_on_signals
+from plymill.pipeline.coordinator.dry_run import estimate_run
 from plymill.pipeline.coordinator.grading import grade_run
 from plymill.pipeline.coordinator.request import Request
 from plymill.pipeline.ingest.dumps import find_dumps
@@ -24,6 +21,9 @@ from plymill.pipeline.lake.store import Location
 from plymill.schemas.selection import Selection
 from plymill.schemas.summaries import LayersSummary, RunEstimate, RunSummary
 from plymill.schemas.tasks import Needs, Progress
+from plymill.workers.analysis_choice import AnalysisChoice
+from plymill.workers.execution import Execution
+from plymill.workers.layer_choice import LayerChoice
 
 Dumps = Location | Iterable[Location]
 Summary = RunSummary | LayersSummary | RunEstimate

@@ -14,11 +14,11 @@ import duckdb
 import pyarrow as pa
 
 from plymill.base.errors import PlymillError, UsageError
-from plymill.pipeline.book.book import read_book
+from plymill.pipeline.grading.book.book import read_book
+from plymill.pipeline.grading.catalog import BUILT_IN_NAMES, load_methods
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Location
-from plymill.pipeline.methods.catalog import BUILT_IN_NAMES, load_methods
 from plymill.pipeline.query.connection import open_connection, shell_script
 from plymill.pipeline.query.script import Scope
 from plymill.pipeline.query.snapshot import OVERTAKEN, Snapshot

@@ -13,9 +13,9 @@ from plymill.api.querying import connected, open_scope, sole_analysis
 from plymill.base.assets import read_asset
 from plymill.base.errors import PlymillError, UsageError
 from plymill.base.plaintext import printable
+from plymill.pipeline.grading.catalog import choose_method
 from plymill.pipeline.lake.layers import current_layers
 from plymill.pipeline.lake.store import Location
-from plymill.pipeline.methods.catalog import choose_method
 from plymill.pipeline.pgn.sites import id_in_address
 from plymill.pipeline.review.reading import analyses_with, read_review
 from plymill.pipeline.review.review import Review

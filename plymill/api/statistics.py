@@ -17,18 +17,23 @@ from plymill.api.choices import make_filters
 from plymill.api.querying import connected, open_scope, sole_analysis
 from plymill.base.errors import IncompleteError, PlymillError, UsageError
 from plymill.base.userpath import user_path
+from plymill.pipeline.grading.catalog import BUILT_IN_NAMES, choose_method, method_toml
 from plymill.pipeline.lake.store import Location
-from plymill.pipeline.methods.catalog import BUILT_IN_NAMES, choose_method, method_toml
 from plymill.pipeline.query.script import Scope
-from plymill.pipeline.report import findings, sections, text
-from plymill.pipeline.report.caveats import caveats
-from plymill.pipeline.report.curve_findings import calibration_findings
-from plymill.pipeline.statistics import calibration, comparison
-from plymill.pipeline.statistics.figures import arrow_rows
-from plymill.pipeline.statistics.provenance import Provenance, provenance_of
-from plymill.pipeline.statistics.sample import Games, sample_plies, seat_players, select_games
-from plymill.pipeline.statistics.verdicts import DISPUTED
-from plymill.pipeline.statistics.workspace import Workspace
+from plymill.pipeline.research.report import findings, sections, text
+from plymill.pipeline.research.report.caveats import caveats
+from plymill.pipeline.research.report.curve_findings import calibration_findings
+from plymill.pipeline.research.statistics import calibration, comparison
+from plymill.pipeline.research.statistics.figures import arrow_rows
+from plymill.pipeline.research.statistics.provenance import Provenance, provenance_of
+from plymill.pipeline.research.statistics.sample import (
+    Games,
+    sample_plies,
+    seat_players,
+    select_games,
+)
+from plymill.pipeline.research.statistics.verdicts import DISPUTED
+from plymill.pipeline.research.statistics.workspace import Workspace
 from plymill.schemas.method import Method
 from plymill.schemas.studies import (
     CALIBRATE_PLY_GAMES,
@@ -191,7 +196,7 @@ def calibrate(
 
 def report(lake: Location, analysis: str | None = None, **arguments: Any) -> str:
     """Both studies as one HTML page. Takes `compare`'s arguments."""
-    from plymill.pipeline.report.page import report_page  # matplotlib is slow to import
+    from plymill.pipeline.research.report.page import report_page  # matplotlib is slow to import
 
     with _study(lake, analysis, **arguments) as study:
         compared, provenance = study.compare()

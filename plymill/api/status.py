@@ -4,10 +4,10 @@ import msgspec
 
 from plymill.base.errors import PlymillError, UsageError
 from plymill.base.retry import Patience
-from plymill.pipeline.care.status import LakeStatus, WorkerStatus, lake_status
 from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.lake.maintenance.status import LakeStatus, WorkerStatus, lake_status
 from plymill.pipeline.lake.store import Location
-from plymill.workers.executors.cluster.broker import live_workers
+from plymill.workers.cluster.heartbeats import live_workers
 
 
 def cluster_status(
@@ -27,10 +27,10 @@ def cluster_status(
         WorkerStatus(
             w.name,
             w.slots,
-            str(w.engine) if w.engine else None,
+            str(w.engines[0]) if w.engines else None,
             w.version,
             w.lake,
-            tuple(map(str, w.other_engines)),
+            tuple(map(str, w.engines[1:])),
         )
         for w in present
     ]

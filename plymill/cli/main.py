@@ -12,6 +12,7 @@ import click
 from plymill import __version__
 from plymill.base.errors import PlymillError, UsageError
 from plymill.cli import commands, logs, settings
+from plymill.workers.host import limit_library_resources
 
 _SECTIONS = {
     "Grade": ("grade", "nightly", "worker", "doctor", "engine", "tune", "weights"),
@@ -60,10 +61,7 @@ def _fail(message: str, code: int) -> NoReturn:
 
 
 def main() -> None:
-    # Parallelism comes from processes; idle BLAS threads would only burn CPU at import.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Arrow's own allocator keeps what it frees, some 200 MB at a commit's peak.
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    limit_library_resources()
     try:
         sys.exit(plymill.main(prog_name="plymill", standalone_mode=False))
     except click.ClickException as error:

@@ -9,10 +9,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from plymill.api.analysis_choice import AnalysisChoice
 from plymill.api.choices import Positive, checked, make_selection
-from plymill.api.execution import Execution
-from plymill.api.layering import LayerChoice
 from plymill.base.errors import UsageError
 from plymill.base.retry import RUN_PATIENCE_SECONDS
 from plymill.base.tomlfile import read_toml
@@ -20,6 +17,9 @@ from plymill.base.userpath import user_path
 from plymill.nightly.deadline import deadline_after
 from plymill.nightly.sources import Source
 from plymill.schemas.selection import Filters, Selection
+from plymill.workers.analysis_choice import AnalysisChoice
+from plymill.workers.execution import Execution
+from plymill.workers.layer_choice import LayerChoice
 
 Seconds = Annotated[float, msgspec.Meta(ge=0)]
 _PATHS = ("lake", "summary", "metrics", "maia_weights")

@@ -6,9 +6,9 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from plymill.api.stopping import stop_on_signals
 from plymill.base.errors import PlymillError
 from plymill.base.retry import OutageError, Patience
+from plymill.base.stopping import stop_on_signals
 from plymill.nightly.config import NightlyConfig
 from plymill.nightly.deadline import deadline_after
 from plymill.nightly.reports import write_metrics, write_summary
@@ -16,7 +16,7 @@ from plymill.nightly.schedule import Job, Schedule
 from plymill.pipeline.coordinator.grading import grade_run
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.nights import EXIT_CODES, record_night
-from plymill.pipeline.lake.staging import Tenancy, desks, is_live, leases
+from plymill.pipeline.lake.staging import LeaseKeeper, is_live, leases, staging_areas
 from plymill.schemas.analysis import digest
 from plymill.schemas.summaries import DumpRun, Night, NightPlan, NightState, PlannedRun
 from plymill.schemas.tasks import Needs, Progress
@@ -39,8 +39,8 @@ def run_night(config: NightlyConfig, on_progress: Callable[[Progress], None]) ->
             # With no analysis in it, this lease shows as no run; it only keeps other starts out.
             work = Progress(digest([config.source, config.grade], 12), "", "nightly")
             night.began = _start_of_killed_night(lake, work.run) or night.began
-            with Tenancy(lake.store, work, night.began) as tenancy:
-                if _came_second(lake, tenancy):
+            with LeaseKeeper(lake.store, work, night_began=night.began) as keeper:
+                if _came_second(lake, keeper):
                     return night.summary("skipped")
                 night.work(lake, on_progress)
         summary = night.report(lake)
@@ -66,18 +66,18 @@ def plan_night(config: NightlyConfig) -> NightPlan:
     return NightPlan(tuple(runs), summary.up_to_date, summary.still_arriving, summary.problems)
 
 
-def _came_second(lake: Lake, tenancy: Tenancy) -> bool:
+def _came_second(lake: Lake, keeper: LeaseKeeper) -> bool:
     """Should both of two starts go ahead, they only repeat each other's work."""
-    rivals = {d: x for d, x in leases(lake.store).items() if x.progress.run == tenancy.progress.run}
-    first = min(rivals, key=lambda desk: (rivals[desk].process_started, desk), default=None)
-    return first not in (None, tenancy.desk.id)
+    rivals = {d: x for d, x in leases(lake.store).items() if x.progress.run == keeper.progress.run}
+    first = min(rivals, key=lambda area: (rivals[area].process_started, area), default=None)
+    return first not in (None, keeper.area.id)
 
 
 def _start_of_killed_night(lake: Lake, work: str) -> datetime.datetime | None:
-    for desk in desks(lake.store):
-        lease = desk.last_lease()
+    for area in staging_areas(lake.store):
+        lease = area.last_lease()
         if lease and lease.progress.run == work and not is_live(lease):
-            desk.clear()
+            area.clear()
             if _now() - lease.renewed < RESTART_WINDOW:
                 return lease.night_began
     return None

@@ -8,8 +8,8 @@ from plymill.api.status import cluster_status
 from plymill.base.errors import PlymillError
 from plymill.base.retry import Patience
 from plymill.nightly.config import NightlyConfig
-from plymill.pipeline.care.metrics import prometheus_text, prometheus_text_without_lake
-from plymill.pipeline.care.status import night_status
+from plymill.pipeline.lake.maintenance.metrics import prometheus_text, prometheus_text_without_lake
+from plymill.pipeline.lake.maintenance.status import night_status
 from plymill.pipeline.lake.store import FolderStore
 from plymill.schemas.summaries import Night
 

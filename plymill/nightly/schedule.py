@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
-from plymill.api.layering import LayerPlan
 from plymill.base.retry import Patience
 from plymill.nightly.config import NightlyConfig
 from plymill.nightly.sources import Offer, Source
@@ -18,6 +17,7 @@ from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.pgn.rejects import READER_VERSION
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.selection import Selection
+from plymill.workers.layer_choice import LayerPlan
 
 
 @dataclass(frozen=True)

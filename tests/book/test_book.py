@@ -9,8 +9,8 @@ import pytest
 
 import plymill
 from plymill import UsageError
-from plymill.pipeline.book.book import read_book
-from plymill.pipeline.book.marking import mark_book
+from plymill.pipeline.grading.book.book import read_book
+from plymill.pipeline.grading.book.marking import mark_book
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.schemas.analysis import Analysis

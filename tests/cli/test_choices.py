@@ -7,14 +7,14 @@ from click.testing import CliRunner
 
 import plymill
 from plymill.api import grading
-from plymill.api.analysis_choice import AnalysisChoice
 from plymill.api.choices import make_filters
-from plymill.api.execution import Execution
 from plymill.api.keywords import GradeKeywords
 from plymill.cli.main import plymill as root
 from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.analysis import EMBEDDED, EngineIdentity
 from plymill.schemas.selection import Filters
+from plymill.workers.analysis_choice import AnalysisChoice
+from plymill.workers.execution import Execution
 from plymill.workers.passes.presets import Search
 from tests.harness.dumps import dump, game, globbed, movetext
 from tests.harness.inline import grade_embedded

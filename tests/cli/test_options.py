@@ -11,7 +11,7 @@ from plymill.cli.main import plymill as root
 
 
 @pytest.fixture(autouse=True)
-def desk(tmp_path, monkeypatch, caplog):
+def area(tmp_path, monkeypatch, caplog):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(logs, "configure", lambda _format: None)  # it would outlast the test
     caplog.set_level(logging.INFO, "plymill")

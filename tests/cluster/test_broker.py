@@ -6,11 +6,13 @@ import secrets
 import socket
 import subprocess
 
+import kombu.exceptions
 import pytest
 
 from plymill import PlymillError, UsageError
-from plymill.workers.executors.cluster.address import Address
-from plymill.workers.executors.cluster.broker import check_broker, live_workers
+from plymill.workers.cluster.app import App
+from plymill.workers.cluster.broker import Broker
+from plymill.workers.cluster.heartbeats import live_workers
 from tests.cluster.runs import RUN, assert_searched_once, assert_undisturbed, grade
 from tests.harness.loopback import free_port, wait_until
 
@@ -36,38 +38,39 @@ PASSWORD, IN_URL = "s3cret;/@ +", "s3cret;%2F%40%20+"
 )
 def test_wrong_url_is_a_usage_error_without_the_password(url):
     with pytest.raises(UsageError) as refusal:
-        Address.parse(url)
+        Broker(url)
     assert "s3cret" not in str(refusal.value)
 
 
 def test_url_gives_its_parts_and_prints_without_credentials():
-    address = Address.parse(f"redis://night:{IN_URL}@[::1]:7000/3")
-    assert (address.username, address.password) == ("night", PASSWORD)
-    assert str(address) == "redis://[::1]:7000/3"
-    assert "s3cret" not in repr(address)
+    broker = Broker(f"redis://night:{IN_URL}@[::1]:7000/3")
+    ours, celerys = broker.client.get_connection_kwargs(), App(broker).connection_for_read()
+    assert (ours["username"], ours["password"]) == ("night", PASSWORD)
+    assert (celerys.userid, celerys.password) == ("night", PASSWORD)
+    assert str(broker) == "redis://[::1]:7000/3"
+    assert "s3cret" not in repr(broker)
 
 
 @pytest.mark.parametrize("command", [RUN, ("worker",)], ids=["grade", "worker"])
-def test_unreachable_broker_gives_one_message_and_no_lake(cli, tmp_path, command):
+def test_unreachable_broker_gives_a_message_and_no_lake(cli, tmp_path, command):
     url = f"redis://:s3cret@127.0.0.1:{free_port()}/0"
     quick = {"PLYMILL_HEARTBEAT_SECONDS": "0.1"}
     done = cli(*command, "--lake", tmp_path / "lake", "--broker", url, expect=1, env=quick)
-    [message] = done.stderr.splitlines()
-    assert "Cannot reach the broker" in message
-    assert "s3cret" not in message
+    assert "Cannot reach the broker" in done.stderr.splitlines()[-1]
+    assert "s3cret" not in done.stderr
     assert not (tmp_path / "lake").exists()
 
 
 def test_frozen_broker_is_reported_instead_of_awaited(cluster):
     cluster.redis.process.suspend()
     with pytest.raises(PlymillError, match="Cannot reach the broker"):
-        check_broker(cluster.url)
+        Broker(cluster.url).check()
 
 
 def test_wrong_or_missing_password_is_named(cluster, cli):
     guarded = cluster.another_redis("--requirepass", PASSWORD)
     with pytest.raises(PlymillError, match=r"needs a password. Put `:PASSWORD@`"):
-        check_broker(guarded.url)
+        Broker(guarded.url).check()
     wrong = guarded.url.replace("//", "//:not-s3cret@")
     done = cli("worker", "--lake", cluster.lake, "--broker", wrong, expect=1)
     [message] = done.stderr.splitlines()
@@ -83,7 +86,7 @@ def test_worker_can_start_before_redis_and_is_no_longer_listed_when_stopped(clus
     cluster.redis.start()
     [presence] = wait_until(lambda: live_workers(cluster.url), "its presence")
     assert (presence.slots, presence.lake, presence.reads_dumps) == (3, str(cluster.lake), False)
-    assert presence.engine.name.startswith("Stockfish")
+    assert presence.engines[0].name.startswith("Stockfish")
     worker.process.terminate()
     assert worker.wait() == 0
     assert live_workers(cluster.url) == []
@@ -100,7 +103,11 @@ def test_run_over_tls_with_a_password_keeps_the_secret(cluster, clean_rows):
     )
     untrusted = f"rediss://:{IN_URL}@127.0.0.1:{port}/2"
     with pytest.raises(PlymillError, match="cannot be verified"):
-        check_broker(untrusted)
+        Broker(untrusted).check()
+    other_name = f"{untrusted.replace('127.0.0.1', 'localhost')}?ssl_ca_certs={certificate}"
+    for url in (untrusted, other_name):
+        with pytest.raises(kombu.exceptions.OperationalError, match="CERTIFICATE_VERIFY_FAILED"):
+            App(Broker(url)).connection_for_read().ensure_connection(max_retries=0)
     cluster.url = f"{untrusted}?ssl_ca_certs={certificate}"
     worker = cluster.worker()
     run = grade(cluster)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from plymill.workers.executors.cluster.broker import live_workers
+from plymill.workers.cluster.heartbeats import live_workers
 from tests.cluster.runs import (
     assert_searched_once,
     assert_undisturbed,

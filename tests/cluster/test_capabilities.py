@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from plymill.workers.executors.cluster.broker import live_workers
+from plymill.workers.cluster.heartbeats import live_workers
 from tests.cluster.runs import assert_searched_once, assert_undisturbed, finish, grade, patched
 from tests.conftest import SAMPLE
 from tests.harness.loopback import is_alive, wait_until
@@ -14,7 +14,7 @@ from tests.harness.scripted_engine import commands_to, other_engine
 
 def await_engine(cluster, version):
     def names():
-        return [worker.engine.name for worker in live_workers(cluster.url) if worker.engine]
+        return [engine.name for worker in live_workers(cluster.url) for engine in worker.engines]
 
     wait_until(lambda: f"Stockfish {version}" in names(), "the worker to notice its engine")
 
@@ -68,7 +68,7 @@ def test_worker_without_stockfish_says_so_and_grades_embedded_evals(cluster, cli
     bare = patched("import plymill.workers.engine.discovery as i; i._USUAL_FOLDERS = ()")
     worker = cluster.worker(program=bare, env={"PATH": str(Path(sys.executable).parent)})
     assert "Stockfish was not found" in worker.log
-    assert wait_until(lambda: live_workers(cluster.url), "its presence")[0].engine is None
+    assert wait_until(lambda: live_workers(cluster.url), "its presence")[0].engines == ()
     dump = cluster.folder / "evals.pgn"
     dump.write_text('[Event "?"]\n\n1. e4 { [%eval 0.3] } e5 { [%eval 0.4] } *\n')
     assert finish(cluster.plymill("grade", dump, "--evals", "embedded", "--json"))["graded"] == 1

@@ -3,7 +3,7 @@
 import json
 import signal
 
-from plymill.workers.executors.cluster.timing import Timing
+from plymill.workers.cluster.broker import Broker
 from tests.cluster.runs import (
     FOURTH_GAME,
     GAMES,
@@ -76,7 +76,8 @@ def test_killed_workers_shard_runs_elsewhere(cluster, stall, healthy, clean_rows
 
 
 def test_by_default_a_dead_workers_shard_moves_within_half_a_minute():
-    assert Timing().term + Timing().grace <= 30
+    broker = Broker("redis://127.0.0.1:1")
+    assert broker.expiry + broker.grace <= 30
 
 
 def test_frozen_worker_that_wakes_adds_no_rows_and_works_again(cluster, stockfish, clean_rows):

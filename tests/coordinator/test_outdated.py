@@ -8,15 +8,15 @@ from msgspec.structs import replace
 
 import plymill
 from plymill.base.errors import PlymillError
-from plymill.pipeline.care import removal
-from plymill.pipeline.care.verification import verify
-from plymill.pipeline.coordinator import settled
+from plymill.pipeline.coordinator import commit
 from plymill.pipeline.coordinator.grading import grade_run
 from plymill.pipeline.coordinator.request import Request
 from plymill.pipeline.ingest import scan
 from plymill.pipeline.ingest.dumps import find_dumps
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.lake.maintenance import removal
+from plymill.pipeline.lake.maintenance.verification import verify
 from plymill.schemas.analysis import EMBEDDED
 from plymill.schemas.selection import Selection
 from tests.harness.dumps import dump, game, globbed
@@ -33,7 +33,7 @@ def lake(tmp_path):
 @pytest.fixture(autouse=True)
 def small_commits(monkeypatch):
     """A commit for every shard."""
-    monkeypatch.setattr(settled, "MAX_RESULTS", 1)
+    monkeypatch.setattr(commit, "MAX_RESULTS", 1)
 
 
 def halves(folder):
@@ -44,7 +44,7 @@ def run(opened, dumps, should_stop=lambda: False):
     return grade_run(
         opened,
         Request(tuple(dumps), Selection(), EMBEDDED),
-        lambda desk: InlineExecutor(desk, lambda *_: None),
+        lambda area: InlineExecutor(area, lambda *_: None),
         shard_games=2,
         should_stop=should_stop,
         on_progress=lambda _: None,

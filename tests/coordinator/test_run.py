@@ -5,9 +5,9 @@ import hashlib
 import pytest
 
 import plymill
-from plymill.pipeline.coordinator import request, settled
-from plymill.pipeline.coordinator.executor import Outcome, Report
+from plymill.pipeline.coordinator import commit, request
 from plymill.pipeline.lake.lake import Lake
+from plymill.schemas.tasks import Outcome, Report
 from tests.harness.dumps import contents, dump, game, globbed, movetext, staged
 from tests.harness.inline import grade_embedded, shard_ids
 
@@ -24,8 +24,8 @@ def sent():
     """An intercept that notes every game which reaches a worker."""
 
     class Sent(list):
-        def __call__(self, desk, ref):
-            self.extend(shard_ids(desk, ref))
+        def __call__(self, area, ref):
+            self.extend(shard_ids(area, ref))
 
     return Sent()
 
@@ -111,7 +111,7 @@ def test_a_commit_does_not_reread_the_rejects_of_all_before_it(tmp_path, lake, m
         return read(self, file, *columns)
 
     monkeypatch.setattr(Lake, "read", watched)
-    monkeypatch.setattr(settled, "MAX_RESULTS", 1)
+    monkeypatch.setattr(commit, "MAX_RESULTS", 1)
     grade_embedded(games, lake, shard_games=1)
     assert len(reads) == len(set(reads)) == 7
     assert grade_embedded(games, lake, shard_games=3, min_rating=1).rejected == 8
@@ -139,7 +139,7 @@ def test_rows_do_not_depend_on_shard_size_or_on_when_commits_fall(tmp_path, lake
     games = [game(n, date=dates[n % 3], moves=ILLEGAL if n == 4 else None) for n in range(9)]
     path = dump(tmp_path / "a.pgn", games)
     grade_embedded(path, tmp_path / "whole")
-    monkeypatch.setattr(settled, "MAX_RESULTS", 1)
+    monkeypatch.setattr(commit, "MAX_RESULTS", 1)
     grade_embedded(path, lake, shard_games=2)
     assert Lake.open(lake).state.number > 1
     assert contents(lake) == contents(tmp_path / "whole")
@@ -151,18 +151,18 @@ def test_rows_do_not_depend_on_shard_size_or_on_when_commits_fall(tmp_path, lake
 
 
 def test_a_resumed_run_does_not_rescan_what_it_finished(tmp_path, lake, monkeypatch):
-    from plymill.pipeline.coordinator import readahead
+    from plymill.pipeline.coordinator import scanning
 
     padding = {"Annotator": "x" * 2000}
     rare = [game(n, WhiteElo=1000 if n % 1000 else 2000, **padding) for n in range(12_000)]
     path = dump(tmp_path / "a.pgn", rare)
-    starts, shards, scan_dump = [], [], readahead.scan_dump
+    starts, shards, scan_dump = [], [], scanning.scan_dump
 
     def watched(dump, selection, start, *rest):
         starts.append(start.text_offset)
         return scan_dump(dump, selection, start, *rest)
 
-    monkeypatch.setattr(readahead, "scan_dump", watched)
+    monkeypatch.setattr(scanning, "scan_dump", watched)
     settings = {"min_rating": 1500, "shard_games": 1}
     stopped = grade_embedded(
         path, lake, intercept=lambda *_: shards.append(1), stop=lambda: len(shards) > 8, **settings
@@ -191,8 +191,8 @@ def test_staging_holds_only_a_few_shards_at_a_time(tmp_path, lake):
 def test_a_shard_that_keeps_failing_is_set_aside_and_the_same_call_retries_it(tmp_path, lake):
     attempts = []
 
-    def poison(desk, ref):
-        if "g0000002" in shard_ids(desk, ref):
+    def poison(area, ref):
+        if "g0000002" in shard_ids(area, ref):
             attempts.append(ref)
             return Report(ref, Outcome.FAILED, "out of memory")
         return None
@@ -208,7 +208,7 @@ def test_a_shard_that_keeps_failing_is_set_aside_and_the_same_call_retries_it(tm
 def test_tasks_that_are_handed_back_use_up_no_attempts(tmp_path, lake):
     returns = iter(range(10))
 
-    def hand_back(desk, ref):
+    def hand_back(area, ref):
         return None if next(returns, None) is None else Report(ref, Outcome.RETURNED)
 
     assert grade_embedded(dump(tmp_path / "a.pgn", [1]), lake, intercept=hand_back).graded == 1
@@ -228,11 +228,11 @@ def test_a_run_gives_up_when_every_shard_fails(tmp_path, lake):
 def test_a_torn_result_or_a_cleared_desk_only_repeats_the_task(tmp_path, lake):
     faults = ["cleared", "torn"]
 
-    def fault(desk, ref):
+    def fault(area, ref):
         if faults and faults.pop() == "cleared":
-            desk.clear()
+            area.clear()
         elif faults:
-            desk.store.write(f"staging/desks/{desk.id}/results/{ref.id}.zip", b"PK")
+            area.store.write(f"staging/desks/{area.id}/results/{ref.id}.zip", b"PK")
 
     assert grade_embedded(dump(tmp_path / "a.pgn", [1, 2]), lake, intercept=fault).graded == 2
 

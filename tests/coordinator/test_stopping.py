@@ -6,12 +6,12 @@ import sys
 
 import pytest
 
-from plymill.api.stopping import stop_on_signals
+from plymill.base.stopping import stop_on_signals
 
 CHILD = """
 import signal
-from plymill.pipeline.lake.staging import Desk
-from plymill.workers.executors import local_child
+from plymill.pipeline.lake.staging import StagingArea
+from plymill.workers import local_child
 
 def query(*_):
     try:
@@ -19,7 +19,7 @@ def query(*_):
     except SystemExit:
         raise RuntimeError("Query interrupted") from None
 
-Desk.has_result = query
+StagingArea.has_result = query
 local_child.main()
 """
 
@@ -28,7 +28,7 @@ def test_a_child_that_is_ended_in_mid_query_leaves_without_a_word(tmp_path):
     command = [sys.executable, "-c", CHILD, f'{{"lake": "{tmp_path}"}}']
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(command, bufsize=0, process_group=0, **pipes) as child:
-        child.stdin.write(b'{"desk": "a", "id": "1"}\n')
+        child.stdin.write(b'{"area": "a", "id": "1"}\n')
         assert (child.stdout.readline(), child.wait()) == (b"", 0)
 
 

@@ -7,9 +7,9 @@ import pytest
 import plymill
 from plymill.api.fidelity import fidelity
 from plymill.base.errors import PlymillError
-from plymill.pipeline.fidelity import agreement
 from plymill.pipeline.lake.change import Change, new_name
 from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.research.fidelity import agreement
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.tables import GAMES, PLIES
 

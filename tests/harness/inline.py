@@ -13,30 +13,32 @@ from plymill.workers.tasks import TaskRunner
 
 
 class InlineExecutor:
-    """`intercept(desk, ref)` sees each task first, and may answer it with a report of its own."""
+    """`intercept(area, ref)` sees each shard first, and may answer it with a report of its own."""
 
     slots, scan_slots = 1, 0
 
-    def __init__(self, desk, intercept):
-        self._desk, self._intercept, self._waiting = desk, intercept, []
-        self._runner = TaskRunner(HostSettings(desk.store.location))
+    def __init__(self, area, intercept):
+        self._area, self._intercept, self._waiting = area, intercept, []
+        self._runner = TaskRunner(HostSettings(area.store.location))
 
-    def submit(self, ref, task):
-        self._waiting.append(ref)
+    def submit(self, task):
+        self._waiting.append(task)
+        return True
 
-    def poll(self, timeout):
+    def poll(self, tasks, timeout):
         if not self._waiting:
             time.sleep(timeout)
             return []
-        ref = self._waiting.pop(0)
-        return [self._intercept(self._desk, ref) or self._runner.run(ref)]
+        task = self._waiting.pop(0)
+        report = task.games is not None and self._intercept(self._area, task.ref)
+        return [report or self._runner.run(task.ref)]
 
     def close(self):
         self._runner.close()
 
 
-def shard_ids(desk, ref):
-    return desk.task(ref.id).table("candidates")["game_id"].to_pylist()
+def shard_ids(area, ref):
+    return area.task(ref.id).table("candidates")["game_id"].to_pylist()
 
 
 def grade_embedded(
@@ -46,7 +48,7 @@ def grade_embedded(
     return grade_run(
         Lake.open(lake, create=True),
         Request(tuple(find_dumps(dumps)), make_selection(selection), EMBEDDED),
-        lambda desk: InlineExecutor(desk, intercept),
+        lambda area: InlineExecutor(area, intercept),
         shard_games=shard_games,
         should_stop=stop,
         on_progress=lambda _: None,

@@ -13,7 +13,7 @@ import shutil
 
 import pytest
 
-from plymill.workers.executors.cluster.broker import live_workers
+from plymill.workers.cluster.heartbeats import live_workers
 from tests.conftest import PLYMILL
 from tests.harness.loopback import Background, RedisServer, wait_until
 

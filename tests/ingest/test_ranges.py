@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from plymill.base.errors import PlymillError
-from plymill.pipeline.ingest import ranges, sieve
+from plymill.pipeline.ingest import ranges, scanner
 from plymill.pipeline.ingest.ranges import scan_range
 from plymill.pipeline.pgn import limits
 from plymill.schemas.selection import Filters, Selection
@@ -38,7 +38,7 @@ def test_ranges_find_the_games_of_the_stream():
 
 def test_a_range_that_outgrows_its_result_hands_the_rest_back(monkeypatch):
     monkeypatch.setattr(ranges, "RESULT_BYTES", 0)
-    monkeypatch.setattr(sieve, "_BATCH_BYTES", 1)
+    monkeypatch.setattr(scanner, "_BATCH_BYTES", 1)
     reading = read(STORED, ranges=in_process)
     assert reading.found == read(MONTH).found
     assert len(reading.segments) > 10
@@ -109,7 +109,7 @@ def test_any_text_cut_anywhere_gives_the_same_games(pieces, frame_bytes):
     selection = Selection(Filters(min_rating=1000))
     ranged = read(pzstd(text, frame_bytes), selection, ranges=in_process)
     with pytest.MonkeyPatch.context() as patch:  # no game counts as tidy
-        patch.setattr(sieve, "find_tidy_games", lambda data, end: (None, [(0, end)]))
+        patch.setattr(scanner, "find_tidy_games", lambda data, end: (None, [(0, end)]))
         split = read(text, selection)
     assert (ranged.found, ranged.error) == (split.found, split.error)
 
@@ -119,7 +119,7 @@ def test_a_long_file_without_sure_boundaries_is_scanned_as_it_arrives(monkeypatc
     expected = read(text).found
     monkeypatch.setattr(limits, "MAX_GAME_BYTES", 4000)
     monkeypatch.setattr(limits, "MAX_STRETCH_BYTES", 20_000)
-    monkeypatch.setattr(sieve, "_BATCH_BYTES", 1)
+    monkeypatch.setattr(scanner, "_BATCH_BYTES", 1)
     assert read(pzstd(text, 3000)).found == expected
 
 

@@ -6,16 +6,15 @@ import chess
 import pytest
 
 import plymill
-from plymill.api.execution import Execution
-from plymill.api.layering import LayerChoice
-from plymill.pipeline.care.compaction import compact
-from plymill.pipeline.care.verification import verify
-from plymill.pipeline.coordinator.executor import Outcome, Report
 from plymill.pipeline.coordinator.layering import add_layer
 from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.lake.maintenance.compaction import compact
+from plymill.pipeline.lake.maintenance.verification import verify
 from plymill.schemas import layers
-from plymill.schemas.tasks import LayerTask
+from plymill.schemas.tasks import LayerTask, Outcome, Report
+from plymill.workers.execution import Execution
 from plymill.workers.host import HostSettings
+from plymill.workers.layer_choice import LayerChoice
 from plymill.workers.maia.encoding import encode_game
 from plymill.workers.maia.network import Network
 from plymill.workers.maia.weightfile import parse_weights
@@ -41,8 +40,8 @@ def covered(lake):
 def add_inline(lake, engine, *, weights=None, run=None, intercept=None, stop=lambda: False):
     """The real coordinator and passes, a game to a shard, inside this process."""
 
-    def open_executor(desk):
-        executor = InlineExecutor(desk, intercept or (lambda *_: None))
+    def open_executor(area):
+        executor = InlineExecutor(area, intercept or (lambda *_: None))
         executor._runner = TaskRunner(HostSettings(str(lake), engine, maia_weights=weights))
         return executor
 
@@ -201,10 +200,10 @@ def test_a_compaction_in_mid_run_repeats_and_loses_no_game(stockfish, tmp_path):
     lake, _ = quiet_lake(tmp_path, [0, 1, 2], [3, 4], [5])
     sent = []
 
-    def compact_once(desk, ref):
+    def compact_once(area, ref):
         if not sent:
             compact(Lake.open(lake))
-        sent.extend(desk.task(ref.id).table("games")["game_id"].to_pylist())
+        sent.extend(area.task(ref.id).table("games")["game_id"].to_pylist())
 
     (summary,) = add_inline(lake, stockfish, intercept=compact_once)
     assert sorted(sent) == [f"g{number:07}" for number in range(6)]
@@ -215,8 +214,8 @@ def test_a_compaction_in_mid_run_repeats_and_loses_no_game(stockfish, tmp_path):
 def test_a_shard_that_keeps_failing_is_set_aside_for_the_next_call(stockfish, tmp_path):
     lake, _ = quiet_lake(tmp_path, [0, 1, 2])
 
-    def fail_one(desk, ref):
-        if desk.task(ref.id).table("games")["game_id"].to_pylist() == ["g0000001"]:
+    def fail_one(area, ref):
+        if area.task(ref.id).table("games")["game_id"].to_pylist() == ["g0000001"]:
             return Report(ref, Outcome.FAILED, "no luck")
         return None
 

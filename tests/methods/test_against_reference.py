@@ -10,9 +10,9 @@ import pytest
 
 import plymill
 from plymill.api.querying import export_script
-from plymill.pipeline.methods.catalog import BUILT_IN_NAMES
-from plymill.pipeline.methods.labels import label_plies
-from plymill.pipeline.methods.scores import score_games
+from plymill.pipeline.grading.catalog import BUILT_IN_NAMES
+from plymill.pipeline.grading.labels import label_plies
+from plymill.pipeline.grading.scores import score_games
 from tests.methods import reference
 from tests.methods.games import Game, Mate, Ply, add_part, records, tables
 
@@ -139,7 +139,7 @@ def test_colour_mirrored_games_score_alike(games):
 def test_a_score_does_not_depend_on_the_other_games_of_its_part(games, monkeypatch):
     game_rows, plies = tables(games)
     together = score_games(game_rows, plies)
-    monkeypatch.setattr("plymill.pipeline.methods.scores._BATCH_PLIES", len(plies) // 2)
+    monkeypatch.setattr("plymill.pipeline.grading.scores._BATCH_PLIES", len(plies) // 2)
     reordered = score_games(game_rows.sort_by([("game_id", "descending")]), plies)
     assert reordered.sort_by([("game_id", "ascending"), ("color", "descending")]) == together
 

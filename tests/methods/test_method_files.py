@@ -6,8 +6,8 @@ import pytest
 
 import plymill
 from plymill import UsageError
-from plymill.pipeline.methods.catalog import built_in_methods, load_methods, method_toml
-from plymill.pipeline.methods.scores import method_layer, score_method
+from plymill.pipeline.grading.catalog import built_in_methods, load_methods, method_toml
+from plymill.pipeline.grading.scores import method_layer, score_method
 from tests.methods.games import Mate, Ply, add_part, game, records, tables
 
 

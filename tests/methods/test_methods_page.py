@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import plymill
-from plymill.pipeline.methods.catalog import built_in_methods
+from plymill.pipeline.grading.catalog import built_in_methods
 from tests.methods.games import add_part, game
 
 PAGE = (Path(__file__).parents[2] / "docs" / "methods.md").read_text("utf-8")

@@ -7,11 +7,11 @@ import json
 import pytest
 
 import plymill
+from plymill.pipeline.grading.catalog import built_in_methods, find_method
+from plymill.pipeline.grading.labels import label_plies
+from plymill.pipeline.grading.scores import score_games
+from plymill.pipeline.grading.sensitivity import sensitivity_study
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.methods.catalog import built_in_methods, find_method
-from plymill.pipeline.methods.labels import label_plies
-from plymill.pipeline.methods.scores import score_games
-from plymill.pipeline.methods.sensitivity import sensitivity_study
 from tests.methods.games import Mate, Ply, add_part, game, records, tables
 
 # ChessAnalysis, "Centipawn Loss and Accuracy: A 136-Case Study", version 1.0.0 (CC0).

@@ -11,15 +11,14 @@ import time
 import pytest
 
 from plymill import UsageError
-from plymill.api.execution import Execution
-from plymill.base.retry import Patience
+from plymill.base.retry import OutageError, Patience
 from plymill.nightly import night as nights
 from plymill.nightly.config import read_config
 from plymill.nightly.deadline import deadline_after
 from plymill.nightly.sources import Source
-from plymill.pipeline.coordinator.flight import Flight
+from plymill.pipeline.coordinator.dispatcher import Dispatcher
 from plymill.pipeline.lake import staging
-from plymill.workers.executors.cluster.broker import BrokerAwayError
+from plymill.workers.execution import Execution
 from tests.conftest import PLYMILL
 from tests.harness.dumps import dump, game, globbed, movetext
 
@@ -113,7 +112,7 @@ def test_a_night_that_was_killed_keeps_its_deadline(in_process, drop, tmp_path, 
     text, long_ago = f'deadline = "8h"\n{DROP}{EMBEDDED}', datetime.timedelta(hours=9)
     with monkeypatch.context() as patch:  # a night that began long ago, and left its lease
         patch.setattr(nights, "_now", lambda: datetime.datetime.now(datetime.UTC) - long_ago)
-        patch.setattr(staging.Desk, "vacate", lambda _: None)
+        patch.setattr(staging.StagingArea, "release", lambda _: None)
         patch.setattr(nights._Night, "work", lambda *_: None)
         in_process(text)
     with monkeypatch.context() as patch:
@@ -199,7 +198,7 @@ def test_a_summary_that_cannot_be_written_fails_the_night(in_process, drop, tmp_
 
 @pytest.mark.parametrize(("patience", "state"), [(60, "done"), (0, "failed")])
 def test_a_night_waits_for_a_broker_that_is_late(in_process, drop, monkeypatch, patience, state):
-    outage = [BrokerAwayError("Not up yet.")]
+    outage = [OutageError("Not up yet.")]
 
     def check_broker(_):
         if outage:
@@ -211,7 +210,7 @@ def test_a_night_waits_for_a_broker_that_is_late(in_process, drop, monkeypatch, 
 
 
 def test_dumps_behind_a_run_that_gave_up_are_left_untried(in_process, drop, monkeypatch):
-    monkeypatch.setattr(Flight, "reason_to_give_up", lambda _: "No worker is serving.")
+    monkeypatch.setattr(Dispatcher, "reason_to_give_up", lambda _: "No worker is serving.")
     drop("a.pgn", [1])
     drop("b.pgn", [2])
     night = in_process(DROP + EMBEDDED)

@@ -11,33 +11,33 @@ from prometheus_client.parser import text_string_to_metric_families
 
 import plymill
 from ops.schema_reference import RELATIONS, public_macros
-from plymill.api.analysis_choice import AnalysisChoice
 from plymill.api.doctor import Finding
 from plymill.api.engines import ListedEngine
-from plymill.api.layering import LayerChoice
 from plymill.api.statistics import Results
 from plymill.api.tuning import TuningSummary
 from plymill.cli.main import plymill as root
 from plymill.nightly.config import NightlyConfig
-from plymill.pipeline.care.compaction import Compacted
-from plymill.pipeline.care.metrics import prometheus_text
-from plymill.pipeline.care.status import AnalysisStatus, LakeStatus, NightStatus
-from plymill.pipeline.care.verification import Verdict
-from plymill.pipeline.fidelity import scorecard
+from plymill.pipeline.grading.catalog import find_method, load_methods
+from plymill.pipeline.grading.sensitivity import sensitivity_study
 from plymill.pipeline.ingest.choose import FILTER_REASONS
-from plymill.pipeline.methods.catalog import find_method, load_methods
-from plymill.pipeline.methods.sensitivity import sensitivity_study
+from plymill.pipeline.lake.maintenance.compaction import Compacted
+from plymill.pipeline.lake.maintenance.metrics import prometheus_text
+from plymill.pipeline.lake.maintenance.status import AnalysisStatus, LakeStatus, NightStatus
+from plymill.pipeline.lake.maintenance.verification import Verdict
 from plymill.pipeline.pgn.rejects import Reason
 from plymill.pipeline.query.script import sql_type
+from plymill.pipeline.research.fidelity import scorecard
+from plymill.pipeline.research.statistics.figures import FIGURES
+from plymill.pipeline.research.statistics.provenance import Provenance
+from plymill.pipeline.research.statistics.verdicts import DISPUTED
 from plymill.pipeline.review.review import Review
-from plymill.pipeline.statistics.figures import FIGURES
-from plymill.pipeline.statistics.provenance import Provenance
-from plymill.pipeline.statistics.verdicts import DISPUTED
 from plymill.schemas.layers import DRILLS
 from plymill.schemas.method import Method
 from plymill.schemas.selection import Filters
 from plymill.schemas.summaries import LayersSummary, Night, NightPlan, RunEstimate, RunSummary
+from plymill.workers.analysis_choice import AnalysisChoice
 from plymill.workers.engine.install import Installed
+from plymill.workers.layer_choice import LayerChoice
 
 PROMISED = Path(__file__).with_name("surface.txt")
 RECORDS = {

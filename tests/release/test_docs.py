@@ -32,7 +32,7 @@ def commands(page):
 
 
 @pytest.fixture(scope="module")
-def desk(cli, stockfish, tmp_path_factory):
+def area(cli, stockfish, tmp_path_factory):
     folder = tmp_path_factory.mktemp("docs")
     cli("grade", dump(folder / "games.pgn", GAMES), "--lake", folder / "lake", "--preset", "bulk")
     return folder
@@ -41,8 +41,8 @@ def desk(cli, stockfish, tmp_path_factory):
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if commands(p) or blocks(p, "python")], ids=lambda page: page.name
 )
-def test_the_page_shows_commands_that_work(page, desk, cli, tmp_path):
-    folder = shutil.copytree(desk, tmp_path / "desk")
+def test_the_page_shows_commands_that_work(page, area, cli, tmp_path):
+    folder = shutil.copytree(area, tmp_path / "area")
     for block in blocks(page, "toml"):
         if named := re.match(r"# (\w+\.toml)\n", block):
             (folder / named[1]).write_text(block)

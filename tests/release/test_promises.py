@@ -8,9 +8,9 @@ import pyarrow.parquet as pq
 import pytest
 
 import plymill
-from plymill.pipeline.care.compaction import compact
-from plymill.pipeline.care.verification import verify
 from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.lake.maintenance.compaction import compact
+from plymill.pipeline.lake.maintenance.verification import verify
 from tests.harness.dumps import dump, globbed
 from tests.harness.inline import grade_embedded
 from tests.release import surface

@@ -2,16 +2,16 @@
 
 import pytest
 
-from plymill.pipeline.methods.catalog import built_in_methods
-from plymill.pipeline.report import numbers
-from plymill.pipeline.report.findings import comparison_findings
-from plymill.pipeline.report.sections import comparison_sections
-from plymill.pipeline.statistics import bands
-from plymill.pipeline.statistics.comparison import Comparison
-from plymill.pipeline.statistics.figures import Figure, Table
-from plymill.pipeline.statistics.jackknife import Estimate
-from plymill.pipeline.statistics.metrics import metrics_of
-from plymill.pipeline.statistics.sample import Seats
+from plymill.pipeline.grading.catalog import built_in_methods
+from plymill.pipeline.research.report import numbers
+from plymill.pipeline.research.report.findings import comparison_findings
+from plymill.pipeline.research.report.sections import comparison_sections
+from plymill.pipeline.research.statistics import bands
+from plymill.pipeline.research.statistics.comparison import Comparison
+from plymill.pipeline.research.statistics.figures import Figure, Table
+from plymill.pipeline.research.statistics.jackknife import Estimate
+from plymill.pipeline.research.statistics.metrics import metrics_of
+from plymill.pipeline.research.statistics.sample import Seats
 from plymill.schemas.studies import COMPARE_TABLES
 
 ROWS = Figure("player-game", 1234)

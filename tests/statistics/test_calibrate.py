@@ -8,7 +8,7 @@ from scipy import optimize, special
 
 import plymill
 from plymill.api import statistics
-from plymill.pipeline.report import page
+from plymill.pipeline.research.report import page
 from tests.statistics import league
 from tests.statistics.league import figure
 

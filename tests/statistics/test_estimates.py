@@ -9,12 +9,12 @@ import pytest
 from scipy import stats
 
 from ops.benchmarks.simulated import Design, seated, simulate
-from plymill.pipeline.methods.catalog import built_in_methods
-from plymill.pipeline.statistics import bands, verdicts
-from plymill.pipeline.statistics.correlations import correlations
-from plymill.pipeline.statistics.distributions import QUANTILES, describe
-from plymill.pipeline.statistics.reliability import reliability
-from plymill.pipeline.statistics.tracking import tracking
+from plymill.pipeline.grading.catalog import built_in_methods
+from plymill.pipeline.research.statistics import bands, verdicts
+from plymill.pipeline.research.statistics.correlations import correlations
+from plymill.pipeline.research.statistics.distributions import QUANTILES, describe
+from plymill.pipeline.research.statistics.reliability import reliability
+from plymill.pipeline.research.statistics.tracking import tracking
 
 ACCURACY = "accuracy_lichess"
 

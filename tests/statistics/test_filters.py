@@ -4,9 +4,9 @@ import pytest
 
 import plymill
 from plymill.api.choices import make_filters
-from plymill.pipeline.methods.catalog import built_in_methods
+from plymill.pipeline.grading.catalog import built_in_methods
 from plymill.pipeline.query.filters import filter_condition
-from plymill.pipeline.statistics.workspace import Workspace
+from plymill.pipeline.research.statistics.workspace import Workspace
 from plymill.schemas.analysis import EMBEDDED
 from plymill.schemas.selection import Filters
 from tests.statistics import league

@@ -7,9 +7,9 @@ from scipy import stats
 
 from ops.benchmarks.coverage import DESIGNS, NAIVE, coverage
 from ops.benchmarks.simulated import TRUTH, Design, seated, simulate
-from plymill.pipeline.statistics import bands
-from plymill.pipeline.statistics.distributions import describe
-from plymill.pipeline.statistics.jackknife import (
+from plymill.pipeline.research.statistics import bands
+from plymill.pipeline.research.statistics.distributions import describe
+from plymill.pipeline.research.statistics.jackknife import (
     GROUPS,
     MIN_PLAYERS,
     Cell,

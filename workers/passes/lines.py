@@ -8,8 +8,8 @@ from typing import Any
 import chess
 import pyarrow as pa
 
-from plymill.pipeline.methods.batch import batch_of
-from plymill.pipeline.methods.catalog import built_in_methods
+from plymill.pipeline.grading.batch import batch_of
+from plymill.pipeline.grading.catalog import built_in_methods
 from plymill.schemas.analysis import Analysis, EngineIdentity
 from plymill.schemas.layers import SEARCHED_ERRORS, STORED_LINES, LinesSettings
 from plymill.schemas.tables import conform

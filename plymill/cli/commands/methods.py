@@ -18,7 +18,7 @@ def command() -> None:
 def list_methods(method_files: tuple[Path, ...], output_format: str, output: Path | None) -> None:
     """List the built-in methods and your own."""
     from plymill.cli.output import write_rows
-    from plymill.pipeline.methods.catalog import load_methods
+    from plymill.pipeline.grading.catalog import load_methods
     from plymill.pipeline.query.provenance import method_rows
 
     rows = method_rows(load_methods(method_files))
@@ -35,6 +35,6 @@ def show(name: str, method_files: tuple[Path, ...]) -> None:
     any command as --method-file. Keys that you delete keep Lichess's values.
     """
     from plymill.cli.output import write_text
-    from plymill.pipeline.methods.catalog import find_method, load_methods, method_toml
+    from plymill.pipeline.grading.catalog import find_method, load_methods, method_toml
 
     write_text(method_toml(find_method(name, load_methods(method_files))))

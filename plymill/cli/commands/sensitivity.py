@@ -21,8 +21,8 @@ def command(
     It needs no lake and no engine.
     """
     from plymill.cli.output import write_rows
-    from plymill.pipeline.methods.catalog import choose_method, load_methods
-    from plymill.pipeline.methods.sensitivity import sensitivity_study
+    from plymill.pipeline.grading.catalog import choose_method, load_methods
+    from plymill.pipeline.grading.sensitivity import sensitivity_study
 
     chosen = choose_method(method, load_methods(method_files))
     write_rows(sensitivity_study(chosen), output_format, output)

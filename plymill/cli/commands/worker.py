@@ -37,7 +37,7 @@ def command(broker: str, jobs: int | None, **host: Any) -> None:
 
     Workers may join and leave at any time. SIGTERM or Ctrl-C hands running shards back.
     """
-    from plymill.workers.executors.cluster.worker import Worker
+    from plymill.workers.cluster.worker import serve
     from plymill.workers.host import HostSettings
 
-    Worker(broker, HostSettings(**host), jobs).serve()
+    serve(broker, HostSettings(**host), jobs)

@@ -1,0 +1,212 @@
+"""What goes into a commit: merged parts, the run's list of games, and rejects.
+
+Games that the lake has got meanwhile are left out here, so that it never has one twice.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from plymill.pipeline.coordinator.backlog import ID_CONFLICT, conflict_rows
+from plymill.pipeline.lake.change import Change
+from plymill.pipeline.lake.index import GameIndex
+from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.lake.parts import FULL_SHARE, by_month, share_of_part
+from plymill.pipeline.lake.staging import StagingArea, TaskFile
+from plymill.pipeline.pgn.rejects import READER_VERSION
+from plymill.schemas.analysis import Analysis
+from plymill.schemas.records import LakeFile, Tally
+from plymill.schemas.tables import CANDIDATES, REJECTS, RUN_GAMES, conform
+from plymill.schemas.tasks import Size
+
+# Further bounds on a commit's memory, for runs of tiny shards or of games that need no grading.
+MAX_RESULTS = 2_000
+MAX_ROW_BYTES = 32 * 2**20
+
+_Keys = np.typing.NDArray[np.int64]
+
+
+@dataclass
+class Batch:
+    """Graded shards that will become one part. Their rows wait in staging."""
+
+    results: list[str] = field(default_factory=list)  # task ids
+    size: Size = field(default_factory=Size)
+    merged: Change | None = None  # the part's files, once a worker has made them
+    staged: list[str] = field(default_factory=list)  # the results, and the merge's own
+    _games: list[pa.Table] = field(default_factory=list)
+
+    @property
+    def games(self) -> pa.Table:
+        return pa.concat_tables(self._games)
+
+    @property
+    def is_full(self) -> bool:
+        return share_of_part(self.size) >= FULL_SHARE or len(self.results) >= MAX_RESULTS
+
+    def add(self, task_id: str, games: pa.Table, size: Size) -> None:
+        self.results.append(task_id)
+        self.staged.append(task_id)
+        self.size += size
+        self._games.append(games)
+
+    def set_merged(self, task_id: str, result: TaskFile) -> None:
+        self.staged.append(task_id)
+        self.merged = result.change()
+
+
+@dataclass
+class PendingRows:
+    """The games since the last commit that need no part."""
+
+    known: list[pa.Table] = field(default_factory=list)  # the lake has them; the run lists them
+    rejects: list[pa.Table] = field(default_factory=list)
+    release: list[str] = field(default_factory=list)  # ids whose shards did not grade them
+    _bytes: int = 0
+
+    @property
+    def is_full(self) -> bool:
+        return self._bytes >= MAX_ROW_BYTES
+
+    def add_known(self, candidates: pa.Table) -> None:
+        self._keep(candidates, RUN_GAMES, self.known)
+
+    def add_rejects(self, rejects: pa.Table) -> None:
+        self._keep(rejects, REJECTS, self.rejects)
+
+    def _keep(self, rows: pa.Table, schema: pa.Schema, tables: list[pa.Table]) -> None:
+        if rows.num_rows:
+            tables.append(conform(rows, schema))
+            self._bytes += tables[-1].nbytes
+
+
+class Committer:
+    """Call its methods inside `Lake.commit`, so that they see the state which they change."""
+
+    def __init__(self, lake: Lake, analysis: Analysis) -> None:
+        self._lake, self._analysis = lake, analysis
+        self.index = GameIndex(lake)
+        self.earlier_dumps: set[str] = set()  # those that hold rejects which were met again
+        self._run_index = GameIndex(lake)
+        self._own_files: set[str] = set()
+        self._reject_spans: dict[str, tuple[int, int]] = {}  # each file's least and greatest key
+
+    def prepare(
+        self, run: str, batches: Sequence[Batch], rows: PendingRows, area: StagingArea
+    ) -> tuple[Change, Tally]:
+        """Also returns a correction to the tally, for games that others have committed first."""
+        change, correction = Change(), Tally()
+        listed, rejects = list(rows.known), list(rows.rejects)
+        for batch in batches:
+            games = batch.games
+            if batch.merged and not any(self.index.matches(self._files("games"), games)):
+                self._add_part(change, batch.merged)
+            elif games.num_rows:  # no worker has merged it, or some of its games must be left out
+                added, conflicts = self.add_shards(change, area.results(batch.results))
+                rejects.append(conform(conflicts, REJECTS))
+                correction += Tally(
+                    graded=added - games.num_rows,
+                    already_in_lake=games.num_rows - added - conflicts.num_rows,
+                    rejected={ID_CONFLICT: conflicts.num_rows},
+                )
+                games = games.filter(pc.invert(pc.is_in(games["game_id"], conflicts["game_id"])))
+            listed.append(conform(games, RUN_GAMES))
+        if listed:
+            all_new = not (rows.known or correction.graded)
+            self._list_games(change, run, pa.concat_tables(listed), all_new=all_new)
+        if rejects:
+            self.add_rejects(change, pa.concat_tables(rejects))
+        self._declare(change)
+        return change, correction
+
+    def add_shards(self, change: Change, results: Sequence[TaskFile]) -> tuple[int, pa.Table]:
+        """Merge shards in this process. Returns how many games were new, and the rejects of
+        those whose ids the lake has with other moves.
+        """
+        from plymill.pipeline.grading.merge import merge_shards  # loads DuckDB
+
+        columns = ["game_id", "month", "date", "dump", "dump_id", "byte_offset", "moves_hash"]
+        games = pa.concat_tables(result.table("games", columns) for result in results)
+        identity = games.select(["game_id", "moves_hash"]).schema
+        stored = self.index.stored(self._files("games"), games, identity)
+        merged = merge_shards(self._analysis.name, results, leave_out=stored["game_id"])
+        self._add_part(change, merged)
+        twins = stored.take(pc.index_in(games["game_id"], value_set=stored["game_id"]))
+        conflicts = games.filter(pc.not_equal(games["moves_hash"], twins["moves_hash"]))
+        added = sum(file.rows for file, _ in merged.added if file.table == "games")
+        return added, conflict_rows(conform(conflicts, CANDIDATES))
+
+    def add_rejects(self, change: Change, rows: pa.Table) -> None:
+        """Each refused game is stored once for each version of the reader."""
+        name = self._analysis.name
+        rows = conform(rows, REJECTS, analysis=name)
+        for dump_id in pc.unique(rows["dump_id"]).to_pylist():
+            refused = rows.filter(pc.equal(rows["dump_id"], dump_id))
+            keys, firsts = np.unique(_reject_keys(refused), return_index=True)
+            stored = self._stored_reject_keys(dump_id, keys[0], keys[-1])
+            new = refused.take(firsts[~np.isin(keys, np.concatenate([keys[:0], *stored]))])
+            for month, some in by_month(self._not_in_earlier_versions(new).sort_by("month")):
+                change.add("rejects", some, analysis=name, month=month, scope=dump_id)
+                self._declare(change)
+
+    def _files(self, table: str, scope: str | None = None) -> list[LakeFile]:
+        return self._lake.state.files_of(table, self._analysis.name, scope)
+
+    def _add_part(self, change: Change, merged: Change) -> None:
+        change.added += merged.added
+        for layer in merged.layers:
+            if layer.key not in self._lake.state.layers and layer not in change.layers:
+                change.layers.append(layer)
+        if merged.added:
+            self._declare(change)
+
+    def _list_games(self, change: Change, run: str, games: pa.Table, *, all_new: bool) -> None:
+        """Add to `run_games`. A game that is new to the lake is in no list written by this call."""
+        name, files = self._analysis.name, self._files("run_games", run)
+        if all_new:
+            files = [file for file in files if file.path not in self._own_files]
+        rows = conform(self._run_index.absent(files, games), RUN_GAMES, run=run, analysis=name)
+        order = [("month", "ascending"), ("game_id", "ascending")]
+        for month, some in by_month(rows.sort_by(order)):
+            change.add("run_games", some, analysis=name, month=month, scope=run)
+            self._own_files.add(change.added[-1][0].path)
+
+    def _not_in_earlier_versions(self, rows: pa.Table) -> pa.Table:
+        """Leave out one dump's rejects that were stored when it had other contents."""
+        if not rows.num_rows:
+            return rows
+        runs, name = self._lake.state.runs.values(), rows["dump"][0].as_py()
+        versions = {dump.id for run in runs for dump in run.dumps if dump.name == name}
+        versions.discard(rows["dump_id"][0].as_py())
+        months = set(pc.unique(rows["month"]).to_pylist())
+        for file in self._files("rejects"):
+            if file.scope in versions and file.month in months:
+                stored = self._lake.read(file, ["text", "reader_version"])
+                texts = stored.filter(pc.field("reader_version") == READER_VERSION)["text"]
+                new = rows.filter(pc.invert(pc.is_in(rows["text"], texts)))
+                if new.num_rows < rows.num_rows:
+                    self.earlier_dumps.add(file.scope)
+                rows = new
+        return rows
+
+    def _stored_reject_keys(self, dump_id: str, low: int, high: int) -> Iterator[_Keys]:
+        """A run moves through its dump, so a file that it has passed is not read again."""
+        for file in self._files("rejects", dump_id):
+            least, greatest = self._reject_spans.get(file.path, (low, high))
+            if least <= high and low <= greatest:
+                keys = _reject_keys(self._lake.read(file, ["byte_offset", "reader_version"]))
+                self._reject_spans[file.path] = keys.min(initial=2**62), keys.max(initial=0)
+                yield keys[(low <= keys) & (keys <= high)]
+
+    def _declare(self, change: Change) -> None:
+        if self._analysis.name not in self._lake.state.analyses and not change.analyses:
+            change.analyses.append(self._analysis)
+
+
+def _reject_keys(rows: pa.Table) -> _Keys:
+    """A reject's key in its dump: its offset, with the reader's version in 12 low bits."""
+    offsets, versions = rows["byte_offset"].to_numpy(), rows["reader_version"].to_numpy()
+    return np.asarray(offsets << 12 | versions)

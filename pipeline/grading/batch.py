@@ -1,0 +1,61 @@
+"""Running the methods' SQL over games that are in memory, on one thread."""
+
+import functools
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import duckdb
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from plymill.pipeline.grading.macros import macro_script, open_database, read_sql
+from plymill.schemas.method import Method
+
+_GAME_WINDOW = "(PARTITION BY analysis, game_id ORDER BY ply)"
+
+
+@functools.lru_cache(maxsize=2)
+def _database(methods: tuple[Method, ...], _process: int) -> duckdb.DuckDBPyConnection:
+    """Kept per process, since a forked child cannot use its parent's."""
+    database = open_database(threads=1, temp_directory="")
+    # A batch is in order already, and an empty window streams at a tenth of the cost of a sort.
+    database.execute(macro_script(methods).replace(_GAME_WINDOW, "()") + read_sql("batch"))
+    return database
+
+
+def game_numbers(games: pa.Table, plies: pa.Table) -> npt.NDArray[np.int32]:
+    """For each ply, its game's row in `games`. A game's plies must be adjacent and in order."""
+    ply = plies["ply"].to_numpy()
+    starts = np.flatnonzero(ply == 1)
+    lengths = np.diff(starts, append=len(ply))
+    rows = pc.index_in(plies["game_id"].take(starts), value_set=games["game_id"].combine_chunks())
+    in_order = lengths.sum() == len(ply) and np.all((np.diff(ply) == 1) | (ply[1:] == 1))
+    if rows.null_count or not in_order:
+        raise ValueError("plies must follow one another within each game, and have their game")
+    return np.repeat(rows.to_numpy(), lengths)
+
+
+@contextmanager
+def batch_of(
+    games: pa.Table, plies: pa.Table, methods: tuple[Method, ...]
+) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A connection with `games`, `plies` and the views of batch.sql, for games of one analysis.
+
+    There, `game_id` is the game's row in `games`, as numbers join and group faster than text.
+    """
+    with _database(methods, os.getpid()).cursor() as cursor:
+        cursor.register("games", _numbered(games, np.arange(len(games), dtype=np.int32)))
+        cursor.register("plies", _numbered(plies, game_numbers(games, plies)))
+        yield cursor
+
+
+def _numbered(rows: pa.Table, numbers: npt.NDArray[np.int32]) -> pa.Table:
+    return (
+        rows.drop_columns(["analysis", "game_id"])
+        .append_column("analysis", pa.array(np.zeros(len(rows), np.int8)))
+        .append_column("game_id", pa.array(numbers))
+        .append_column("_row", pa.array(np.arange(len(rows), dtype=np.int32)))
+    )

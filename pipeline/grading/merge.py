@@ -1,0 +1,42 @@
+"""Merging graded shards into the files of a part: sorted, scored and encoded."""
+
+import functools
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from plymill.pipeline.grading.scores import score_games, scores_layer
+from plymill.pipeline.lake.change import Change, new_name
+from plymill.pipeline.lake.parts import by_month, in_game_order
+from plymill.pipeline.lake.staging import TaskFile
+
+
+def merge_shards(
+    analysis: str, results: Sequence[TaskFile], leave_out: pa.ChunkedArray | None = None
+) -> Change:
+    """One part for each month, with one copy of each game."""
+    graded = pa.concat_tables(result.table("games") for result in results)
+    ids = pc.unique(graded["game_id"])
+    if leave_out is not None:
+        ids = ids.filter(pc.invert(pc.is_in(ids, leave_out)))
+    if not len(ids):
+        return Change()
+    games, plies = in_game_order(
+        graded,
+        pa.concat_tables(result.table("plies", packed=True) for result in results),
+        keep=pa.chunked_array([ids]),
+    )
+    cpu_seconds = sum(result.stats().cpu_seconds for result in results)
+    cpu_per_ply = cpu_seconds / max(1, pc.sum(graded["ply_count"]).as_py())
+    layer, scores = scores_layer(), score_games(games, plies)
+    change, first_ply, first_game = Change(layers=[layer]), 0, 0
+    for month, month_games in by_month(games):
+        month_plies = plies.slice(first_ply, pc.sum(month_games["ply_count"]).as_py())
+        add = functools.partial(change.add, analysis=analysis, month=month, part=new_name())
+        add("games", month_games, cpu_seconds=cpu_per_ply * month_plies.num_rows)
+        add("plies", month_plies)
+        add("player_games", scores.slice(2 * first_game, 2 * len(month_games)), scope=layer.key)
+        first_ply += month_plies.num_rows
+        first_game += month_games.num_rows
+    return change

@@ -1,0 +1,229 @@
+"""Turning a stream of text into selected games and a tally of all the others."""
+
+import itertools
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from plymill.pipeline.ingest.batches import Batch, SplitGames, TagReading, find_tidy_games, texts_of
+from plymill.pipeline.ingest.choose import (
+    FILTER_REASONS,
+    SELECTED,
+    TOO_LARGE,
+    Chooser,
+    stratum_name,
+)
+from plymill.pipeline.ingest.damage import CutShortError, DamageError
+from plymill.pipeline.ingest.identity import game_ids, text_id
+from plymill.pipeline.pgn import limits
+from plymill.pipeline.pgn.encoding import decode
+from plymill.pipeline.pgn.game import TOO_LARGE_DETAIL
+from plymill.pipeline.pgn.game_rows import hash64
+from plymill.pipeline.pgn.lines import Integers, Mask
+from plymill.pipeline.pgn.movetext import looks_cut
+from plymill.pipeline.pgn.rejects import Reason, reject_rows
+from plymill.pipeline.pgn.sites import site_id
+from plymill.pipeline.pgn.split import Span, last_sure_boundary, split_games
+from plymill.pipeline.pgn.tags import parse_date, read_tags
+from plymill.schemas.records import Tally
+from plymill.schemas.selection import Selection
+from plymill.schemas.tables import CANDIDATES, REJECTS
+
+_BATCH_BYTES = 4 * limits.MIB
+_TAG_STUMP = re.compile(rb"\[\w*+ ?\Z")
+_NO_CANDIDATES, _NO_REJECTS = CANDIDATES.empty_table(), REJECTS.empty_table()
+_when_played = TagReading(parse_date, object)
+_EXCERPT_BYTES = 4096  # of a game that is too large to keep
+
+
+@dataclass(frozen=True)
+class ScannedGames:
+    candidates: pa.Table
+    rejects: pa.Table
+    tally: Tally
+
+
+def merged(parts: Sequence[ScannedGames]) -> ScannedGames:
+    return ScannedGames(
+        pa.concat_tables([part.candidates for part in parts] or [_NO_CANDIDATES]),
+        pa.concat_tables([part.rejects for part in parts] or [_NO_REJECTS]),
+        sum((part.tally for part in parts), Tally()),
+    )
+
+
+class Scanner:
+    """Finds the same games however the text is cut into calls of `feed`."""
+
+    def __init__(
+        self, dump: str, dump_id: str, selection: Selection, offset: int, limit: int | None = None
+    ) -> None:
+        self.offset = offset  # every game before it has been scanned
+        self._dump, self._dump_id = dump, dump_id
+        self._chooser = Chooser(selection)
+        self._by_player = selection.sample is not None and selection.sample_by == "player"
+        self._limit = limit
+        self._waiting: list[bytes] = []
+        self._fed_bytes = 0
+        self._found: list[ScannedGames] = []
+
+    @property
+    def at_limit(self) -> bool:
+        return self._limit == 0
+
+    @property
+    def unscanned(self) -> bytes:
+        return b"".join(self._waiting)
+
+    def feed(self, data: bytes) -> None:
+        self._waiting.append(data)
+        self._fed_bytes += len(data)
+        if self._fed_bytes >= _BATCH_BYTES:
+            self.catch_up()
+
+    def catch_up(self) -> None:
+        """Scan every game that later text cannot change."""
+        data, self._fed_bytes = self.unscanned, 0
+        if boundary := last_sure_boundary(data):
+            tidy, stretches = find_tidy_games(data, boundary)
+            spans = itertools.chain.from_iterable(split_games(data, *span) for span in stretches)
+            data = self._scan(data, boundary, _without_flood(spans), tidy)
+        if len(data) > 2 * limits.MAX_GAME_BYTES and not self.at_limit:
+            horizon = len(data) - limits.MAX_GAME_BYTES - _EXCERPT_BYTES
+            games = _without_flood(split_games(data, 0, len(data)))
+            if early := [game for game in games if game[0] < horizon]:
+                data = self._scan(data, early[-1][0], early[:-1])
+        self._waiting = [data]
+        if len(data) > limits.MAX_STRETCH_BYTES and not self.at_limit:
+            raise DamageError(
+                f"has no end of a game in the {limits.MAX_STRETCH_BYTES // limits.MIB} MiB after"
+                f" byte {self.offset:,}, so it is not PGN from there on. Remove that part."
+            )
+
+    def finish(self, *, cut: bool = False) -> None:
+        """Scan the rest: no more text follows. `cut` says that some should have."""
+        self.catch_up()
+        if self.at_limit:
+            return
+        data = self.unscanned
+        games = _without_flood(split_games(data, 0, len(data)))
+        end = len(data)
+        if games and _is_cut(data, games[-1], known_cut=cut):
+            end = games.pop()[0]
+        elif stump := _TAG_STUMP.search(data, games[-1][1] if games else 0):
+            end = stump.start()
+        self._waiting = [self._scan(data, end, games)]
+        if end < len(data) and not cut and not self.at_limit:
+            raise CutShortError(
+                f"its last game, at byte {self.offset:,}, stops before its result",
+                "; if that game is whole, end it with its result or `*`",
+            )
+
+    def take(self) -> ScannedGames:
+        """What has been found since the last call."""
+        found, self._found = self._found, []
+        return merged(found)
+
+    def _scan(self, data: bytes, end: int, spans: list[Span], tidy: Batch | None = None) -> bytes:
+        """Scan the games before `end`, or up to the limit, and return the text after them."""
+        batches = [SplitGames(data, spans)] if spans else []
+        judged = [(batch, self._chooser.judge(batch)) for batch in (*batches, tidy) if batch]
+        _refuse_flood(sum(len(batch.starts) for batch, _ in judged), end)
+        if self._limit is not None and judged:
+            ends = np.sort(np.concatenate([b.ends[v.fates == SELECTED] for b, v in judged]))
+            if len(ends) >= self._limit:
+                end = int(ends[self._limit - 1])
+            self._limit = max(self._limit - len(ends), 0)
+        parts = []
+        for batch, choices in judged:
+            count = int(np.searchsorted(batch.starts, end))
+            fates = choices.fates[:count]
+            selected = np.flatnonzero(fates == SELECTED)
+            candidates = self._candidates(batch, selected, choices.sampled_players[selected])
+            rejects = self._too_large(batch, np.flatnonzero(fates == TOO_LARGE))
+            parts.append(ScannedGames(candidates, rejects, _tally(fates, choices.strata[:count])))
+        found = merged(parts)
+        if len(parts) > 1:
+            order = "byte_offset"
+            found = ScannedGames(
+                found.candidates.sort_by(order), found.rejects.sort_by(order), found.tally
+            )
+        self._found.append(found)
+        self.offset += end
+        return data[end:]
+
+    def _candidates(self, batch: Batch, rows: Integers, players: Mask) -> pa.Table:
+        if not len(rows):
+            return _NO_CANDIDATES
+        ids = [game_id.decode() for game_id in game_ids(batch, rows)]
+        return self._rows(batch, rows, ids, texts_of(batch, rows), players)
+
+    def _too_large(self, batch: Batch, rows: Integers) -> pa.Table:
+        if not len(rows):
+            return _NO_REJECTS
+        games = [batch.data[batch.starts[row] : batch.ends[row]] for row in rows]
+        texts = [decode(game[:_EXCERPT_BYTES]) for game in games]
+        ids = [
+            site_id(read_tags(text).values) or text_id(game)
+            for text, game in zip(texts, games, strict=True)
+        ]
+        table = self._rows(batch, rows, ids, texts, np.zeros((len(rows), 2), bool))
+        return reject_rows(table, Reason.OVER_LIMIT, [TOO_LARGE_DETAIL] * len(rows))
+
+    def _rows(
+        self, batch: Batch, rows: Integers, ids: list[str], texts: list[str], players: Mask
+    ) -> pa.Table:
+        played = _when_played(batch, rows, "utcdate", "date").tolist()
+        unasked = pa.nulls(len(ids), pa.bool_())
+        columns = {
+            "game_id": ids,
+            "month": [when.month for when in played],
+            "date": [when.date for when in played],
+            "dump": pa.repeat(self._dump, len(ids)),
+            "dump_id": pa.repeat(self._dump_id, len(ids)),
+            "byte_offset": batch.starts[rows] + self.offset,
+            "text_hash": [hash64(text.encode()) for text in texts],
+            "white_sampled": players[:, 0] if self._by_player else unasked,
+            "black_sampled": players[:, 1] if self._by_player else unasked,
+            "text": texts,
+        }
+        return pa.table(columns, schema=CANDIDATES)
+
+
+def _tally(fates: Integers, strata: Integers) -> Tally:
+    counts = np.bincount(fates, minlength=TOO_LARGE + 1).tolist()
+    present, sizes = np.unique(strata[strata >= 0], return_counts=True)
+    return Tally(
+        seen=len(fates),
+        selected=counts[SELECTED],
+        filtered={reason: n for reason, n in zip(FILTER_REASONS, counts, strict=False) if n},
+        rejected={Reason.OVER_LIMIT.value: counts[TOO_LARGE]} if counts[TOO_LARGE] else {},
+        population=dict(zip(map(stratum_name, present.tolist()), sizes.tolist(), strict=True)),
+    )
+
+
+def _is_cut(data: bytes, last: Span, *, known_cut: bool) -> bool:
+    text = decode(data[slice(*last)])
+    tags = read_tags(text)
+    if not known_cut and text[tags.end :].strip() and decode(data[last[1] :]).count("\n") > 1:
+        return False  # the moves end in a blank line, which a cut would hardly leave
+    return looks_cut(text[tags.end :], result_promised=known_cut or "result" in tags.values)
+
+
+def _without_flood(games: Iterable[Span]) -> list[Span]:
+    spans: list[Span] = []
+    for span in games:
+        spans.append(span)
+        if len(spans) % limits.FLOOD_GAMES == 0:
+            _refuse_flood(limits.FLOOD_GAMES, span[1] - spans[-limits.FLOOD_GAMES][0])
+    return spans
+
+
+def _refuse_flood(games: int, size: int) -> None:
+    if games >= limits.FLOOD_GAMES and size < games * limits.FLOOD_MEAN_BYTES:
+        raise DamageError(
+            f"holds {games:,} games in {size:,} bytes, which no real games fit into."
+            " Check that it is the right file."
+        )

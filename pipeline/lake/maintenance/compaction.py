@@ -1,0 +1,134 @@
+"""Merging small files. Each merge is one commit, so it is safe to stop at any point."""
+
+import datetime
+import functools
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+import msgspec
+import pyarrow as pa
+
+from plymill.pipeline.lake import parquet
+from plymill.pipeline.lake.change import Change, new_name
+from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.lake.parts import FULL_SHARE, PART_BYTES, in_game_order, share_of_part
+from plymill.pipeline.lake.state import LakeState, Part
+from plymill.schemas.records import LakeFile
+from plymill.schemas.tasks import Size
+
+# For the tables beside `games` and `plies`, whose rows differ widely in size.
+SIDE_FILE_BYTES = 8 * 2**20
+
+
+class Compacted(msgspec.Struct, frozen=True):
+    files_before: int
+    files_after: int
+    bytes_before: int
+    bytes_after: int
+
+
+def compact(lake: Lake, analysis: str | None = None) -> Compacted:
+    def files() -> list[LakeFile]:
+        return [file for file in lake.state.files.values() if analysis in (None, file.analysis)]
+
+    before = files()
+    plies = {part.id: part.plies.rows for part in lake.state.parts(analysis)}
+    games = [file for file in before if file.table == "games"]
+
+    def share(file: LakeFile) -> float:
+        """How much of a merged file this one would fill. Only a small one is read to know."""
+        if file.table == "games":
+            recorded = share_of_part(Size(file.rows, plies[file.part]))
+        else:
+            recorded = file.size / SIDE_FILE_BYTES
+        if recorded >= FULL_SHARE:
+            return recorded
+        try:
+            return max(recorded, parquet.decoded_bytes(lake.content(file), PART_BYTES) / PART_BYTES)
+        except FileNotFoundError:  # another compaction has taken it, or `verify` will say so
+            return 1.0
+
+    for group in _merges(games, lambda file: (), share):
+        lake.commit(functools.partial(_merge_parts, lake, {file.part for file in group}))
+    sides = [file for file in files() if file.table not in ("games", "plies")]
+    for group in _merges(sides, lambda file: (file.table, file.scope, file.part), share):
+        lake.commit(functools.partial(_merge_side_files, lake, group))
+    after = files()
+    sizes = (sum(file.size for file in some) for some in (before, after))
+    return Compacted(len(before), len(after), *sizes)
+
+
+def _merges(
+    files: Iterable[LakeFile],
+    kind: Callable[[LakeFile], tuple[str, ...]],
+    share: Callable[[LakeFile], float],
+) -> Iterator[list[LakeFile]]:
+    """Groups of like files that fit into one, neighbours in date so that their spans stay short."""
+    alike = defaultdict[tuple[object, ...], list[LakeFile]](list)
+    for file in files:
+        alike[file.analysis, file.month, *kind(file)].append(file)
+    for peers in (peers for peers in alike.values() if len(peers) > 1):
+        groups: list[list[LakeFile]] = [[]]
+        filled = 0.0
+        for file in sorted(peers, key=lambda file: file.dates or (datetime.date.max,) * 2):
+            if (own := share(file)) >= FULL_SHARE:
+                continue
+            if filled + own > 1:
+                groups.append([])
+                filled = 0.0
+            groups[-1].append(file)
+            filled += own
+        yield from (group for group in groups if len(group) > 1)
+
+
+def _merge_parts(lake: Lake, ids: set[str], state: LakeState) -> Change | None:
+    parts = [part for part in state.parts() if part.id in ids]
+    if len(parts) < 2:  # another compaction was quicker
+        return None
+    change = Change(removed=[file for part in parts for file in part.files])
+    first = parts[0].games
+    add = functools.partial(change.add, analysis=first.analysis, month=first.month, part=new_name())
+    games = _joined(lake, [part.games for part in parts])
+    games, plies = in_game_order(games, _joined(lake, [p.plies for p in parts]), games["game_id"])
+    add("games", games, cpu_seconds=sum(part.games.cpu_seconds for part in parts))
+    add("plies", plies)
+    for (table, scope), files in _surviving_layers(parts).items():
+        add(table, _joined(lake, files).sort_by("game_id"), scope=scope)
+    return change
+
+
+def _surviving_layers(parts: Sequence[Part]) -> dict[tuple[str, str], list[LakeFile]]:
+    """A layer that lists the games it covers always survives.
+
+    Any other stands for its whole part, so it is dropped unless every part has it. Those come
+    from SQL alone and are made again when next needed.
+    """
+    layers = defaultdict[tuple[str, str], list[LakeFile]](list)
+    for part in parts:
+        for file in part.layers:
+            layers[file.table, file.scope].append(file)
+    return {
+        (table, scope): files
+        for (table, scope), files in layers.items()
+        if ("layer_games", scope) in layers or len({file.part for file in files}) == len(parts)
+    }
+
+
+def _merge_side_files(lake: Lake, files: list[LakeFile], state: LakeState) -> Change | None:
+    if any(file.path not in state.files for file in files):
+        return None
+    change, first = Change(removed=files), files[0]
+    rows = _joined(lake, files).sort_by("byte_offset" if first.table == "rejects" else "game_id")
+    change.add(
+        first.table,
+        rows,
+        analysis=first.analysis,
+        month=first.month,
+        part=first.part,
+        scope=first.scope,
+    )
+    return change
+
+
+def _joined(lake: Lake, files: Sequence[LakeFile]) -> pa.Table:
+    return pa.concat_tables(lake.read(file) for file in files)

@@ -1,0 +1,187 @@
+"""What a lake holds and what is going on in it, from the log and the leases alone."""
+
+import datetime
+from collections.abc import Collection, Iterator
+
+import msgspec
+
+from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.lake.nights import last_good_night, last_night
+from plymill.pipeline.lake.staging import is_live, staging_areas
+from plymill.pipeline.lake.state import LakeState
+from plymill.schemas.analysis import Analysis
+from plymill.schemas.records import Run, Tally
+from plymill.schemas.selection import Selection
+from plymill.schemas.summaries import Night, NightState
+from plymill.schemas.tasks import Lease
+
+
+class AnalysisStatus(msgspec.Struct, frozen=True):
+    name: str
+    engine: str | None
+    games: int
+    plies: int
+    files: int
+    bytes: int
+    core_hours: float
+
+
+class RunStatus(msgspec.Struct, frozen=True):
+    run: str
+    analysis: str
+    state: str  # a RunState, or `interrupted` when its coordinator died
+    updated: datetime.datetime
+    seen: int
+    graded: int
+    already_in_lake: int
+    filtered: int
+    rejected: int
+    pending: int
+    dumps: tuple[str, ...] = ()
+    selection: Selection | None = None
+    problems: tuple[str, ...] = ()
+    coordinator: str | None = None
+    slots: int | None = None
+    games_per_second: float | None = None
+    seconds_left: float | None = None
+
+
+class NightStatus(msgspec.Struct, frozen=True):
+    state: NightState
+    exit_code: int
+    finished: datetime.datetime
+    graded: int
+    rejected: int
+    dumps_left: int
+    problems: tuple[str, ...]
+
+
+class WorkerStatus(msgspec.Struct, frozen=True):
+    name: str
+    slots: int
+    engine: str | None  # its default
+    version: str
+    lake: str
+    other_engines: tuple[str, ...] = ()
+
+
+class LakeStatus(msgspec.Struct, frozen=True):
+    """What `status --json` prints."""
+
+    lake: str
+    format: int
+    commits: int
+    analyses: list[AnalysisStatus]
+    runs: list[RunStatus]  # oldest first
+    last_night: NightStatus | None
+    last_good_night: datetime.datetime | None
+    workers: list[WorkerStatus] | None = None  # None without a broker
+    broker_problem: str | None = None
+
+
+def lake_status(lake: Lake) -> LakeStatus:
+    leases = [lease for area in staging_areas(lake.store) if (lease := area.last_lease())]
+    lake.refresh()
+    state = lake.state
+    night, good_night = last_night(lake.store), last_good_night(lake.store)
+    runs = {run.id: _recorded(run) for run in _still_of_note(state.runs.values(), good_night)}
+    for lease in leases:
+        run = lease.progress.run
+        if lease.progress.analysis and is_live(lease):
+            runs[run] = _live(lease, runs.get(run))
+        elif lease.progress.analysis and run not in state.runs:
+            runs.setdefault(run, _died_before_a_commit(lease))
+    return LakeStatus(
+        lake=lake.store.location,
+        format=state.format,
+        commits=state.number,
+        analyses=[analysis_status(state, analysis) for analysis in state.analyses.values()],
+        runs=sorted(runs.values(), key=lambda run: run.updated),
+        last_night=night_status(night) if night else None,
+        last_good_night=good_night.finished if good_night else None,
+    )
+
+
+def analysis_status(state: LakeState, analysis: Analysis) -> AnalysisStatus:
+    files = [file for file in state.files.values() if file.analysis == analysis.name]
+    return AnalysisStatus(
+        name=analysis.name,
+        engine=analysis.engine.name if analysis.engine else None,
+        games=sum(file.rows for file in files if file.table == "games"),
+        plies=sum(file.rows for file in files if file.table == "plies"),
+        files=len(files),
+        bytes=sum(file.size for file in files),
+        core_hours=sum(file.cpu_seconds for file in files) / 3600,
+    )
+
+
+def night_status(night: Night) -> NightStatus:
+    return NightStatus(
+        state=night.state,
+        exit_code=night.exit_code,
+        finished=night.finished,
+        graded=night.graded,
+        rejected=night.rejected,
+        dumps_left=len(night.left),
+        problems=night.problems,
+    )
+
+
+def _still_of_note(runs: Collection[Run], good_night: Night | None) -> Iterator[Run]:
+    """Not the unfinished runs of bad dumps that have been replaced or removed since.
+
+    A dump that is downloaded again has other bytes, so its first run can never be finished.
+    """
+
+    def request(run: Run) -> tuple[object, ...]:
+        return run.analysis, run.selection, *sorted(dump.name for dump in run.dumps)
+
+    by_age = sorted(runs, key=lambda run: run.updated)
+    completed = {request(run): run.updated for run in by_age if run.state == "complete"}
+    for run in by_age:
+        replaced = completed.get(request(run), run.updated) > run.updated
+        removed = not run.tally.seen and good_night and good_night.started > run.updated
+        if run.state == "complete" or not (replaced or removed):
+            yield run
+
+
+def _counts(tally: Tally) -> tuple[int, int, int, int, int, int]:
+    filtered, rejected = sum(tally.filtered.values()), sum(tally.rejected.values())
+    return tally.seen, tally.graded, tally.already_in_lake, filtered, rejected, tally.pending
+
+
+def _recorded(run: Run) -> RunStatus:
+    return RunStatus(
+        run.id,
+        run.analysis,
+        "interrupted" if run.state == "running" else run.state,
+        run.updated,
+        *_counts(run.tally),
+        dumps=tuple(dump.name for dump in run.dumps),
+        selection=run.selection,
+        problems=run.problems,
+    )
+
+
+def _died_before_a_commit(lease: Lease) -> RunStatus:
+    progress = lease.progress
+    counts = _counts(progress.tally)
+    return RunStatus(progress.run, progress.analysis, "interrupted", lease.renewed, *counts)
+
+
+def _live(lease: Lease, recorded: RunStatus | None) -> RunStatus:
+    progress = lease.progress
+    return RunStatus(
+        progress.run,
+        progress.analysis,
+        "running",
+        lease.renewed,
+        *_counts(progress.tally),
+        dumps=recorded.dumps if recorded else (),
+        selection=recorded.selection if recorded else None,
+        problems=progress.problems,
+        coordinator=f"process {lease.pid} on {lease.host_name}",
+        slots=progress.slots,
+        games_per_second=progress.games_per_second,
+        seconds_left=progress.seconds_left,
+    )

@@ -1,0 +1,161 @@
+"""Checking a lake's files against its log, and its tables against each other."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import duckdb
+import msgspec
+import pyarrow.compute as pc
+
+from plymill.base.errors import PlymillError
+from plymill.pipeline.grading.catalog import load_methods
+from plymill.pipeline.grading.macros import read_sql
+from plymill.pipeline.lake.lake import (
+    TABLE_FOLDERS,
+    DamagedFileError,
+    DamagedLogError,
+    Lake,
+    record_path,
+)
+from plymill.pipeline.lake.maintenance.duplicates import drop_later_copies
+from plymill.pipeline.lake.maintenance.removal import drop_files
+from plymill.pipeline.lake.maintenance.shortfalls import shortfalls
+from plymill.pipeline.lake.state import Part
+from plymill.pipeline.lake.store import Location
+from plymill.pipeline.query.connection import open_connection
+from plymill.pipeline.query.script import Scope
+from plymill.pipeline.query.snapshot import Snapshot
+from plymill.schemas.records import LakeFile
+
+STRAYS = "staging/strays"
+MEMORY_LIMIT = "1GB"
+
+
+class Verdict(msgspec.Struct, frozen=True):
+    commits: int
+    files: int
+    bytes: int
+    problems: tuple[str, ...]  # those that remain
+    repairs: tuple[str, ...] = ()
+    repairable: bool = False  # whether --drop-damaged would cure any of the problems
+
+
+def verify(lake: Lake, *, drop_damaged: bool = False) -> Verdict:
+    """Read every file. Safe beside a run or a compaction, unless it has to drop something."""
+    problems, repairs = list(_log_problems(lake)), list[str]()
+    if problems:  # with a broken log, every other finding would mislead
+        return _verdict(lake, problems, repairs, False)
+    damaged, strays = dict(_damaged_files(lake)), _strays(lake)
+    findings = [f"{file.path} {fault}." for file, fault in damaged.items()]
+    findings += [f"{path} is in no commit, yet a glob would read it." for path in strays]
+    if not drop_damaged:
+        problems += findings
+    else:
+        repairs += findings + _repair(lake, list(damaged), strays)
+    repairable = bool(problems)
+    if drop_damaged or not damaged:
+        faults = _accounting_problems(lake)
+        duplicates = _ask(lake, "duplicates") if faults else []
+        if duplicates and drop_damaged:
+            copies = sum(drop_later_copies(lake, analysis, ids) for analysis, ids in duplicates)
+            repairs.append(f"Dropped {copies:,} later copies of games that were there already.")
+            faults, duplicates = _accounting_problems(lake), _ask(lake, "duplicates")
+        problems += faults
+        repairable |= bool(duplicates)
+    return _verdict(lake, problems, repairs, repairable)
+
+
+def verify_location(location: Location, *, drop_damaged: bool) -> Verdict:
+    """As `verify`, also for a lake whose log has a gap, which nothing can open."""
+    try:
+        return verify(Lake.open(location), drop_damaged=drop_damaged)
+    except DamagedLogError as error:
+        return Verdict(0, 0, 0, (str(error),))
+
+
+def _verdict(lake: Lake, problems: list[str], repairs: list[str], repairable: bool) -> Verdict:
+    files = lake.state.files.values()
+    size = sum(file.size for file in files)
+    return Verdict(lake.state.number, len(files), size, tuple(problems), tuple(repairs), repairable)
+
+
+def _log_problems(lake: Lake) -> Iterator[str]:
+    try:
+        replayed = Lake(lake.store, from_first_commit=True)
+    except PlymillError as error:
+        yield str(error)
+        return
+    if replayed.state.number < lake.state.number:
+        yield f"{record_path(replayed.state.number + 1)} is missing. Restore it from a backup."
+        return
+    while lake.refresh() | replayed.refresh():
+        pass
+    if replayed.state != lake.state:
+        yield "log/checkpoint.json disagrees with the commits. Delete it; it is made again."
+
+
+def _damaged_files(lake: Lake) -> Iterator[tuple[LakeFile, str]]:
+    faults: dict[LakeFile, str] = {}
+    for file in list(lake.state.files.values()):
+        try:
+            lake.content(file)
+        except FileNotFoundError:
+            faults[file] = "is missing"
+        except DamagedFileError:
+            faults[file] = "differs from what was committed"
+    for part in lake.state.parts():
+        if part.games not in faults and not _plies_add_up(lake, part):
+            faults[part.plies] = "does not have the plies that its games count"
+    lake.refresh()  # a file that a compaction took meanwhile is not missing
+    return ((file, fault) for file, fault in faults.items() if file.path in lake.state.files)
+
+
+def _plies_add_up(lake: Lake, part: Part) -> bool:
+    try:
+        counts = lake.read(part.games, ["ply_count"])["ply_count"]
+    except FileNotFoundError:
+        return True
+    return bool(pc.sum(counts).as_py() == part.plies.rows)
+
+
+def _strays(lake: Lake) -> list[str]:
+    paths = [path for folder in TABLE_FOLDERS for path in lake.store.walk(folder)]
+    lake.refresh()
+    unknown = (path for path in paths if path.endswith(".parquet") and path not in lake.state.files)
+    return [path for path in unknown if lake.store.exists(path)]
+
+
+def _repair(lake: Lake, damaged: list[LakeFile], strays: list[str]) -> list[str]:
+    for path in strays:
+        lake.store.move(path, f"{STRAYS}/{path}.stray")
+    repairs = [f"Moved {len(strays)} stray files to {STRAYS}."] * bool(strays)
+    if damaged:
+        dropped = drop_files(lake, damaged)
+        games = sum(file.rows for file in dropped if file.table == "games")
+        repairs.append(
+            f"Dropped {len(dropped)} files and {games:,} games. "
+            "The same `grade` or `nightly` command makes them again."
+        )
+    return repairs
+
+
+def _accounting_problems(lake: Lake) -> list[str]:
+    problems = [
+        f"Run {run.id} is marked complete with {run.tally.pending:,} games unaccounted for."
+        for run in lake.state.runs.values()
+        if run.state == "complete" and run.tally.pending
+    ]
+    problems += shortfalls(lake, dict(_ask(lake, "listed")))
+    return problems + [row[0] for row in _ask(lake, "verify")]
+
+
+def _ask(lake: Lake, query: str) -> list[tuple[Any, ...]]:
+    while True:
+        asked_at = lake.state.number
+        try:
+            with open_connection(Scope(Snapshot(lake), load_methods(())), MEMORY_LIMIT) as database:
+                return database.execute(read_sql(query)).fetchall()
+        except (duckdb.Error, PlymillError):
+            lake.refresh()
+            if lake.state.number == asked_at:  # else a compaction may have taken a file
+                raise

@@ -1,0 +1,1 @@
+"""Studies of a lake: statistics, fidelity and the report."""

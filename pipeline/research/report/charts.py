@@ -1,0 +1,129 @@
+"""The report's charts. Each is one panel as wide as a phone, so its text never shrinks."""
+
+import base64
+import io
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import matplotlib.style
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure as Canvas
+
+from plymill.pipeline.research.statistics.figures import Figure
+
+# Okabe and Ito's colours, which colour-blind readers tell apart; the markers serve in grey print.
+_COLORS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+_MARKERS = "osD^vPX"
+# A speed looks the same in every chart, whichever others have data.
+_SPEEDS = (
+    "bullet",
+    "blitz",
+    "rapid",
+    "classical",
+    "correspondence",
+    "ultrabullet",
+    "unknown speed",
+)
+_SPEED_LOOKS = {name: number for number, name in enumerate(_SPEEDS)}
+_INK, _FAINT = "#333333", "#e4e4e4"
+_INCHES = (4.0, 2.9)
+_LOOK = {
+    "font.size": 8,
+    "axes.edgecolor": "#999999",
+    "axes.labelcolor": _INK,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "xtick.color": _INK,
+    "ytick.color": _INK,
+    "legend.frameon": False,
+    "svg.hashsalt": "plymill",  # the same ids, and so the same file, every time
+}
+
+
+@dataclass(frozen=True)
+class Chart:
+    """Estimates with their intervals, at named places along one axis."""
+
+    title: str
+    caption: str
+    series: Mapping[str, Mapping[str, Figure]]  # by name, then by place
+    places: Sequence[str]
+    value_label: str
+    place_label: str = ""
+    scale: float = 1
+    horizontal: bool = False  # places are a list of things, not steps along a scale
+    bars: bool = False
+    from_zero: bool = False
+    reference: tuple[float, str] | None = None
+    bands: Mapping[str, tuple[Figure, Figure]] = field(default_factory=dict)  # by place
+
+    def svg(self) -> bytes:
+        # The user's own matplotlibrc must not restyle the report.
+        with matplotlib.style.context(["default", _LOOK]):
+            height = max(2.3, 0.3 * len(self.places)) if self.horizontal else _INCHES[1]
+            canvas = Canvas(figsize=(_INCHES[0], height), layout="constrained")
+            axes = canvas.subplots()
+            self._draw(axes)
+            self._frame(axes)
+            if axes.get_legend_handles_labels()[1]:
+                canvas.legend(loc="outside upper left", ncols=3, columnspacing=1, handletextpad=0.4)
+            stream = io.BytesIO()
+            canvas.savefig(stream, format="svg", metadata={"Date": None, "Creator": None})
+        return stream.getvalue()
+
+    def address(self) -> str:
+        return f"data:image/svg+xml;base64,{base64.b64encode(self.svg()).decode()}"
+
+    def _scaled(self, figures: Sequence[Figure], end: str) -> list[float]:
+        return [getattr(figure, end) * self.scale for figure in figures]
+
+    def _draw(self, axes: Axes) -> None:
+        if self.bands:
+            lows, highs = (self._scaled(e, "value") for e in zip(*self.bands.values(), strict=True))
+            spots = [self.places.index(place) for place in self.bands]
+            axes.fill_between(spots, lows, highs, color="#cfe3f1", lw=0, label="middle 80%")
+        for number, (name, points) in enumerate(self.series.items()):
+            dodge = (number - (len(self.series) - 1) / 2) * (0.26 if self.bars else 0.08)
+            spots_of = [self.places.index(place) + dodge for place in points]
+            values, lows, highs = (
+                self._scaled([*points.values()], e) for e in ("value", "low", "high")
+            )
+            look = _SPEED_LOOKS.get(name, number if len(self.series) > 1 else 1)
+            color = _COLORS[look % len(_COLORS)]
+            if self.bars:
+                axes.bar(spots_of, values, 0.24, color=color, label=name)
+                axes.vlines(spots_of, lows, highs, color=_INK, lw=1)
+                continue
+            whiskers = axes.hlines if self.horizontal else axes.vlines
+            whiskers(spots_of, lows, highs, color=color, lw=1.1, alpha=0.75)
+            axes.plot(
+                *((values, spots_of) if self.horizontal else (spots_of, values)),
+                color=color,
+                marker=_MARKERS[look % len(_MARKERS) if name else 0],
+                markersize=4,
+                lw=0 if self.horizontal else 1.3,
+                label=name,
+            )
+
+    def _frame(self, axes: Axes) -> None:
+        values, places = (axes.xaxis, axes.yaxis) if self.horizontal else (axes.yaxis, axes.xaxis)
+        values.set_label_text(self.value_label)
+        values.grid(color=_FAINT)
+        places.set_label_text(self.place_label)
+        step = len(self.places) // 13 + 1
+        places.set_ticks(range(0, len(self.places), step), self.places[::step])
+        if self.horizontal:
+            axes.set_ylim(len(self.places) - 0.5, -0.5)
+            axes.tick_params(axis="y", length=0)
+        else:
+            axes.set_xlim(-0.5, len(self.places) - 0.5)
+            if len(self.places) * (max(map(len, self.places)) + 1) > 48:
+                for label in axes.get_xticklabels():
+                    label.set(rotation=40, horizontalalignment="right", rotation_mode="anchor")
+        if self.reference:
+            value, name = self.reference
+            line = axes.axvline if self.horizontal else axes.axhline
+            line(value, color=_INK, lw=0.8, ls="--", label=name)
+        if self.from_zero:
+            axes.set_ylim(bottom=min(0, *axes.dataLim.intervaly))

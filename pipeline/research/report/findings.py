@@ -1,0 +1,289 @@
+"""The main findings as sentences. Each claims only what its interval supports."""
+
+import math
+from dataclasses import dataclass
+
+from plymill.pipeline.research.report.numbers import (
+    CHANGE,
+    CORRELATION,
+    COUNT,
+    PERCENT,
+    POINTS,
+    SCORE,
+    counted,
+    direction,
+    level,
+    size,
+)
+from plymill.pipeline.research.statistics.bands import ALL
+from plymill.pipeline.research.statistics.comparison import Comparison
+from plymill.pipeline.research.statistics.figures import TOO_LITTLE, Figure
+from plymill.pipeline.research.statistics.jackknife import MIN_PLAYERS
+from plymill.pipeline.research.statistics.metrics import ACPL
+from plymill.pipeline.research.statistics.reliability import SET_SIZES, TARGET
+from plymill.pipeline.research.statistics.tracking import GAME_COUNTS
+
+_PER_SPEED = ", counted once for each speed that they play"
+# A finding goes to a larger number of games only while this many players have that many.
+_PLAYERS_TO_LEAD = 100
+_TIME_TROUBLE_SECONDS = 30
+
+
+@dataclass(frozen=True)
+class Finding:
+    claim: str
+    evidence: str
+
+    @property
+    def is_lack(self) -> bool:
+        return TOO_LITTLE in self.claim
+
+    def __str__(self) -> str:
+        return f"{self.claim} {self.evidence}"
+
+
+def comparison_findings(comparison: Comparison) -> list[Finding]:
+    topics = {
+        "how well the metrics track rating": _tracking,
+        "what several games of a player add": _accumulation,
+        "how many games a reliable score needs": _reliability,
+        "how closely the metrics agree": _agreement,
+        "who played better": _winners,
+        "where the metrics disagree": _disagreement,
+        "equal losses in unequal positions": _equal_losses,
+        "errors by phase": _phases,
+        "errors in time trouble": _clock,
+    }
+    found = {topic: find(comparison) for topic, find in topics.items()}
+    findings = [finding for finding in found.values() if finding]
+    needs = (
+        f"A figure needs at least {MIN_PLAYERS} players, and as many games between different pairs"
+    )
+    if not findings:
+        seats = comparison.seats
+        has = f"{counted(seats.player_games, 'player-game')} of {counted(seats.players, 'player')}"
+        return [
+            Finding(
+                "There is too little data to compare the metrics.",
+                f"{needs}. This selection has {has}.",
+            )
+        ]
+    if missing := [topic for topic, finding in found.items() if not finding]:
+        clocks = "" if comparison.tables["errors_by_clock"].figures else " No move has a clock."
+        evidence = f"These are: {'; '.join(missing)}. {needs}.{clocks}"
+        findings.append(Finding("There is too little data for some questions.", evidence))
+    return findings
+
+
+def _contest(
+    comparison: Comparison, table: str, statistic: str, **where: str
+) -> tuple[Figure, Figure, Figure] | None:
+    """ACPL's figure, its rival's, and their paired difference."""
+    figures, rival = comparison.tables[table], comparison.rival.column
+    where = {"subset": ALL} | where
+    acpl, other = (figures.known(statistic=statistic, metric=m, **where) for m in ("acpl", rival))
+    gap = figures.known(statistic=f"{statistic}_difference", metric=rival, versus="acpl", **where)
+    return (acpl, other, gap) if acpl and other and gap else None
+
+
+def _verdict(comparison: Comparison, difference: Figure, does: str, tie: str) -> str:
+    """`does` has a place for the loser, as in "beats {}"."""
+    acpl, rival = ACPL.label, comparison.rival.label
+    if not direction(difference):
+        return f"{tie.format(f'{acpl} nor {rival}')}."
+    winner, loser = (rival, acpl) if direction(difference) > 0 else (acpl, rival)
+    return f"{_opening(winner)} {does.format(loser)}."
+
+
+def _opening(text: str) -> str:
+    return text[0].upper() + text[1:]
+
+
+def _tracking_claim(comparison: Comparison, gap: Figure, when: str) -> str:
+    """No winner is named between two metrics that track nothing."""
+    ranks = _contest(comparison, "tracking", "spearman", level=gap.level)
+    if not ranks or max(map(direction, ranks[:2])) <= 0:
+        return f"Neither ACPL nor {comparison.rival.label} clearly follows rating {when}."
+    return _verdict(
+        comparison,
+        gap,
+        f"tracks rating better than {{}} {when}",
+        f"Neither {{}} is clearly better at tracking rating {when}",
+    )
+
+
+def _tracking(comparison: Comparison) -> Finding | None:
+    if not (contest := _contest(comparison, "tracking", "held_out_r2", split=ALL)):
+        return None
+    acpl, rival, gap = contest
+    return Finding(
+        _tracking_claim(comparison, gap, "in a single game"),
+        f"For held-out players within a speed, ACPL explains {PERCENT.prose(acpl)} of the variance "
+        f"in rating and {comparison.rival.label} {PERCENT.prose(rival)}: a paired difference of "
+        f"{POINTS.prose(gap)} points, over {size(gap)}.",
+    )
+
+
+def _accumulation(comparison: Comparison) -> Finding | None:
+    contests = [
+        contest
+        for games in GAME_COUNTS[1:]
+        if (contest := _contest(comparison, "tracking", "held_out_r2", level=str(games)))
+    ]
+    if not contests:
+        return None
+    large = [contest for contest in contests if contest[0].n >= _PLAYERS_TO_LEAD]
+    acpl, rival, gap = large[-1] if large else contests[0]
+    return Finding(
+        _tracking_claim(comparison, gap, f"over {gap.level} games"),
+        f"A player's mean ACPL then explains {PERCENT.prose(acpl)} of the variance and "
+        f"mean {comparison.rival.label} {PERCENT.prose(rival)}: a difference of "
+        f"{POINTS.prose(gap)} points, over {size(gap)}{_PER_SPEED}.",
+    )
+
+
+def _reliability(comparison: Comparison) -> Finding | None:
+    games, label = str(SET_SIZES[0]), comparison.rival.label
+    if not (contest := _contest(comparison, "reliability", "split_half", level=games)):
+        return None
+    acpl, rival, gap = contest
+
+    def needed(half: Figure) -> str:
+        figure = comparison.tables["reliability"].known(
+            statistic="games_needed", metric=half.metric, subset=ALL, level=games
+        )
+        return f"about {COUNT.prose(figure)} games" if figure else "an unknown number of games"
+
+    return Finding(
+        _verdict(
+            comparison,
+            gap,
+            "is a steadier measure of a player than {}",
+            "Neither {} is clearly the steadier measure of a player",
+        ),
+        f"A reliability of {TARGET} takes {needed(acpl)} with ACPL and {needed(rival)} with "
+        f"{label}. The halves of {games} games correlate at {CORRELATION.value(acpl)} and "
+        f"{CORRELATION.value(rival)}: a difference of {CORRELATION.prose(gap)}, over {size(gap)}"
+        f"{_PER_SPEED}.",
+    )
+
+
+def _agreement(comparison: Comparison) -> Finding | None:
+    rival = comparison.rival
+    rho = comparison.tables["correlations"].known(
+        statistic="spearman", metric=rival.column, versus="acpl"
+    )
+    if not rho or rho.value is None:
+        return None
+    strength = round(abs(rho.value), CORRELATION.decimals)  # as the reader sees it
+    degree = "closely" if strength >= 0.9 else "broadly" if strength >= 0.6 else "little"
+    evidence = f"Their rank correlation is {CORRELATION.prose(rho)}, over {size(rho)}."
+    if ends := _spread_at_median(comparison):
+        low, high = ends
+        evidence += (
+            f" At a typical ACPL of {level(low)}, the middle 80% of {rival.label} runs from "
+            f"{SCORE.prose(low)} to {SCORE.prose(high)}, over {size(low)}."
+        )
+    return Finding(
+        f"ACPL and {rival.label} agree {degree} on how well a game was played.", evidence
+    )
+
+
+def _spread_at_median(comparison: Comparison) -> tuple[Figure, Figure] | None:
+    """The rival's 10th and 90th percentiles in the band of ACPL that holds its median."""
+    spread, rival = comparison.tables["spread"], comparison.rival.column
+    below = 0
+    for low in spread.where(statistic="p10", metric=rival):
+        below += low.n
+        if 2 * below >= comparison.seats.player_games:
+            high = spread.known(statistic="p90", metric=rival, level=low.level)
+            is_narrow = low.level_high is not None
+            return (low, high) if is_narrow and high and not low.note else None
+    return None
+
+
+def _winners(comparison: Comparison) -> Finding | None:
+    if not (contest := _contest(comparison, "winners", "better_side_wins")):
+        return None
+    acpl, rival, gap = contest
+    return Finding(
+        _verdict(
+            comparison,
+            gap,
+            "sides with the winner more often than {}",
+            "Neither {} clearly sides with the winner more often",
+        ),
+        f"Of {counted(gap.n, 'decisive game')}, the side with the better ACPL won "
+        f"{PERCENT.prose(acpl)} and the side with the better {comparison.rival.label} "
+        f"{PERCENT.prose(rival)}: a difference of {POINTS.prose(gap)} points.",
+    )
+
+
+def _ends(figures: list[Figure]) -> tuple[Figure, Figure] | None:
+    """The first and the last level that have enough data."""
+    known = [figure for figure in figures if not figure.note]
+    return (known[0], known[-1]) if len(known) > 1 else None
+
+
+def _disagreement(comparison: Comparison) -> Finding | None:
+    table, rival = comparison.tables["disagreement"], comparison.rival
+    pair = {"metric": rival.column, "versus": "acpl"}
+    if not (opposed := table.known(statistic="opposite_verdicts", split=ALL, **pair)):
+        return None
+    evidence = f"The interval is {PERCENT.interval(opposed)}%, over {size(opposed)}."
+    if ends := _ends(table.where(statistic="percentile_gap", split="decided_share", **pair)):
+        first, last = ends
+        evidence += (
+            f" Against ACPL, {rival.label} shifts a player-game by {CHANGE.prose(first)} "
+            f"percentiles when {level(first)} of its positions are already decided, and by "
+            f"{CHANGE.prose(last)} when {level(last)} are."
+        )
+    claim = f"The two metrics disagree on who played better in {PERCENT.value(opposed)} of games."
+    return Finding(claim, evidence)
+
+
+def _equal_losses(comparison: Comparison) -> Finding | None:
+    method, measure = comparison.method.name, comparison.method.move.measure.replace("_", " ")
+    losses = comparison.tables["equal_losses"]
+    ends = _ends(
+        [f for f in losses.where(metric=method, subset="100 cp") if (f.level_high or 0) > 0]
+    )
+    if not ends or (ends[0].level_low or 0) > 0:
+        return None
+    even, ahead = ends
+    return Finding(
+        f"The same loss of one pawn scores {COUNT.value(even)} in a level position and "
+        f"{COUNT.value(ahead)} when {level(ahead).replace('+', '')} pawns up.",
+        f"The mean {method} {measure} of moves that lose about 100 centipawns is "
+        f"{SCORE.prose(even)} over {size(even)}, against {SCORE.prose(ahead)} over "
+        f"{size(ahead)}.",
+    )
+
+
+def _phases(comparison: Comparison) -> Finding | None:
+    """Every phase, since a test of the worst one would be chosen by its own result."""
+    rates = comparison.tables["errors_by_phase"].where(
+        statistic="blunder_rate", metric=comparison.labeller, subset=ALL, note=None
+    )
+    if len(rates) < 2:
+        return None
+    *earlier, last = (f"{PERCENT.value(rate)} of {rate.level} moves" for rate in rates)
+    details = (f"{rate.level} {PERCENT.interval(rate)}% of {size(rate)}" for rate in rates)
+    return Finding(
+        f"Blunders are {', '.join(earlier)} and {last}.",
+        f"The intervals, by {comparison.labeller}'s labels: {'; '.join(details)}.",
+    )
+
+
+def _clock(comparison: Comparison) -> Finding | None:
+    table, where = comparison.tables["errors_by_clock"], {"metric": comparison.labeller}
+    excess = table.known(statistic="blunder_rate_excess", subset=ALL, note=None, **where)
+    if not excess or (excess.level_high or math.inf) > _TIME_TROUBLE_SECONDS:
+        return None
+    (rate,) = table.where(statistic="blunder_rate", subset=ALL, level=excess.level, **where)
+    degree = {1: "more", 0: "not clearly more or less", -1: "less"}[direction(excess)]
+    return Finding(
+        f"Blunders are {degree} frequent with {level(rate)} seconds left.",
+        f"By {comparison.labeller}'s labels they are {PERCENT.prose(rate)} of {size(rate)} there, "
+        f"which is {POINTS.prose(excess)} points against other moves at the same speed.",
+    )

@@ -1,0 +1,68 @@
+"""Figures arranged as a small table for a reader, the same in the terminal and the report."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+
+from plymill.pipeline.research.report.numbers import Style, sizes
+from plymill.pipeline.research.statistics.figures import Figure
+
+Label = Callable[[Figure], str]
+
+_MOST_NAMED = 4
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    size: str  # such as "412 plies"
+    cells: list[tuple[str, str]]  # values and intervals
+
+
+@dataclass(frozen=True)
+class Grid:
+    title: str
+    columns: list[str]
+    rows: list[Row]
+    omission: str  # names the rows that have too little data
+
+
+def grid(
+    title: str,
+    figures: Iterable[Figure],
+    row: Label,
+    column: Label,
+    style: Callable[[Figure], Style],
+) -> Grid:
+    """`row` only names a row: figures at different levels never share one."""
+    placed: dict[tuple[str, ...], dict[str, Figure]] = {}
+    for figure in figures:
+        key = (row(figure), figure.subset, figure.split, figure.level)
+        placed.setdefault(key, {})[column(figure)] = figure
+    centred: dict[str, bool] = {}
+    for cells in placed.values():
+        for name, figure in cells.items():
+            centred[name] = centred.get(name, True) and style(figure).is_centred(figure)
+    rows, omitted = [], []
+    for (label, *_), cells in placed.items():
+        n = sizes([*cells.values()])
+        if all(figure.note for figure in cells.values()):
+            omitted.append(f"{label} ({n})")
+        else:
+            texts = {name: style(f).cell(f, centred=centred[name]) for name, f in cells.items()}
+            rows.append(Row(label, n, [texts.get(name, ("", "no score")) for name in centred]))
+    return Grid(title, [*centred], rows, _omission(omitted))
+
+
+def _omission(names: list[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
+    return f"Too little data: {', '.join(names[:_MOST_NAMED])}{more}." if names else ""
+
+
+def grid_of_statistics(
+    title: str, figures: Iterable[Figure], row: Label, columns: Mapping[str, tuple[str, Style]]
+) -> Grid:
+    """A column for each of some statistics, given with its heading and style."""
+    chosen = (figure for figure in figures if figure.statistic in columns)
+    return grid(
+        title, chosen, row, lambda f: columns[f.statistic][0], lambda f: columns[f.statistic][1]
+    )

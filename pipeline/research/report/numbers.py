@@ -1,0 +1,96 @@
+"""Writing a figure: its value, interval, size and level."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from plymill.pipeline.research.statistics import bands
+from plymill.pipeline.research.statistics.figures import TOO_LITTLE, Figure
+
+
+@dataclass(frozen=True)
+class Style:
+    decimals: int
+    scale: float = 1
+    suffix: str = ""
+    signed: bool = False
+
+    def number(self, value: float | None) -> str:
+        if value is None:
+            return "∞"
+        text = f"{value * self.scale:{'+' if self.signed else ''}z,.{self.decimals}f}"
+        return text.replace("-", "−") if text.strip("+0.") else text.lstrip("+")
+
+    def value(self, figure: Figure) -> str:
+        return self.number(figure.value) + self.suffix
+
+    def interval(self, figure: Figure) -> str:
+        return f"{self.number(figure.low)} to {self.number(figure.high)}"
+
+    def prose(self, figure: Figure) -> str:
+        return f"{self.value(figure)} ({self.interval(figure)})"
+
+    def is_centred(self, figure: Figure) -> bool:
+        """Whether ± gives the interval to within the last digit."""
+        if figure.value is None or figure.low is None or figure.high is None:
+            return figure.value is None
+        lean = figure.low + figure.high - 2 * figure.value
+        return abs(lean) * self.scale < 10.0**-self.decimals
+
+    def cell(self, figure: Figure, *, centred: bool) -> tuple[str, str]:
+        """The value and the interval."""
+        if figure.value is None or figure.low is None:
+            return "", TOO_LITTLE
+        if centred and figure.high is not None:
+            return self.value(figure), "±" + self.number((figure.high - figure.low) / 2).lstrip("+")
+        return self.value(figure), f"({self.number(figure.low)}, {self.number(figure.high)})"
+
+
+SCORE = Style(1)
+CHANGE = Style(1, signed=True)
+CORRELATION = Style(2)
+CORRELATION_CHANGE = Style(3, signed=True)
+PERCENT = Style(1, 100, "%")
+POINTS = Style(1, 100, signed=True)
+COUNT = Style(0)
+SLOPE = Style(5)
+BRIER_GAIN = Style(4, signed=True)
+
+_PLURALS = {"ply": "plies"}
+
+
+def counted(n: int, unit: str) -> str:
+    return f"{n:,} {unit if n == 1 else _PLURALS.get(unit, unit + 's')}"
+
+
+def size(figure: Figure) -> str:
+    return counted(figure.n, figure.unit)
+
+
+def sizes(figures: Sequence[Figure]) -> str:
+    fewest, most = min(f.n for f in figures), max(f.n for f in figures)
+    return ("" if fewest == most else f"{fewest:,} to ") + counted(most, figures[0].unit)
+
+
+def level(figure: Figure) -> str:
+    low, high = figure.level_low, figure.level_high
+    if figure.level == bands.UNKNOWN:
+        return f"unknown {figure.split}"
+    if low is None or low == high:
+        return figure.level
+    if high is not None and figure.split == bands.EVAL.name:
+        return f"{low / 100:+g} to {high / 100:+g}".replace("-", "−")
+    if high is not None and figure.split == bands.RATING.name:
+        return f"{low:g}–{high - 1:g}"
+    scale, unit = (100, "%") if figure.split == bands.DECIDED.name else (1, "")
+    return f"{low * scale:g}{unit}+" if high is None else f"{low * scale:g}–{high * scale:g}{unit}"
+
+
+def subset(figure: Figure) -> str:
+    return "unknown speed" if figure.subset == bands.UNKNOWN else figure.subset
+
+
+def direction(figure: Figure, reference: float = 0) -> int:
+    """1 or -1 if the whole interval is above or below the reference, else 0."""
+    if figure.low is None or figure.high is None:
+        return 0
+    return (figure.low > reference) - (figure.high < reference)

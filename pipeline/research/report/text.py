@@ -1,0 +1,101 @@
+"""Findings and tables for a terminal."""
+
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
+
+from plymill.base.plaintext import printable
+from plymill.pipeline.research.report.findings import Finding
+from plymill.pipeline.research.report.grids import Grid
+from plymill.pipeline.research.report.sections import Section
+from plymill.pipeline.research.report.sources import scope
+from plymill.pipeline.research.statistics.bands import ALL
+from plymill.pipeline.research.statistics.comparison import Comparison
+from plymill.pipeline.research.statistics.provenance import Provenance
+
+WIDTH = 100
+_GAP = "  "
+_KEY = "Brackets and ± give 95% intervals, clustered by player."
+
+
+def terminal_text(
+    provenance: Provenance,
+    findings: Sequence[Finding],
+    caveats: Sequence[str],
+    sections: Sequence[Section],
+    appendix: Sequence[str] = (),
+) -> str:
+    lines = [*_heading("Findings"), *_wrapped(scope(provenance)), "", *_wrapped(_KEY), ""]
+    for finding in findings:
+        lines += [*_wrapped(finding.claim, "• "), *_wrapped(finding.evidence, "  "), ""]
+    if caveats:
+        lines += [*_heading("Keep in mind"), *(x for c in caveats for x in _wrapped(c, "• ")), ""]
+    for section in sections:
+        if section.grids:
+            lines += [*_heading(f"{section.title} (--table {section.table})")]
+            lines += [*_wrapped(section.explanation), ""]
+            lines += [line for grid in section.grids for line in _grid_lines(grid)]
+    return "\n".join(printable(line).rstrip() for line in (*lines, *appendix)).rstrip() + "\n"
+
+
+def disputed_lines(comparison: Comparison) -> list[str]:
+    rival = comparison.rival
+    rows = [
+        (
+            f"{g.gap:+.0f}",
+            f"{g.acpl:.1f}",
+            f"{g.value:.1f}",
+            str(g.ply_count),
+            g.color,
+            g.url or g.game_id,
+        )
+        for g in comparison.disputed
+        if g.metric == rival.column
+    ]
+    if not rows or not comparison.tables["disagreement"].known(split=ALL):
+        return []
+    title = f"Where ACPL and {rival.label} are furthest apart (--table disputed_games)"
+    header = ("shift", "ACPL", "score", "plies", "side", "game")
+    layout = "{:>5}  {:>6}  {:>6}  {:>5}  {:5}  {}"
+    return [*_heading(title), *(layout.format(*row) for row in (header, *rows))]
+
+
+def _heading(title: str) -> list[str]:
+    return [title, "═" * min(len(title), WIDTH)]
+
+
+def _wrapped(text: str, lead: str = "") -> list[str]:
+    return textwrap.wrap(
+        text, WIDTH, initial_indent=lead, subsequent_indent=" " * len(lead), break_on_hyphens=False
+    )
+
+
+def _grid_lines(grid: Grid) -> Iterator[str]:
+    """Columns that do not fit go into a further block below."""
+    stub = _aligned(["", "", *(row.label for row in grid.rows)], str.ljust)
+    sizes = _aligned(["", "n", *(row.size for row in grid.rows)], str.rjust)
+    blocks = [start := [_GAP.join(pair) for pair in zip(stub, sizes, strict=True)]]
+    for number, name in enumerate(grid.columns):
+        cells = [row.cells[number] for row in grid.rows]
+        values = _aligned([value for value, _ in cells], str.rjust)
+        texts = [
+            f"{value} {interval}" if value.strip() else interval
+            for value, (_, interval) in zip(values, cells, strict=True)
+        ]
+        first, _, rest = name.partition(" ")
+        column = _aligned([*((first, rest) if rest else ("", first)), *texts], str.ljust)
+        if len(blocks[-1][0] + _GAP + column[0]) > WIDTH and blocks[-1] is not start:
+            blocks.append(start)
+        blocks[-1] = [_GAP.join(pair) for pair in zip(blocks[-1], column, strict=True)]
+    yield grid.title
+    for block in blocks:
+        yield from filter(str.strip, block[:2])
+        yield "─" * len(block[0])
+        yield from block[2:]
+        if block is blocks[-1]:
+            yield from _wrapped(grid.omission)
+        yield ""
+
+
+def _aligned(texts: list[str], justify: Callable[[str, int], str]) -> list[str]:
+    width = max(map(len, texts))
+    return [justify(text, width) for text in texts]

@@ -1,0 +1,69 @@
+"""Every table of `plymill compare`, in the order in which they build on one another."""
+
+from dataclasses import dataclass
+from itertools import chain
+
+from plymill.pipeline.research.statistics import bands, moves, verdicts
+from plymill.pipeline.research.statistics.correlations import correlations
+from plymill.pipeline.research.statistics.distributions import describe, describe_phases
+from plymill.pipeline.research.statistics.figures import Table
+from plymill.pipeline.research.statistics.metrics import Metric
+from plymill.pipeline.research.statistics.reliability import reliability
+from plymill.pipeline.research.statistics.sample import Seats
+from plymill.pipeline.research.statistics.tracking import tracking
+from plymill.pipeline.research.statistics.verdicts import DisputedGame
+from plymill.pipeline.research.statistics.workspace import Workspace
+from plymill.schemas.method import Method
+
+_SPLITS = (bands.EVERYTHING, bands.SPEED, bands.MONTH, bands.RATING)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    seats: Seats
+    metrics: tuple[Metric, ...]
+    method: Method  # the one that findings set against ACPL
+    tables: dict[str, Table]
+    disputed: tuple[DisputedGame, ...]
+    disputed_sql: str
+    sample_sql: str
+
+    @property
+    def rival(self) -> Metric:
+        return next(m for m in self.metrics if m.column == self.method.score_column)
+
+    @property
+    def labeller(self) -> str:
+        """The method whose labels are shown."""
+        return "lichess" if self.method.labels.rule == "none" else self.method.name
+
+
+def compare(workspace: Workspace, seats: Seats, method: Method) -> Comparison:
+    """Needs `seats` and `ply_sample`."""
+    metrics, table, sample_sql = workspace.metrics, workspace.table, workspace.take_sql()
+    described = chain(
+        *(describe(workspace, "seats", s, metrics) for s in _SPLITS),
+        describe(workspace, "seats", bands.RATING, metrics, within=bands.SPEED),
+    )
+    tables = [
+        table("distributions", described),
+        table("correlations", correlations(workspace)),
+        table("spread", describe(workspace, "seats", bands.ACPL_BAND, metrics[1:])),
+    ]
+    workspace.run("histories")
+    tables += [
+        table("tracking", tracking(workspace)),
+        table("reliability", reliability(workspace)),
+        table("winners", verdicts.winners(workspace)),
+        table("disagreement", verdicts.disagreement(workspace)),
+    ]
+    disputed, disputed_sql = verdicts.disputed_games(workspace), workspace.take_sql()
+    workspace.run("graded")
+    tables += [
+        table("phases", describe_phases(workspace)),
+        table("equal_losses", moves.equal_losses(workspace)),
+        table("errors_by_clock", moves.error_rates(workspace, bands.CLOCK)),
+        table("errors_by_phase", moves.error_rates(workspace, bands.PHASE)),
+    ]
+    named = {each.name: each for each in tables}
+    return Comparison(seats, metrics, method, named, disputed, disputed_sql, sample_sql)

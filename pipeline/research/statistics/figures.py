@@ -1,0 +1,113 @@
+"""Results: every figure has the same columns, whatever its table."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import combinations
+from typing import Any, Literal
+
+import pyarrow as pa
+
+from plymill.pipeline.research.statistics.bands import ALL, Split
+from plymill.pipeline.research.statistics.jackknife import Cell, Estimate, Replicates
+from plymill.schemas.tables import TEXT, column
+
+Unit = Literal["ply", "player-game", "game", "player"]
+TOO_LITTLE = "too little data"
+
+FIGURES = pa.schema(
+    [
+        column("statistic", TEXT, "What is measured."),
+        column("metric", TEXT, "A column of `player_games`; for single moves, a method."),
+        column("versus", TEXT, "The second metric of a correlation or a difference."),
+        column("subset", TEXT, "The speed or size of loss that the rows are held to, or `all`."),
+        column("split", TEXT, "What the rows are split by, or `all`."),
+        column("level", TEXT, "Which part of that split."),
+        column("level_low", pa.float64(), "The least value that a numeric level holds."),
+        column("level_high", pa.float64(), "Where it ends; NULL if it does not."),
+        column("unit", TEXT, "What `n` counts."),
+        column("n", pa.int64(), "Rows behind the figure."),
+        column("value", pa.float64(), "The estimate."),
+        column("low", pa.float64(), "Lower end of the 95% interval."),
+        column("high", pa.float64(), "Upper end; NULL beside a value when there is none."),
+        column("note", TEXT, f"`{TOO_LITTLE}` where the value is NULL."),
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Figure:
+    unit: Unit
+    n: int
+    subset: str = ALL
+    split: str = ALL
+    level: str = ALL
+    level_low: float | None = None
+    level_high: float | None = None
+    statistic: str = ""
+    metric: str | None = None
+    versus: str | None = None
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+    def at(self, split: Split, key: object) -> "Figure":
+        """The same, at the level that the split's SQL calls `key`."""
+        level = split.level(key)
+        return replace(
+            self, split=split.name, level=level.name, level_low=level.low, level_high=level.high
+        )
+
+    def of(
+        self, statistic: str, metric: str | None, estimate: Estimate, versus: str | None = None
+    ) -> "Figure":
+        """A figure about the same rows as this one."""
+        value, low, high = map(_rounded, (estimate.value, estimate.low, estimate.high))
+        return replace(
+            self, statistic=statistic, metric=metric, versus=versus, value=value, low=low, high=high
+        )
+
+    @property
+    def note(self) -> str | None:
+        return TOO_LITTLE if self.value is None else None
+
+
+def _rounded(value: float | None) -> float | None:
+    """Without the last digits, in which two processors' logarithms may differ."""
+    return None if value is None else float(f"{round(value, 10):.8g}") + 0.0
+
+
+def with_differences(
+    rows: Figure,
+    statistic: str,
+    cell: Cell,
+    replicates: Mapping[str, Replicates],
+    estimate: Callable[[Replicates], Estimate],
+) -> Iterator[Figure]:
+    """Each metric's figure, then the paired difference of every later metric from every earlier."""
+    for metric, values in replicates.items():
+        yield rows.of(statistic, metric, estimate(values))
+    for earlier, later in combinations(replicates, 2):
+        difference = cell.skewed(replicates[later] - replicates[earlier])
+        yield rows.of(f"{statistic}_difference", later, difference, versus=earlier)
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    figures: tuple[Figure, ...]
+    sql: str
+
+    def where(self, **wanted: object) -> list[Figure]:
+        return [f for f in self.figures if all(getattr(f, k) == v for k, v in wanted.items())]
+
+    def known(self, **wanted: object) -> Figure | None:
+        """The first such figure, if there is enough data for it."""
+        return next((figure for figure in self.where(**wanted)[:1] if not figure.note), None)
+
+    def rows(self) -> pa.Table:
+        return arrow_rows(self.figures, FIGURES)
+
+
+def arrow_rows(records: Iterable[Any], schema: pa.Schema) -> pa.Table:
+    rows = [{name: getattr(record, name) for name in schema.names} for record in records]
+    return pa.Table.from_pylist(rows, schema)

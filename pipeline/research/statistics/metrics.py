@@ -1,0 +1,45 @@
+"""The game scores that are compared."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from plymill.pipeline.grading.catalog import BUILT_IN_NAMES
+from plymill.schemas.method import Method
+
+
+@dataclass(frozen=True)
+class Metric:
+    column: str  # of `player_games`
+    label: str
+    method: str
+    measure: str  # `acpl`, `accuracy` or `loss_index`: its column of `method_scores`
+
+    @property
+    def sign(self) -> int:
+        """1 if a higher score is better, else -1."""
+        return 1 if self.measure == "accuracy" else -1
+
+    @property
+    def weight(self) -> str | None:
+        """The column of `seats` that weighs a game: a loss index pools moves across games."""
+        return f"weight_{self.method}" if self.measure == "loss_index" else None
+
+
+ACPL = Metric("acpl", "ACPL", "lichess", "acpl")
+
+
+def metrics_of(methods: Sequence[Method]) -> tuple[Metric, ...]:
+    """ACPL, every method's game score, and a user's ACPL where it is defined in another way."""
+    metrics = [ACPL]
+    for method in methods:
+        name, measure = method.name, method.move.measure
+        if method.score_column:
+            label = f"{name} {measure.replace('_', ' ')}"
+            metrics.append(Metric(method.score_column, label, name, measure))
+        if name not in BUILT_IN_NAMES and _acpl_rules(method) != _acpl_rules(methods[0]):
+            metrics.append(Metric(f"acpl_{name}", f"{name} ACPL", name, "acpl"))
+    return tuple(metrics)
+
+
+def _acpl_rules(method: Method) -> tuple[object, ...]:
+    return method.curve.clamp_cp, method.curve.mate_cp, method.move.loss_cap_cp, method.skip

@@ -1,0 +1,114 @@
+"""How well each metric tracks rating within a speed, for one game and as games accumulate."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from plymill.pipeline.research.statistics.bands import ALL, GAMES, SPEEDS
+from plymill.pipeline.research.statistics.correlations import rank_term
+from plymill.pipeline.research.statistics.figures import Figure, with_differences
+from plymill.pipeline.research.statistics.jackknife import (
+    Cell,
+    Replicates,
+    correlation_within,
+    pooled,
+    ratio,
+    total,
+)
+from plymill.pipeline.research.statistics.metrics import Metric
+from plymill.pipeline.research.statistics.workspace import FOLDS, Workspace
+
+GAME_COUNTS = (1, 5, 20, 50)
+
+_RATING = "rating"
+Folds = Mapping[int, Cell]  # of one speed
+
+
+def tracking(workspace: Workspace) -> Iterator[Figure]:
+    """Needs `histories`."""
+    columns = [*(metric.column for metric in workspace.metrics), _RATING]
+    ranks = list(map(rank_term, columns))
+    products = [(x, x) for x in columns + ranks]
+    products += [(x, _RATING) for x in columns[:-1] + ranks[:-1]]
+    products += [(x, ranks[-1]) for x in ranks[:-1]]
+    for games in (None, *GAME_COUNTS):
+        workspace.run("rated", games=games)
+        source = "rated_players" if games else "rated_games"
+        workspace.run("ranks", name="rated", source=source, stratum="speed", columns=columns)
+        cells = workspace.cells(
+            "products",
+            source="rated",
+            keys=f"speed, player_key % {FOLDS} AS fold",
+            terms=columns + ranks,
+            products=products,
+        )
+        by_speed = defaultdict[str, dict[int, Cell]](dict)
+        for (speed, fold), cell in cells.items():
+            by_speed[SPEEDS[speed]][fold] = cell
+        rows = Figure("player", 0).at(GAMES, games) if games else Figure("player-game", 0)
+        if by_speed:
+            yield from _figures(replace(rows, subset=ALL), [*by_speed.values()], workspace.metrics)
+        for name, folds in by_speed.items():
+            yield from _figures(replace(rows, subset=name), [folds], workspace.metrics)
+
+
+def _figures(rows: Figure, speeds: Sequence[Folds], metrics: Sequence[Metric]) -> Iterator[Figure]:
+    strata = [pooled(folds.values()) for folds in speeds]
+    cell = pooled(strata)
+    rows = replace(rows, n=cell.n)
+    # Signed so that more is better for every metric, which gives differences a meaning.
+    pearson = {m.column: m.sign * correlation_within(strata, m.column, _RATING) for m in metrics}
+    spearman = {
+        m.column: m.sign * correlation_within(strata, rank_term(m.column), rank_term(_RATING))
+        for m in metrics
+    }
+    explained, missed = {}, {}
+    for metric in metrics:
+        errors, baseline_errors, tested = _held_out_errors(speeds, rank_term(metric.column))
+        explained[metric.column] = 1 - ratio(errors, baseline_errors)
+        missed[metric.column] = np.sqrt(np.maximum(ratio(errors, tested), 0))
+    yield from with_differences(rows, "held_out_r2", cell, explained, partial(cell.skewed, most=1))
+    yield from with_differences(rows, "held_out_rmse", cell, missed, partial(cell.skewed, least=0))
+    yield from with_differences(rows, "pearson", cell, pearson, cell.correlation)
+    yield from with_differences(rows, "spearman", cell, spearman, cell.correlation)
+
+
+def _held_out_errors(speeds: Sequence[Folds], x: str) -> tuple[Replicates, Replicates, Replicates]:
+    """Squared errors in each fold's ratings from a line through the other folds, the same from
+    their mean alone, and how many rows were predicted. Each speed has its own intercept.
+    """
+    nothing = np.zeros_like(next(iter(speeds[0].values()))["n"])
+    errors, baseline_errors, tested = nothing, nothing, nothing
+    for fold in range(FOLDS):
+        splits = [
+            (pooled(others), folds.get(fold))
+            for folds in speeds
+            if (others := [cell for number, cell in folds.items() if number != fold])
+        ]
+        if not splits:
+            continue
+        slope = ratio(
+            total(train.centred(f"{x}*{_RATING}", x, _RATING) for train, _ in splits),
+            total(train.centred(f"{x}*{x}", x, x) for train, _ in splits),
+        )
+        for train, test in splits:
+            if test:
+                trained = train["n"] > 0
+                errors = errors + np.where(trained, _squared_errors(train, test, x, slope), 0)
+                flat = _squared_errors(train, test, x, nothing)
+                baseline_errors = baseline_errors + np.where(trained, flat, 0)
+                tested = tested + trained * test["n"]
+    return errors, baseline_errors, tested
+
+
+def _squared_errors(train: Cell, test: Cell, x: str, slope: Replicates) -> Replicates:
+    y = _RATING
+    intercept = train.mean(y) - slope * train.mean(x)
+    predicted_squares = (
+        intercept**2 * test["n"] + 2 * intercept * slope * test[x] + slope**2 * test[f"{x}*{x}"]
+    )
+    products = intercept * test[y] + slope * test[f"{x}*{y}"]
+    return test[f"{y}*{y}"] - 2 * products + predicted_squares

@@ -1,0 +1,69 @@
+"""The Celery application, set up alike for coordinators, workers and monitors."""
+
+from typing import Any
+
+import celery
+import kombu
+
+from plymill.workers.cluster.broker import TIMEOUTS, Broker
+from plymill.workers.cluster.heartbeats import PREFIX
+
+TASK = "plymill.run"  # its arguments are the two names of a TaskRef
+# Each priority is a list of its own in Redis, and the lower number is served first.
+URGENT, ROUTINE = 0, 1
+_PRIORITY_SEPARATOR = "/"
+
+
+class App(celery.Celery):  # type: ignore[misc]
+    """Ignores the CELERY_* variables for brokers and backends, which may be another program's."""
+
+    backend_cls = "disabled"
+
+    def __init__(self, broker: Broker) -> None:
+        super().__init__("plymill", loader="app", fixups=[], set_as_current=False)
+        self._broker_url = broker.url
+        self.conf.update(
+            accept_content=["json"],
+            broker_channel_error_retry=True,  # a full or read-only Redis is an outage too
+            broker_connection_max_retries=None,
+            broker_transport_options=TIMEOUTS
+            | {
+                "ack_emulation": False,  # heartbeats take its place
+                "global_keyprefix": PREFIX,
+                "priority_steps": [URGENT, ROUTINE],
+                "sep": _PRIORITY_SEPARATOR,
+                "socket_keepalive": True,
+                "max_retries": 0,  # of sending: the coordinator knows when to give up
+            },
+            broker_url=broker.url,
+            task_default_queue="none",  # Celery insists on one; workers leave it at once
+            task_queues=[_queue("none")],
+            task_ignore_result=True,
+            task_publish_retry=False,
+            worker_disable_prefetch=True,  # a task that is neither queued nor running is lost
+            worker_enable_prefetch_count_reduction=False,
+            worker_enable_remote_control=False,
+            worker_lost_wait=0.5,
+            worker_pool_start_method="fork",
+            worker_send_task_events=True,
+        )
+
+    def connection_for_read(self, url: str | None = None, **options: Any) -> Any:
+        return super().connection_for_read(self._broker_url, **options)
+
+    connection_for_write = connection = connection_for_read
+
+
+def queue_of(area: str, *, scans: bool) -> Any:
+    """Each coordinator has two, so that a worker takes only the tasks that it can do."""
+    return _queue(f"{area}:{'scans' if scans else 'tasks'}")
+
+
+def queue_keys(area: str) -> list[str]:
+    names = [PREFIX + queue_of(area, scans=scans).name for scans in (False, True)]
+    return [*names, *(f"{name}{_PRIORITY_SEPARATOR}{ROUTINE}" for name in names)]
+
+
+def _queue(name: str) -> Any:
+    """A bare list in Redis. With no binding to declare, it needs no repair after a flush."""
+    return kombu.Queue(name, kombu.Exchange(""), routing_key=name, no_declare=True)

@@ -1,0 +1,118 @@
+"""The Celery task, which runs in a process of the prefork pool and sends a heartbeat meanwhile."""
+
+import contextlib
+import logging
+import multiprocessing
+import os
+import signal
+import threading
+import time
+
+import redis
+
+from plymill.base.errors import PlymillError
+from plymill.base.retry import Patience
+from plymill.pipeline.lake.staging import StagingArea
+from plymill.pipeline.lake.store import open_store
+from plymill.schemas.tasks import Outcome, Report, TaskRef
+from plymill.workers.cluster import heartbeats
+from plymill.workers.cluster.broker import Broker
+from plymill.workers.host import HostSettings
+from plymill.workers.tasks import TaskRunner
+
+_STOP_CHECK_SECONDS = 0.1
+
+log = logging.getLogger(__name__)
+
+
+class _GivenUp(BaseException):
+    """No Exception, so that no handler for one game's errors can swallow it."""
+
+
+class PoolTask:
+    """Made before the pool forks, so that all of its processes share the two counters."""
+
+    def __init__(self, worker: str, broker: Broker, host: HostSettings) -> None:
+        self._worker, self._broker, self._host = worker, broker, host
+        self.stopping = multiprocessing.RawValue("b")
+        self.failures_in_a_row = multiprocessing.RawValue("i")
+
+    def open(self, **_: object) -> None:
+        self._runner = TaskRunner(self._host)
+        self._store = open_store(self._host.lake, Patience(0))  # a wait would delay the heartbeat
+
+    def close(self, **_: object) -> None:
+        self._runner.close()
+
+    def run(self, area: str, task_id: str) -> str:
+        """A failure is raised, for Celery to show and for the main process to report."""
+        ref = TaskRef(area, task_id)
+        if not self._beat(ref):
+            return "already running"
+        log.info("Task %s started.", ref)
+        report = self._run_with_heartbeat(ref)
+        if report.outcome is Outcome.FAILED:
+            raise PlymillError(report.detail)
+        if report.outcome is Outcome.DONE:
+            self.failures_in_a_row.value = 0
+        log.info("Task %s %s.", ref, f"handed back: {report.detail}" if report.detail else "done")
+        self.report(report, os.getpid())
+        return str(report.outcome.value)
+
+    def report(self, report: Report, pid: int) -> None:
+        # Without a report the coordinator misses the task, and then looks for its result.
+        with contextlib.suppress(redis.RedisError):
+            heartbeats.send_report(self._broker, report, f"{self._worker}/{pid}")
+
+    def _run_with_heartbeat(self, ref: TaskRef) -> Report:
+        ended, signalled, reasons = threading.Event(), threading.Event(), list[str]()
+
+        def keep_beating() -> None:
+            if reason := self._reason_to_give_up(ref, ended):
+                reasons.append(reason)
+                signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+
+        def give_up(*_: object) -> None:
+            if not (ended.is_set() or signalled.is_set()):
+                signalled.set()
+                logging.disable()  # DuckDB turns this into an error of its own, which is no bug
+                raise _GivenUp
+
+        heart = threading.Thread(target=keep_beating, daemon=True)
+        with contextlib.suppress(_GivenUp):
+            usual_handler = signal.signal(signal.SIGTERM, give_up)
+            heart.start()
+            report = self._runner.run(ref)
+            ended.set()
+        if signalled.is_set() and not reasons:
+            heart.join(3 * _STOP_CHECK_SECONDS)  # the whole worker may have got the signal
+        ended.set()
+        heart.join()
+        signal.signal(signal.SIGTERM, usual_handler)
+        if not signalled.is_set():
+            return report
+        logging.disable(logging.NOTSET)
+        self._runner.close()
+        if reasons:
+            return Report(ref, Outcome.RETURNED, reasons[0])
+        return Report(ref, Outcome.FAILED, "its process got SIGTERM")
+
+    def _reason_to_give_up(self, ref: TaskRef, ended: threading.Event) -> str | None:
+        """Send heartbeats until the task ends or there is a reason."""
+        sent = time.monotonic()
+        while not ended.wait(_STOP_CHECK_SECONDS):
+            if self.stopping.value:
+                return "the worker is stopping"
+            if time.monotonic() - sent >= self._broker.heartbeat:
+                sent = time.monotonic()
+                if not self._beat(ref):
+                    return "another worker has taken it over"
+                with contextlib.suppress(PlymillError, OSError):  # the task itself reports those
+                    if not StagingArea(self._store, ref.area).has_task(ref.id):
+                        return "the task has been withdrawn"
+        return None
+
+    def _beat(self, ref: TaskRef) -> bool:
+        with contextlib.suppress(redis.RedisError):
+            return heartbeats.beat_for_task(self._broker, ref, f"{self._worker}/{os.getpid()}")
+        return True  # work goes on through an outage

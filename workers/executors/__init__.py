@@ -1,1 +1,0 @@
-"""Where tasks run: local processes, or Celery workers."""

@@ -1,0 +1,106 @@
+"""`--lines` and `--maia`: the layers over the errors of graded games."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+import msgspec
+
+from plymill.base.errors import PlymillError
+from plymill.pipeline.coordinator.layering import add_layer
+from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.lake.layers import current_layers
+from plymill.pipeline.lake.state import LakeState
+from plymill.pipeline.lake.uncovered import Uncovered
+from plymill.schemas.analysis import Analysis, EngineIdentity
+from plymill.schemas.layers import LinesSettings
+from plymill.schemas.records import Layer
+from plymill.schemas.summaries import LayersSummary, RunSummary
+from plymill.schemas.tasks import LayerTask, Needs, Progress
+from plymill.workers.execution import Execution
+from plymill.workers.maia.weights import find_weights
+from plymill.workers.passes.findability import maia_settings
+from plymill.workers.passes.lines import lines_settings
+
+Summary = TypeVar("Summary", RunSummary, LayersSummary)
+
+
+class LayerChoice(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    lines: bool = False
+    maia: bool = False  # needs the lines, so it brings them along
+
+    def __bool__(self) -> bool:
+        return self.lines or self.maia
+
+    def plan(self, analysis: Analysis, execution: Execution, state: LakeState) -> "LayerPlan":
+        """Fails now, before any work, if the engine or the weights are missing or damaged."""
+        steps = []
+        if self:
+            weights = find_weights(execution.maia_weights) if self.maia else None
+            lines = lines_settings(analysis, _engine_for(analysis, execution, state))
+            steps.append((lines.layer, Needs(lines.engine)))
+            if weights:
+                steps.append((maia_settings(lines, weights).layer, Needs(None, weights.digest)))
+        return LayerPlan(analysis.name, execution, tuple(steps))
+
+
+def _engine_for(analysis: Analysis, execution: Execution, state: LakeState) -> EngineIdentity:
+    """The one that began the lines if it is here, else the analysis's, else any: old games need
+    no old engine. Workers keep to the analysis's own.
+    """
+    lines = current_layers(state, analysis.name).get(LinesSettings.kind)
+    begun = LinesSettings.of(lines).engine if lines else None
+    if execution.broker and (kept := analysis.engine or (None if execution.engine else begun)):
+        return kept
+    return execution.engine_among(begun, analysis.engine)
+
+
+@dataclass(frozen=True)
+class LayerPlan:
+    analysis: str
+    execution: Execution
+    steps: tuple[tuple[Layer, Needs], ...]
+
+    def pinned(self, state: LakeState) -> "LayerPlan":
+        """For work that nobody watches, which must not quietly start a layer afresh."""
+        current = current_layers(state, self.analysis)
+        for layer, _ in self.steps:
+            if current.get(layer.kind, layer) != layer:
+                raise PlymillError(
+                    f"The {layer.kind} layer of {self.analysis} was made with another engine or "
+                    "other weights than this host has now. Bring those back, or start anew with "
+                    f"`plymill grade --{layer.kind} --analysis {self.analysis}`."
+                )
+        return self
+
+    def is_done(self, lake: Lake, run: str) -> bool:
+        tasks = (LayerTask(self.analysis, layer) for layer, _ in self.steps)
+        return not any(Uncovered(lake, task, run).count() for task in tasks)
+
+    def add(
+        self,
+        lake: Lake,
+        summary: Summary,
+        should_stop: Callable[[], bool],
+        on_progress: Callable[[Progress], None],
+    ) -> Summary:
+        """Add the layers in turn, to a run's games or to all, and say so in the summary."""
+        for layer, needs in self.steps:
+            if summary.state in ("failed", "stopped"):
+                break
+            added = add_layer(
+                lake,
+                LayerTask(self.analysis, layer),
+                summary.run if isinstance(summary, RunSummary) else None,
+                self.execution.executor(needs),
+                shard_games=self.execution.shard_games,
+                should_stop=should_stop,
+                on_progress=on_progress,
+            )
+            summary = msgspec.structs.replace(
+                summary,
+                state=summary.state if added.state == "complete" else added.state,
+                problems=summary.problems + added.problems,
+                layers=(*summary.layers, added),
+            )
+        return summary
