@@ -20,11 +20,11 @@ def grade(folder: Path, name: str, games: Iterable[str], *flags: object) -> Meas
 
 
 def memory(folder: Path, name: str, games: Iterable[str], count: int) -> None:
-    """Ten runs leave small parts, which gives `compact` work."""
+    """Twenty runs leave small parts, which gives `compact` work."""
     whole = grade(folder, name, games)
     lake = ["--lake", folder / f"{name} in pieces"]
-    for tenth in range(1, 11):
-        limit = ["--limit", count * tenth // 10]
+    for piece in range(1, 21):
+        limit = ["--limit", count * piece // 20]
         measure([*PLYMILL, "grade", folder / "games.pgn", "--evals", "embedded", *lake, *limit])
     merged = measure([*PLYMILL, "compact", *lake])
     print(f"{name}: grade {whole.peak_megabytes:.0f} MB, compact {merged.peak_megabytes:.0f} MB")
@@ -38,7 +38,8 @@ def months(folder: Path) -> None:
         seconds.append(grade(folder, f"months-{span}", games).cpu_seconds)
         sizes = [file.stat().st_size for file in (folder / f"months-{span}").rglob("*.parquet")]
         print(
-            f"4,000 games in {span:,} months: {seconds[-1]:.1f} CPU-s, {len(sizes):,} files, {sum(sizes) / 1e6:.1f} MB"
+            f"4,000 games in {span:,} months: {seconds[-1]:.1f} CPU-s, "
+            f"{len(sizes):,} files, {sum(sizes) / 1e6:.1f} MB"
         )
     print(f"Many months take {seconds[1] / seconds[0]:.1f} times the CPU.")
 

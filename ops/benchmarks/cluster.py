@@ -123,8 +123,8 @@ def shards(folder: Path, given: argparse.Namespace) -> None:
     rate = given.count / taken.wall_seconds
     print(
         f"{given.count:,} shards in {taken.wall_seconds:.0f} s: {rate:.0f} a second, enough for "
-        f"{rate * SHARD_SECONDS:,.0f} cores. Each took {1000 * taken.cpu_seconds / given.count:.1f} "
-        "ms of the coordinator's CPU."
+        f"{rate * SHARD_SECONDS:,.0f} cores. Each took "
+        f"{1000 * taken.cpu_seconds / given.count:.1f} ms of the coordinator's CPU."
     )
 
 

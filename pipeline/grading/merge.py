@@ -11,6 +11,8 @@ from plymill.pipeline.lake.change import Change, new_name
 from plymill.pipeline.lake.parts import by_month, in_game_order
 from plymill.pipeline.lake.staging import TaskFile
 
+_FEW_GAMES_A_MONTH = 10
+
 
 def merge_shards(
     analysis: str, results: Sequence[TaskFile], leave_out: pa.ChunkedArray | None = None
@@ -22,9 +24,11 @@ def merge_shards(
         ids = ids.filter(pc.invert(pc.is_in(ids, leave_out)))
     if not len(ids):
         return Change()
+    # Dictionaries halve the memory of a large part, but slow the writing of many tiny ones.
+    packed = len(ids) > _FEW_GAMES_A_MONTH * len(pc.unique(graded["month"]))
     games, plies = in_game_order(
         graded,
-        pa.concat_tables(result.table("plies", packed=True) for result in results),
+        pa.concat_tables(result.table("plies", packed=packed) for result in results),
         keep=pa.chunked_array([ids]),
     )
     cpu_seconds = sum(result.stats().cpu_seconds for result in results)

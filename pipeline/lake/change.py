@@ -67,7 +67,7 @@ class Change:
 
 
 def _date_span(rows: pa.Table) -> tuple[datetime.date, datetime.date] | None:
-    if "date" not in rows.column_names or rows["date"].null_count or not rows.num_rows:
+    if "date" not in rows.schema.names or (dates := rows["date"]).null_count or not len(dates):
         return None
-    span = pc.min_max(rows["date"]).as_py()
-    return span["min"], span["max"]
+    span = pc.min_max(dates)
+    return span[0].as_py(), span[1].as_py()

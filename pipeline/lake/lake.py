@@ -14,7 +14,6 @@ where a glob finds them, which is why this log exists.
 import contextlib
 import datetime
 import errno
-import functools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Self, TypeVar
@@ -193,10 +192,9 @@ class Lake:
         # Once decided, a commit that cannot be finished would block every later one.
         for file in (*change.removed, *commit.added):
             self.store.require_writable(file.path)
-        waiting = [(_waiting_path(commit, file), content) for file, content in change.added]
+        waiting = {_waiting_path(commit, file): content for file, content in change.added}
         try:
-            marker = (f"{_outbox(commit)}/unfinished", b"")
-            self.store.map(lambda file: self.store.write(*file), [*waiting, marker])
+            self.store.write_new(waiting | {f"{_outbox(commit)}/unfinished": b""})
         except OSError:
             self.store.delete_folder(_outbox(commit))
             raise
@@ -217,13 +215,9 @@ class Lake:
         commit = self._unfinished
         if commit and self.store.exists(f"{_outbox(commit)}/unfinished"):
             self.store.map(self.store.delete, commit.removed)
-            self.store.map(functools.partial(self._move_into_place, commit), commit.added)
+            self.store.move({_waiting_path(commit, file): file.path for file in commit.added})
             self.store.delete_folder(_outbox(commit))
         self._unfinished = None
-
-    def _move_into_place(self, commit: Commit, file: LakeFile) -> None:
-        with contextlib.suppress(FileNotFoundError):  # someone else has moved it
-            self.store.move(_waiting_path(commit, file), file.path)
 
     def _sweep_outboxes(self) -> None:
         """Files that wait for a number which is taken can never be committed."""

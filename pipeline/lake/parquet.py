@@ -14,6 +14,8 @@ ROW_GROUP_ROWS = 122_880
 _DELTA_COLUMNS = ("eval_cp", "raw_cp")
 # One row group in a hundred is read in vain when a game is looked up.
 _BLOOM_FALSE_POSITIVES = 0.01
+# In a file this small, dictionaries, statistics and filters would double its size and cost.
+_TINY_FILE_ROWS = 300
 
 
 def encode(rows: pa.Table, *, lasting: bool = True) -> bytes:
@@ -34,6 +36,8 @@ def _for_staging(rows: pa.Table) -> dict[str, object]:
 
 
 def _for_keeping(rows: pa.Table) -> dict[str, object]:
+    if rows.num_rows < _TINY_FILE_ROWS:
+        return {"compression": "zstd", "use_dictionary": False, "write_statistics": False}
     deltas = [name for name in rows.column_names if name in _DELTA_COLUMNS]
     options: dict[str, object] = {
         "compression": "zstd",
@@ -43,7 +47,7 @@ def _for_keeping(rows: pa.Table) -> dict[str, object]:
     if deltas:
         options["use_dictionary"] = [name for name in rows.column_names if name not in deltas]
         options["column_encoding"] = dict.fromkeys(deltas, "DELTA_BINARY_PACKED")
-    if "game_id" in rows.column_names and rows.num_rows:
+    if "game_id" in rows.column_names:
         games = len(rows["game_id"].slice(0, ROW_GROUP_ROWS).unique())
         options["bloom_filter_options"] = {"game_id": {"ndv": games, "fpp": _BLOOM_FALSE_POSITIVES}}
     return options

@@ -4,7 +4,7 @@ import contextlib
 import datetime
 import errno
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, BinaryIO
 
@@ -134,6 +134,9 @@ class S3Store:
     def write(self, path: str, content: bytes, *, durable: bool = True) -> None:
         self._request(path, lambda: self._client.put_object(**self._at(path), Body=content))
 
+    def write_new(self, files: Mapping[str, bytes]) -> None:
+        self.map(lambda path: self.write(path, files[path]), list(files))
+
     def create(self, path: str, content: bytes) -> bool:
         def put_if_absent() -> bool:
             try:
@@ -146,10 +149,14 @@ class S3Store:
 
         return self._request(path, put_if_absent)
 
-    def move(self, source: str, target: str) -> None:
-        copy = functools.partial(self._client.copy_object, CopySource=self._at(source))
-        self._request(source, lambda: copy(**self._at(target)))
-        self.delete(source)
+    def move(self, targets: Mapping[str, str]) -> None:
+        def move_one(source: str) -> None:
+            copy = functools.partial(self._client.copy_object, CopySource=self._at(source))
+            with contextlib.suppress(FileNotFoundError):
+                self._request(source, lambda: copy(**self._at(targets[source])))
+                self.delete(source)
+
+        self.map(move_one, list(targets))
 
     def size(self, path: str) -> int:
         head = self._request(path, lambda: self._client.head_object(**self._at(path)))

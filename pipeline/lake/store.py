@@ -5,7 +5,7 @@ import errno
 import os
 import secrets
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -32,11 +32,14 @@ class Store(Protocol):
     def write(self, path: str, content: bytes, *, durable: bool = True) -> None:
         """Create or replace. Unless `durable`, a power cut may leave the file damaged."""
 
+    def write_new(self, files: Mapping[str, bytes]) -> None:
+        """Write many files durably into one new folder, which nobody reads until this returns."""
+
     def create(self, path: str, content: bytes) -> bool:
         """Write only if absent, and say whether it was."""
 
-    def move(self, source: str, target: str) -> None:
-        """Rename, or FileNotFoundError."""
+    def move(self, targets: Mapping[str, str]) -> None:
+        """Rename each file to its target. One that someone else has moved is skipped."""
 
     def exists(self, path: str) -> bool: ...
 
@@ -88,6 +91,16 @@ class FolderStore:
         if durable:
             _sync(target.parent)
 
+    def write_new(self, files: Mapping[str, bytes]) -> None:
+        folder = (self._root / next(iter(files))).parent
+        folder.mkdir(parents=True, exist_ok=True)
+        for path, content in files.items():
+            (self._root / path).write_bytes(content)
+        for path in files:  # last, since the first sync then does most of the work of all
+            with (self._root / path).open("rb") as file:
+                os.fsync(file.fileno())
+        _sync(folder)
+
     def create(self, path: str, content: bytes) -> bool:
         target = self._root / path
         draft = self._draft(target, content, durable=True)
@@ -107,11 +120,15 @@ class FolderStore:
         _sync(target.parent)
         return True
 
-    def move(self, source: str, target: str) -> None:
-        destination = self._root / target
-        destination.parent.mkdir(parents=True, exist_ok=True)
-        (self._root / source).replace(destination)
-        _sync(destination.parent)
+    def move(self, targets: Mapping[str, str]) -> None:
+        folders = {self._root / target.rpartition("/")[0] for target in targets.values()}
+        for folder in folders:
+            folder.mkdir(parents=True, exist_ok=True)
+        for source, target in targets.items():
+            with contextlib.suppress(FileNotFoundError):
+                os.replace(self.locate(source), self.locate(target))  # noqa: PTH105
+        for folder in folders:
+            _sync(folder)
 
     def exists(self, path: str) -> bool:
         return (self._root / path).is_file()
@@ -133,13 +150,15 @@ class FolderStore:
         return [action(item) for item in items]
 
     def require_writable(self, path: str) -> None:
-        nearest = next(folder for folder in (self._root / path).parents if folder.exists())
-        code = errno.EACCES if nearest.is_dir() else errno.ENOTDIR
-        if not (nearest.is_dir() and os.access(nearest, os.W_OK | os.X_OK)):
-            raise OSError(code, os.strerror(code), str(nearest))
+        nearest = self.locate(path)
+        while not os.path.exists(nearest := os.path.dirname(nearest)):  # noqa: PTH110, PTH120
+            pass
+        if not os.access(f"{nearest}/", os.W_OK | os.X_OK):
+            code = errno.EACCES if Path(nearest).is_dir() else errno.ENOTDIR
+            raise OSError(code, os.strerror(code), nearest)
 
     def locate(self, path: str) -> str:
-        return str(self._root / path)
+        return os.path.join(self.location, path)  # noqa: PTH118 (a Path costs ten times as much)
 
     def filesystem(self) -> None:
         return None

@@ -5,6 +5,8 @@
 CREATE MACRO _fixed(x) AS (x * 1099511627776::DOUBLE)::BIGINT;
 CREATE MACRO _unfixed(x) AS x::DOUBLE / 1099511627776;
 CREATE MACRO _total(x) AS _unfixed(sum(_fixed(x)));
+-- Faster than count(*) FILTER.
+CREATE MACRO _how_many(condition) AS count(CASE WHEN condition THEN 1 END);
 
 -- Rows of `_steps` with the bounds of their game and phase: the last ply that has an eval, with a
 -- mating move and without, and where the phase begins.
@@ -119,22 +121,22 @@ WITH means AS (
         any_value(lichess_phase) AS _phase,
         count(*) AS moves,
         count(_cp_drop) AS _evaluated_moves,
-        count(*) FILTER (counted) AS _counted_moves,
+        _how_many(counted) AS _counted_moves,
         -- Decided: one side's win percent is 90 or more.
-        count(*) FILTER (_cp_drop IS NOT NULL AND abs(_before) >= 40) AS _decided_moves,
+        _how_many(_cp_drop IS NOT NULL AND abs(_before) >= 40) AS _decided_moves,
         sum(cp_loss) FILTER (counted) AS _cp_lost,
         _total(CASE WHEN counted THEN win_loss END) AS _win_lost,
         count(is_best) FILTER (counted) AS _compared_moves,
-        count(*) FILTER (counted AND is_best) AS _matched_moves,
+        _how_many(counted AND is_best) AS _matched_moves,
         {
-            best: count(*) FILTER (label = 'best'),
-            great: count(*) FILTER (label = 'great'),
-            good: count(*) FILTER (label = 'good'),
-            ok: count(*) FILTER (label = 'ok')
+            best: _how_many(label = 'best'),
+            great: _how_many(label = 'great'),
+            good: _how_many(label = 'good'),
+            ok: _how_many(label = 'ok')
         } AS _qualities,
-        count(*) FILTER (label = 'inaccuracy') AS _inaccuracies,
-        count(*) FILTER (label = 'mistake') AS _mistakes,
-        count(*) FILTER (label = 'blunder') AS _blunders,
+        _how_many(label = 'inaccuracy') AS _inaccuracies,
+        _how_many(label = 'mistake') AS _mistakes,
+        _how_many(label = 'blunder') AS _blunders,
         _total(_weight) AS total_weight,
         _total(_weight * loss_index) / total_weight AS _loss_index,
         -- Both means are arranged to give exactly 100 for a game without loss.

@@ -48,8 +48,13 @@ class DyingStore(FolderStore):
         super().__init__(root)
         self.survives = survives
 
+    def move(self, targets):
+        for source, target in targets.items():
+            self.delete("a step of its own")
+            super().move({source: target})
+
     def __getattribute__(self, name):
-        if name in ("write", "create", "move", "delete", "delete_folder"):
+        if name in ("write", "write_new", "create", "move", "delete", "delete_folder"):
             self.survives -= 1
             if self.survives < 0:
                 raise Killed
@@ -96,10 +101,10 @@ def test_the_loser_of_a_race_prepares_again_on_the_winners_state(tmp_path):
 def test_a_reader_that_cannot_write_sees_an_unfinished_commit_whole(tmp_path):
     Lake.open(tmp_path, create=True)
     with pytest.raises(Killed):
-        Lake(DyingStore(tmp_path, survives=4)).commit(adding(rows("a")))
+        Lake(DyingStore(tmp_path, survives=3)).commit(adding(rows("a")))
 
     class ReadOnly(FolderStore):
-        def move(self, source, target):
+        def move(self, targets):
             raise PermissionError(13, "Permission denied")
 
     assert ids(Lake(ReadOnly(tmp_path))) == ["a"]

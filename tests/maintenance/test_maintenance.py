@@ -164,7 +164,7 @@ def test_a_plain_file_in_the_way_of_a_new_lake_is_named(tmp_path):
 def test_a_commit_that_could_not_be_finished_is_never_decided(lake, tmp_path, monkeypatch):
     theirs, commits = lake / "plies/embedded/2024-03", Lake.open(lake).state.number
     with monkeypatch.context() as patch:  # since root may write anywhere
-        patch.setattr(os, "access", lambda path, _: path != theirs)
+        patch.setattr(os, "access", lambda path, _: path != f"{theirs}/")
         with pytest.raises(PermissionError) as refusal:
             grade_embedded(dump(tmp_path / "b.pgn", [50]), lake)
     assert refusal.value.filename == str(theirs)

@@ -126,8 +126,7 @@ def _strays(lake: Lake) -> list[str]:
 
 
 def _repair(lake: Lake, damaged: list[LakeFile], strays: list[str]) -> list[str]:
-    for path in strays:
-        lake.store.move(path, f"{STRAYS}/{path}.stray")
+    lake.store.move({path: f"{STRAYS}/{path}.stray" for path in strays})
     repairs = [f"Moved {len(strays)} stray files to {STRAYS}."] * bool(strays)
     if damaged:
         dropped = drop_files(lake, damaged)
