@@ -12,9 +12,9 @@ from contextlib import suppress
 import atheris
 
 with atheris.instrument_imports(include=["plymill.pipeline.pgn", "plymill.pipeline.ingest"]):
+    from plymill.base.textfile import decode_game
     from plymill.pipeline.ingest.batches import SplitGames, find_tidy_games
     from plymill.pipeline.pgn.careful_replay import replay_carefully
-    from plymill.pipeline.pgn.encoding import decode
     from plymill.pipeline.pgn.fast_replay import replay_quickly
     from plymill.pipeline.pgn.game import open_game
     from plymill.pipeline.pgn.movetext import count_plies, looks_cut
@@ -35,7 +35,8 @@ def check_splitting(data: bytes, spans: list[tuple[int, int]]) -> None:
         assert set(found) <= set(spans), "a tidy game is not one of the splitter's"
         for name in ("site", "whiteelo", "timecontrol"):
             values = [
-                raw if raw is None else tag_value(decode(raw)) for raw in tidy.tag(name).tolist()
+                raw if raw is None else tag_value(decode_game(raw))
+                for raw in tidy.tag(name).tolist()
             ]
             assert values == SplitGames(data, found).tag(name).tolist(), "tags differ"
 
@@ -57,7 +58,7 @@ def check(data: bytes) -> None:
     check_splitting(data, spans)
     for start, end in spans[:2]:
         with suppress(UnreadableGameError):
-            check_game(decode(data[start:end]))
+            check_game(decode_game(data[start:end]))
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ def _added(left: Mapping[str, int], right: Mapping[str, int]) -> dict[str, int]:
 
 
 class Tally(msgspec.Struct, frozen=True, omit_defaults=True):
-    """The accounting of games. Whatever was seen and is not settled is pending."""
+    """The accounting of games. One that was seen and is in no other count is pending."""
 
     seen: int = 0
     selected: int = 0  # passed the filters and the sample; what a limit counts
@@ -66,8 +66,8 @@ class Tally(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @property
     def pending(self) -> int:
-        settled = self.graded + self.already_in_lake
-        return self.seen - settled - sum(self.filtered.values()) - sum(self.rejected.values())
+        in_lake = self.graded + self.already_in_lake
+        return self.seen - in_lake - sum(self.filtered.values()) - sum(self.rejected.values())
 
     def __add__(self, other: "Tally") -> "Tally":
         return Tally(
@@ -82,7 +82,7 @@ class Tally(msgspec.Struct, frozen=True, omit_defaults=True):
 
 
 class DumpProgress(msgspec.Struct, frozen=True):
-    """How far a run has come in one dump: every game before the bookmark is settled."""
+    """How far a run has come in one dump: no game before the bookmark is pending."""
 
     name: str
     id: str
@@ -96,7 +96,7 @@ class DumpProgress(msgspec.Struct, frozen=True):
     began_at: int | None = None
 
 
-# Incomplete: a dump was damaged or a shard set aside. Failed: no task could be run any more.
+# Incomplete: a dump was damaged or a shard failed. Failed: no task could be run any more.
 RunState = Literal["running", "complete", "stopped", "incomplete", "failed"]
 
 
@@ -112,7 +112,7 @@ class Run(msgspec.Struct, frozen=True):
     started: datetime.datetime
     updated: datetime.datetime
     version: str  # of plymill
-    problems: tuple[str, ...] = ()  # damaged dumps, and shards that were set aside
+    problems: tuple[str, ...] = ()  # damaged dumps, and shards that failed
     # Ids of earlier versions of its dumps, under which some of its rejects are stored.
     earlier_dumps: tuple[str, ...] = ()
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 import msgspec
 
-from plymill.api.choices import Positive
+from plymill.base.checking import Positive
 from plymill.base.errors import PlymillError, UsageError
 from plymill.base.userpath import user_path
 from plymill.pipeline.lake.state import LakeState

@@ -52,8 +52,8 @@ class TaskRunner:
         try:
             if area.has_result(ref.id):
                 return Report(ref, Outcome.DONE)
-            if area.has_task(ref.id):
-                result = self._perform(area, area.task(ref.id))
+            if task := area.task(ref.id):
+                result = self._perform(area, task)
                 if area.has_task(ref.id):  # unless another worker was quicker
                     area.put_result(ref.id, result)
                     return Report(ref, Outcome.DONE)

@@ -1,1 +1,1 @@
-"""Grading methods: their catalogue, and running their SQL over a batch of games."""
+"""Grading games from their evals: the methods, the opening book, and merging into parts."""

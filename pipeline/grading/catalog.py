@@ -1,8 +1,6 @@
 """The built-in methods, and reading and writing method files."""
 
-import difflib
 import functools
-import json
 import os
 import re
 import tomllib
@@ -11,8 +9,10 @@ from pathlib import Path
 from typing import Any, Literal, get_args, get_origin
 
 import msgspec
+import tomli_w
 
 from plymill.base.assets import read_asset
+from plymill.base.checking import did_you_mean
 from plymill.base.errors import UsageError
 from plymill.base.tomlfile import read_toml
 from plymill.schemas.method import Method
@@ -63,16 +63,11 @@ def choose_method(name: str | None, methods: Sequence[Method]) -> Method:
 
 def method_toml(method: Method) -> str:
     """A method file with every key, which reads back as `method`."""
-
-    def line(key: str, value: object) -> str:
-        text = json.dumps(False if value is None else value, ensure_ascii=False)
-        return f"{key} = {text}\n".replace("\x7f", r"\u007f")  # JSON allows it bare; TOML does not
-
-    sections = (
-        f"\n[{name}]\n" + "".join(line(*item) for item in section.items())
+    sections = {
+        name: {key: False if value is None else value for key, value in section.items()}
         for name, section in method.parameters.items()
-    )
-    return line("name", method.name) + line("description", method.description) + "".join(sections)
+    }
+    return tomli_w.dumps({"name": method.name, "description": method.description} | sections)
 
 
 def _read(file: Path, known: Sequence[Method]) -> Method:
@@ -83,8 +78,9 @@ def _read(file: Path, known: Sequence[Method]) -> Method:
         name = re.sub(r"[- .]", "_", file.stem.lower())
         return _parse({"name": name, "description": ""} | document, known)
     except ValueError as error:
+        cause = str(error).rstrip(".")
         raise UsageError(
-            f"Cannot use the method file {file}: {str(error).rstrip('.')}. "
+            f"Cannot use the method file {file}: {cause}{'' if cause.endswith('?') else '.'} "
             "`plymill methods show lichess` prints a file with every key."
         ) from error
 
@@ -115,7 +111,7 @@ def _overlay(values: dict[str, Any], changes: dict[str, Any], kind: type, prefix
     kinds = {field.name: field.type for field in msgspec.structs.fields(kind)}
     for key, value in changes.items():
         if key not in kinds:
-            raise ValueError(f"there is no key `{prefix}{key}`{_suggestion(key)}")
+            raise ValueError(f"there is no key `{prefix}{key}`.{did_you_mean(key, _all_keys())}")
         options = get_args(kinds[key])
         if isinstance(value, dict) and hasattr(kinds[key], "__struct_fields__"):
             _overlay(values.setdefault(key, {}), value, kinds[key], f"{key}.")
@@ -125,12 +121,11 @@ def _overlay(values: dict[str, Any], changes: dict[str, Any], kind: type, prefix
             values[key] = None if value is False and type(None) in options else value
 
 
-def _suggestion(key: str) -> str:
+def _all_keys() -> dict[str, str]:
+    """Each key's own name, and its name with its section."""
     paths = {"extends": "extends"}
     for field in msgspec.structs.fields(Method):
         paths[field.name] = field.name
         for name in getattr(field.type, "__struct_fields__", ()):
             paths[name] = f"{field.name}.{name}"
-    return "".join(
-        f"; the nearest is `{paths[k]}`" for k in difflib.get_close_matches(key, paths, 1)
-    )
+    return paths

@@ -15,7 +15,7 @@ import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from plymill.pipeline.pgn.encoding import decode
+from plymill.base.textfile import decode_game
 from plymill.pipeline.pgn.limits import MAX_GAME_BYTES, MAX_TAG_CHARACTERS
 from plymill.pipeline.pgn.lines import Integers, Mask, Octets, runs
 from plymill.pipeline.pgn.split import Span
@@ -43,7 +43,7 @@ class Batch(Protocol):
 
 def texts_of(batch: Batch, rows: Integers) -> list[str]:
     spans = zip(batch.starts[rows].tolist(), batch.ends[rows].tolist(), strict=True)
-    return [decode(batch.data[start:end]) for start, end in spans]
+    return [decode_game(batch.data[start:end]) for start, end in spans]
 
 
 class TagReading:
@@ -54,7 +54,9 @@ class TagReading:
 
         @functools.lru_cache(maxsize=8192)
         def read(*values: bytes | str | None) -> Any:
-            return meaning(*[tag_value(decode(v)) if isinstance(v, bytes) else v for v in values])
+            return meaning(
+                *[tag_value(decode_game(v)) if isinstance(v, bytes) else v for v in values]
+            )
 
         self._read = read
 
@@ -87,7 +89,7 @@ class SplitGames:
         self.starts, self.ends = np.array(list(spans), np.int64).reshape(-1, 2).T
         self.movetext_starts = self.starts
         self._tags = [
-            read_tags(decode(data[start : min(end, start + MAX_GAME_BYTES)])).values
+            read_tags(decode_game(data[start : min(end, start + MAX_GAME_BYTES)])).values
             for start, end in zip(self.starts.tolist(), self.ends.tolist(), strict=True)
         ]
 

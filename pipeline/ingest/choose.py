@@ -43,7 +43,7 @@ _EVAL = re.compile(rb"\[\s*%eval\b")
 class Choices:
     """One entry per game of a batch."""
 
-    fates: Integers  # an index into FILTER_REASONS, or SELECTED or TOO_LARGE
+    outcomes: Integers  # an index into FILTER_REASONS, or SELECTED or TOO_LARGE
     strata: Integers  # for stratum_name; -1 for a game that a filter left out
     sampled_players: Mask  # a column for White and one for Black
 
@@ -65,15 +65,15 @@ class Chooser:
         self._player_is_sampled = TagReading(self._samples_player)
 
     def judge(self, batch: Batch) -> Choices:
-        fates = np.where(batch.ends - batch.starts > MAX_GAME_BYTES, TOO_LARGE, SELECTED)
-        rows = np.flatnonzero(fates == SELECTED)
+        outcomes = np.where(batch.ends - batch.starts > MAX_GAME_BYTES, TOO_LARGE, SELECTED)
+        rows = np.flatnonzero(outcomes == SELECTED)
         for reason, test in (*self._tag_tests, *_text_tests(self._selection.filters)):
             passed = test(batch, rows)
-            fates[rows[~passed]] = FILTER_REASONS.index(reason)
+            outcomes[rows[~passed]] = FILTER_REASONS.index(reason)
             rows = rows[passed]
-        strata = np.full(len(fates), -1)
+        strata = np.full(len(outcomes), -1)
         strata[rows] = _strata(batch, rows)
-        players = np.zeros((len(fates), 2), bool)
+        players = np.zeros((len(outcomes), 2), bool)
         if self._selection.sample is not None:
             if self._selection.sample_by == "player":
                 for side, tag in enumerate(("white", "black")):
@@ -83,8 +83,8 @@ class Chooser:
                 ids = game_ids(batch, rows)
                 hashes = map(xxhash.xxh3_64_intdigest, ids, itertools.repeat(self._seed))
                 sampled = np.fromiter(hashes, np.uint64, len(ids)) <= self._highest_hash
-            fates[rows[~sampled]] = FILTER_REASONS.index("not_sampled")
-        return Choices(fates, strata, players)
+            outcomes[rows[~sampled]] = FILTER_REASONS.index("not_sampled")
+        return Choices(outcomes, strata, players)
 
     def _samples_player(self, name: str | None) -> bool:
         if not (name := known(name)):

@@ -204,9 +204,9 @@ def _joined(
     planner: _Planner,
     results: Iterator[dict[str, pa.Table]],
 ) -> Generator[Segment, None, Bookmark | None]:
-    """Join ranges at their seams. Returns where to plan afresh if one of them stopped early."""
+    """Join neighbouring ranges. Returns where to plan again if one of them stopped early."""
     places = _Places(start)
-    base, seam = start.frame_text_offset, b""
+    base, between = start.frame_text_offset, b""
     for tables in results:
         request = planner.sent.popleft()
         summary, found = read_result(tables)
@@ -216,15 +216,15 @@ def _joined(
         text_offsets = list(itertools.accumulate(summary.frame_lengths, initial=base))
         for text_offset, (frame_offset, _) in zip(text_offsets[:-1], request.frames, strict=False):
             places.add(text_offset, frame_offset)
-        seam += summary.head
+        between += summary.head
         if summary.tail_offset is not None:
             scanner = Scanner(dump.name, dump.id, selection, start.text_offset)
-            scanner.feed(seam)
+            scanner.feed(between)
             scanner.finish()
             found = merged([scanner.take(), _shifted(found, base)])
-            start, seam = places.bookmark(base + summary.tail_offset), summary.tail
+            start, between = places.bookmark(base + summary.tail_offset), summary.tail
             yield _segment(found, start, request.frames[len(summary.frame_lengths) - 1][1], dump)
-        elif len(seam) > SEGMENT_BYTES:
+        elif len(between) > SEGMENT_BYTES:
             return None
         if len(summary.frame_lengths) < len(request.frames):
             return start

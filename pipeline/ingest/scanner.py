@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from plymill.base.textfile import decode_game
 from plymill.pipeline.ingest.batches import Batch, SplitGames, TagReading, find_tidy_games, texts_of
 from plymill.pipeline.ingest.choose import (
     FILTER_REASONS,
@@ -19,7 +20,6 @@ from plymill.pipeline.ingest.choose import (
 from plymill.pipeline.ingest.damage import CutShortError, DamageError
 from plymill.pipeline.ingest.identity import game_ids, text_id
 from plymill.pipeline.pgn import limits
-from plymill.pipeline.pgn.encoding import decode
 from plymill.pipeline.pgn.game import TOO_LARGE_DETAIL
 from plymill.pipeline.pgn.game_rows import hash64
 from plymill.pipeline.pgn.lines import Integers, Mask
@@ -132,18 +132,20 @@ class Scanner:
         judged = [(batch, self._chooser.judge(batch)) for batch in (*batches, tidy) if batch]
         _refuse_flood(sum(len(batch.starts) for batch, _ in judged), end)
         if self._limit is not None and judged:
-            ends = np.sort(np.concatenate([b.ends[v.fates == SELECTED] for b, v in judged]))
+            ends = np.sort(np.concatenate([b.ends[v.outcomes == SELECTED] for b, v in judged]))
             if len(ends) >= self._limit:
                 end = int(ends[self._limit - 1])
             self._limit = max(self._limit - len(ends), 0)
         parts = []
         for batch, choices in judged:
             count = int(np.searchsorted(batch.starts, end))
-            fates = choices.fates[:count]
-            selected = np.flatnonzero(fates == SELECTED)
+            outcomes = choices.outcomes[:count]
+            selected = np.flatnonzero(outcomes == SELECTED)
             candidates = self._candidates(batch, selected, choices.sampled_players[selected])
-            rejects = self._too_large(batch, np.flatnonzero(fates == TOO_LARGE))
-            parts.append(ScannedGames(candidates, rejects, _tally(fates, choices.strata[:count])))
+            rejects = self._too_large(batch, np.flatnonzero(outcomes == TOO_LARGE))
+            parts.append(
+                ScannedGames(candidates, rejects, _tally(outcomes, choices.strata[:count]))
+            )
         found = merged(parts)
         if len(parts) > 1:
             order = "byte_offset"
@@ -164,7 +166,7 @@ class Scanner:
         if not len(rows):
             return _NO_REJECTS
         games = [batch.data[batch.starts[row] : batch.ends[row]] for row in rows]
-        texts = [decode(game[:_EXCERPT_BYTES]) for game in games]
+        texts = [decode_game(game[:_EXCERPT_BYTES]) for game in games]
         ids = [
             site_id(read_tags(text).values) or text_id(game)
             for text, game in zip(texts, games, strict=True)
@@ -192,11 +194,11 @@ class Scanner:
         return pa.table(columns, schema=CANDIDATES)
 
 
-def _tally(fates: Integers, strata: Integers) -> Tally:
-    counts = np.bincount(fates, minlength=TOO_LARGE + 1).tolist()
+def _tally(outcomes: Integers, strata: Integers) -> Tally:
+    counts = np.bincount(outcomes, minlength=TOO_LARGE + 1).tolist()
     present, sizes = np.unique(strata[strata >= 0], return_counts=True)
     return Tally(
-        seen=len(fates),
+        seen=len(outcomes),
         selected=counts[SELECTED],
         filtered={reason: n for reason, n in zip(FILTER_REASONS, counts, strict=False) if n},
         rejected={Reason.OVER_LIMIT.value: counts[TOO_LARGE]} if counts[TOO_LARGE] else {},
@@ -205,9 +207,9 @@ def _tally(fates: Integers, strata: Integers) -> Tally:
 
 
 def _is_cut(data: bytes, last: Span, *, known_cut: bool) -> bool:
-    text = decode(data[slice(*last)])
+    text = decode_game(data[slice(*last)])
     tags = read_tags(text)
-    if not known_cut and text[tags.end :].strip() and decode(data[last[1] :]).count("\n") > 1:
+    if not known_cut and text[tags.end :].strip() and decode_game(data[last[1] :]).count("\n") > 1:
         return False  # the moves end in a blank line, which a cut would hardly leave
     return looks_cut(text[tags.end :], result_promised=known_cut or "result" in tags.values)
 

@@ -1,6 +1,5 @@
 """A dump's bytes as they are stored: opening them anywhere, and verifying their checksum."""
 
-import fcntl
 import hashlib
 import io
 import logging
@@ -11,8 +10,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
+import filelock
 import xxhash
 
 from plymill.base.errors import PlymillError
@@ -72,7 +72,7 @@ def on_disk(dump: Dump) -> Iterator[Dump]:
             copy.flush()
             yield replace(dump, source=Path(copy.name), size=copy.tell())
         return
-    with _locked(path) as file:
+    with _lock(path), path.open("ab") as file:
         if file.seek(0, os.SEEK_END) != dump.size:
             _make_room(dump)
             log.info("Downloading %s to %s.", printable(dump.name), folder)
@@ -109,19 +109,12 @@ def _make_room(dump: Dump) -> bool:
 
 
 def _unlink_unless_in_use(path: Path) -> None:
-    with suppress(FileNotFoundError, BlockingIOError), path.open("rb") as file:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        path.unlink()
+    with suppress(filelock.Timeout), _lock(path).acquire(blocking=False):
+        path.unlink(missing_ok=True)
 
 
-@contextmanager
-def _locked(path: Path) -> Iterator[BinaryIO]:
-    while True:
-        with path.open("ab") as file:
-            fcntl.flock(file, fcntl.LOCK_EX)
-            if os.fstat(file.fileno()).st_nlink:  # or the run that we waited for has deleted it
-                yield file
-                return
+def _lock(copy: Path) -> filelock.BaseFileLock:
+    return filelock.FileLock(copy.parents[1] / "locks" / copy.name, thread_local=False)
 
 
 @contextmanager

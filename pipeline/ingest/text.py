@@ -1,6 +1,7 @@
-"""A dump as a stream of text that its checksums have vouched for."""
+"""A dump as a stream of decompressed text whose checksum has passed."""
 
 import codecs
+import json
 import logging
 import re
 import zipfile
@@ -21,7 +22,6 @@ from plymill.pipeline.ingest.decompress import (
 )
 from plymill.pipeline.ingest.dumps import Dump, Pipe
 from plymill.pipeline.ingest.stored import on_disk, open_stored
-from plymill.pipeline.pgn.encoding import wide_encoding
 from plymill.pipeline.pgn.limits import MAX_STRETCH_BYTES, MIB
 from plymill.schemas.selection import Bookmark
 
@@ -69,7 +69,7 @@ def _from_frame(dump: Dump, start: Bookmark) -> Iterator[Chunk]:
             piped = isinstance(dump.source, Pipe)
             yield from _unzipped(replace(dump, source=Pipe(head, stream)) if piped else dump)
             return
-        # A checksum of the whole file has vouched for every frame already.
+        # The checksum of the whole file covers every frame.
         rereadable = isinstance(dump.source, Path) and not dump.sha256
         again = partial(_read_again, dump, frame.frame_offset) if rereadable else None
         chunks = _chunks(_verified(read_blocks(stream, frame.frame_offset, head), again), frame)
@@ -104,20 +104,20 @@ def _verified(
 ) -> Iterator[Block]:
     """Hold each frame back until its checksum has passed: corrupt bytes come out before it fails.
 
-    A frame too large to hold is checked by a scout that reads ahead, if there can be one.
+    A frame too large to hold is checked by a second reader that goes ahead, if there can be one.
     """
     held: list[Block] = []
     released = seen = 0
-    scout, scouted = again() if again else None, 0
+    second_reader, checked = again() if again else None, 0
     try:
         for block in blocks:
             held.append(block)
             seen += len(block.data)
-            if not block.ends_frame and seen > scouted and seen - released <= HELD_BYTES:
+            if not block.ends_frame and seen > checked and seen - released <= HELD_BYTES:
                 continue
-            if not block.ends_frame and seen > scouted and scout:
+            if not block.ends_frame and seen > checked and second_reader:
                 log.info("Checking a large compressed frame to its end before using it.")
-                scouted = _scout_past(scout, scouted, seen)
+                checked = _read_ahead(second_reader, checked, seen)
             released = seen
             held.reverse()
             while held:
@@ -127,14 +127,16 @@ def _verified(
         raise
 
 
-def _scout_past(scout: Iterator[Block], position: int, target: int) -> int:
+def _read_ahead(second_reader: Iterator[Block], position: int, target: int) -> int:
     """Read to the end of a frame, or to where the main reader will have to give up anyway."""
-    barren = 0
+    without_games = 0
     with suppress(CutShortError):
-        for block in scout:
+        for block in second_reader:
             position += len(block.data)
-            barren = 0 if any(mark in block.data for mark in b"[*-") else barren + len(block.data)
-            if (block.ends_frame or barren > MAX_STRETCH_BYTES) and position >= target:
+            without_games = (
+                0 if any(mark in block.data for mark in b"[*-") else without_games + len(block.data)
+            )
+            if (block.ends_frame or without_games > MAX_STRETCH_BYTES) and position >= target:
                 break
     return position
 
@@ -153,7 +155,9 @@ def _as_pgn(chunks: Iterator[Chunk], name: str) -> Iterator[Chunk]:
     first = next((chunk for chunk in chunks if chunk.data), None)
     if first is None:
         return
-    if codec := wide_encoding(first.data):
+    # PGN begins with ASCII, as JSON does, so the same test tells UTF-16 and UTF-32.
+    codec = json.detect_encoding(first.data)
+    if not codec.startswith("utf-8") and re.search(r"\[|1\.", first.data.decode(codec, "replace")):
         decoder = codecs.getincrementaldecoder(codec)("replace")
         first = Chunk(decoder.decode(first.data).encode(), Bookmark(), first.stored_end)
         chunks = (

@@ -109,8 +109,11 @@ class StagingArea:
     def put_task(self, task_id: str, file: TaskFile) -> None:
         self.store.write(self._path("tasks", task_id), file.content, durable=False)
 
-    def task(self, task_id: str) -> TaskFile:
-        file = TaskFile(self.store.read(self._path("tasks", task_id)))
+    def task(self, task_id: str) -> TaskFile | None:
+        try:
+            file = TaskFile(self.store.read(self._path("tasks", task_id)))
+        except FileNotFoundError:
+            return None
         if not file.is_intact():
             raise PlymillError("its staged file is damaged")
         return file

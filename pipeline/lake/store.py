@@ -3,7 +3,6 @@
 import contextlib
 import errno
 import os
-import secrets
 import shutil
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -13,6 +12,7 @@ from plymill.base.errors import PlymillError, UsageError
 from plymill.base.plaintext import shown_url
 from plymill.base.retry import Patience
 from plymill.base.userpath import user_path
+from plymill.base.writing import replacing
 
 Location = str | os.PathLike[str]
 Item = TypeVar("Item")
@@ -86,10 +86,7 @@ class FolderStore:
         return (self._root / path).read_bytes()
 
     def write(self, path: str, content: bytes, *, durable: bool = True) -> None:
-        target = self._root / path
-        self._draft(target, content, durable).replace(target)
-        if durable:
-            _sync(target.parent)
+        self._write(path, content, durable=durable)
 
     def write_new(self, files: Mapping[str, bytes]) -> None:
         folder = (self._root / next(iter(files))).parent
@@ -102,11 +99,11 @@ class FolderStore:
         _sync(folder)
 
     def create(self, path: str, content: bytes) -> bool:
-        target = self._root / path
-        draft = self._draft(target, content, durable=True)
         try:
-            target.hardlink_to(draft)
+            self._write(path, content, only_if_absent=True)
         except FileExistsError:
+            if not self.exists(path):  # a plain file is in the way of its folder
+                raise
             return False
         except OSError as error:
             if error.errno not in (errno.EPERM, errno.ENOTSUP):
@@ -115,9 +112,6 @@ class FolderStore:
                 f"The file system under {self.location} has no hard links, which commits need. "
                 "Put the lake on a local disk, NFS or S3."
             ) from error
-        finally:
-            draft.unlink(missing_ok=True)
-        _sync(target.parent)
         return True
 
     def move(self, targets: Mapping[str, str]) -> None:
@@ -163,20 +157,18 @@ class FolderStore:
     def filesystem(self) -> None:
         return None
 
-    @staticmethod
-    def _draft(target: Path, content: bytes, durable: bool) -> Path:
+    def _write(
+        self, path: str, content: bytes, *, durable: bool = True, only_if_absent: bool = False
+    ) -> None:
+        target = self._root / path
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f".{secrets.token_hex(8)}.draft")
         try:
-            with draft.open("xb") as file:
-                file.write(content)
-                file.flush()
-                if durable:
-                    os.fsync(file.fileno())
-        except OSError as error:
-            draft.unlink(missing_ok=True)
+            with replacing(target, durable=durable, only_if_absent=only_if_absent) as stream:
+                stream.write(content)
+        except OSError as error:  # which names the draft, or nothing
             raise OSError(error.errno, error.strerror, str(target)) from error
-        return draft
+        if durable:
+            _sync(target.parent)
 
 
 def _sync(folder: Path) -> None:

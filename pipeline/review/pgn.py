@@ -12,7 +12,7 @@ import chess
 
 from plymill.base.plaintext import printable
 from plymill.pipeline.pgn.sites import id_in_address
-from plymill.pipeline.review.review import LOOKS, Game, Move, Review
+from plymill.pipeline.review.review import LOOKS, GameDetails, Move, Review
 from plymill.pipeline.review.wording import maia_verdict, move_verdict
 
 # A search's line grows less sure with every ply.
@@ -71,7 +71,7 @@ def puzzle_pgn(drill: Mapping[str, Any]) -> str:
     return _game_text(tags, words)
 
 
-def _tags(game: Game) -> dict[str, str]:
+def _tags(game: GameDetails) -> dict[str, str]:
     """The tags that the game came with: those that columns hold, and the rest."""
     tags = {
         "Event": game.event or "?",

@@ -15,7 +15,7 @@ from plymill.pipeline.grading.book.marking import mark_book
 from plymill.pipeline.grading.catalog import find_method
 from plymill.pipeline.grading.macros import quoted
 from plymill.pipeline.grading.scores import score_method
-from plymill.pipeline.review.review import Game, Move, Review, Score
+from plymill.pipeline.review.review import GameDetails, Move, Review, Score
 from plymill.schemas.method import Method
 from plymill.schemas.tables import GAMES, PLIES, conform
 
@@ -48,7 +48,7 @@ def read_review(
     answers = {
         row["ply"]: row for row in select(read_asset("pipeline/review/answers.sql")).to_pylist()
     }
-    game = msgspec.convert(games.to_pylist(maps_as_pydicts="lossy")[0], Game)
+    game = msgspec.convert(games.to_pylist(maps_as_pydicts="lossy")[0], GameDetails)
     rows = _graded(games, plies, _with_critical_moments(method, methods))
     phase = "phase" if method.name == "pawnbook" else "lichess_phase"
     return Review(

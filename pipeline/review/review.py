@@ -112,7 +112,7 @@ class Move(Evaluated, frozen=True):
         return (self.answer and self.answer.maia_tags) or ()
 
 
-class Game(msgspec.Struct, frozen=True):
+class GameDetails(msgspec.Struct, frozen=True):
     """The columns of `games` that a review needs."""
 
     analysis: str
@@ -180,7 +180,7 @@ class Score(msgspec.Struct, frozen=True):
 
 
 class Review(msgspec.Struct, frozen=True):
-    game: Game
+    game: GameDetails
     method: str
     scores: tuple[Score, ...]
     start_white_win_percent: float | None

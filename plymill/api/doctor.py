@@ -24,32 +24,32 @@ from plymill.workers.passes.presets import PRESETS, Search
 LOW_DISK_BYTES = 10**9
 
 Level = Literal["ok", "note", "problem"]
-Findings = Iterator[tuple[Level, str]]
+Messages = Iterator[tuple[Level, str]]
 
 
-class Finding(msgspec.Struct, frozen=True):
+class Check(msgspec.Struct, frozen=True):
     subject: str
     level: Level
     message: str
 
 
-def examine(engine: str | None, lake: str | None, broker: str | None) -> list[Finding]:
-    checks: dict[str, Callable[[], Findings]] = {
+def examine(engine: str | None, lake: str | None, broker: str | None) -> list[Check]:
+    checks: dict[str, Callable[[], Messages]] = {
         "engine": lambda: _engine(engine, optional=bool(broker) and not engine),
         "lake": lambda: _lake(lake),
         "broker": lambda: _broker(broker),
     }
-    findings = []
+    results = []
     for subject, check in checks.items():
         try:
             for level, message in check():
-                findings.append(Finding(subject, level, message))
+                results.append(Check(subject, level, message))
         except (PlymillError, OSError) as error:
-            findings.append(Finding(subject, "problem", str(error)))
-    return findings
+            results.append(Check(subject, "problem", str(error)))
+    return results
 
 
-def _engine(wanted: str | None, *, optional: bool) -> Findings:
+def _engine(wanted: str | None, *, optional: bool) -> Messages:
     try:
         default, *others = find_engines(wanted)
     except EngineNotFoundError as error:
@@ -68,7 +68,7 @@ def _engine(wanted: str | None, *, optional: bool) -> Findings:
         yield "note", advice
 
 
-def _lake(location: str | None) -> Findings:
+def _lake(location: str | None) -> Messages:
     if location is None:
         yield "note", "Not checked. Name one with --lake."
         return
@@ -92,7 +92,7 @@ def _lake(location: str | None) -> Findings:
         yield "ok" if free >= LOW_DISK_BYTES else "note", f"{free / 1e9:,.1f} GB are free."
 
 
-def _broker(url: str | None) -> Findings:
+def _broker(url: str | None) -> Messages:
     if url is None:
         yield "note", "None given, so shards run on this host."
         return

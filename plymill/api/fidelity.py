@@ -6,14 +6,14 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from plymill.api.choices import make_filters
 from plymill.api.querying import connected, open_scope
 from plymill.base.errors import PlymillError, UsageError
 from plymill.pipeline.grading.catalog import choose_method
+from plymill.pipeline.ingest.selecting import make_filters
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.query.filters import filter_condition
-from plymill.pipeline.research.fidelity.agreement import Agreement, Yardstick, measure_agreement
+from plymill.pipeline.research.fidelity.agreement import Agreement, Benchmark, measure_agreement
 from plymill.pipeline.research.fidelity.scorecard import Scorecard
 from plymill.schemas.analysis import EMBEDDED
 from plymill.schemas.selection import Filters
@@ -41,7 +41,7 @@ def fidelity(
     scope = open_scope(lake, method_files=method_files)
     state = scope.snapshot.lake.state
     reference = _reference(state, reference)
-    yardstick = Yardstick(
+    benchmark = Benchmark(
         reference=reference,
         baseline=state.find_analysis(baseline).name if baseline else None,
         method=choose_method(method, scope.methods),
@@ -51,23 +51,23 @@ def fidelity(
         splits=tuple(dict.fromkeys(splits)),
     )
     named = list(dict.fromkeys(state.find_analysis(name).name for name in analyses))
-    if yardstick.reference in (*named, yardstick.baseline):
+    if benchmark.reference in (*named, benchmark.baseline):
         raise UsageError(
-            f"{yardstick.reference} is the reference. Compare another analysis with it."
+            f"{benchmark.reference} is the reference. Compare another analysis with it."
         )
-    names = named or [name for name in state.analyses if name != yardstick.reference]
+    names = named or [name for name in state.analyses if name != benchmark.reference]
     with connected(scope, memory_limit, temp_directory) as database:
-        results = {name: measure_agreement(database, state, name, yardstick) for name in names}
+        results = {name: measure_agreement(database, state, name, benchmark) for name in names}
     agreements = [agreement for agreement in results.values() if agreement]
     if apart := [name for name, agreement in results.items() if not agreement]:
-        others = " and ".join(filter(None, [yardstick.reference, yardstick.baseline]))
-        within = f" in run {yardstick.run}" if yardstick.run else ""
+        others = " and ".join(filter(None, [benchmark.reference, benchmark.baseline]))
+        within = f" in run {benchmark.run}" if benchmark.run else ""
         within += " that passes the filters" * (filters != Filters())
         problem = f"No game of {' or '.join(apart)}{within} is also graded under {others}."
         if named or not agreements:
             raise PlymillError(f"{problem} Grade the same games under each.")
         _log.warning("%s", problem)
-    return Scorecard(yardstick, tuple(sorted(agreements, key=_cost)))
+    return Scorecard(benchmark, tuple(sorted(agreements, key=_cost)))
 
 
 def _reference(state: LakeState, name: str | None) -> str:

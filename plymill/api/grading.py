@@ -6,15 +6,16 @@ import os
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, Unpack, overload
 
-from plymill.api.choices import checked, make_selection
 from plymill.api.keywords import GradeKeywords
+from plymill.base.checking import checked
 from plymill.base.errors import IncompleteError, StoppedError, UsageError
-from plymill.base.retry import RUN_PATIENCE_SECONDS, Patience
+from plymill.base.retry import Patience
 from plymill.base.stopping import stop_on_signals
 from plymill.pipeline.coordinator.dry_run import estimate_run
 from plymill.pipeline.coordinator.grading import grade_run
 from plymill.pipeline.coordinator.request import Request
 from plymill.pipeline.ingest.dumps import find_dumps
+from plymill.pipeline.ingest.selecting import make_selection
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Location
@@ -53,30 +54,8 @@ def grade(
     dumps: Dumps | None,
     lake: Location,
     *,
-    preset: str | None = None,
-    nodes: int | None = None,
-    depth: int | None = None,
-    analyse_nodes: int | None = None,
-    model: Location | None = None,
-    evals: str | None = None,
-    analysis: str | None = None,
-    lines: bool = False,
-    maia: bool = False,
-    maia_weights: Location | None = None,
-    sample: float | None = None,
-    sample_by: str = "game",
-    seed: int = 0,
-    limit: int | None = None,
-    checksum: str | None = None,
-    rescan: bool = False,
-    engine: Location | None = None,
-    jobs: int | None = None,
-    broker: str | None = None,
-    shard_games: int | None = None,
-    patience: float = RUN_PATIENCE_SECONDS,
     dry_run: bool = False,
-    _on_progress: Callable[[Progress], None] = lambda _: None,
-    **filters: Any,
+    **keywords: Unpack[GradeKeywords],
 ) -> Summary:
     """Grade the selected games of `dumps` into `lake`, as `plymill grade` does.
 
@@ -92,22 +71,25 @@ def grade(
 
     >>> plymill.grade("games.pgn", "lake", preset="bulk", speeds=["blitz"]).graded
     """
-    engine, maia_weights, model = (
-        os.fspath(path) if path else None for path in (engine, maia_weights, model)
-    )
-    searches = {"preset": preset, "nodes": nodes, "depth": depth, "analyse_nodes": analyse_nodes}
-    ways = searches | {"model": model, "evals": evals, "analysis": analysis}
-    choice = checked(ways, AnalysisChoice)
-    sampling = {"sample": sample, "sample_by": sample_by, "seed": seed, "limit": limit}
-    selection = make_selection(sampling | filters)
-    layers = checked({"lines": lines, "maia": maia}, LayerChoice)
-    execution = Execution(engine, jobs, broker, shard_games, patience, maia_weights)
+    given: dict[str, Any] = dict(keywords)
+    for name in ("engine", "maia_weights", "model"):
+        given[name] = os.fspath(given[name]) if given.get(name) else None
+
+    def take(names: Iterable[str]) -> dict[str, Any]:
+        return {name: given.pop(name) for name in names if name in given}
+
+    choice = checked(take(AnalysisChoice.__struct_fields__), AnalysisChoice)
+    layers = checked(take(LayerChoice.__struct_fields__), LayerChoice)
+    execution = Execution(**take(field.name for field in dataclasses.fields(Execution)))
+    checksum, rescan = given.pop("checksum", None), given.pop("rescan", False)
+    on_progress = given.pop("_on_progress", lambda _: None)
+    selection = make_selection(given)
     if dumps is None:
         if dry_run or checksum or rescan or selection != Selection():
             raise UsageError(
                 "Filters, samples, --limit, --checksum, --rescan and --dry-run need a DUMP."
             )
-        return _settled(_add_layers(lake, layers, choice, execution, _on_progress))
+        return _raising_if_unfinished(_add_layers(lake, layers, choice, execution, on_progress))
     if dry_run:
         execution = dataclasses.replace(execution, broker=None)
     sources = [dumps] if isinstance(dumps, str | os.PathLike) else list(dumps)
@@ -115,7 +97,7 @@ def grade(
         raise UsageError(
             "The list of dumps is empty. Name a dump, or pass None to add layers to a whole lake."
         )
-    retries = Patience(patience)
+    retries = Patience(execution.patience)
     found = find_dumps(sources, checksum, retries)
     execution.check_broker()
     # A mistake in the arguments must not leave an empty lake behind.
@@ -132,18 +114,18 @@ def grade(
     if dry_run:
         if layers:
             log.info("The estimate leaves out the search of the errors.")
-        return _settled(estimate_run(existing, request, executor, _on_progress))
+        return _raising_if_unfinished(estimate_run(existing, request, executor, on_progress))
     with stop_on_signals(retries) as should_stop:
         opened = existing or Lake.open(lake, create=True, patience=retries)
         summary = grade_run(
             opened,
             request,
             executor,
-            shard_games=shard_games,
+            shard_games=execution.shard_games,
             should_stop=should_stop,
-            on_progress=_on_progress,
+            on_progress=on_progress,
         )
-        return _settled(plan.add(opened, summary, should_stop, _on_progress))
+        return _raising_if_unfinished(plan.add(opened, summary, should_stop, on_progress))
 
 
 def _add_layers(
@@ -169,7 +151,7 @@ def _add_layers(
         )
 
 
-def _settled(summary: Summary) -> Summary:
+def _raising_if_unfinished(summary: Summary) -> Summary:
     if not isinstance(summary, RunEstimate) and summary.state == "stopped":
         raise StoppedError("Stopped. The same command resumes.", summary)
     if summary.problems:

@@ -1,14 +1,30 @@
-"""The keywords of `plymill.grade`, for type checkers and editors."""
+"""The keywords of the public functions. Each is a flag of the command of the same name."""
 
 import datetime
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypedDict
 
 from plymill.pipeline.lake.store import Location
 from plymill.schemas.tasks import Progress
 
 
-class GradeKeywords(TypedDict, total=False):
+class FilterKeywords(TypedDict, total=False):
+    min_rating: int | None
+    max_rating: int | None
+    speeds: Sequence[str] | None
+    since: datetime.date | str | int | None
+    until: datetime.date | str | int | None
+    players: Sequence[str] | None
+    rated: bool | None
+    variants: Sequence[str] | None
+    terminations: Sequence[str] | None
+    bots: bool | None
+    min_plies: int | None
+    max_plies: int | None
+    has_evals: bool | None
+
+
+class GradeKeywords(FilterKeywords, total=False):
     """All but `dry_run`, which decides the type of the result."""
 
     preset: str | None
@@ -34,16 +50,13 @@ class GradeKeywords(TypedDict, total=False):
     patience: float
     _on_progress: Callable[[Progress], None]
 
-    min_rating: int | None
-    max_rating: int | None
-    speeds: Sequence[str] | None
-    since: datetime.date | str | int | None
-    until: datetime.date | str | int | None
-    players: Sequence[str] | None
-    rated: bool | None
-    variants: Sequence[str] | None
-    terminations: Sequence[str] | None
-    bots: bool | None
-    min_plies: int | None
-    max_plies: int | None
-    has_evals: bool | None
+
+class StudyKeywords(FilterKeywords, total=False):
+    run: str | None
+    method: str | None
+    method_files: Iterable[Location]
+    book: Location | None
+    seed: int
+    ply_games: int | None
+    memory_limit: str | None
+    temp_directory: Location | None

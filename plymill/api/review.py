@@ -40,7 +40,7 @@ def review_game(
     with connected(dataclasses.replace(scope, book=None)) as connection:
         game_id = id_in_address(game) or game
         if "://" in game_id:  # a site whose addresses hold no id that plymill knows
-            query = "SELECT DISTINCT game_id FROM games WHERE url = ? LIMIT 2"
+            query = read_asset("pipeline/review/game_of_url.sql")
             found = connection.execute(query, [game]).fetchall()
             game_id = found[0][0] if len(found) == 1 else game
         analyses = analyses_with(connection, game_id)
@@ -87,7 +87,7 @@ def drill_queue(
 
 
 def _require_player(connection: duckdb.DuckDBPyConnection, player: str) -> None:
-    query = "SELECT 1 FROM games WHERE lower($1) IN (lower(white), lower(black)) LIMIT 1"
+    query = read_asset("pipeline/review/has_player.sql")
     if not connection.execute(query, [player]).fetchall():
         raise PlymillError(
             f"No game here has a player '{player}'. "

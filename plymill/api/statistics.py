@@ -3,21 +3,22 @@
 import logging
 import os
 import re
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import msgspec
 import pyarrow as pa
 
-from plymill.api.choices import make_filters
+from plymill.api.keywords import FilterKeywords, StudyKeywords
 from plymill.api.querying import connected, open_scope, sole_analysis
-from plymill.base.errors import IncompleteError, PlymillError, UsageError
+from plymill.base.errors import IncompleteError, UsageError
 from plymill.base.userpath import user_path
+from plymill.base.writing import check_output, output_file
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES, choose_method, method_toml
+from plymill.pipeline.ingest.selecting import make_filters
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.query.script import Scope
 from plymill.pipeline.research.report import findings, sections, text
@@ -46,6 +47,7 @@ _log = logging.getLogger(__name__)
 
 # DuckDB needs about a quarter of a gigabyte for each thread that sorts or joins.
 _THREADS_BY_DEFAULT = 4
+_NOT_FILTERS = StudyKeywords.__optional_keys__ - FilterKeywords.__optional_keys__
 
 
 @dataclass(frozen=True)
@@ -93,16 +95,7 @@ class _Study:
 def compare(
     lake: Location,
     analysis: str | None = None,
-    *,
-    run: str | None = None,
-    method: str | None = None,
-    method_files: Iterable[Location] = (),
-    book: Location | None = None,
-    seed: int = 0,
-    ply_games: int | None = None,
-    memory_limit: str | None = None,
-    temp_directory: Location | None = None,
-    **filters: Any,
+    **keywords: Unpack[StudyKeywords],
 ) -> Results:
     """Set ACPL against every method's game score, as `plymill compare` does.
 
@@ -110,19 +103,7 @@ def compare(
     `speeds=["blitz"]`. `method` is the one that the findings set against ACPL. The result's
     `tables` are Arrow tables by name.
     """
-    with _study(
-        lake,
-        analysis,
-        run=run,
-        method=method,
-        method_files=method_files,
-        book=book,
-        seed=seed,
-        ply_games=ply_games,
-        memory_limit=memory_limit,
-        temp_directory=temp_directory,
-        **filters,
-    ) as study:
+    with _study(lake, analysis, keywords) as study:
         compared, provenance = study.compare()
     tables = {name: table.rows() for name, table in compared.tables.items()}
     return _results(
@@ -140,15 +121,7 @@ def calibrate(
     analysis: str | None = None,
     *,
     write_method: Location | None = None,
-    run: str | None = None,
-    method: str | None = None,
-    method_files: Iterable[Location] = (),
-    book: Location | None = None,
-    seed: int = 0,
-    ply_games: int | None = None,
-    memory_limit: str | None = None,
-    temp_directory: Location | None = None,
-    **filters: Any,
+    **keywords: Unpack[StudyKeywords],
 ) -> Results:
     """Fit the centipawn-to-score curve to results, as `plymill calibrate` does.
 
@@ -157,22 +130,9 @@ def calibrate(
     for that, raises IncompleteError with the results as its `summary`.
     """
     file = user_path(write_method) if write_method else None
-    if file and not file.exists():
-        with _writing(file):  # fail now, not after the work
-            tempfile.TemporaryFile(dir=file.parent).close()
-    with _study(
-        lake,
-        analysis,
-        run=run,
-        method=method,
-        method_files=method_files,
-        book=book,
-        seed=seed,
-        ply_games=ply_games,
-        memory_limit=memory_limit,
-        temp_directory=temp_directory,
-        **filters,
-    ) as study:
+    if file:
+        check_output(file)
+    with _study(lake, analysis, keywords) as study:
         fit, provenance = study.calibrate()
     results = _results(
         provenance,
@@ -188,17 +148,17 @@ def calibrate(
                 "Grade more games with results, or loosen the filters.",
                 results,
             )
-        with _writing(file):
-            file.write_text(method_toml(fitted), "utf-8")
+        with output_file(file) as stream:
+            stream.write(method_toml(fitted).encode())
         _log.info("Wrote the method %s. Use it with --method-file %s.", fitted.name, file)
     return results
 
 
-def report(lake: Location, analysis: str | None = None, **arguments: Any) -> str:
+def report(lake: Location, analysis: str | None = None, **keywords: Unpack[StudyKeywords]) -> str:
     """Both studies as one HTML page. Takes `compare`'s arguments."""
     from plymill.pipeline.research.report.page import report_page  # matplotlib is slow to import
 
-    with _study(lake, analysis, **arguments) as study:
+    with _study(lake, analysis, keywords) as study:
         compared, provenance = study.compare()
         fit, of_fit = study.calibrate()
     warnings = list(caveats(provenance, study.games, compared.seats))
@@ -209,27 +169,30 @@ def report(lake: Location, analysis: str | None = None, **arguments: Any) -> str
 def _study(
     lake: Location,
     analysis: str | None,
-    /,
-    *,
-    run: str | None = None,
-    method: str | None = None,
-    method_files: Iterable[Location] = (),
-    book: Location | None = None,
-    seed: int = 0,
-    ply_games: int | None = None,
-    memory_limit: str | None = None,
-    temp_directory: Location | None = None,
-    **given_filters: Any,
+    keywords: StudyKeywords,
 ) -> Iterator[_Study]:
+    seed, ply_games = keywords.get("seed", 0), keywords.get("ply_games")
+    memory_limit = keywords.get("memory_limit")
     if not isinstance(seed, int):
         raise UsageError(f"`seed` must be a whole number, not {seed!r}.")
     if ply_games is not None and (not isinstance(ply_games, int) or ply_games < 1):
         raise UsageError(f"`ply_games` must be a whole number of 1 or more, not {ply_games!r}.")
-    filters = make_filters(given_filters)
-    scope = open_scope(lake, analysis, run=run, method_files=method_files, book=book)
+    filters = make_filters({k: v for k, v in keywords.items() if k not in _NOT_FILTERS})
+    scope = open_scope(
+        lake,
+        analysis,
+        run=keywords.get("run"),
+        method_files=keywords.get("method_files", ()),
+        book=keywords.get("book"),
+    )
     sole_analysis(scope)
-    chosen, lake_commit = choose_method(method, scope.methods), scope.snapshot.lake.state.number
-    with connected(scope, memory_limit or MEMORY_LIMIT, temp_directory) as connection:
+    chosen, lake_commit = (
+        choose_method(keywords.get("method"), scope.methods),
+        scope.snapshot.lake.state.number,
+    )
+    with connected(
+        scope, memory_limit or MEMORY_LIMIT, keywords.get("temp_directory")
+    ) as connection:
         if not memory_limit:
             connection.execute(f"SET threads = {min(_THREADS_BY_DEFAULT, os.cpu_count() or 1)}")
         workspace = Workspace(connection, scope.methods)
@@ -261,13 +224,3 @@ def _method_name(file: Path) -> str:
     if not name[:1].isalpha() or name in BUILT_IN_NAMES:
         name = f"fitted_{name}"
     return name[:40].rstrip("_")
-
-
-@contextmanager
-def _writing(file: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise PlymillError(
-            f"Cannot write {file}: {error.strerror}. Choose another file."
-        ) from error

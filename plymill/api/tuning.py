@@ -10,7 +10,7 @@ import msgspec
 import pyarrow as pa
 
 from plymill.api.fidelity import fidelity
-from plymill.api.tuning_games import TuningGames, games_of_dumps, games_of_lake
+from plymill.api.tuning_sources import games_of_dumps, games_of_lake
 from plymill.base.errors import UsageError
 from plymill.pipeline.lake.change import Change, new_name
 from plymill.pipeline.lake.lake import Lake
@@ -25,6 +25,7 @@ from plymill.workers.passes.plans import Adaptive, settings_of
 from plymill.workers.passes.presets import ADAPTIVE_PRESETS
 from plymill.workers.tuning.calibration import error_unit
 from plymill.workers.tuning.examples import SearchedGame, Shard, search_examples
+from plymill.workers.tuning.games import TuningGames
 from plymill.workers.tuning.searching import search_shards
 from plymill.workers.tuning.training import train
 

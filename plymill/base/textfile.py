@@ -1,16 +1,43 @@
-"""Reading a small text file alike, however an editor saved it."""
+"""Turning bytes into text, however an editor or a chess program saved them."""
 
-import codecs
+import functools
+import logging
 import re
+
+_ENCODINGS = ["utf-8", "cp1252", "latin-1"]
+_CHARACTER = re.compile(
+    rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|[\x80-\xff]"
+)
+
+# It warns that characters were replaced whenever the text is empty.
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 
 def decode_text(content: bytes) -> str:
-    """UTF-8, UTF-16 with a byte-order mark, or else Windows-1252; lines end in a line feed."""
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = content.decode("utf-16", errors="replace")
-    else:
-        try:
-            text = content.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = content.decode("cp1252", errors="replace")
-    return re.sub(r"\r\n?", "\n", text).rstrip("\x1a")
+    """A small file's text, with a line feed at the end of each line."""
+    return _with_line_feeds(_decoded(content)).rstrip("\x1a")
+
+
+def decode_game(content: bytes) -> str:
+    """Each character on its own, since a game that two programs edited mixes encodings.
+
+    Game ids are computed from the names, so the result must stay the same for the same bytes.
+    """
+    if not content.isascii():
+        content = _CHARACTER.sub(lambda found: _as_utf8(found[0]), content)
+    return _with_line_feeds(content.decode())
+
+
+@functools.lru_cache(maxsize=4096)
+def _as_utf8(character: bytes) -> bytes:
+    return _decoded(character).encode() or character  # a byte order mark inside a game is kept
+
+
+def _decoded(content: bytes) -> str:
+    from bs4 import UnicodeDammit  # slow to import, and most dumps never need it
+
+    return UnicodeDammit(content, user_encodings=_ENCODINGS).unicode_markup or ""
+
+
+def _with_line_feeds(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text

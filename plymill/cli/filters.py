@@ -5,9 +5,9 @@ from typing import Any, get_args
 
 import click
 
-from plymill.api.days import edge_day
 from plymill.base.errors import UsageError
 from plymill.cli.options import Count, Decorator, stacked
+from plymill.pipeline.ingest.selecting import edge_day
 from plymill.schemas.selection import Speed, Variant
 
 

@@ -9,6 +9,8 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from plymill.base.writing import check_output
+
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
 
@@ -58,9 +60,7 @@ def output_file(
 
     def check(_context: click.Context, _flag: click.Parameter, file: Path | None) -> Path | None:
         if file:
-            from plymill.cli.output import check_destination
-
-            check_destination(file)
+            check_output(file)
         return file
 
     return click.option(

@@ -4,12 +4,9 @@ import datetime
 import decimal
 import json
 import math
-import os
-import stat
 import sys
-import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -17,8 +14,9 @@ import msgspec
 import pyarrow as pa
 from rich.cells import cell_len
 
-from plymill.base.errors import PlymillError, UsageError
+from plymill.base.errors import UsageError
 from plymill.base.plaintext import printable, printable_json
+from plymill.base.writing import output_file
 
 # A table must be held in memory to be aligned; the other formats stream.
 TABLE_ROW_LIMIT = 10_000
@@ -26,57 +24,9 @@ TABLE_ROW_LIMIT = 10_000
 
 @contextmanager
 def destination(output: Path | None) -> Iterator[BinaryIO]:
-    """Standard output, or a file that replaces `output` only once it is whole."""
-    if output is None:
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
-        return
-    file = _replaced_file(output)
-    if file is None:
-        own = _own_descriptor(output)
-        with os.fdopen(os.dup(own), "wb") if own else output.open("wb") as stream:
-            yield stream
-        return
-    partial = file.with_name(f".{file.name}.partial")
-    with _explained(output):
-        stream = partial.open("wb")
-    try:
-        with stream:
-            yield stream
-        partial.replace(file)
-    finally:
-        partial.unlink(missing_ok=True)
-
-
-def check_destination(output: Path) -> None:
-    """Fail now, and not after the work, if `destination` could not write there."""
-    if file := _replaced_file(output):
-        with _explained(output):
-            tempfile.TemporaryFile(dir=file.parent).close()
-
-
-def _replaced_file(output: Path) -> Path | None:
-    """The file behind any links. None for a pipe or a device, which is written through."""
-    with _explained(output), suppress(FileNotFoundError):
-        if not stat.S_ISREG(output.stat().st_mode) or _own_descriptor(output):
-            return None
-    return output.resolve()
-
-
-def _own_descriptor(output: Path) -> int | None:
-    """For a link such as /dev/stdout. To replace or reopen its file would undo the shell's `>>`."""
-    own = (n for n in (1, 2) if os.path.samestat(output.stat(), os.fstat(n)))
-    return next(own, None) if output.is_symlink() else None
-
-
-@contextmanager
-def _explained(output: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise PlymillError(
-            f"Cannot write {output}: {error.strerror}. Choose another --output."
-        ) from error
+    with output_file(output) if output else nullcontext(sys.stdout.buffer) as stream:
+        yield stream
+        stream.flush()
 
 
 def write_text(text: str, output: Path | None = None) -> None:
@@ -111,7 +61,7 @@ def write_sections(sections: Iterable[tuple[str, pa.Table]], output: Path | None
 
 
 def format_table(rows: pa.Table) -> str:
-    """Aligned columns, with numbers to the right."""
+    """Aligned columns, with numbers to the right. rich's Table takes 7 s for 10,000 rows."""
     columns = []
     for name, values in zip(rows.column_names, rows.columns, strict=True):
         cells = [printable(name), *_cells(values.to_pylist(maps_as_pydicts="lossy"))]

@@ -1,11 +1,11 @@
 """The settings file: defaults for flags, below the `PLYMILL_*` variables in rank."""
 
-import difflib
 from collections.abc import Iterator
 from pathlib import Path
 
 import click
 
+from plymill.base.checking import did_you_mean
 from plymill.base.errors import UsageError
 from plymill.base.tomlfile import read_toml
 
@@ -29,7 +29,7 @@ def _apply(context: click.Context, _option: click.Parameter, file: Path | None) 
     settings = {key.replace("-", "_"): value for key, value in read_toml(file).items()}
     known = {_key(flag) for flag in _settable(context.find_root().command)}
     for key in sorted(settings.keys() - known):
-        guess = "".join(f" Did you mean '{k}'?" for k in difflib.get_close_matches(key, known, 1))
+        guess = did_you_mean(key, known)
         raise UsageError(f"{file} has a setting '{key}' that no command takes.{guess}")
     context.default_map = {
         flag.name: [value] if flag.multiple and not isinstance(value, list) else value

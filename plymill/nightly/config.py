@@ -1,7 +1,6 @@
 """The TOML file of `plymill nightly`."""
 
 import datetime
-import difflib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,13 +8,14 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from plymill.api.choices import Positive, checked, make_selection
+from plymill.base.checking import Positive, checked, did_you_mean
 from plymill.base.errors import UsageError
 from plymill.base.retry import RUN_PATIENCE_SECONDS
 from plymill.base.tomlfile import read_toml
 from plymill.base.userpath import user_path
 from plymill.nightly.deadline import deadline_after
 from plymill.nightly.sources import Source
+from plymill.pipeline.ingest.selecting import make_selection
 from plymill.schemas.selection import Filters, Selection
 from plymill.workers.analysis_choice import AnalysisChoice
 from plymill.workers.execution import Execution
@@ -134,10 +134,10 @@ def _known_keys(table: dict[str, Any], place: str) -> dict[str, Any]:
     """A key may be spelled with hyphens, as its flag is."""
     table = {key.replace("-", "_"): value for key, value in table.items()}
     for key in sorted(table.keys() - _KEYS[place]):
-        hints = [f"It belongs {other}." for other, keys in _KEYS.items() if key in keys]
-        hints += [f"Did you mean `{k}`?" for k in difflib.get_close_matches(key, _KEYS[place])]
-        hints += [f"Choose from: {', '.join(sorted(_KEYS[place]))}."]
-        raise UsageError(f"There is no key `{key}` {place}. {hints[0]}")
+        homes = [f" It belongs {other}." for other, keys in _KEYS.items() if key in keys]
+        hint = "".join(homes[:1]) or did_you_mean(key, _KEYS[place])
+        choices = f" Choose from: {', '.join(sorted(_KEYS[place]))}."
+        raise UsageError(f"There is no key `{key}` {place}.{hint or choices}")
     return table
 
 

@@ -1,5 +1,6 @@
 """The files that a night replaces when it ends: its summary and its metrics."""
 
+import contextlib
 from pathlib import Path
 
 import msgspec
@@ -7,10 +8,10 @@ import msgspec
 from plymill.api.status import cluster_status
 from plymill.base.errors import PlymillError
 from plymill.base.retry import Patience
+from plymill.base.writing import output_file
 from plymill.nightly.config import NightlyConfig
 from plymill.pipeline.lake.maintenance.metrics import prometheus_text, prometheus_text_without_lake
 from plymill.pipeline.lake.maintenance.status import night_status
-from plymill.pipeline.lake.store import FolderStore
 from plymill.schemas.summaries import Night
 
 
@@ -30,12 +31,7 @@ def write_metrics(file: Path, night: Night, config: NightlyConfig, patience: Pat
 
 
 def _replace(file: Path, content: bytes) -> None:
-    try:
-        if file.exists() and not file.is_file():  # a pipe or a device
-            file.write_bytes(content)
-        else:
-            FolderStore(file.parent).write(file.name, content)
-    except OSError as error:
-        raise PlymillError(
-            f"Cannot write {file}: {error.strerror}. Put that right, or name another file."
-        ) from error
+    with contextlib.suppress(OSError):  # `output_file` then names the cause
+        file.parent.mkdir(parents=True, exist_ok=True)
+    with output_file(file) as stream:
+        stream.write(content)

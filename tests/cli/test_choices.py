@@ -1,18 +1,16 @@
 """Which analysis and which games a call means, when flags, variables and settings all speak."""
 
-import inspect
-
 import pytest
 from click.testing import CliRunner
 
 import plymill
 from plymill.api import grading
-from plymill.api.choices import make_filters
 from plymill.api.keywords import GradeKeywords
+from plymill.cli.commands.grade import command
 from plymill.cli.main import plymill as root
+from plymill.pipeline.ingest.selecting import make_filters
 from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.analysis import EMBEDDED, EngineIdentity
-from plymill.schemas.selection import Filters
 from plymill.workers.analysis_choice import AnalysisChoice
 from plymill.workers.execution import Execution
 from plymill.workers.passes.presets import Search
@@ -99,9 +97,9 @@ def test_an_empty_list_of_dumps_does_not_mean_the_whole_lake(tmp_path):
 
 
 def test_type_checkers_know_every_keyword_of_the_function():
-    named = set(inspect.signature(plymill.grade).parameters) | set(Filters.__struct_fields__)
-    assert named - set(GradeKeywords.__annotations__) == {"dumps", "lake", "dry_run", "filters"}
-    assert set(GradeKeywords.__annotations__) <= named
+    flags = {flag.name for flag in command.params} - {"dumps", "lake", "dry_run", "as_json"}
+    flags -= {"settings", "log_format"}  # which every command has
+    assert flags == set(GradeKeywords.__annotations__) - {"_on_progress"}
 
 
 def test_a_seed_without_a_sample_is_refused(tmp_path):

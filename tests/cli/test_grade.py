@@ -134,7 +134,7 @@ def test_flags_outrank_variables_and_variables_the_settings_file(cli, stockfish,
     lake, analysis = graded("--depth", 1, PLYMILL_LAKE="from-variable", PLYMILL_NODES="9")
     assert (lake, "-depth-1-" in analysis) == ("from-variable", True)
     (tmp_path / "plymill.toml").write_text('laek = "x"\n')
-    assert "Did you mean 'lake'" in cli("status", cwd=tmp_path, expect=2).stderr
+    assert "Did you mean `lake`" in cli("status", cwd=tmp_path, expect=2).stderr
 
 
 def test_a_terminal_gets_a_progress_bar(stockfish, tmp_path):

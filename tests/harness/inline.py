@@ -2,10 +2,10 @@
 
 import time
 
-from plymill.api.choices import make_selection
 from plymill.pipeline.coordinator.grading import grade_run
 from plymill.pipeline.coordinator.request import Request
 from plymill.pipeline.ingest.dumps import find_dumps
+from plymill.pipeline.ingest.selecting import make_selection
 from plymill.pipeline.lake.lake import Lake
 from plymill.schemas.analysis import EMBEDDED
 from plymill.workers.host import HostSettings

@@ -6,7 +6,7 @@ import threading
 import time
 
 import boto3
-from moto.server import DomainDispatcherApplication, create_backend_app
+from moto.server import create_backend_app
 from werkzeug.serving import WSGIRequestHandler, make_server
 from werkzeug.wrappers import Request, Response
 
@@ -27,7 +27,7 @@ class S3Server:
 
     def __init__(self, latency=0.0):
         self.latency, self.fault, self.requests = latency, lambda _: None, []
-        self._moto = DomainDispatcherApplication(create_backend_app)
+        self._moto = create_backend_app("s3")
         self._one_at_a_time = threading.Lock()  # moto's conditional write is not atomic
         self._closed = threading.Event()
         self._server = make_server("127.0.0.1", 0, self._serve, True, request_handler=_Quiet)

@@ -1,6 +1,6 @@
-import json
 import shutil
 
+import msgspec
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -25,7 +25,9 @@ class Workers:
         for number, request in enumerate(requests):
             if number == self.fail_after:
                 raise PlymillError("No worker can read it.")
-            result = scan_range(json.loads(json.dumps(request)), self.root)
+            result = scan_range(
+                msgspec.json.decode(msgspec.json.encode(request), type=type(request)), self.root
+            )
             self.frames += len(ranges.read_result(result)[0].frame_lengths)
             yield result
 
@@ -81,7 +83,7 @@ def test_a_worker_reads_only_under_its_root_wherever_that_is_mounted(tmp_path):
     scan(path, ranges=lambda planned: iter(requests.extend(planned) or ()))
     for named in (str(path), "../month.zst", "month.zst"):
         with pytest.raises(PlymillError, match="not under this worker's dump root"):
-            scan_range(requests[0] | {"path": named}, root)
+            scan_range(msgspec.structs.replace(requests[0], path=named), root)
     (root / "month.zst").unlink()
     (root / "month.zst").write_bytes(pzstd(month(401), 5000))
     with pytest.raises(PlymillError, match="or it has changed"):

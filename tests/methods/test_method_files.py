@@ -24,8 +24,8 @@ def write(tmp_path):
 @pytest.mark.parametrize(
     ("text", "named"),
     [
-        ("[curve]\nslop = 0.003", "`curve.slop`; the nearest is `curve.slope`"),
-        ("slope = 0.003", "`slope`; the nearest is `curve.slope`"),
+        ("[curve]\nslop = 0.003", "`curve.slop`. Did you mean `curve.slope`"),
+        ("slope = 0.003", "`slope`. Did you mean `curve.slope`"),
         ("[curves]\nslope = 0.003", "`curves`"),
         ("curve = 3", "`curve`"),
         ('[curve]\nslope = "steep"', "`curve.slope`"),

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plymill.workers.engine.search import WhiteScore
-from plymill.workers.passes.game import Finding, Game
+from plymill.workers.passes.game import GameMoves, PositionFinding
 from plymill.workers.passes.presets import PRESETS
 from plymill.workers.passes.reconcile import reconcile
 
@@ -18,8 +18,10 @@ def score(value):
 def reconciled(values, bests, *, side="w", depths=None, forced=()):
     """`values` are White's: centipawns, or mates such as "#-2"."""
     fen = chess.STARTING_FEN.replace(" w ", f" {side} ")
-    game = Game("game", fen, False, (PLAYED,) * len(bests), frozenset(forced), decisive=True)
-    findings = map(Finding, map(score, values), [*bests, OTHER], depths or [10] * len(values))
+    game = GameMoves("game", fen, False, (PLAYED,) * len(bests), frozenset(forced), decisive=True)
+    findings = map(
+        PositionFinding, map(score, values), [*bests, OTHER], depths or [10] * len(values)
+    )
     return reconcile(game, list(findings), PRESETS["standard"].blending, 1000)
 
 
@@ -44,8 +46,8 @@ def test_the_deeper_search_counts_for_more():
 
 
 def test_a_score_is_steadied_by_the_depth_before():
-    game = Game("game", chess.STARTING_FEN, False, (), frozenset(), decisive=False)
-    finding = Finding(score(90), OTHER, 10, earlier=(score(0), score(-500)))
+    game = GameMoves("game", chess.STARTING_FEN, False, (), frozenset(), decisive=False)
+    finding = PositionFinding(score(90), OTHER, 10, earlier=(score(0), score(-500)))
     assert reconcile(game, [finding], PRESETS["standard"].blending, 1000) == [score(60)]
 
 
@@ -60,8 +62,10 @@ def test_a_score_is_steadied_by_the_depth_before():
     ],
 )
 def test_the_previous_pass_counts_by_its_depth(preset, now, before, depth_before, expected):
-    game = Game("game", chess.STARTING_FEN, False, (), frozenset(), decisive=False)
-    finding = Finding(score(now), OTHER, 13, replaced=Finding(score(before), OTHER, depth_before))
+    game = GameMoves("game", chess.STARTING_FEN, False, (), frozenset(), decisive=False)
+    finding = PositionFinding(
+        score(now), OTHER, 13, replaced=PositionFinding(score(before), OTHER, depth_before)
+    )
     assert reconcile(game, [finding], PRESETS[preset].blending, 1000) == [score(expected)]
 
 

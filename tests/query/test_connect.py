@@ -93,7 +93,8 @@ def test_a_read_only_lake_serves_any_method(lake, monkeypatch):
     def refuse(*_, **__):  # file modes would not stop root
         raise OSError(errno.EROFS, "Read-only file system")
 
-    monkeypatch.setattr(FolderStore, "_draft", refuse)
+    for writer in ("write", "write_new", "create"):
+        monkeypatch.setattr(FolderStore, writer, refuse)
     assert one(plymill.connect(lake), ACPL) == 100
     assert Lake.open(lake).state.number == 1
     with pytest.raises(PlymillError, match="right to write"):

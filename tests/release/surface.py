@@ -4,6 +4,7 @@ import dataclasses
 import datetime
 import inspect
 import re
+import typing
 from pathlib import Path
 
 import msgspec
@@ -11,7 +12,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 import plymill
 from ops.schema_reference import RELATIONS, public_macros
-from plymill.api.doctor import Finding
+from plymill.api.doctor import Check
 from plymill.api.engines import ListedEngine
 from plymill.api.statistics import Results
 from plymill.api.tuning import TuningSummary
@@ -51,7 +52,7 @@ RECORDS = {
     "analyses lists": AnalysisStatus,
     "verify gives": Verdict,
     "compact gives": Compacted,
-    "doctor finds": Finding,
+    "doctor finds": Check,
     "engine install gives": Installed,
     "engine list lists": ListedEngine,
     "tune gives": TuningSummary,
@@ -122,6 +123,8 @@ def _groups():
                     if p.kind is not p.VAR_KEYWORD
                 ],
             )
+            for unpacked in (p.annotation for p in parameters if p.kind is p.VAR_KEYWORD):
+                yield f"python {name}", list(typing.get_args(unpacked)[0].__annotations__)
     yield "compare and calibrate give", [field.name for field in dataclasses.fields(Results)]
     for group, record in RECORDS.items():
         yield group, list(_keys(msgspec.inspect.type_info(record)))

@@ -259,10 +259,12 @@ def test_a_wrong_argument_is_refused_by_name(lake, arguments, message):
 
 def test_ctrl_c_during_a_query_is_an_interruption():
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    ctrl_c = threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT])
     try:
         with duckdb.connect() as connection, pytest.raises(KeyboardInterrupt):
-            threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT]).start()
+            ctrl_c.start()
             with explained_query_errors():
-                connection.sql("SELECT sum(hash(range)) FROM range(400_000_000)").fetchall()
+                connection.sql("SELECT sum(hash(range)) FROM range(40_000_000_000)").fetchall()
     finally:
+        ctrl_c.cancel()
         signal.signal(signal.SIGINT, previous)

@@ -8,8 +8,9 @@ import chess.pgn
 import pytest
 
 import plymill
-from plymill.api.tuning_games import TuningGames, games_of_dumps
+from plymill.api.tuning_sources import games_of_dumps
 from plymill.base.errors import PlymillError, UsageError
+from plymill.workers.tuning.games import TuningGames
 from tests.cluster.runs import finish
 from tests.conftest import SAMPLE
 from tests.harness.dumps import dump, game, globbed, movetext

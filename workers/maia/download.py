@@ -9,8 +9,8 @@ import msgspec
 from plymill.base.errors import PlymillError, UsageError
 from plymill.base.plaintext import shown_url
 from plymill.base.retry import Patience
+from plymill.base.writing import replacing
 from plymill.pipeline.ingest.remote import is_remote, probe
-from plymill.pipeline.lake.store import FolderStore
 from plymill.workers.maia.weightfile import MAX_BYTES
 from plymill.workers.maia.weights import OFFICIAL, file_name
 
@@ -46,7 +46,9 @@ def download_weights(folder: Path, source: str) -> Fetched:
                 f"{shown_url(url)} is not the official file: its SHA-256 differs, so it was "
                 "not kept. Try again, or name a mirror with --source."
             )
-        FolderStore(folder).write(name, content)
+        folder.mkdir(parents=True, exist_ok=True)
+        with replacing(folder / name) as stream:
+            stream.write(content)
         downloaded.append(name)
     return Fetched(str(folder), tuple(downloaded), tuple(kept))
 

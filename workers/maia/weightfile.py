@@ -6,6 +6,7 @@ import struct
 import zlib
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
@@ -15,11 +16,10 @@ Floats = npt.NDArray[np.float32]
 INPUT_PLANES, POLICY_PLANES = 112, 80
 MAX_BYTES = 16 * 2**20  # unpacked; an official file has 1.7 MB
 
-_MAGIC = struct.pack("<I", 0x1C0)
+_MAGIC = 0x1C0
 # Classical input, WDL output, a tower with SE units, convolutional policy, WDL value.
 _ARCHITECTURE = (1, 2, 4, 2, 2)
 _BATCH_NORM_EPSILON = 1e-5
-_FIXED_SIZES = {1: 8, 5: 4}  # by protobuf wire type
 
 
 @dataclass(frozen=True)
@@ -56,52 +56,37 @@ def parse_weights(content: bytes) -> PolicyWeights:
         raise ValueError("it is far larger than a Maia network")
     try:
         return _network(_Message(unpacked))
-    except (IndexError, ValueError, struct.error) as error:
+    except (IndexError, TypeError, ValueError, struct.error) as error:
         raise ValueError("it is not a Maia-1 network") from error
 
 
 class _Message:
-    """A protobuf message's fields by number, each still in its wire form."""
+    """A protobuf message's fields by number, read without lc0's schema."""
 
     def __init__(self, data: bytes) -> None:
-        self.fields = defaultdict[int, list[bytes]](list)
-        at = 0
-        while at < len(data):
-            key, start = _varint(data, at)
-            if key & 7 == 0:
-                at = _varint(data, start)[1]
-            elif key & 7 == 2:
-                size, start = _varint(data, start)
-                at = start + size
-            elif key & 7 in _FIXED_SIZES:
-                at = start + _FIXED_SIZES[key & 7]
-            else:
-                raise ValueError("an unknown wire type")
-            if at > len(data) or key >> 3 == 0:
-                raise ValueError("a broken field")
-            self.fields[key >> 3].append(data[start:at])
+        # Here, since protobuf comes with the `maia` extra.
+        from google.protobuf import empty_pb2, message, unknown_fields
+
+        try:
+            parsed = empty_pb2.Empty.FromString(data)
+        except message.DecodeError as error:
+            raise ValueError("no protobuf message") from error
+        self.fields = defaultdict[int, list[Any]](list)
+        for field in unknown_fields.UnknownFieldSet(parsed):
+            self.fields[field.field_number].append(field.data)
 
     def message(self, number: int) -> "_Message":
         return _Message(self.fields[number][0])
 
     def tensor(self, number: int) -> npt.NDArray[np.float64]:
         fields = self.message(number).fields
-        low, high = (struct.unpack("<f", fields[n][0])[0] for n in (1, 2))
+        low, high = (struct.unpack("<f", struct.pack("<I", fields[n][0]))[0] for n in (1, 2))
         return np.asarray(low + (high - low) * (np.frombuffer(fields[3][0], "<u2") / 65535))
-
-
-def _varint(data: bytes, at: int) -> tuple[int, int]:
-    value = 0
-    for size in range(10):
-        value |= (data[at + size] & 0x7F) << 7 * size
-        if data[at + size] < 0x80:
-            return value, at + size + 1
-    raise ValueError("an endless number")
 
 
 def _network(top: _Message) -> PolicyWeights:
     declared = top.message(4).message(2).fields
-    architecture = tuple(_varint(declared[number][0], 0)[0] for number in range(1, 6))
+    architecture = tuple(declared[number][0] for number in range(1, 6))
     if top.fields[1] != [_MAGIC] or architecture != _ARCHITECTURE:
         raise ValueError("another kind of network")
     weights = top.message(10)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from plymill.workers.engine.search import Position
 from plymill.workers.model.network import Floats
-from plymill.workers.passes.game import Game
+from plymill.workers.passes.game import GameMoves
 
 # Reading a long list of moves costs Stockfish as much as a hundred nodes. No position before a
 # capture or a pawn move can recur, so the list may start there. A FEN costs us about as much as
@@ -19,7 +19,7 @@ _SQUARES = dict(zip(chess.SQUARE_NAMES, chess.BB_SQUARES, strict=True))
 
 
 class ReplayedGame:
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: GameMoves) -> None:
         self.game = game
         self.positions: list[Position] = []
         self._men: list[tuple[int, ...]] = []  # bitboards: four by worth, kings, then the sides

@@ -12,7 +12,7 @@ from plymill.workers.engine.uci import Engine
 from plymill.workers.model.evidence import Evidence, cp_of
 from plymill.workers.model.network import Floats, Network, beliefs_of, best_fit, expected_errors
 from plymill.workers.model.replay import ReplayedGame
-from plymill.workers.passes.game import Evaluation, Finding, Game, with_forced_moves
+from plymill.workers.passes.game import Evaluation, GameMoves, PositionFinding, with_forced_moves
 from plymill.workers.passes.plans import Adaptive, Blending
 from plymill.workers.passes.reconcile import reconcile, with_proofs
 
@@ -20,7 +20,7 @@ DECIDED_CP = 1000  # no method tells larger evals apart by much
 _DECIDED_VALUE = 0.89
 
 
-def search_adaptively(engine: Engine, game: Game, plan: Adaptive) -> Evaluation:
+def search_adaptively(engine: Engine, game: GameMoves, plan: Adaptive) -> Evaluation:
     *_, evidence = make_passes(engine, game, plan)
     findings = findings_of(evidence)
     if plan.model is None:
@@ -28,7 +28,7 @@ def search_adaptively(engine: Engine, game: Game, plan: Adaptive) -> Evaluation:
     return Evaluation(findings, with_proofs(game, findings, _estimates(evidence, plan.model)))
 
 
-def make_passes(engine: Engine, game: Game, plan: Adaptive) -> Iterator[Evidence]:
+def make_passes(engine: Engine, game: GameMoves, plan: Adaptive) -> Iterator[Evidence]:
     """The evidence after each pass. It is one object, which the next pass changes."""
     replayed = ReplayedGame(game)
     evidence = Evidence(replayed)
@@ -73,7 +73,7 @@ def _estimates(evidence: Evidence, model: Network) -> list[int]:
     return estimates
 
 
-def findings_of(evidence: Evidence) -> list[Finding]:
+def findings_of(evidence: Evidence) -> list[PositionFinding]:
     game, final = evidence.replayed.game, evidence.replayed.final
     findings = {
         index: _finding(traces, game.sign(index))
@@ -81,13 +81,13 @@ def findings_of(evidence: Evidence) -> list[Finding]:
         if traces
     }
     if final:
-        findings[len(game.moves)] = Finding(final)
+        findings[len(game.moves)] = PositionFinding(final)
     return with_forced_moves(game, findings)
 
 
-def _finding(traces: list[Trace], sign: int) -> Finding:
+def _finding(traces: list[Trace], sign: int) -> PositionFinding:
     last = traces[-1]
-    return Finding(
+    return PositionFinding(
         _white_score(last.score * sign),
         last.best_move,
         max(last.depth, 1),  # depth 0 means that the rules settle a position

@@ -12,7 +12,7 @@ from plymill.workers.engine.search import WhiteScore
 from plymill.workers.engine.uci import Engine
 from plymill.workers.passes.adaptive import search_adaptively
 from plymill.workers.passes.checked_engine import CheckedEngine, CrashesEngine
-from plymill.workers.passes.game import Evaluation, Finding, Game, games_of
+from plymill.workers.passes.game import Evaluation, GameMoves, PositionFinding, games_of
 from plymill.workers.passes.ladder import climb_ladder
 from plymill.workers.passes.plans import Adaptive, Ladder, Plan, plan_of
 from plymill.workers.passes.uniform import search_uniformly
@@ -35,8 +35,8 @@ def evaluate_games(
     checked = CheckedEngine(engine, analysis.engine)
     crashed: dict[str, str] = {}
     starts: list[WhiteScore] = []
-    before: list[Finding] = []
-    after: list[Finding] = []
+    before: list[PositionFinding] = []
+    after: list[PositionFinding] = []
     evals: list[WhiteScore] = []
     for game in games_of(games, plies):
         outcome = checked.attempt(game.id, functools.partial(_evaluate, engine, game, plan))
@@ -60,7 +60,7 @@ def evaluate_games(
     return Evaluated(_with_start_evals(_without(games, crashed), starts), plies, crashed)
 
 
-def _evaluate(engine: Engine, game: Game, plan: Plan) -> Evaluation:
+def _evaluate(engine: Engine, game: GameMoves, plan: Plan) -> Evaluation:
     engine.new_game(hash_megabytes=plan.hash_megabytes, chess960=game.chess960)
     if isinstance(plan, Adaptive):
         return search_adaptively(engine, game, plan)

@@ -13,7 +13,7 @@ _parse_move = functools.cache(chess.Move.from_uci)
 
 
 @dataclass(frozen=True)
-class Game:
+class GameMoves:
     """Position `i` is the one after `i` plies, so `moves[i]` is played from it."""
 
     id: str
@@ -60,7 +60,7 @@ class Game:
 
 
 @dataclass(frozen=True)
-class Finding:
+class PositionFinding:
     """What is known of a position. One that the rules settle has depth 0 and no best move."""
 
     raw: WhiteScore
@@ -68,10 +68,12 @@ class Finding:
     depth: int = 0
     nodes: int = 0  # of all its searches
     earlier: tuple[WhiteScore, ...] = ()  # the same search's scores at lower depths, last first
-    replaced: "Finding | None" = None  # what an earlier pass found
+    replaced: "PositionFinding | None" = None  # what an earlier pass found
 
     @classmethod
-    def of(cls, result: SearchResult, replaced: "Finding | None" = None) -> "Finding":
+    def of(
+        cls, result: SearchResult, replaced: "PositionFinding | None" = None
+    ) -> "PositionFinding":
         best = result.best
         nodes = result.nodes + (replaced.nodes if replaced else 0)
         return cls(best.score, best.moves[0], best.depth, nodes, result.earlier, replaced)
@@ -81,20 +83,22 @@ class Finding:
 class Evaluation:
     """For each position of a game, what the search found and the eval to store."""
 
-    findings: list[Finding]
+    findings: list[PositionFinding]
     evals: list[WhiteScore]
 
 
-def with_forced_moves(game: Game, findings: dict[int, Finding]) -> list[Finding]:
+def with_forced_moves(
+    game: GameMoves, findings: dict[int, PositionFinding]
+) -> list[PositionFinding]:
     """The findings of all positions, given those of the positions with a choice of moves."""
     for index in sorted(game.forced, reverse=True):
         after = findings[index + 1]
         score = game.score_before(index, after.raw)
-        findings[index] = Finding(score, game.moves[index], after.depth)
+        findings[index] = PositionFinding(score, game.moves[index], after.depth)
     return [findings[index] for index in range(len(findings))]
 
 
-def games_of(games: pa.Table, plies: pa.Table) -> Iterator[Game]:
+def games_of(games: pa.Table, plies: pa.Table) -> Iterator[GameMoves]:
     """The games of GAMES and PLIES rows, whose plies are grouped in the order of the games."""
     columns = games.select(["game_id", "start_fen", "variant", "result", "ply_count"])
     first = 0
@@ -102,7 +106,7 @@ def games_of(games: pa.Table, plies: pa.Table) -> Iterator[Game]:
         own = plies.slice(first, row["ply_count"])
         first += row["ply_count"]
         legal_moves = own["legal_moves"].to_pylist()
-        yield Game(
+        yield GameMoves(
             id=row["game_id"],
             start_fen=row["start_fen"],
             chess960=row["variant"] == "chess960",

@@ -9,12 +9,12 @@ from dataclasses import dataclass
 
 from plymill.workers.engine.search import Limit
 from plymill.workers.engine.uci import Engine
-from plymill.workers.passes.game import Evaluation, Finding, Game, with_forced_moves
+from plymill.workers.passes.game import Evaluation, GameMoves, PositionFinding, with_forced_moves
 from plymill.workers.passes.plans import Ladder, Rung
 from plymill.workers.passes.reconcile import reconcile, steadied
 
 
-def climb_ladder(engine: Engine, game: Game, plan: Ladder) -> Evaluation:
+def climb_ladder(engine: Engine, game: GameMoves, plan: Ladder) -> Evaluation:
     climb = _Climb(engine, game, plan)
     climb.scan()
     for rung in plan.rungs:
@@ -27,7 +27,7 @@ def climb_ladder(engine: Engine, game: Game, plan: Ladder) -> Evaluation:
 class _Reading:
     """A finding on the scales that stakes are measured in, from White's view."""
 
-    finding: Finding
+    finding: PositionFinding
     cp: int  # clamped
     win: float
     wobble: float  # the range of win percent over the search's last depths
@@ -40,14 +40,14 @@ class _Reading:
 class _Climb:
     """A *stop* is a position worth searching: a forced move takes its score from the next one."""
 
-    def __init__(self, engine: Engine, game: Game, plan: Ladder) -> None:
+    def __init__(self, engine: Engine, game: GameMoves, plan: Ladder) -> None:
         self._engine, self._game, self._plan = engine, game, plan
         self._stops = [index for index in range(len(game.moves) + 1) if index not in game.forced]
         self._found: dict[int, _Reading] = {}  # by stop
 
     def scan(self) -> None:
         if final := self._game.final_score(self._game.final_board()):
-            self._note(len(self._stops) - 1, Finding(final))
+            self._note(len(self._stops) - 1, PositionFinding(final))
         for stop in reversed(range(len(self._stops) - len(self._found))):
             self._search(stop, self._plan.scan)
 
@@ -62,14 +62,14 @@ class _Climb:
             searched.add(stop)
             stop = min(stop + 1, last)  # the new score may have opened a gap to the next one
 
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[PositionFinding]:
         by_index = {index: self._found[stop].finding for stop, index in enumerate(self._stops)}
         return with_forced_moves(self._game, by_index)
 
     def _search(self, stop: int, limit: Limit) -> None:
         result = self._engine.search(self._game.position(self._stops[stop]), limit)
         replaced = self._found[stop].finding if stop in self._found else None
-        self._note(stop, Finding.of(result, replaced))
+        self._note(stop, PositionFinding.of(result, replaced))
 
     def _stake(self, stop: int) -> float:
         """Roughly how many points of win percent depend on a position's score being right."""
@@ -85,7 +85,7 @@ class _Climb:
         steepness = math.sqrt(own.win * (100 - own.win)) / 50
         return max((swing + own.wobble) * steepness, swing_cp * self._plan.stake_per_cp)
 
-    def _note(self, stop: int, finding: Finding) -> None:
+    def _note(self, stop: int, finding: PositionFinding) -> None:
         plan, sign = self._plan, self._game.sign(self._stops[stop])
         scores = (steadied(finding, plan.blending), finding.raw, *finding.earlier)
         cps = [score.clamped(plan.decided_cp, sign) for score in scores]

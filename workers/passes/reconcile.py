@@ -7,11 +7,11 @@ this only ever lowers accuracy, because losses count and gains do not.
 import msgspec
 
 from plymill.workers.engine.search import WhiteScore
-from plymill.workers.passes.game import Finding, Game
+from plymill.workers.passes.game import GameMoves, PositionFinding
 from plymill.workers.passes.plans import Blending
 
 
-def steadied(finding: Finding, blending: Blending) -> WhiteScore:
+def steadied(finding: PositionFinding, blending: Blending) -> WhiteScore:
     """The raw score, drawn toward the previous depth's, since scores zigzag from depth to depth."""
     previous = finding.earlier[0].cp if finding.earlier else None
     if finding.raw.cp is None or previous is None:
@@ -20,7 +20,7 @@ def steadied(finding: Finding, blending: Blending) -> WhiteScore:
 
 
 def reconcile(
-    game: Game, findings: list[Finding], blending: Blending, decided_cp: int
+    game: GameMoves, findings: list[PositionFinding], blending: Blending, decided_cp: int
 ) -> list[WhiteScore]:
     """The eval of each position, by hand-written rules."""
     evals = [_with_previous_pass(finding, blending) for finding in findings]
@@ -32,7 +32,9 @@ def reconcile(
     return evals
 
 
-def with_proofs(game: Game, findings: list[Finding], estimates: list[int]) -> list[WhiteScore]:
+def with_proofs(
+    game: GameMoves, findings: list[PositionFinding], estimates: list[int]
+) -> list[WhiteScore]:
     """The eval of each position: its estimate, unless a mate, a forced move or the rules decide."""
     evals = [
         WhiteScore(cp) if finding.best_move and finding.raw.mate is None else finding.raw
@@ -44,7 +46,7 @@ def with_proofs(game: Game, findings: list[Finding], estimates: list[int]) -> li
     return evals
 
 
-def _with_previous_pass(finding: Finding, blending: Blending) -> WhiteScore:
+def _with_previous_pass(finding: PositionFinding, blending: Blending) -> WhiteScore:
     """Two searches of one position err differently, so the shallower one still tells something."""
     score = steadied(finding, blending)
     if finding.replaced is None or blending.previous_pass is msgspec.UNSET:
@@ -56,7 +58,9 @@ def _with_previous_pass(finding: Finding, blending: Blending) -> WhiteScore:
     return _blend(score.cp, previous.cp, weight)
 
 
-def _carry_mates_forward(game: Game, findings: list[Finding], evals: list[WhiteScore]) -> None:
+def _carry_mates_forward(
+    game: GameMoves, findings: list[PositionFinding], evals: list[WhiteScore]
+) -> None:
     """A mate is a proof: it still stands after the mating line's move, or after any defence."""
     for index, move in enumerate(game.moves):
         mate = evals[index].mate
@@ -69,7 +73,7 @@ def _carry_mates_forward(game: Game, findings: list[Finding], evals: list[WhiteS
             evals[index + 1] = WhiteScore(mate=mate - sign)
 
 
-def _proven(game: Game, index: int, evals: list[WhiteScore]) -> WhiteScore | None:
+def _proven(game: GameMoves, index: int, evals: list[WhiteScore]) -> WhiteScore | None:
     """The eval of a position, if a forced move or a mate leaves nothing to estimate."""
     before, after = evals[index], evals[index + 1]
     if index in game.forced:
@@ -82,9 +86,9 @@ def _proven(game: Game, index: int, evals: list[WhiteScore]) -> WhiteScore | Non
 
 
 def _with_hindsight(
-    game: Game,
+    game: GameMoves,
     index: int,
-    findings: list[Finding],
+    findings: list[PositionFinding],
     evals: list[WhiteScore],
     blending: Blending,
     decided_cp: int,
@@ -99,7 +103,7 @@ def _with_hindsight(
     return _blend(earlier, later, weight)
 
 
-def _relative_weight(finding: Finding, other: Finding, blending: Blending) -> float:
+def _relative_weight(finding: PositionFinding, other: PositionFinding, blending: Blending) -> float:
     # A score that the rules settle has depth 0, and is as sure as any.
     full = blending.full_depth
     depth, other_depth = (min(each.depth, full) or full for each in (finding, other))

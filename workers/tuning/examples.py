@@ -16,7 +16,7 @@ from plymill.workers.model.evidence import Evidence
 from plymill.workers.model.network import Floats
 from plymill.workers.passes.adaptive import DECIDED_CP, findings_of, make_passes
 from plymill.workers.passes.checked_engine import CheckedEngine, CrashesEngine
-from plymill.workers.passes.game import Game, games_of
+from plymill.workers.passes.game import GameMoves, games_of
 from plymill.workers.passes.plans import Adaptive
 from plymill.workers.passes.reconcile import with_proofs
 
@@ -80,7 +80,7 @@ def search_examples(
 
 
 def _passes(
-    engine: Engine, game: Game, plan: Adaptive, reference: list[WhiteScore], source: int
+    engine: Engine, game: GameMoves, plan: Adaptive, reference: list[WhiteScore], source: int
 ) -> list[Example]:
     engine.new_game(hash_megabytes=plan.hash_megabytes, chess960=game.chess960)
     true_cp = np.array(list(_from_mover(game, reference)))
@@ -105,7 +105,7 @@ def _passes(
     ]
 
 
-def _from_mover(game: Game, scores: list[WhiteScore]) -> Iterator[float]:
+def _from_mover(game: GameMoves, scores: list[WhiteScore]) -> Iterator[float]:
     for index, score in enumerate(scores):
         sign = game.sign(index)
         yield np.nan if score == WhiteScore() else score.clamped(DECIDED_CP, sign) * sign

@@ -1,1 +1,1 @@
-"""Care of the lake: status, metrics, verifying, compacting and dropping."""
+"""Maintenance of a lake: status, metrics, verifying, compacting and dropping."""

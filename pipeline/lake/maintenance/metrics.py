@@ -46,7 +46,7 @@ def prometheus_text(status: LakeStatus) -> str:
     gauges.add_by("state", "runs", "Runs by state.", states)
     gauges.add("pending_games", "Games seen and not yet graded.", sum(r.pending for r in runs))
     problems = sum(len(run.problems) for run in runs)
-    gauges.add("problems", "Damaged dumps and shards set aside.", problems)
+    gauges.add("problems", "Damaged dumps and failed shards.", problems)
     rate = sum(run.games_per_second or 0 for run in runs)
     gauges.add("games_per_second", "The rate of the running runs.", rate)
     if status.workers is not None:

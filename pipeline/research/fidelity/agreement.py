@@ -19,7 +19,7 @@ BATCH_GAMES = 2000
 
 
 @dataclass(frozen=True)
-class Yardstick:
+class Benchmark:
     """What every analysis is measured against, and how."""
 
     reference: str
@@ -54,22 +54,22 @@ class Agreement:
 
 
 def measure_agreement(
-    connection: duckdb.DuckDBPyConnection, state: LakeState, analysis: str, yardstick: Yardstick
+    connection: duckdb.DuckDBPyConnection, state: LakeState, analysis: str, benchmark: Benchmark
 ) -> Agreement | None:
     """None if no game is shared. `connection` must see every analysis of the lake."""
-    baseline = yardstick.baseline if yardstick.baseline != analysis else None
+    baseline = benchmark.baseline if benchmark.baseline != analysis else None
     sides = [analysis, baseline] if baseline else [analysis]
-    names = {"analyses": [yardstick.reference, *sides]}
+    names = {"analyses": [benchmark.reference, *sides]}
     connection.execute(_sql("ratios"))
-    connection.sql(f"FROM games WHERE {yardstick.condition}").create_view("filtered_games")
-    connection.execute(_sql("shared"), names | {"run": yardstick.run, "batch_games": BATCH_GAMES})
+    connection.sql(f"FROM games WHERE {benchmark.condition}").create_view("filtered_games")
+    connection.execute(_sql("shared"), names | {"run": benchmark.run, "batch_games": BATCH_GAMES})
     games = len(connection.table("shared"))
     if not games:
         return None
-    levels = levels_of(connection.sql(_sql("players")).to_arrow_table(), yardstick.splits)
+    levels = levels_of(connection.sql(_sql("players")).to_arrow_table(), benchmark.splits)
     bootstraps: dict[tuple[str, Level], Bootstrap] = {}
     for batch in range(-(-games // BATCH_GAMES)):
-        asked = {"batch": batch, "reference": yardstick.reference, "method": yardstick.method.name}
+        asked = {"batch": batch, "reference": benchmark.reference, "method": benchmark.method.name}
         rows: pa.Table = connection.sql(_sql("agreement"), params=names | asked).to_arrow_table()
         measures = rows.column_names[4:]
         for side in sides:
@@ -80,9 +80,9 @@ def measure_agreement(
                 counts = level.holds(players).reshape(-1, 2)
                 of_games = np.einsum("gp,gpmk->gmk", counts, pairs.reshape(*counts.shape, -1, 2))
                 if not batch:
-                    bootstraps[side, level] = Bootstrap(len(measures), yardstick.seed)
+                    bootstraps[side, level] = Bootstrap(len(measures), benchmark.seed)
                 bootstraps[side, level].add(of_games, counts.any(axis=1).sum())
-    measures = [name.replace("score", yardstick.method.move.measure) for name in measures]
+    measures = [name.replace("score", benchmark.method.move.measure) for name in measures]
 
     def at(level: Level) -> Agreement:
         own = bootstraps[analysis, level]
@@ -100,7 +100,7 @@ def measure_agreement(
         parts.append(Agreement(analysis, fewest, gaps, THIRDS, HIGHEST_MINUS_LOWEST))
     costs = (
         Measurement("cpu_ms_per_ply", _cpu_ms_per_ply(state, analysis)),
-        Measurement("reference_cpu_ms_per_ply", _cpu_ms_per_ply(state, yardstick.reference)),
+        Measurement("reference_cpu_ms_per_ply", _cpu_ms_per_ply(state, benchmark.reference)),
     )
     return Agreement(analysis, games, whole.measurements + costs, levels=tuple(parts))
 

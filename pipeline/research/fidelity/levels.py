@@ -31,17 +31,17 @@ class Level:
         return np.ones(players.num_rows, bool)
 
 
-def levels_of(census: pa.Table, splits: Sequence[str]) -> list[Level]:
+def levels_of(counts: pa.Table, splits: Sequence[str]) -> list[Level]:
     """Everyone, then the levels that have a player.
 
-    `census` counts the `players` of each `rating` and `speed`, in order of rating.
+    `counts` counts the `players` of each `rating` and `speed`, in order of rating.
     """
-    levels = [level for split in splits for level in _levels(split, census)]
-    return [Level(ALL, ALL), *(level for level in levels if level.holds(census).any())]
+    levels = [level for split in splits for level in _levels(split, counts)]
+    return [Level(ALL, ALL), *(level for level in levels if level.holds(counts).any())]
 
 
-def _levels(split: str, census: pa.Table) -> Iterator[Level]:
-    rated = census.filter(pc.field("rating").is_valid())
+def _levels(split: str, counts: pa.Table) -> Iterator[Level]:
+    rated = counts.filter(pc.field("rating").is_valid())
     ratings = rated["rating"].to_numpy()
     if split == "speed":
         yield from (Level(split, speed) for speed in SPEEDS)

@@ -4,9 +4,9 @@ CREATE OR REPLACE TEMP MACRO _pair(numerator, denominator) AS [coalesce(numerato
 CREATE OR REPLACE TEMP MACRO _mean_of(x) AS _pair(_total(x), count(x));
 
 -- Recall is precision with the sides swapped.
-CREATE OR REPLACE TEMP MACRO _precision(claimed, actual) AS
-    _pair(count(*) FILTER (claimed AND actual), count(*) FILTER (claimed));
+CREATE OR REPLACE TEMP MACRO _precision(predicted, actual) AS
+    _pair(count(*) FILTER (predicted AND actual), count(*) FILTER (predicted));
 
-CREATE OR REPLACE TEMP MACRO _f1(claimed, actual) AS _pair(
-    2 * count(*) FILTER (claimed AND actual), count(*) FILTER (claimed) + count(*) FILTER (actual)
+CREATE OR REPLACE TEMP MACRO _f1(predicted, actual) AS _pair(
+    2 * count(*) FILTER (predicted AND actual), count(*) FILTER (predicted) + count(*) FILTER (actual)
 );

@@ -5,7 +5,7 @@ from dataclasses import astuple, dataclass
 
 import pyarrow as pa
 
-from plymill.pipeline.research.fidelity.agreement import Agreement, Yardstick
+from plymill.pipeline.research.fidelity.agreement import Agreement, Benchmark
 from plymill.pipeline.research.fidelity.bootstrap import MIN_GAMES, Ratio
 
 ROWS = pa.schema(
@@ -22,11 +22,11 @@ ROWS = pa.schema(
 
 @dataclass(frozen=True)
 class Scorecard:
-    yardstick: Yardstick
+    benchmark: Benchmark
     agreements: tuple[Agreement, ...]  # cheapest first
 
     def rows(self) -> pa.Table:
-        against = self.yardstick.reference, self.yardstick.baseline, self.yardstick.method.name
+        against = self.benchmark.reference, self.benchmark.baseline, self.benchmark.method.name
         records = [
             (
                 *(agreement.analysis, *against, agreement.games, measurement.measure),
@@ -42,13 +42,13 @@ class Scorecard:
 
     def sections(self) -> Iterator[tuple[str, pa.Table]]:
         """Headed tables: one for each analysis, then all side by side if there are several."""
-        reference, method = self.yardstick.reference, self.yardstick.method.name
+        reference, method = self.benchmark.reference, self.benchmark.method.name
         for agreement in self.agreements:
             games = f"{agreement.games:,} game{'s' * (agreement.games != 1)}"
             note = "" if agreement.games >= MIN_GAMES else f" (intervals need {MIN_GAMES})"
             title = f"{agreement.analysis} against {reference}: {games}{note}, {method} method"
             yield title, self._details(agreement)
-            for split in self.yardstick.splits:
+            for split in self.benchmark.splits:
                 if levels := [level for level in agreement.levels if level.split == split]:
                     title = f"{agreement.analysis} by {split.replace('_', ' ')}"
                     yield title, self._by_level(split, levels)
@@ -71,7 +71,7 @@ class Scorecard:
         return pa.table(columns)
 
     def _by_level(self, split: str, levels: list[Agreement]) -> pa.Table:
-        score = self.yardstick.method.move.measure
+        score = self.benchmark.method.move.measure
         columns = [(split, [a.level for a in levels]), ("games", [a.games for a in levels])]
         for name in (f"{score}_error", f"{score}_bias", "acpl_bias", "blunder_f1"):
             ratios = [level[name].ratio for level in levels]
@@ -81,7 +81,7 @@ class Scorecard:
         return pa.table(dict(columns))
 
     def _overview(self) -> pa.Table:
-        score = self.yardstick.method.move.measure
+        score = self.benchmark.method.move.measure
         measures = ("cpu_ms_per_ply", f"{score}_error", f"{score}_bias", "acpl_bias", "blunder_f1")
         return pa.table(
             {

@@ -3,57 +3,19 @@
 import itertools
 import logging
 from collections.abc import Iterator
-from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from plymill.api.grading import grade
-from plymill.api.querying import connected, open_scope
 from plymill.base.errors import PlymillError
-from plymill.pipeline.lake.lake import Lake
 from plymill.schemas.analysis import digest
-from plymill.schemas.tables import GAMES, PLIES, conform
 from plymill.workers.tuning.examples import Shard
 
 _HELD_OUT_SHARE = 1 / 8
 _SHARD_GAMES = 20
 _LEAST_GAMES, _ADVISED_GAMES = 16, 500
-# Shorter games hold no move with an eval on both sides.
-_GAMES = "FROM games WHERE ply_count > 1 ORDER BY md5($seed || game_id) LIMIT $limit"
-_PLIES = "FROM plies SEMI JOIN chosen USING (game_id) ORDER BY md5($seed || game_id), ply"
 
 log = logging.getLogger(__name__)
-
-
-def games_of_dumps(dump: str, scratch: Path, limit: int) -> tuple[str, pa.Table, pa.Table]:
-    """A name for the dump, and the rows of its first games that have evals."""
-    summary = grade(dump, scratch, evals="embedded", limit=limit, jobs=1)
-    names = ", ".join(each.name for each in Lake.open(scratch).state.runs[summary.run].dumps)
-    if not summary.graded + summary.already_in_lake:
-        raise PlymillError(
-            f"No game of {names} has [%eval] comments. Name a dump that has some, or grade games "
-            "with --preset deep and name that analysis with --reference."
-        )
-    return names, *_rows(scratch, None, summary.run, limit, seed=0)
-
-
-def games_of_lake(
-    lake: str, analysis: str, limit: int, seed: int
-) -> tuple[str, pa.Table, pa.Table]:
-    """The analysis's full name, and the rows of a random choice of its games."""
-    name = Lake.open(lake).state.find_analysis(analysis).name
-    return name, *_rows(lake, name, None, limit, seed)
-
-
-def _rows(
-    lake: str | Path, analysis: str | None, run: str | None, limit: int, seed: int
-) -> tuple[pa.Table, pa.Table]:
-    with connected(open_scope(lake, analysis, run=run)) as database:
-        games = database.sql(_GAMES, params={"seed": str(seed), "limit": limit}).to_arrow_table()
-        database.register("chosen", games)
-        plies = database.sql(_PLIES, params={"seed": str(seed)}).to_arrow_table()
-    return conform(games, GAMES), conform(plies, PLIES)
 
 
 class TuningGames:

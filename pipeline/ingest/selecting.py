@@ -1,46 +1,20 @@
 """From a caller's loose arguments to a checked selection."""
 
-import difflib
+import calendar
+import contextlib
+import datetime
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, TypeVar, get_args
+from typing import Any
 
 import msgspec
 
-from plymill.api.days import edge_day
+from plymill.base.checking import checked
 from plymill.base.errors import UsageError
 from plymill.schemas.selection import Filters, Selection
 
-Positive = Annotated[int, msgspec.Meta(ge=1)]
-Record = TypeVar("Record", bound=msgspec.Struct)
-
 _LISTS = ("speeds", "players", "variants", "terminations")
 _RANGES = (("min_rating", "max_rating"), ("min_plies", "max_plies"), ("since", "until"))
-
-
-def checked(values: Mapping[str, Any], kind: type[Record]) -> Record:
-    """The given values as a record. A wrong key or value is refused by name."""
-    try:
-        return msgspec.convert({k: v for k, v in values.items() if v is not None}, kind)
-    except msgspec.ValidationError as error:
-        cause = str(error).replace("$.", "")
-        raise UsageError(f"{cause}.{_cure(cause, kind)}") from error
-
-
-def _cure(cause: str, kind: type[msgspec.Struct]) -> str:
-    """msgspec says what is wrong, but not what would be right."""
-    types = {field.name: field.type for field in msgspec.structs.fields(kind)}
-    if key := re.fullmatch(r"Object contains unknown field `(.*)`", cause):
-        return "".join(f" Did you mean `{k}`?" for k in difflib.get_close_matches(key[1], types, 1))
-    if key := re.fullmatch(r"Invalid enum value .* - at `(\w+)(\[\d+\])?`", cause):
-        return f" Choose from {', '.join(_words_of(types[key[1]]))}."
-    return ""
-
-
-def _words_of(annotation: object) -> list[str]:
-    if isinstance(annotation, str):
-        return [annotation]
-    return [word for inner in get_args(annotation) for word in _words_of(inner)]
 
 
 def make_filters(values: Mapping[str, Any]) -> Filters:
@@ -77,3 +51,14 @@ def make_selection(values: Mapping[str, Any]) -> Selection:
         if selection.seed:
             raise UsageError("A seed only says which sample to take. Add --sample.")
     return msgspec.structs.replace(selection, filters=filters)
+
+
+def edge_day(text: str, *, last: bool) -> datetime.date:
+    """A day, or the first or last day of a month or year."""
+    found = re.fullmatch(r"(\d{4})(?:[-.](\d\d?)(?:[-.](\d\d?))?)?", text)
+    with contextlib.suppress(ValueError):
+        if found:
+            year, month = int(found[1]), int(found[2] or (12 if last else 1))
+            edge = calendar.monthrange(year, month)[1] if last else 1
+            return datetime.date(year, month, int(found[3] or edge))
+    raise UsageError(f"'{text}' is not a date. Write YYYY-MM-DD, YYYY-MM or YYYY.")
