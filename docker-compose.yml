@@ -3,6 +3,7 @@
 #   echo "REDIS_PASSWORD=$(openssl rand -hex 24)" > .env && mkdir -p dumps
 #   docker compose up --detach --scale worker=8     # one core each
 #   docker compose run --rm nightly                 # by hand, or from cron
+#   docker compose up --detach flower               # workers and tasks at http://127.0.0.1:5555
 
 x-plymill: &plymill
   image: localhost/plymill # one image, so that an upgrade reaches the nightly job too
@@ -56,6 +57,14 @@ services:
     <<: *plymill
     command: [nightly, /etc/plymill/nightly.toml]
     profiles: [nightly] # not started by `up`
+
+  flower:
+    <<: *plymill
+    entrypoint: [celery, -A, plymill, flower]
+    command: [--port=5555]
+    ports: ["127.0.0.1:5555:5555"] # it has no login
+    profiles: [flower]
+    restart: unless-stopped
 
 volumes:
   data:

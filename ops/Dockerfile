@@ -3,7 +3,7 @@
 ARG BASE=python:3.12-slim-bookworm
 
 FROM ${BASE} AS build
-ARG EXTRAS="--extra s3"
+ARG EXTRAS="--extra s3 --extra flower"
 ENV UV_PROJECT_ENVIRONMENT=/opt/plymill UV_COMPILE_BYTECODE=1 UV_PYTHON_DOWNLOADS=never
 RUN pip install --no-cache-dir uv
 WORKDIR /src

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from tests.cluster.runs import GAMES, Stall, assert_undisturbed, finish, grade
+from tests.cluster.runs import GAMES, Stall, assert_undisturbed, finish, grade, patched
 from tests.harness.loopback import is_alive, wait_until
 
 
@@ -59,7 +59,9 @@ def test_full_disk_stops_the_run_and_the_same_command_ends_it(
 ):
     cluster.lake = small_disk / "lake"
     stall.worker(cluster)
-    run = grade(cluster)
+    # With four attempts at each task, the failing worker's pauses would take most of a minute.
+    impatient = "from plymill.pipeline.coordinator import dispatcher; dispatcher.MAX_ATTEMPTS = 1"
+    run = grade(cluster, program=patched(impatient))
     stall.reached()
     with contextlib.suppress(OSError):
         (small_disk / "ballast").write_bytes(bytes(4 << 20))

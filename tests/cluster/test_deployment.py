@@ -86,8 +86,11 @@ def test_compose_accepts_the_file_only_with_a_password(compose, tmp_path):
     assert "put REDIS_PASSWORD in .env" in refused.stderr
 
 
-def test_compose_publishes_no_port_and_the_image_is_not_root():
-    assert not any({"ports", "network_mode"} & service.keys() for service in services().values())
+def test_compose_publishes_only_flower_on_loopback_and_the_image_is_not_root():
+    others = services()
+    flower = others.pop("flower")
+    assert (flower["ports"], flower["profiles"]) == (["127.0.0.1:5555:5555"], ["flower"])
+    assert not any({"ports", "network_mode"} & service.keys() for service in others.values())
     assert re.findall(r"^USER (.*)", (ROOT / "ops" / "Dockerfile").read_text(), re.M) == ["10001"]
 
 

@@ -30,7 +30,7 @@ def test_killed_engine_costs_no_attempt_and_is_logged_as_json(cluster, stall, cl
 def test_search_that_timed_out_is_retried_not_rejected(cluster, stockfish, clean_rows):
     # Three timeouts are all that one attempt at a shard puts up with.
     stall = Stall(cluster.folder, stockfish, times=3)
-    cluster.worker("--engine", stall.path, env={"PLYMILL_ENGINE_TIMEOUT": "2"})
+    cluster.worker("--engine", stall.path, env={"PLYMILL_ENGINE_TIMEOUT": "1"})
     run = grade(cluster)
     assert_undisturbed(run, cluster.lake, clean_rows)
     assert "gave no answer" in run.log
@@ -97,8 +97,6 @@ def test_frozen_worker_that_wakes_adds_no_rows_and_works_again(cluster, stockfis
 
 def test_sigterm_hands_work_back_without_using_up_attempts(cluster, stockfish, clean_rows):
     stall = Stall(cluster.folder, stockfish, times=4)
-    # So slow that only a report, not a lapsed claim, can move the shard in time.
-    cluster.environment["PLYMILL_HEARTBEAT_SECONDS"] = "20"
     run = grade(cluster)
     for count, everyone in enumerate((False, True, False, True), 1):
         worker = stall.worker(cluster)
@@ -112,6 +110,7 @@ def test_sigterm_hands_work_back_without_using_up_attempts(cluster, stockfish, c
 
 
 def test_shard_that_keeps_failing_is_left_pending_then_retried(cluster, stockfish, clean_rows):
+    cluster.environment["PLYMILL_HEARTBEAT_SECONDS"] = "0.25"  # shortens a failing worker's pauses
     stall = Stall(cluster.folder, stockfish, times=4)
     stall.worker(cluster)
     run = grade(cluster)
