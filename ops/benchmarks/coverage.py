@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ops.benchmarks.simulated import TRUTH, Design, seated, simulate
+from ops.benchmarks.simulated import TRUTH, Design, simulate, workspace_of
 from plymill.pipeline.research.statistics import bands, verdicts
 from plymill.pipeline.research.statistics.correlations import correlations
 from plymill.pipeline.research.statistics.distributions import describe
@@ -29,15 +29,15 @@ NAIVE = ("distributions", "mean, as if rows were independent", "accuracy_lichess
 
 def study(design: Design, seed: int) -> Iterator[tuple[tuple[str, str, str], bool]]:
     """For each known figure that has an interval, whether that covers the truth."""
-    games, seats = simulate(design, seed)
-    accuracy = seats["accuracy_lichess"].to_numpy()
+    games, sides = simulate(design, seed)
+    accuracy = sides["accuracy_lichess"].to_numpy()
     margin = 1.96 * accuracy.std(ddof=1) / np.sqrt(len(accuracy))
     yield NAIVE, abs(accuracy.mean() - TRUTH["distributions", "mean", NAIVE[2]]) <= margin
-    workspace = seated(games, seats)
+    workspace = workspace_of(games, sides)
     workspace.run("histories")
     workspace.run("duels")
     tables: dict[str, Iterator[Figure]] = {
-        "distributions": describe(workspace, "seats", bands.EVERYTHING, workspace.metrics),
+        "distributions": describe(workspace, "sides", bands.EVERYTHING, workspace.metrics),
         "correlations": correlations(workspace),
         "disagreement": verdicts.disagreement(workspace),
         "tracking": tracking(workspace),

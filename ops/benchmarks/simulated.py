@@ -101,7 +101,7 @@ def simulate(design: Design, seed: int) -> tuple[pa.Table, pa.Table]:
         "black_elo": rating[pair[1]],
         "ply_count": plies,
     }
-    seats = {
+    sides = {
         "game_id": pa.concat_arrays([ids, ids]),
         "color": np.repeat(["white", "black"], size),
         "player": names.take(player),
@@ -117,11 +117,11 @@ def simulate(design: Design, seed: int) -> tuple[pa.Table, pa.Table]:
     constants = {"analysis": "embedded", "month": "2024-03", "speed": "blitz"}
     return (
         conform(pa.table(games), GAMES, **constants),
-        conform(pa.table(seats), PLAYER_GAMES, **constants),
+        conform(pa.table(sides), PLAYER_GAMES, **constants),
     )
 
 
-def seated(
+def workspace_of(
     games: pa.Table,
     player_games: pa.Table,
     seed: int = 0,
@@ -134,5 +134,5 @@ def seated(
     connection.register("player_games", player_games)
     workspace = Workspace(connection, methods or built_in_methods()[:1])
     workspace.run("selected", condition="true", seed=seed)
-    workspace.run("seats", is_filtered=False, player_runs=[])
+    workspace.run("sides", is_filtered=False, player_runs=[])
     return workspace

@@ -38,13 +38,13 @@ def check_against_lake(
         return CheckedGames(
             candidates, candidates.slice(0, 0), candidates.slice(0, 0), REJECTS.empty_table()
         )
-    twins = stored.take(pc.index_in(candidates["game_id"], value_set=stored["game_id"]))
-    taken = pc.is_valid(twins["game_id"]).to_numpy()
+    originals = stored.take(pc.index_in(candidates["game_id"], value_set=stored["game_id"]))
+    taken = pc.is_valid(originals["game_id"]).to_numpy()
     # Only a copy that is written differently needs its moves replayed.
-    rewritten = pc.not_equal(twins["text_hash"], candidates["text_hash"]).fill_null(False)
+    rewritten = pc.not_equal(originals["text_hash"], candidates["text_hash"]).fill_null(False)
     to_replay = np.flatnonzero(rewritten.to_numpy())
     hashes = moves_hashes(candidates["text"].take(to_replay).to_pylist())
-    expected = twins["moves_hash"].take(to_replay).to_pylist()
+    expected = originals["moves_hash"].take(to_replay).to_pylist()
     conflicting = np.zeros(len(taken), bool)
     conflicting[to_replay] = [a != b for a, b in zip(hashes, expected, strict=True)]
     unreadable = np.zeros(len(taken), bool)
@@ -54,7 +54,7 @@ def check_against_lake(
     rejects = [replay_games(broken, embedded_evals=False).rejects, conflict_rows(others)]
     known = candidates
     for name in ("month", "date"):  # a copy dated otherwise belongs where the game is
-        known = known.set_column(known.column_names.index(name), name, twins[name])
+        known = known.set_column(known.column_names.index(name), name, originals[name])
     return CheckedGames(
         candidates.filter(~taken),
         known.filter(taken & ~conflicting),
@@ -86,7 +86,8 @@ class Backlog:
     def holds_copies(self) -> bool:
         return bool(self._held)
 
-    def has_room(self, wanted_games: int) -> bool:
+    def is_short_of(self, wanted_games: int) -> bool:
+        """Whether it has fewer games than that, and memory for more."""
         if len(self) >= wanted_games:
             return False
         return bool(

@@ -30,7 +30,7 @@ _Keys = np.typing.NDArray[np.int64]
 
 
 @dataclass
-class Batch:
+class PendingPart:
     """Graded shards that will become one part. Their rows wait in staging."""
 
     results: list[str] = field(default_factory=list)  # task ids
@@ -95,17 +95,17 @@ class Committer:
         self._reject_spans: dict[str, tuple[int, int]] = {}  # each file's least and greatest key
 
     def prepare(
-        self, run: str, batches: Sequence[Batch], rows: PendingRows, area: StagingArea
+        self, run: str, parts: Sequence[PendingPart], rows: PendingRows, area: StagingArea
     ) -> tuple[Change, Tally]:
         """Also returns a correction to the tally, for games that others have committed first."""
         change, correction = Change(), Tally()
         listed, rejects = list(rows.known), list(rows.rejects)
-        for batch in batches:
-            games = batch.games
-            if batch.merged and not any(self.index.matches(self._files("games"), games)):
-                self._add_part(change, batch.merged)
+        for part in parts:
+            games = part.games
+            if part.merged and not any(self.index.matches(self._files("games"), games)):
+                self._add_part(change, part.merged)
             elif games.num_rows:  # no worker has merged it, or some of its games must be left out
-                added, conflicts = self.add_shards(change, area.results(batch.results))
+                added, conflicts = self.add_shards(change, area.results(part.results))
                 rejects.append(conform(conflicts, REJECTS))
                 correction += Tally(
                     graded=added - games.num_rows,
@@ -134,8 +134,8 @@ class Committer:
         stored = self.index.stored(self._files("games"), games, identity)
         merged = merge_shards(self._analysis.name, results, leave_out=stored["game_id"])
         self._add_part(change, merged)
-        twins = stored.take(pc.index_in(games["game_id"], value_set=stored["game_id"]))
-        conflicts = games.filter(pc.not_equal(games["moves_hash"], twins["moves_hash"]))
+        originals = stored.take(pc.index_in(games["game_id"], value_set=stored["game_id"]))
+        conflicts = games.filter(pc.not_equal(games["moves_hash"], originals["moves_hash"]))
         added = sum(file.rows for file, _ in merged.added if file.table == "games")
         return added, conflict_rows(conform(conflicts, CANDIDATES))
 

@@ -17,7 +17,7 @@ import pyarrow as pa
 from plymill.base.errors import PlymillError
 from plymill.pipeline.lake.staging import StagingArea, StagingLostError, TaskFile
 from plymill.pipeline.lake.store import PARALLEL_REQUESTS
-from plymill.schemas.tasks import Outcome, Report, ScanTask, Task, TaskRef
+from plymill.schemas.tasks import MergeTask, Outcome, Report, ScanTask, Task, TaskRef
 
 MAX_ATTEMPTS = 4
 # One running and one waiting, which bounds staging.
@@ -88,7 +88,8 @@ class Dispatcher:
         self.area = area
         self.executor = open_executor(area)
         self.wake = threading.Event()  # set when there is something new for the caller
-        self.unreturned = 0  # tasks, other than scans, that `finished` has yet to give back
+        # Tasks that `finished` has yet to give back.
+        self.open_shards = self.open_merges = 0
         self._tasks: dict[str, OpenTask] = {}
         self._numbers = itertools.count(1)
         self._finished = queue.SimpleQueue[OpenTask]()
@@ -105,8 +106,12 @@ class Dispatcher:
         return max(1, self.executor.slots)
 
     @property
+    def has_idle_slot(self) -> bool:
+        return self.open_shards + self.open_merges < self.slots
+
+    @property
     def has_room(self) -> bool:
-        return self.unreturned < TASKS_PER_SLOT * self.slots
+        return self.open_shards + self.open_merges < TASKS_PER_SLOT * self.slots
 
     def submit(
         self, task: Task, tables: Mapping[str, pa.Table], games: pa.Table | None = None
@@ -118,7 +123,7 @@ class Dispatcher:
                 opened.result.cancel()
                 return opened
             self._tasks[opened.ref.id] = opened
-            self.unreturned += not isinstance(task, ScanTask)
+            self._count(task, 1)
             self._in_pool(lambda: self._stage(opened, tables))
         return opened
 
@@ -128,7 +133,7 @@ class Dispatcher:
         while not self._finished.empty():
             task = self._finished.get()
             with self._closing:
-                self.unreturned -= 1
+                self._count(task.task, -1)
             self._failed_in_a_row = self._failed_in_a_row + 1 if task.result.exception() else 0
             yield task
 
@@ -169,6 +174,12 @@ class Dispatcher:
                 self.area.store.map(self._deliver, list(filter(None, done)))
         for task in list(self._tasks.values()):
             task.result.cancel()
+
+    def _count(self, task: Task, change: int) -> None:
+        if isinstance(task, MergeTask):
+            self.open_merges += change
+        elif not isinstance(task, ScanTask):
+            self.open_shards += change
 
     def _serve(self) -> None:
         with self._keeping_error():

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from plymill.base.errors import PlymillError
 from plymill.pipeline.coordinator.backlog import Backlog, check_against_lake
-from plymill.pipeline.coordinator.commit import Batch, Committer, PendingRows
+from plymill.pipeline.coordinator.commit import Committer, PendingPart, PendingRows
 from plymill.pipeline.coordinator.dispatcher import Dispatcher, OpenExecutor, OpenTask, failed_shard
 from plymill.pipeline.coordinator.pace import Pace
 from plymill.pipeline.coordinator.progress import RunProgress
@@ -82,9 +82,9 @@ class _Run:
         self._last_shard_sent = 0.0
         # A selected game moves through these in turn.
         self._backlog = Backlog()  # waiting for a shard
-        self._batch = Batch()  # graded, and waiting for enough others to fill a part
-        self._merging: dict[OpenTask, Batch] = {}  # being merged into a part by a worker
-        self._merged: list[Batch] = []  # waiting for the commit
+        self._part = PendingPart()  # graded, and waiting for enough others to fill a part
+        self._merging: dict[OpenTask, PendingPart] = {}  # being merged into a part by a worker
+        self._merged: list[PendingPart] = []  # waiting for the commit
         # Games that are rejected or already in the lake go straight here.
         self._rows = PendingRows()
 
@@ -134,7 +134,7 @@ class _Run:
     def _take_from(self, scan: Scan) -> None:
         # Enough ahead that the end of the scan is seen in time to even out the last shards.
         slots = self._dispatcher.slots
-        if not self._backlog.has_room(4 * slots * self._pace.shard_games(slots)):
+        if not self._backlog.is_short_of(4 * slots * self._pace.shard_games(slots)):
             return
         match scan.take():
             case Scanned(dump, segment):
@@ -167,9 +167,9 @@ class _Run:
             size = self._pace.shard_games(
                 dispatcher.slots, None if scanning else len(self._backlog)
             )
-            if scanning and self._backlog.has_room(size):  # the shard would be short
+            if scanning and self._backlog.is_short_of(size):
                 waited = time.monotonic() - self._last_shard_sent > SHORT_SHARD_WAIT_SECONDS
-                if not (waited and dispatcher.unreturned < dispatcher.slots):
+                if not (waited and dispatcher.has_idle_slot):
                     return
             shard = self._backlog.cut(size)
             tables = {"candidates": shard.drop_columns("segment")}
@@ -180,19 +180,19 @@ class _Run:
         for task in self._dispatcher.finished():
             error = task.result.exception()
             if task.games is None:  # a merge; if it has failed, the commit does it here
-                batch = self._merging.pop(task)
+                part = self._merging.pop(task)
                 if not error:
-                    batch.set_merged(task.ref.id, task.result.result())
+                    part.set_merged(task.ref.id, task.result.result())
                     self._pace.add_cost(task.result.result().stats())
-                self._merged.append(batch)
+                self._merged.append(part)
             elif error:
                 self._rows.release += task.games["game_id"].to_pylist()
                 first = f"{task.games['game_id'][0]} in {task.games['dump'][0]}"
                 self._report(failed_shard(task.games.num_rows, first, error))
             else:
-                self._add_to_batch(task.ref.id, task.games, task.result.result())
+                self._add_to_part(task.ref.id, task.games, task.result.result())
 
-    def _add_to_batch(self, task_id: str, games: pa.Table, result: TaskFile) -> None:
+    def _add_to_part(self, task_id: str, games: pa.Table, result: TaskFile) -> None:
         stats = result.stats()
         self._pace.record(games.num_rows, stats)
         if stats.size.games < games.num_rows:
@@ -206,33 +206,36 @@ class _Run:
             reasons, details = like["reason"].to_pylist(), like["detail"].to_pylist()
             self._reject(copies, reject_rows(copies, reasons, details))
             games = games.filter(pc.invert(pc.is_in(games["game_id"], rejects["game_id"])))
-        self._batch.add(task_id, games, stats.size)
-        if self._batch.is_full:
-            self._close_batch()
+        self._part.add(task_id, games, stats.size)
+        if self._part.is_full:
+            self._close_part()
 
     def _reject(self, games: pa.Table, rejects: pa.Table) -> None:
         self._progress.rejected(games, rejects["reason"].to_pylist())
         self._rows.add_rejects(rejects)
 
     def _send_merge(self) -> None:
-        """A batch that is not full is merged when a commit is due, or no more shards can come."""
-        if self._batch.results and (self._pace.commit_is_due() or self._is_waiting_for_commit()):
-            self._close_batch()
+        """A part that is not full is merged when a commit is due, or no more shards can come."""
+        if self._part.results and (self._pace.commit_is_due() or self._is_waiting_for_commit()):
+            self._close_part()
 
-    def _close_batch(self) -> None:
-        batch, self._batch = self._batch, Batch()
-        self._pace.committed()
-        if batch.size.games and not self._dispatcher.is_closed:
-            merge = MergeTask(self._analysis.name, tuple(batch.results))
-            self._merging[self._dispatcher.submit(merge, {})] = batch
+    def _close_part(self) -> None:
+        part, self._part = self._part, PendingPart()
+        self._pace.restart_commit_timer()
+        if part.size.games and not self._dispatcher.is_closed:
+            merge = MergeTask(self._analysis.name, tuple(part.results))
+            self._merging[self._dispatcher.submit(merge, {})] = part
         else:
-            self._merged.append(batch)
+            self._merged.append(part)
 
     def _is_waiting_for_commit(self) -> bool:
-        """No shard is out or to come, unless a commit releases the copies that are held back."""
-        if self._backlog or self._dispatcher.unreturned > len(self._merging):
+        """Whether workers have nothing to do until the next commit.
+
+        That is so at the end, and when the backlog holds only further copies of uncommitted games.
+        """
+        if self._backlog or self._dispatcher.open_shards:
             return False
-        return not (self._progress.is_scanning and self._backlog.has_room(1))
+        return not (self._progress.is_scanning and self._backlog.is_short_of(1))
 
     def _rows_are_due(self) -> bool:
         if self._rows.is_full or (self._rows.release and self._is_waiting_for_commit()):
@@ -244,18 +247,18 @@ class _Run:
 
     def _has_ungraded_games(self) -> bool:
         unsent = self._progress.is_scanning or self._backlog or self._backlog.holds_copies
-        return bool(unsent) or self._dispatcher.unreturned > len(self._merging)
+        return bool(unsent or self._dispatcher.open_shards)
 
     def _finish(self, reason_to_give_up: str | None) -> RunState:
-        """Commit every graded game. Batches that no worker has merged are merged here."""
+        """Commit every graded game. Parts that no worker has merged are merged here."""
         self._dispatcher.close()
         self._collect_results()
         unfinished = self._has_ungraded_games()
-        if self._batch.results:
-            self._close_batch()
+        if self._part.results:
+            self._close_part()
         unmerged = [*self._merged, *self._merging.values()]
-        for batch in unmerged[:-1]:  # one at a time, to bound memory
-            self._merged = [batch]
+        for part in unmerged[:-1]:  # one at a time, to bound memory
+            self._merged = [part]
             self._commit("running")
         self._merged = unmerged[-1:]
         state: RunState = (
@@ -268,10 +271,10 @@ class _Run:
         return state
 
     def _commit(self, run_state: RunState) -> None:
-        batches, self._merged = self._merged, []
+        parts, self._merged = self._merged, []
         rows, self._rows = self._rows, PendingRows()
-        for batch in batches:
-            self._progress.graded(batch.games)
+        for part in parts:
+            self._progress.graded(part.games)
 
         def prepare(state: LakeState) -> Change:
             # The lease does not prevent this: it expires while a run is suspended, and a run
@@ -279,18 +282,18 @@ class _Run:
             if self._lake.last_removal.get(self._analysis.name, 0) > self._started_at_commit:
                 raise OutdatedError(f"Files of {self._analysis.name} were dropped during this run.")
             change, correction = self._committer.prepare(
-                self._id, batches, rows, self._dispatcher.area
+                self._id, parts, rows, self._dispatcher.area
             )
             change.runs = [self._record(run_state, self._progress.tally + correction, state)]
             return change
 
         change = self._lake.commit(prepare)
         self._progress.committed(change.runs[0].tally)
-        self._pace.committed()
+        self._pace.restart_commit_timer()
         self._plies += sum(file.rows for file, _ in change.added if file.table == "plies")
-        self._dispatcher.discard([task_id for batch in batches for task_id in batch.staged])
+        self._dispatcher.discard([task_id for part in parts for task_id in part.staged])
         if not self._dispatcher.is_closed:
-            graded = [game for batch in batches for game in batch.games["game_id"].to_pylist()]
+            graded = [game for part in parts for game in part.games["game_id"].to_pylist()]
             self._admit(self._backlog.release([*graded, *rows.release]))
 
     def _record(self, run_state: RunState, tally: Tally, state: LakeState) -> Run:
@@ -310,9 +313,9 @@ class _Run:
         )
 
     def _status(self) -> Progress:
-        uncommitted = (self._batch, *self._merging.values(), *self._merged)
+        uncommitted = (self._part, *self._merging.values(), *self._merged)
         tally = msgspec.structs.replace(self._progress.tally, population={})
-        tally += Tally(graded=sum(batch.size.games for batch in uncommitted))
+        tally += Tally(graded=sum(part.size.games for part in uncommitted))
         to_come = self._progress.games_to_come(self._request)
         return Progress(
             self._id,

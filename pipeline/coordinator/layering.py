@@ -128,7 +128,7 @@ class _Layering:
         )
 
     def _has_work(self) -> bool:
-        return bool(self._dispatcher.unreturned) or not self._all_sent
+        return bool(self._dispatcher.open_shards) or not self._all_sent
 
     def _send_shards(self) -> None:
         while self._dispatcher.has_room:
@@ -164,7 +164,7 @@ class _Layering:
         ).added:
             self._games += file.rows * (file.table == "layer_games")
             self._errors += file.rows * (file.table in _TABLES_OF_ERRORS)
-        self._pace.committed()
+        self._pace.restart_commit_timer()
         self._dispatcher.discard(list(results))
         for tables in shards:
             self._uncovered.release(tables["layer_games"]["game_id"].to_pylist())

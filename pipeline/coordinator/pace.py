@@ -8,6 +8,8 @@ from plymill.schemas.tasks import TaskStats
 
 # Long enough that a task's overhead vanishes, short enough that a crash loses little.
 SHARD_SECONDS = 30.0
+# On a large cluster shards grow longer instead, since each costs the coordinator requests to S3.
+MAX_SHARDS_A_SECOND = 10
 # A smaller shard than this is not worth a task, even to even out the end of a run.
 MIN_SHARD_SECONDS = 1.0
 MAX_SHARD_GAMES = 4_000  # bounds a worker's memory
@@ -58,7 +60,8 @@ class Pace:
             return FIRST_SHARD_GAMES
         games, seconds = map(sum, zip(*self._recent, strict=True))
         rate = games / max(seconds, 1e-6)
-        size = min(rate * SHARD_SECONDS, self._largest * MAX_GROWTH, MAX_SHARD_GAMES)
+        shard_seconds = max(SHARD_SECONDS, slots / MAX_SHARDS_A_SECOND)
+        size = min(rate * shard_seconds, self._largest * MAX_GROWTH, MAX_SHARD_GAMES)
         if left is not None and slots > 1:
             size = min(size, max(left / (4 * slots), rate * MIN_SHARD_SECONDS))
         return math.ceil(size)
@@ -67,5 +70,5 @@ class Pace:
         interval = min(max(self._committed - self._started, FIRST_COMMIT_SECONDS), COMMIT_SECONDS)
         return time.monotonic() - self._committed >= interval
 
-    def committed(self) -> None:
+    def restart_commit_timer(self) -> None:
         self._committed = time.monotonic()

@@ -16,6 +16,7 @@ from plymill.pipeline.coordinator.dispatcher import Dispatcher, OpenTask
 from plymill.pipeline.coordinator.request import Request
 from plymill.pipeline.ingest.dumps import Dump
 from plymill.pipeline.ingest.scan import Segment, scan_dump
+from plymill.pipeline.lake.staging import TaskFile
 from plymill.schemas.records import DumpProgress
 from plymill.schemas.tasks import ScanTask
 
@@ -102,13 +103,20 @@ class Scan:
     def _map_ranges(self, requests: Iterable[ScanTask]) -> Iterator[dict[str, pa.Table]]:
         waiting = iter(requests)
         running = collections.deque[OpenTask]()
-        while True:
-            ahead = min(2 * self._dispatcher.executor.scan_slots or 1, MAX_RANGES_AHEAD)
-            for request in itertools.islice(waiting, max(0, ahead - len(running))):
-                running.append(self._dispatcher.submit(request, {}))
-            if not running:
-                return
-            task = running.popleft()
-            result = task.result.result()
-            self._dispatcher.discard([task.ref.id])
-            yield result.tables()
+        try:
+            while True:
+                ahead = min(2 * self._dispatcher.executor.scan_slots or 1, MAX_RANGES_AHEAD)
+                for request in itertools.islice(waiting, max(0, ahead - len(running))):
+                    running.append(self._dispatcher.submit(request, {}))
+                if not running:
+                    return
+                yield self._collected(running.popleft()).tables()
+        finally:  # when the ranges are planned again, these must not stay in staging
+            for task in running:
+                with contextlib.suppress(CancelledError, PlymillError):
+                    self._collected(task)
+
+    def _collected(self, task: OpenTask) -> TaskFile:
+        result = task.result.result()
+        self._dispatcher.discard([task.ref.id])
+        return result

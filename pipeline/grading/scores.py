@@ -44,7 +44,7 @@ def score_method(
 ) -> pa.Table:
     """One method's `method_scores` rows, or its `method_phases` rows."""
     query = (
-        f"FROM _seated_scores('games', 'bounded', {quoted(method.name)}, {by_phase}) "
+        f"FROM _side_scores('games', 'bounded', {quoted(method.name)}, {by_phase}) "
         "ORDER BY game_id, color DESC, lichess_phase DESC"
     )
     return _score(games, plies, (method,), query, METHOD_PHASES if by_phase else METHOD_SCORES)

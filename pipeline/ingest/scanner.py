@@ -33,7 +33,7 @@ from plymill.schemas.selection import Selection
 from plymill.schemas.tables import CANDIDATES, REJECTS
 
 _BATCH_BYTES = 4 * limits.MIB
-_TAG_STUMP = re.compile(rb"\[\w*+ ?\Z")
+_CUT_TAG = re.compile(rb"\[\w*+ ?\Z")
 _NO_CANDIDATES, _NO_REJECTS = CANDIDATES.empty_table(), REJECTS.empty_table()
 _when_played = TagReading(parse_date, object)
 _EXCERPT_BYTES = 4096  # of a game that is too large to keep
@@ -112,8 +112,8 @@ class Scanner:
         end = len(data)
         if games and _is_cut(data, games[-1], known_cut=cut):
             end = games.pop()[0]
-        elif stump := _TAG_STUMP.search(data, games[-1][1] if games else 0):
-            end = stump.start()
+        elif cut_tag := _CUT_TAG.search(data, games[-1][1] if games else 0):
+            end = cut_tag.start()
         self._waiting = [self._scan(data, end, games)]
         if end < len(data) and not cut and not self.at_limit:
             raise CutShortError(

@@ -76,7 +76,7 @@ class Lake:
     ) -> Self:
         store = open_store(location, patience)
         if create and not store.exists(MARKER):
-            _found(store)
+            _create(store)
         try:
             _decode(store, MARKER, LakeMarker)
         except (FileNotFoundError, NotADirectoryError):
@@ -112,11 +112,11 @@ class Lake:
 
     def locate(self, file: LakeFile) -> str:
         """The absolute path or URL from which another program reads the file."""
-        return self.store.locate(self._whereabouts(file))
+        return self.store.locate(self._current_path(file))
 
     def content(self, file: LakeFile) -> bytes:
         """The file's bytes, checked against its commit record."""
-        content = self.store.read(self._whereabouts(file))
+        content = self.store.read(self._current_path(file))
         if checksum(content) != file.checksum:
             raise DamagedFileError(
                 f"{self.locate(file)} is damaged. "
@@ -226,7 +226,7 @@ class Lake:
             if number.isdigit() and int(number) <= self.state.number:
                 self.store.delete_folder(f"{OUTBOXES}/{outbox}")
 
-    def _whereabouts(self, file: LakeFile) -> str:
+    def _current_path(self, file: LakeFile) -> str:
         commit = self._unfinished
         if commit and file in commit.added and not self.store.exists(file.path):
             return _waiting_path(commit, file)
@@ -247,7 +247,7 @@ def _waiting_path(commit: Commit, file: LakeFile) -> str:
     return f"{_outbox(commit)}/{file.path.rpartition('/')[2].removesuffix('.parquet')}"
 
 
-def _found(store: Store) -> None:
+def _create(store: Store) -> None:
     taken = [name for name in OWN_FOLDERS if store.walk(name) or store.exists(name)]
     if taken and not store.exists(MARKER):
         raise PlymillError(

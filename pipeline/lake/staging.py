@@ -252,7 +252,7 @@ def leases(store: Store) -> dict[str, Lease]:
 
 
 def staging_areas(store: Store) -> list[StagingArea]:
-    # A file that lies beside the staging_areas, such as a file manager's `.DS_Store`, is none.
+    # A file that lies beside the areas, such as a file manager's `.DS_Store`, is none.
     names = {path.split("/")[2] for path in store.walk(AREAS) if path.count("/") > 2}
     return [StagingArea(store, name) for name in sorted(names)]
 

@@ -62,7 +62,7 @@ def view_script(scope: Scope, *, stored_scores: bool = True) -> str:
         ("method_scores", "false", " EXCLUDE (lichess_phase)"),
         ("method_phases", "true", ""),
     ]:
-        scores = f"_seated_scores('stored.games', 'stored.bounded', name, {by_phase})"
+        scores = f"_side_scores('stored.games', 'stored.bounded', name, {by_phase})"
         live = f"SELECT *{unwanted} FROM {scores}"
         query = _scan(snapshot, table, "name") if stored_scores else live
         statements.append(f"CREATE MACRO stored.{table}(name) AS TABLE\n{query};")

@@ -22,7 +22,7 @@ from plymill.schemas.records import LakeFile, Layer, Run
 from plymill.schemas.tables import GAMES
 from plymill.schemas.tasks import Size
 
-OVERTAKEN = (
+STALE_SNAPSHOT = (
     "The lake was compacted or pruned after this connection opened. "
     "Reconnect, or run the command again."
 )
@@ -147,7 +147,7 @@ def _batches(parts: Iterable[Part]) -> Iterator[list[Part]]:
 
 def _require(state: LakeState, files: Iterable[LakeFile]) -> None:
     if any(file.path not in state.files for file in files):
-        raise PlymillError(OVERTAKEN)
+        raise PlymillError(STALE_SNAPSHOT)
 
 
 def _addition(layer: Layer, derived: dict[Part, pa.Table], state: LakeState) -> Change:

@@ -21,7 +21,7 @@ from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.query.connection import open_connection, shell_script
 from plymill.pipeline.query.script import Scope
-from plymill.pipeline.query.snapshot import OVERTAKEN, Snapshot
+from plymill.pipeline.query.snapshot import STALE_SNAPSHOT, Snapshot
 
 _log = logging.getLogger(__name__)
 
@@ -195,7 +195,7 @@ def _explained(error: Exception) -> BaseException:
         return PlymillError(f"{message.splitlines()[0]}. Raise --memory-limit, or read fewer rows.")
     if re.search(r"[0-9a-f]{16}\.parquet", message):
         return PlymillError(
-            f"{message.splitlines()[0]}\nIf a compaction has just run: {OVERTAKEN.split('. ')[1]} "
+            f"{message.splitlines()[0]}\nIf a compaction has just run: {STALE_SNAPSHOT.split('. ')[1]} "
             "If it fails again, run `plymill verify`."
         )
     return PlymillError(message)

@@ -30,8 +30,8 @@ from plymill.pipeline.research.statistics.provenance import Provenance, provenan
 from plymill.pipeline.research.statistics.sample import (
     Games,
     sample_plies,
-    seat_players,
     select_games,
+    select_sides,
 )
 from plymill.pipeline.research.statistics.verdicts import DISPUTED
 from plymill.pipeline.research.statistics.workspace import Workspace
@@ -80,8 +80,8 @@ class _Study:
                 "--method; the tables on single moves cover every method."
             )
         provenance = self._sample_plies(COMPARE_PLY_GAMES)
-        seats = seat_players(self.workspace, self.scope.snapshot, self.games)
-        return comparison.compare(self.workspace, seats, self.method), provenance
+        sides = select_sides(self.workspace, self.scope.snapshot, self.games)
+        return comparison.compare(self.workspace, sides, self.method), provenance
 
     def calibrate(self) -> tuple[calibration.Calibration, Provenance]:
         provenance = self._sample_plies(CALIBRATE_PLY_GAMES)
@@ -109,7 +109,7 @@ def compare(
     return _results(
         provenance,
         findings.comparison_findings(compared),
-        list(caveats(provenance, study.games, compared.seats)),
+        list(caveats(provenance, study.games, compared.sides)),
         tables | {DISPUTED_GAMES: arrow_rows(compared.disputed, DISPUTED)},
         sections.comparison_sections(compared),
         text.disputed_lines(compared),
@@ -161,7 +161,7 @@ def report(lake: Location, analysis: str | None = None, **keywords: Unpack[Study
     with _study(lake, analysis, keywords) as study:
         compared, provenance = study.compare()
         fit, of_fit = study.calibrate()
-    warnings = list(caveats(provenance, study.games, compared.seats))
+    warnings = list(caveats(provenance, study.games, compared.sides))
     return report_page(provenance, compared, fit, warnings, of_fit.ply_games)
 
 

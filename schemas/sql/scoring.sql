@@ -188,7 +188,7 @@ SELECT
 FROM gated;
 
 -- Each game from each player's side.
-CREATE MACRO _seats(games_table) AS TABLE
+CREATE MACRO _sides(games_table) AS TABLE
 SELECT
     analysis,
     game_id,
@@ -209,13 +209,13 @@ SELECT
 FROM query_table(games_table), (VALUES ('white'), ('black')) AS colors (color);
 
 -- The rows of `method_scores`, or with `by_phase` those of `method_phases`.
-CREATE MACRO _seated_scores(games_table, steps_table, m, by_phase) AS TABLE
+CREATE MACRO _side_scores(games_table, steps_table, m, by_phase) AS TABLE
 SELECT
-    seat.*,
+    side.*,
     s.* EXCLUDE (analysis, game_id, color, _qualities) REPLACE (
         coalesce(s.moves, 0) AS moves, coalesce(s.counted_moves, 0) AS counted_moves
     )
-FROM _seats(games_table) AS seat
+FROM _sides(games_table) AS side
 LEFT JOIN _scores(steps_table, m, by_phase) AS s USING (analysis, game_id, color)
 WHERE NOT by_phase OR s.moves IS NOT NULL;
 
@@ -233,7 +233,7 @@ WITH phases AS (
     GROUP BY ALL
 )
 SELECT
-    seat.*,
+    side.*,
     coalesce(lichess.moves, 0) AS moves,
     lichess.eval_coverage,
     lichess.decided_share,
@@ -262,7 +262,7 @@ SELECT
     pawnbook.inaccuracies AS pawnbook_inaccuracies,
     pawnbook.mistakes AS pawnbook_mistakes,
     pawnbook.blunders AS pawnbook_blunders
-FROM _seats(games_table) AS seat
+FROM _sides(games_table) AS side
 LEFT JOIN _scores(steps_table, 'lichess', false) AS lichess USING (analysis, game_id, color)
 LEFT JOIN _scores(steps_table, 'gchess', false) AS gchess USING (analysis, game_id, color)
 LEFT JOIN _scores(steps_table, 'chessblood', false) AS chessblood USING (analysis, game_id, color)

@@ -25,3 +25,9 @@ def test_a_given_shard_size_is_kept():
     pace = Pace(7)
     pace.record(7, taking(1000))
     assert pace.shard_games(slots=2, left=8) == 7
+
+
+def test_a_large_cluster_gets_longer_shards_so_that_ten_end_each_second():
+    pace = Pace(None)
+    pace.record(240, taking(30))
+    assert [pace.shard_games(slots) for slots in (300, 1000)] == [240, 800]

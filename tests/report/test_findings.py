@@ -11,7 +11,7 @@ from plymill.pipeline.research.statistics.comparison import Comparison
 from plymill.pipeline.research.statistics.figures import Figure, Table
 from plymill.pipeline.research.statistics.jackknife import Estimate
 from plymill.pipeline.research.statistics.metrics import metrics_of
-from plymill.pipeline.research.statistics.sample import Seats
+from plymill.pipeline.research.statistics.sample import Sides
 from plymill.schemas.studies import COMPARE_TABLES
 
 ROWS = Figure("player-game", 1234)
@@ -30,7 +30,7 @@ def contest(rows, difference, each=(0.1, 0.05, 0.15)):
 def comparison(**figures):
     tables = {name: Table(name, tuple(figures.get(name, ())), "") for name in COMPARE_TABLES}
     methods = built_in_methods()
-    return Comparison(Seats(1234, 99, 99, 20), metrics_of(methods), methods[0], tables, (), "", "")
+    return Comparison(Sides(1234, 99, 99, 20), metrics_of(methods), methods[0], tables, (), "", "")
 
 
 def findings(*estimates, **more):

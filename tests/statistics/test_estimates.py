@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 from scipy import stats
 
-from ops.benchmarks.simulated import Design, seated, simulate
+from ops.benchmarks.simulated import Design, simulate, workspace_of
 from plymill.pipeline.grading.catalog import built_in_methods
 from plymill.pipeline.research.statistics import bands, verdicts
 from plymill.pipeline.research.statistics.correlations import correlations
@@ -25,7 +25,7 @@ def everything(workspace):
         table.name: table
         for table in (
             workspace.table(
-                "rating", describe(workspace, "seats", bands.RATING, workspace.metrics)
+                "rating", describe(workspace, "sides", bands.RATING, workspace.metrics)
             ),
             workspace.table("correlations", correlations(workspace)),
             workspace.table("tracking", tracking(workspace)),
@@ -39,27 +39,27 @@ def everything(workspace):
 @pytest.fixture(scope="module")
 def simulated():
     """Two speeds, in which the same rating goes with very different scores."""
-    games, seats = simulate(Design(games=3000, players=150, unevenness=0.5), seed=1)
+    games, sides = simulate(Design(games=3000, players=150, unevenness=0.5), seed=1)
     bullet = np.tile(np.arange(3000) % 3 == 0, 2)
     for name, values in {
         "speed": np.where(bullet, "bullet", "blitz"),
-        "acpl": seats["acpl"].to_numpy() + 30 * bullet,
-        "rating": (seats["rating"].to_numpy() + 150 * bullet).astype(np.int32),
+        "acpl": sides["acpl"].to_numpy() + 30 * bullet,
+        "rating": (sides["rating"].to_numpy() + 150 * bullet).astype(np.int32),
     }.items():
-        seats = seats.set_column(seats.column_names.index(name), name, pa.array(values))
-    return games, seats
+        sides = sides.set_column(sides.column_names.index(name), name, pa.array(values))
+    return games, sides
 
 
 @pytest.fixture(scope="module")
 def study(simulated):
-    workspace = seated(*simulated)
+    workspace = workspace_of(*simulated)
     tables = everything(workspace)
-    seats = simulated[1]
-    columns = {name: seats[name].to_numpy() for name in seats.column_names}
+    sides = simulated[1]
+    columns = {name: sides[name].to_numpy() for name in sides.column_names}
     keys = workspace.connection.sql(
         "SELECT player_key(player, NULL, NULL) AS key, draw(game_id) AS draw FROM player_games"
     ).to_arrow_table()
-    assert len(keys) == len(seats)
+    assert len(keys) == len(sides)
     return tables, columns | {name: keys[name].to_numpy() for name in keys.column_names}
 
 
@@ -91,8 +91,8 @@ def test_means_deviations_and_quantiles_are_numpys(study):
 
 
 def test_a_rating_band_is_described_within_each_speed(simulated, study):
-    workspace, rows = seated(*simulated), study[1]
-    figures = describe(workspace, "seats", bands.RATING, workspace.metrics, within=bands.SPEED)
+    workspace, rows = workspace_of(*simulated), study[1]
+    figures = describe(workspace, "sides", bands.RATING, workspace.metrics, within=bands.SPEED)
     table = workspace.table("", figures)
     band = rows["acpl"][(rows["rating"] // 200 == 7) & (rows["speed"] == "bullet")]
     where = {"subset": "bullet", "level_low": 1400, "level_high": 1600}
@@ -171,7 +171,7 @@ def test_reliability_weighs_players_alike_and_follows_spearman_and_brown(study):
 
 def test_a_loss_index_pools_the_moves_of_a_players_games(simulated, study):
     rows = study[1]
-    workspace = seated(*simulated, methods=[m for m in built_in_methods() if m.name == "mq"])
+    workspace = workspace_of(*simulated, methods=[m for m in built_in_methods() if m.name == "mq"])
     workspace.run("histories")
 
     def pooled(games):
@@ -222,4 +222,4 @@ def test_the_shift_is_the_difference_of_percentiles(study):
 def test_threads_and_row_order_change_no_digit(simulated, study):
     shuffled = [rows.take(np.random.default_rng(0).permutation(len(rows))) for rows in simulated]
     pieces = [pa.Table.from_batches(rows.to_batches(500)) for rows in shuffled]
-    assert everything(seated(*pieces, threads=3)) == study[0]
+    assert everything(workspace_of(*pieces, threads=3)) == study[0]

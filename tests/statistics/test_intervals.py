@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from ops.benchmarks.coverage import DESIGNS, NAIVE, coverage
-from ops.benchmarks.simulated import TRUTH, Design, seated, simulate
+from ops.benchmarks.simulated import TRUTH, Design, simulate, workspace_of
 from plymill.pipeline.research.statistics import bands
 from plymill.pipeline.research.statistics.distributions import describe
 from plymill.pipeline.research.statistics.jackknife import (
@@ -20,13 +20,13 @@ from plymill.pipeline.research.statistics.jackknife import (
 ACCURACY = "accuracy_lichess"
 
 
-def overall(games, seats, seed=0):
-    workspace = seated(games, seats, seed)
-    return workspace.table("", describe(workspace, "seats", bands.EVERYTHING, workspace.metrics))
+def overall(games, sides, seed=0):
+    workspace = workspace_of(games, sides, seed)
+    return workspace.table("", describe(workspace, "sides", bands.EVERYTHING, workspace.metrics))
 
 
-def margin(games, seats, seed=0):
-    mean = overall(games, seats, seed).known(statistic="mean", metric=ACCURACY)
+def margin(games, sides, seed=0):
+    mean = overall(games, sides, seed).known(statistic="mean", metric=ACCURACY)
     return mean.high - mean.value
 
 
@@ -35,8 +35,8 @@ def with_column(rows, name, values):
 
 
 def test_independent_rows_get_about_students_interval():
-    games, seats = simulate(Design(games=1500, players=200_000), seed=0)
-    whites = seats.slice(0, 1500)
+    games, sides = simulate(Design(games=1500, players=200_000), seed=0)
+    whites = sides.slice(0, 1500)
     expected = stats.t.ppf(0.975, 1499) * stats.sem(whites[ACCURACY].to_numpy())
     assert np.mean([margin(games, whites, seed) for seed in range(5)]) == pytest.approx(
         expected, rel=0.12
@@ -44,23 +44,23 @@ def test_independent_rows_get_about_students_interval():
 
 
 def test_the_variance_is_that_of_all_pairs_of_rows_that_share_a_player():
-    games, seats = simulate(Design(games=1000, players=120), seed=0)
-    scores = seats[ACCURACY].to_numpy()
-    names = [seats[column].to_numpy() for column in ("player", "opponent")]
+    games, sides = simulate(Design(games=1000, players=120), seed=0)
+    scores = sides[ACCURACY].to_numpy()
+    names = [sides[column].to_numpy() for column in ("player", "opponent")]
     sides = np.unique(names, return_inverse=True)[1].reshape(2, -1)
     share = np.any([a[:, None] == b for a in sides for b in sides], axis=0)
     residuals = scores - scores.mean()
     expected = stats.t.ppf(0.975, 119) * np.sqrt(residuals @ share @ residuals) / len(scores)
     assert expected > 1.4 * 1.96 * stats.sem(scores)
-    assert np.mean([margin(games, seats, seed) for seed in range(5)]) == pytest.approx(
+    assert np.mean([margin(games, sides, seed) for seed in range(5)]) == pytest.approx(
         expected, rel=0.12
     )
 
 
 def test_playing_every_game_ten_times_does_not_narrow_the_interval():
-    games, seats = simulate(Design(games=300, players=200), seed=0)
-    repeated = pa.concat_tables([seats] * 10)
-    assert margin(games, repeated) == pytest.approx(margin(games, seats))
+    games, sides = simulate(Design(games=300, players=200), seed=0)
+    repeated = pa.concat_tables([sides] * 10)
+    assert margin(games, repeated) == pytest.approx(margin(games, sides))
 
 
 def test_too_few_players_give_no_figure_however_many_games():
@@ -71,18 +71,18 @@ def test_too_few_players_give_no_figure_however_many_games():
 
 
 def test_one_players_archive_is_clustered_by_opponent():
-    games, seats = simulate(Design(games=400, players=5000, sampled=1), seed=0)
-    by_game = seats[ACCURACY].to_numpy().reshape(2, -1).mean(axis=0)
-    assert margin(games, seats) == pytest.approx(1.97 * stats.sem(by_game), rel=0.2)
+    games, sides = simulate(Design(games=400, players=5000, sampled=1), seed=0)
+    by_game = sides[ACCURACY].to_numpy().reshape(2, -1).mean(axis=0)
+    assert margin(games, sides) == pytest.approx(1.97 * stats.sem(by_game), rel=0.2)
 
 
 def test_a_share_of_none_is_no_certainty_and_a_constant_has_no_correlation():
-    games, seats = simulate(Design(games=100, players=100), seed=0)
-    workspace = seated(games, with_column(seats, "acpl", np.zeros(200)))
+    games, sides = simulate(Design(games=100, players=100), seed=0)
+    workspace = workspace_of(games, with_column(sides, "acpl", np.zeros(200)))
     terms = ["acpl", ACCURACY]
     products = [("acpl", "acpl"), ("acpl", ACCURACY), (ACCURACY, ACCURACY)]
     (cell,) = workspace.cells(
-        "products", source="seats", keys="speed", terms=terms, products=products
+        "products", source="sides", keys="speed", terms=terms, products=products
     ).values()
     none = cell.share(cell.mean("acpl"))
     assert (none.value, none.low) == (0, 0)
@@ -103,9 +103,9 @@ def test_a_variance_is_covered_where_a_centred_interval_falls_short():
 
 
 def test_an_interval_stays_within_what_its_statistic_can_be():
-    workspace = seated(*simulate(Design(games=100, players=100), seed=0))
+    workspace = workspace_of(*simulate(Design(games=100, players=100), seed=0))
     (cell,) = workspace.cells(
-        "products", source="seats", keys="speed", terms=["acpl"], products=[]
+        "products", source="sides", keys="speed", terms=["acpl"], products=[]
     ).values()
     replicates = cell.mean("acpl") - cell.mean("acpl")[0] + 0.5
     free, held = cell.skewed(replicates), cell.skewed(replicates, least=0, most=1)
@@ -118,18 +118,18 @@ def test_95_of_100_intervals_cover_where_naive_ones_do_not(design):
     """Each study poses as a month, so that one query does them all."""
     studies = [simulate(design, seed) for seed in range(300)]
     games = pa.concat_tables(games for games, _ in studies)
-    seats = pa.concat_tables(
-        with_column(seats, "month", [str(seed)] * len(seats))
-        for seed, (_, seats) in enumerate(studies)
+    sides = pa.concat_tables(
+        with_column(sides, "month", [str(seed)] * len(sides))
+        for seed, (_, sides) in enumerate(studies)
     )
-    workspace = seated(games, seats)
-    table = workspace.table("", describe(workspace, "seats", bands.MONTH, workspace.metrics))
+    workspace = workspace_of(games, sides)
+    table = workspace.table("", describe(workspace, "sides", bands.MONTH, workspace.metrics))
     for statistic, metric in ("mean", ACCURACY), ("mean", "acpl"), ("median", "acpl"):
         truth = TRUTH["distributions", statistic, metric]
         figures = table.where(statistic=statistic, metric=metric, note=None)
         assert len(figures) > 290
         assert 0.915 <= np.mean([f.low <= truth <= f.high for f in figures]) <= 0.99
-    scores = np.array([seats[ACCURACY].to_numpy() for _, seats in studies])
+    scores = np.array([sides[ACCURACY].to_numpy() for _, sides in studies])
     assert np.mean(abs(scores.mean(axis=1) - 75) <= 1.96 * stats.sem(scores, axis=1)) < 0.85
 
 

@@ -30,7 +30,7 @@ class _Reading:
     finding: PositionFinding
     cp: int  # clamped
     win: float
-    wobble: float  # the range of win percent over the search's last depths
+    score_range: float  # the range of win percent over the search's last depths
 
     @property
     def is_mate(self) -> bool:
@@ -83,7 +83,7 @@ class _Climb:
         swing_cp = max((abs(own.cp - other.cp) for other in neighbours), default=0)
         # Where the curve is flat, a wrong score costs little, and depth costs the most nodes.
         steepness = math.sqrt(own.win * (100 - own.win)) / 50
-        return max((swing + own.wobble) * steepness, swing_cp * self._plan.stake_per_cp)
+        return max((swing + own.score_range) * steepness, swing_cp * self._plan.stake_per_cp)
 
     def _note(self, stop: int, finding: PositionFinding) -> None:
         plan, sign = self._plan, self._game.sign(self._stops[stop])

@@ -64,9 +64,9 @@ def _relisted(lake: Lake, analysis: str, run: str, firsts: pa.Table, state: Lake
         return change
     listed = pa.concat_tables(taken)
     once = listed.filter(first_of_each(listed["game_id"])).sort_by("game_id")
-    twins = firsts.take(pc.index_in(once["game_id"], value_set=firsts["game_id"]))
+    originals = firsts.take(pc.index_in(once["game_id"], value_set=firsts["game_id"]))
     for name in ("month", "date"):
-        once = once.set_column(once.column_names.index(name), name, twins[name])
+        once = once.set_column(once.column_names.index(name), name, originals[name])
     for month in pc.unique(once["month"]).to_pylist():
         add(once.filter(pc.field("month") == month), month=month)
     record = state.runs[run]

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from plymill.pipeline.research.report.numbers import counted
 from plymill.pipeline.research.statistics.jackknife import MIN_PLAYERS
 from plymill.pipeline.research.statistics.provenance import Provenance
-from plymill.pipeline.research.statistics.sample import Games, Seats
+from plymill.pipeline.research.statistics.sample import Games, Sides
 
 _DOMINANT_SHARE = 0.1
 # In ops/benchmarks/coverage.py, some intervals fall short with 100 players and none with 500.
 _PLAYERS_FOR_COVERAGE = 200
 
 
-def caveats(provenance: Provenance, counts: Games, seats: Seats | None) -> Iterator[str]:
-    """`seats` is None where no player-game is scored."""
+def caveats(provenance: Provenance, counts: Games, sides: Sides | None) -> Iterator[str]:
+    """`sides` is None where no player-game is scored."""
     if not counts.games:
         yield f"The filters leave none of the {counted(counts.graded_games, 'graded game')}."
         return
@@ -23,10 +23,10 @@ def caveats(provenance: Provenance, counts: Games, seats: Seats | None) -> Itera
             "They are no random sample of games, and their engine and depth are unknown."
         )
     yield from _sampling(provenance)
-    if seats and any(run.sample_by == "player" for run in provenance.runs):
+    if sides and any(run.sample_by == "player" for run in provenance.runs):
         yield (
             f"The sample is by player. Figures per player use only the "
-            f"{counted(seats.sampled_players, 'sampled player')}; the other figures use their "
+            f"{counted(sides.sampled_players, 'sampled player')}; the other figures use their "
             "opponents too."
         )
     if counts.has_subject and counts.games > 1:
@@ -34,9 +34,9 @@ def caveats(provenance: Provenance, counts: Games, seats: Seats | None) -> Itera
             "One player is in every game. The figures describe that player's games, both sides "
             "of them, and the intervals treat only the opponents as a sample."
         )
-    elif seats and seats.players >= MIN_PLAYERS:
-        yield from _few_players(counts, seats)
-    if seats and (unscored := 2 * counts.games - seats.player_games):
+    elif sides and sides.players >= MIN_PLAYERS:
+        yield from _few_players(counts, sides)
+    if sides and (unscored := 2 * counts.games - sides.player_games):
         yield (
             f"{unscored:,} of {2 * counts.games:,} player-games are left out because a metric "
             "gives them no score, as in a game without moves or with book moves only."
@@ -55,15 +55,15 @@ def caveats(provenance: Provenance, counts: Games, seats: Seats | None) -> Itera
         )
 
 
-def _few_players(counts: Games, seats: Seats) -> Iterator[str]:
-    if (share := seats.busiest_games / counts.games) >= _DOMINANT_SHARE:
+def _few_players(counts: Games, sides: Sides) -> Iterator[str]:
+    if (share := sides.busiest_games / counts.games) >= _DOMINANT_SHARE:
         yield (
             f"One player is in {share:.0%} of the games. Intervals are wide where a few players "
             "dominate; more players would narrow them, and more games of the same ones would not."
         )
-    if seats.sampled_players < _PLAYERS_FOR_COVERAGE:
+    if sides.sampled_players < _PLAYERS_FOR_COVERAGE:
         yield (
-            f"With only {counted(seats.sampled_players, 'player')} in the sample, intervals on "
+            f"With only {counted(sides.sampled_players, 'player')} in the sample, intervals on "
             "tracking rating, reliability and spread can be too narrow. Read them as 90%."
         )
 

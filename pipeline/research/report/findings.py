@@ -60,8 +60,8 @@ def comparison_findings(comparison: Comparison) -> list[Finding]:
         f"A figure needs at least {MIN_PLAYERS} players, and as many games between different pairs"
     )
     if not findings:
-        seats = comparison.seats
-        has = f"{counted(seats.player_games, 'player-game')} of {counted(seats.players, 'player')}"
+        sides = comparison.sides
+        has = f"{counted(sides.player_games, 'player-game')} of {counted(sides.players, 'player')}"
         return [
             Finding(
                 "There is too little data to compare the metrics.",
@@ -195,7 +195,7 @@ def _spread_at_median(comparison: Comparison) -> tuple[Figure, Figure] | None:
     below = 0
     for low in spread.where(statistic="p10", metric=rival):
         below += low.n
-        if 2 * below >= comparison.seats.player_games:
+        if 2 * below >= comparison.sides.player_games:
             high = spread.known(statistic="p90", metric=rival, level=low.level)
             is_narrow = low.level_high is not None
             return (low, high) if is_narrow and high and not low.note else None

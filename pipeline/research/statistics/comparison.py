@@ -9,7 +9,7 @@ from plymill.pipeline.research.statistics.distributions import describe, describ
 from plymill.pipeline.research.statistics.figures import Table
 from plymill.pipeline.research.statistics.metrics import Metric
 from plymill.pipeline.research.statistics.reliability import reliability
-from plymill.pipeline.research.statistics.sample import Seats
+from plymill.pipeline.research.statistics.sample import Sides
 from plymill.pipeline.research.statistics.tracking import tracking
 from plymill.pipeline.research.statistics.verdicts import DisputedGame
 from plymill.pipeline.research.statistics.workspace import Workspace
@@ -20,7 +20,7 @@ _SPLITS = (bands.EVERYTHING, bands.SPEED, bands.MONTH, bands.RATING)
 
 @dataclass(frozen=True)
 class Comparison:
-    seats: Seats
+    sides: Sides
     metrics: tuple[Metric, ...]
     method: Method  # the one that findings set against ACPL
     tables: dict[str, Table]
@@ -38,17 +38,17 @@ class Comparison:
         return "lichess" if self.method.labels.rule == "none" else self.method.name
 
 
-def compare(workspace: Workspace, seats: Seats, method: Method) -> Comparison:
-    """Needs `seats` and `ply_sample`."""
+def compare(workspace: Workspace, sides: Sides, method: Method) -> Comparison:
+    """Needs `sides` and `ply_sample`."""
     metrics, table, sample_sql = workspace.metrics, workspace.table, workspace.take_sql()
     described = chain(
-        *(describe(workspace, "seats", s, metrics) for s in _SPLITS),
-        describe(workspace, "seats", bands.RATING, metrics, within=bands.SPEED),
+        *(describe(workspace, "sides", s, metrics) for s in _SPLITS),
+        describe(workspace, "sides", bands.RATING, metrics, within=bands.SPEED),
     )
     tables = [
         table("distributions", described),
         table("correlations", correlations(workspace)),
-        table("spread", describe(workspace, "seats", bands.ACPL_BAND, metrics[1:])),
+        table("spread", describe(workspace, "sides", bands.ACPL_BAND, metrics[1:])),
     ]
     workspace.run("histories")
     tables += [
@@ -66,4 +66,4 @@ def compare(workspace: Workspace, seats: Seats, method: Method) -> Comparison:
         table("errors_by_phase", moves.error_rates(workspace, bands.PHASE)),
     ]
     named = {each.name: each for each in tables}
-    return Comparison(seats, metrics, method, named, disputed, disputed_sql, sample_sql)
+    return Comparison(sides, metrics, method, named, disputed, disputed_sql, sample_sql)

@@ -13,10 +13,10 @@ def rank_term(column: str) -> str:
 
 
 def correlations(workspace: Workspace) -> Iterator[Figure]:
-    """Also defines `ranked`: `seats` with each metric's rank among them all."""
+    """Also defines `ranked`: `sides` with each metric's rank among them all."""
     columns = [metric.column for metric in workspace.metrics]
     ranks = list(map(rank_term, columns))
-    workspace.run("ranks", name="ranked", source="seats", stratum="false", columns=columns)
+    workspace.run("ranks", name="ranked", source="sides", stratum="false", columns=columns)
     products = [pair for xs in (columns, ranks) for pair in combinations_with_replacement(xs, 2)]
     cells = workspace.cells(
         "products",

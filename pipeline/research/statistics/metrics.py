@@ -21,7 +21,7 @@ class Metric:
 
     @property
     def weight(self) -> str | None:
-        """The column of `seats` that weighs a game: a loss index pools moves across games."""
+        """The column of `sides` that weighs a game: a loss index pools moves across games."""
         return f"weight_{self.method}" if self.measure == "loss_index" else None
 
 

@@ -18,7 +18,7 @@ class Games:
 
 
 @dataclass(frozen=True)
-class Seats:
+class Sides:
     player_games: int  # that every metric scores
     players: int
     sampled_players: int
@@ -37,11 +37,11 @@ def sample_plies(workspace: Workspace, games: Games, limit: int) -> int:
     return min(games.games, limit)
 
 
-def seat_players(workspace: Workspace, snapshot: Snapshot, games: Games) -> Seats:
-    """Define `seats`: the player-games of `selected`."""
+def select_sides(workspace: Workspace, snapshot: Snapshot, games: Games) -> Sides:
+    """Define `sides`: the player-games of `selected`."""
     counts = workspace.run(
-        "seats",
+        "sides",
         is_filtered=games.games < games.graded_games,
         player_runs=[run.id for run in snapshot.runs if run.selection.sample_by == "player"],
     )
-    return Seats(**counts.to_pylist()[0])
+    return Sides(**counts.to_pylist()[0])

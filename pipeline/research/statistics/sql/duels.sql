@@ -6,5 +6,5 @@ SELECT
 --% for m in metrics
     sign({{ m.sign }} * (w.{{ m.column }} - b.{{ m.column }})) AS {{ m.column }},
 --% endfor
-FROM (FROM seats WHERE is_white) AS w
-JOIN (FROM seats WHERE NOT is_white) AS b USING (game_id);
+FROM (FROM sides WHERE is_white) AS w
+JOIN (FROM sides WHERE NOT is_white) AS b USING (game_id);

@@ -6,5 +6,5 @@ SELECT
     {{ m.weight }},
 --% endfor
     (row_number() OVER (PARTITION BY player_key, speed ORDER BY draw(game_id), is_white) - 1)::INTEGER AS nth
-FROM seats
+FROM sides
 WHERE is_sampled;

@@ -1,5 +1,5 @@
 -- Each phase that {{ metric.label }} scores, taken as a game of its own.
-CREATE OR REPLACE TEMP TABLE phase_seats AS
+CREATE OR REPLACE TEMP TABLE phase_sides AS
 SELECT
     list_position({{ phases | quoted_list }}, lichess_phase) - 1 AS phase,
     if(color = 'white', white_group, black_group) AS own,

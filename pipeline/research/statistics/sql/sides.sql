@@ -1,5 +1,5 @@
 -- The player-games that every metric scores, so that all comparisons are paired.
-CREATE TEMP TABLE seats AS
+CREATE TEMP TABLE sides AS
 SELECT
     game_id,
     color = 'white' AS is_white,
@@ -45,4 +45,4 @@ SELECT
     count(*) AS players,
     count(*) FILTER (is_sampled) AS sampled_players,
     coalesce(max(games), 0) AS busiest_games
-FROM (SELECT count(*) AS games, bool_or(is_sampled) AS is_sampled FROM seats GROUP BY player_key);
+FROM (SELECT count(*) AS games, bool_or(is_sampled) AS is_sampled FROM sides GROUP BY player_key);
