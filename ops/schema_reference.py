@@ -59,7 +59,7 @@ RELATIONS = (
     Relation("errors", "error that was searched for lines", layers.ERRORS),
     Relation("lines", "engine line at such an error", layers.LINES, bookkeeping=("layer",)),
     Relation("drills", "error worth practising", layers.DRILLS),
-    Relation("run_games", "run and game that it selected", tables.RUN_GAMES),
+    Relation("run_games", "run and game that it selected", tables.RUN_GAMES.append(tables.WEIGHT)),
     Relation(
         "rejects",
         "refused game",

@@ -22,7 +22,9 @@ __all__ = [
     "calibrate",
     "compare",
     "connect",
+    "fidelity",
     "grade",
+    "report",
 ]
 
 # Imported on first use, which keeps pyarrow and DuckDB out of `plymill --help`.
@@ -34,13 +36,16 @@ _HOMES = {
     "calibrate": "api.statistics",
     "compare": "api.statistics",
     "connect": "api.querying",
+    "fidelity": "api.fidelity",
     "grade": "api.grading",
+    "report": "api.statistics",
 }
 
 if TYPE_CHECKING:
+    from plymill.api.fidelity import fidelity
     from plymill.api.grading import grade
     from plymill.api.querying import connect
-    from plymill.api.statistics import calibrate, compare
+    from plymill.api.statistics import calibrate, compare, report
     from plymill.schemas.summaries import LayersSummary, LayerSummary, RunEstimate, RunSummary
 else:  # hidden from type checkers, which would otherwise accept any name
 

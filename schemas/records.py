@@ -10,7 +10,7 @@ import msgspec
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.selection import Bookmark, Selection
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class LakeMarker(msgspec.Struct, frozen=True):
@@ -34,7 +34,9 @@ class LakeFile(msgspec.Struct, frozen=True, omit_defaults=True):
     size: int
     checksum: str  # xxh3-128 of the bytes
     part: str = ""
-    scope: str = ""  # the run of `run_games`, the dump of `rejects`, the key of a layer
+    scope: str = (
+        ""  # the run of `run_games` or `run_weights`, the dump of `rejects`, the key of a layer
+    )
     # The days that its games cover; None if it has no `date` column or an undated game.
     dates: tuple[datetime.date, datetime.date] | None = None
     cpu_seconds: float = 0.0  # spent by workers on its games
@@ -96,6 +98,14 @@ class DumpProgress(msgspec.Struct, frozen=True):
     began_at: int | None = None
 
 
+class DrawProgress(msgspec.Struct, frozen=True):
+    """How far a run has come in a sample that was drawn before any game was graded."""
+
+    scan: Tally = Tally()  # of all its dumps; `selected` is the size of the sample
+    done: Tally = Tally()  # of the games before `position`, none of which is pending
+    position: int = 0  # in the order of grading
+
+
 # Incomplete: a dump was damaged or a shard failed. Failed: no task could be run any more.
 RunState = Literal["running", "complete", "stopped", "incomplete", "failed"]
 
@@ -115,6 +125,7 @@ class Run(msgspec.Struct, frozen=True):
     problems: tuple[str, ...] = ()  # damaged dumps, and shards that failed
     # Ids of earlier versions of its dumps, under which some of its rejects are stored.
     earlier_dumps: tuple[str, ...] = ()
+    draw: DrawProgress | None = None
 
 
 class Commit(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -4,8 +4,9 @@ DISPUTED_GAMES = "disputed_games"
 COMPARE_TABLES = (
     *("distributions", "correlations", "spread", "tracking", "reliability", "winners"),
     *("disagreement", "phases", "equal_losses", "errors_by_clock", "errors_by_phase"),
-    DISPUTED_GAMES,
+    *(DISPUTED_GAMES, "plan"),
 )
+FIDELITY_SPLITS = ("rating", "rating_third", "speed")
 CALIBRATE_TABLES = ("slopes", "curve")
 
 # Two million plies put an error rate within a few hundredths of a point, in under a minute.

@@ -57,6 +57,13 @@ class RunSummary(msgspec.Struct, frozen=True):
     engine_cpu_seconds: float
     selection: Selection = Selection()
     layers: tuple[LayerSummary, ...] = ()
+    fair_sample: int | None = None  # with a budget: the games so far that are a random sample
+
+
+class CellCount(msgspec.Struct, frozen=True):
+    cell: str  # such as `blitz/1400`
+    games: int  # that pass the filters
+    taken: int
 
 
 class RunEstimate(msgspec.Struct, frozen=True):
@@ -75,6 +82,9 @@ class RunEstimate(msgspec.Struct, frozen=True):
     core_hours: float
     disk_bytes: int
     selection: Selection
+    cells: tuple[CellCount, ...] = ()
+    players: int = 0  # named in the games that pass the filters
+    players_taken: int = 0  # in the games taken; in a sample by player, the sampled ones
 
 
 class DumpRun(msgspec.Struct, frozen=True):

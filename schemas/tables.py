@@ -1,5 +1,7 @@
 """The Arrow schemas of the lake's tables. A column's description is the schema reference."""
 
+from collections.abc import Mapping
+
 import pyarrow as pa
 
 UNKNOWN_MONTH = "unknown"
@@ -18,6 +20,11 @@ def conform(rows: pa.Table, schema: pa.Schema, **constants: object) -> pa.Table:
         for field in schema
     ]
     return pa.Table.from_arrays(arrays, schema=schema)
+
+
+def with_columns(rows: pa.Table, columns: Mapping[str, pa.Array]) -> pa.Table:
+    """Replace these columns, or add them at the end."""
+    return pa.table(dict(zip(rows.column_names, rows.columns, strict=True)) | dict(columns))
 
 
 TEXT = pa.string()
@@ -118,6 +125,14 @@ RUN_GAMES = pa.schema(
     ]
 )
 
+WEIGHT = column("weight", pa.float64(), "One over its chance of being chosen; NULL if unknown.")
+SOURCE_WEIGHT = column("source_weight", pa.float64(), "Its weight in the runs that it came from.")
+
+# Only for runs whose games differ in weight. The rest of a weight is in the run's record.
+RUN_WEIGHTS = pa.schema(
+    [RUN_GAMES.field("run"), ANALYSIS, MONTH, GAME_ID, DATE, WEIGHT, SOURCE_WEIGHT]
+)
+
 REJECTS = pa.schema(
     [
         ANALYSIS,
@@ -137,6 +152,7 @@ REJECTS = pa.schema(
 LAYER_GAMES = pa.schema([column("layer", TEXT, "The layer's key."), ANALYSIS, MONTH, GAME_ID, DATE])
 
 # Selected games on their way from ingest to a worker. Never stored in a table folder.
+# A sample design adds columns for its own use, and `--from-run` adds those of GAMES.
 CANDIDATES = pa.schema(
     [
         GAME_ID,

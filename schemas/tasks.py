@@ -8,7 +8,7 @@ import msgspec
 
 from plymill.schemas.analysis import Analysis, EngineIdentity
 from plymill.schemas.records import Layer, Tally
-from plymill.schemas.selection import Selection
+from plymill.schemas.selection import Cutoffs, Selection
 
 
 class GradeTask(msgspec.Struct, frozen=True, tag="grade"):
@@ -35,6 +35,7 @@ class ScanTask(msgspec.Struct, frozen=True, tag="scan"):
     selection: Selection
     frames: tuple[tuple[int, int], ...]  # where each starts and ends in the file
     skip: int = 0  # bytes of text that an earlier run has scanned
+    cutoffs: Cutoffs | None = None
 
 
 class LayerTask(msgspec.Struct, frozen=True, tag="layer"):

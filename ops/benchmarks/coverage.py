@@ -1,6 +1,6 @@
 """How often the 95% intervals of `plymill compare` hold the true value of a simulation.
 
-python -m ops.benchmarks.coverage [--studies N]
+python -m ops.benchmarks.coverage [--studies N] [--designed]
 """
 
 import argparse
@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ops.benchmarks.simulated import TRUTH, Design, simulate, workspace_of
+from ops.benchmarks.simulated import TRUTH, Design, designed, simulate
 from plymill.pipeline.research.statistics import bands, verdicts
 from plymill.pipeline.research.statistics.correlations import correlations
 from plymill.pipeline.research.statistics.distributions import describe
@@ -24,6 +24,14 @@ DESIGNS = {
     "uneven": Design(games=2000, players=500, unevenness=1.2),
     "by player": Design(games=3000, players=2000, unevenness=1.2, sampled=60),
 }
+_CLUB = {"games": 20_000, "players": 1500, "unevenness": 0.7}
+WEIGHTED_AND_CORRECTED = {
+    "banded": Design(**_CLUB, per_band=300),
+    "corrected": Design(4000, 1500, 0.7, deep_share=0.15),
+    "both": Design(**_CLUB, per_band=500, deep_share=0.2),
+    "unweighted": Design(**_CLUB, per_band=300, weighs=False),
+    "uncorrected": Design(4000, 1500, 0.7, deep_share=0),
+}
 NAIVE = ("distributions", "mean, as if rows were independent", "accuracy_lichess")
 
 
@@ -32,8 +40,10 @@ def study(design: Design, seed: int) -> Iterator[tuple[tuple[str, str, str], boo
     games, sides = simulate(design, seed)
     accuracy = sides["accuracy_lichess"].to_numpy()
     margin = 1.96 * accuracy.std(ddof=1) / np.sqrt(len(accuracy))
-    yield NAIVE, abs(accuracy.mean() - TRUTH["distributions", "mean", NAIVE[2]]) <= margin
-    workspace = workspace_of(games, sides)
+    is_plain = design.per_band is None and design.deep_share is None
+    if is_plain:
+        yield NAIVE, abs(accuracy.mean() - TRUTH["distributions", "mean", NAIVE[2]]) <= margin
+    workspace = designed(design, games, sides, seed)
     workspace.run("histories")
     workspace.run("duels")
     tables: dict[str, Iterator[Figure]] = {
@@ -43,6 +53,8 @@ def study(design: Design, seed: int) -> Iterator[tuple[tuple[str, str, str], boo
         "tracking": tracking(workspace),
         "reliability": reliability(workspace),
     }
+    if not is_plain:
+        del tables["reliability"]  # it is per player, so it is not weighted
     for table, figures in tables.items():
         # The first figure of each kind is the one on all rows, so the rest need not be computed.
         wanted = {key for key in TRUTH if key[0] == table}
@@ -67,9 +79,11 @@ def coverage(design: Design, studies: int) -> dict[tuple[str, str, str], list[bo
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--studies", type=int, default=200, help="for each design")
-    studies = parser.parse_args().studies
-    results = [coverage(design, studies) for design in DESIGNS.values()]
-    print(f"{'':66}" + "".join(f"{name:>12}" for name in DESIGNS))
+    parser.add_argument("--designed", action="store_true", help="weighted and corrected studies")
+    given = parser.parse_args()
+    designs = WEIGHTED_AND_CORRECTED if given.designed else DESIGNS
+    results = [coverage(design, given.studies) for design in designs.values()]
+    print(f"{'':66}" + "".join(f"{name:>12}" for name in designs))
     for key in (*TRUTH, NAIVE):
         shares = (f"{np.mean(hits[key]):.1%}" if key in hits else "-" for hits in results)
         print(f"{' '.join(key):66}" + "".join(f"{share:>12}" for share in shares))

@@ -15,10 +15,11 @@ import numpy as np
 import pyarrow as pa
 
 from plymill.pipeline.grading.catalog import built_in_methods
+from plymill.pipeline.research.statistics.correction import CorrectedWorkspace
 from plymill.pipeline.research.statistics.workspace import Workspace
 from plymill.schemas.method import Method
 from plymill.schemas.scores import PLAYER_GAMES
-from plymill.schemas.tables import GAMES, conform
+from plymill.schemas.tables import GAMES, conform, with_columns
 
 # Weights of skill, the opponent's skill, the game, noise common to both metrics, and ACPL's own.
 _ACPL = np.array([0.3, 0.1, 0.5, 0.7, 0.4])
@@ -68,6 +69,9 @@ class Design:
     players: int
     unevenness: float = 0.0  # deviation of the logarithm of a player's activity
     sampled: int | None = None  # in a sample by player, one of these is in every game
+    per_band: int | None = None  # the study has this many of the games from each rating band
+    weighs: bool = True
+    deep_share: float | None = None  # the study has a cheap search, and a deep one of this share
 
 
 def simulate(design: Design, seed: int) -> tuple[pa.Table, pa.Table]:
@@ -121,18 +125,66 @@ def simulate(design: Design, seed: int) -> tuple[pa.Table, pa.Table]:
     )
 
 
+def banded_weights(games: pa.Table, per_band: int, dice: np.random.Generator) -> np.ndarray:
+    """Of a sample of `per_band` games from each 100 points of mean rating."""
+    bands = (games["white_elo"].to_numpy() + games["black_elo"].to_numpy()) // 200
+    weights = np.zeros(len(games))
+    for band in np.unique(bands):
+        rows = np.flatnonzero(bands == band)
+        chosen = dice.choice(rows, min(per_band, len(rows)), replace=False)
+        weights[chosen] = len(rows) / len(chosen)
+    return weights
+
+
+def cheaply_searched(player_games: pa.Table, dice: np.random.Generator) -> pa.Table:
+    """Scores with noise, and with a bias that grows with rating."""
+    skill, size = (player_games["rating"].to_numpy() - 1500) / 200, len(player_games)
+    accuracy = (
+        player_games["accuracy_lichess"].to_numpy() + 2 + 1.5 * skill + dice.normal(0, 1.5, size)
+    )
+    acpl = player_games["acpl"].to_numpy() * np.exp(dice.normal(-0.1 - 0.1 * skill, 0.15))
+    return with_columns(player_games, {"accuracy_lichess": accuracy, "acpl": acpl})
+
+
+def designed(design: Design, games: pa.Table, sides: pa.Table, seed: int) -> Workspace:
+    dice = np.random.default_rng([seed, 1])
+    weights = banded_weights(games, design.per_band, dice) if design.per_band else None
+    if weights is not None and not design.weighs:
+        weights = np.sign(weights)
+    if design.deep_share is None:
+        return workspace_of(games, sides, weights=weights)
+    cheap = cheaply_searched(sides, dice)
+    whole = workspace_of(games, cheap, weights=weights)
+    if not design.deep_share:
+        return whole
+    in_part = (dice.random(len(games)) < design.deep_share) * (1.0 if weights is None else weights)
+    return CorrectedWorkspace(
+        whole, *(workspace_of(games, s, weights=in_part) for s in (sides, cheap))
+    )
+
+
 def workspace_of(
     games: pa.Table,
     player_games: pa.Table,
     seed: int = 0,
     threads: int = 1,
     methods: Sequence[Method] = (),
+    weights: np.ndarray | None = None,
 ) -> Workspace:
-    """A workspace over these rows that sets ACPL against `methods`, or Lichess's accuracy."""
+    """A workspace over these rows that sets ACPL against `methods`, or Lichess's accuracy.
+
+    `weights` has one for each game, and 0 for a game that is left out.
+    """
     connection = duckdb.connect(config={"threads": threads})
     connection.register("games", games)
     connection.register("player_games", player_games)
     workspace = Workspace(connection, methods or built_in_methods()[:1])
-    workspace.run("selected", condition="true", seed=seed)
-    workspace.run("sides", is_filtered=False, player_runs=[])
+    if has_members := weights is not None:
+        everyone = np.ones(len(games), bool)
+        columns = {"weight": weights, "white_sampled": everyone, "black_sampled": everyone}
+        members = pa.table({"game_id": games["game_id"]} | columns).filter(weights > 0)
+        connection.register("members", members)
+        workspace.is_weighted = True
+    workspace.run("selected", condition="true", seed=seed, has_members=has_members)
+    workspace.run("sides", is_filtered=False, has_members=has_members)
     return workspace

@@ -68,6 +68,11 @@ def conflict_rows(candidates: pa.Table) -> pa.Table:
     return reject_rows(candidates, Reason.ID_CONFLICT, [detail] * candidates.num_rows)
 
 
+def _joined(tables: list[pa.Table]) -> pa.Table:
+    """Candidates may have further columns."""
+    return pa.concat_tables([rows for rows in tables if rows] or [QUEUED.empty_table()])
+
+
 class Backlog:
     """A game's id is reserved from its arrival until it is committed, as graded or as rejected.
 
@@ -103,7 +108,7 @@ class Backlog:
             self._held.append(candidates.filter(~free))
             candidates = candidates.filter(free)
         if candidates.num_rows:
-            self._ready = pa.concat_tables([self._ready, candidates])
+            self._ready = _joined([self._ready, candidates])
 
     def cut(self, games: int) -> pa.Table:
         """The next shard: that many games, or fewer if their text would strain a worker."""
@@ -114,7 +119,7 @@ class Backlog:
 
     def take_identical(self, games: pa.Table) -> pa.Table:
         """Take out the held copies that have the very text of one of `games`."""
-        held = pa.concat_tables([QUEUED.empty_table(), *self._held])
+        held = _joined(self._held)
         firsts = pc.index_in(held["game_id"], value_set=games["game_id"])
         identical = pc.equal(held["text_hash"], games["text_hash"].take(firsts)).fill_null(False)
         copies = held.filter(identical)
@@ -127,4 +132,4 @@ class Backlog:
         """End the reservation of `ids`, and return the held copies to be checked again."""
         self._reserved.difference_update(ids)
         held, self._held = self._held, []
-        return pa.concat_tables([QUEUED.empty_table(), *held])
+        return _joined(held)

@@ -19,12 +19,23 @@ from plymill.pipeline.lake.staging import StagingArea, TaskFile
 from plymill.pipeline.pgn.rejects import READER_VERSION
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.records import LakeFile, Tally
-from plymill.schemas.tables import CANDIDATES, REJECTS, RUN_GAMES, conform
+from plymill.schemas.tables import (
+    CANDIDATES,
+    REJECTS,
+    RUN_GAMES,
+    RUN_WEIGHTS,
+    SOURCE_WEIGHT,
+    WEIGHT,
+    conform,
+)
 from plymill.schemas.tasks import Size
 
 # Further bounds on a commit's memory, for runs of tiny shards or of games that need no grading.
 MAX_RESULTS = 2_000
 MAX_ROW_BYTES = 32 * 2**20
+
+# What a commit needs to know of a game to list it in its run.
+_LISTED = pa.schema([*RUN_GAMES, WEIGHT, SOURCE_WEIGHT, pa.field("position", pa.int64())])
 
 _Keys = np.typing.NDArray[np.int64]
 
@@ -72,7 +83,7 @@ class PendingRows:
         return self._bytes >= MAX_ROW_BYTES
 
     def add_known(self, candidates: pa.Table) -> None:
-        self._keep(candidates, RUN_GAMES, self.known)
+        self._keep(candidates, _LISTED, self.known)
 
     def add_rejects(self, rejects: pa.Table) -> None:
         self._keep(rejects, REJECTS, self.rejects)
@@ -92,14 +103,24 @@ class Committer:
         self.earlier_dumps: set[str] = set()  # those that hold rejects which were met again
         self._run_index = GameIndex(lake)
         self._own_files: set[str] = set()
+        self._unlisted = self._unlisted_after = _LISTED.empty_table()
         self._reject_spans: dict[str, tuple[int, int]] = {}  # each file's least and greatest key
 
     def prepare(
-        self, run: str, parts: Sequence[PendingPart], rows: PendingRows, area: StagingArea
+        self,
+        run: str,
+        parts: Sequence[PendingPart],
+        rows: PendingRows,
+        area: StagingArea,
+        list_before: int | None = None,
     ) -> tuple[Change, Tally]:
-        """Also returns a correction to the tally, for games that others have committed first."""
+        """Also returns a correction to the tally, for games that others have committed first.
+
+        Games from the position `list_before` on are stored but not yet listed in the run. So a run
+        in random order lists a fair sample, however its shards finish.
+        """
         change, correction = Change(), Tally()
-        listed, rejects = list(rows.known), list(rows.rejects)
+        listed, rejects = [self._unlisted, *rows.known], list(rows.rejects)
         for part in parts:
             games = part.games
             if part.merged and not any(self.index.matches(self._files("games"), games)):
@@ -113,14 +134,21 @@ class Committer:
                     rejected={ID_CONFLICT: conflicts.num_rows},
                 )
                 games = games.filter(pc.invert(pc.is_in(games["game_id"], conflicts["game_id"])))
-            listed.append(conform(games, RUN_GAMES))
-        if listed:
-            all_new = not (rows.known or correction.graded)
-            self._list_games(change, run, pa.concat_tables(listed), all_new=all_new)
+            listed.append(conform(games, _LISTED))
+        games = pa.concat_tables(listed)
+        is_later = pc.greater_equal(games["position"], pa.scalar(list_before, pa.int64()))
+        self._unlisted_after = games.filter(is_later)
+        all_new = not (rows.known or correction.graded or self._unlisted)
+        self._list_games(
+            change, run, games.filter(pc.invert(is_later.fill_null(False))), all_new=all_new
+        )
         if rejects:
             self.add_rejects(change, pa.concat_tables(rejects))
         self._declare(change)
         return change, correction
+
+    def committed(self) -> None:
+        self._unlisted = self._unlisted_after
 
     def add_shards(self, change: Change, results: Sequence[TaskFile]) -> tuple[int, pa.Table]:
         """Merge shards in this process. Returns how many games were new, and the rejects of
@@ -165,14 +193,19 @@ class Committer:
 
     def _list_games(self, change: Change, run: str, games: pa.Table, *, all_new: bool) -> None:
         """Add to `run_games`. A game that is new to the lake is in no list written by this call."""
-        name, files = self._analysis.name, self._files("run_games", run)
-        if all_new:
-            files = [file for file in files if file.path not in self._own_files]
-        rows = conform(self._run_index.absent(files, games), RUN_GAMES, run=run, analysis=name)
-        order = [("month", "ascending"), ("game_id", "ascending")]
-        for month, some in by_month(rows.sort_by(order)):
-            change.add("run_games", some, analysis=name, month=month, scope=run)
-            self._own_files.add(change.added[-1][0].path)
+        name, order = self._analysis.name, [("month", "ascending"), ("game_id", "ascending")]
+        has_weight = pc.field("weight").is_valid() | pc.field("source_weight").is_valid()
+        for table, schema, listed in (
+            ("run_games", RUN_GAMES, games),
+            ("run_weights", RUN_WEIGHTS, games.filter(has_weight)),
+        ):
+            files = self._files(table, run)
+            if all_new:
+                files = [file for file in files if file.path not in self._own_files]
+            rows = conform(self._run_index.absent(files, listed), schema, run=run, analysis=name)
+            for month, some in by_month(rows.sort_by(order)):
+                change.add(table, some, analysis=name, month=month, scope=run)
+                self._own_files.add(change.added[-1][0].path)
 
     def _not_in_earlier_versions(self, rows: pa.Table) -> pa.Table:
         """Leave out one dump's rejects that were stored when it had other contents."""

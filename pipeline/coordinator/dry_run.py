@@ -6,15 +6,16 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import closing
 
-import msgspec
 import numpy as np
 import pyarrow as pa
+from msgspec.structs import replace
 
 from plymill.base.errors import PlymillError
 from plymill.pipeline.coordinator.backlog import check_against_lake
 from plymill.pipeline.coordinator.dispatcher import Dispatcher, OpenExecutor
 from plymill.pipeline.coordinator.request import Request
-from plymill.pipeline.coordinator.scanning import DumpEnded, Scan, Scanned
+from plymill.pipeline.coordinator.scanning import Background, DumpEnded, Scan, Scanned
+from plymill.pipeline.ingest.sampler import CELL_NAMES, UNNAMED
 from plymill.pipeline.lake import parquet
 from plymill.pipeline.lake.change import new_name
 from plymill.pipeline.lake.index import GameIndex
@@ -22,8 +23,9 @@ from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.staging import StagingArea, TaskFile
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import open_store
+from plymill.pipeline.sampling.pool import Pool
 from plymill.schemas.records import Tally
-from plymill.schemas.summaries import RunEstimate
+from plymill.schemas.summaries import CellCount, RunEstimate
 from plymill.schemas.tables import CANDIDATES
 from plymill.schemas.tasks import GradeTask, Progress
 
@@ -33,6 +35,7 @@ TRIAL_CPU_SECONDS = 10.0
 MAX_REMEMBERED_IDS = 10_000_000
 # Two rows of `player_games` and one of `run_games`, as measured on Lichess games.
 DERIVED_BYTES_PER_GAME = 250
+_ARRAYS_TO_MERGE = 200
 
 
 def estimate_run(
@@ -43,18 +46,30 @@ def estimate_run(
 ) -> RunEstimate:
     """Scan everything and grade a few games, in a scratch folder. `lake` is only read."""
     counts = _Counts(lake, request.analysis.name)
+    state = lake.state if lake else LakeState()
+    # Without its order, since that would keep every game in the pool.
+    design = replace(request.selection, random_order=False)
     progress = Progress(request.run_id, request.analysis.name, "scanning")
     with (
         tempfile.TemporaryDirectory(prefix="plymill-") as scratch,
         closing(
             Dispatcher(StagingArea(open_store(scratch), new_name()), open_executor)
         ) as dispatcher,
+        closing(Pool(design, request.sampler(state))) as pool,
     ):
-        for found in _scan(request, dispatcher):
-            counts.add(found)
-            on_progress(msgspec.structs.replace(progress, tally=counts.tally))
+        pool.begin(count_players=True)
+        for found in _scan(Scan(request, dispatcher, lake.store if lake else None), pool):
+            if isinstance(found, Scanned):
+                if not design.is_drawn:
+                    counts.add(found.segment.candidates)
+                on_progress(replace(progress, tally=pool.scanned))
+            elif found.problem:
+                counts.problems.append(found.problem)
+        scanned, players = pool.finish(), pool.count_players()
+        for candidates in pool.sample():
+            counts.add(candidates)
         trials = list(_trial(dispatcher, GradeTask(request.analysis), counts.sample))
-    tally, repeats = counts.tally, counts.repeats()
+    tally, repeats = scanned + counts.tally, counts.repeats()
     to_grade = tally.pending - repeats
     games = sum(file.rows("games") + file.rows("rejects") for file in trials)
     # The first shard also pays for starting a process, which a real run does once.
@@ -75,11 +90,18 @@ def estimate_run(
         core_hours=to_grade * seconds / max(1, timed_games) / 3600,
         disk_bytes=math.ceil(to_grade * (_bytes(trials) / max(1, games) + DERIVED_BYTES_PER_GAME)),
         selection=request.selection,
+        cells=tuple(
+            CellCount(cell, scanned.population[cell], counts.taken[cell])
+            for cell in CELL_NAMES
+            if cell in scanned.population
+        ),
+        players=players,
+        players_taken=counts.players(),
     )
 
 
 class _Counts:
-    """Counts the scanned games, and keeps a uniform sample of the games that would be graded."""
+    """Counts the selected games, and keeps a uniform sample of those that would be graded."""
 
     def __init__(self, lake: Lake | None, analysis: str) -> None:
         self.tally = Tally()
@@ -88,17 +110,28 @@ class _Counts:
         self._lake, self._analysis = lake, analysis
         self._index = GameIndex(lake) if lake else None
         self._ids = [np.zeros(0, np.int64)]
+        self._players = [np.zeros(0, np.uint64)]
+        self.taken = collections.Counter[str]()  # by cell
 
-    def add(self, found: Scanned | DumpEnded) -> None:
-        if isinstance(found, DumpEnded):
-            self.problems += [found.problem] if found.problem else []
+    def add(self, candidates: pa.Table) -> None:
+        if not candidates:
             return
-        self.tally += found.segment.tally
-        new = self._new(found.segment.candidates)
-        if self.tally.pending <= MAX_REMEMBERED_IDS:
+        self.taken.update(candidates["cell"].to_pylist())
+        for color in ("white", "black"):
+            hashes = candidates[f"{color}_hash"].filter(
+                candidates[f"{color}_sampled"].fill_null(True)
+            )
+            self._players.append(np.unique(hashes.to_numpy()))
+        if len(self._players) > _ARRAYS_TO_MERGE:
+            self._players = [np.unique(np.concatenate(self._players))]
+        new = self._new(candidates)
+        if self.taken.total() <= MAX_REMEMBERED_IDS:
             self._ids.append(np.array([hash(i) for i in new["game_id"].to_pylist()], np.int64))
-        pool = pa.concat_tables([self.sample, new])
-        self.sample = pool.take(np.argsort(pool["text_hash"].to_numpy())[:TRIAL_GAMES])
+        both = pa.concat_tables([self.sample, new]) if self.sample else new
+        self.sample = both.take(np.argsort(both["text_hash"].to_numpy())[:TRIAL_GAMES])
+
+    def players(self) -> int:
+        return int(np.count_nonzero(np.unique(np.concatenate(self._players)) != UNNAMED))
 
     def repeats(self) -> int:
         return int(np.count_nonzero(np.diff(np.sort(np.concatenate(self._ids))) == 0))
@@ -116,12 +149,15 @@ class _Counts:
         return games.new
 
 
-def _scan(request: Request, dispatcher: Dispatcher) -> Iterator[Scanned | DumpEnded]:
-    with closing(Scan(request, request.starting_points(LakeState()), dispatcher)) as scan:
-        unread = len(request.dumps)
+def _scan(scan: Scan, pool: Pool) -> Iterator[Scanned | DumpEnded]:
+    dispatcher, starts = scan.dispatcher, scan.request.starting_points(LakeState())
+    with closing(Background(scan.events(starts, lambda: pool.cutoffs), dispatcher.wake)) as events:
+        unread = len(starts)
         while unread:
             dispatcher.wake.clear()
-            if found := scan.take():
+            if found := events.take():
+                if isinstance(found, Scanned):
+                    pool.add(found.segment)
                 unread -= isinstance(found, DumpEnded)
                 yield found
             else:

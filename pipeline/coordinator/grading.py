@@ -4,22 +4,29 @@ import datetime
 import importlib.metadata
 import logging
 import time
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 
 import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from plymill.base.errors import PlymillError
-from plymill.pipeline.coordinator.backlog import Backlog, check_against_lake
+from plymill.pipeline.coordinator.backlog import QUEUED, Backlog, check_against_lake
 from plymill.pipeline.coordinator.commit import Committer, PendingPart, PendingRows
 from plymill.pipeline.coordinator.dispatcher import Dispatcher, OpenExecutor, OpenTask, failed_shard
+from plymill.pipeline.coordinator.drawing import (
+    Drawing,
+    Drawn,
+    DrawnRunProgress,
+    drawn_events,
+    without_sample,
+)
 from plymill.pipeline.coordinator.pace import Pace
 from plymill.pipeline.coordinator.progress import RunProgress
 from plymill.pipeline.coordinator.recovery import recover
 from plymill.pipeline.coordinator.request import Request
-from plymill.pipeline.coordinator.scanning import DumpEnded, Scan, Scanned
+from plymill.pipeline.coordinator.scanning import Background, DumpEnded, Scan, Scanned
 from plymill.pipeline.ingest.dumps import Pipe
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
@@ -32,7 +39,11 @@ from plymill.schemas.tasks import GradeTask, MergeTask, Progress
 
 # How long idle workers wait for the scan to fill a shard before they get a smaller one.
 SHORT_SHARD_WAIT_SECONDS = 2.0
+# What the coordinator keeps of a game that is with a worker.
+_TRACKED = {*QUEUED.names, "weight", "source_weight", "position"} - {"text"}
 _VERSION = importlib.metadata.version("plymill")
+
+_Event = Scanned | DumpEnded | Drawing | Drawn
 
 log = logging.getLogger(__name__)
 
@@ -47,9 +58,10 @@ def grade_run(
     on_progress: Callable[[Progress], None],
 ) -> RunSummary:
     """Grade whatever the request selects and the lake lacks. Calling it again resumes."""
+    pace = Pace(shard_games, request.budget_seconds)
     while True:
         recover(lake)
-        run = _Run(lake, request, Pace(shard_games))
+        run = _Run(lake, request, pace)
         if request.is_complete(lake.state):
             return run.summary("complete")
         lake.require_safe_store()
@@ -75,7 +87,13 @@ class _Run:
         self._started = datetime.datetime.now(datetime.UTC)
         self._started_at_commit = lake.state.number
         self._starts = request.starting_points(lake.state)
-        self._progress = RunProgress(self._starts)
+        self._draw_start = request.draw_start(lake.state)
+        self._progress = (
+            DrawnRunProgress(self._starts, self._draw_start)
+            if request.selection.is_drawn
+            else RunProgress(self._starts)
+        )
+        self._drawing: Tally | None = None  # of the scan, while a sample is being drawn
         self._committer = Committer(lake, self._analysis)
         self._problems: list[str] = []
         self._plies = 0
@@ -93,8 +111,10 @@ class _Run:
     ) -> RunState:
         """Work until done, stopped or hopeless, and in each case commit what was graded."""
         self._dispatcher, reason = dispatcher, None
-        with closing(Scan(self._request, self._starts, dispatcher)) as scan:
-            while not (should_stop() or (reason := dispatcher.reason_to_give_up())):
+        with self._scanning() as scan:
+            while self._pace.seconds_left > 0 and not (
+                should_stop() or (reason := dispatcher.reason_to_give_up())
+            ):
                 self._collect_results()
                 self._take_from(scan)
                 self._send_shards()
@@ -109,7 +129,8 @@ class _Run:
         return self._finish(reason)
 
     def summary(self, state: RunState) -> RunSummary:
-        tally = self._progress.tally
+        tally, draw = self._progress.tally, self._progress.draw()
+        is_random = draw and self._request.selection.random_order
         return RunSummary(
             run=self._id,
             analysis=self._analysis.name,
@@ -129,9 +150,22 @@ class _Run:
             cpu_seconds=self._pace.cpu_seconds,
             engine_cpu_seconds=self._pace.engine_cpu_seconds,
             selection=self._request.selection,
+            fair_sample=draw.done.selected if draw and is_random else None,
         )
 
-    def _take_from(self, scan: Scan) -> None:
+    @contextmanager
+    def _scanning(self) -> Iterator[Background[_Event]]:
+        request, scan = self._request, Scan(self._request, self._dispatcher, self._lake.store)
+        with ExitStack() as stack:
+            events: Iterator[_Event] = scan.events(self._starts)
+            if request.selection.is_drawn:
+                from plymill.pipeline.sampling.pool import Pool  # loads DuckDB
+
+                pool = Pool(request.selection, request.sampler(self._lake.state))
+                events = drawn_events(scan, stack.enter_context(closing(pool)), self._draw_start)
+            yield stack.enter_context(closing(Background(events, self._dispatcher.wake)))
+
+    def _take_from(self, scan: Background[_Event]) -> None:
         # Enough ahead that the end of the scan is seen in time to even out the last shards.
         slots = self._dispatcher.slots
         if not self._backlog.is_short_of(4 * slots * self._pace.shard_games(slots)):
@@ -146,6 +180,21 @@ class _Run:
                 self._progress.end_scan(dump, whole=not problem)
                 if problem:
                     self._report(problem)
+            case Drawing(tally, rejects):
+                self._drawing = tally
+                self._rows.add_rejects(rejects)
+            case Drawn() as drawn:
+                self._accept(drawn)
+
+    def _accept(self, drawn: Drawn) -> None:
+        assert isinstance(self._progress, DrawnRunProgress)
+        self._drawing = None
+        if not self._progress.accept(drawn, self._request):
+            self._lake.commit(lambda state: without_sample(state, self._id))
+            raise OutdatedError("The dumps no longer give the sample that this run began with.")
+        for problem in drawn.problems.values():
+            if problem not in self._problems:
+                self._report(problem)
 
     def _admit(self, candidates: pa.Table) -> None:
         """Only the games that the lake lacks go into the backlog."""
@@ -173,7 +222,8 @@ class _Run:
                     return
             shard = self._backlog.cut(size)
             tables = {"candidates": shard.drop_columns("segment")}
-            dispatcher.submit(GradeTask(self._analysis), tables, shard.drop_columns("text"))
+            tracked = shard.select([name for name in shard.column_names if name in _TRACKED])
+            dispatcher.submit(GradeTask(self._analysis), tables, tracked)
             self._last_shard_sent = time.monotonic()
 
     def _collect_results(self) -> None:
@@ -281,13 +331,15 @@ class _Run:
             # reads the lake before it has one.
             if self._lake.last_removal.get(self._analysis.name, 0) > self._started_at_commit:
                 raise OutdatedError(f"Files of {self._analysis.name} were dropped during this run.")
+            draw = self._progress.draw() if self._request.selection.random_order else None
             change, correction = self._committer.prepare(
-                self._id, parts, rows, self._dispatcher.area
+                self._id, parts, rows, self._dispatcher.area, draw.position if draw else None
             )
             change.runs = [self._record(run_state, self._progress.tally + correction, state)]
             return change
 
         change = self._lake.commit(prepare)
+        self._committer.committed()
         self._progress.committed(change.runs[0].tally)
         self._pace.restart_commit_timer()
         self._plies += sum(file.rows for file, _ in change.added if file.table == "plies")
@@ -310,9 +362,15 @@ class _Run:
             version=_VERSION,
             problems=tuple(self._problems),
             earlier_dumps=tuple(sorted({*before, *self._committer.earlier_dumps})),
+            draw=self._progress.draw(),
         )
 
     def _status(self) -> Progress:
+        if self._drawing:
+            tally = Tally(
+                self._drawing.seen, self._drawing.selected, filtered=self._drawing.filtered
+            )
+            return Progress(self._id, self._analysis.name, "scanning", tally)
         uncommitted = (self._part, *self._merging.values(), *self._merged)
         tally = msgspec.structs.replace(self._progress.tally, population={})
         tally += Tally(graded=sum(part.size.games for part in uncommitted))

@@ -22,9 +22,10 @@ RATE_WINDOW_SECONDS = 600.0
 
 
 class Pace:
-    def __init__(self, shard_games: int | None) -> None:
+    def __init__(self, shard_games: int | None, budget_seconds: float | None = None) -> None:
         self._fixed = shard_games
         self._started = self._committed = time.monotonic()
+        self._end = math.inf if budget_seconds is None else self._started + budget_seconds
         self.cpu_seconds = self.engine_cpu_seconds = 0.0  # of all tasks so far
         self._largest = 0
         self._recent = collections.deque[tuple[int, float]](maxlen=32)
@@ -33,6 +34,11 @@ class Pace:
     @property
     def done(self) -> int:
         return self._milestones[-1][1]
+
+    @property
+    def seconds_left(self) -> float:
+        """Of the budget."""
+        return self._end - time.monotonic()
 
     def add_cost(self, stats: TaskStats) -> None:
         self.cpu_seconds += stats.cpu_seconds
@@ -61,6 +67,8 @@ class Pace:
         games, seconds = map(sum, zip(*self._recent, strict=True))
         rate = games / max(seconds, 1e-6)
         shard_seconds = max(SHARD_SECONDS, slots / MAX_SHARDS_A_SECOND)
+        # Shards that are out when the budget ends are lost, so they shrink towards it.
+        shard_seconds = min(shard_seconds, max(self.seconds_left / 8, MIN_SHARD_SECONDS))
         size = min(rate * shard_seconds, self._largest * MAX_GROWTH, MAX_SHARD_GAMES)
         if left is not None and slots > 1:
             size = min(size, max(left / (4 * slots), rate * MIN_SHARD_SECONDS))

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from plymill.pipeline.coordinator.request import Request
 from plymill.pipeline.ingest.scan import Segment
-from plymill.schemas.records import DumpProgress, Tally
+from plymill.schemas.records import DrawProgress, DumpProgress, Tally
 from plymill.schemas.selection import Bookmark
 
 
@@ -91,6 +91,9 @@ class RunProgress:
         for dump in self._read_to_end - waiting:
             self._dumps[dump] = replace(self._dumps[dump], complete=True)
         return tuple(self._dumps)
+
+    def draw(self) -> DrawProgress | None:
+        return None
 
     def games_to_come(self, request: Request) -> int | None:
         """An estimate of how many more games the scan will select."""

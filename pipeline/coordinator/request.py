@@ -1,16 +1,19 @@
 """What a run is asked to do, and where it resumes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from plymill.base.errors import UsageError
 from plymill.pipeline.ingest.dumps import Dump
+from plymill.pipeline.ingest.sampler import Sampler
 from plymill.pipeline.ingest.stored import require_checksum, verified
 from plymill.pipeline.lake.state import LakeState
-from plymill.pipeline.pgn.replay import READER_VERSION
+from plymill.pipeline.pgn.rejects import READER_VERSION
 from plymill.schemas.analysis import Analysis, digest
-from plymill.schemas.records import DumpProgress
+from plymill.schemas.records import DrawProgress, DumpProgress
 from plymill.schemas.selection import Selection
 
 
@@ -30,12 +33,20 @@ def _gradable(selection: Selection, analysis: Analysis) -> Selection:
     return replace(selection, filters=replace(selection.filters, has_evals=True))
 
 
+def runs_as_dump(state: LakeState, runs: Sequence[str]) -> Dump:
+    """The source of `--from-run`. Its id changes whenever those runs list more games."""
+    sizes = [sum(file.rows for file in state.files_of("run_games", scope=run)) for run in runs]
+    name = f"run {', '.join(runs)}"
+    return Dump(name, digest([runs, sizes], 32), "", resumable=False, size=None, source=Path())
+
+
 @dataclass(frozen=True)
 class Request:
     dumps: tuple[Dump, ...]
     selection: Selection
     analysis: Analysis
     rescan: bool = False  # trust no bookmark
+    budget_seconds: float | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "selection", _gradable(self.selection, self.analysis))
@@ -59,6 +70,21 @@ class Request:
             )
             starts.append(start or fresh)
         return starts
+
+    def draw_start(self, state: LakeState) -> DrawProgress:
+        """Where the grading of a drawn sample resumes."""
+        earlier = state.runs.get(self.run_id)
+        if not (earlier and earlier.draw):
+            return DrawProgress()
+        is_trusted = not self.rescan and earlier.dumps[0].reader_version == READER_VERSION
+        return earlier.draw if is_trusted else DrawProgress(earlier.draw.scan)
+
+    def sampler(self, state: LakeState) -> Sampler:
+        """A sample of a run needs hashes of its own, since the run's games have low ones."""
+        if not (sources := self.selection.from_runs):
+            return Sampler(self.selection)
+        seed = digest([self.selection.seed, state.runs[sources[0]].analysis], 16)
+        return Sampler(self.selection, int(seed, 16))
 
     def check_finished_dumps(self, state: LakeState, *, reread: bool) -> None:
         """Check the checksums of dumps that will not be scanned again.

@@ -8,6 +8,7 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
 import pyarrow as pa
 
@@ -15,13 +16,18 @@ from plymill.base.errors import PlymillError
 from plymill.pipeline.coordinator.dispatcher import Dispatcher, OpenTask
 from plymill.pipeline.coordinator.request import Request
 from plymill.pipeline.ingest.dumps import Dump
-from plymill.pipeline.ingest.scan import Segment, scan_dump
+from plymill.pipeline.ingest.scan import CurrentCutoffs, Segment, scan_dump
+from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.staging import TaskFile
+from plymill.pipeline.lake.store import Store
 from plymill.schemas.records import DumpProgress
+from plymill.schemas.selection import Bookmark
 from plymill.schemas.tasks import ScanTask
 
 # Ranges under way at once. Each result waits in memory, compressed, for its turn.
 MAX_RANGES_AHEAD = 16
+
+Event = TypeVar("Event")
 
 
 @dataclass(frozen=True)
@@ -36,22 +42,19 @@ class DumpEnded:
     problem: str | None  # why it could not be read to its end
 
 
-class Scan:
-    def __init__(
-        self, request: Request, starts: Sequence[DumpProgress], dispatcher: Dispatcher
-    ) -> None:
-        self._selection = request.selection
-        self._dispatcher = dispatcher
-        # The scan pauses whenever this is full, which is what bounds memory and staging.
-        self._ready = queue.Queue[Scanned | DumpEnded | Exception](maxsize=1)
+class Background(Generic[Event]):
+    """Takes events in a thread, one ahead of the caller. That bounds memory and staging."""
+
+    def __init__(self, events: Iterator[Event], wake: threading.Event) -> None:
+        self._ready = queue.Queue[Event | Exception](maxsize=1)
         self._closed = False
         self._thread = threading.Thread(
-            target=self._run, args=[request.dumps, starts], name="scan", daemon=True
+            target=self._run, args=[events, wake], name="scan", daemon=True
         )
         self._thread.start()
 
-    def take(self) -> Scanned | DumpEnded | None:
-        """The next segment, if one is ready. Each unfinished dump ends with a DumpEnded."""
+    def take(self) -> Event | None:
+        """The next event, if one is ready."""
         try:
             found = self._ready.get_nowait()
         except queue.Empty:
@@ -66,11 +69,11 @@ class Scan:
             self._ready.get_nowait()
         self._thread.join(timeout=1)  # it may be waiting on a pipe or the network
 
-    def _run(self, dumps: Sequence[Dump], starts: Sequence[DumpProgress]) -> None:
+    def _run(self, events: Iterator[Event], wake: threading.Event) -> None:
         try:
-            for found in self._segments(dumps, starts):
-                self._ready.put(found)
-                self._dispatcher.wake.set()
+            for event in events:
+                self._ready.put(event)
+                wake.set()
                 if self._closed:
                     return
         except CancelledError:
@@ -78,20 +81,27 @@ class Scan:
         except Exception as error:
             self._ready.put(error)
 
-    def _segments(
-        self, dumps: Sequence[Dump], starts: Sequence[DumpProgress]
+
+@dataclass(frozen=True)
+class Scan:
+    request: Request
+    dispatcher: Dispatcher
+    store: Store | None  # of the lake, if there is one yet
+
+    def events(
+        self, starts: Sequence[DumpProgress], cutoffs: CurrentCutoffs = lambda: None
     ) -> Iterator[Scanned | DumpEnded]:
-        limit, selected = self._selection.limit, 0
-        for number, (dump, start) in enumerate(zip(dumps, starts, strict=True)):
+        """The segments of each unfinished dump, and then a DumpEnded."""
+        limit, selected = self.request.selection.limit, 0
+        for number, (dump, start) in enumerate(zip(self.request.dumps, starts, strict=True)):
             selected += start.tally.selected
             if start.complete:
                 continue
             room = None if limit is None else limit - selected
-            ranges = self._map_ranges if self._dispatcher.executor.scan_slots else None
             problem = None
             try:
                 if room is None or room > 0:
-                    for segment in scan_dump(dump, self._selection, start.bookmark, room, ranges):
+                    for segment in self._segments(dump, start.bookmark, room, cutoffs):
                         selected += segment.tally.selected
                         yield Scanned(number, segment)
             except PlymillError as error:
@@ -100,14 +110,26 @@ class Scan:
                 problem = f"Cannot read {dump.name}: {error.strerror or error}."
             yield DumpEnded(number, problem)
 
+    def _segments(
+        self, dump: Dump, start: Bookmark, room: int | None, cutoffs: CurrentCutoffs
+    ) -> Iterator[Segment]:
+        selection = self.request.selection
+        if selection.from_runs and self.store:
+            from plymill.pipeline.sampling.from_run import scan_runs  # loads DuckDB
+
+            lake = Lake(self.store)  # this thread's own view
+            return scan_runs(lake, selection, self.request.sampler(lake.state), cutoffs)
+        ranges = self._map_ranges if self.dispatcher.executor.scan_slots else None
+        return scan_dump(dump, selection, start, room, ranges, cutoffs)
+
     def _map_ranges(self, requests: Iterable[ScanTask]) -> Iterator[dict[str, pa.Table]]:
         waiting = iter(requests)
         running = collections.deque[OpenTask]()
         try:
             while True:
-                ahead = min(2 * self._dispatcher.executor.scan_slots or 1, MAX_RANGES_AHEAD)
+                ahead = min(2 * self.dispatcher.executor.scan_slots or 1, MAX_RANGES_AHEAD)
                 for request in itertools.islice(waiting, max(0, ahead - len(running))):
-                    running.append(self._dispatcher.submit(request, {}))
+                    running.append(self.dispatcher.submit(request, {}))
                 if not running:
                     return
                 yield self._collected(running.popleft()).tables()
@@ -118,5 +140,5 @@ class Scan:
 
     def _collected(self, task: OpenTask) -> TaskFile:
         result = task.result.result()
-        self._dispatcher.discard([task.ref.id])
+        self.dispatcher.discard([task.ref.id])
         return result

@@ -1,10 +1,16 @@
 """The SQL of the methods, and a DuckDB database to run it in."""
 
+import functools
 import json
+import os
+import secrets
 import statistics
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 
 import duckdb
+import jinja2
 
 from plymill.base.assets import read_asset
 from plymill.schemas.method import Method
@@ -23,6 +29,22 @@ def quoted(text: str) -> str:
 
 def quoted_list(texts: Iterable[str]) -> str:
     return "[" + ", ".join(map(quoted, texts)) + "]"
+
+
+@functools.cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.FunctionLoader(read_asset),
+        undefined=jinja2.StrictUndefined,
+        line_statement_prefix="--%",
+    )
+    templates.filters.update(quoted=quoted, quoted_list=quoted_list)
+    return templates
+
+
+def render_sql(path: str, **values: object) -> str:
+    """Fill in a SQL file that is a template. Its lines that start with `--%` are statements."""
+    return _templates().get_template(path).render(values).strip()
 
 
 def _parameter_macros(methods: Sequence[Method]) -> Iterator[str]:
@@ -56,6 +78,16 @@ def _literal(value: str | float | None) -> str:
 def macro_script(methods: Sequence[Method]) -> str:
     """The statements that define the methods' parameters and every formula."""
     return "\n".join([*_parameter_macros(methods), "", *map(read_sql, MACRO_FILES)])
+
+
+def spill_folder(root: Path | None) -> str:
+    """A new name. DuckDB makes the folder when a query first spills, and removes it again."""
+    if root:
+        root.mkdir(parents=True, exist_ok=True)
+    else:  # on many systems /tmp is held in memory, so spilling there would free none
+        on_disk = "TMPDIR" not in os.environ and os.access("/var/tmp", os.W_OK)
+        root = Path("/var/tmp" if on_disk else tempfile.gettempdir())
+    return str(root.resolve() / f"plymill-{secrets.token_hex(8)}")
 
 
 def open_database(**settings: str | int | bool) -> duckdb.DuckDBPyConnection:

@@ -1,20 +1,23 @@
 """Applying a run's filters and sample to a batch of games, without replaying them."""
 
+import datetime
+import functools
 import itertools
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
-import xxhash
 
 from plymill.pipeline.ingest.batches import Batch, TagReading, texts_of
 from plymill.pipeline.ingest.identity import game_ids
+from plymill.pipeline.ingest.sampler import SPEEDS, Sampled, Sampler, cells_of, population_of
 from plymill.pipeline.pgn.limits import MAX_GAME_BYTES
 from plymill.pipeline.pgn.lines import Integers, Mask
 from plymill.pipeline.pgn.movetext import count_plies
-from plymill.pipeline.pgn.rejects import UnreadableGameError
+from plymill.pipeline.pgn.rejects import Reason, UnreadableGameError
+from plymill.pipeline.pgn.replay import went_berserk
 from plymill.pipeline.pgn.start import read_start
 from plymill.pipeline.pgn.tags import (
     known,
@@ -24,86 +27,65 @@ from plymill.pipeline.pgn.tags import (
     parse_time_control,
     read_tags,
 )
-from plymill.schemas.selection import Filters, Selection, Speed
+from plymill.schemas.records import Tally
+from plymill.schemas.selection import FILTERS_BY_REASON, Filters
 
 # What becomes of a game. One that fails several filters is counted under the first.
-FILTER_REASONS = (
-    *("speed", "rating", "date", "player", "rated", "variant", "termination", "bots"),
-    *("no_evals", "has_evals", "length", "not_sampled"),
-)
-SELECTED, TOO_LARGE = len(FILTER_REASONS), len(FILTER_REASONS) + 1
+OUTCOMES = (*FILTERS_BY_REASON, "not_sampled")
+NOT_SAMPLED, SELECTED, TOO_LARGE = range(len(OUTCOMES) - 1, len(OUTCOMES) + 2)
 
-RATING_BAND_WIDTH = 200
-_SPEEDS = (*get_args(Speed), None)
-_BANDS = 10_000 // RATING_BAND_WIDTH + 1  # the last is for unknown ratings
+_CLOCK = re.compile(rb"%clk\s*([\d:.]*)")
 _EVAL = re.compile(rb"\[\s*%eval\b")
 
 
 @dataclass(frozen=True)
 class Choices:
-    """One entry per game of a batch."""
-
-    outcomes: Integers  # an index into FILTER_REASONS, or SELECTED or TOO_LARGE
-    strata: Integers  # for stratum_name; -1 for a game that a filter left out
-    sampled_players: Mask  # a column for White and one for Black
-
-
-def stratum_name(stratum: int) -> str:
-    """`speed/rating band`. The band holds the mean of the two ratings and is named by its floor."""
-    speed, band = divmod(stratum, _BANDS)
-    floor = "unknown" if band == _BANDS - 1 else band * RATING_BAND_WIDTH
-    return f"{_SPEEDS[speed] or 'unknown'}/{floor}"
+    outcomes: Integers  # for each game of a batch: an index into OUTCOMES, SELECTED or TOO_LARGE
+    passed: Integers  # the games that passed the filters
+    sampled: Sampled  # of those
 
 
 class Chooser:
-    def __init__(self, selection: Selection) -> None:
-        self._selection = selection
-        self._seed = selection.seed % 2**64
-        # A sample holds the hashes under a bound, so a larger one holds every smaller one.
-        self._highest_hash = int((selection.sample or 0) * 2**64) - 1
-        self._tag_tests = list(_tag_tests(selection.filters))
-        self._player_is_sampled = TagReading(self._samples_player)
+    def __init__(self, filters: Filters, sampler: Sampler) -> None:
+        self._sampler = sampler
+        self._tests = [*_tag_tests(filters), *_text_tests(filters)]
+        self._player_hash = TagReading(sampler.player_hash, np.uint64)
 
     def judge(self, batch: Batch) -> Choices:
         outcomes = np.where(batch.ends - batch.starts > MAX_GAME_BYTES, TOO_LARGE, SELECTED)
         rows = np.flatnonzero(outcomes == SELECTED)
-        for reason, test in (*self._tag_tests, *_text_tests(self._selection.filters)):
+        for reason, test in self._tests:
             passed = test(batch, rows)
-            outcomes[rows[~passed]] = FILTER_REASONS.index(reason)
+            outcomes[rows[~passed]] = OUTCOMES.index(reason)
             rows = rows[passed]
-        strata = np.full(len(outcomes), -1)
-        strata[rows] = _strata(batch, rows)
-        players = np.zeros((len(outcomes), 2), bool)
-        if self._selection.sample is not None:
-            if self._selection.sample_by == "player":
-                for side, tag in enumerate(("white", "black")):
-                    players[rows, side] = self._player_is_sampled(batch, rows, tag)
-                sampled = players[rows].any(axis=1)
-            else:
-                ids = game_ids(batch, rows)
-                hashes = map(xxhash.xxh3_64_intdigest, ids, itertools.repeat(self._seed))
-                sampled = np.fromiter(hashes, np.uint64, len(ids)) <= self._highest_hash
-            outcomes[rows[~sampled]] = FILTER_REASONS.index("not_sampled")
-        return Choices(outcomes, strata, players)
+        ratings = (_rating(batch, rows, tag) for tag in ("whiteelo", "blackelo"))
+        sampled = self._sampler.sample(
+            cells_of(_speed(batch, rows, "timecontrol"), *ratings),
+            lambda: game_ids(batch, rows),
+            lambda: np.column_stack(
+                [self._player_hash(batch, rows, t) for t in ("white", "black")]
+            ),
+        )
+        outcomes[rows[~sampled.is_sampled]] = NOT_SAMPLED
+        return Choices(outcomes, rows, sampled)
 
-    def _samples_player(self, name: str | None) -> bool:
-        if not (name := known(name)):
-            return False
-        return xxhash.xxh3_64_intdigest(name.casefold().encode(), self._seed) <= self._highest_hash
+
+def tally_of(outcomes: Integers, cells: Integers) -> Tally:
+    counts = np.bincount(outcomes, minlength=TOO_LARGE + 1).tolist()
+    return Tally(
+        seen=len(outcomes),
+        selected=counts[SELECTED],
+        filtered={reason: n for reason, n in zip(OUTCOMES, counts, strict=False) if n},
+        rejected={Reason.OVER_LIMIT.value: counts[TOO_LARGE]} if counts[TOO_LARGE] else {},
+        population=population_of(cells),
+    )
 
 
 _rating = TagReading(lambda value: parse_rating(value) or 0, int)
-_speed = TagReading(lambda value: _SPEEDS.index(parse_time_control(value).speed), int)
+_speed = TagReading(lambda value: SPEEDS.index(parse_time_control(value).speed), int)
 _is_bot = TagReading(lambda title: (title or "").upper() == "BOT")
 
 _Test = Callable[[Batch, Integers], Mask]
-
-
-def _strata(batch: Batch, rows: Integers) -> Integers:
-    white, black = _rating(batch, rows, "whiteelo"), _rating(batch, rows, "blackelo")
-    bands = np.where(white * black > 0, (white + black) // (2 * RATING_BAND_WIDTH), _BANDS - 1)
-    strata: Integers = _speed(batch, rows, "timecontrol") * _BANDS + bands
-    return strata
 
 
 def _within(value: Any, low: Any, high: Any) -> bool:
@@ -153,6 +135,8 @@ def _text_tests(filters: Filters) -> Iterator[tuple[str, _Test]]:
         yield reason, lambda *games: _has_evals(*games) == filters.has_evals
     if (lengths := (filters.min_plies, filters.max_plies)) != (None, None):
         yield "length", lambda batch, rows: _has_length(batch, rows, *lengths)
+    if filters.berserk is not None:
+        yield "berserk", lambda *games: _has_berserk(*games) == filters.berserk
 
 
 def _has_evals(batch: Batch, rows: Integers) -> Mask:
@@ -164,6 +148,24 @@ def _has_evals(batch: Batch, rows: Integers) -> Mask:
     for at in np.flatnonzero(found).tolist():
         found[at] = bool(_EVAL.search(data, starts[at], ends[at]))
     return found
+
+
+def _has_berserk(batch: Batch, rows: Integers) -> Mask:
+    """Only games whose first two clocks are not both the starting time need a replay."""
+    spans = zip(batch.movetext_starts[rows].tolist(), batch.ends[rows].tolist(), strict=True)
+    clocks = ([c[1] for c in itertools.islice(_CLOCK.finditer(batch.data, *s), 2)] for s in spans)
+    starts = _starting_clock(batch, rows, "timecontrol")
+    found = np.array(
+        [bool(two) and two != [start] * 2 for two, start in zip(clocks, starts, strict=True)], bool
+    )
+    found[found] = went_berserk(texts_of(batch, rows[found]))
+    return found
+
+
+@functools.partial(TagReading, kind=object)
+def _starting_clock(time_control: str | None) -> bytes:
+    seconds = parse_time_control(time_control).base_seconds or 0
+    return str(datetime.timedelta(seconds=seconds)).encode()
 
 
 def _has_length(batch: Batch, rows: Integers, least: int | None, most: int | None) -> Mask:

@@ -78,13 +78,16 @@ def scan_range(wanted: ScanTask, dump_root: Path | None) -> dict[str, pa.Table]:
     return {
         "candidates": found.candidates,
         "rejects": found.rejects,
+        "players": found.players,
         "summary": pa.table({"summary": [msgspec.msgpack.encode(summary)]}),
     }
 
 
 def read_result(tables: dict[str, pa.Table]) -> tuple[RangeSummary, ScannedGames]:
     summary = msgspec.msgpack.decode(tables["summary"]["summary"][0].as_py(), type=RangeSummary)
-    return summary, ScannedGames(tables["candidates"], tables["rejects"], summary.tally)
+    return summary, ScannedGames(
+        tables["candidates"], tables["rejects"], summary.tally, tables["players"]
+    )
 
 
 def _locate(request: ScanTask, root: Path | None) -> Path:
@@ -120,6 +123,7 @@ def _scan(request: ScanTask, path: Path) -> tuple[RangeSummary, ScannedGames]:
                     continue
                 offset = request.skip + boundary
                 scanner = Scanner(request.dump, request.dump_id, request.selection, offset)
+                scanner.narrow(request.cutoffs)
                 head, text = head[:boundary], head[boundary:]
             scanner.feed(text)
         if scanner:

@@ -5,7 +5,7 @@ import itertools
 import logging
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
@@ -30,13 +30,16 @@ from plymill.pipeline.ingest.text import Chunk, read_text
 from plymill.pipeline.pgn.limits import MIB
 from plymill.pipeline.pgn.rejects import READER_VERSION
 from plymill.schemas.records import Tally
-from plymill.schemas.selection import Bookmark, Selection
+from plymill.schemas.selection import Bookmark, Cutoffs, Selection
 from plymill.schemas.tasks import ScanTask
 
 log = logging.getLogger(__name__)
 
 # Runs `ranges.scan_range` on each request, anywhere, and yields the results in order.
 MapRanges = Callable[[Iterable[ScanTask]], Iterator[dict[str, pa.Table]]]
+
+# Asked again and again, since a sample's cutoffs tighten as the scan goes on.
+CurrentCutoffs = Callable[[], Cutoffs | None]
 
 SEGMENT_BYTES = 8 * MIB  # of text, when streaming
 # Long enough to dwarf the cost of a task, and short enough to share out evenly.
@@ -54,6 +57,7 @@ class Segment:
     end: Bookmark
     fraction: float | None  # of the stored dump that has been read
     sha256: str | None  # of the dump, if it was verified
+    players: pa.Table | None = None  # as in ScannedGames
 
 
 def scan_dump(
@@ -62,6 +66,7 @@ def scan_dump(
     start: Bookmark,
     limit: int | None,
     map_ranges: MapRanges | None = None,
+    cutoffs: CurrentCutoffs = lambda: None,
 ) -> Generator[Segment, None, None]:
     """The dump from `start` on, until `limit` more games are selected.
 
@@ -74,10 +79,10 @@ def scan_dump(
         dump.require_unchanged()
         with verified(dump) as dump:
             if map_ranges and limit is None and isinstance(dump.source, Path):
-                for segment in _in_ranges(dump, dump.source, selection, start, map_ranges):
+                for segment in _in_ranges(dump, dump.source, selection, start, map_ranges, cutoffs):
                     start = segment.end
                     yield segment
-            yield from _streamed(dump, selection, start, limit)
+            yield from _streamed(dump, selection, start, limit, cutoffs)
     except DamageError as error:
         raise PlymillError(f"{name} {printable(str(error))}") from None
     except OSError as error:
@@ -107,17 +112,20 @@ class _Places:
 def _segment(found: ScannedGames, end: Bookmark, stored_end: int, dump: Dump) -> Segment:
     dump.require_unchanged()
     fraction = min(stored_end / dump.size, 1.0) if dump.size else None
-    return Segment(found.candidates, found.rejects, found.tally, end, fraction, dump.sha256)
+    return Segment(
+        found.candidates, found.rejects, found.tally, end, fraction, dump.sha256, found.players
+    )
 
 
 def _streamed(
-    dump: Dump, selection: Selection, start: Bookmark, limit: int | None
+    dump: Dump, selection: Selection, start: Bookmark, limit: int | None, cutoffs: CurrentCutoffs
 ) -> Iterator[Segment]:
     scanner = Scanner(dump.name, dump.id, selection, start.text_offset, limit)
     places = _Places(start)
     reported, stored_end = start.text_offset, start.frame_offset
     try:
         for chunk in _fed(scanner, read_text(dump, start)):
+            scanner.narrow(cutoffs())
             places.add(chunk.frame.frame_text_offset, chunk.frame.frame_offset)
             stored_end = chunk.stored_end
             if scanner.offset - reported >= SEGMENT_BYTES:
@@ -155,7 +163,8 @@ def _fed(scanner: Scanner, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
 class _Planner:
     """Cuts frames into requests, sized by what the latest range held."""
 
-    def __init__(self, request: ScanTask, frames: Iterator[Frame]) -> None:
+    def __init__(self, request: ScanTask, frames: Iterator[Frame], cutoffs: CurrentCutoffs) -> None:
+        self.cutoffs = cutoffs
         self._request, self._frames = request, frames
         self._frames_per_range = 1
         self.sent: deque[ScanTask] = deque()
@@ -163,7 +172,11 @@ class _Planner:
     def __iter__(self) -> Iterator[ScanTask]:
         skip = self._request.skip
         while frames := tuple(itertools.islice(self._frames, self._frames_per_range)):
-            self.sent.append(msgspec.structs.replace(self._request, frames=frames, skip=skip))
+            self.sent.append(
+                msgspec.structs.replace(
+                    self._request, frames=frames, skip=skip, cutoffs=self.cutoffs()
+                )
+            )
             skip = 0
             yield self.sent[-1]
 
@@ -174,7 +187,12 @@ class _Planner:
 
 
 def _in_ranges(
-    dump: Dump, path: Path, selection: Selection, start: Bookmark, map_ranges: MapRanges
+    dump: Dump,
+    path: Path,
+    selection: Selection,
+    start: Bookmark,
+    map_ranges: MapRanges,
+    cutoffs: CurrentCutoffs,
 ) -> Iterator[Segment]:
     """As far as ranges go. The dump's last game, at least, is left to the stream."""
     while len(list(itertools.islice(pzstd_frames(path, start.frame_offset), 3))) == 3:
@@ -182,7 +200,7 @@ def _in_ranges(
         request = ScanTask(
             str(path), range_check(path), dump.name, dump.id, READER_VERSION, selection, (), skip
         )
-        planner = _Planner(request, pzstd_frames(path, start.frame_offset))
+        planner = _Planner(request, pzstd_frames(path, start.frame_offset), cutoffs)
         results = map_ranges(planner)
         try:
             resume = yield from _joined(dump, selection, start, planner, results)
@@ -219,6 +237,7 @@ def _joined(
         between += summary.head
         if summary.tail_offset is not None:
             scanner = Scanner(dump.name, dump.id, selection, start.text_offset)
+            scanner.narrow(planner.cutoffs())
             scanner.feed(between)
             scanner.finish()
             found = merged([scanner.take(), _shifted(found, base)])
@@ -237,4 +256,4 @@ def _shifted(found: ScannedGames, base: int) -> ScannedGames:
         at = table.schema.get_field_index("byte_offset")
         return table.set_column(at, table.field(at), pc.add(table.column(at), base))
 
-    return ScannedGames(shift(found.candidates), shift(found.rejects), found.tally)
+    return replace(found, candidates=shift(found.candidates), rejects=shift(found.rejects))

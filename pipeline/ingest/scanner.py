@@ -3,38 +3,34 @@
 import itertools
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 
 from plymill.base.textfile import decode_game
 from plymill.pipeline.ingest.batches import Batch, SplitGames, TagReading, find_tidy_games, texts_of
-from plymill.pipeline.ingest.choose import (
-    FILTER_REASONS,
-    SELECTED,
-    TOO_LARGE,
-    Chooser,
-    stratum_name,
-)
+from plymill.pipeline.ingest.choose import SELECTED, TOO_LARGE, Chooser, tally_of
 from plymill.pipeline.ingest.damage import CutShortError, DamageError
 from plymill.pipeline.ingest.identity import game_ids, text_id
+from plymill.pipeline.ingest.sampler import Sampled, Sampler
 from plymill.pipeline.pgn import limits
 from plymill.pipeline.pgn.game import TOO_LARGE_DETAIL
 from plymill.pipeline.pgn.game_rows import hash64
-from plymill.pipeline.pgn.lines import Integers, Mask
+from plymill.pipeline.pgn.lines import Integers
 from plymill.pipeline.pgn.movetext import looks_cut
 from plymill.pipeline.pgn.rejects import Reason, reject_rows
 from plymill.pipeline.pgn.sites import site_id
 from plymill.pipeline.pgn.split import Span, last_sure_boundary, split_games
 from plymill.pipeline.pgn.tags import parse_date, read_tags
 from plymill.schemas.records import Tally
-from plymill.schemas.selection import Selection
-from plymill.schemas.tables import CANDIDATES, REJECTS
+from plymill.schemas.selection import Cutoffs, Selection
+from plymill.schemas.tables import CANDIDATES, REJECTS, with_columns
 
 _BATCH_BYTES = 4 * limits.MIB
 _CUT_TAG = re.compile(rb"\[\w*+ ?\Z")
 _NO_CANDIDATES, _NO_REJECTS = CANDIDATES.empty_table(), REJECTS.empty_table()
+NO_PLAYERS = pa.table({"player": pa.array([], pa.uint64())})
 _when_played = TagReading(parse_date, object)
 _EXCERPT_BYTES = 4096  # of a game that is too large to keep
 
@@ -44,13 +40,17 @@ class ScannedGames:
     candidates: pa.Table
     rejects: pa.Table
     tally: Tally
+    players: pa.Table  # if the cutoffs ask for them: a hash for each side of each game
 
 
 def merged(parts: Sequence[ScannedGames]) -> ScannedGames:
     return ScannedGames(
-        pa.concat_tables([part.candidates for part in parts] or [_NO_CANDIDATES]),
+        pa.concat_tables(
+            [_NO_CANDIDATES, *(p.candidates for p in parts)], promote_options="default"
+        ),
         pa.concat_tables([part.rejects for part in parts] or [_NO_REJECTS]),
         sum((part.tally for part in parts), Tally()),
+        pa.concat_tables([part.players for part in parts] or [NO_PLAYERS]),
     )
 
 
@@ -62,8 +62,8 @@ class Scanner:
     ) -> None:
         self.offset = offset  # every game before it has been scanned
         self._dump, self._dump_id = dump, dump_id
-        self._chooser = Chooser(selection)
-        self._by_player = selection.sample is not None and selection.sample_by == "player"
+        self._sampler = Sampler(selection)
+        self._chooser = Chooser(selection.filters, self._sampler)
         self._limit = limit
         self._waiting: list[bytes] = []
         self._fed_bytes = 0
@@ -76,6 +76,9 @@ class Scanner:
     @property
     def unscanned(self) -> bytes:
         return b"".join(self._waiting)
+
+    def narrow(self, cutoffs: Cutoffs | None) -> None:
+        self._sampler.cutoffs = cutoffs
 
     def feed(self, data: bytes) -> None:
         self._waiting.append(data)
@@ -140,27 +143,31 @@ class Scanner:
         for batch, choices in judged:
             count = int(np.searchsorted(batch.starts, end))
             outcomes = choices.outcomes[:count]
-            selected = np.flatnonzero(outcomes == SELECTED)
-            candidates = self._candidates(batch, selected, choices.sampled_players[selected])
-            rejects = self._too_large(batch, np.flatnonzero(outcomes == TOO_LARGE))
+            passed = choices.passed[choices.passed < count]
+            sampled = choices.sampled.before(len(passed))
             parts.append(
-                ScannedGames(candidates, rejects, _tally(outcomes, choices.strata[:count]))
+                ScannedGames(
+                    self._candidates(batch, passed[sampled.is_wanted], sampled),
+                    self._too_large(batch, np.flatnonzero(outcomes == TOO_LARGE)),
+                    tally_of(outcomes, sampled.cells),
+                    self._sampler.players(sampled),
+                )
             )
         found = merged(parts)
         if len(parts) > 1:
-            order = "byte_offset"
-            found = ScannedGames(
-                found.candidates.sort_by(order), found.rejects.sort_by(order), found.tally
+            candidates, rejects = (
+                t.sort_by("byte_offset") for t in (found.candidates, found.rejects)
             )
+            found = replace(found, candidates=candidates, rejects=rejects)
         self._found.append(found)
         self.offset += end
         return data[end:]
 
-    def _candidates(self, batch: Batch, rows: Integers, players: Mask) -> pa.Table:
+    def _candidates(self, batch: Batch, rows: Integers, sampled: Sampled) -> pa.Table:
         if not len(rows):
             return _NO_CANDIDATES
         ids = [game_id.decode() for game_id in game_ids(batch, rows)]
-        return self._rows(batch, rows, ids, texts_of(batch, rows), players)
+        return self._rows(batch, rows, ids, texts_of(batch, rows), self._sampler.columns(sampled))
 
     def _too_large(self, batch: Batch, rows: Integers) -> pa.Table:
         if not len(rows):
@@ -171,11 +178,16 @@ class Scanner:
             site_id(read_tags(text).values) or text_id(game)
             for text, game in zip(texts, games, strict=True)
         ]
-        table = self._rows(batch, rows, ids, texts, np.zeros((len(rows), 2), bool))
+        table = self._rows(batch, rows, ids, texts, {})
         return reject_rows(table, Reason.OVER_LIMIT, [TOO_LARGE_DETAIL] * len(rows))
 
     def _rows(
-        self, batch: Batch, rows: Integers, ids: list[str], texts: list[str], players: Mask
+        self,
+        batch: Batch,
+        rows: Integers,
+        ids: list[str],
+        texts: list[str],
+        more: dict[str, pa.Array],
     ) -> pa.Table:
         played = _when_played(batch, rows, "utcdate", "date").tolist()
         unasked = pa.nulls(len(ids), pa.bool_())
@@ -187,23 +199,11 @@ class Scanner:
             "dump_id": pa.repeat(self._dump_id, len(ids)),
             "byte_offset": batch.starts[rows] + self.offset,
             "text_hash": [hash64(text.encode()) for text in texts],
-            "white_sampled": players[:, 0] if self._by_player else unasked,
-            "black_sampled": players[:, 1] if self._by_player else unasked,
+            "white_sampled": unasked,
+            "black_sampled": unasked,
             "text": texts,
         }
-        return pa.table(columns, schema=CANDIDATES)
-
-
-def _tally(outcomes: Integers, strata: Integers) -> Tally:
-    counts = np.bincount(outcomes, minlength=TOO_LARGE + 1).tolist()
-    present, sizes = np.unique(strata[strata >= 0], return_counts=True)
-    return Tally(
-        seen=len(outcomes),
-        selected=counts[SELECTED],
-        filtered={reason: n for reason, n in zip(FILTER_REASONS, counts, strict=False) if n},
-        rejected={Reason.OVER_LIMIT.value: counts[TOO_LARGE]} if counts[TOO_LARGE] else {},
-        population=dict(zip(map(stratum_name, present.tolist()), sizes.tolist(), strict=True)),
-    )
+        return with_columns(pa.table(columns, schema=CANDIDATES), more)
 
 
 def _is_cut(data: bytes, last: Span, *, known_cut: bool) -> bool:

@@ -14,6 +14,8 @@ from plymill.base.errors import UsageError
 from plymill.schemas.selection import Filters, Selection
 
 _LISTS = ("speeds", "players", "variants", "terminations")
+_DESIGNS = ("sample", "sample_games", "per_band", "sample_players")
+_COUNTS = ("limit", "sample_games", "per_band", "sample_players", "games_per_player")
 _RANGES = (("min_rating", "max_rating"), ("min_plies", "max_plies"), ("since", "until"))
 
 
@@ -37,20 +39,44 @@ def make_filters(values: Mapping[str, Any]) -> Filters:
 
 
 def make_selection(values: Mapping[str, Any]) -> Selection:
-    """`values` holds the filters, `sample`, `sample_by`, `seed` and `limit` side by side."""
+    """`values` holds the filters and the other fields of a Selection side by side."""
     own = {name: values.get(name) for name in Selection.__struct_fields__ if name != "filters"}
     selection = checked(own, Selection)
     filters = make_filters({name: value for name, value in values.items() if name not in own})
     if selection.sample is not None and not 0 < selection.sample <= 1:
         raise UsageError(f"A sample is a fraction up to 1, such as 0.01, not {selection.sample}.")
-    if selection.limit is not None and selection.limit < 1:
-        raise UsageError(f"A limit is 1 or more, not {selection.limit}.")
-    if selection.sample is None:
-        if selection.sample_by == "player":
-            raise UsageError("Sampling by player needs a fraction. Add --sample.")
-        if selection.seed:
-            raise UsageError("A seed only says which sample to take. Add --sample.")
+    for name in _COUNTS:
+        if (count := getattr(selection, name)) is not None and not 1 <= count < 2**63:
+            raise UsageError(f"{_flag(name)} is 1 or more, not {count}.")
+    if selection.sample_players:
+        selection = msgspec.structs.replace(selection, sample_by="player")
+    _require_one_design(selection)
     return msgspec.structs.replace(selection, filters=filters)
+
+
+def _require_one_design(selection: Selection) -> None:
+    designs = [_flag(name) for name in _DESIGNS if getattr(selection, name)]
+    if len(designs) > 1:
+        raise UsageError(f"{designs[0]} and {designs[1]} are different samples. Choose one.")
+    if selection.sample_by == "player":
+        if not (selection.sample or selection.sample_players):
+            raise UsageError("Sampling by player needs a size. Add --sample or --sample-players.")
+    elif selection.games_per_player:
+        raise UsageError(
+            "--games-per-player needs a sample of players. Add --sample-players N, or "
+            "--sample F --sample-by player."
+        )
+    if selection.limit and (selection.is_drawn or selection.from_runs):
+        raise UsageError(
+            "--limit takes the first games of a dump, which are no sample. Leave it out, or use "
+            "--sample-games N."
+        )
+    if selection.seed and not (designs or selection.random_order):
+        raise UsageError("A seed only says which sample to take. Add --sample.")
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
 
 
 def edge_day(text: str, *, last: bool) -> datetime.date:

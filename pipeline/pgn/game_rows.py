@@ -103,12 +103,10 @@ def game_rows(
     columns["start_eval_cp"], columns["start_eval_mate"] = map(list, zip(*start_evals, strict=True))
 
     arrays = {name: pa.array(values, GAMES.field(name).type) for name, values in columns.items()}
-    arrays |= {name: candidates[name] for name in candidates.column_names}
     arrays["ply_count"] = pa.array(lines.ply_counts)
-    base_seconds = np.array(columns["base_seconds"], np.float64)
-    black_first = np.array([not game.start.white_moves_first for game in games], np.int64)
-    arrays["white_berserk"] = _berserk(lines, black_first, base_seconds)
-    arrays["black_berserk"] = _berserk(lines, 1 - black_first, base_seconds)
+    arrays["white_berserk"], arrays["black_berserk"] = berserk_sides(games, lines)
+    # Last, since a game from another run brings the columns that were read from its dump.
+    arrays |= {name: candidates[name] for name in candidates.column_names}
     return conform(pa.table(arrays), GAMES)
 
 
@@ -187,6 +185,16 @@ def _other_tags(games: Sequence[Game], columns: Columns) -> Iterator[list[tuple[
             for name, value in game.tags.values.items()
             if name not in _TEXT_COLUMNS and held.get(name) != value
         ]
+
+
+def berserk_sides(games: Sequence[Game], lines: Lines) -> tuple[pa.Array, pa.Array]:
+    """Whether White went berserk, and whether Black did."""
+    controls = (parse_time_control(game.tags.values.get("timecontrol")) for game in games)
+    base_seconds = np.array([control.base_seconds for control in controls], np.float64)
+    black_first = np.array([not game.start.white_moves_first for game in games], np.int64)
+    return _berserk(lines, black_first, base_seconds), _berserk(
+        lines, 1 - black_first, base_seconds
+    )
 
 
 def _berserk(lines: Lines, first_ply: Integers, base_seconds: npt.NDArray[np.float64]) -> pa.Array:

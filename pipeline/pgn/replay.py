@@ -9,13 +9,11 @@ import pyarrow as pa
 from plymill.pipeline.pgn.careful_replay import replay_carefully
 from plymill.pipeline.pgn.fast_replay import replay_quickly
 from plymill.pipeline.pgn.game import Game, open_game
-from plymill.pipeline.pgn.game_rows import game_result, game_rows, hash64, signatures
+from plymill.pipeline.pgn.game_rows import berserk_sides, game_result, game_rows, hash64, signatures
 from plymill.pipeline.pgn.lines import Lines, runs, starts_of
 from plymill.pipeline.pgn.ply_rows import ply_rows
-from plymill.pipeline.pgn.rejects import READER_VERSION, UnreadableGameError, reject_rows
+from plymill.pipeline.pgn.rejects import UnreadableGameError, reject_rows
 from plymill.schemas.tables import GAMES, PLIES
-
-__all__ = ["READER_VERSION", "Played", "Replayed", "moves_hashes", "play_games", "replay_games"]
 
 # Enough to spread the fixed cost of array operations, and few enough to stay in the CPU's cache.
 _BATCH_CHARACTERS = 3_000_000
@@ -75,6 +73,16 @@ def play_games(texts: Sequence[str]) -> list[Played | None]:
 def moves_hashes(texts: Sequence[str]) -> list[int | None]:
     """The `moves_hash` of each game; None for one that would be refused."""
     return [hash64(played.signature) if played else None for played in play_games(texts)]
+
+
+def went_berserk(texts: Sequence[str]) -> list[bool]:
+    """Whether either player of each game did."""
+    found = [False] * len(texts)
+    for games, lines in _replay(texts, {}):
+        white, black = (side.to_pylist() for side in berserk_sides(games, lines))
+        for index, *sides in zip(lines.games, white, black, strict=True):
+            found[index] = any(sides)
+    return found
 
 
 def _replay(

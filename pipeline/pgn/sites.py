@@ -59,6 +59,7 @@ _BAD_OPENING_EVALS = (datetime.date(2020, 7, 1), datetime.date(2020, 8, 16))
 _GOOD_MATE_DISTANCES_SINCE = datetime.date(2016, 1, 1)
 _DOUBTFUL_RESULTS = datetime.date(2021, 3, 12)
 _BAD_CHESS960_CASTLING = (datetime.date(2023, 11, 1), datetime.date(2023, 11, 30))
+EVAL_FAULTS = ("lichess_bad_evals", "lichess_bad_opening_evals", "lichess_bad_mate_distances")
 
 
 @functools.lru_cache(maxsize=256)

@@ -1,9 +1,6 @@
 """A DuckDB connection over a lake, or the same definitions as a script for the DuckDB shell."""
 
 import glob
-import os
-import secrets
-import tempfile
 from pathlib import Path
 
 import chess
@@ -12,7 +9,7 @@ from duckdb.func import FunctionNullHandling
 
 from plymill.base.errors import PlymillError, UsageError
 from plymill.pipeline.grading.catalog import find_method
-from plymill.pipeline.grading.macros import open_database, quoted, read_sql
+from plymill.pipeline.grading.macros import open_database, quoted, read_sql, spill_folder
 from plymill.pipeline.query import derived
 from plymill.pipeline.query.script import STORED_TABLES, Scope, view_script
 
@@ -20,10 +17,7 @@ from plymill.pipeline.query.script import STORED_TABLES, Scope, view_script
 def open_connection(
     scope: Scope, memory_limit: str | None = None, temp_directory: Path | None = None
 ) -> duckdb.DuckDBPyConnection:
-    connection = open_database(
-        # DuckDB makes this folder when a query first spills, and removes it again.
-        temp_directory=str(_spill_root(temp_directory) / f"plymill-{secrets.token_hex(8)}"),
-    )
+    connection = open_database(temp_directory=spill_folder(temp_directory))
     connection.execute("SET GLOBAL parquet_metadata_cache = true")  # a lake's files never change
     if memory_limit:
         try:
@@ -68,15 +62,6 @@ def shell_script(scope: Scope) -> str:
         f"CREATE MACRO _files(table_name, method_name) AS CASE table_name{''.join(lists)}\nEND;\n\n"
         + view_script(scope, stored_scores=False)
     )
-
-
-def _spill_root(folder: Path | None) -> Path:
-    if folder is None:
-        # On many systems /tmp is held in memory, so spilling there would free none.
-        on_disk = "TMPDIR" not in os.environ and os.access("/var/tmp", os.W_OK)
-        return Path("/var/tmp" if on_disk else tempfile.gettempdir())
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder.resolve()
 
 
 def _files(scope: Scope, table: str, method: str) -> list[str]:

@@ -1,22 +1,31 @@
 """The filters of `grade`, as a SQL condition on graded games."""
 
-import jinja2
+import duckdb
 
-from plymill.base.assets import read_asset
 from plymill.base.errors import UsageError
-from plymill.pipeline.grading.macros import quoted_list
+from plymill.base.plaintext import printable
+from plymill.pipeline.grading.macros import render_sql
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.selection import Filters
 
 
-def filter_condition(filters: Filters, analysis: Analysis) -> str:
+def filter_condition(filters: Filters, analysis: Analysis, where: str | None = None) -> str:
     """Over the columns of `games`. `analysis` is the one that must know of embedded evals."""
     if filters.has_evals is not None and analysis.engine:
         raise UsageError(
             "An engine's analysis does not record whether a game came with evals. Give "
             "--has-evals or --no-evals to `plymill grade`, and name that run here with --run."
         )
-    templates = jinja2.Environment(undefined=jinja2.StrictUndefined, line_statement_prefix="--%")
-    templates.filters.update(quoted_list=quoted_list)
-    template = templates.from_string(read_asset("pipeline/query/filters.sql"))
-    return template.render(filters=filters).strip()
+    condition = render_sql("pipeline/query/filters.sql", filters=filters)
+    return condition if where is None else f"{condition}\n    AND {_expression(where)}"
+
+
+def _expression(where: str) -> str:
+    """Parsed and written again, so that it cannot reach past its own brackets."""
+    try:
+        return f"({duckdb.SQLExpression(where)})"
+    except (duckdb.Error, TypeError) as error:
+        raise UsageError(
+            "--where takes one SQL condition on `games`, such as \"eco LIKE 'B%'\". "
+            f"{printable(str(error).splitlines()[0])}"
+        ) from None

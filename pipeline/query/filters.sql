@@ -38,6 +38,9 @@ true
 --% if filters.max_plies is not none
     AND ply_count <= {{ filters.max_plies }}
 --% endif
+--% if filters.berserk is not none
+    AND ((white_berserk OR black_berserk) IS TRUE) = {{ filters.berserk }}
+--% endif
 --% if filters.has_evals is false
     AND analysis <> 'embedded'
 --% endif

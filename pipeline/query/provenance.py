@@ -8,6 +8,7 @@ import msgspec
 import pyarrow as pa
 
 from plymill.pipeline.query.snapshot import Snapshot
+from plymill.pipeline.sampling.weights import run_weight
 from plymill.schemas.method import Method
 from plymill.schemas.provenance import ANALYSES, METHODS, RUNS
 
@@ -54,6 +55,17 @@ def run_rows(snapshot: Snapshot) -> pa.Table:
         for run in snapshot.runs
     ]
     return pa.Table.from_pylist(rows, RUNS)
+
+
+def design_rows(snapshot: Snapshot) -> pa.Table:
+    runs = snapshot.runs
+    return pa.table(
+        {
+            "run": pa.array([run.id for run in runs], pa.string()),
+            "run_weight": pa.array(map(run_weight, runs), pa.float64()),
+            "has_source": pa.array([bool(run.selection.from_runs) for run in runs], pa.bool_()),
+        }
+    )
 
 
 def method_rows(methods: Sequence[Method]) -> pa.Table:

@@ -10,18 +10,19 @@ from plymill.pipeline.grading.book.book import Book
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES
 from plymill.pipeline.grading.macros import macro_script, quoted, read_sql
 from plymill.pipeline.query.layers import layer_rows
-from plymill.pipeline.query.provenance import analysis_rows, method_rows, run_rows
+from plymill.pipeline.query.provenance import analysis_rows, design_rows, method_rows, run_rows
 from plymill.pipeline.query.snapshot import Snapshot
 from plymill.schemas.layers import LAYER_TABLES
 from plymill.schemas.method import Method
 from plymill.schemas.scores import BOOK_PLIES, METHOD_PHASES, METHOD_SCORES, PLAYER_GAMES
-from plymill.schemas.tables import GAMES, PLIES, REJECTS, RUN_GAMES
+from plymill.schemas.tables import GAMES, PLIES, REJECTS, RUN_GAMES, RUN_WEIGHTS
 
 # A layer's table joins this list to become `stored.NAME`, and its views join VIEW_FILES.
 STORED_TABLES = {
     "games": GAMES,
     "plies": PLIES,
     "run_games": RUN_GAMES,
+    "run_weights": RUN_WEIGHTS,
     "rejects": REJECTS,
     **LAYER_TABLES,
 }
@@ -70,6 +71,7 @@ def view_script(scope: Scope, *, stored_scores: bool = True) -> str:
         _view("player_games", _player_games(scope.methods)),
         _view("analyses", _literal(analysis_rows(snapshot))),
         _view("runs", _literal(run_rows(snapshot))),
+        _view("stored.run_designs", _literal(design_rows(snapshot))),
         _view("layers", _literal(layer_rows(snapshot))),
         _view("methods", _literal(method_rows(scope.methods))),
     ]
@@ -86,8 +88,9 @@ def _scan(snapshot: Snapshot, table: str, method: str) -> str:
         return _literal((STORED_TABLES | _DERIVED_TABLES)[table].empty_table())
     # With hive detection on, a parent folder named `month=1` would override that column.
     scan = f"FROM read_parquet(_files('{table}', {method}), hive_partitioning = false)"
-    if snapshot.run and table not in ("run_games", "rejects"):
-        return f"{scan}\nWHERE game_id IN (SELECT game_id FROM stored.run_games)"
+    if snapshot.is_narrowed_to_runs and table not in ("run_games", "run_weights", "rejects"):
+        key = "analysis, game_id" if len(snapshot.analyses) > 1 else "game_id"
+        return f"{scan}\nWHERE ({key}) IN (SELECT {key} FROM stored.run_games)"
     return scan
 
 

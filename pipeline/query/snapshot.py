@@ -5,7 +5,7 @@ import functools
 import logging
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -36,18 +36,21 @@ _log = logging.getLogger(__name__)
 class Snapshot:
     """Later commits stay unseen, so all tables agree for as long as the connection lives."""
 
-    def __init__(self, lake: Lake, analysis: str | None = None, run: Run | None = None) -> None:
-        self.lake = lake
-        self.run = run
-        state = lake.state
-        self.analyses = [a for a in state.analyses.values() if analysis in (None, a.name)]
-        self.runs = (
-            [run] if run else [r for r in state.runs.values() if analysis in (None, r.analysis)]
-        )
-        self.parts = state.parts(analysis)
-        self._files = [file for file in state.files.values() if analysis in (None, file.analysis)]
-        if run:
-            self._narrow_to(run)
+    def __init__(
+        self, lake: Lake, analyses: Collection[str] = (), runs: Sequence[Run] = ()
+    ) -> None:
+        """With no `analyses` or no `runs`, it sees all of them."""
+        self.lake, state = lake, lake.state
+        self.is_narrowed_to_runs = bool(runs)
+        names = analyses or state.analyses
+        self.analyses = [each for each in state.analyses.values() if each.name in names]
+        self.runs = list(runs) or [
+            r for r in state.runs.values() if not analyses or r.analysis in names
+        ]
+        self.parts = [part for part in state.parts() if part.games.analysis in names]
+        self._files = [file for file in state.files.values() if file.analysis in names]
+        if runs:
+            self._narrow_to(runs)
         self._lock = threading.Lock()  # cursors may bind on several threads
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self._unstored: dict[tuple[str, str], str] = {}  # paths by layer and part
@@ -87,16 +90,19 @@ class Snapshot:
 
     def read(self, part: Part) -> tuple[pa.Table, pa.Table]:
         """A part's `games` and `plies`."""
+        return self.read_file(part.games, _GAME_COLUMNS), self.read_file(part.plies)
 
-        def both(state: LakeState) -> tuple[pa.Table, pa.Table]:
-            _require(state, [part.games])
-            return self.lake.read(part.games, _GAME_COLUMNS), self.lake.read(part.plies)
+    def read_file(self, file: LakeFile, columns: Sequence[str] | None = None) -> pa.Table:
+        def read(state: LakeState) -> pa.Table:
+            _require(state, [file])
+            return self.lake.read(file, columns)
 
-        return self.lake.consistently(both)
+        return self.lake.consistently(read)
 
-    def _narrow_to(self, run: Run) -> None:
-        dumps = {*(dump.id for dump in run.dumps), *run.earlier_dumps}
-        scopes = {"run_games": {run.id}, "rejects": dumps}
+    def _narrow_to(self, runs: Sequence[Run]) -> None:
+        ids = {run.id for run in runs}
+        dumps = {dump for run in runs for dump in (*(d.id for d in run.dumps), *run.earlier_dumps)}
+        scopes = {"run_games": ids, "run_weights": ids, "rejects": dumps}
         self._files = [f for f in self._files if f.scope in scopes.get(f.table, {f.scope})]
         months = {file.month for file in self._files if file.table == "run_games"}
         self.parts = [part for part in self.parts if part.games.month in months]

@@ -2,12 +2,16 @@
 
 import logging
 import math
-from collections.abc import Iterable, Sequence
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Unpack
 
-from plymill.api.querying import connected, open_scope
+import pyarrow as pa
+
+from plymill.api.keywords import FilterKeywords, Names
+from plymill.api.querying import connected, find_runs, listed, open_scope
 from plymill.base.errors import PlymillError, UsageError
+from plymill.base.formats import format_sections
 from plymill.pipeline.grading.catalog import choose_method
 from plymill.pipeline.ingest.selecting import make_filters
 from plymill.pipeline.lake.state import LakeState
@@ -17,26 +21,44 @@ from plymill.pipeline.research.fidelity.agreement import Agreement, Benchmark, m
 from plymill.pipeline.research.fidelity.scorecard import Scorecard
 from plymill.schemas.analysis import EMBEDDED
 from plymill.schemas.selection import Filters
+from plymill.schemas.studies import FIDELITY_SPLITS
 
 _log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class Fidelity:
+    """What `fidelity` returns. Printing it gives the command's text."""
+
+    table: pa.Table = field(repr=False)  # the rows of `--format csv`
+    _text: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return self._text
+
+
 def fidelity(
     lake: Location,
-    analyses: Sequence[str] = (),
+    analyses: Names = None,
     *,
     reference: str | None = None,
     baseline: str | None = None,
-    run: str | None = None,
+    run: Names = None,
+    where: str | None = None,
     method: str | None = None,
     method_files: Iterable[Location] = (),
     seed: int = 0,
     memory_limit: str | None = None,
-    temp_directory: Path | None = None,
-    splits: Sequence[str] = (),
-    **given_filters: Any,
-) -> Scorecard:
-    """Compare `analyses`, or all that the lake has, with the reference."""
+    temp_directory: Location | None = None,
+    by: Names = None,
+    **given_filters: Unpack[FilterKeywords],
+) -> Fidelity:
+    """Measure `analyses`, or all of them, against a reference, as `plymill fidelity` does.
+
+    The arguments are the command's flags, and the filters are `grade`'s.
+    """
+    if unknown := set(listed(by)) - set(FIDELITY_SPLITS):
+        raise UsageError(f"`by` takes {', '.join(FIDELITY_SPLITS)}, not {unknown.pop()!r}.")
     filters = make_filters(given_filters)
     scope = open_scope(lake, method_files=method_files)
     state = scope.snapshot.lake.state
@@ -45,12 +67,12 @@ def fidelity(
         reference=reference,
         baseline=state.find_analysis(baseline).name if baseline else None,
         method=choose_method(method, scope.methods),
-        run=state.find_run(run).id if run else None,
+        runs=tuple(each.id for each in find_runs(state, run)),
         seed=seed,
-        condition=filter_condition(filters, state.analyses[reference]),
-        splits=tuple(dict.fromkeys(splits)),
+        condition=filter_condition(filters, state.analyses[reference], where),
+        splits=tuple(dict.fromkeys(listed(by))),
     )
-    named = list(dict.fromkeys(state.find_analysis(name).name for name in analyses))
+    named = list(dict.fromkeys(state.find_analysis(name).name for name in listed(analyses)))
     if benchmark.reference in (*named, benchmark.baseline):
         raise UsageError(
             f"{benchmark.reference} is the reference. Compare another analysis with it."
@@ -61,13 +83,14 @@ def fidelity(
     agreements = [agreement for agreement in results.values() if agreement]
     if apart := [name for name, agreement in results.items() if not agreement]:
         others = " and ".join(filter(None, [benchmark.reference, benchmark.baseline]))
-        within = f" in run {benchmark.run}" if benchmark.run else ""
-        within += " that passes the filters" * (filters != Filters())
+        within = f" in run {', '.join(benchmark.runs)}" if benchmark.runs else ""
+        within += " that passes the filters" * (filters != Filters() or bool(where))
         problem = f"No game of {' or '.join(apart)}{within} is also graded under {others}."
         if named or not agreements:
             raise PlymillError(f"{problem} Grade the same games under each.")
         _log.warning("%s", problem)
-    return Scorecard(benchmark, tuple(sorted(agreements, key=_cost)))
+    scorecard = Scorecard(benchmark, tuple(sorted(agreements, key=_cost)))
+    return Fidelity(scorecard.rows(), format_sections(scorecard.sections()))
 
 
 def _reference(state: LakeState, name: str | None) -> str:

@@ -6,19 +6,20 @@ import os
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, Unpack, overload
 
-from plymill.api.keywords import GradeKeywords
+from plymill.api.keywords import GradeKeywords, Names
 from plymill.base.checking import checked
+from plymill.base.deadline import budget_seconds
 from plymill.base.errors import IncompleteError, StoppedError, UsageError
 from plymill.base.retry import Patience
 from plymill.base.stopping import stop_on_signals
-from plymill.pipeline.coordinator.dry_run import estimate_run
 from plymill.pipeline.coordinator.grading import grade_run
-from plymill.pipeline.coordinator.request import Request
+from plymill.pipeline.coordinator.request import Request, runs_as_dump
 from plymill.pipeline.ingest.dumps import find_dumps
 from plymill.pipeline.ingest.selecting import make_selection
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Location
+from plymill.schemas.analysis import Analysis
 from plymill.schemas.selection import Selection
 from plymill.schemas.summaries import LayersSummary, RunEstimate, RunSummary
 from plymill.schemas.tasks import Needs, Progress
@@ -45,7 +46,7 @@ def grade(
     dumps: Dumps, lake: Location, *, dry_run: Literal[True], **keywords: Unpack[GradeKeywords]
 ) -> RunEstimate: ...
 @overload
-def grade(dumps: None, lake: Location, **keywords: Unpack[GradeKeywords]) -> LayersSummary: ...
+def grade(dumps: None, lake: Location, **keywords: Unpack[GradeKeywords]) -> Any: ...
 @overload
 def grade(
     dumps: Dumps | None, lake: Location, *, dry_run: bool, **keywords: Unpack[GradeKeywords]
@@ -61,11 +62,11 @@ def grade(
 
     The arguments are the command's flags. The filters are `min_rating`, `max_rating`, `speeds`,
     `since`, `until`, `players`, `rated`, `variants`, `terminations`, `bots`, `min_plies`,
-    `max_plies` and `has_evals`. If `dumps` is None, `lines` and `maia` add their layers to every
-    game of an analysis that the lake has.
+    `max_plies`, `has_evals` and `berserk`. If `dumps` is None, `from_run` names runs whose games
+    are graded instead; without it, `lines` and `maia` add their layers to a whole analysis.
 
     Returns a record whose attributes are the keys that `--json` prints: a RunSummary, a
-    RunEstimate for a dry run, or a LayersSummary without dumps. If games are left pending or a
+    RunEstimate for a dry run, or a LayersSummary for layers alone. If games are left pending or a
     dump is damaged it raises IncompleteError, and on Ctrl-C StoppedError, each with that record
     as its `summary`. What was finished is in the lake, and the same call resumes.
 
@@ -83,35 +84,40 @@ def grade(
     execution = Execution(**take(field.name for field in dataclasses.fields(Execution)))
     checksum, rescan = given.pop("checksum", None), given.pop("rescan", False)
     on_progress = given.pop("_on_progress", lambda _: None)
-    selection = make_selection(given)
-    if dumps is None:
+    budget, from_run = given.pop("budget", None), given.pop("from_run", None)
+    seconds = None if budget is None else budget_seconds(budget)
+    source_runs = _source_runs(lake, from_run, has_dumps=dumps is not None or bool(checksum))
+    selection = make_selection(given | {"random_order": bool(seconds), "from_runs": source_runs})
+    if dumps is None and not source_runs:
         if dry_run or checksum or rescan or selection != Selection():
             raise UsageError(
-                "Filters, samples, --limit, --checksum, --rescan and --dry-run need a DUMP."
+                "Filters, samples, --checksum, --rescan and --dry-run need a DUMP or --from-run."
             )
         return _raising_if_unfinished(_add_layers(lake, layers, choice, execution, on_progress))
     if dry_run:
         execution = dataclasses.replace(execution, broker=None)
-    sources = [dumps] if isinstance(dumps, str | os.PathLike) else list(dumps)
-    if not sources:
-        raise UsageError(
-            "The list of dumps is empty. Name a dump, or pass None to add layers to a whole lake."
-        )
     retries = Patience(execution.patience)
-    found = find_dumps(sources, checksum, retries)
+    found = [] if dumps is None else find_dumps(_listed(dumps), checksum, retries)
     execution.check_broker()
     # A mistake in the arguments must not leave an empty lake behind.
     existing = Lake.find(lake, retries)
     state = existing.state if existing else LakeState()
+    found = found or [runs_as_dump(state, source_runs)]
     chosen = choice.resolve(
         execution, state, lambda each: Request(tuple(found), selection, each).run_id in state.runs
     )
-    request = Request(tuple(found), selection, chosen, rescan)
+    if source_runs:
+        _require_another_search(
+            state.analyses[state.runs[source_runs[0]].analysis], chosen, selection
+        )
+    request = Request(tuple(found), selection, chosen, rescan, seconds)
     request.check_finished_dumps(state, reread=True)
     executor = execution.executor(Needs(chosen.engine))
     plan = layers.plan(chosen, execution, state)
 
     if dry_run:
+        from plymill.pipeline.coordinator.dry_run import estimate_run  # loads DuckDB
+
         if layers:
             log.info("The estimate leaves out the search of the errors.")
         return _raising_if_unfinished(estimate_run(existing, request, executor, on_progress))
@@ -125,7 +131,41 @@ def grade(
             should_stop=should_stop,
             on_progress=on_progress,
         )
-        return _raising_if_unfinished(plan.add(opened, summary, should_stop, on_progress))
+        out_of_time = summary.state == "stopped" and not should_stop()
+        summary = plan.add(opened, summary, should_stop, on_progress)
+        return _raising_if_unfinished(summary, out_of_time=out_of_time)
+
+
+def _listed(dumps: Dumps) -> list[Location]:
+    if sources := [dumps] if isinstance(dumps, str | os.PathLike) else list(dumps):
+        return sources
+    raise UsageError(
+        "The list of dumps is empty. Name a dump, or pass None to add layers to a whole lake."
+    )
+
+
+def _source_runs(lake: Location, names: Names, *, has_dumps: bool) -> list[str]:
+    if not names:
+        return []
+    if has_dumps:
+        raise UsageError("--from-run takes the place of dumps and their checksum. Leave those out.")
+    from plymill.api.querying import find_runs  # grading alone has no use for the views
+
+    runs = find_runs(Lake.open(lake).state, names)
+    if len(analyses := sorted({run.analysis for run in runs})) > 1:
+        raise UsageError(f"--from-run takes runs of one analysis, not of {' and '.join(analyses)}.")
+    return [run.id for run in runs]
+
+
+def _require_another_search(source: Analysis, chosen: Analysis, selection: Selection) -> None:
+    if not chosen.engine:
+        raise UsageError("--from-run needs an engine. To use a dump's own evals, name the dump.")
+    if chosen == source:
+        raise UsageError(
+            f"That run's games are already graded under {source.name}. Choose another --preset."
+        )
+    if selection.filters.has_evals is not None and source.engine:
+        raise UsageError(f"{source.name} does not record whether a game came with evals.")
 
 
 def _add_layers(
@@ -151,8 +191,8 @@ def _add_layers(
         )
 
 
-def _raising_if_unfinished(summary: Summary) -> Summary:
-    if not isinstance(summary, RunEstimate) and summary.state == "stopped":
+def _raising_if_unfinished(summary: Summary, *, out_of_time: bool = False) -> Summary:
+    if not isinstance(summary, RunEstimate) and summary.state == "stopped" and not out_of_time:
         raise StoppedError("Stopped. The same command resumes.", summary)
     if summary.problems:
         raise IncompleteError("\n".join(summary.problems), summary)

@@ -7,6 +7,8 @@ from typing import TypedDict
 from plymill.pipeline.lake.store import Location
 from plymill.schemas.tasks import Progress
 
+Names = str | Sequence[str] | None  # of runs or analyses, each by any unique part
+
 
 class FilterKeywords(TypedDict, total=False):
     min_rating: int | None
@@ -22,6 +24,7 @@ class FilterKeywords(TypedDict, total=False):
     min_plies: int | None
     max_plies: int | None
     has_evals: bool | None
+    berserk: bool | None
 
 
 class GradeKeywords(FilterKeywords, total=False):
@@ -39,6 +42,12 @@ class GradeKeywords(FilterKeywords, total=False):
     maia_weights: Location | None
     sample: float | None
     sample_by: str
+    sample_games: int | None
+    per_band: int | None
+    sample_players: int | None
+    games_per_player: int | None
+    budget: str | None
+    from_run: Names
     seed: int
     limit: int | None
     checksum: str | None
@@ -52,7 +61,10 @@ class GradeKeywords(FilterKeywords, total=False):
 
 
 class StudyKeywords(FilterKeywords, total=False):
-    run: str | None
+    run: Names
+    where: str | None
+    weighted: bool
+    correct_with: str | None
     method: str | None
     method_files: Iterable[Location]
     book: Location | None

@@ -13,6 +13,7 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
+from plymill.api.keywords import Names
 from plymill.base.errors import PlymillError, UsageError
 from plymill.pipeline.grading.book.book import read_book
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES, load_methods
@@ -21,7 +22,8 @@ from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.query.connection import open_connection, shell_script
 from plymill.pipeline.query.script import Scope
-from plymill.pipeline.query.snapshot import STALE_SNAPSHOT, Snapshot
+from plymill.pipeline.query.snapshot import Snapshot
+from plymill.schemas.records import Run
 
 _log = logging.getLogger(__name__)
 
@@ -34,9 +36,9 @@ _UNQUOTED_METHOD = re.compile(rf'Referenced column "({"|".join(BUILT_IN_NAMES)})
 
 def connect(
     lake: Location,
-    analysis: str | None = None,
+    analysis: Names = None,
     *,
-    run: str | None = None,
+    run: Names = None,
     method_files: Iterable[Location] = (),
     book: Location | None = None,
     memory_limit: str | None = None,
@@ -44,9 +46,9 @@ def connect(
 ) -> duckdb.DuckDBPyConnection:
     """A DuckDB connection with every table, view and macro, over the lake as it is now.
 
-    `analysis` and `run`, each by any unique part of its name, narrow all tables. `method_files`
-    add grading methods, and `book` replaces the bundled book. Queries that need more than
-    `memory_limit`, such as "2GB", spill to `temp_directory`.
+    `analysis` and `run`, each by any unique part of its name, narrow all tables; a list means the
+    union. `method_files` add grading methods, and `book` replaces the bundled book. Queries that
+    need more than `memory_limit`, such as "2GB", spill to `temp_directory`.
 
     Later commits stay unseen. After a compaction, queries fail and say to connect again.
     """
@@ -74,9 +76,9 @@ def _open(
 
 def open_scope(
     lake: Location,
-    analysis: str | None = None,
+    analysis: Names = None,
     *,
-    run: str | None = None,
+    run: Names = None,
     method_files: Iterable[Location] = (),
     book: Location | None = None,
 ) -> Scope:
@@ -84,9 +86,8 @@ def open_scope(
     one_file = isinstance(method_files, str | os.PathLike)
     methods = load_methods([method_files] if one_file else method_files)  # type: ignore[list-item]
     opened = Lake.open(lake)
-    state = opened.state
-    chosen = _chosen_analysis(state, analysis, run)
-    snapshot = Snapshot(opened, chosen, state.find_run(run) if run else None)
+    runs = find_runs(opened.state, run)
+    snapshot = Snapshot(opened, _chosen_analyses(opened.state, analysis, runs), runs)
     return Scope(snapshot, methods, read_book(book) if book else None)
 
 
@@ -104,34 +105,43 @@ def sole_analysis(scope: Scope) -> str:
     names = [analysis.name for analysis in scope.snapshot.analyses]
     if len(names) > 1:
         raise UsageError(
-            "This lake has several analyses, whose evals are not comparable. "
-            f"Choose one with --analysis: {', '.join(names)}."
+            "There are several analyses here, whose evals are not comparable. "
+            f"Choose one with --analysis or --run: {', '.join(names)}."
         )
     if not names:
         raise PlymillError("This lake has no games yet. Add some with `plymill grade`.")
     return names[0]
 
 
-def resolve_analysis(lake: Location, analysis: str | None = None, run: str | None = None) -> str:
+def resolve_analysis(lake: Location, analysis: Names = None, run: Names = None) -> str:
     """`sole_analysis`, for a caller that needs only the name."""
     return sole_analysis(open_scope(lake, analysis, run=run))
 
 
-def _chosen_analysis(state: LakeState, analysis: str | None, run: str | None) -> str | None:
-    named = state.find_analysis(analysis).name if analysis else None
-    if not run:
-        return named
-    of_run = state.find_run(run).analysis
-    if named not in (None, of_run):
-        raise UsageError(f"Run {run} belongs to {of_run}, not {named}. Leave out --analysis.")
-    return of_run
+def find_runs(state: LakeState, names: Names) -> list[Run]:
+    return [state.runs[run] for run in sorted({state.find_run(n).id for n in listed(names)})]
+
+
+def listed(names: Names) -> list[str]:
+    return [name for name in ([names] if isinstance(names, str) else names or ()) if name]
+
+
+def _chosen_analyses(state: LakeState, names: Names, runs: list[Run]) -> set[str]:
+    named = {state.find_analysis(name).name for name in listed(names)}
+    for run in runs:
+        if named and run.analysis not in named:
+            raise UsageError(
+                f"Run {run.id} belongs to {run.analysis}, not {' or '.join(sorted(named))}. "
+                "Leave out --analysis."
+            )
+    return {run.analysis for run in runs} or named
 
 
 def export_script(
     lake: Location,
-    analysis: str | None = None,
+    analysis: Names = None,
     *,
-    run: str | None = None,
+    run: Names = None,
     method_files: Iterable[Location] = (),
     book: Location | None = None,
 ) -> str:
@@ -195,7 +205,7 @@ def _explained(error: Exception) -> BaseException:
         return PlymillError(f"{message.splitlines()[0]}. Raise --memory-limit, or read fewer rows.")
     if re.search(r"[0-9a-f]{16}\.parquet", message):
         return PlymillError(
-            f"{message.splitlines()[0]}\nIf a compaction has just run: {STALE_SNAPSHOT.split('. ')[1]} "
+            f"{message.splitlines()[0]}\nIf a compaction has just run, run the command again. "
             "If it fails again, run `plymill verify`."
         )
     return PlymillError(message)

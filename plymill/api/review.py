@@ -9,6 +9,7 @@ from typing import Any
 import duckdb
 import pyarrow as pa
 
+from plymill.api.keywords import Names
 from plymill.api.querying import connected, open_scope, sole_analysis
 from plymill.base.assets import read_asset
 from plymill.base.errors import PlymillError, UsageError
@@ -27,7 +28,7 @@ _STREAM_ROWS = 10_000
 def review_game(
     game: str,
     lake: Location,
-    analysis: str | None = None,
+    analysis: Names = None,
     method: str | None = None,
     method_files: Iterable[Location] = (),
     book: Location | None = None,
@@ -59,9 +60,9 @@ def review_game(
 @contextmanager
 def drill_queue(
     lake: Location,
-    analysis: str | None = None,
+    analysis: Names = None,
     *,
-    run: str | None = None,
+    run: Names = None,
     players: Sequence[str] = (),
     speeds: Sequence[str] = (),
     since: datetime.date | None = None,

@@ -4,7 +4,7 @@ import logging
 import os
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Unpack
@@ -12,7 +12,7 @@ from typing import Any, Unpack
 import msgspec
 import pyarrow as pa
 
-from plymill.api.keywords import FilterKeywords, StudyKeywords
+from plymill.api.keywords import FilterKeywords, Names, StudyKeywords
 from plymill.api.querying import connected, open_scope, sole_analysis
 from plymill.base.errors import IncompleteError, UsageError
 from plymill.base.userpath import user_path
@@ -21,27 +21,19 @@ from plymill.pipeline.grading.catalog import BUILT_IN_NAMES, choose_method, meth
 from plymill.pipeline.ingest.selecting import make_filters
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.query.script import Scope
-from plymill.pipeline.research.report import findings, sections, text
+from plymill.pipeline.query.snapshot import Snapshot
+from plymill.pipeline.research.report import findings, plan_text, sections, text
 from plymill.pipeline.research.report.caveats import caveats
 from plymill.pipeline.research.report.curve_findings import calibration_findings
-from plymill.pipeline.research.statistics import calibration, comparison
+from plymill.pipeline.research.statistics.calibration import Calibration
+from plymill.pipeline.research.statistics.comparison import Comparison
 from plymill.pipeline.research.statistics.figures import arrow_rows
-from plymill.pipeline.research.statistics.provenance import Provenance, provenance_of
-from plymill.pipeline.research.statistics.sample import (
-    Games,
-    sample_plies,
-    select_games,
-    select_sides,
-)
+from plymill.pipeline.research.statistics.planning import PLAN, plan_study
+from plymill.pipeline.research.statistics.provenance import Provenance
+from plymill.pipeline.research.statistics.study import Question, Study
 from plymill.pipeline.research.statistics.verdicts import DISPUTED
 from plymill.pipeline.research.statistics.workspace import Workspace
-from plymill.schemas.method import Method
-from plymill.schemas.studies import (
-    CALIBRATE_PLY_GAMES,
-    COMPARE_PLY_GAMES,
-    DISPUTED_GAMES,
-    MEMORY_LIMIT,
-)
+from plymill.schemas.studies import DISPUTED_GAMES, MEMORY_LIMIT
 
 _log = logging.getLogger(__name__)
 
@@ -64,53 +56,34 @@ class Results:
         return self._text
 
 
-@dataclass(frozen=True)
-class _Study:
-    scope: Scope
-    workspace: Workspace
-    source: Provenance
-    games: Games
-    method: Method
-    ply_games: int | None
-
-    def compare(self) -> tuple[comparison.Comparison, Provenance]:
-        if not self.method.score_column:
-            raise UsageError(
-                f"{self.method.name} has no game score to set against ACPL. Name another with "
-                "--method; the tables on single moves cover every method."
-            )
-        provenance = self._sample_plies(COMPARE_PLY_GAMES)
-        sides = select_sides(self.workspace, self.scope.snapshot, self.games)
-        return comparison.compare(self.workspace, sides, self.method), provenance
-
-    def calibrate(self) -> tuple[calibration.Calibration, Provenance]:
-        provenance = self._sample_plies(CALIBRATE_PLY_GAMES)
-        return calibration.calibrate(self.workspace, self.method), provenance
-
-    def _sample_plies(self, usual: int) -> Provenance:
-        read = sample_plies(self.workspace, self.games, self.ply_games or usual)
-        return replace(self.source, ply_games=read)
-
-
 def compare(
     lake: Location,
-    analysis: str | None = None,
+    analysis: Names = None,
+    *,
+    plan: bool = False,
+    games: int | None = None,
+    core_hours: float | None = None,
     **keywords: Unpack[StudyKeywords],
 ) -> Results:
     """Set ACPL against every method's game score, as `plymill compare` does.
 
     The arguments are the command's flags, and the filters are `grade`'s, such as
     `speeds=["blitz"]`. `method` is the one that the findings set against ACPL. The result's
-    `tables` are Arrow tables by name.
+    `tables` are Arrow tables by name. With `plan`, it has the one table `plan`, for a study of
+    `games` games or of `core_hours`.
     """
+    sizes = [size for size in (games, core_hours) if size is not None]
+    if len(sizes) > plan or not all(isinstance(n, int | float) and 0 < n < 1e15 for n in sizes):
+        raise UsageError("Only --plan takes a size: either --games or --core-hours, above 0.")
     with _study(lake, analysis, keywords) as study:
-        compared, provenance = study.compare()
-    tables = {name: table.rows() for name, table in compared.tables.items()}
+        if plan:
+            return _planned(study, games, core_hours)
+        compared = study.compare()
     return _results(
-        provenance,
+        study.provenance,
         findings.comparison_findings(compared),
-        list(caveats(provenance, study.games, compared.sides)),
-        tables | {DISPUTED_GAMES: arrow_rows(compared.disputed, DISPUTED)},
+        list(caveats(study, compared.sides)),
+        _comparison_tables(compared),
         sections.comparison_sections(compared),
         text.disputed_lines(compared),
     )
@@ -118,7 +91,7 @@ def compare(
 
 def calibrate(
     lake: Location,
-    analysis: str | None = None,
+    analysis: Names = None,
     *,
     write_method: Location | None = None,
     **keywords: Unpack[StudyKeywords],
@@ -133,12 +106,13 @@ def calibrate(
     if file:
         check_output(file)
     with _study(lake, analysis, keywords) as study:
-        fit, provenance = study.calibrate()
+        fit, ply_games = study.calibrate()
+    study.provenance = replace(study.provenance, ply_games=ply_games)
     results = _results(
-        provenance,
+        study.provenance,
         calibration_findings(fit),
-        list(caveats(provenance, study.games, None)),
-        {table.name: table.rows() for table in (fit.slopes, fit.curve)},
+        list(caveats(study, None)),
+        _calibration_tables(fit),
         sections.calibration_sections(fit),
     )
     if file:
@@ -154,23 +128,44 @@ def calibrate(
     return results
 
 
-def report(lake: Location, analysis: str | None = None, **keywords: Unpack[StudyKeywords]) -> str:
-    """Both studies as one HTML page. Takes `compare`'s arguments."""
-    from plymill.pipeline.research.report.page import report_page  # matplotlib is slow to import
+def report(
+    lake: Location,
+    analysis: Names = None,
+    *,
+    output: Location | None = None,
+    bundle: Location | None = None,
+    **keywords: Unpack[StudyKeywords],
+) -> str:
+    """Both studies as the text of one HTML page, as `plymill report` writes it.
 
+    It takes `compare`'s arguments. `output` is a file for the page. `bundle` is a folder for the
+    page, its tables and charts, and the commands that repeat the study.
+    """
+    # matplotlib is slow to import.
+    from plymill.pipeline.research.report.bundle import check_bundle_folder, write_bundle
+    from plymill.pipeline.research.report.gallery import charts_by_table
+    from plymill.pipeline.research.report.page import report_page
+
+    if output:
+        check_output(user_path(output))
+    if bundle:
+        check_bundle_folder(user_path(bundle))
     with _study(lake, analysis, keywords) as study:
-        compared, provenance = study.compare()
-        fit, of_fit = study.calibrate()
-    warnings = list(caveats(provenance, study.games, compared.sides))
-    return report_page(provenance, compared, fit, warnings, of_fit.ply_games)
+        compared = study.compare()
+        fit, curve_games = study.calibrate()
+    warnings, charts = list(caveats(study, compared.sides)), charts_by_table(compared, fit)
+    page = report_page(study.provenance, compared, fit, warnings, curve_games, charts)
+    if output:
+        with output_file(user_path(output)) as stream:
+            stream.write(page.encode())
+    if bundle:
+        tables = _comparison_tables(compared) | _calibration_tables(fit)
+        write_bundle(user_path(bundle), study, page, tables, charts)
+    return page
 
 
 @contextmanager
-def _study(
-    lake: Location,
-    analysis: str | None,
-    keywords: StudyKeywords,
-) -> Iterator[_Study]:
+def _study(lake: Location, analysis: Names, keywords: StudyKeywords) -> Iterator[Study]:
     seed, ply_games = keywords.get("seed", 0), keywords.get("ply_games")
     memory_limit = keywords.get("memory_limit")
     if not isinstance(seed, int):
@@ -185,20 +180,61 @@ def _study(
         method_files=keywords.get("method_files", ()),
         book=keywords.get("book"),
     )
+    if deep := keywords.get("correct_with"):
+        deep = scope.snapshot.lake.state.find_analysis(deep).name
+        scope = _without(scope, deep)
     sole_analysis(scope)
-    chosen, lake_commit = (
-        choose_method(keywords.get("method"), scope.methods),
-        scope.snapshot.lake.state.number,
+    method = choose_method(keywords.get("method"), scope.methods)
+    question = Question(
+        method,
+        filters,
+        keywords.get("where"),
+        seed,
+        ply_games,
+        keywords.get("weighted", True),
+        deep,
     )
-    with connected(
-        scope, memory_limit or MEMORY_LIMIT, keywords.get("temp_directory")
-    ) as connection:
-        if not memory_limit:
-            connection.execute(f"SET threads = {min(_THREADS_BY_DEFAULT, os.cpu_count() or 1)}")
-        workspace = Workspace(connection, scope.methods)
-        games = select_games(workspace, scope.snapshot, filters, seed)
-        source = provenance_of(scope, chosen, filters, seed, games, lake_commit)
-        yield _Study(scope, workspace, source, games, chosen, ply_games)
+    with ExitStack() as stack:
+
+        def open_workspace(scope: Scope) -> Workspace:
+            limits = memory_limit or MEMORY_LIMIT, keywords.get("temp_directory")
+            connection = stack.enter_context(connected(scope, *limits))
+            if not memory_limit:
+                connection.execute(f"SET threads = {min(_THREADS_BY_DEFAULT, os.cpu_count() or 1)}")
+            return Workspace(connection, scope.methods)
+
+        yield Study(scope, question, open_workspace)
+
+
+def _without(scope: Scope, deep: str) -> Scope:
+    """So that a lake with two analyses needs no --analysis beside --correct-with."""
+    snapshot = scope.snapshot
+    others = [analysis.name for analysis in snapshot.analyses if analysis.name != deep]
+    if not others:
+        raise UsageError(f"{deep} cannot correct itself. Name the cheaper one with --analysis.")
+    if snapshot.is_narrowed_to_runs:
+        return scope
+    return replace(scope, snapshot=Snapshot(snapshot.lake, others))
+
+
+def _planned(study: Study, games: int | None, core_hours: float | None) -> Results:
+    plan = plan_study(study, games, core_hours)
+    return _results(
+        study.provenance,
+        plan_text.plan_findings(plan, study.provenance),
+        [plan_text.PLAN_CAVEAT],
+        {"plan": arrow_rows(plan.projections, PLAN)},
+        [plan_text.plan_section(plan)],
+    )
+
+
+def _comparison_tables(compared: Comparison) -> dict[str, pa.Table]:
+    tables = {name: table.rows() for name, table in compared.tables.items()}
+    return tables | {DISPUTED_GAMES: arrow_rows(compared.disputed, DISPUTED)}
+
+
+def _calibration_tables(fit: Calibration) -> dict[str, pa.Table]:
+    return {table.name: table.rows() for table in (fit.slopes, fit.curve)}
 
 
 def _results(

@@ -123,13 +123,11 @@ class _Tuner:
         gains = []
         for preset in ADAPTIVE_PRESETS:
             names = (f"{preset}-hand", f"{preset}-model")
-            card = fidelity(lake, names, reference="reference", baseline=names[0])
-            hand, learned = sorted(card.agreements, key=lambda agreement: agreement.analysis)
+            rows = fidelity(lake, names, reference="reference", baseline=names[0]).table.to_pylist()
+            hand, learned = ({r["measure"]: r for r in rows if r["analysis"] == n} for n in names)
             for name in _MEASURES:
-                gap = learned[name].difference
-                assert gap
-                values = (hand[name].ratio.value, learned[name].ratio.value)
-                gains.append(Gain(preset, name, *values, gap.value, gap.low, gap.high))
+                gap = (learned[name][f"difference{end}"] for end in ("", "_low", "_high"))
+                gains.append(Gain(preset, name, hand[name]["value"], learned[name]["value"], *gap))
         return tuple(gains)
 
     def _examples(

@@ -72,4 +72,9 @@ filters = stacked(
     click.option(
         "--has-evals/--no-evals", default=None, help="Only games with [%eval], or without."
     ),
+    click.option(
+        "--berserk/--no-berserk",
+        default=None,
+        help="Only games in which a player went berserk, or none did.",
+    ),
 )

@@ -48,6 +48,19 @@ def announced(*names: str, **attributes: Any) -> Decorator:
     return option(*names, callback=announce, **attributes)
 
 
+def once(name: str, **attributes: Any) -> Decorator:
+    """A flag that is refused if it is repeated, where click would keep the last value."""
+
+    def only(
+        _context: click.Context, _flag: click.Parameter, values: tuple[str, ...]
+    ) -> str | None:
+        if len(set(values)) > 1:
+            raise click.UsageError(f"{name} takes one value here, not {' and '.join(values)}.")
+        return next(iter(values), None)
+
+    return click.option(name, multiple=True, callback=only, **attributes)
+
+
 def seed(meaning: str) -> Decorator:
     kind = Count(min=0)
     return click.option("--seed", type=kind, default=0, metavar="N", help=f"{meaning} Default: 0.")
@@ -110,10 +123,12 @@ _lake = functools.partial(
 lake = _lake(required=True)
 optional_lake = _lake()
 analysis = option(
-    "--analysis", metavar="NAME", help="One analysis, by any unique part of its name."
+    "--analysis", metavar="NAME", multiple=True, help="An analysis, by any unique part of its name."
 )
 # Like the filters, it is no setting: a forgotten one would skew a result unseen.
-run = click.option("--run", metavar="ID", help="Only the games that this run selected.")
+run = click.option(
+    "--run", metavar="ID", multiple=True, help="Only the games that this run selected. Repeatable."
+)
 method_files = announced(
     "--method-file",
     "method_files",

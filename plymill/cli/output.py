@@ -1,25 +1,18 @@
-"""Printing results as a terminal table, CSV, JSON or Parquet."""
+"""Printing results to standard output or to a file."""
 
-import datetime
-import decimal
-import json
-import math
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import msgspec
 import pyarrow as pa
-from rich.cells import cell_len
 
 from plymill.base.errors import UsageError
+from plymill.base.formats import write_as
 from plymill.base.plaintext import printable, printable_json
 from plymill.base.writing import output_file
-
-# A table must be held in memory to be aligned; the other formats stream.
-TABLE_ROW_LIMIT = 10_000
 
 
 @contextmanager
@@ -50,139 +43,5 @@ def write_rows(
     batches = rows.to_reader() if isinstance(rows, pa.Table) else rows
     if output_format == "parquet" and output is None and sys.stdout.isatty():
         raise UsageError("Parquet is not for a terminal. Add --output FILE.")
-    writers = {"table": _table, "csv": _csv, "json": _json, "parquet": _parquet}
     with destination(output) as stream:
-        writers[output_format](batches, stream)
-
-
-def write_sections(sections: Iterable[tuple[str, pa.Table]], output: Path | None = None) -> None:
-    """Tables for a person, each under its title."""
-    write_text("\n".join(f"{title}\n\n{format_table(rows)}" for title, rows in sections), output)
-
-
-def format_table(rows: pa.Table) -> str:
-    """Aligned columns, with numbers to the right. rich's Table takes 7 s for 10,000 rows."""
-    columns = []
-    for name, values in zip(rows.column_names, rows.columns, strict=True):
-        cells = [printable(name), *_cells(values.to_pylist(maps_as_pydicts="lossy"))]
-        width = max(map(cell_len, cells))
-        kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
-        numeric = any(is_kind(values.type) for is_kind in kinds)
-        gaps = (" " * (width - cell_len(cell)) for cell in cells)
-        padded = [
-            gap + cell if numeric else cell + gap for cell, gap in zip(cells, gaps, strict=True)
-        ]
-        columns.append([padded[0], "─" * width, *padded[1:]])
-    return "".join("  ".join(line).rstrip() + "\n" for line in zip(*columns, strict=True))
-
-
-def _cells(values: list[Any]) -> list[str]:
-    """A column's values as text; floats share the fewest decimals, up to 4, that show them."""
-    floats = [value for value in values if isinstance(value, float) and math.isfinite(value)]
-    places = next((n for n in range(4) if all(round(x, n) == x for x in floats)), 4)
-
-    def cell(value: object) -> str:
-        if isinstance(value, float):
-            return f"{value:.2e}" if 0 < abs(value) < 1e-4 else f"{value:.{places}f}"
-        if isinstance(value, list | dict | pa.MonthDayNano):
-            value = _plain(value)
-        return "NULL" if value is None else printable(str(value))
-
-    return [cell(value) for value in values]
-
-
-def _table(batches: pa.RecordBatchReader, stream: BinaryIO) -> None:
-    held: list[pa.RecordBatch] = []
-    for batch in batches:
-        held.append(batch)
-        if sum(map(len, held)) > TABLE_ROW_LIMIT:
-            print(f"The first {TABLE_ROW_LIMIT:,} rows; --format csv gives all.", file=sys.stderr)
-            break
-    rows = pa.Table.from_batches(held, batches.schema).slice(0, TABLE_ROW_LIMIT)
-    stream.write(format_table(rows).encode())
-
-
-def _plain(value: Any) -> Any:
-    """A value as JSON can hold it."""
-    match value:
-        case float() if not math.isfinite(value):
-            return None
-        case decimal.Decimal():
-            return int(value) if value.as_tuple().exponent == 0 else float(value)
-        case datetime.date() | datetime.time():
-            return value.isoformat()
-        case pa.MonthDayNano():
-            return _interval_text(value)
-        case dict():
-            return {str(key): _plain(item) for key, item in value.items()}
-        case list() | tuple():
-            return [_plain(item) for item in value]
-        case None | bool() | int() | float() | str():
-            return value
-    return str(value)
-
-
-def _interval_text(interval: pa.MonthDayNano) -> str:
-    """Such as `3 days 0:01:30`, which DuckDB reads back."""
-    clock = datetime.timedelta(microseconds=abs(interval.nanoseconds) // 1000)
-    hours, rest = divmod(clock, datetime.timedelta(hours=1))
-    time = f"{'-' * (interval.nanoseconds < 0)}{hours}:{str(rest).removeprefix('0:')}"
-    counts = [(interval.months, "months"), (interval.days, "days")]
-    return "".join(f"{count} {unit} " for count, unit in counts if count) + time
-
-
-def _records(batches: Iterable[pa.RecordBatch]) -> Iterator[list[Any]]:
-    for batch in batches:
-        columns = [values.to_pylist(maps_as_pydicts="lossy") for values in batch.columns]
-        yield from map(_plain, zip(*columns, strict=True))
-
-
-def _json(batches: pa.RecordBatchReader, stream: BinaryIO) -> None:
-    names = batches.schema.names
-    if len(set(names)) < len(names):
-        raise UsageError("Two columns have one name, which JSON cannot hold. Rename one with AS.")
-    opener = "["
-    for record in _records(batches):
-        stream.write(f"{opener}\n{json.dumps(dict(zip(names, record, strict=True)))}".encode())
-        opener = ","
-    stream.write(b"[]\n" if opener == "[" else b"\n]\n")
-
-
-def _csv_field(value: object, escape_controls: bool) -> str:
-    if value is None:
-        return ""
-    if not isinstance(value, str):
-        text = json.dumps(value, ensure_ascii=False)
-    elif value.startswith(("=", "+", "-", "@", "\t", "\r")) and not _is_inert(value):
-        text = "'" + value  # or a spreadsheet would run a player's name as a formula
-    else:
-        text = value
-    if escape_controls:
-        text = printable(text)
-    if not text or any(character in text for character in ',"\r\n'):
-        return '"' + text.replace('"', '""') + '"'
-    return text
-
-
-def _is_inert(text: str) -> bool:
-    """Signed numbers and the `-` of an absent time control are no formulas."""
-    return text[0] in "+-" and not text[1:].strip("0123456789.")
-
-
-def _csv(batches: pa.RecordBatchReader, stream: BinaryIO) -> None:
-    on_terminal = stream.isatty()
-
-    def write(record: list[Any]) -> None:
-        stream.write((",".join(_csv_field(v, on_terminal) for v in record) + "\n").encode())
-
-    write(batches.schema.names)
-    for record in _records(batches):
-        write(record)
-
-
-def _parquet(batches: pa.RecordBatchReader, stream: BinaryIO) -> None:
-    import pyarrow.parquet as pq
-
-    with pq.ParquetWriter(stream, batches.schema, compression="zstd") as writer:
-        for batch in batches:
-            writer.write_batch(batch)
+        write_as(output_format, batches, stream)

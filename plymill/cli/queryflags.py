@@ -20,6 +20,9 @@ resources = options.stacked(
         help="Where a query that needs more memory spills. Default: TMPDIR, else /var/tmp.",
     ),
 )
+where = options.once(
+    "--where", metavar="SQL", help="Only games that meet this condition on the view `games`."
+)
 method = click.option(
     "--method",
     metavar="NAME",

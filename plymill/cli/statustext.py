@@ -6,8 +6,8 @@ from typing import Any
 
 import pyarrow as pa
 
+from plymill.base.formats import format_table
 from plymill.base.plaintext import printable
-from plymill.cli.output import format_table
 from plymill.cli.progress import duration, rate
 from plymill.cli.summary import size
 from plymill.pipeline.lake.maintenance.status import AnalysisStatus, LakeStatus, RunStatus

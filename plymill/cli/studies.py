@@ -23,6 +23,17 @@ def question(ply_games: str) -> options.Decorator:
         queryflags.scope,
         queryflags.method,
         filters,
+        queryflags.where,
+        click.option(
+            "--weighted/--unweighted",
+            default=True,
+            help="Whether games count by one over their chance of being sampled. Default: they do.",
+        ),
+        options.once(
+            "--correct-with",
+            metavar="ANALYSIS",
+            help="Give the figures of this deeper analysis, which has graded a random part.",
+        ),
         options.seed("Seed of every random split and draw."),
         click.option(
             "--ply-games",
@@ -73,6 +84,8 @@ def _write_results(
 
     from plymill.cli.output import write_json, write_rows, write_text
 
+    if table and table not in results.tables:
+        raise click.UsageError("The table `plan` comes with --plan, and the others without it.")
     if not table and output_format == "table":
         write_text(str(results), output)
     elif not table and output_format == "json":

@@ -4,6 +4,7 @@ import shlex
 from decimal import Decimal
 
 from plymill.cli.progress import duration
+from plymill.pipeline.sampling.wording import design_words
 from plymill.schemas.analysis import EMBEDDED
 from plymill.schemas.summaries import LayersSummary, LayerSummary, RunEstimate, RunSummary
 
@@ -58,13 +59,35 @@ def accounting(outcome: RunSummary | RunEstimate) -> str:
     lines += [
         f"{'+' if n else '='} {count:>{width},} {what}" for n, (count, what) in enumerate(terms)
     ]
-    if (chosen := outcome.selection).sample is not None:
-        fraction = f"{Decimal(repr(chosen.sample)):f}"
-        lines.append(f"Sample: {fraction} of the {chosen.sample_by}s, seed {chosen.seed}.")
+    if design := design_words(outcome.selection):
+        lines.append(f"Sample: {design}.")
     lacking_evals = outcome.filtered_by_reason.get("no_evals")
     if outcome.analysis == EMBEDDED.name and lacking_evals == outcome.seen:
         lines.append("No game has [%eval] comments. Without --evals embedded, Stockfish is used.")
     return "\n".join(lines)
+
+
+def _cells(estimate: RunEstimate) -> str:
+    rows = [("speed/rating", "games", "taken")]
+    rows += [(each.cell, f"{each.games:,}", f"{each.taken:,}") for each in estimate.cells]
+    total = (sum(getattr(each, name) for each in estimate.cells) for name in ("games", "taken"))
+    rows.append(("all", f"{next(total):,}", f"{next(total):,}"))
+    rows.append(("players", f"{estimate.players:,}", f"{estimate.players_taken:,}"))
+    left, right = (max(len(row[n]) for row in rows) for n in (0, 1))
+    return "\n".join(
+        f"{name:{left}}  {games:>{right}}  {taken:>{right}}" for name, games, taken in rows
+    )
+
+
+def _budget_words(summary: RunSummary) -> list[str]:
+    if summary.fair_sample is None or summary.state == "complete":
+        return []
+    if not summary.fair_sample:
+        return ["The run ended before it had a sample. Give it a longer --budget."]
+    return [
+        f"So far the run is a fair sample of {_games(summary.fair_sample)} from all of its dumps. "
+        "The same command carries on."
+    ]
 
 
 def layer_words(layer: LayerSummary) -> str:
@@ -83,7 +106,8 @@ def closing_words(outcome: RunSummary | LayersSummary | RunEstimate) -> str:
             f"from a trial of {_games(outcome.trial_games)} on this host."
         )
         heading = f"Dry run under {outcome.analysis}. Nothing was written."
-        return f"{heading}\n{accounting(outcome)}{cost if outcome.to_grade else ''}"
+        cells = f"\n{_cells(outcome)}\n\n" if outcome.cells else ""
+        return f"{heading}\n{cells}{accounting(outcome)}{cost if outcome.to_grade else ''}"
     lines, queries = [f"Layers of {outcome.analysis}: {outcome.state}."], []
     scope = f"--analysis {outcome.analysis}"
     if isinstance(outcome, RunSummary):
@@ -92,6 +116,7 @@ def closing_words(outcome: RunSummary | LayersSummary | RunEstimate) -> str:
             f"Run {outcome.run} under {outcome.analysis}: {outcome.state} "
             f"after {duration(outcome.seconds)}.",
             accounting(outcome),
+            *_budget_words(outcome),
         ]
         queries += [_SCORES] * bool(outcome.graded + outcome.already_in_lake)
         queries += [_REJECTS] * bool(outcome.rejected)

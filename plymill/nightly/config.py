@@ -9,11 +9,11 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from plymill.base.checking import Positive, checked, did_you_mean
+from plymill.base.deadline import budget_seconds, deadline_after
 from plymill.base.errors import UsageError
 from plymill.base.retry import RUN_PATIENCE_SECONDS
 from plymill.base.tomlfile import read_toml
 from plymill.base.userpath import user_path
-from plymill.nightly.deadline import deadline_after
 from plymill.nightly.sources import Source
 from plymill.pipeline.ingest.selecting import make_selection
 from plymill.schemas.selection import Filters, Selection
@@ -33,6 +33,7 @@ class Grading:
     selection: Selection
     choice: AnalysisChoice
     layers: LayerChoice
+    budget: str | None  # for each dump
 
 
 class NightlyConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -82,7 +83,10 @@ class NightlyConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         choice = checked(ways, AnalysisChoice)
         layers = checked({name: table.pop(name, None) for name in ("lines", "maia")}, LayerChoice)
         sources = tuple(source for source in self.source if not names or source.name in names)
-        return Grading(sources, make_selection(table), choice, layers)
+        if (budget := table.pop("budget", None)) is not None:
+            budget_seconds(budget)
+        selection = make_selection(table | {"random_order": budget is not None})
+        return Grading(sources, selection, choice, layers, budget)
 
 
 def _keys_of(*records: type[msgspec.Struct]) -> set[str]:
@@ -93,8 +97,9 @@ _TOP = "above the first table"
 _KEYS = {
     _TOP: _keys_of(NightlyConfig),
     "in [[source]]": _keys_of(Source),
-    "in [[grade]]": _keys_of(AnalysisChoice, LayerChoice, Selection, Filters) - {"filters"}
-    | {"sources"},
+    "in [[grade]]": _keys_of(AnalysisChoice, LayerChoice, Selection, Filters)
+    - {"filters", "random_order", "from_runs"}
+    | {"sources", "budget"},
 }
 
 

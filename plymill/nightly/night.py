@@ -6,11 +6,11 @@ import logging
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from plymill.base.deadline import deadline_after
 from plymill.base.errors import PlymillError
 from plymill.base.retry import OutageError, Patience
 from plymill.base.stopping import stop_on_signals
 from plymill.nightly.config import NightlyConfig
-from plymill.nightly.deadline import deadline_after
 from plymill.nightly.reports import write_metrics, write_summary
 from plymill.nightly.schedule import Job, Schedule
 from plymill.pipeline.coordinator.grading import grade_run

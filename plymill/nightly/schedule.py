@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 
+from plymill.base.deadline import budget_seconds
 from plymill.base.retry import Patience
 from plymill.nightly.config import NightlyConfig
 from plymill.nightly.sources import Offer, Source
@@ -26,6 +27,7 @@ class Job:
     selection: Selection
     analysis: Analysis
     layers: LayerPlan
+    budget: str | None
 
 
 class Schedule:
@@ -53,7 +55,7 @@ class Schedule:
                     reverse=config.order == "newest",
                 )
         return [
-            Job(offer, grading.selection, analysis, layers)
+            Job(offer, grading.selection, analysis, layers, grading.budget)
             for grading, analysis, layers in plans
             for source in grading.sources
             for offer in offers.get(source, ())
@@ -76,7 +78,8 @@ class Schedule:
         dump = dataclasses.replace(
             self._dumps[offer], sha256=self._sha256(offer), keep_copy=keep_copy
         )
-        return Request((dump,), job.selection, job.analysis)
+        seconds = budget_seconds(job.budget) if job.budget else None
+        return Request((dump,), job.selection, job.analysis, budget_seconds=seconds)
 
     @property
     def _state(self) -> LakeState:

@@ -5,7 +5,22 @@ CREATE VIEW games WITH (defer_binding) AS FROM stored.games;
 
 CREATE VIEW plies WITH (defer_binding) AS FROM stored.marked;
 
-CREATE VIEW run_games WITH (defer_binding) AS FROM stored.run_games;
+-- `own_weight` is one over the chance that the run chose the game from what it read.
+CREATE VIEW stored.weighted_run_games WITH (defer_binding) AS
+SELECT
+    listed.*,
+    run_weight * coalesce(varying.weight, 1) AS own_weight,
+    own_weight * if(has_source, source_weight, 1) AS weight
+FROM stored.run_games AS listed
+LEFT JOIN stored.run_designs USING (run)
+LEFT JOIN (
+    SELECT run, game_id, min(weight) AS weight, min(source_weight) AS source_weight
+    FROM stored.run_weights
+    GROUP BY ALL
+) AS varying USING (run, game_id);
+
+CREATE VIEW run_games WITH (defer_binding) AS
+SELECT * EXCLUDE (own_weight) FROM stored.weighted_run_games;
 
 -- A newer reader tries rejected games again, and either grades them or refuses them anew.
 CREATE VIEW rejects WITH (defer_binding) AS

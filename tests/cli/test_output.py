@@ -11,8 +11,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from plymill.base.formats import format_table
 from plymill.base.plaintext import shown_url
-from plymill.cli.output import destination, format_table, write_json, write_rows
+from plymill.cli.output import destination, write_json, write_rows
 from tests.conftest import PLYMILL
 
 

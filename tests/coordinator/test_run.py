@@ -113,7 +113,7 @@ def test_a_commit_does_not_reread_the_rejects_of_all_before_it(tmp_path, lake, m
     monkeypatch.setattr(Lake, "read", watched)
     monkeypatch.setattr(commit, "MAX_RESULTS", 1)
     grade_embedded(games, lake, shard_games=1)
-    assert len(reads) == len(set(reads)) == 7
+    assert len(reads) == len(set(reads)) == Lake.open(lake).state.number - 1 > 0
     assert grade_embedded(games, lake, shard_games=3, min_rating=1).rejected == 8
     assert len(globbed(lake, "rejects")) == 8
 

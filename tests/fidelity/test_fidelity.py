@@ -46,7 +46,7 @@ def add_analysis(
 
 
 def values(lake, *analyses, **arguments):
-    rows = fidelity(lake, analyses, **arguments).rows().to_pylist()
+    rows = fidelity(lake, analyses, **arguments).table.to_pylist()
     return {row["measure"]: row["value"] for row in rows} | {"games": rows[0]["games"]}
 
 
@@ -108,9 +108,9 @@ def test_another_method_brings_its_own_score(lake):
 
 
 def test_the_result_does_not_depend_on_the_batches(lake, monkeypatch):
-    whole = fidelity(lake, ["rough"]).rows()
+    whole = fidelity(lake, ["rough"]).table
     monkeypatch.setattr(agreement, "BATCH_GAMES", 7)
-    assert fidelity(lake, ["rough"]).rows() == whole
+    assert fidelity(lake, ["rough"]).table == whole
 
 
 def test_evals_that_the_reference_lacks_count_on_neither_side(tmp_path):
@@ -174,7 +174,7 @@ def tilted_lake(tmp_path_factory):
 
 def test_a_bias_is_given_by_each_players_own_rating_and_by_speed(tilted_lake, monkeypatch):
     monkeypatch.setattr(agreement, "BATCH_GAMES", 10)
-    rows = fidelity(tilted_lake, splits=["rating", "rating_third", "speed"]).rows().to_pylist()
+    rows = fidelity(tilted_lake, by=["rating", "rating_third", "speed"]).table.to_pylist()
     found = {
         (row["split"], row["level"]): (row["games"], row["value"])
         for row in rows
@@ -208,5 +208,5 @@ def test_the_filters_of_grade_choose_the_games(tilted_lake, cli):
 
 
 def test_games_without_ratings_have_no_rating_bands(lake):
-    rows = fidelity(lake, ["rough"], splits=["rating", "rating_third", "speed"]).rows()
+    rows = fidelity(lake, ["rough"], by=["rating", "rating_third", "speed"]).table
     assert set(rows["level"].to_pylist()) == {"all", "unknown"}

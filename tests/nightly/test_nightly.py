@@ -11,10 +11,10 @@ import time
 import pytest
 
 from plymill import UsageError
+from plymill.base.deadline import deadline_after
 from plymill.base.retry import OutageError, Patience
 from plymill.nightly import night as nights
 from plymill.nightly.config import read_config
-from plymill.nightly.deadline import deadline_after
 from plymill.nightly.sources import Source
 from plymill.pipeline.coordinator.dispatcher import Dispatcher
 from plymill.pipeline.lake import staging

@@ -10,7 +10,7 @@ from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.staging import leases
 from plymill.pipeline.lake.state import LakeState
-from plymill.schemas.records import DumpProgress, LakeFile, Run
+from plymill.schemas.records import DrawProgress, DumpProgress, LakeFile, Run
 
 
 def drop_analysis(lake: Lake, name: str) -> None:
@@ -49,6 +49,7 @@ def _rewound(run: Run) -> Run:
     return msgspec.structs.replace(
         run,
         dumps=tuple(DumpProgress(d.name, d.id, d.stamp, d.reader_version) for d in run.dumps),
+        draw=DrawProgress(run.draw.scan) if run.draw else None,
         state="incomplete",
         problems=("Damaged files were dropped. The run's own command grades their games again.",),
     )

@@ -54,7 +54,7 @@ def _disagreements(runs: list[Run]) -> Iterator[str]:
         (run, dump, (dump.id, dump.stamp, dump.reader_version))
         for run in runs
         for dump in run.dumps
-        if not run.selection.limit and dump.stamp != "piped"
+        if not (run.selection.limit or run.draw) and dump.stamp != "piped"
     ]
     lengths = defaultdict[tuple[str, str, int], set[int]](set)
     for _, dump, version in whole:

@@ -25,7 +25,7 @@ class Benchmark:
     reference: str
     baseline: str | None  # another analysis, whose ratios are subtracted game by game
     method: Method
-    run: str | None
+    runs: tuple[str, ...]
     seed: int
     condition: str = "true"  # SQL over `games`
     splits: tuple[str, ...] = ()
@@ -62,7 +62,7 @@ def measure_agreement(
     names = {"analyses": [benchmark.reference, *sides]}
     connection.execute(_sql("ratios"))
     connection.sql(f"FROM games WHERE {benchmark.condition}").create_view("filtered_games")
-    connection.execute(_sql("shared"), names | {"run": benchmark.run, "batch_games": BATCH_GAMES})
+    connection.execute(_sql("shared"), names | {"runs": benchmark.runs, "batch_games": BATCH_GAMES})
     games = len(connection.table("shared"))
     if not games:
         return None

@@ -8,6 +8,6 @@ SELECT
     min(speed) AS speed
 FROM filtered_games
 WHERE analysis IN $analyses
-    AND ($run IS NULL OR game_id IN (SELECT game_id FROM run_games WHERE run = $run))
+    AND (len($runs::VARCHAR[]) = 0 OR game_id IN (SELECT game_id FROM run_games WHERE run IN $runs::VARCHAR[]))
 GROUP BY game_id, moves_hash
 HAVING count(*) = len($analyses);

@@ -3,26 +3,26 @@
 from collections.abc import Iterator
 
 from plymill.pipeline.research.report.numbers import counted
+from plymill.pipeline.research.report.search_error import known_error
 from plymill.pipeline.research.statistics.jackknife import MIN_PLAYERS
-from plymill.pipeline.research.statistics.provenance import Provenance
-from plymill.pipeline.research.statistics.sample import Games, Sides
+from plymill.pipeline.research.statistics.provenance import Provenance, RunSource
+from plymill.pipeline.research.statistics.sample import Games, Sides, Weights
+from plymill.pipeline.research.statistics.study import Study
 
 _DOMINANT_SHARE = 0.1
 # In ops/benchmarks/coverage.py, some intervals fall short with 100 players and none with 500.
 _PLAYERS_FOR_COVERAGE = 200
 
 
-def caveats(provenance: Provenance, counts: Games, sides: Sides | None) -> Iterator[str]:
+def caveats(study: Study, sides: Sides | None) -> Iterator[str]:
     """`sides` is None where no player-game is scored."""
+    provenance, counts = study.provenance, study.games
     if not counts.games:
         yield f"The filters leave none of the {counted(counts.graded_games, 'graded game')}."
         return
-    if not provenance.engine:
-        yield (
-            "Games with embedded evals are self-selected: somebody asked for their analysis. "
-            "They are no random sample of games, and their engine and depth are unknown."
-        )
-    yield from _sampling(provenance)
+    yield from _search(provenance)
+    yield from _sampling(provenance, study.weights)
+    yield from _weighting(provenance, study.weights)
     if sides and any(run.sample_by == "player" for run in provenance.runs):
         yield (
             f"The sample is by player. Figures per player use only the "
@@ -68,14 +68,72 @@ def _few_players(counts: Games, sides: Sides) -> Iterator[str]:
         )
 
 
-def _sampling(provenance: Provenance) -> Iterator[str]:
+def _search(provenance: Provenance) -> Iterator[str]:
+    if not provenance.engine:
+        yield (
+            "Games with embedded evals are self-selected: somebody asked for their analysis. "
+            "They are no random sample of games, and their engine and depth are unknown."
+        )
+    if part := provenance.correction:
+        yield (
+            f"Every figure estimates what {part.analysis} would give on all {provenance.games:,} "
+            f"games, from a random {part.games:,} of them that it graded. The intervals include "
+            "the error of that correction, but not that search's own. A figure is withheld where "
+            f"the part is too small for it. Disputed games are those of {provenance.analysis}."
+        )
+    elif provenance.engine:
+        yield (
+            f"The intervals leave out the error of the search, {provenance.analysis}. "
+            f"{known_error(provenance.analysis)} --correct-with removes its bias."
+        )
+
+
+def _sampling(provenance: Provenance, weights: Weights | None) -> Iterator[str]:
     runs = provenance.runs
-    if len({(r.filters, r.sample, r.sample_by, r.seed, r.limit) for r in runs}) > 1:
+    is_one_population = weights and weights.are_known and len({r.filters for r in runs}) == 1
+    is_designed = any(r.selection.is_drawn or r.selection.from_runs for r in runs)
+    if len({r.selection for r in runs}) > 1 and not (is_one_population and is_designed):
         yield (
             f"This pools {len(runs)} runs that chose their games differently, so it is no "
-            f"sample of one population. Choose one with --run: {', '.join(r.run for r in runs)}."
+            f"sample of one population. Choose with --run: {', '.join(r.run for r in runs)}."
         )
-    if any(r.limit and r.games + sum(r.rejected_by_reason.values()) >= r.limit for r in runs):
-        yield "A run took the first games of its dump with --limit. Those are no random sample."
-    if unfinished := [run.run for run in runs if run.state != "complete"]:
-        yield f"Run {', '.join(unfinished)} has not finished, so some of its games are missing."
+    for run in (run for run in runs if run.games):
+        if run.limit and not run.is_fair_sample and run.state == "complete":
+            yield (
+                f"Run {run.run} took the first games of its dump with --limit. Those are no "
+                f"random sample: {_covered(run)}."
+            )
+        elif not run.is_fair_sample:
+            yield (
+                f"Run {run.run} has not finished, and grades in the order of its dumps. So far it "
+                f"is no random sample: {_covered(run)}."
+            )
+        elif run.state != "complete":
+            yield (
+                f"Run {run.run} grades in random order, so its {counted(run.games, 'game')} so far "
+                "are a fair sample of all of its dumps."
+            )
+
+
+def _covered(run: RunSource) -> str:
+    days = f", played from {run.days[0]} to {run.days[1]}" if run.days else ""
+    return f"it covers {counted(run.games, 'game')}{days}"
+
+
+def _weighting(provenance: Provenance, weights: Weights | None) -> Iterator[str]:
+    if not weights:
+        return
+    if provenance.weighted:
+        yield (
+            "Games are weighted back to the population, each by one over its chance of being "
+            f"chosen; the largest weight is {weights.spread:,.1f} times the smallest. Figures per "
+            "player are not weighted. --unweighted describes the sample itself."
+        )
+    elif weights.vary:
+        cause = "as asked" if weights.are_known else "since not all of their chances are known"
+        yield (
+            f"Games were chosen with unequal chances and are not weighted, {cause}. The figures "
+            "describe this sample, not the population."
+        )
+    elif not weights.are_known and any(run.selection.from_runs for run in provenance.runs):
+        yield "These games come from a run that was no random sample, such as one with --limit."

@@ -1,6 +1,7 @@
 """The report's charts. Each is one panel as wide as a phone, so its text never shrinks."""
 
 import base64
+import functools
 import io
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -58,6 +59,7 @@ class Chart:
     reference: tuple[float, str] | None = None
     bands: Mapping[str, tuple[Figure, Figure]] = field(default_factory=dict)  # by place
 
+    @functools.cached_property
     def svg(self) -> bytes:
         # The user's own matplotlibrc must not restyle the report.
         with matplotlib.style.context(["default", _LOOK]):
@@ -73,7 +75,7 @@ class Chart:
         return stream.getvalue()
 
     def address(self) -> str:
-        return f"data:image/svg+xml;base64,{base64.b64encode(self.svg()).decode()}"
+        return f"data:image/svg+xml;base64,{base64.b64encode(self.svg).decode()}"
 
     def _scaled(self, figures: Sequence[Figure], end: str) -> list[float]:
         return [getattr(figure, end) * self.scale for figure in figures]

@@ -37,6 +37,7 @@ def calibration_findings(calibration: Calibration) -> list[Finding]:
             f"The slope that fits {size(slope)} is {SLOPE.prose(slope)} a centipawn, against the "
             f"published {SLOPE.number(published)}. On held-out games it "
             f"{outcomes[direction(gain)]}: the Brier score gains {BRIER_GAIN.prose(gain)}.",
+            (("the slope", slope, SLOPE),),
         )
     ]
     cells = [

@@ -10,6 +10,7 @@ from plymill.pipeline.research.report.numbers import (
     PERCENT,
     POINTS,
     SCORE,
+    Style,
     counted,
     direction,
     level,
@@ -33,13 +34,24 @@ _TIME_TROUBLE_SECONDS = 30
 class Finding:
     claim: str
     evidence: str
+    figures: tuple[tuple[str, Figure, Style], ...] = ()  # the main ones, each with a name
+
+    @property
+    def moved(self) -> str:
+        """How far a correction moved the main figures. Empty if there was none."""
+        moves = [
+            f"{name} from {style.number(figure.uncorrected)}{style.suffix} to {style.value(figure)}"
+            for name, figure, style in self.figures
+            if figure.uncorrected is not None
+        ]
+        return f"The correction moved {'; '.join(moves)}." if moves else ""
 
     @property
     def is_lack(self) -> bool:
         return TOO_LITTLE in self.claim
 
     def __str__(self) -> str:
-        return f"{self.claim} {self.evidence}"
+        return f"{self.claim} {self.evidence} {self.moved}".rstrip()
 
 
 def comparison_findings(comparison: Comparison) -> list[Finding]:
@@ -86,6 +98,12 @@ def _contest(
     return (acpl, other, gap) if acpl and other and gap else None
 
 
+def _pair(
+    comparison: Comparison, contest: tuple[Figure, ...], style: Style
+) -> tuple[tuple[str, Figure, Style], ...]:
+    return ("ACPL", contest[0], style), (comparison.rival.label, contest[1], style)
+
+
 def _verdict(comparison: Comparison, difference: Figure, does: str, tie: str) -> str:
     """`does` has a place for the loser, as in "beats {}"."""
     acpl, rival = ACPL.label, comparison.rival.label
@@ -121,6 +139,7 @@ def _tracking(comparison: Comparison) -> Finding | None:
         f"For held-out players within a speed, ACPL explains {PERCENT.prose(acpl)} of the variance "
         f"in rating and {comparison.rival.label} {PERCENT.prose(rival)}: a paired difference of "
         f"{POINTS.prose(gap)} points, over {size(gap)}.",
+        _pair(comparison, contest, PERCENT),
     )
 
 
@@ -139,6 +158,7 @@ def _accumulation(comparison: Comparison) -> Finding | None:
         f"A player's mean ACPL then explains {PERCENT.prose(acpl)} of the variance and "
         f"mean {comparison.rival.label} {PERCENT.prose(rival)}: a difference of "
         f"{POINTS.prose(gap)} points, over {size(gap)}{_PER_SPEED}.",
+        _pair(comparison, (acpl, rival), PERCENT),
     )
 
 
@@ -165,6 +185,7 @@ def _reliability(comparison: Comparison) -> Finding | None:
         f"{label}. The halves of {games} games correlate at {CORRELATION.value(acpl)} and "
         f"{CORRELATION.value(rival)}: a difference of {CORRELATION.prose(gap)}, over {size(gap)}"
         f"{_PER_SPEED}.",
+        _pair(comparison, contest, CORRELATION),
     )
 
 
@@ -185,7 +206,9 @@ def _agreement(comparison: Comparison) -> Finding | None:
             f"{SCORE.prose(low)} to {SCORE.prose(high)}, over {size(low)}."
         )
     return Finding(
-        f"ACPL and {rival.label} agree {degree} on how well a game was played.", evidence
+        f"ACPL and {rival.label} agree {degree} on how well a game was played.",
+        evidence,
+        (("the correlation", rho, CORRELATION),),
     )
 
 
@@ -216,6 +239,7 @@ def _winners(comparison: Comparison) -> Finding | None:
         f"Of {counted(gap.n, 'decisive game')}, the side with the better ACPL won "
         f"{PERCENT.prose(acpl)} and the side with the better {comparison.rival.label} "
         f"{PERCENT.prose(rival)}: a difference of {POINTS.prose(gap)} points.",
+        _pair(comparison, contest, PERCENT),
     )
 
 
@@ -239,7 +263,7 @@ def _disagreement(comparison: Comparison) -> Finding | None:
             f"{CHANGE.prose(last)} when {level(last)} are."
         )
     claim = f"The two metrics disagree on who played better in {PERCENT.value(opposed)} of games."
-    return Finding(claim, evidence)
+    return Finding(claim, evidence, (("the share", opposed, PERCENT),))
 
 
 def _equal_losses(comparison: Comparison) -> Finding | None:
@@ -257,6 +281,7 @@ def _equal_losses(comparison: Comparison) -> Finding | None:
         f"The mean {method} {measure} of moves that lose about 100 centipawns is "
         f"{SCORE.prose(even)} over {size(even)}, against {SCORE.prose(ahead)} over "
         f"{size(ahead)}.",
+        (("the first", even, SCORE), ("the second", ahead, SCORE)),
     )
 
 
@@ -272,6 +297,7 @@ def _phases(comparison: Comparison) -> Finding | None:
     return Finding(
         f"Blunders are {', '.join(earlier)} and {last}.",
         f"The intervals, by {comparison.labeller}'s labels: {'; '.join(details)}.",
+        tuple((f"the {rate.level}", rate, PERCENT) for rate in rates),
     )
 
 
@@ -286,4 +312,5 @@ def _clock(comparison: Comparison) -> Finding | None:
         f"Blunders are {degree} frequent with {level(rate)} seconds left.",
         f"By {comparison.labeller}'s labels they are {PERCENT.prose(rate)} of {size(rate)} there, "
         f"which is {POINTS.prose(excess)} points against other moves at the same speed.",
+        (("the rate", rate, PERCENT),),
     )

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import jinja2
 
@@ -10,9 +10,9 @@ from plymill.base.assets import read_asset
 from plymill.base.plaintext import printable
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES, method_toml
 from plymill.pipeline.research.report import numbers, sections, sources
+from plymill.pipeline.research.report.charts import Chart
 from plymill.pipeline.research.report.curve_findings import calibration_findings
 from plymill.pipeline.research.report.findings import comparison_findings
-from plymill.pipeline.research.report.gallery import charts_by_table
 from plymill.pipeline.research.statistics.calibration import Calibration
 from plymill.pipeline.research.statistics.comparison import Comparison
 from plymill.pipeline.research.statistics.jackknife import GROUPS, MIN_PLAYERS
@@ -28,6 +28,7 @@ def report_page(
     calibration: Calibration,
     caveats: Sequence[str],
     curve_games: int,
+    charts: Mapping[str, Sequence[Chart]],
 ) -> str:
     """`curve_games` is how many games the calibration read."""
     templates = jinja2.Environment(
@@ -53,7 +54,7 @@ def report_page(
         curve_games=curve_games,
         sections=sections.comparison_sections(comparison)
         + sections.calibration_sections(calibration),
-        charts=charts_by_table(comparison, calibration),
+        charts=charts,
         disputed=[game for game in comparison.disputed if game.metric == comparison.rival.column],
         sql={table.name: table.sql for table in tables},
         own_methods=[method_toml(m) for m in provenance.methods if m.name not in BUILT_IN_NAMES],

@@ -9,6 +9,7 @@ from plymill.base.plaintext import printable
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES
 from plymill.pipeline.research.report.numbers import counted
 from plymill.pipeline.research.statistics.provenance import Provenance, RunSource
+from plymill.pipeline.sampling.wording import design_words
 from plymill.schemas.selection import Filters
 
 _MOST_NAMED = 5
@@ -22,7 +23,10 @@ def scope(source: Provenance) -> str:
     return (
         f"{source.games:,} of {counted(source.graded_games, 'game')} under {source.analysis}, from "
         f"{named if 0 < len(runs) <= _MOST_NAMED else counted(len(runs), 'run')}. "
-        f"Filters: {filters(source.filters)}. Method: {source.method}. "
+        f"Filters: {filters(source.filters)}. "
+        + (f"Where: {source.where}. " if source.where else "")
+        + (f"Corrected with {source.correction.analysis}. " if source.correction else "")
+        + f"Method: {source.method}. "
         + (f"Method files: {', '.join(own)}. " if own else "")
         + f"Book: {f'digest {source.book}' if source.book else 'bundled'}. Seed {source.seed}."
     )
@@ -35,11 +39,8 @@ def filters(given: Filters) -> str:
 
 
 def selection(run: RunSource) -> str:
-    sample = "Every game"
-    if run.sample is not None:
-        chosen = "All games of" if run.sample_by == "player" else "A sample of"
-        share = f"{100 * run.sample:g}% of the {run.sample_by}s"
-        sample = f"{chosen} {share}, by hash with seed {run.seed}"
+    design = design_words(run.selection)
+    sample = f"A sample by hash: {design}" if design else "Every game"
     limit = f" Only the first {run.limit:,}." if run.limit else ""
     return f"{sample}. Filters: {filters(run.filters)}.{limit}"
 

@@ -26,7 +26,8 @@ def terminal_text(
 ) -> str:
     lines = [*_heading("Findings"), *_wrapped(scope(provenance)), "", *_wrapped(_KEY), ""]
     for finding in findings:
-        lines += [*_wrapped(finding.claim, "• "), *_wrapped(finding.evidence, "  "), ""]
+        lines += [*_wrapped(finding.claim, "• "), *_wrapped(finding.evidence, "  ")]
+        lines += [*_wrapped(finding.moved, "  "), ""]
     if caveats:
         lines += [*_heading("Keep in mind"), *(x for c in caveats for x in _wrapped(c, "• ")), ""]
     for section in sections:
@@ -86,7 +87,7 @@ def _grid_lines(grid: Grid) -> Iterator[str]:
         if len(blocks[-1][0] + _GAP + column[0]) > WIDTH and blocks[-1] is not start:
             blocks.append(start)
         blocks[-1] = [_GAP.join(pair) for pair in zip(blocks[-1], column, strict=True)]
-    yield grid.title
+    yield from filter(None, [grid.title])
     for block in blocks:
         yield from filter(str.strip, block[:2])
         yield "─" * len(block[0])

@@ -54,14 +54,12 @@ def calibrate(workspace: Workspace, method: Method) -> Calibration:
 def _slopes(
     workspace: Workspace, method: Method, subset: str, split: bands.Split
 ) -> Iterator[Figure]:
-    outcomes = workspace.run("outcomes", subset=subset, split=split)
     fits = {}
-    for row in outcomes.to_batches(max_chunksize=1):
-        counts = row["counts"].flatten().flatten().to_numpy().reshape(-1, 4)
+    for key, counts in _outcomes(workspace, subset, split).items():
         samples = [counts, *(counts[counts[:, 0] != fold] for fold in range(FOLDS))]
         slopes = [_likeliest_slope(*sample[:, 1:].T) for sample in samples]
         if None not in slopes:
-            fits[row["subset"][0].as_py(), row["level"][0].as_py()] = slopes
+            fits[key] = slopes
     workspace.run("slopes", fits=fits)
     cells = workspace.cells("fit", method=method, subset=subset, split=split, by=None)
     for (speed, level), cell in cells.items():
@@ -70,6 +68,29 @@ def _slopes(
         slope = fits.get((speed, level), [None])[0]
         for statistic, estimate in _fit_estimates(cell, slope, method).items():
             yield rows.of(statistic, method.name, estimate)
+
+
+def _outcomes(
+    workspace: Workspace, subset: str, split: bands.Split
+) -> dict[tuple[int, int], NDArray[np.float64]]:
+    """For each cell, rows of a fold, an eval, its positions and White's points from them."""
+    whole, *part = (
+        {
+            (row["subset"][0].as_py(), row["level"][0].as_py()): (
+                row["counts"].flatten().flatten().to_numpy().reshape(-1, 4)
+            )
+            for row in rows.to_batches(max_chunksize=1)
+        }
+        for rows in workspace.run_parts("outcomes", subset=subset, split=split)
+    )
+    for key, counts in whole.items():
+        if part and all(key in each for each in part):  # as CorrectedCell combines its sums
+            deep, cheap = (each[key] for each in part)
+            scale = counts[:, 2].sum() / cheap[:, 2].sum()
+            whole[key] = np.vstack(
+                [counts, deep * [1, 1, scale, scale], cheap * [1, 1, -scale, -scale]]
+            )
+    return whole
 
 
 def _fit_estimates(cell: Cell, slope: float | None, method: Method) -> dict[str, Estimate]:

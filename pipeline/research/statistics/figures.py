@@ -30,6 +30,7 @@ FIGURES = pa.schema(
         column("low", pa.float64(), "Lower end of the 95% interval."),
         column("high", pa.float64(), "Upper end; NULL beside a value when there is none."),
         column("note", TEXT, f"`{TOO_LITTLE}` where the value is NULL."),
+        column("uncorrected", pa.float64(), "With `--correct-with`: the cheap search's value."),
     ]
 )
 
@@ -49,6 +50,12 @@ class Figure:
     value: float | None = None
     low: float | None = None
     high: float | None = None
+    uncorrected: float | None = None
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """What tells it from the other figures of its table."""
+        return self.statistic, self.metric, self.versus, self.subset, self.split, self.level
 
     def at(self, split: Split, key: object) -> "Figure":
         """The same, at the level that the split's SQL calls `key`."""
@@ -103,6 +110,11 @@ class Table:
     def known(self, **wanted: object) -> Figure | None:
         """The first such figure, if there is enough data for it."""
         return next((figure for figure in self.where(**wanted)[:1] if not figure.note), None)
+
+    def beside(self, uncorrected: "Table") -> "Table":
+        values = {figure.key: figure.value for figure in uncorrected.figures}
+        figures = (replace(f, uncorrected=values.get(f.key)) for f in self.figures)
+        return replace(self, figures=tuple(figures))
 
     def rows(self) -> pa.Table:
         return arrow_rows(self.figures, FIGURES)

@@ -36,7 +36,10 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Cell:
-    """The sums of some rows. `cell["x"] / cell["n"]` gives the replicates of a mean."""
+    """The sums of some rows. `cell["x"] / cell["n"]` gives the replicates of a mean.
+
+    The sums are weighted. `n` is the sum of the weights, and `rows` the plain count.
+    """
 
     sums: Mapping[str, Replicates]
     own_rows: NDArray[np.float64]  # by the group of the player whom a row describes
@@ -50,7 +53,17 @@ class Cell:
 
     @property
     def n(self) -> int:
-        return int(self["n"][0])
+        return int(self["rows"][0])
+
+    @property
+    def parts(self) -> list[tuple[int, "Cell"]]:
+        """The cells whose statistics, with these signs, add up to this one's."""
+        return [(1, self)]
+
+    @property
+    def sizes(self) -> Replicates:
+        """Of the rows whose number limits the precision."""
+        return self["n"]
 
     @functools.cached_property
     def is_enough(self) -> bool:
@@ -83,7 +96,7 @@ class Cell:
         value, (deviation, t) = float(replicates[0]), error
         by_player, by_pairing = (replicates[1:] - value).reshape(2, -1)
         bias = by_player.sum() - by_pairing.sum()
-        pulls = -by_player[self["n"][1 : 1 + GROUPS] < self["n"][0]]
+        pulls = -by_player[self.sizes[1 : 1 + GROUPS] < self.sizes[0]]
         pulls -= pulls.mean()
         skewness = (pulls**3).sum() / ((pulls**2).sum() ** 1.5 or 1)
         # The first term of the studentised statistic's Cornish-Fisher expansion.
@@ -101,7 +114,10 @@ class Cell:
         """Wilson's interval at the effective sample size, so that 0 of n is not a certainty."""
         if not (error := self._error(replicates)):
             return Estimate()
-        p, (deviation, t) = float(replicates[0]), error
+        p, (deviation, t) = (
+            min(max(float(replicates[0]), 0), 1),
+            error,
+        )  # a correction can overshoot
         varies = deviation > 0 and 0 < p < 1
         size = p * (1 - p) / deviation**2 if varies else int(np.count_nonzero(self.own_rows))
         centre = (p + t * t / (2 * size)) / (1 + t * t / size)
@@ -111,7 +127,9 @@ class Cell:
     @functools.cached_property
     def _present(self) -> tuple[int, int]:
         """How many groups of players, and how many pairings, have rows."""
-        players, pairings = np.count_nonzero((self["n"][1:] < self["n"][0]).reshape(2, -1), axis=1)
+        players, pairings = np.count_nonzero(
+            (self.sizes[1:] < self.sizes[0]).reshape(2, -1), axis=1
+        )
         return int(players), int(pairings)
 
     def _error(self, replicates: Replicates) -> tuple[float, float] | None:
@@ -124,9 +142,45 @@ class Cell:
         variance = max(by_player.sum() * (1 - 1 / players) - twice, twice)
         # A group's part in the variance grows with the square of its size, so a few very active
         # players leave few degrees of freedom. Judging that from the data covers too rarely.
-        parts = (self["n"][0] - self["n"][1 : 1 + GROUPS]) ** 2
+        parts = (self.sizes[0] - self.sizes[1 : 1 + GROUPS]) ** 2
         freedom = min(parts.sum() ** 2 / (parts**2).sum(), players - 1, (pairings or players) - 1)
         return math.sqrt(variance), float(stdtrit(freedom, _UPPER_TAIL))
+
+
+@dataclass(frozen=True)
+class CorrectedCell(Cell):
+    """The sums that a deep search would give on all rows, from a cheap one and a random part.
+
+    Each is the cheap search's sum, plus the part's deep sum minus its cheap sum, scaled up to all
+    rows. Every replicate leaves a group out of all three, so intervals include that term's error.
+    """
+
+    whole: Cell
+    deep: Cell
+    cheap: Cell
+
+    @classmethod
+    def of(cls, whole: Cell, deep: Cell | None, cheap: Cell | None) -> "CorrectedCell":
+        nothing = Cell({term: 0 * sums for term, sums in whole.sums.items()}, 0 * whole.own_rows)
+        deep, cheap = deep or nothing, cheap or nothing
+        scale = np.nan_to_num(ratio(whole["n"], np.where(cheap["rows"] > 0, cheap["n"], 0)))
+        sums = {term: whole[term] + scale * (deep[term] - cheap[term]) for term in whole.sums}
+        own_rows = np.minimum(deep.own_rows, cheap.own_rows)
+        if min(np.count_nonzero(part.own_rows) for part in (deep, cheap)) >= MIN_PLAYERS:
+            own_rows = cheap.own_rows  # rows that are split by their scores differ between the two
+        return cls(sums | {"rows": whole["rows"]}, own_rows, whole, deep, cheap)
+
+    def __add__(self, other: Cell) -> "CorrectedCell":
+        pairs = zip(self.parts, other.parts, strict=True)
+        return self.of(*(mine + theirs for (_, mine), (_, theirs) in pairs))
+
+    @property
+    def parts(self) -> list[tuple[int, Cell]]:
+        return [(1, self.whole), (1, self.deep), (-1, self.cheap)]
+
+    @property
+    def sizes(self) -> Replicates:
+        return self.cheap["n"]
 
 
 def pooled(cells: Iterable[Cell]) -> Cell:

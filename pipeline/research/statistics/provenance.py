@@ -11,15 +11,17 @@ from typing import Any
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.query.script import Scope
 from plymill.pipeline.research.statistics.sample import Games
+from plymill.pipeline.sampling.weights import is_fair_sample
 from plymill.schemas.method import Method
 from plymill.schemas.records import Run
-from plymill.schemas.selection import Filters
+from plymill.schemas.selection import Filters, Selection
 
 
 @dataclass(frozen=True)
 class DumpSource:
     name: str
     id: str  # a fingerprint of its contents
+    sha256: str | None  # if a run has verified it
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,16 @@ class RunSource:
     rejected_by_reason: dict[str, int]
     games: int  # graded, by this run or before it, and each counted once
     copies: int  # of those games, met again in the dumps
+    selection: Selection
+    is_fair_sample: bool
+    days: tuple[datetime.date, datetime.date] | None  # of its first and last dated game
+
+
+@dataclass(frozen=True)
+class CorrectionSource:
+    analysis: str
+    runs: tuple[RunSource, ...]
+    games: int  # of the study's games
 
 
 @dataclass(frozen=True)
@@ -59,6 +71,9 @@ class Provenance:
     graded_games: int  # before the filters
     games: int
     ply_games: int  # whose single moves were read
+    where: str | None = None
+    weighted: bool = False
+    correction: CorrectionSource | None = None
 
 
 def provenance_of(
@@ -74,7 +89,7 @@ def provenance_of(
         engine=analysis.engine.name if analysis.engine else None,
         network=analysis.engine.network if analysis.engine else None,
         settings=analysis.shown_settings,
-        runs=tuple(_run_source(run, scope.snapshot.lake.state) for run in scope.snapshot.runs),
+        runs=tuple(run_source(run, scope.snapshot.lake.state) for run in scope.snapshot.runs),
         methods=tuple(scope.methods),
         method=method.name,
         book=scope.book.digest if scope.book else None,
@@ -86,15 +101,20 @@ def provenance_of(
     )
 
 
-def _run_source(run: Run, state: LakeState) -> RunSource:
+def run_source(run: Run, state: LakeState) -> RunSource:
     selection, tally = run.selection, run.tally
-    games = sum(file.rows for file in state.files_of("run_games", scope=run.id))
+    lists = state.files_of("run_games", scope=run.id)
+    games = sum(file.rows for file in lists)
+    days = [day for file in lists for day in file.dates or ()]
+    sums = {d.id: d.sha256 for each in state.runs.values() for d in each.dumps if d.sha256}
+    # A run in random order stores some games that it does not list yet.
+    stored = run.draw.done if run.draw and selection.random_order else tally
     return RunSource(
         run=run.id,
         state=run.state,
         version=run.version,
         date=run.updated.date(),
-        dumps=tuple(DumpSource(dump.name, dump.id) for dump in run.dumps),
+        dumps=tuple(DumpSource(dump.name, dump.id, sums.get(dump.id)) for dump in run.dumps),
         filters=selection.filters,
         sample=selection.sample,
         sample_by=selection.sample_by,
@@ -104,13 +124,16 @@ def _run_source(run: Run, state: LakeState) -> RunSource:
         filtered_by_reason=tally.filtered,
         rejected_by_reason=tally.rejected,
         games=games,
-        copies=max(tally.graded + tally.already_in_lake - games, 0),
+        copies=max(stored.graded + stored.already_in_lake - games, 0),
+        selection=selection,
+        is_fair_sample=is_fair_sample(run),
+        days=(min(days), max(days)) if days else None,
     )
 
 
 def _source_commit() -> str | None:
     """Known for a checkout, and for an install from a git address."""
-    checkout = Path(__file__).resolve().parents[2]
+    checkout = Path(__file__).resolve().parents[3]
     if (checkout / ".git").exists():
         describe = ["git", "-C", str(checkout), "describe", "--always", "--dirty", "--abbrev=12"]
         try:

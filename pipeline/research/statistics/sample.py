@@ -1,11 +1,16 @@
-"""Choosing the games that the statistics describe."""
+"""Choosing the games that the statistics describe, and their weights."""
 
 from dataclasses import dataclass
 
-from plymill.pipeline.query.filters import filter_condition
+import duckdb
+
+from plymill.base.errors import UsageError
+from plymill.base.plaintext import printable
 from plymill.pipeline.query.snapshot import Snapshot
 from plymill.pipeline.research.statistics.workspace import Workspace
-from plymill.schemas.selection import Filters
+from plymill.pipeline.sampling.weights import chances_are_known
+
+_EQUAL_WEIGHTS = 1.001  # the largest over the smallest
 
 
 @dataclass(frozen=True)
@@ -15,6 +20,19 @@ class Games:
     bot_games: int
     faulty_games: int  # from a period that their source lists as bad
     has_subject: bool  # one player is in all of them
+    has_members: bool = False  # only the games that runs list are used
+
+
+@dataclass(frozen=True)
+class Weights:
+    """Of the games in the table `members`."""
+
+    spread: float  # the largest over the smallest
+    are_known: bool
+
+    @property
+    def vary(self) -> bool:
+        return self.spread > _EQUAL_WEIGHTS
 
 
 @dataclass(frozen=True)
@@ -25,10 +43,29 @@ class Sides:
     busiest_games: int  # of the player who has the most
 
 
-def select_games(workspace: Workspace, snapshot: Snapshot, filters: Filters, seed: int) -> Games:
+def list_members(workspace: Workspace, snapshot: Snapshot, *, always: bool) -> Weights | None:
+    """Define `members` if a run's design matters. Plain fractions are pooled without weights."""
+    selections = [run.selection for run in snapshot.runs]
+    has_design = any(each.is_drawn or each.from_runs for each in selections)
+    if not (always or has_design or any(each.sample_by == "player" for each in selections)):
+        return None
+    [found] = workspace.run("weights").to_pylist()
+    are_known = not found["has_unknown"] and chances_are_known(
+        snapshot.runs, snapshot.lake.state.runs
+    )
+    return Weights(found["spread"] if has_design else 1.0, are_known)
+
+
+def select_games(workspace: Workspace, condition: str, seed: int, *, has_members: bool) -> Games:
     """Define `selected`."""
-    condition = filter_condition(filters, snapshot.analyses[0])
-    return Games(**workspace.run("selected", condition=condition, seed=seed).to_pylist()[0])
+    try:
+        counts = workspace.run("selected", condition=condition, seed=seed, has_members=has_members)
+    except duckdb.BinderException as error:
+        cause = printable(str(error).splitlines()[0])
+        raise UsageError(
+            f"--where must be a condition on the columns of `games`. {cause}"
+        ) from None
+    return Games(**counts.to_pylist()[0], has_members=has_members)
 
 
 def sample_plies(workspace: Workspace, games: Games, limit: int) -> int:
@@ -37,11 +74,8 @@ def sample_plies(workspace: Workspace, games: Games, limit: int) -> int:
     return min(games.games, limit)
 
 
-def select_sides(workspace: Workspace, snapshot: Snapshot, games: Games) -> Sides:
+def select_sides(workspace: Workspace, games: Games) -> Sides:
     """Define `sides`: the player-games of `selected`."""
-    counts = workspace.run(
-        "sides",
-        is_filtered=games.games < games.graded_games,
-        player_runs=[run.id for run in snapshot.runs if run.selection.sample_by == "player"],
-    )
+    is_filtered = games.games < games.graded_games
+    counts = workspace.run("sides", is_filtered=is_filtered, has_members=games.has_members)
     return Sides(**counts.to_pylist()[0])

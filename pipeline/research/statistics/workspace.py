@@ -1,18 +1,15 @@
 """Running the templates in `sql/` over a lake, and keeping the SQL that made each table."""
 
-import functools
 import logging
 import time
 from collections.abc import Iterable, Sequence
 from typing import Any
 
 import duckdb
-import jinja2
 import numpy as np
 import pyarrow as pa
 
-from plymill.base.assets import read_asset
-from plymill.pipeline.grading.macros import quoted, quoted_list
+from plymill.pipeline.grading.macros import render_sql
 from plymill.pipeline.pgn.phases import PHASES
 from plymill.pipeline.research.statistics import bands
 from plymill.pipeline.research.statistics.figures import Figure, Table
@@ -22,22 +19,9 @@ from plymill.schemas.method import Method
 
 FOLDS = 5  # of every cross-validation
 _SECONDS_WORTH_A_WORD = 5
+_CONSTANTS = {"groups": GROUPS, "folds": FOLDS, "speeds": bands.SPEEDS, "phases": PHASES}
 
 _log = logging.getLogger(__name__)
-
-
-@functools.cache
-def _templates() -> jinja2.Environment:
-    templates = jinja2.Environment(
-        loader=jinja2.FunctionLoader(
-            lambda name: read_asset(f"pipeline/research/statistics/sql/{name}.sql")
-        ),
-        undefined=jinja2.StrictUndefined,
-        line_statement_prefix="--%",
-    )
-    templates.filters.update(quoted=quoted, quoted_list=quoted_list)
-    templates.globals.update(groups=GROUPS, folds=FOLDS, speeds=bands.SPEEDS, phases=PHASES)
-    return templates
 
 
 class Workspace:
@@ -47,31 +31,38 @@ class Workspace:
         self.methods = methods
         self.metrics = metrics_of(methods)
         self.connection = connection
+        self.is_weighted = False  # otherwise every `weight` is 1, and counting is faster
         self._statements: list[str] = []
         # No result depends on the order of rows, and keeping it would cost memory.
         connection.execute("SET preserve_insertion_order = false")
 
     def run(self, template: str, **values: Any) -> pa.Table:
-        """The rows of the template's last statement."""
-        sql = self._render(template, values)
-        self._statements.append(sql)
-        rows = self.connection.sql(sql)
-        return pa.table({}) if rows is None else rows.to_arrow_table()
+        """The rows of the template's last statement. The SQL is kept for the report."""
+        self._statements.append(self._render(template, values))
+        return self._rows(self._statements[-1])
+
+    def ask(self, template: str, **values: Any) -> pa.Table:
+        """As `run`, for a query that no table builds on."""
+        return self._rows(self._render(template, values))
+
+    def run_parts(self, template: str, **values: Any) -> list[pa.Table]:
+        """As `run`, for each of the `parts` of this workspace's cells."""
+        return [self.run(template, **values)]
 
     def cells(self, template: str, **values: Any) -> dict[tuple[Any, ...], Cell]:
         """Sum the template's rows for each key, in the keys' order.
 
         Its columns are the keys, then `own` and `rival`, the groups of the player and the
-        opponent, then the terms to sum. A row with a NULL key is left out.
+        opponent, then `weight`, then the terms to sum. A row with a NULL key is left out.
         """
         rows = self._render(template, values)
         query = self.connection.sql(rows)
         columns = query.columns
-        keys, terms = columns[: columns.index("own")], columns[columns.index("rival") + 1 :]
+        keys, terms = columns[: columns.index("own")], columns[columns.index("weight") + 1 :]
         # Counting is four times as fast as summing exactly.
         flags = [name for name, kind in zip(columns, query.types, strict=True) if kind == "BOOLEAN"]
         sums = self.run("sums", rows=rows, keys=keys, terms=terms, flags=flags)
-        return _cells(sums, keys, ["n", *terms])
+        return _cells(sums, keys, ["rows", "n", *terms])
 
     def table(self, name: str, figures: Iterable[Figure]) -> Table:
         """Computes the figures, which are given lazily."""
@@ -86,9 +77,19 @@ class Workspace:
         statements, self._statements = self._statements, []
         return "\n\n".join(statements)
 
+    def _rows(self, sql: str) -> pa.Table:
+        rows = self.connection.sql(sql)
+        return pa.table({}) if rows is None else rows.to_arrow_table()
+
     def _render(self, template: str, values: dict[str, Any]) -> str:
-        known = {"metrics": self.metrics, "methods": self.methods}
-        return _templates().get_template(template).render(known | values).strip()
+        known: dict[str, object] = {
+            "metrics": self.metrics,
+            "methods": self.methods,
+            "weighted": self.is_weighted,
+        }
+        known["size"] = "exact_sum(weight)" if self.is_weighted else "count(*)"
+        path = f"pipeline/research/statistics/sql/{template}.sql"
+        return render_sql(path, **_CONSTANTS, **known, **values)
 
 
 def _cells(sums: pa.Table, keys: list[str], terms: list[str]) -> dict[tuple[Any, ...], Cell]:

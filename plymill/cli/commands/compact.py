@@ -5,7 +5,7 @@ from plymill.cli import options
 
 @click.command("compact", short_help="Merge a lake's small files.")
 @options.lake
-@options.analysis
+@options.once("--analysis", envvar="PLYMILL_ANALYSIS", metavar="NAME", help="Only this one.")
 @options.as_json
 def command(lake: str, analysis: str | None, as_json: bool) -> None:
     """Merge small files. Safe beside a run, and safe to stop at any point.

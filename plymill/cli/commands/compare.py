@@ -5,12 +5,22 @@ from typing import Any
 
 import click
 
-from plymill.cli import studies
+from plymill.cli import options, studies
 from plymill.schemas.studies import COMPARE_PLY_GAMES, COMPARE_TABLES
 
 
 @click.command("compare", short_help="Set ACPL against every method's accuracy.")
 @studies.question(f"{COMPARE_PLY_GAMES:,}")
+@click.option(
+    "--plan", is_flag=True, help="Take these games as a pilot, and project a larger study."
+)
+@click.option(
+    "--games",
+    type=options.Count(min=1),
+    metavar="N",
+    help="Its size. Default: ten times the pilot.",
+)
+@click.option("--core-hours", type=float, metavar="H", help="Instead, its CPU time.")
 @studies.output(COMPARE_TABLES)
 def command(table: str | None, output_format: str, output: Path | None, **question: Any) -> None:
     """Set ACPL against every method's accuracy, with intervals clustered by player.
@@ -22,6 +32,7 @@ def command(table: str | None, output_format: str, output: Path | None, **questi
     \b
     plymill compare --lake lake --speed blitz --no-bots
     plymill compare --lake lake --table tracking --output tracking.csv
+    plymill compare --lake lake --correct-with standard --plan --core-hours 100
     """
     from plymill.api.statistics import compare
 

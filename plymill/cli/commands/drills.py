@@ -40,7 +40,8 @@ def command(output_format: str, output: Path | None, limit: int | None, **scope:
     Lichess study.
     """
     from plymill.api.review import drill_queue
-    from plymill.cli.output import destination, format_table, write_rows, write_text
+    from plymill.base.formats import format_table
+    from plymill.cli.output import destination, write_rows, write_text
     from plymill.pipeline.review.drills import drill_summary, write_puzzles
 
     if output_format == "table":

@@ -61,6 +61,7 @@ def list_(engine: str | None, as_json: bool) -> None:
     import pyarrow as pa
 
     from plymill.api.engines import list_engines
+    from plymill.base.formats import format_table
     from plymill.cli import output
 
     engines = list_engines(engine)
@@ -79,5 +80,5 @@ def list_(engine: str | None, as_json: bool) -> None:
             }
             for each in engines
         ]
-        output.write_text(output.format_table(pa.Table.from_pylist(rows)))
+        output.write_text(format_table(pa.Table.from_pylist(rows)))
         output.write_lines(*(each.problem for each in engines if each.problem))

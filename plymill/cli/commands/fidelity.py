@@ -7,6 +7,7 @@ import click
 
 from plymill.cli import options, queryflags
 from plymill.cli.filters import filters, several
+from plymill.schemas.studies import FIDELITY_SPLITS
 
 
 @click.command("fidelity", short_help="Measure analyses against a reference, with their cost.")
@@ -24,9 +25,10 @@ from plymill.cli.filters import filters, several
     metavar="NAME",
     help="Also give each figure's difference from this analysis's, on the same games.",
 )
-@several("--by", "splits", ("rating", "rating_third", "speed"), "Also give the figures by")
+@several("--by", "by", FIDELITY_SPLITS, "Also give the figures by")
 @options.run
 @filters
+@queryflags.where
 @queryflags.method
 @options.method_files
 @options.seed("Seed of the resampling.")
@@ -46,10 +48,10 @@ def command(output_format: str, output: Path | None, **arguments: Any) -> None:
       plymill fidelity --lake lake --by rating_third
     """
     from plymill.api.fidelity import fidelity
-    from plymill.cli.output import write_rows, write_sections
+    from plymill.cli.output import write_rows, write_text
 
-    scorecard = fidelity(**arguments)
+    measured = fidelity(**arguments)
     if output_format == "table":
-        write_sections(scorecard.sections(), output)
+        write_text(str(measured), output)
     else:
-        write_rows(scorecard.rows(), output_format, output)
+        write_rows(measured.table, output_format, output)

@@ -19,6 +19,8 @@ Examples:
   plymill grade games.pgn --lake lake
   plymill grade 2024-03.pgn.zst --lake lake --evals embedded
   plymill grade 2024-03.pgn.zst --lake lake --preset bulk --speed blitz --sample 0.001
+  plymill grade 2024-*.pgn.zst --lake lake --preset bulk --per-band 1000 --budget 8h
+  plymill grade --from-run 3fa2c1 --lake lake --preset standard --sample 0.05
   plymill grade --lake lake --maia""",
 )
 @click.argument("dumps", nargs=-1, metavar="DUMP...")
@@ -47,7 +49,7 @@ Examples:
     type=click.Choice(["engine", "embedded"]),
     help="embedded: use the dump's own [%eval] comments, with no engine.",
 )
-@click.option("--analysis", metavar="NAME", help="Continue this analysis, or fail if it cannot be.")
+@options.once("--analysis", metavar="NAME", help="Continue this analysis, or fail if it cannot be.")
 @click.option("--lines", is_flag=True, help="Also search each error more deeply, in three lines.")
 @click.option("--maia", is_flag=True, help="--lines, and ask Maia how findable the best is.")
 @options.option("--maia-weights", metavar="DIR", help="Default: where `plymill weights` puts them.")
@@ -55,6 +57,25 @@ Examples:
 @click.option("--sample", type=float, metavar="FRACTION", help="An unbiased sample: 0.01 is 1%.")
 @click.option(
     "--sample-by", type=click.Choice(["game", "player"]), help="player: all games of some players."
+)
+@click.option("--sample-games", type=_COUNT, metavar="N", help="Instead, exactly N random games.")
+@click.option(
+    "--per-band", type=_COUNT, metavar="N", help="Instead, N games of each speed and rating band."
+)
+@click.option(
+    "--sample-players", type=_COUNT, metavar="N", help="Instead, the games of N random players."
+)
+@click.option(
+    "--games-per-player", type=_COUNT, metavar="K", help="At most K games for each sampled player."
+)
+@click.option(
+    "--budget", metavar="TIME", help="Grade in random order for a time such as 8h, or until 06:30."
+)
+@click.option(
+    "--from-run",
+    metavar="RUN",
+    multiple=True,
+    help="In place of dumps, the games of this run. Repeatable.",
 )
 @options.seed("Which sample.")
 @click.option("--limit", type=_COUNT, metavar="N", help="Only the first N selected games.")
@@ -73,7 +94,7 @@ def command(dumps: tuple[str, ...], as_json: bool, **arguments: Any) -> None:
     """Ingest, analyse and commit. Run it again to resume: no game is searched twice.
 
     A DUMP is a PGN file, compressed or not, a folder, a glob, a URL, or - for standard input.
-    With no DUMP, --lines and --maia are added to the games that the lake has.
+    With no DUMP or --from-run, --lines and --maia are added to the games that the lake has.
     """
     from plymill.api.grading import grade
     from plymill.base.errors import IncompleteError, PlymillError, StoppedError

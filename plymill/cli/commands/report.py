@@ -11,21 +11,29 @@ from plymill.schemas.studies import CALIBRATE_PLY_GAMES, COMPARE_PLY_GAMES
 
 
 @click.command("report", short_help="Write both studies as one HTML file, with charts.")
-@options.output_file("The HTML file to write.", required=True)
+@options.output_file("The HTML file to write.")
+@click.option(
+    "--bundle",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="A folder for the report, its tables and charts, and the commands that repeat it.",
+)
 @studies.question(f"{COMPARE_PLY_GAMES:,}, and {CALIBRATE_PLY_GAMES:,} for the curve")
-def command(output: Path, **question: Any) -> None:
+def command(output: Path | None, bundle: Path | None, **question: Any) -> None:
     """Write the findings of compare and calibrate as one HTML file that needs no network.
 
     It has the charts, the tables, the SQL behind them, and what a paper's methods section needs.
     """
     from plymill.api.statistics import report
-    from plymill.cli.output import write_lines, write_text
+    from plymill.cli.output import write_lines
 
-    kind, _ = mimetypes.guess_type(output)
-    if kind and not kind.startswith("text/") and "html" not in kind:
+    if not (output or bundle):
+        raise click.UsageError("Say where the report goes: --output FILE, or --bundle DIR.")
+    kind, _ = mimetypes.guess_type(output or "")
+    if output and kind and not kind.startswith("text/") and "html" not in kind:
         raise click.UsageError(
             f"A report is HTML, not {output.suffix}. End the name in .html; a browser can print "
             "that as a PDF."
         )
-    write_text(report(**question), output)
-    write_lines(f"Wrote {output}.")
+    report(output=output, bundle=bundle, **question)
+    write_lines(*(f"Wrote {place}." for place in (output, bundle) if place))

@@ -65,7 +65,8 @@ def command(dumps: tuple[str, ...], output: Path, as_json: bool, **arguments: An
 def _describe(summary: "TuningSummary", output: Path) -> None:
     import pyarrow as pa
 
-    from plymill.cli.output import format_table, write_lines, write_text
+    from plymill.base.formats import format_table
+    from plymill.cli.output import write_lines, write_text
 
     def number(value: float | None, sign: str = "") -> str:
         return "-" if value is None else f"{value:{sign},.{0 if abs(value) >= 100 else 3}f}"

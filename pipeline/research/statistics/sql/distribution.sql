@@ -1,5 +1,5 @@
 SELECT
-    subset, level, own, rival,
+    subset, level, own, rival, weight,
 --% for x in columns
     {{ x }}, {{ x }} * {{ x }} AS "{{ x }}*{{ x }}",
 --% for name in quantiles

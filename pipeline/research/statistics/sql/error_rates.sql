@@ -1,5 +1,5 @@
 SELECT
-    speed, {{ split.sql }} AS level, own, rival,
+    speed, {{ split.sql }} AS level, own, rival, weight,
 --% for label in labels
     label IS NOT DISTINCT FROM '{{ label }}' AS {{ label }},
 --% endfor

@@ -1,5 +1,5 @@
 -- By how many percentiles a metric places a player-game above where ACPL places it.
-CREATE TEMP VIEW gaps AS
+CREATE OR REPLACE TEMP VIEW gaps AS
 SELECT
     *,
 --% for m in metrics[1:]

@@ -17,6 +17,7 @@ SELECT
     speed,
     player_key % {{ groups }} AS own,
     own AS rival,
+    1 AS weight,
 --% for m in metrics
 --% set a, b = "a(" ~ m.column ~ ")", "b(" ~ m.column ~ ")"
 --% for x in (a, b)

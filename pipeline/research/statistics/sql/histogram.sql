@@ -4,14 +4,14 @@ SELECT
     subset, level, metric, tenths,
     sum(n) OVER (whole ORDER BY tenths) / sum(n) OVER whole AS share
 FROM (
-    SELECT subset, level, metric, tenths, count(*) AS n
+    SELECT subset, level, metric, tenths, {{ size }} AS n
     FROM (
         UNPIVOT (
             SELECT
-                {{ within.sql }} AS subset, {{ split.sql }} AS level,
+                {{ within.sql }} AS subset, {{ split.sql }} AS level, weight,
                 (COLUMNS({{ columns | quoted_list }}) * 10)::INTEGER
             FROM {{ source }}
-        ) ON COLUMNS(* EXCLUDE (subset, level)) INTO NAME metric VALUE tenths
+        ) ON COLUMNS(* EXCLUDE (subset, level, weight)) INTO NAME metric VALUE tenths
     )
     WHERE level IS NOT NULL
     GROUP BY ALL

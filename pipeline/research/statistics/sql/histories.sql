@@ -1,5 +1,5 @@
 -- Each sampled player's games at each speed, in a seeded random order.
-CREATE TEMP TABLE histories AS
+CREATE OR REPLACE TEMP TABLE histories AS
 SELECT
     player_key, speed, own, rival, rating, {{ metrics | join(", ", "column") }},
 --% for m in metrics if m.weight

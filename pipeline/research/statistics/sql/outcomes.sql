@@ -2,7 +2,7 @@ SELECT subset, level, list([fold, cp, n, points] ORDER BY fold, cp) AS counts
 FROM (
     SELECT
         {{ subset }} AS subset, {{ split.sql }} AS level, fold, cp,
-        count(*) AS n, exact_sum(score) AS points
+        {{ size }} AS n, exact_sum(weight * score) AS points
     FROM positions
     GROUP BY ALL
 )

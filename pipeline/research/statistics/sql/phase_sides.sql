@@ -4,6 +4,7 @@ SELECT
     list_position({{ phases | quoted_list }}, lichess_phase) - 1 AS phase,
     if(color = 'white', white_group, black_group) AS own,
     if(color = 'white', black_group, white_group) AS rival,
+    ply_games.weight,
     scores.{{ metric.measure }} AS {{ metric.column }}
 FROM _scores('sample_steps', '{{ metric.method }}', true) AS scores
 JOIN ply_games USING (game_id)

@@ -11,7 +11,8 @@ JOIN (
         ((white_elo + black_elo) // 2) AS rating,
         (draw('fold ' || game_id) % {{ folds }})::TINYINT AS fold,
         white_group AS own,
-        black_group AS rival
+        black_group AS rival,
+        weight
     FROM ply_games
     WHERE result IS NOT NULL
 ) AS g USING (game_id)

@@ -1,5 +1,5 @@
 SELECT
-    {{ keys }}, own, rival,
+    {{ keys }}, own, rival, weight,
 --% for x in terms
     "{{ x }}",
 --% endfor

@@ -5,7 +5,7 @@ SELECT
     stratum, thousandths,
     100 * (sum(n) OVER (whole ORDER BY thousandths) - n / 2) / sum(n) OVER whole AS rank
 FROM (
-    SELECT {{ stratum }} AS stratum, ({{ column }} * 1000)::BIGINT AS thousandths, count(*) AS n
+    SELECT {{ stratum }} AS stratum, ({{ column }} * 1000)::BIGINT AS thousandths, {{ size }} AS n
     FROM {{ source }} GROUP BY ALL
 )
 WINDOW whole AS (PARTITION BY stratum);

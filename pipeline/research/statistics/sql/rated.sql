@@ -13,6 +13,7 @@ SELECT
     (player_key % {{ groups }})::SMALLINT AS own,
     (player_key % {{ groups }})::SMALLINT AS rival,
 --% endif
+    1 AS weight,
 --% for m in metrics
     exact_mean({{ m.column }}, {{ m.weight or 1 }}) AS {{ m.column }},
 --% endfor

@@ -2,8 +2,9 @@
 CREATE TEMP MACRO draw(text) AS md5_number_lower('{{ seed }}:' || text);
 
 -- Summed as whole multiples of 2^-24, so that neither threads nor file order change a digit.
-CREATE TEMP MACRO exact_sum(x) AS sum((x::DOUBLE * 16777216)::BIGINT)::DOUBLE / 16777216;
-CREATE TEMP MACRO exact_mean(x, weight) AS exact_sum(x * weight) / exact_sum(weight);
+CREATE TEMP MACRO exact_sum(x) AS
+    sum((x::DOUBLE * 16777216)::{{ "HUGEINT" if weighted else "BIGINT" }})::DOUBLE / 16777216;
+CREATE TEMP MACRO exact_mean(x, w) AS exact_sum(x * w) / exact_sum(w);
 
 CREATE TEMP MACRO speed_number(speed) AS
     (list_position({{ speeds | quoted_list }}, coalesce(speed, 'unknown')) - 1)::TINYINT;
@@ -13,8 +14,13 @@ CREATE TEMP MACRO player_key(name, game_id, is_white) AS
     draw(coalesce('player ' || lower(name), game_id || ' ' || is_white));
 
 CREATE TEMP VIEW selected AS
-FROM games
-WHERE {{ condition }};
+--% if has_members
+SELECT games.*, {{ "weight" if weighted else "1::TINYINT AS weight" }}, white_sampled, black_sampled
+FROM (FROM games WHERE {{ condition }}) AS games
+JOIN members USING (game_id);
+--% else
+SELECT *, 1::TINYINT AS weight FROM games WHERE {{ condition }};
+--% endif
 
 -- A player who is in every game is the subject of the study, not one of a sample of players.
 SET VARIABLE subject = (
@@ -32,7 +38,7 @@ CREATE TEMP MACRO group_of(player, opponent) AS
     (if(player = getvariable('subject'), opponent, player) % {{ groups }})::SMALLINT;
 
 SELECT
-    (SELECT count(*) FROM games) AS graded_games,
+    (SELECT count(*) FROM {{ "members" if has_members else "games" }}) AS graded_games,
     count(*) AS games,
     count(*) FILTER ('BOT' IN (upper(white_title), upper(black_title))) AS bot_games,
     count(*) FILTER (len([f FOR f IN flags IF starts_with(f, 'lichess_')]) > 0) AS faulty_games,

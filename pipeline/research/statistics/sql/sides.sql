@@ -8,11 +8,12 @@ SELECT
     group_of(opponent_key, player_key) AS rival,
     speed_number(p.speed) AS speed,
     month, rating, score, ply_count, decided_share,
---% if player_runs
-    -- In a sample by player, the lake has only a few of an opponent's games.
+--% if has_members
     if(is_white, white_sampled, black_sampled) AS is_sampled,
+    weight,
 --% else
     true AS is_sampled,
+    1::TINYINT AS weight,
 --% endif
 --% for m in metrics if m.weight
     {{ "p" if m.method == "mq" else "by_" ~ m.method }}.total_weight AS {{ m.weight }},
@@ -25,18 +26,10 @@ FROM (
 JOIN (SELECT game_id, color, total_weight FROM method_scores('{{ m.method }}')) AS by_{{ m.method }}
     USING (game_id, color)
 --% endfor
---% if is_filtered
+--% if has_members
+JOIN (SELECT game_id, weight, white_sampled, black_sampled FROM selected) USING (game_id)
+--% elif is_filtered
 SEMI JOIN selected USING (game_id)
---% endif
---% if player_runs
-LEFT JOIN (
-    SELECT
-        game_id,
-        bool_or(white_sampled OR run NOT IN {{ player_runs | quoted_list }}) AS white_sampled,
-        bool_or(black_sampled OR run NOT IN {{ player_runs | quoted_list }}) AS black_sampled
-    FROM run_games
-    GROUP BY game_id
-) USING (game_id)
 --% endif
 WHERE {{ metrics | join(" IS NOT NULL AND ", "column") }} IS NOT NULL;
 

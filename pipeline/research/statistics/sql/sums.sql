@@ -5,9 +5,14 @@ WITH terms AS (
 SELECT
     {{ key_list }},
     coalesce(own, {{ groups }} + other, {{ 2 * groups }} + pairing) AS slot,
-    count(*) AS n,
+    count(*) AS rows,
+    {{ size }} AS n,
 --% for term in terms
+--% if weighted
+    exact_sum(weight * "{{ term }}"::DOUBLE) AS "{{ term }}",
+--% else
     {{ "sum" if term in flags else "exact_sum" }}("{{ term }}")::DOUBLE AS "{{ term }}",
+--% endif
 --% endfor
 FROM (
     SELECT *, nullif(rival, own) AS other, (own + other) % {{ groups }} AS pairing

@@ -1,4 +1,4 @@
-"""When a night must end."""
+"""When a night or a time budget must end."""
 
 import contextlib
 import datetime
@@ -24,3 +24,17 @@ def deadline_after(now: datetime.datetime, text: str) -> datetime.datetime:
             moments = (datetime.datetime.combine(day, clock).astimezone() for day in days)
             return next(moment for moment in moments if moment > now)
     raise UsageError(f"'{text}' is no deadline. Write a local time like 06:30, or a span like 8h.")
+
+
+def budget_seconds(text: object) -> float:
+    """How long a budget such as `8h` or `06:30` lasts from now."""
+    now = datetime.datetime.now(datetime.UTC)
+    try:
+        seconds = (deadline_after(now, str(text)) - now).total_seconds()
+    except UsageError:
+        seconds = 0
+    if not seconds:
+        raise UsageError(
+            f"'{text}' is no budget. Write a span like 8h, or a local time like 06:30."
+        )
+    return seconds

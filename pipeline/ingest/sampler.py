@@ -1,0 +1,125 @@
+"""Sampling by hash. A sample holds the lowest hashes, so a larger one holds every smaller one."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import get_args
+
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+import xxhash
+
+from plymill.pipeline.pgn.lines import Integers, Mask
+from plymill.pipeline.pgn.tags import known
+from plymill.schemas.selection import HIGHEST_HASH, Cutoffs, Selection, Speed
+
+Hashes = npt.NDArray[np.uint64]
+
+RATING_BAND_WIDTH = 200
+SPEEDS = (*get_args(Speed), None)
+UNNAMED = HIGHEST_HASH  # in place of the hash of a player who has no name
+_BANDS = 10_000 // RATING_BAND_WIDTH + 1  # the last is for unknown ratings
+
+# A cell is a speed and a band of the two ratings' mean, which is named by its floor.
+CELL_NAMES = [
+    f"{speed or 'unknown'}/{'unknown' if band == _BANDS - 1 else band * RATING_BAND_WIDTH}"
+    for speed in SPEEDS
+    for band in range(_BANDS)
+]
+_CELL_NAME_ARRAY = pa.array(CELL_NAMES)
+
+
+def cells_of(speeds: Integers, white_ratings: Integers, black_ratings: Integers) -> Integers:
+    """Indexes into CELL_NAMES, from indexes into SPEEDS and ratings that are 0 if unknown."""
+    mean_band = (white_ratings + black_ratings) // (2 * RATING_BAND_WIDTH)
+    cells: Integers = speeds * _BANDS + np.where(
+        white_ratings * black_ratings > 0, mean_band, _BANDS - 1
+    )
+    return cells
+
+
+def population_of(cells: Integers) -> dict[str, int]:
+    present, sizes = np.unique(cells, return_counts=True)
+    return {CELL_NAMES[cell]: size for cell, size in zip(present, sizes.tolist(), strict=True)}
+
+
+@dataclass(frozen=True)
+class Sampled:
+    """One entry for each game that passed the filters."""
+
+    cells: Integers
+    players: Hashes  # a column for White and one for Black, if they were needed
+    is_sampled: Mask  # by the fraction, if there is one
+    is_wanted: Mask  # and within the cutoffs
+
+    def before(self, count: int) -> "Sampled":
+        return Sampled(*(values[:count] for values in vars(self).values()))
+
+
+class Sampler:
+    def __init__(self, selection: Selection, seed: int | None = None) -> None:
+        self._selection = selection
+        self._seed = (selection.seed if seed is None else seed) % 2**64
+        self._by_player = selection.sample_by == "player"
+        self._highest = int((selection.sample or 1) * 2**64) - 1
+        # While a sample is drawn, its pool tightens these.
+        self.cutoffs: Cutoffs | None = None
+
+    def game_hashes(self, ids: Sequence[bytes]) -> Hashes:
+        hashes = map(xxhash.xxh3_64_intdigest, ids, itertools.repeat(self._seed))
+        return np.fromiter(hashes, np.uint64, len(ids))
+
+    def player_hash(self, name: str | None) -> int:
+        if not (name := known(name)):
+            return UNNAMED
+        return xxhash.xxh3_64_intdigest(name.casefold().encode(), self._seed)
+
+    def sample(
+        self, cells: Integers, ids: Callable[[], Sequence[bytes]], players: Callable[[], Hashes]
+    ) -> Sampled:
+        """Ids and names are asked for only if they are needed, since they are slow to read."""
+        cutoffs = self.cutoffs or Cutoffs()
+        names = np.full((len(cells), 2), UNNAMED, np.uint64)
+        if self._by_player or cutoffs.counts_players:
+            names = players()
+        is_sampled, is_wanted = np.ones(len(cells), bool), np.ones(len(cells), bool)
+        if self._by_player:
+            is_sampled &= self._sampled_sides(names).any(axis=1)
+            is_wanted &= (names <= cutoffs.highest_player).any(axis=1)
+        by_fraction = self._selection.sample is not None and not self._by_player
+        if by_fraction or cutoffs.highest_by_cell or _is_narrowed(cutoffs):
+            hashes = self.game_hashes(ids())
+            if by_fraction:
+                is_sampled &= hashes <= self._highest
+            highest = [cutoffs.highest_by_cell.get(c, cutoffs.highest_game) for c in CELL_NAMES]
+            is_wanted &= (cutoffs.lowest_game <= hashes) & (
+                hashes <= np.array(highest, np.uint64)[cells]
+            )
+        return Sampled(cells, names, is_sampled, is_sampled & is_wanted)
+
+    def columns(self, sampled: Sampled) -> dict[str, pa.Array]:
+        """What the wanted games carry as candidates."""
+        players = sampled.players[sampled.is_wanted]
+        columns = {}
+        for side, color in enumerate(("white", "black")):
+            if self._by_player:
+                columns[f"{color}_sampled"] = pa.array(self._sampled_sides(players)[:, side])
+            if self.cutoffs:
+                columns[f"{color}_hash"] = pa.array(players[:, side])
+        if self.cutoffs:
+            columns["cell"] = _CELL_NAME_ARRAY.take(sampled.cells[sampled.is_wanted])
+        return columns
+
+    def players(self, sampled: Sampled) -> pa.Table:
+        """A row for each named player of each game, if the cutoffs ask for them."""
+        hashes = sampled.players.ravel()[: None if self.cutoffs else 0]
+        return pa.table({"player": hashes[hashes != UNNAMED]})
+
+    def _sampled_sides(self, players: Hashes) -> Mask:
+        sides: Mask = (players != UNNAMED) & (players <= self._highest)
+        return sides
+
+
+def _is_narrowed(cutoffs: Cutoffs) -> bool:
+    return (cutoffs.lowest_game, cutoffs.highest_game) != (0, HIGHEST_HASH)

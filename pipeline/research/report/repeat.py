@@ -1,0 +1,107 @@
+"""The commands that repeat a study from its dumps, as a shell script."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+
+import msgspec
+
+from plymill.pipeline.grading.catalog import BUILT_IN_NAMES
+from plymill.pipeline.lake.state import LakeState
+from plymill.pipeline.research.report.search_error import search_label
+from plymill.pipeline.research.statistics.study import Study
+from plymill.pipeline.sampling.weights import is_fair_sample, with_sources
+from plymill.schemas.records import Run
+
+_HEAD = """\
+#!/bin/sh
+# Repeats the study into a new lake. Run it in the folder that holds the dumps.
+set -eu
+bundle=$(dirname "$0")
+lake=${LAKE:-repeated-lake}
+grade() {
+    summary=$(plymill grade --lake "$lake" --json "$@")
+    printf '%s\\n' "$summary" | sed -n 's/^  "run": "\\(.*\\)",$/\\1/p'
+}
+"""
+_SINGULAR = {
+    "speeds": "speed",
+    "players": "player",
+    "variants": "variant",
+    "terminations": "termination",
+}
+_OPPOSITE = {"rated": "casual", "bots": "no-bots", "has-evals": "no-evals", "berserk": "no-berserk"}
+
+
+def repeat_script(study: Study) -> str:
+    source, question, state = study.provenance, study.question, study.scope.snapshot.lake.state
+    correcting = source.correction.runs if source.correction else ()
+    studied = [state.runs[run.run] for run in (*source.runs, *correcting)]
+    runs = {run.id: run for run in with_sources(studied, state.runs)}
+    lines = [line for run in runs.values() for line in _grade_lines(run, state)]
+    options = {
+        "method": source.method,
+        "where": source.where,
+        "seed": source.seed,
+        "ply_games": question.ply_games,
+        "correct_with": question.correct_with,
+    }
+    words = [
+        *(f'--run "$run_{run.run}"' for run in source.runs),
+        *_flags(msgspec.to_builtins(source.filters) | options),
+        *(
+            f'--method-file "$bundle/methods/{m.name}.toml"'
+            for m in source.methods
+            if m.name not in BUILT_IN_NAMES
+        ),
+        *(["--unweighted"] * (not question.weighted)),
+        *(['--book "$BOOK"'] * bool(source.book)),
+    ]
+    lines += [f"# Set BOOK to the opening book with the digest {source.book}."] * bool(source.book)
+    lines.append(f'plymill report --lake "$lake" --bundle repeated-study {" ".join(words)}')
+    return "\n".join([_HEAD, *lines, ""])
+
+
+def _grade_lines(run: Run, state: LakeState) -> Iterator[str]:
+    selection = msgspec.to_builtins(run.selection)
+    filters, sources = selection.pop("filters", {}), selection.pop("from_runs", ())
+    is_unfinished = run.state != "complete"
+    if selection.pop("random_order", False):
+        if is_unfinished and run.draw and not selection.keys() & {"per_band", "sample_by"}:
+            # The start of a random order is the sample of that size.
+            games = sum(file.rows for file in state.files_of("run_games", scope=run.id))
+            games += sum(run.draw.done.rejected.values())
+            selection = {"seed": run.selection.seed, "sample_games": games}
+            is_unfinished = not games
+        elif selection.keys() <= {"seed"}:
+            selection = {}
+    if is_unfinished:
+        share = "a random part" if is_fair_sample(run) else "only some"
+        yield f"# The study had {share} of this run's games. The command grades all of them."
+    if sources:
+        inputs = [f'--from-run "$run_{source}"' for source in sources]
+    else:
+        inputs = [shlex.quote(f"./{dump.name}") for dump in run.dumps]
+    words = [*inputs, *_search_flags(run.analysis), *_flags(filters | selection)]
+    yield f"run_{run.id}=$(grade {' '.join(words)})"
+
+
+def _search_flags(analysis: str) -> list[str]:
+    """With the analysis's full name, the command fails unless the engine is the same too."""
+    if not (label := search_label(analysis)):
+        return _flags({"analysis": analysis})
+    kind, _, size = label.partition("-")
+    if size.isdigit():
+        return _flags({kind.replace("analyse", "analyse_nodes"): size, "analysis": analysis})
+    return _flags({"preset": kind, "analysis": analysis}) + ['--model "$MODEL"'] * bool(size)
+
+
+def _flags(values: Mapping[str, object]) -> list[str]:
+    words = []
+    for name, value in values.items():
+        flag = _SINGULAR.get(name, name.replace("_", "-"))
+        if isinstance(value, bool):
+            words.append(f"--{flag if value else _OPPOSITE[flag]}")
+        elif value is not None:
+            each = value if isinstance(value, list | tuple) else [value]
+            words += [f"--{flag}={shlex.quote(str(one))}" for one in each]
+    return words

@@ -1,0 +1,24 @@
+-- The games of one part that the runs list, each with the first filter that it fails.
+SELECT
+    part_games.* EXCLUDE (analysis, start_eval_cp, start_eval_mate) REPLACE (
+        -- Faults of a dump's evals are none of a search.
+        [flag FOR flag IN flags IF flag NOT IN {{ eval_faults | quoted_list }}] AS flags
+    ),
+    weight AS source_weight,
+    {{ "white_sampled" if by_player else "NULL::BOOLEAN" }} AS white_sampled,
+    {{ "black_sampled" if by_player else "NULL::BOOLEAN" }} AS black_sampled,
+    CASE WHEN false THEN NULL
+--% for outcome, condition in conditions.items()
+        WHEN ({{ condition }}) IS NOT TRUE THEN {{ outcome }}
+--% endfor
+        ELSE {{ selected }}
+    END AS outcome
+FROM part_games
+JOIN (
+    SELECT * EXCLUDE (month, date) FROM members
+    WHERE month = {{ file.month | quoted }}
+--% if file.dates
+        AND (date IS NULL OR date BETWEEN '{{ file.dates[0] }}' AND '{{ file.dates[1] }}')
+--% endif
+) USING (game_id)
+ORDER BY game_id;

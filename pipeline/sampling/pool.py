@@ -1,0 +1,166 @@
+"""Drawing a sample of a fixed size in one scan.
+
+The pool holds the games that can still be in the sample, in a database that spills to disk. Now
+and then it drops those that lower hashes have displaced, and tightens the scan's cutoffs.
+"""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+from msgspec.structs import replace
+
+from plymill.base.errors import PlymillError
+from plymill.pipeline.grading.macros import open_database, render_sql, spill_folder
+from plymill.pipeline.ingest.sampler import Sampler
+from plymill.pipeline.ingest.scan import Segment
+from plymill.schemas.records import Tally
+from plymill.schemas.selection import Cutoffs, Selection
+from plymill.schemas.tables import with_columns
+
+MEMORY_LIMIT = "400MB"
+# The pool is pruned when it has doubled, but not for fewer rows than this.
+MIN_ROWS_TO_PRUNE = 2_000
+_SIDES_TO_COUNT = 2_000_000
+_BATCH_ROWS = 2_000
+_ONE_STRATUM = ""
+
+
+class Pool:
+    """Only `close` may be called from another thread."""
+
+    def __init__(self, selection: Selection, sampler: Sampler) -> None:
+        self._selection, self._sampler = selection, sampler
+        self._database = open_database(
+            memory_limit=MEMORY_LIMIT, temp_directory=spill_folder(None), threads=1
+        )
+        self.begin()
+
+    def begin(
+        self, start: int = 0, room: int | None = None, *, count_players: bool = False
+    ) -> None:
+        """Empty the pool for a scan. The sample will be read from the position `start` on.
+
+        Of a sample that has no fixed size, only the next `room` games are kept.
+        """
+        selection, self._start = self._selection, start
+        fixed = selection.sample_games or selection.per_band or selection.sample_players
+        self._size = fixed if selection.has_fixed_size else room or 2**62
+        self.cutoffs = Cutoffs(
+            lowest_game=0 if selection.has_fixed_size else 2 * start,
+            counts_players=count_players or selection.sample_by == "player",
+        )
+        self.scanned = Tally()
+        self._rows = self._rows_kept = self._next_number = self._uncounted_sides = 0
+        self._execute("CREATE OR REPLACE TABLE players (player UBIGINT, games BIGINT)")
+        self._execute("CREATE OR REPLACE TABLE more_players (player UBIGINT)")
+
+    def add(self, segment: Segment) -> None:
+        self.scanned += segment.tally
+        if segment.players:
+            self._database.from_arrow(segment.players).insert_into("more_players")
+            self._uncounted_sides += len(segment.players)
+            if self._uncounted_sides >= _SIDES_TO_COUNT:
+                self.count_players()
+        if segment.candidates and self._selection.is_drawn:
+            self._insert(segment.candidates)
+            if self._rows - self._rows_kept >= max(self._rows_kept, MIN_ROWS_TO_PRUNE):
+                self._prune()
+
+    def count_players(self) -> int:
+        self._execute(self._query("players"))
+        self._uncounted_sides = 0
+        return len(self._database.table("players"))
+
+    def finish(self) -> Tally:
+        """After the scan: its tally, in which `selected` is the size of the whole sample."""
+        self._prune()
+        if not self._selection.has_fixed_size:
+            return self.scanned
+        left_out = Tally(filtered={"not_sampled": self.scanned.selected - self._rows})
+        return replace(self.scanned + left_out, selected=self._rows)
+
+    @property
+    def holds_the_rest(self) -> bool:
+        """Otherwise `room` has run out, and another scan must find the later games."""
+        return self._selection.has_fixed_size or self._rows < (self._size or 0)
+
+    def sample(self) -> Iterator[pa.Table]:
+        """Candidates with their `position`, and with a `weight` if the size is fixed."""
+        if not self._rows:
+            return
+        strata = self.scanned.population
+        if not self._selection.per_band:
+            strata = {_ONE_STRATUM: self.scanned.selected}
+        self._database.register(
+            "strata", pa.table({"stratum": [*strata], "population": [*strata.values()]})
+        )
+        one, two = self._chances_of_players()
+        query = self._query("sample", start=self._start, one_player=one, two_players=two)
+        with _explained():
+            reader: pa.RecordBatchReader = self._database.sql(query).to_arrow_reader(_BATCH_ROWS)
+            for batch in reader:
+                yield pa.Table.from_batches([batch])
+
+    def close(self) -> None:
+        self._database.interrupt()
+        self._database.close()
+
+    def _chances_of_players(self) -> tuple[str, str]:
+        """That a given player is sampled, and that two are, as SQL."""
+        if wanted := self._selection.sample_players:
+            players = max(self.count_players(), 2)
+            one, other = (min((wanted - n) / (players - n), 1) for n in (0, 1))
+        else:
+            self.count_players()
+            one = other = self._selection.sample or 1
+        return f"{one!r}::DOUBLE", f"{one * other!r}::DOUBLE"
+
+    def _insert(self, candidates: pa.Table) -> None:
+        count, ids = len(candidates), candidates["game_id"].cast(pa.binary()).to_pylist()
+        stratum = candidates["cell"] if self._selection.per_band else pa.repeat(_ONE_STRATUM, count)
+        keys = {
+            "number": np.arange(count) + self._next_number,
+            "stratum": stratum,
+            "game_hash": self._sampler.game_hashes(ids),
+        }
+        self._database.register("arrived", with_columns(candidates, keys))
+        if self._next_number:
+            self._execute("INSERT INTO pool BY NAME FROM arrived")
+        else:
+            self._execute("CREATE OR REPLACE TABLE pool AS FROM arrived")
+        self._rows += count
+        self._next_number += count
+
+    def _prune(self) -> None:
+        if not self._rows:
+            return
+        highest = dict(self._execute(self._query("choose", size=self._size)).fetchall())
+        self._rows = self._rows_kept = len(self._database.table("pool"))
+        if self._selection.per_band:
+            self.cutoffs = replace(self.cutoffs, highest_by_cell=highest)
+        elif highest and self._selection.sample_players:
+            self.cutoffs = replace(self.cutoffs, highest_player=highest[_ONE_STRATUM])
+        elif highest:
+            self.cutoffs = replace(self.cutoffs, highest_game=highest[_ONE_STRATUM] | 1)
+
+    def _query(self, name: str, **values: Any) -> str:
+        return render_sql(f"pipeline/sampling/{name}.sql", selection=self._selection, **values)
+
+    def _execute(self, sql: str) -> duckdb.DuckDBPyConnection:
+        with _explained():
+            return self._database.execute(sql)
+
+
+@contextlib.contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except (duckdb.OutOfMemoryException, duckdb.IOException, OSError) as error:
+        raise PlymillError(
+            f"There is no room to draw the sample ({str(error).splitlines()[0]}). It needs disk "
+            "for four times its games' text: point TMPDIR at a larger disk, or draw fewer games."
+        ) from error
