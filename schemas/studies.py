@@ -4,7 +4,7 @@ DISPUTED_GAMES = "disputed_games"
 COMPARE_TABLES = (
     *("distributions", "correlations", "spread", "tracking", "reliability", "winners"),
     *("disagreement", "phases", "equal_losses", "errors_by_clock", "errors_by_phase"),
-    *(DISPUTED_GAMES, "plan"),
+    DISPUTED_GAMES,
 )
 FIDELITY_SPLITS = ("rating", "rating_third", "speed")
 CALIBRATE_TABLES = ("slopes", "curve")

@@ -42,12 +42,19 @@ def shard_ids(area, ref):
 
 
 def grade_embedded(
-    dumps, lake, *, shard_games=100, intercept=lambda *_: None, stop=lambda: False, **selection
+    dumps,
+    lake,
+    *,
+    shard_games=100,
+    intercept=lambda *_: None,
+    stop=lambda: False,
+    analysis=EMBEDDED,
+    **selection,
 ):
     dumps = dumps if isinstance(dumps, list) else [dumps]
     return grade_run(
         Lake.open(lake, create=True),
-        Request(tuple(find_dumps(dumps)), make_selection(selection), EMBEDDED),
+        Request(tuple(find_dumps(dumps)), make_selection(selection), analysis),
         lambda area: InlineExecutor(area, intercept),
         shard_games=shard_games,
         should_stop=stop,

@@ -14,13 +14,14 @@ import plymill
 from ops.schema_reference import RELATIONS, public_macros
 from plymill.api.doctor import Check
 from plymill.api.engines import ListedEngine
+from plymill.api.fidelity import Fidelity
 from plymill.api.statistics import Results
 from plymill.api.tuning import TuningSummary
 from plymill.cli.main import plymill as root
 from plymill.nightly.config import NightlyConfig
 from plymill.pipeline.grading.catalog import find_method, load_methods
 from plymill.pipeline.grading.sensitivity import sensitivity_study
-from plymill.pipeline.ingest.choose import FILTER_REASONS
+from plymill.pipeline.ingest.choose import OUTCOMES
 from plymill.pipeline.lake.maintenance.compaction import Compacted
 from plymill.pipeline.lake.maintenance.metrics import prometheus_text
 from plymill.pipeline.lake.maintenance.status import AnalysisStatus, LakeStatus, NightStatus
@@ -29,6 +30,7 @@ from plymill.pipeline.pgn.rejects import Reason
 from plymill.pipeline.query.script import sql_type
 from plymill.pipeline.research.fidelity import scorecard
 from plymill.pipeline.research.statistics.figures import FIGURES
+from plymill.pipeline.research.statistics.planning import PLAN
 from plymill.pipeline.research.statistics.provenance import Provenance
 from plymill.pipeline.research.statistics.verdicts import DISPUTED
 from plymill.pipeline.review.review import Review
@@ -68,6 +70,7 @@ ROWS = {
     "fidelity gives": scorecard.ROWS,
     "a table of figures has": FIGURES,
     "disputed_games has": DISPUTED,
+    "plan has": PLAN,
 }
 
 
@@ -126,6 +129,7 @@ def _groups():
             for unpacked in (p.annotation for p in parameters if p.kind is p.VAR_KEYWORD):
                 yield f"python {name}", list(typing.get_args(unpacked)[0].__annotations__)
     yield "compare and calibrate give", [field.name for field in dataclasses.fields(Results)]
+    yield "python fidelity gives", [field.name for field in dataclasses.fields(Fidelity)]
     for group, record in RECORDS.items():
         yield group, list(_keys(msgspec.inspect.type_info(record)))
     for group, schema in ROWS.items():
@@ -137,7 +141,7 @@ def _groups():
         columns = [f"{field.name}:{sql_type(field.type)}" for field in fields]
         yield f"view {relation.source}", columns
     yield "reject reason", list(Reason)
-    yield "filter reason", FILTER_REASONS
+    yield "filter reason", OUTCOMES
     yield "macro", list(public_macros())
 
 

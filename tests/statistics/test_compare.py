@@ -166,7 +166,7 @@ def test_the_terminal_names_all_that_chose_the_rows(lake):
     head = " ".join(str(results).split("•")[0].split())
     for fact in (f"run {run['run']}", 'speeds = ["blitz"]; bots = false', "bundled", "Seed 3"):
         assert fact in head
-    assert [dump.keys() for dump in run["dumps"]] == [{"name", "id"}]
+    assert [dump.keys() for dump in run["dumps"]] == [{"name", "id", "sha256"}]
 
 
 def test_json_is_pythons_result_from_another_process(cli, lake, results):

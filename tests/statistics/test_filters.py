@@ -22,6 +22,8 @@ ODD_TAGS = [
     {"TimeControl": "?"},
     {"White": "Émile O'Neil"},
     {"Black": "?"},
+    {"TimeControl": "120+0"},  # with first clocks of one minute, that is berserk
+    {"TimeControl": "600+0"},
 ]
 CASES = [
     {"min_rating": 1300, "max_rating": 1700},
@@ -35,13 +37,15 @@ CASES = [
     {"bots": True},
     {"bots": False, "has_evals": True},
     {"min_plies": 38, "max_plies": 38},
+    {"berserk": True},
+    {"berserk": False},
 ]
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("filters")
-    league.grade([league.game(n, **tags) for n, tags in enumerate(ODD_TAGS + [{}] * 30)], folder)
+    league.grade([league.game(n, **tags) for n, tags in enumerate(ODD_TAGS + [{}] * 28)], folder)
     return folder
 
 
@@ -56,9 +60,13 @@ def test_a_filter_means_what_it_means_to_grade(folder, filters):
     )
     with plymill.connect(folder / "lake") as connection:
         Workspace(connection, built_in_methods()).run(
-            "selected", condition=filter_condition(make_filters(filters), EMBEDDED), seed=0
+            "selected",
+            condition=filter_condition(make_filters(filters), EMBEDDED),
+            seed=0,
+            has_members=False,
         )
         chosen = connection.sql("SELECT game_id FROM selected ORDER BY 1").fetchall()
         by_grade = f"SELECT game_id FROM run_games WHERE run = '{outcome.run}' ORDER BY 1"
         assert chosen == connection.sql(by_grade).fetchall()
     assert len(chosen) < 40
+    assert chosen or "variants" in filters

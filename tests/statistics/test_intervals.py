@@ -47,8 +47,8 @@ def test_the_variance_is_that_of_all_pairs_of_rows_that_share_a_player():
     games, sides = simulate(Design(games=1000, players=120), seed=0)
     scores = sides[ACCURACY].to_numpy()
     names = [sides[column].to_numpy() for column in ("player", "opponent")]
-    sides = np.unique(names, return_inverse=True)[1].reshape(2, -1)
-    share = np.any([a[:, None] == b for a in sides for b in sides], axis=0)
+    players = np.unique(names, return_inverse=True)[1].reshape(2, -1)
+    share = np.any([a[:, None] == b for a in players for b in players], axis=0)
     residuals = scores - scores.mean()
     expected = stats.t.ppf(0.975, 119) * np.sqrt(residuals @ share @ residuals) / len(scores)
     assert expected > 1.4 * 1.96 * stats.sem(scores)

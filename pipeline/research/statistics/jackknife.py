@@ -67,8 +67,9 @@ class Cell:
 
     @functools.cached_property
     def is_enough(self) -> bool:
-        pairings = self._present[1] or GROUPS  # rows about a player alone have none
-        return min(int(np.count_nonzero(self.own_rows)), pairings) >= MIN_PLAYERS
+        players, pairings = self._present
+        pairings = pairings or GROUPS  # rows about a player alone have none
+        return min(int(np.count_nonzero(self.own_rows)), players, pairings) >= MIN_PLAYERS
 
     def mean(self, term: str) -> Replicates:
         return ratio(self[term], self["n"])
@@ -165,9 +166,7 @@ class CorrectedCell(Cell):
         deep, cheap = deep or nothing, cheap or nothing
         scale = np.nan_to_num(ratio(whole["n"], np.where(cheap["rows"] > 0, cheap["n"], 0)))
         sums = {term: whole[term] + scale * (deep[term] - cheap[term]) for term in whole.sums}
-        own_rows = np.minimum(deep.own_rows, cheap.own_rows)
-        if min(np.count_nonzero(part.own_rows) for part in (deep, cheap)) >= MIN_PLAYERS:
-            own_rows = cheap.own_rows  # rows that are split by their scores differ between the two
+        own_rows = min(deep.own_rows, cheap.own_rows, key=np.count_nonzero)
         return cls(sums | {"rows": whole["rows"]}, own_rows, whole, deep, cheap)
 
     def __add__(self, other: Cell) -> "CorrectedCell":
@@ -180,7 +179,7 @@ class CorrectedCell(Cell):
 
     @property
     def sizes(self) -> Replicates:
-        return self.cheap["n"]
+        return self.deep["n"]
 
 
 def pooled(cells: Iterable[Cell]) -> Cell:

@@ -21,7 +21,7 @@ from plymill.schemas.studies import COMPARE_PLY_GAMES, COMPARE_TABLES
     help="Its size. Default: ten times the pilot.",
 )
 @click.option("--core-hours", type=float, metavar="H", help="Instead, its CPU time.")
-@studies.output(COMPARE_TABLES)
+@studies.output((*COMPARE_TABLES, "plan"))
 def command(table: str | None, output_format: str, output: Path | None, **question: Any) -> None:
     """Set ACPL against every method's accuracy, with intervals clustered by player.
 
