@@ -36,7 +36,12 @@ _MOVES = Relation(
 )
 _METHOD_SCORES = Relation("method_scores(method)", "game and colour", scores.METHOD_SCORES)
 RELATIONS = (
-    Relation("games", "analysis and game", tables.GAMES, bookkeeping=("text_hash", "moves_hash")),
+    Relation(
+        "games",
+        "analysis and game",
+        tables.GAMES.append(tables.TERMINATION_KIND),
+        bookkeeping=("text_hash", "moves_hash"),
+    ),
     _PLIES,
     _MOVES,
     Relation(

@@ -34,6 +34,7 @@ RUNS = pa.schema(
         column("filtered", pa.int64(), "Left out by a filter or the sample."),
         column("rejected", pa.int64(), "Refused."),
         column("pending", pa.int64(), "Left for the next call."),
+        column("replaced", pa.int64(), "Of `graded`, those that replaced a less complete copy."),
         column("filtered_by_reason", _COUNTS, "`filtered`, by reason."),
         column("rejected_by_reason", _COUNTS, "`rejected`, by reason."),
         column("population", _COUNTS, "Games before sampling, keyed `speed/rating band`."),

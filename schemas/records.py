@@ -65,6 +65,7 @@ class Tally(msgspec.Struct, frozen=True, omit_defaults=True):
     rejected: dict[str, int] = {}
     # Games that passed the filters, before sampling, keyed "speed/rating band".
     population: dict[str, int] = {}
+    replaced: int = 0  # of the graded games, those that took the place of a less complete copy
 
     @property
     def pending(self) -> int:
@@ -80,6 +81,7 @@ class Tally(msgspec.Struct, frozen=True, omit_defaults=True):
             _added(self.filtered, other.filtered),
             _added(self.rejected, other.rejected),
             _added(self.population, other.population),
+            self.replaced + other.replaced,
         )
 
 

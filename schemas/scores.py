@@ -5,14 +5,14 @@ import pyarrow as pa
 from plymill.schemas.tables import ANALYSIS, DATE, GAME_ID, MONTH, PLIES, TEXT, column
 
 # Raise it when a change to schemas/sql changes a stored score; lakes then compute them afresh.
-SQL_VERSION = 2
+SQL_VERSION = 3
 
 _COUNT = pa.int32()
 _REAL = pa.float64()
 _ACCURACIES = {m: f"accuracy_{m}" for m in ("lichess", "gchess", "chessblood", "pawnbook")}
 
 _PLAYER = column("player", TEXT, "The player's name.")
-_SEAT = [
+_SIDE = [
     ANALYSIS,
     GAME_ID,
     column("color", TEXT, "The player's colour."),
@@ -34,7 +34,11 @@ _COVERAGE = [
 _LOSSES = [
     column("acpl", _REAL, "Average centipawn loss of the counted moves."),
     column("mean_win_loss", _REAL, "Mean win percent that they lost."),
-    column("engine_match_rate", _REAL, "Share of them that were the engine's first choice."),
+    column(
+        "engine_match_rate",
+        _REAL,
+        "Share that were the engine's first choice, if it is known for all.",
+    ),
 ]
 _ERRORS = [
     column("inaccuracies", _COUNT, "Moves labelled `inaccuracy`."),
@@ -55,12 +59,12 @@ _METHOD_RESULTS = [
     *_ERRORS,
 ]
 
-METHOD_SCORES = pa.schema([*_SEAT, *_METHOD_RESULTS])
-METHOD_PHASES = pa.schema([*_SEAT, PLIES.field("lichess_phase"), *_METHOD_RESULTS])
+METHOD_SCORES = pa.schema([*_SIDE, *_METHOD_RESULTS])
+METHOD_PHASES = pa.schema([*_SIDE, PLIES.field("lichess_phase"), *_METHOD_RESULTS])
 
 PLAYER_GAMES = pa.schema(
     [
-        *_SEAT,
+        *_SIDE,
         _MOVES,
         *_COVERAGE,
         *_LOSSES,
@@ -68,6 +72,7 @@ PLAYER_GAMES = pa.schema(
             column(name, _REAL, f"Game accuracy by `{method}`.")
             for method, name in _ACCURACIES.items()
         ),
+        column("site_accuracy", _REAL, "The accuracy that the game's source states, if any."),
         column("loss_index", _REAL, "`mq`'s Loss Index; lower is better."),
         column("total_weight", _REAL, "Sum of the weights in `loss_index`, for pooling games."),
         *(
@@ -89,7 +94,7 @@ PLAYER_GAMES = pa.schema(
 
 _CAREER = [
     ANALYSIS,
-    _PLAYER,
+    column("player", TEXT, "The name. Spellings that differ in letter case are one player."),
     column("games", pa.int64(), "The player's games."),
     column("rating", _REAL, "Their mean rating."),
     column("score", _REAL, "Their mean result."),

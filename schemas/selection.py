@@ -59,6 +59,7 @@ class Selection(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_
     games_per_player: int | None = None
     random_order: bool = False  # for a time budget
     from_runs: tuple[str, ...] = ()  # whose games take the place of dumps
+    encoding: str | None = None  # of PGN; it changes names, and so the games' ids
 
     @property
     def has_fixed_size(self) -> bool:

@@ -3,7 +3,8 @@
 DISPUTED_GAMES = "disputed_games"
 COMPARE_TABLES = (
     *("distributions", "correlations", "spread", "tracking", "reliability", "winners"),
-    *("disagreement", "phases", "equal_losses", "errors_by_clock", "errors_by_phase"),
+    *("disagreement", "site_accuracy", "phases", "equal_losses", "errors_by_clock"),
+    "errors_by_phase",
     DISPUTED_GAMES,
 )
 FIDELITY_SPLITS = ("rating", "rating_third", "speed")

@@ -58,6 +58,9 @@ class RunSummary(msgspec.Struct, frozen=True):
     selection: Selection = Selection()
     layers: tuple[LayerSummary, ...] = ()
     fair_sample: int | None = None  # with a budget: the games so far that are a random sample
+    replaced: int = 0  # of the graded games, those that took the place of a less complete copy
+    unread_evals: int = 0  # of the graded games, those with evals of which none could be read
+    passed_over: tuple[str, ...] = ()  # files of the folders that are no dumps
 
 
 class CellCount(msgspec.Struct, frozen=True):
@@ -85,6 +88,17 @@ class RunEstimate(msgspec.Struct, frozen=True):
     cells: tuple[CellCount, ...] = ()
     players: int = 0  # named in the games that pass the filters
     players_taken: int = 0  # in the games taken; in a sample by player, the sampled ones
+    passed_over: tuple[str, ...] = ()
+
+
+class RefreshSummary(msgspec.Struct, frozen=True):
+    """What `refresh` did. A game counts once for each analysis that has it."""
+
+    seen: int  # in the dumps
+    changed: int
+    unchanged: int
+    different: int  # with other moves than the lake's, or unreadable; these are left as they are
+    problems: tuple[str, ...] = ()
 
 
 class DumpRun(msgspec.Struct, frozen=True):
@@ -106,6 +120,7 @@ class NightPlan(msgspec.Struct, frozen=True):
     up_to_date: int
     still_arriving: tuple[str, ...]
     problems: tuple[str, ...]
+    passed_over: tuple[str, ...] = ()
 
 
 class Night(msgspec.Struct, frozen=True):
@@ -120,3 +135,4 @@ class Night(msgspec.Struct, frozen=True):
     still_arriving: tuple[str, ...] = ()  # files left alone, as they may still be growing
     left: tuple[str, ...] = ()  # dumps that the next night goes on with
     problems: tuple[str, ...] = ()
+    passed_over: tuple[str, ...] = ()  # files of the sources that are no dumps

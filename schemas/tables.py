@@ -30,12 +30,14 @@ def with_columns(rows: pa.Table, columns: Mapping[str, pa.Array]) -> pa.Table:
 TEXT = pa.string()
 
 ANALYSIS = column("analysis", TEXT, "How the evals were obtained.")
-MONTH = column("month", TEXT, "`YYYY-MM` from `UTCDate`, then `Date`, else `unknown`.")
+MONTH = column("month", TEXT, "`YYYY-MM` in which it was played, else `unknown`.")
 GAME_ID = column("game_id", TEXT, "The site's own id, else a 128-bit hash of tags and moves.")
-DATE = column("date", pa.date32(), "From `UTCDate`, then `Date`; NULL unless complete.")
+DATE = column("date", pa.date32(), "When it was played; NULL unless the day is known.")
 DUMP = column("dump", TEXT, "File name of the dump that the game was first read from.")
 DUMP_ID = column("dump_id", TEXT, "Fingerprint of that dump's contents.")
-BYTE_OFFSET = column("byte_offset", pa.int64(), "Where the game starts in the decompressed dump.")
+BYTE_OFFSET = column(
+    "byte_offset", pa.int64(), "Where it starts in the dump's PGN; in Parquet, its row."
+)
 TEXT_HASH = column("text_hash", pa.int64(), "Hash of the game's text, to know it again cheaply.")
 WHITE_SAMPLED = column("white_sampled", pa.bool_(), "In a sample by player: is White in it?")
 BLACK_SAMPLED = column("black_sampled", pa.bool_(), "In a sample by player: is Black in it?")
@@ -51,7 +53,7 @@ GAMES = pa.schema(
         column("black", TEXT, "Black's name."),
         column("white_elo", pa.int32(), "White's rating."),
         column("black_elo", pa.int32(), "Black's rating."),
-        column("white_title", TEXT, "White's title, such as `GM` or `BOT`."),
+        column("white_title", TEXT, "White's title, such as `GM`; `BOT` for any computer."),
         column("black_title", TEXT, "Black's title."),
         column("result", TEXT, "`1-0`, `0-1` or `1/2-1/2`; NULL when unknown or unfinished."),
         column("termination", TEXT, "The `Termination` tag in lower case."),
@@ -60,8 +62,8 @@ GAMES = pa.schema(
         column("time_control", TEXT, "The `TimeControl` tag."),
         column("base_seconds", pa.float64(), "Starting time, in a one-period time control."),
         column("increment_seconds", pa.float64(), "Increment, in a one-period time control."),
-        column("white_berserk", pa.bool_(), "White gave up half the clock and the increment."),
-        column("black_berserk", pa.bool_(), "Black gave up half the clock and the increment."),
+        column("white_berserk", pa.bool_(), "White went berserk in a Lichess arena."),
+        column("black_berserk", pa.bool_(), "Black did."),
         column("rated", pa.bool_(), "Whether the game was rated, where the tags say."),
         column("variant", TEXT, "`standard`, `chess960` or `from_position`."),
         column("event", TEXT, "The `Event` tag."),
@@ -82,6 +84,13 @@ GAMES = pa.schema(
     ]
 )
 
+TERMINATION_KIND = column(
+    "termination_kind",
+    TEXT,
+    "The same on every site: `normal`, `time forfeit`, `abandoned`, `adjudication`, "
+    "`rules infraction` or `unterminated`.",
+)
+
 PLIES = pa.schema(
     [
         ANALYSIS,
@@ -100,7 +109,7 @@ PLIES = pa.schema(
         column("best_uci", TEXT, "The engine's first choice before the move."),
         column("legal_moves", pa.int32(), "Legal moves before the move."),
         column("clock_seconds", pa.float64(), "The mover's clock after the move, from `[%clk]`."),
-        column("elapsed_seconds", pa.float64(), "Time taken, where `[%emt]` states it."),
+        column("elapsed_seconds", pa.float64(), "Time taken, where a comment states it."),
         column("phase", TEXT, "`opening`, `middlegame` or `endgame`, by `pawnbook`'s rule."),
         column("classification", TEXT, "`pawnbook`'s label, from `best` to `blunder`."),
         column("judgement", TEXT, "Lichess's `inaccuracy`, `mistake` or `blunder`."),
@@ -164,6 +173,8 @@ CANDIDATES = pa.schema(
         TEXT_HASH,
         WHITE_SAMPLED,
         BLACK_SAMPLED,
+        column("former_id", TEXT, "The id that an earlier reading may have stored it under."),
+        column("former_date", pa.date32(), "Its date in that reading."),
         column("text", TEXT, "The game's tags and moves, decoded."),
     ]
 )

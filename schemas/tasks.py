@@ -93,6 +93,7 @@ class TaskStats(msgspec.Struct, frozen=True):
     cpu_seconds: float  # the engine's included
     engine_cpu_seconds: float = 0.0
     size: Size = Size()
+    unread_evals: int = 0  # games with evals of which none could be read
 
 
 class Needs(msgspec.Struct, frozen=True):

@@ -4,8 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from plymill.base.errors import PlymillError
-from plymill.pipeline.grading.book.marking import mark_book
-from plymill.pipeline.grading.labels import label_plies
+from plymill.pipeline.grading.labels import finished_plies
 from plymill.pipeline.pgn.rejects import Reason, reject_rows
 from plymill.pipeline.pgn.replay import replay_games
 from plymill.schemas.analysis import Analysis
@@ -32,6 +31,6 @@ def grade_shard(
         rejects = pa.concat_tables([rejects, reject_rows(crashed, Reason.ENGINE_CRASH, details)])
     return {
         "games": games,
-        "plies": label_plies(games, mark_book(games, plies)),
+        "plies": finished_plies(analysis, games, plies),
         "rejects": conform(rejects, REJECTS, analysis=analysis.name),
     }

@@ -7,6 +7,7 @@ from typing import assert_never
 
 import msgspec
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from plymill.base.errors import PlymillError
 from plymill.base.retry import RUN_PATIENCE_SECONDS, Patience
@@ -75,7 +76,14 @@ class TaskRunner:
         output = self._output(area, task, file.tables())
         engine_cpu = self._engine_cpu() - engine_cpu
         cpu = time.process_time() - own_cpu + engine_cpu
-        stats = TaskStats(task, time.monotonic() - started, cpu, engine_cpu, _size_of(output))
+        stats = TaskStats(
+            task,
+            time.monotonic() - started,
+            cpu,
+            engine_cpu,
+            _size_of(output),
+            _unread_evals(task, output),
+        )
         return TaskFile.pack(stats, output)
 
     def _switch_engine(self, task: Task) -> None:
@@ -124,6 +132,17 @@ class TaskRunner:
 
     def _engine_cpu(self) -> float:
         return self._engine.cpu_seconds if self._engine else 0.0
+
+
+def _unread_evals(task: Task, output: Tables | Change) -> int:
+    if isinstance(output, Change) or not isinstance(task, GradeTask) or task.analysis.engine:
+        return 0
+    doubtful = output["games"].filter(pc.field("unparsed_annotations") > 0)["game_id"]
+    if not len(doubtful):
+        return 0
+    # The rules alone give a mate its 0.
+    read = output["plies"].filter(pc.field("eval_cp").is_valid() | (pc.field("eval_mate") != 0))
+    return len(doubtful.filter(pc.invert(pc.is_in(doubtful, read["game_id"]))))
 
 
 def _size_of(output: Tables | Change) -> Size:

@@ -6,15 +6,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from plymill.pipeline.coordinator.copies import Copy, Rows, compare_copies, stored_rows
 from plymill.pipeline.lake.index import GameIndex, first_of_each
+from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.pgn.rejects import Reason, reject_rows
-from plymill.pipeline.pgn.replay import moves_hashes, replay_games
-from plymill.schemas.records import LakeFile
-from plymill.schemas.tables import CANDIDATES, GAMES, REJECTS
+from plymill.pipeline.pgn.replay import replay_games
+from plymill.schemas.analysis import Analysis
+from plymill.schemas.tables import CANDIDATES, GAMES, REJECTS, conform, with_columns
 
 QUEUED = CANDIDATES.append(pa.field("segment", pa.int64()))
 ID_CONFLICT = Reason.ID_CONFLICT.value  # a plain string, as the keys of a Tally are
-_IDENTITY = pa.schema(map(GAMES.field, ["game_id", "month", "date", "text_hash", "moves_hash"]))
+_IDENTITY = pa.schema(map(GAMES.field, ["game_id", "month", "date", "text_hash"]))
 # The scan pauses while this much text is waiting.
 MAX_BACKLOG_BYTES = 32 * 2**20
 MAX_SHARD_BYTES = 16 * 2**20
@@ -24,42 +26,65 @@ MAX_SHARD_BYTES = 16 * 2**20
 class CheckedGames:
     """Candidates by what the lake knows of their ids."""
 
-    new: pa.Table
+    new: pa.Table  # the lake lacks them, or has them with less play
     known: pa.Table
     refused: pa.Table  # the id is taken by a game with other moves
     rejects: pa.Table  # a row for each refused game
+    details: tuple[Rows, Rows] | None = None  # known games with more details, and the stored ones
+
+
+def stored_identities(
+    lake: Lake, index: GameIndex, analysis: str, candidates: pa.Table
+) -> list[pa.Table]:
+    """For each candidate the lake's row under its id, and that under its former id, or NULLs."""
+    files, found = lake.state.files_of("games", analysis), []
+    for names in (["game_id", "date"], ["former_id", "former_date"]):
+        keys = conform(candidates, pa.schema(map(CANDIDATES.field, names)))
+        keys = keys.rename_columns(["game_id", "date"])
+        stored = index.stored(files, keys.filter(keys["game_id"].is_valid()), _IDENTITY)
+        found.append(stored.take(pc.index_in(keys["game_id"], value_set=stored["game_id"])))
+    return found
 
 
 def check_against_lake(
-    candidates: pa.Table, index: GameIndex, files: list[LakeFile]
+    lake: Lake, index: GameIndex, analysis: Analysis, candidates: pa.Table
 ) -> CheckedGames:
-    stored = index.stored(files, candidates, _IDENTITY)
-    if not stored.num_rows:
-        return CheckedGames(
-            candidates, candidates.slice(0, 0), candidates.slice(0, 0), REJECTS.empty_table()
-        )
-    originals = stored.take(pc.index_in(candidates["game_id"], value_set=stored["game_id"]))
-    taken = pc.is_valid(originals["game_id"]).to_numpy()
+    present, former = stored_identities(lake, index, analysis.name, candidates)
+    is_present = present["game_id"].is_valid().to_numpy()
+    is_known = is_present | former["game_id"].is_valid().to_numpy()
+    if not is_known.any():
+        nothing = candidates.slice(0, 0)
+        return CheckedGames(candidates, nothing, nothing, REJECTS.empty_table())
     # Only a copy that is written differently needs its moves replayed.
-    rewritten = pc.not_equal(originals["text_hash"], candidates["text_hash"]).fill_null(False)
-    to_replay = np.flatnonzero(rewritten.to_numpy())
-    hashes = moves_hashes(candidates["text"].take(to_replay).to_pylist())
-    expected = originals["moves_hash"].take(to_replay).to_pylist()
-    conflicting = np.zeros(len(taken), bool)
-    conflicting[to_replay] = [a != b for a, b in zip(hashes, expected, strict=True)]
-    unreadable = np.zeros(len(taken), bool)
-    unreadable[to_replay] = [each is None for each in hashes]
-    # A copy that cannot be read keeps its own reason, whether or not a good copy came first.
-    broken, others = candidates.filter(unreadable), candidates.filter(conflicting & ~unreadable)
-    rejects = [replay_games(broken, embedded_evals=False).rejects, conflict_rows(others)]
-    known = candidates
-    for name in ("month", "date"):  # a copy dated otherwise belongs where the game is
-        known = known.set_column(known.column_names.index(name), name, originals[name])
+    is_rewritten = pc.not_equal(present["text_hash"], candidates["text_hash"]).fill_null(False)
+    verdicts = np.where(is_known, Copy.NO_FULLER, Copy.MORE_PLAY)
+    rejects, unreadable, details = REJECTS.empty_table(), np.zeros(len(candidates), bool), None
+    if len(rewritten := np.flatnonzero(is_rewritten.to_numpy())):
+        replayed = replay_games(candidates.take(rewritten), embedded_evals=not analysis.engine)
+        # A copy that cannot be read keeps its own reason, whether or not a good copy came first.
+        rejects, unreadable[rewritten[replayed.refused]] = replayed.rejects, True
+        readable = rewritten[~unreadable[rewritten]]
+        new, stored = (
+            Rows(replayed.games, replayed.plies),
+            stored_rows(lake, index, analysis.name, present.take(readable)),
+        )
+        verdicts[readable] = found = compare_copies(analysis, new, stored)
+        has_more = np.flatnonzero(found == Copy.MORE_DETAILS)
+        has_more = has_more[first_of_each(new.games["game_id"].take(has_more))]
+        details = (new.take(has_more), stored.take(has_more)) if len(has_more) else None
+    # A copy that is dated or named otherwise belongs where the game is.
+    places = {
+        name: pc.if_else(is_present, present[name], former[name])
+        for name in ("game_id", "month", "date")
+    }
+    others = candidates.filter(verdicts == Copy.OTHER_GAME)
+    is_listed = np.isin(verdicts, [Copy.NO_FULLER, Copy.MORE_DETAILS]) & ~unreadable
     return CheckedGames(
-        candidates.filter(~taken),
-        known.filter(taken & ~conflicting),
-        pa.concat_tables([broken, others]),
-        pa.concat_tables(rejects),
+        candidates.filter(verdicts == Copy.MORE_PLAY),
+        with_columns(candidates, places).filter(is_listed),
+        pa.concat_tables([candidates.filter(unreadable), others]),
+        pa.concat_tables([rejects, conflict_rows(others)]),
+        details,
     )
 
 

@@ -11,16 +11,26 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from plymill.pipeline.coordinator.backlog import ID_CONFLICT, conflict_rows
+from plymill.pipeline.coordinator.copies import (
+    Copy,
+    Rows,
+    compare_copies,
+    relist_changed,
+    stored_rows,
+)
 from plymill.pipeline.lake.change import Change
-from plymill.pipeline.lake.index import GameIndex
+from plymill.pipeline.lake.index import GameIndex, first_of_each
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.parts import FULL_SHARE, by_month, share_of_part
+from plymill.pipeline.lake.rewriting import take_out
 from plymill.pipeline.lake.staging import StagingArea, TaskFile
 from plymill.pipeline.pgn.rejects import READER_VERSION
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.records import LakeFile, Tally
 from plymill.schemas.tables import (
     CANDIDATES,
+    GAMES,
+    PLIES,
     REJECTS,
     RUN_GAMES,
     RUN_WEIGHTS,
@@ -126,19 +136,20 @@ class Committer:
             if part.merged and not any(self.index.matches(self._files("games"), games)):
                 self._add_part(change, part.merged)
             elif games.num_rows:  # no worker has merged it, or some of its games must be left out
-                added, conflicts = self.add_shards(change, area.results(part.results))
+                added, replaced, conflicts = self.add_shards(change, area.results(part.results))
                 rejects.append(conform(conflicts, REJECTS))
                 correction += Tally(
                     graded=added - games.num_rows,
                     already_in_lake=games.num_rows - added - conflicts.num_rows,
                     rejected={ID_CONFLICT: conflicts.num_rows},
+                    replaced=replaced,
                 )
                 games = games.filter(pc.invert(pc.is_in(games["game_id"], conflicts["game_id"])))
             listed.append(conform(games, _LISTED))
         games = pa.concat_tables(listed)
         is_later = pc.greater_equal(games["position"], pa.scalar(list_before, pa.int64()))
         self._unlisted_after = games.filter(is_later)
-        all_new = not (rows.known or correction.graded or self._unlisted)
+        all_new = not (rows.known or correction.graded or correction.replaced or self._unlisted)
         self._list_games(
             change, run, games.filter(pc.invert(is_later.fill_null(False))), all_new=all_new
         )
@@ -150,22 +161,35 @@ class Committer:
     def committed(self) -> None:
         self._unlisted = self._unlisted_after
 
-    def add_shards(self, change: Change, results: Sequence[TaskFile]) -> tuple[int, pa.Table]:
-        """Merge shards in this process. Returns how many games were new, and the rejects of
-        those whose ids the lake has with other moves.
+    def add_shards(self, change: Change, results: Sequence[TaskFile]) -> tuple[int, int, pa.Table]:
+        """Merge shards in this process, leaving out the games that add nothing to the lake.
+
+        Returns how many games it adds, how many of those replace a less complete copy, and the
+        rejects of games whose ids the lake has with other moves.
         """
         from plymill.pipeline.grading.merge import merge_shards  # loads DuckDB
 
-        columns = ["game_id", "month", "date", "dump", "dump_id", "byte_offset", "moves_hash"]
-        games = pa.concat_tables(result.table("games", columns) for result in results)
-        identity = games.select(["game_id", "moves_hash"]).schema
-        stored = self.index.stored(self._files("games"), games, identity)
-        merged = merge_shards(self._analysis.name, results, leave_out=stored["game_id"])
+        name, keys = self._analysis.name, pa.schema(map(GAMES.field, ["game_id", "date"]))
+        games = pa.concat_tables(result.table("games", keys.names) for result in results)
+        taken = self.index.stored(self._files("games"), games, keys)
+        new = _rows_of(results, taken["game_id"])
+        stored = stored_rows(
+            self._lake,
+            self.index,
+            name,
+            taken.take(pc.index_in(new.games["game_id"], taken["game_id"])),
+        )
+        verdicts = compare_copies(self._analysis, new, stored)
+        is_fuller = verdicts >= Copy.MORE_DETAILS
+        take_out(self._lake, change, name, stored.games.filter(is_fuller))
+        relist_changed(
+            self._lake, change, name, stored.games.filter(is_fuller), new.games.filter(is_fuller)
+        )
+        merged = merge_shards(name, results, leave_out=new.games["game_id"].filter(~is_fuller))
         self._add_part(change, merged)
-        originals = stored.take(pc.index_in(games["game_id"], value_set=stored["game_id"]))
-        conflicts = games.filter(pc.not_equal(games["moves_hash"], originals["moves_hash"]))
+        conflicts = conform(new.games.filter(verdicts == Copy.OTHER_GAME), CANDIDATES)
         added = sum(file.rows for file, _ in merged.added if file.table == "games")
-        return added, conflict_rows(conform(conflicts, CANDIDATES))
+        return added, int(is_fuller.sum()), conflict_rows(conflicts)
 
     def add_rejects(self, change: Change, rows: pa.Table) -> None:
         """Each refused game is stored once for each version of the reader."""
@@ -237,6 +261,17 @@ class Committer:
     def _declare(self, change: Change) -> None:
         if self._analysis.name not in self._lake.state.analyses and not change.analyses:
             change.analyses.append(self._analysis)
+
+
+def _rows_of(results: Sequence[TaskFile], ids: pa.ChunkedArray) -> Rows:
+    """The first copy of each of these games in the results."""
+    tables = {"games": [GAMES.empty_table()], "plies": [PLIES.empty_table()]}
+    for result in results if len(ids) else ():
+        for name, schema in (("games", GAMES), ("plies", PLIES)):
+            rows = result.table(name)
+            tables[name].append(conform(rows.filter(pc.is_in(rows["game_id"], ids)), schema))
+    found = Rows(*map(pa.concat_tables, tables.values()))
+    return found.where(first_of_each(found.games["game_id"]))
 
 
 def _reject_keys(rows: pa.Table) -> _Keys:

@@ -24,6 +24,7 @@ from plymill.pipeline.lake.staging import StagingArea, TaskFile
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import open_store
 from plymill.pipeline.sampling.pool import Pool
+from plymill.schemas.analysis import Analysis
 from plymill.schemas.records import Tally
 from plymill.schemas.summaries import CellCount, RunEstimate
 from plymill.schemas.tables import CANDIDATES
@@ -45,7 +46,7 @@ def estimate_run(
     on_progress: Callable[[Progress], None],
 ) -> RunEstimate:
     """Scan everything and grade a few games, in a scratch folder. `lake` is only read."""
-    counts = _Counts(lake, request.analysis.name)
+    counts = _Counts(lake, request.analysis)
     state = lake.state if lake else LakeState()
     # Without its order, since that would keep every game in the pool.
     design = replace(request.selection, random_order=False)
@@ -103,7 +104,7 @@ def estimate_run(
 class _Counts:
     """Counts the selected games, and keeps a uniform sample of those that would be graded."""
 
-    def __init__(self, lake: Lake | None, analysis: str) -> None:
+    def __init__(self, lake: Lake | None, analysis: Analysis) -> None:
         self.tally = Tally()
         self.problems: list[str] = []
         self.sample = CANDIDATES.empty_table()
@@ -137,12 +138,10 @@ class _Counts:
         return int(np.count_nonzero(np.diff(np.sort(np.concatenate(self._ids))) == 0))
 
     def _new(self, candidates: pa.Table) -> pa.Table:
-        if not (self._lake and (index := self._index)):
+        if not ((lake := self._lake) and (index := self._index)):
             return candidates
-        games = self._lake.consistently(
-            lambda state: check_against_lake(
-                candidates, index, state.files_of("games", self._analysis)
-            )
+        games = lake.consistently(
+            lambda _: check_against_lake(lake, index, self._analysis, candidates)
         )
         conflicts = collections.Counter(games.rejects["reason"].to_pylist())
         self.tally += Tally(already_in_lake=games.known.num_rows, rejected=dict(conflicts))

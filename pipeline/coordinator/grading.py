@@ -12,8 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from plymill.base.errors import PlymillError
-from plymill.pipeline.coordinator.backlog import QUEUED, Backlog, check_against_lake
+from plymill.pipeline.coordinator.backlog import QUEUED, Backlog, CheckedGames, check_against_lake
 from plymill.pipeline.coordinator.commit import Committer, PendingPart, PendingRows
+from plymill.pipeline.coordinator.copies import update_games
 from plymill.pipeline.coordinator.dispatcher import Dispatcher, OpenExecutor, OpenTask, failed_shard
 from plymill.pipeline.coordinator.drawing import (
     Drawing,
@@ -96,7 +97,7 @@ class _Run:
         self._drawing: Tally | None = None  # of the scan, while a sample is being drawn
         self._committer = Committer(lake, self._analysis)
         self._problems: list[str] = []
-        self._plies = 0
+        self._plies = self._unread_evals = 0
         self._last_shard_sent = 0.0
         # A selected game moves through these in turn.
         self._backlog = Backlog()  # waiting for a shard
@@ -150,6 +151,8 @@ class _Run:
             cpu_seconds=self._pace.cpu_seconds,
             engine_cpu_seconds=self._pace.engine_cpu_seconds,
             selection=self._request.selection,
+            replaced=tally.replaced,
+            unread_evals=self._unread_evals,
             fair_sample=draw.done.selected if draw and is_random else None,
         )
 
@@ -200,11 +203,17 @@ class _Run:
         """Only the games that the lake lacks go into the backlog."""
         if not candidates.num_rows:
             return
-        games = self._lake.consistently(
-            lambda state: check_against_lake(
-                candidates, self._committer.index, state.files_of("games", self._analysis.name)
-            )
-        )
+        lake, index, analysis = self._lake, self._committer.index, self._analysis
+
+        def check(_state: LakeState) -> CheckedGames:
+            return check_against_lake(lake, index, analysis, candidates)
+
+        def add_details(state: LakeState) -> Change | None:
+            details = check(state).details
+            return update_games(lake, analysis, *details) if details else None
+
+        while (games := lake.consistently(check)).details:
+            lake.commit(add_details)
         self._progress.found(games.known)
         self._rows.add_known(games.known)
         self._reject(games.refused, games.rejects)
@@ -245,6 +254,7 @@ class _Run:
     def _add_to_part(self, task_id: str, games: pa.Table, result: TaskFile) -> None:
         stats = result.stats()
         self._pace.record(games.num_rows, stats)
+        self._unread_evals += stats.unread_evals
         if stats.size.games < games.num_rows:
             rejects = result.table("rejects")
             refused = games.take(pc.index_in(rejects["game_id"], value_set=games["game_id"]))
@@ -306,11 +316,9 @@ class _Run:
         unfinished = self._has_ungraded_games()
         if self._part.results:
             self._close_part()
-        unmerged = [*self._merged, *self._merging.values()]
-        for part in unmerged[:-1]:  # one at a time, to bound memory
-            self._merged = [part]
+        self._merged += self._merging.values()
+        while len(self._merged) > 1:
             self._commit("running")
-        self._merged = unmerged[-1:]
         state: RunState = (
             "stopped" if unfinished else "incomplete" if self._problems else "complete"
         )
@@ -321,7 +329,8 @@ class _Run:
         return state
 
     def _commit(self, run_state: RunState) -> None:
-        parts, self._merged = self._merged, []
+        # One part at a time, since two might replace games of the same older part.
+        parts, self._merged = self._merged[:1], self._merged[1:]
         rows, self._rows = self._rows, PendingRows()
         for part in parts:
             self._progress.graded(part.games)
@@ -335,14 +344,18 @@ class _Run:
             change, correction = self._committer.prepare(
                 self._id, parts, rows, self._dispatcher.area, draw.position if draw else None
             )
-            change.runs = [self._record(run_state, self._progress.tally + correction, state)]
+            others = [run for run in change.runs if run.id != self._id]
+            change.runs = [
+                self._record(run_state, self._progress.tally + correction, state),
+                *others,
+            ]
             return change
 
         change = self._lake.commit(prepare)
         self._committer.committed()
         self._progress.committed(change.runs[0].tally)
         self._pace.restart_commit_timer()
-        self._plies += sum(file.rows for file, _ in change.added if file.table == "plies")
+        self._plies += sum(part.size.plies for part in parts)
         self._dispatcher.discard([task_id for part in parts for task_id in part.staged])
         if not self._dispatcher.is_closed:
             graded = [game for part in parts for game in part.games["game_id"].to_pylist()]

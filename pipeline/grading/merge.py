@@ -33,6 +33,11 @@ def merge_shards(
     )
     cpu_seconds = sum(result.stats().cpu_seconds for result in results)
     cpu_per_ply = cpu_seconds / max(1, pc.sum(graded["ply_count"]).as_py())
+    return parts_of(analysis, games, plies, cpu_per_ply)
+
+
+def parts_of(analysis: str, games: pa.Table, plies: pa.Table, cpu_per_ply: float) -> Change:
+    """The files of games that are sorted by month."""
     layer, scores = scores_layer(), score_games(games, plies)
     change, first_ply, first_game = Change(layers=[layer]), 0, 0
     for month, month_games in by_month(games):

@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import numpy.typing as npt
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from plymill.pipeline.grading.batch import batch_of, game_numbers
 from plymill.pipeline.grading.catalog import built_in_methods
@@ -13,7 +15,7 @@ from plymill.schemas.analysis import digest
 from plymill.schemas.method import Method
 from plymill.schemas.records import Layer
 from plymill.schemas.scores import METHOD_PHASES, METHOD_SCORES, PLAYER_GAMES, SQL_VERSION
-from plymill.schemas.tables import conform
+from plymill.schemas.tables import conform, with_columns
 
 # A batch takes about 250 bytes a ply, and 0.2 s to plan whatever its size.
 _BATCH_PLIES = 500_000
@@ -36,7 +38,20 @@ def method_layer(kind: str, methods: Sequence[Method], book: str | None = None) 
 def score_games(games: pa.Table, plies: pa.Table) -> pa.Table:
     """The `player_games` rows of the built-in methods: two a game, in the order of `games`."""
     query = "FROM _built_in_scores('games', 'bounded') ORDER BY game_id, color DESC"
-    return _score(games, plies, built_in_methods(), query, PLAYER_GAMES)
+    scores = _score(games, plies, built_in_methods(), query, PLAYER_GAMES)
+    return with_columns(
+        scores, {"site_accuracy": pa.array(site_accuracies(games).ravel(), from_pandas=True)}
+    )
+
+
+def site_accuracies(games: pa.Table) -> npt.NDArray[np.float64]:
+    """White's and Black's for each game, from its tags; NaN where none is stated."""
+    sides = []
+    for color in ("White", "Black"):
+        texts = pc.map_lookup(games["tags"], f"{color}Accuracy", "last")
+        is_percent = pc.match_substring_regex(texts, r"^(100|\d\d?)(\.\d+)?$")
+        sides.append(pc.if_else(is_percent, texts, None).cast(pa.float64()).to_numpy())
+    return np.column_stack(sides)
 
 
 def score_method(

@@ -5,10 +5,11 @@ a sure boundary. Those games are located with array operations and never touched
 others go through the splitter and the tag reader, which would find the same in a tidy game.
 """
 
+import abc
 import functools
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 import numpy.typing as npt
@@ -26,28 +27,47 @@ _FIRST_IN_MOVETEXT = np.isin(np.arange(256), list(b"0123456789 *"))
 _SCAN_BYTES = 256 * 1024  # the comparison's result stays in the CPU's cache
 
 
-class Batch(Protocol):
-    @property
-    def data(self) -> bytes: ...
-    @property
-    def starts(self) -> Integers: ...
-    @property
-    def ends(self) -> Integers: ...
-    @property
-    def movetext_starts(self) -> Integers:
-        """Where each game's movetext starts, or any place in its tags."""
+class Batch(abc.ABC):
+    """Some games of a dump."""
 
+    @property
+    @abc.abstractmethod
+    def too_large(self) -> Mask:
+        """An entry for each game."""
+
+    @abc.abstractmethod
     def tag(self, name: str) -> pa.Array:
         """The values of a lower-case tag name, NULL where absent: strings, or bytes as written."""
 
+    @abc.abstractmethod
+    def texts(self, rows: Integers) -> list[str]:
+        """These games as PGN."""
 
-def texts_of(batch: Batch, rows: Integers) -> list[str]:
-    spans = zip(batch.starts[rows].tolist(), batch.ends[rows].tolist(), strict=True)
-    return [decode_game(batch.data[start:end]) for start, end in spans]
+    @abc.abstractmethod
+    def movetexts(self, rows: Integers) -> tuple[bytes, list[int], list[int]]:
+        """Some bytes, and where in them each game's moves start and end. Tags may be included."""
+
+
+class TextBatch(Batch):
+    data: bytes
+    starts: Integers
+    ends: Integers
+    movetext_starts: Integers
+
+    @property
+    def too_large(self) -> Mask:
+        return self.ends - self.starts > MAX_GAME_BYTES
+
+    def texts(self, rows: Integers) -> list[str]:
+        spans = zip(self.starts[rows].tolist(), self.ends[rows].tolist(), strict=True)
+        return [decode_game(self.data[start:end]) for start, end in spans]
+
+    def movetexts(self, rows: Integers) -> tuple[bytes, list[int], list[int]]:
+        return self.data, self.movetext_starts[rows].tolist(), self.ends[rows].tolist()
 
 
 class TagReading:
-    """A function of one or two tags, applied once to each distinct value in a batch."""
+    """A function of some tags, applied once to each distinct value in a batch."""
 
     def __init__(self, meaning: Callable[..., Any], kind: type = bool) -> None:
         self._kind = kind
@@ -66,11 +86,11 @@ class TagReading:
             _shortened(column.dictionary).to_numpy(zero_copy_only=False) for column in encoded
         ]
         codes = encoded[0].indices.to_numpy().astype(np.int64)
-        if len(names) == 2:
-            width = max(len(values[1]), 1)
-            pairs = codes * width + encoded[1].indices.to_numpy()
-            pairs, codes = np.unique(pairs, return_inverse=True)
-            values = [values[0][pairs // width], values[1][pairs % width]]
+        for count, column in enumerate(encoded[1:], 1):
+            width = max(len(values[count]), 1)
+            pairs, codes = np.unique(codes * width + column.indices.to_numpy(), return_inverse=True)
+            values[:count] = [earlier[pairs // width] for earlier in values[:count]]
+            values[count] = values[count][pairs % width]
         meanings: npt.NDArray[Any] = np.fromiter(map(self._read, *values), self._kind)[codes]
         return meanings
 
@@ -81,7 +101,7 @@ def _shortened(values: pa.Array) -> pa.Array:
     return cut(values, 0, MAX_TAG_CHARACTERS)
 
 
-class SplitGames:
+class SplitGames(TextBatch):
     """Games that the splitter found."""
 
     def __init__(self, data: bytes, spans: Iterable[Span]) -> None:
@@ -98,7 +118,7 @@ class SplitGames:
 
 
 @dataclass(frozen=True)
-class TidyGames:
+class TidyGames(TextBatch):
     data: bytes
     starts: Integers
     ends: Integers

@@ -1,32 +1,29 @@
 """Applying a run's filters and sample to a batch of games, without replaying them."""
 
-import datetime
-import functools
 import itertools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from plymill.pipeline.ingest.batches import Batch, TagReading, texts_of
+from plymill.pipeline.ingest import columns
+from plymill.pipeline.ingest.batches import Batch, TagReading
 from plymill.pipeline.ingest.identity import game_ids
 from plymill.pipeline.ingest.sampler import SPEEDS, Sampled, Sampler, cells_of, population_of
-from plymill.pipeline.pgn.limits import MAX_GAME_BYTES
 from plymill.pipeline.pgn.lines import Integers, Mask
 from plymill.pipeline.pgn.movetext import count_plies
 from plymill.pipeline.pgn.rejects import Reason, UnreadableGameError
-from plymill.pipeline.pgn.replay import went_berserk
 from plymill.pipeline.pgn.start import read_start
 from plymill.pipeline.pgn.tags import (
+    DatePlayed,
     known,
-    parse_date,
-    parse_rated,
+    name_key,
     parse_rating,
-    parse_time_control,
     read_tags,
 )
+from plymill.pipeline.pgn.terminations import termination_kind
 from plymill.schemas.records import Tally
 from plymill.schemas.selection import FILTERS_BY_REASON, Filters
 
@@ -34,7 +31,6 @@ from plymill.schemas.selection import FILTERS_BY_REASON, Filters
 OUTCOMES = (*FILTERS_BY_REASON, "not_sampled")
 NOT_SAMPLED, SELECTED, TOO_LARGE = range(len(OUTCOMES) - 1, len(OUTCOMES) + 2)
 
-_CLOCK = re.compile(rb"%clk\s*([\d:.]*)")
 _EVAL = re.compile(rb"\[\s*%eval\b")
 
 
@@ -52,15 +48,15 @@ class Chooser:
         self._player_hash = TagReading(sampler.player_hash, np.uint64)
 
     def judge(self, batch: Batch) -> Choices:
-        outcomes = np.where(batch.ends - batch.starts > MAX_GAME_BYTES, TOO_LARGE, SELECTED)
+        outcomes = np.where(batch.too_large, TOO_LARGE, SELECTED)
         rows = np.flatnonzero(outcomes == SELECTED)
         for reason, test in self._tests:
             passed = test(batch, rows)
             outcomes[rows[~passed]] = OUTCOMES.index(reason)
             rows = rows[passed]
-        ratings = (_rating(batch, rows, tag) for tag in ("whiteelo", "blackelo"))
+        ratings = (columns.ratings(batch, rows, tag) for tag in ("whiteelo", "blackelo"))
         sampled = self._sampler.sample(
-            cells_of(_speed(batch, rows, "timecontrol"), *ratings),
+            cells_of(columns.speeds(batch, rows), *ratings),
             lambda: game_ids(batch, rows),
             lambda: np.column_stack(
                 [self._player_hash(batch, rows, t) for t in ("white", "black")]
@@ -80,10 +76,6 @@ def tally_of(outcomes: Integers, cells: Integers) -> Tally:
         population=population_of(cells),
     )
 
-
-_rating = TagReading(lambda value: parse_rating(value) or 0, int)
-_speed = TagReading(lambda value: SPEEDS.index(parse_time_control(value).speed), int)
-_is_bot = TagReading(lambda title: (title or "").upper() == "BOT")
 
 _Test = Callable[[Batch, Integers], Mask]
 
@@ -105,28 +97,32 @@ def _tag_tests(filters: Filters) -> Iterator[tuple[str, _Test]]:
         return lambda batch, rows: reading(batch, rows, *names)
 
     if filters.speeds:
-        yield "speed", where(lambda v: parse_time_control(v).speed in filters.speeds, "timecontrol")
+        wanted = list(map(SPEEDS.index, filters.speeds))
+        yield "speed", lambda *games: np.isin(columns.speeds(*games), wanted)
     if (ratings := (filters.min_rating, filters.max_rating)) != (None, None):
         for name in ("whiteelo", "blackelo"):
             yield "rating", where(lambda v: _within(parse_rating(v), *ratings), name)
     if (days := (filters.since, filters.until)) != (None, None):
-        yield "date", where(lambda *v: _within(parse_date(*v).date, *days), "utcdate", "date")
-    if players := {player.strip().casefold() for player in filters.players}:
-        named = TagReading(lambda name: (name or "").casefold() in players)
+        yield "date", lambda *games: _is_between(columns.dates(*games), *days)
+    if players := {name_key(player.strip()) for player in filters.players}:
+        named = TagReading(lambda name: name_key(name or "") in players)
         yield "player", lambda *games: named(*games, "white") | named(*games, "black")
     if filters.rated is not None:
-        yield "rated", where(lambda event: parse_rated(event) == filters.rated, "event")
+        yield "rated", lambda *games: columns.rated(*games) == filters.rated
     if filters.variants:
         yield "variant", where(lambda *v: _variant(*v) in filters.variants, "variant", "fen")
     if endings := {termination.strip().lower() for termination in filters.terminations}:
-        yield "termination", where(lambda v: (v or "").lower() in endings, "termination")
+        yield "termination", where(lambda v: _has_ending((v or "").lower(), endings), "termination")
     if filters.bots is not None:
-        yield "bots", lambda *games: _has_bot(*games) == filters.bots
+        yield "bots", lambda *games: columns.has_bot(*games) == filters.bots
 
 
-def _has_bot(batch: Batch, rows: Integers) -> Mask:
-    found: Mask = _is_bot(batch, rows, "whitetitle") | _is_bot(batch, rows, "blacktitle")
-    return found
+def _is_between(played: Iterable[DatePlayed], first: Any, last: Any) -> Mask:
+    return np.array([_within(each.date, first, last) for each in played], bool)
+
+
+def _has_ending(termination: str, endings: set[str]) -> bool:
+    return termination in endings or termination_kind(termination) in endings
 
 
 def _text_tests(filters: Filters) -> Iterator[tuple[str, _Test]]:
@@ -136,12 +132,11 @@ def _text_tests(filters: Filters) -> Iterator[tuple[str, _Test]]:
     if (lengths := (filters.min_plies, filters.max_plies)) != (None, None):
         yield "length", lambda batch, rows: _has_length(batch, rows, *lengths)
     if filters.berserk is not None:
-        yield "berserk", lambda *games: _has_berserk(*games) == filters.berserk
+        yield "berserk", lambda *games: columns.berserk(*games) == filters.berserk
 
 
 def _has_evals(batch: Batch, rows: Integers) -> Mask:
-    data = batch.data
-    starts, ends = batch.movetext_starts[rows].tolist(), batch.ends[rows].tolist()
+    data, starts, ends = batch.movetexts(rows)
     # No move or clock has a `v` in it, and one byte is far quicker to look for than a word.
     letters = map(data.find, itertools.repeat(b"v"), starts, ends)
     found = np.fromiter(letters, np.int64, len(rows)) >= 0
@@ -150,25 +145,7 @@ def _has_evals(batch: Batch, rows: Integers) -> Mask:
     return found
 
 
-def _has_berserk(batch: Batch, rows: Integers) -> Mask:
-    """Only games whose first two clocks are not both the starting time need a replay."""
-    spans = zip(batch.movetext_starts[rows].tolist(), batch.ends[rows].tolist(), strict=True)
-    clocks = ([c[1] for c in itertools.islice(_CLOCK.finditer(batch.data, *s), 2)] for s in spans)
-    starts = _starting_clock(batch, rows, "timecontrol")
-    found = np.array(
-        [bool(two) and two != [start] * 2 for two, start in zip(clocks, starts, strict=True)], bool
-    )
-    found[found] = went_berserk(texts_of(batch, rows[found]))
-    return found
-
-
-@functools.partial(TagReading, kind=object)
-def _starting_clock(time_control: str | None) -> bytes:
-    seconds = parse_time_control(time_control).base_seconds or 0
-    return str(datetime.timedelta(seconds=seconds)).encode()
-
-
 def _has_length(batch: Batch, rows: Integers, least: int | None, most: int | None) -> Mask:
     """A game whose moves cannot be counted passes, so that it is rejected by name."""
-    counts = (count_plies(text[read_tags(text).end :]) for text in texts_of(batch, rows))
+    counts = (count_plies(text[read_tags(text).end :]) for text in batch.texts(rows))
     return np.array([count is None or _within(count, least, most) for count in counts], bool)

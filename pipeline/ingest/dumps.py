@@ -68,15 +68,17 @@ def find_dumps(
     sources: Sequence[str | os.PathLike[str]],
     checksum: str | None = None,
     patience: Patience | None = None,
+    passed_over: list[str] | None = None,
 ) -> list[Dump]:
     """The dumps of files, folders, globs, URLs and `-`, in the order given and each once.
 
-    `checksum` is a SHA-256, or the path or URL of a list in the format of `sha256sum`.
+    `checksum` is a SHA-256, or the path or URL of a list in the format of `sha256sum`. The files
+    of folders that are no dumps are added to `passed_over`.
     """
     patience = patience or Patience()
     dumps: dict[tuple[str, str], Dump] = {}
     for source in dict.fromkeys(os.fspath(source) for source in sources):
-        for dump in _dumps_of(source, patience):
+        for dump in _dumps_of(source, patience, [] if passed_over is None else passed_over):
             # Pipes that begin alike may go on differently, so none is a copy of another.
             while isinstance(dump.source, Pipe) and (dump.id, dump.stamp) in dumps:
                 dump = replace(dump, id=xxhash.xxh3_128_hexdigest(dump.id.encode()))
@@ -88,7 +90,7 @@ def find_dumps(
     return [replace(dump, sha256=sha256) for dump, sha256 in zip(found, expected, strict=True)]
 
 
-def _dumps_of(source: str, patience: Patience) -> Iterator[Dump]:
+def _dumps_of(source: str, patience: Patience, passed_over: list[str]) -> Iterator[Dump]:
     if is_remote(source):
         remote, head = probe(source, _SAMPLE_BYTES, patience)
         size = b"" if remote.size == len(head) else str(remote.size).encode()
@@ -100,10 +102,10 @@ def _dumps_of(source: str, patience: Patience) -> Iterator[Dump]:
         # Unbuffered, because a thread that holds sys.stdin's lock would block the exit.
         yield _piped("stdin", io.FileIO(sys.stdin.fileno(), closefd=False))
     else:
-        yield from map(local_dump, _paths_of(source))
+        yield from map(local_dump, _paths_of(source, passed_over))
 
 
-def _paths_of(source: str) -> list[Path]:
+def _paths_of(source: str, passed_over: list[str]) -> list[Path]:
     if not source:
         raise UsageError("A dump's name is empty. Name a file, a folder or a URL.")
     if "://" in source and not os.path.lexists(source):
@@ -118,11 +120,13 @@ def _paths_of(source: str) -> list[Path]:
     if not names:
         raise PlymillError(f"No file matches {printable(source)}. Check the pattern.")
     paths = []
-    for name in names:
-        paths += dumps_below(Path(name)) if os.path.isdir(name) else [Path(name)]  # noqa: PTH112
+    for path in map(Path, names):
+        dumps, others = dumps_below(path) if os.path.isdir(path) else ([path], [])  # noqa: PTH112
+        paths += dumps
+        passed_over += (os.fsencode(other).decode(errors="replace") for other in others)
     if not paths:
         raise PlymillError(
-            f"{printable(source)} holds no file that ends in {', '.join(DUMP_SUFFIXES)}."
+            f"{printable(source)} holds no file of games that ends in {', '.join(DUMP_SUFFIXES)}."
             " Name the files themselves if they end otherwise."
         )
     return paths

@@ -1,17 +1,25 @@
 """Which files below a folder are dumps."""
 
+import contextlib
 import logging
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from plymill.base.errors import PlymillError
 from plymill.base.plaintext import printable
+from plymill.base.textfile import decode_text
+from plymill.pipeline.ingest.decompress import JSON_SUFFIXES
+from plymill.pipeline.ingest.json_text import holds_games
 from plymill.pipeline.lake.lake import MARKER, OWN_FOLDERS
 
 log = logging.getLogger(__name__)
 
 # What a folder contributes. A file that is named outright is judged by its contents alone.
-DUMP_SUFFIXES = (".pgn", ".zip", ".zst", ".zstd", ".bz2", ".gz", ".xz")
+_DATA_SUFFIXES = (".parquet", *JSON_SUFFIXES)
+DUMP_SUFFIXES = (".pgn", *_DATA_SUFFIXES, ".zip", ".zst", ".zstd", ".bz2", ".gz", ".xz")
+_HEAD_BYTES = 2**16
+_MOST_NAMED = 10
 
 
 def is_dump_name(name: str) -> bool:
@@ -24,8 +32,8 @@ def belongs_to_a_lake(path: Path) -> bool:
     return any(map(_is_lakes_own, (path, *path.parents)))
 
 
-def dumps_below(folder: Path) -> list[Path]:
-    """Sorted, and without hidden files or a lake's own."""
+def dumps_below(folder: Path) -> tuple[list[Path], list[Path]]:
+    """The dumps and the other files, each sorted, and without hidden files or a lake's own."""
 
     def unreadable(error: OSError) -> None:
         path = Path(error.filename)
@@ -38,8 +46,28 @@ def dumps_below(folder: Path) -> list[Path]:
     paths: list[Path] = []
     for parent, folders, names in os.walk(folder, onerror=unreadable):
         folders[:] = [f for f in folders if not (f[0] == "." or _is_lakes_own(Path(parent, f)))]
-        paths += (Path(parent, name) for name in names if is_dump_name(name))
-    return sorted(filter(Path.is_file, paths))
+        paths += (Path(parent, name) for name in names if not name.startswith("."))
+    files = sorted(path for path in paths if path.is_file() and not _is_lakes_own(path))
+    is_dump = {path: is_dump_name(path.name) and _may_hold_games(path) for path in files}
+    return [path for path in files if is_dump[path]], [path for path in files if not is_dump[path]]
+
+
+def passed_over_words(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
+    count = "1 file that is" if len(names) == 1 else f"{len(names):,} files that are"
+    return f"Passed over {count} no dump: {', '.join(map(printable, names[:_MOST_NAMED]))}{more}."
+
+
+def _may_hold_games(path: Path) -> bool:
+    """Summaries and query results often lie beside the dumps, as JSON and Parquet."""
+    if path.suffix.lower() == ".parquet":
+        from plymill.pipeline.ingest.parquet_games import has_movetext
+
+        return has_movetext(path)
+    if path.suffix.lower() in JSON_SUFFIXES:
+        with contextlib.suppress(OSError), path.open("rb") as stream:
+            return holds_games(decode_text(stream.read(_HEAD_BYTES)).encode())
+    return True
 
 
 def _is_lakes_own(path: Path) -> bool:

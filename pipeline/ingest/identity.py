@@ -1,5 +1,6 @@
 """The `game_id` of a game: its site's id, or else a hash that ignores how it was written."""
 
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 
@@ -8,16 +9,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import xxhash
 
-from plymill.pipeline.ingest.batches import Batch, texts_of
+from plymill.base.textfile import decode_game
+from plymill.pipeline.ingest.batches import Batch
 from plymill.pipeline.pgn.lines import Integers
 from plymill.pipeline.pgn.replay import Played, play_games
 from plymill.pipeline.pgn.sites import LICHESS_PAGES, site_id
-from plymill.pipeline.pgn.tags import read_tags
+from plymill.pipeline.pgn.tags import DatePlayed, parse_date, read_tags
 
 # With the result, PGN's roster of seven; then the tags that tell rematches of one day apart.
 _IDENTIFYING_TAGS = (
     *("event", "site", "date", "round", "white", "black"),
     *("utcdate", "utctime", "time", "starttime"),
+)
+_UNREAD_BEFORE = re.compile(
+    r'\[(?:LichessURL\s*"[^"]*|Result\s*"0[.,]5-0[.,]5)"\s*\]', re.IGNORECASE
 )
 _LICHESS_PREFIX = "https://lichess.org/"
 _LICHESS_ID_LENGTH = 8
@@ -41,9 +46,22 @@ def game_ids(batch: Batch, rows: Integers) -> list[bytes]:
     )
     ids: list[bytes] = tails.to_numpy(zero_copy_only=False).tolist()
     others = np.flatnonzero(~in_dump_form.fill_null(False).to_numpy(zero_copy_only=False))
-    for at, game_id in zip(others.tolist(), _ids_of(texts_of(batch, rows[others])), strict=True):
+    for at, game_id in zip(others.tolist(), _ids_of(batch.texts(rows[others])), strict=True):
         ids[at] = game_id.encode()
     return ids
+
+
+def former_identities(texts: Sequence[str], encoding: str | None) -> list[tuple[str, DatePlayed]]:
+    """Each game's id and date as the first release, or a run without `encoding`, read them."""
+    if encoding:
+        texts = [decode_game(text.encode(encoding, "replace")) for text in texts]
+    texts = [_UNREAD_BEFORE.sub("", text) for text in texts]
+    tags = (read_tags(text).values for text in texts)
+    utc = (
+        (parse_date(each.get("utcdate"), None), parse_date(None, each.get("date"))) for each in tags
+    )
+    dates = (local if first == DatePlayed() else first for first, local in utc)
+    return list(zip(_ids_of(texts), dates, strict=True))
 
 
 def _ids_of(texts: Sequence[str]) -> list[str]:

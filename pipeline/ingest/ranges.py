@@ -15,10 +15,11 @@ import pyarrow as pa
 
 from plymill.base.errors import PlymillError
 from plymill.base.plaintext import printable
+from plymill.pipeline.ingest.candidates import ScannedGames, merged
 from plymill.pipeline.ingest.damage import DamageError
 from plymill.pipeline.ingest.decompress import read_blocks
 from plymill.pipeline.ingest.dumps import sampled_fingerprint
-from plymill.pipeline.ingest.scanner import ScannedGames, Scanner, merged
+from plymill.pipeline.ingest.scanner import Scanner
 from plymill.pipeline.ingest.text import HELD_BYTES
 from plymill.pipeline.pgn.limits import MAX_GAME_BYTES, MIB
 from plymill.pipeline.pgn.rejects import READER_VERSION

@@ -3,19 +3,24 @@
 import bisect
 import itertools
 import logging
+import tempfile
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import msgspec
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from plymill.base.errors import PlymillError
 from plymill.base.plaintext import printable
+from plymill.pipeline.ingest.candidates import ScannedGames, Selector, merged
+from plymill.pipeline.ingest.choose import SELECTED
 from plymill.pipeline.ingest.damage import CutShortError, DamageError
-from plymill.pipeline.ingest.dumps import Dump
+from plymill.pipeline.ingest.dumps import Dump, Pipe
 from plymill.pipeline.ingest.ranges import (
     RESULT_BYTES,
     Frame,
@@ -24,9 +29,9 @@ from plymill.pipeline.ingest.ranges import (
     range_check,
     read_result,
 )
-from plymill.pipeline.ingest.scanner import ScannedGames, Scanner, merged
-from plymill.pipeline.ingest.stored import verified
-from plymill.pipeline.ingest.text import Chunk, read_text
+from plymill.pipeline.ingest.scanner import Scanner
+from plymill.pipeline.ingest.stored import on_disk, scratch_folder, verified
+from plymill.pipeline.ingest.text import PARQUET_MAGIC, Chunk, from_bookmark, read_text
 from plymill.pipeline.pgn.limits import MIB
 from plymill.pipeline.pgn.rejects import READER_VERSION
 from plymill.schemas.records import Tally
@@ -78,11 +83,19 @@ def scan_dump(
     try:
         dump.require_unchanged()
         with verified(dump) as dump:
-            if map_ranges and limit is None and isinstance(dump.source, Path):
+            if map_ranges and not (limit or selection.encoding) and isinstance(dump.source, Path):
                 for segment in _in_ranges(dump, dump.source, selection, start, map_ranges, cutoffs):
                     start = segment.end
                     yield segment
-            yield from _streamed(dump, selection, start, limit, cutoffs)
+            with closing(read_text(dump, start, selection.encoding)) as rest:
+                first = list(itertools.islice(rest, 1))
+                chunks = itertools.chain(first, rest)
+                if first and not start.frame_offset and first[0].data.startswith(PARQUET_MAGIC):
+                    with _parquet_file(dump, first[0], chunks) as path:
+                        yield from _in_rows(dump, path, selection, start, limit, cutoffs)
+                else:
+                    text = from_bookmark(chunks, start)
+                    yield from _streamed(dump, text, selection, start, limit, cutoffs)
     except DamageError as error:
         raise PlymillError(f"{name} {printable(str(error))}") from None
     except OSError as error:
@@ -118,13 +131,19 @@ def _segment(found: ScannedGames, end: Bookmark, stored_end: int, dump: Dump) ->
 
 
 def _streamed(
-    dump: Dump, selection: Selection, start: Bookmark, limit: int | None, cutoffs: CurrentCutoffs
+    dump: Dump,
+    chunks: Iterator[Chunk],
+    selection: Selection,
+    start: Bookmark,
+    limit: int | None,
+    cutoffs: CurrentCutoffs,
 ) -> Iterator[Segment]:
     scanner = Scanner(dump.name, dump.id, selection, start.text_offset, limit)
     places = _Places(start)
-    reported, stored_end = start.text_offset, start.frame_offset
+    reported, stored_end, from_json = start.text_offset, start.frame_offset, False
     try:
-        for chunk in _fed(scanner, read_text(dump, start)):
+        for chunk in _fed(scanner, chunks):
+            from_json = chunk.from_json
             scanner.narrow(cutoffs())
             places.add(chunk.frame.frame_text_offset, chunk.frame.frame_offset)
             stored_end = chunk.stored_end
@@ -136,7 +155,7 @@ def _streamed(
             yield _segment(scanner.take(), places.bookmark(scanner.offset), stored_end, dump)
         raise
     found = scanner.take()
-    if not (reported or found.tally.seen):
+    if not (reported or found.tally.seen or from_json):
         lack = "holds no PGN games" if scanner.offset else "is empty"
         raise DamageError(f"{lack}. Check that it is the right file, and that it arrived whole.")
     yield _segment(found, places.bookmark(scanner.offset), stored_end, dump)
@@ -158,6 +177,54 @@ def _fed(scanner: Scanner, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
         if not scanner.at_limit:  # or the damage lies beyond what was asked for
             raise
     scanner.finish()
+
+
+@contextmanager
+def _parquet_file(dump: Dump, first: Chunk, chunks: Iterable[Chunk]) -> Iterator[Path]:
+    """Parquet is read from its end, so it must be an uncompressed file on this host."""
+    is_plain = first.stored_end == len(first.data) and first.frame == Bookmark()
+    if is_plain and not isinstance(dump.source, Pipe):
+        with on_disk(dump) as local:
+            assert isinstance(local.source, Path)
+            yield local.source
+        return
+    with tempfile.NamedTemporaryFile(dir=scratch_folder()) as copy:
+        copy.writelines(chunk.data for chunk in chunks)
+        copy.flush()
+        yield Path(copy.name)
+
+
+def _in_rows(
+    dump: Dump,
+    path: Path,
+    selection: Selection,
+    start: Bookmark,
+    limit: int | None,
+    cutoffs: CurrentCutoffs,
+) -> Iterator[Segment]:
+    """The bookmarks of a Parquet file count rows."""
+    from plymill.pipeline.ingest.parquet_games import parquet_batches
+
+    selector = Selector(dump.name, dump.id, selection)
+    try:
+        for first_row, share, batch in parquet_batches(path, start.text_offset):
+            selector.sampler.cutoffs = cutoffs()
+            choices, count = selector.judge(batch), len(batch)
+            if limit is not None:
+                selected = np.flatnonzero(choices.outcomes == SELECTED)
+                count = int(selected[limit - 1]) + 1 if len(selected) >= limit else count
+                limit = max(limit - len(selected), 0)
+            found = selector.take(batch, choices, first_row + np.arange(count))
+            yield _segment(found, Bookmark(first_row + count), int(share * (dump.size or 0)), dump)
+            if limit == 0:
+                return
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        if getattr(error, "errno", None):
+            raise
+        cause = str(error).splitlines()[0][:200]
+        raise DamageError(
+            f"is a Parquet file that cannot be read ({cause}). Download it again."
+        ) from None
 
 
 class _Planner:

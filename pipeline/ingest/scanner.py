@@ -2,56 +2,24 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 
 from plymill.base.textfile import decode_game
-from plymill.pipeline.ingest.batches import Batch, SplitGames, TagReading, find_tidy_games, texts_of
-from plymill.pipeline.ingest.choose import SELECTED, TOO_LARGE, Chooser, tally_of
+from plymill.pipeline.ingest.batches import SplitGames, TextBatch, find_tidy_games
+from plymill.pipeline.ingest.candidates import EXCERPT_CHARACTERS, ScannedGames, Selector, merged
+from plymill.pipeline.ingest.choose import SELECTED
 from plymill.pipeline.ingest.damage import CutShortError, DamageError
-from plymill.pipeline.ingest.identity import game_ids, text_id
-from plymill.pipeline.ingest.sampler import Sampled, Sampler
 from plymill.pipeline.pgn import limits
-from plymill.pipeline.pgn.game import TOO_LARGE_DETAIL
-from plymill.pipeline.pgn.game_rows import hash64
-from plymill.pipeline.pgn.lines import Integers
 from plymill.pipeline.pgn.movetext import looks_cut
-from plymill.pipeline.pgn.rejects import Reason, reject_rows
-from plymill.pipeline.pgn.sites import site_id
 from plymill.pipeline.pgn.split import Span, last_sure_boundary, split_games
-from plymill.pipeline.pgn.tags import parse_date, read_tags
-from plymill.schemas.records import Tally
+from plymill.pipeline.pgn.tags import read_tags
 from plymill.schemas.selection import Cutoffs, Selection
-from plymill.schemas.tables import CANDIDATES, REJECTS, with_columns
 
 _BATCH_BYTES = 4 * limits.MIB
 _CUT_TAG = re.compile(rb"\[\w*+ ?\Z")
-_NO_CANDIDATES, _NO_REJECTS = CANDIDATES.empty_table(), REJECTS.empty_table()
-NO_PLAYERS = pa.table({"player": pa.array([], pa.uint64())})
-_when_played = TagReading(parse_date, object)
-_EXCERPT_BYTES = 4096  # of a game that is too large to keep
-
-
-@dataclass(frozen=True)
-class ScannedGames:
-    candidates: pa.Table
-    rejects: pa.Table
-    tally: Tally
-    players: pa.Table  # if the cutoffs ask for them: a hash for each side of each game
-
-
-def merged(parts: Sequence[ScannedGames]) -> ScannedGames:
-    return ScannedGames(
-        pa.concat_tables(
-            [_NO_CANDIDATES, *(p.candidates for p in parts)], promote_options="default"
-        ),
-        pa.concat_tables([part.rejects for part in parts] or [_NO_REJECTS]),
-        sum((part.tally for part in parts), Tally()),
-        pa.concat_tables([part.players for part in parts] or [NO_PLAYERS]),
-    )
 
 
 class Scanner:
@@ -61,9 +29,7 @@ class Scanner:
         self, dump: str, dump_id: str, selection: Selection, offset: int, limit: int | None = None
     ) -> None:
         self.offset = offset  # every game before it has been scanned
-        self._dump, self._dump_id = dump, dump_id
-        self._sampler = Sampler(selection)
-        self._chooser = Chooser(selection.filters, self._sampler)
+        self._selector = Selector(dump, dump_id, selection)
         self._limit = limit
         self._waiting: list[bytes] = []
         self._fed_bytes = 0
@@ -78,7 +44,7 @@ class Scanner:
         return b"".join(self._waiting)
 
     def narrow(self, cutoffs: Cutoffs | None) -> None:
-        self._sampler.cutoffs = cutoffs
+        self._selector.sampler.cutoffs = cutoffs
 
     def feed(self, data: bytes) -> None:
         self._waiting.append(data)
@@ -94,7 +60,7 @@ class Scanner:
             spans = itertools.chain.from_iterable(split_games(data, *span) for span in stretches)
             data = self._scan(data, boundary, _without_flood(spans), tidy)
         if len(data) > 2 * limits.MAX_GAME_BYTES and not self.at_limit:
-            horizon = len(data) - limits.MAX_GAME_BYTES - _EXCERPT_BYTES
+            horizon = len(data) - limits.MAX_GAME_BYTES - EXCERPT_CHARACTERS
             games = _without_flood(split_games(data, 0, len(data)))
             if early := [game for game in games if game[0] < horizon]:
                 data = self._scan(data, early[-1][0], early[:-1])
@@ -129,30 +95,22 @@ class Scanner:
         found, self._found = self._found, []
         return merged(found)
 
-    def _scan(self, data: bytes, end: int, spans: list[Span], tidy: Batch | None = None) -> bytes:
+    def _scan(
+        self, data: bytes, end: int, spans: list[Span], tidy: TextBatch | None = None
+    ) -> bytes:
         """Scan the games before `end`, or up to the limit, and return the text after them."""
         batches = [SplitGames(data, spans)] if spans else []
-        judged = [(batch, self._chooser.judge(batch)) for batch in (*batches, tidy) if batch]
+        judged = [(batch, self._selector.judge(batch)) for batch in (*batches, tidy) if batch]
         _refuse_flood(sum(len(batch.starts) for batch, _ in judged), end)
         if self._limit is not None and judged:
             ends = np.sort(np.concatenate([b.ends[v.outcomes == SELECTED] for b, v in judged]))
             if len(ends) >= self._limit:
                 end = int(ends[self._limit - 1])
             self._limit = max(self._limit - len(ends), 0)
-        parts = []
-        for batch, choices in judged:
-            count = int(np.searchsorted(batch.starts, end))
-            outcomes = choices.outcomes[:count]
-            passed = choices.passed[choices.passed < count]
-            sampled = choices.sampled.before(len(passed))
-            parts.append(
-                ScannedGames(
-                    self._candidates(batch, passed[sampled.is_wanted], sampled),
-                    self._too_large(batch, np.flatnonzero(outcomes == TOO_LARGE)),
-                    tally_of(outcomes, sampled.cells),
-                    self._sampler.players(sampled),
-                )
-            )
+        parts = [
+            self._selector.take(batch, choices, batch.starts[batch.starts < end] + self.offset)
+            for batch, choices in judged
+        ]
         found = merged(parts)
         if len(parts) > 1:
             candidates, rejects = (
@@ -162,48 +120,6 @@ class Scanner:
         self._found.append(found)
         self.offset += end
         return data[end:]
-
-    def _candidates(self, batch: Batch, rows: Integers, sampled: Sampled) -> pa.Table:
-        if not len(rows):
-            return _NO_CANDIDATES
-        ids = [game_id.decode() for game_id in game_ids(batch, rows)]
-        return self._rows(batch, rows, ids, texts_of(batch, rows), self._sampler.columns(sampled))
-
-    def _too_large(self, batch: Batch, rows: Integers) -> pa.Table:
-        if not len(rows):
-            return _NO_REJECTS
-        games = [batch.data[batch.starts[row] : batch.ends[row]] for row in rows]
-        texts = [decode_game(game[:_EXCERPT_BYTES]) for game in games]
-        ids = [
-            site_id(read_tags(text).values) or text_id(game)
-            for text, game in zip(texts, games, strict=True)
-        ]
-        table = self._rows(batch, rows, ids, texts, {})
-        return reject_rows(table, Reason.OVER_LIMIT, [TOO_LARGE_DETAIL] * len(rows))
-
-    def _rows(
-        self,
-        batch: Batch,
-        rows: Integers,
-        ids: list[str],
-        texts: list[str],
-        more: dict[str, pa.Array],
-    ) -> pa.Table:
-        played = _when_played(batch, rows, "utcdate", "date").tolist()
-        unasked = pa.nulls(len(ids), pa.bool_())
-        columns = {
-            "game_id": ids,
-            "month": [when.month for when in played],
-            "date": [when.date for when in played],
-            "dump": pa.repeat(self._dump, len(ids)),
-            "dump_id": pa.repeat(self._dump_id, len(ids)),
-            "byte_offset": batch.starts[rows] + self.offset,
-            "text_hash": [hash64(text.encode()) for text in texts],
-            "white_sampled": unasked,
-            "black_sampled": unasked,
-            "text": texts,
-        }
-        return with_columns(pa.table(columns, schema=CANDIDATES), more)
 
 
 def _is_cut(data: bytes, last: Span, *, known_cut: bool) -> bool:

@@ -1,6 +1,7 @@
 """From a caller's loose arguments to a checked selection."""
 
 import calendar
+import codecs
 import contextlib
 import datetime
 import re
@@ -51,7 +52,19 @@ def make_selection(values: Mapping[str, Any]) -> Selection:
     if selection.sample_players:
         selection = msgspec.structs.replace(selection, sample_by="player")
     _require_one_design(selection)
-    return msgspec.structs.replace(selection, filters=filters)
+    encoding = _codec_name(selection.encoding) if selection.encoding else None
+    return msgspec.structs.replace(selection, filters=filters, encoding=encoding)
+
+
+def _codec_name(encoding: str) -> str:
+    """One spelling, so that it always makes the same run."""
+    try:
+        "1.".encode(encoding).decode(encoding, "replace")
+    except (LookupError, ValueError):
+        raise UsageError(
+            f"There is no encoding {encoding!r}. Name a code page such as cp1251, cp1250 or gbk."
+        ) from None
+    return codecs.lookup(encoding).name
 
 
 def _require_one_design(selection: Selection) -> None:

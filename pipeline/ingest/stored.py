@@ -88,6 +88,13 @@ def on_disk(dump: Dump) -> Iterator[Dump]:
             path.unlink()
 
 
+def scratch_folder() -> Path:
+    """On disk, for copies of dumps."""
+    folder = user_path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "plymill" / "downloads"
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
 def _copy_path(dump: Dump) -> Path:
     cache = user_path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
     name = xxhash.xxh3_128_hexdigest(f"{dump.id} {dump.stamp}".encode())

@@ -1,11 +1,12 @@
 """A dump as a stream of decompressed text whose checksum has passed."""
 
 import codecs
+import itertools
 import json
 import logging
 import re
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -21,6 +22,7 @@ from plymill.pipeline.ingest.decompress import (
     zip_members,
 )
 from plymill.pipeline.ingest.dumps import Dump, Pipe
+from plymill.pipeline.ingest.json_text import is_json, pgn_of
 from plymill.pipeline.ingest.stored import on_disk, open_stored
 from plymill.pipeline.pgn.limits import MAX_STRETCH_BYTES, MIB
 from plymill.schemas.selection import Bookmark
@@ -29,6 +31,7 @@ log = logging.getLogger(__name__)
 
 # A frame of `pzstd -19` is 32 MiB.
 HELD_BYTES = 40 * MIB
+PARQUET_MAGIC = b"PAR1"
 _HEAD_BYTES = 4096
 _CHESSBASE = (".cbh", ".cbg", ".cbv", ".cbf", ".2cbh", ".2cbg", ".cbz", ".cbone")
 _SCID = (".si4", ".sg4", ".sn4", ".si5", ".sg5", ".sn5")
@@ -36,7 +39,6 @@ _OTHER_FORMATS = {
     rb"(?i)(?:\xef\xbb\xbf)?\s*<(?:!doctype|html|head|body|\?xml|!--|h1|title)": (
         "is a web page (HTML or XML), not PGN. A download may have failed: check its address."
     ),
-    rb'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:': "is JSON, not PGN. Export the games as PGN.",
     rb"(?s).{257}ustar": "is a tar archive. Unpack it, and name the folder.",
     rb"7z\xbc\xaf|Rar!\x1a": "is a 7z or RAR archive. Unpack it first.",
     rb"%PDF-": "is a PDF document, not PGN. Export the games as PGN.",
@@ -47,33 +49,38 @@ _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x19]")
 
 @dataclass(frozen=True, slots=True)
 class Chunk:
-    data: bytes  # ASCII-compatible: UTF-16 and UTF-32 have been turned into UTF-8
+    data: bytes  # PGN in an encoding that extends ASCII, or the bytes of a Parquet file
     frame: Bookmark  # the nearest place at or before it where reading can restart
     stored_end: int
+    from_json: bool = False
 
 
-def read_text(dump: Dump, start: Bookmark) -> Iterator[Chunk]:
-    """The text from `start` on. Raises DamageError after the last chunk that can be trusted."""
-    unwanted = start.text_offset - start.frame_text_offset
-    for chunk in _from_frame(dump, start):
-        if unwanted < len(chunk.data):
-            yield replace(chunk, data=chunk.data[unwanted:]) if unwanted else chunk
-        unwanted = max(unwanted - len(chunk.data), 0)
-
-
-def _from_frame(dump: Dump, start: Bookmark) -> Iterator[Chunk]:
+def read_text(
+    dump: Dump, start: Bookmark, encoding: str | None = None
+) -> Generator[Chunk, None, None]:
+    """The text from the frame of `start` on. Raises DamageError after the last trusted chunk."""
     frame = Bookmark(start.frame_text_offset, start.frame_offset, start.frame_text_offset)
     with open_stored(dump, frame.frame_offset) as stream:
         head = stream.read(_HEAD_BYTES)
         if not frame.frame_offset and head.startswith(ZIP_MAGIC):
             piped = isinstance(dump.source, Pipe)
-            yield from _unzipped(replace(dump, source=Pipe(head, stream)) if piped else dump)
+            yield from _unzipped(
+                replace(dump, source=Pipe(head, stream)) if piped else dump, encoding
+            )
             return
         # The checksum of the whole file covers every frame.
         rereadable = isinstance(dump.source, Path) and not dump.sha256
         again = partial(_read_again, dump, frame.frame_offset) if rereadable else None
         chunks = _chunks(_verified(read_blocks(stream, frame.frame_offset, head), again), frame)
-        yield from chunks if frame.frame_offset else _as_pgn(chunks, dump.name)
+        yield from chunks if frame.frame_offset else _as_pgn(chunks, dump.name, encoding)
+
+
+def from_bookmark(chunks: Iterable[Chunk], start: Bookmark) -> Iterator[Chunk]:
+    unwanted = start.text_offset - start.frame_text_offset
+    for chunk in chunks:
+        if unwanted < len(chunk.data):
+            yield replace(chunk, data=chunk.data[unwanted:]) if unwanted else chunk
+        unwanted = max(unwanted - len(chunk.data), 0)
 
 
 def _read_again(dump: Dump, offset: int) -> Iterator[Block]:
@@ -81,7 +88,7 @@ def _read_again(dump: Dump, offset: int) -> Iterator[Block]:
         yield from read_blocks(stream, offset)
 
 
-def _unzipped(dump: Dump) -> Iterator[Chunk]:
+def _unzipped(dump: Dump, encoding: str | None) -> Iterator[Chunk]:
     with on_disk(dump) as local, open_stored(local) as stream:
         try:
             archive = zipfile.ZipFile(stream)
@@ -95,8 +102,12 @@ def _unzipped(dump: Dump) -> Iterator[Chunk]:
                 Chunk(block.data, Bookmark(), block.stored_end)
                 for block in _verified(blocks(), blocks)
             )
-            yield from _as_pgn(chunks, member.filename)
-            yield Chunk(b"\n", Bookmark(), member.header_offset + member.compress_size)
+            is_parquet = False
+            for chunk in _as_pgn(chunks, member.filename, encoding):
+                is_parquet |= chunk.data.startswith(PARQUET_MAGIC)
+                yield chunk
+            if not is_parquet:
+                yield Chunk(b"\n", Bookmark(), member.header_offset + member.compress_size)
 
 
 def _verified(
@@ -151,22 +162,47 @@ def _chunks(blocks: Iterable[Block], frame: Bookmark) -> Iterator[Chunk]:
             frame = Bookmark(offset, block.stored_end, offset)
 
 
-def _as_pgn(chunks: Iterator[Chunk], name: str) -> Iterator[Chunk]:
+def _as_pgn(chunks: Iterator[Chunk], name: str, encoding: str | None) -> Iterator[Chunk]:
     first = next((chunk for chunk in chunks if chunk.data), None)
     if first is None:
         return
+    chunks = itertools.chain([first], chunks)
+    if first.data.startswith(PARQUET_MAGIC):
+        yield from chunks
+        return
     # PGN begins with ASCII, as JSON does, so the same test tells UTF-16 and UTF-32.
     codec = json.detect_encoding(first.data)
-    if not codec.startswith("utf-8") and re.search(r"\[|1\.", first.data.decode(codec, "replace")):
-        decoder = codecs.getincrementaldecoder(codec)("replace")
-        first = Chunk(decoder.decode(first.data).encode(), Bookmark(), first.stored_end)
-        chunks = (
-            Chunk(decoder.decode(chunk.data).encode(), Bookmark(), chunk.stored_end)
-            for chunk in chunks
-        )
+    if not codec.startswith("utf-8") and re.search(
+        r"[\[{]|1\.", first.data.decode(codec, "replace")
+    ):
+        chunks = _as_utf8(chunks, codec)
+    elif encoding and codec == "utf-8" and not is_json(first.data):
+        chunks = _as_utf8(chunks, encoding)
+    first = next(chunks)
     _refuse_other_formats(first.data[:_HEAD_BYTES], name.lower())
-    yield first
-    yield from chunks
+    chunks = itertools.chain([first], chunks)
+    yield from _from_json(chunks) if is_json(first.data) else chunks
+
+
+def _as_utf8(chunks: Iterable[Chunk], codec: str) -> Iterator[Chunk]:
+    decoder = codecs.getincrementaldecoder(codec)("replace")
+    for chunk in chunks:
+        yield Chunk(
+            decoder.decode(chunk.data).encode(errors="replace"), Bookmark(), chunk.stored_end
+        )
+
+
+def _from_json(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+    stored_end = 0
+
+    def blocks() -> Iterator[bytes]:
+        nonlocal stored_end
+        for chunk in chunks:
+            stored_end = chunk.stored_end
+            yield chunk.data
+
+    for game in itertools.chain([b"\n"], pgn_of(blocks())):  # an archive may have no games
+        yield Chunk(game, Bookmark(), stored_end, from_json=True)
 
 
 def _refuse_other_formats(head: bytes, name: str) -> None:
@@ -175,7 +211,7 @@ def _refuse_other_formats(head: bytes, name: str) -> None:
     for magic, complaint in _OTHER_FORMATS.items():
         if re.match(magic, head):
             raise DamageError(complaint)
-    if b'[Event "' in head:
+    if b'[Event "' in head or is_json(head):
         return
     if name.endswith(_CHESSBASE + _SCID):
         program = "Scid" if name.endswith(_SCID) else "ChessBase"

@@ -15,6 +15,7 @@ _AMBIGUOUS = re.compile(r"[+-]?\d+\s*,\s*\d+")
 _PAWNS = re.compile(rf"([+-]?(?:\d{{1,4}}(?:\.\d{{0,20}})?|\.\d{{1,20}})){_DEPTH}", re.ASCII)
 _DURATION = re.compile(r"(?:(\d{1,5}):)?(\d{1,4}):([0-5]?\d(?:\.\d{1,9})?)", re.ASCII)
 _BARE_SECONDS = re.compile(r"\d{1,7}(?:\.\d{1,9})?", re.ASCII)
+_BEST = re.compile(r"\[%best (\w{4,5})\]", re.ASCII)
 
 
 class Field(IntEnum):
@@ -24,6 +25,19 @@ class Field(IntEnum):
     EVAL_MATE = 1
     CLOCK_SECONDS = 2
     ELAPSED_SECONDS = 3
+    BEST_MOVE = 4  # in place of the move played, as a `lines.MOVE_CODE`
+
+
+# Engine matches: TCEC's milliseconds taken and left, and cutechess's seconds after its score.
+_MATCH_TIMES = (
+    (re.compile(r"(?:^|,\s*)mt=(\d{1,9}),", re.ASCII), Field.ELAPSED_SECONDS, 1000),
+    (re.compile(r"(?:^|,\s*)tl=(\d{1,9}),", re.ASCII), Field.CLOCK_SECONDS, 1000),
+    (
+        re.compile(r"^(?:[+-]?M?[\d.]{1,9}/\d{1,3}\s)?(\d{1,6}(?:\.\d{1,6})?)s(?:,|$)", re.ASCII),
+        Field.ELAPSED_SECONDS,
+        1,
+    ),
+)
 
 
 def parse_command(name: str, value: str) -> tuple[Field, float] | None:
@@ -64,4 +78,12 @@ def read_comments(comments: Iterable[str], *, mates: bool = False) -> tuple[list
                 fields[parsed[0]] = parsed[1]
             else:
                 unparsed += 1
+        for pattern, field, per_second in _MATCH_TIMES:
+            if math.isnan(fields[field]) and (found := pattern.search(comment)):
+                fields[field] = float(found[1]) / per_second
     return fields, unparsed
+
+
+def best_move(comments: Iterable[str]) -> str | None:
+    """In UCI notation, from `[%best e2e4]`, which is how Lichess's JSON is written as PGN."""
+    return next((found[1] for found in map(_BEST.search, comments) if found), None)

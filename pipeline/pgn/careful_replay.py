@@ -8,7 +8,7 @@ import chess
 import numpy as np
 import pyarrow as pa
 
-from plymill.pipeline.pgn.annotations import Field, read_comments
+from plymill.pipeline.pgn.annotations import Field, best_move, read_comments
 from plymill.pipeline.pgn.game import Game
 from plymill.pipeline.pgn.lines import MOVE_CODE, Ending, LineFacts, Lines, Positions
 from plymill.pipeline.pgn.movetext import Movetext, read_movetext
@@ -53,8 +53,10 @@ def _replay(game: Game) -> _Line:
     board = game.start.board()
     misnumbered = _is_misnumbered(movetext, board.turn)
     moves, san, legal_moves, positions = [], [], [], [_position(board)]
-    for move in _legal_moves(movetext, board):
-        moves.append(move.from_square | move.to_square << 6 | (move.promotion or 0) << 12)
+    best_moves = []
+    for ply, move in enumerate(_legal_moves(movetext, board), 1):
+        moves.append(_code(move))
+        best_moves.append(_best_code(best_move(movetext.comments[ply]), board))
         legal_moves.append(board.legal_moves.count())
         san.append(board.san_and_push(move))
         positions.append(_position(board))
@@ -63,6 +65,8 @@ def _replay(game: Game) -> _Line:
         read_comments(comments, mates=mated and ply == len(moves))
         for ply, comments in enumerate(movetext.comments)
     ]
+    for (fields, _), best in zip(notes[1:], best_moves, strict=True):
+        fields[Field.BEST_MOVE] = best
     before = [None if math.isnan(value) else int(value) for value in notes[0][0]]
     facts = LineFacts(
         Ending.CHECKMATE if mated else Ending.STALEMATE if board.is_stalemate() else Ending.OPEN,
@@ -71,8 +75,20 @@ def _replay(game: Game) -> _Line:
         sum(unparsed for _, unparsed in notes),
         before[Field.EVAL_CP],
         before[Field.EVAL_MATE],
+        movetext.has_pawn_letter,
     )
     return _Line(facts, moves, san, legal_moves, [fields for fields, _ in notes[1:]], positions)
+
+
+def _code(move: chess.Move) -> int:
+    return move.from_square | move.to_square << 6 | (move.promotion or 0) << 12
+
+
+def _best_code(uci: str | None, board: chess.Board) -> float:
+    try:
+        return _code(move) if uci and (move := board.parse_uci(uci)) else math.nan
+    except ValueError:
+        return math.nan
 
 
 def _whole_movetext(game: Game) -> Movetext:

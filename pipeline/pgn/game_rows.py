@@ -1,40 +1,41 @@
 """The `games` rows of replayed games."""
 
 import datetime
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
-import numpy.typing as npt
 import pyarrow as pa
 import xxhash
 
 from plymill.pipeline.pgn.annotations import Field
+from plymill.pipeline.pgn.clocks import went_berserk
 from plymill.pipeline.pgn.game import Game
 from plymill.pipeline.pgn.lines import Ending, Integers, LineFacts, Lines, Mask, starts_of
-from plymill.pipeline.pgn.sites import game_url, is_lichess_game, lichess_faults
+from plymill.pipeline.pgn.sites import game_url, is_lichess_game, lichess_faults, may_be_in_arena
 from plymill.pipeline.pgn.tags import (
+    date_played,
+    is_lichess_ai,
+    is_rating_change,
     known,
     parse_date,
     parse_rated,
     parse_rating,
     parse_result,
     parse_time,
-    parse_time_control,
+    parse_title,
 )
 from plymill.schemas.tables import GAMES, conform
 
 Columns = dict[str, list[Any]]
 
 STARTING_EVAL_CP = 15  # what Lichess assumes, in Chess960 too
-_SHORTEST_BERSERK_BASE_SECONDS = 15
 
 # Tags that a column holds as written.
 _TEXT_COLUMNS = {
     "white": "white",
     "black": "black",
-    "whitetitle": "white_title",
-    "blacktitle": "black_title",
     "timecontrol": "time_control",
     "event": "event",
     "eco": "eco",
@@ -116,20 +117,28 @@ def _tag_columns(games: Sequence[Game]) -> Columns:
     def tag(name: str) -> list[str | None]:
         return [values.get(name) for values in tags]
 
-    controls = list(map(parse_time_control, tag("timecontrol")))
+    controls = [game.time_control for game in games]
+    dates = [date_played(values).date for values in tags]
+    # The time of day belongs to `UTCDate`, which may be the day of an upload instead.
+    utc_dates = (parse_date(value, None).date for value in tag("utcdate"))
+    times = zip(map(parse_time, tag("utctime")), utc_dates, dates, strict=True)
+    changes = map(is_rating_change, tag("whiteratingdiff"))
     columns: Columns = {
         column: list(map(known, tag(name))) for name, column in _TEXT_COLUMNS.items()
     }
+    for color in ("white", "black"):
+        marks = (tag(f"{color}{name}") for name in ("title", "iscomp", "type"))
+        columns[f"{color}_title"] = list(map(parse_title, *marks, map(is_lichess_ai, tag(color))))
     return columns | {
-        "date": [played.date for played in map(parse_date, tag("utcdate"), tag("date"))],
-        "utc_time": list(map(parse_time, tag("utctime"))),
+        "date": dates,
+        "utc_time": [time if utc in (None, date) else None for time, utc, date in times],
         "white_elo": list(map(parse_rating, tag("whiteelo"))),
         "black_elo": list(map(parse_rating, tag("blackelo"))),
         "termination": [known(value and value.lower()) for value in tag("termination")],
         "speed": [control.speed for control in controls],
         "base_seconds": [control.base_seconds for control in controls],
         "increment_seconds": [control.increment_seconds for control in controls],
-        "rated": list(map(parse_rated, tag("event"))),
+        "rated": list(map(parse_rated, tag("event"), tag("rated"), changes)),
         "variant": [game.start.variant for game in games],
         "url": list(map(game_url, tags)),
         "start_fen": [game.start.fen for game in games],
@@ -156,11 +165,13 @@ def _any_per_game(condition: Mask, ply_counts: Integers) -> list[bool]:
 
 
 def _reading_flags(game: Game, facts: LineFacts) -> list[str]:
-    flags = list(game.start.repairs)
+    flags = [*game.start.repairs, *game.repairs]
     if facts.terminator is None:
         flags.append("missing_terminator")
     if facts.misnumbered:
         flags.append("misnumbered_moves")
+    if facts.has_pawn_letter:
+        flags.append("pawn_letter")
     if game.tags.repeats:
         flags.append("repeated_tag")
     return flags
@@ -169,9 +180,13 @@ def _reading_flags(game: Game, facts: LineFacts) -> list[str]:
 def _other_tags(games: Sequence[Game], columns: Columns) -> Iterator[list[tuple[str, str]]]:
     """The tags that could not be written again from each row's other columns."""
     names = ("white_elo", "black_elo", "result", "utc_time", "termination", "url", "start_fen")
-    rows = zip(games, *(columns[name] for name in names), strict=True)
-    for game, white_elo, black_elo, result, time, termination, url, fen in rows:
+    rows = zip(
+        games, *(columns[name] for name in (*names, "white_title", "black_title")), strict=True
+    )
+    for game, white_elo, black_elo, result, time, termination, url, fen, *titles in rows:
         held = {
+            "whitetitle": titles[0] or "?",
+            "blacktitle": titles[1] or "?",
             "whiteelo": str(white_elo or "?"),
             "blackelo": str(black_elo or "?"),
             "result": result or "*",
@@ -188,19 +203,23 @@ def _other_tags(games: Sequence[Game], columns: Columns) -> Iterator[list[tuple[
 
 
 def berserk_sides(games: Sequence[Game], lines: Lines) -> tuple[pa.Array, pa.Array]:
-    """Whether White went berserk, and whether Black did."""
-    controls = (parse_time_control(game.tags.values.get("timecontrol")) for game in games)
-    base_seconds = np.array([control.base_seconds for control in controls], np.float64)
-    black_first = np.array([not game.start.white_moves_first for game in games], np.int64)
-    return _berserk(lines, black_first, base_seconds), _berserk(
-        lines, 1 - black_first, base_seconds
-    )
-
-
-def _berserk(lines: Lines, first_ply: Integers, base_seconds: npt.NDArray[np.float64]) -> pa.Array:
-    """A player who goes berserk starts with half the time, which Lichess rounds to a second."""
-    clocks = np.append(lines.annotations[:, Field.CLOCK_SECONDS], np.nan)
-    index = np.where(first_ply < lines.ply_counts, starts_of(lines.ply_counts) + first_ply, -1)
-    from_half = np.abs(clocks[index] - base_seconds / 2)
-    halved = (from_half <= 0.5) & (base_seconds >= _SHORTEST_BERSERK_BASE_SECONDS)
-    return pa.array(halved, mask=np.isnan(from_half))
+    """Whether White went berserk, and whether Black did. NULL without the times to tell it by."""
+    clocks, counts = lines.annotations[:, Field.CLOCK_SECONDS], lines.ply_counts.tolist()
+    white: list[bool | None] = []
+    black: list[bool | None] = []
+    for game, start, count in zip(games, starts_of(lines.ply_counts).tolist(), counts, strict=True):
+        tags, control = game.tags.values, game.time_control
+        on_lichess, in_arena = is_lichess_game(tags), may_be_in_arena(tags.get("event"))
+        for first, found in enumerate(
+            (white, black) if game.start.white_moves_first else (black, white)
+        ):
+            own = clocks[start + first : start + count : 2]
+            if (
+                tags.get("whiteberserk" if found is white else "blackberserk") or ""
+            ).lower() == "true":
+                found.append(True)
+            elif control.base_seconds is None or not len(own) or math.isnan(own[0]):
+                found.append(None)
+            else:
+                found.append(on_lichess and went_berserk(control, own, in_arena=in_arena))
+    return pa.array(white, pa.bool_()), pa.array(black, pa.bool_())

@@ -6,6 +6,8 @@ MIB = 1 << 20
 MAX_GAME_BYTES = 2 * MIB
 # The longest stretch without a game boundary that is held in memory to find the next game.
 MAX_STRETCH_BYTES = 16 * MIB
+# A month of the busiest Chess.com player is under 10 MB.
+MAX_JSON_VALUE_BYTES = 128 * MIB
 MAX_TAGS = 256
 MAX_TAG_CHARACTERS = 4096
 # The longest tournament game has 538 plies; Lichess ends a game at 600.

@@ -44,6 +44,7 @@ class LineFacts:
     unparsed_annotations: int = 0
     start_eval_cp: int | None = None  # from a comment before the first move
     start_eval_mate: int | None = None
+    has_pawn_letter: bool = False
 
 
 @dataclass(frozen=True)

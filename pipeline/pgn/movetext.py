@@ -20,7 +20,7 @@ _TOKEN = re.compile(
            (?:(?<=[18])(?:[=/]?(?P<promotion>[QRBNqrbn])|\((?P<bracketed>[QRBN])\)))?)
         (?:e\.?p\.?)?(?![^\W_]|[-@=]\w))
     | \{(?P<comment>[^}]*+)\}
-    | (?P<result>\*|(?:1-0|0-1|1/2-1/2|½-½|1/2)(?![\w/-]))
+    | (?P<result>\*|(?:1-0|0-1|1/2-1/2|½-½|1/2|0[.,]5-0[.,]5)(?![\w/-]))
     | (?P<null>(?:--|Z0|0000|@@@@)(?!\w))
     | (?P<number>[0-9]{1,5})(?:\.++|(?![^\s]))
     | (?P<open>\() | (?P<close>\))
@@ -49,6 +49,7 @@ class Movetext:
     comments: list[list[str]] = field(default_factory=lambda: [[]])
     numbers: list[tuple[int, int]] = field(default_factory=list)  # (plies before it, number)
     terminator: str | None = None  # a result, or `*`
+    has_pawn_letter: bool = False  # `P` is a pawn in English, and a knight in Dutch
 
 
 def read_movetext(text: str) -> Movetext:
@@ -94,6 +95,7 @@ def _add_to_main_line(token: re.Match[str], line: Movetext) -> None:
             if len(line.moves) == MAX_PLIES:
                 raise UnreadableGameError(Reason.OVER_LIMIT, f"more than {MAX_PLIES} plies")
             line.moves.append(_plain_spelling(token))
+            line.has_pawn_letter |= token["move"].startswith("P")
             line.comments.append([])
         case "comment":
             line.comments[-1].append(token["comment"])

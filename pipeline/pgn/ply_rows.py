@@ -39,6 +39,8 @@ def ply_rows(
     }
     if embedded_evals:
         columns["eval_cp"], columns["eval_mate"] = _embedded_evals(lines)
+        best = _nullable(lines.annotations[:, Field.BEST_MOVE]).cast(pa.int32())
+        columns["best_uci"] = _uci_by_code().take(best)
     return conform(pa.table(columns), PLIES)
 
 

@@ -9,7 +9,7 @@ from plymill.schemas.tables import REJECTS, conform
 
 # Raise this whenever a game that was refused or misread would now be read differently: dumps are
 # then scanned again, and their rejected games get another try.
-READER_VERSION = 1
+READER_VERSION = 2
 
 
 class Reason(StrEnum):
@@ -17,6 +17,7 @@ class Reason(StrEnum):
 
     AMBIGUOUS_MOVE = "ambiguous_move"
     BAD_FEN = "bad_fen"
+    BAD_RECORD = "bad_record"
     BAD_TAG = "bad_tag"
     ENGINE_CRASH = "engine_crash"
     ID_CONFLICT = "id_conflict"

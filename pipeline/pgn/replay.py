@@ -9,7 +9,7 @@ import pyarrow as pa
 from plymill.pipeline.pgn.careful_replay import replay_carefully
 from plymill.pipeline.pgn.fast_replay import replay_quickly
 from plymill.pipeline.pgn.game import Game, open_game
-from plymill.pipeline.pgn.game_rows import berserk_sides, game_result, game_rows, hash64, signatures
+from plymill.pipeline.pgn.game_rows import berserk_sides, game_result, game_rows, signatures
 from plymill.pipeline.pgn.lines import Lines, runs, starts_of
 from plymill.pipeline.pgn.ply_rows import ply_rows
 from plymill.pipeline.pgn.rejects import UnreadableGameError, reject_rows
@@ -24,6 +24,7 @@ class Replayed:
     games: pa.Table
     plies: pa.Table  # in the order of `games`
     rejects: pa.Table
+    refused: list[int]  # the places of those among the candidates
 
 
 @dataclass(frozen=True)
@@ -57,7 +58,7 @@ def replay_games(candidates: pa.Table, *, embedded_evals: bool) -> Replayed:
         [refused[index].reason for index in indexes],
         [refused[index].detail for index in indexes],
     )
-    return Replayed(games_table, plies, rejects)
+    return Replayed(games_table, plies, rejects, indexes)
 
 
 def play_games(texts: Sequence[str]) -> list[Played | None]:
@@ -70,12 +71,7 @@ def play_games(texts: Sequence[str]) -> list[Played | None]:
     return played
 
 
-def moves_hashes(texts: Sequence[str]) -> list[int | None]:
-    """The `moves_hash` of each game; None for one that would be refused."""
-    return [hash64(played.signature) if played else None for played in play_games(texts)]
-
-
-def went_berserk(texts: Sequence[str]) -> list[bool]:
+def has_berserk(texts: Sequence[str]) -> list[bool]:
     """Whether either player of each game did."""
     found = [False] * len(texts)
     for games, lines in _replay(texts, {}):

@@ -20,6 +20,7 @@ _CHESS_COM_GAME = re.compile(
     r"(?:https?://)?(?:www\.)?chess\.com/(?:analysis/)?"
     r"(?:game/(live|daily)|(live|daily)/game|game)/([0-9]{1,20})/?(?:[#?].*)?"
 )
+_NO_ARENA = re.compile(r"^(?:Rated|Casual) .*game$| swiss https://", re.IGNORECASE)
 _ADDRESS = re.compile(r"https?://[^\s/]+/\S+")
 
 
@@ -35,7 +36,7 @@ def id_in_address(address: str) -> str | None:
 
 def site_id(tags: Mapping[str, str]) -> str | None:
     """None for a study's chapter too: it keeps its address while its moves are edited."""
-    for name in ("site", "gameurl", "link"):
+    for name in ("site", "gameurl", "link", "lichessurl"):
         if name in tags and (game_id := id_in_address(tags[name])):
             return game_id
     number = tags.get("ficsgamesdbgameno", "")
@@ -43,11 +44,24 @@ def site_id(tags: Mapping[str, str]) -> str | None:
 
 
 def is_lichess_game(tags: Mapping[str, str]) -> bool:
-    return bool(_LICHESS_GAME.fullmatch(tags.get("site", "")))
+    """Whether it was played there, which a broadcast's or a study's game was not."""
+    return bool(_LICHESS_GAME.fullmatch(tags.get("lichessurl") or tags.get("site", "")))
+
+
+def may_be_in_arena(event: str | None) -> bool:
+    """A player's own export names an arena freely, so only what is no arena can be told."""
+    return not _NO_ARENA.search(event or "")
+
+
+def is_study(site: str | None, chapter_url: str | None) -> bool:
+    """A game that was played on Lichess keeps its own tags in a study."""
+    return bool(chapter_url or "lichess.org/study/" in (site or "")) and not id_in_address(
+        site or ""
+    )
 
 
 def game_url(tags: Mapping[str, str]) -> str | None:
-    for name in ("gameurl", "link", "chapterurl", "site"):
+    for name in ("gameurl", "link", "lichessurl", "chapterurl", "site"):
         if name in tags and _ADDRESS.fullmatch(tags[name]):
             return tags[name]
     return None

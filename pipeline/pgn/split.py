@@ -40,9 +40,10 @@ _BLANK_LINE = rb"(?:\r\n?+|\n)[ \t]*+[\r\n]"
 _PARAGRAPH_BREAK = re.compile(_BLANK_LINE + rb"|\{")
 
 _DASH = rb"(?:-|\xe2\x80[\x90-\x94]|[\x96\x97])"
-_RESULT = rb"\*|(?<![\w$/-])(?:1%b0|0%b1|1/2(?:%b1/2)?|\xc2?\xbd%b\xc2?\xbd)(?![\w/-])" % (
-    (_DASH,) * 4
-)
+_RESULT = (
+    rb"\*|(?<![\w$/-])"
+    rb"(?:1%b0|0%b1|1/2(?:%b1/2)?|\xc2?\xbd%b\xc2?\xbd|0[.,]5%b0[.,]5)(?![\w/-])"
+) % ((_DASH,) * 5)
 _FIRST_MOVE = rb"[\r\n][ \t]*+1\.[ \t]*+" + _MOVE
 _MARK = (
     rb"(?P<result>%b)|(?P<tag>%b)|(?P<first_move>%b)|(?P<comment>\{)|(?P<open>\(++)|(?P<close>\)++)"

@@ -10,7 +10,8 @@ from plymill.pipeline.pgn.rejects import Reason, UnreadableGameError, quoted
 from plymill.schemas.selection import Variant
 
 # Variant names in lower case, without spaces and punctuation.
-_ORTHODOX = {"", "standard", "chess", "normal", "classical", "fromposition", "position", "setup"}
+_ORTHODOX = {"", "standard", "chess", "normal", "classical"}
+_ORTHODOX |= {"fromposition", "position", "setup", "odds", "oddschess"}
 _CHESS960 = re.compile(r"(chess)?960|fisc?herr?andom(chess)?(960)?|frc|freestyle(chess)?|wildfr")
 _PIECES_AT_START = {chess.QUEEN: 1, chess.ROOK: 2, chess.BISHOP: 2, chess.KNIGHT: 2}
 # Far past the 75-move rule and the longest possible game; engines keep these in small integers.

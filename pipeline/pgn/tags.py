@@ -3,12 +3,13 @@
 import datetime
 import functools
 import re
+import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from plymill.pipeline.pgn.limits import MAX_TAG_CHARACTERS, MAX_TAGS
 from plymill.pipeline.pgn.rejects import Reason, UnreadableGameError, quoted
-from plymill.schemas.selection import Speed
+from plymill.pipeline.pgn.sites import is_study
 from plymill.schemas.tables import UNKNOWN_MONTH
 
 _EMPTIED_TAG = re.compile(r'\[([A-Za-z]\w*) ""\]', re.ASCII)
@@ -24,17 +25,15 @@ _ESCAPE = re.compile(r'\\(["\\])')
 _YEAR_FIRST = re.compile(r"(\d{4})[./-](\d\d?)(?:[./-](\d\d?|\?+))?", re.ASCII)
 _YEAR_LAST = re.compile(r"(\d\d?)[./-](\d\d?)[./-](\d{4})", re.ASCII)
 _TIME = re.compile(r"([01]?\d|2[0-3]):([0-5]\d):([0-5]\d)", re.ASCII)
-_SECONDS = r"(\d{1,8}(?:\.\d+)?)"
-_PERIOD = re.compile(rf"(?:(\d{{1,4}})/)?{_SECONDS}(?:\+{_SECONDS})?", re.ASCII)
-# Lichess's classes: the seconds that 40 moves may take are under the given number.
-_SPEEDS: tuple[tuple[int, Speed], ...] = (
-    (30, "ultrabullet"),
-    (180, "bullet"),
-    (480, "blitz"),
-    (1500, "rapid"),
+_RESULTS = {"1-0": "1-0", "0-1": "0-1"} | dict.fromkeys(
+    ("1/2-1/2", "½-½", "1/2", "0.5-0.5", "0,5-0,5"), "1/2-1/2"
 )
-_DAY_SECONDS = 86_400
-_RESULTS = {"1-0": "1-0", "0-1": "0-1"} | dict.fromkeys(("1/2-1/2", "½-½", "1/2"), "1/2-1/2")
+_CURLY_QUOTED = re.compile(r'([A-Za-z]\w*)[ \t\xa0]*["“”„](.*)["“”][ \t]*\]\s*')
+_COMPUTER_NAME = re.compile(r"lichess AI level \d+", re.IGNORECASE)
+_RATING_CHANGE = re.compile(r"[+-]?\d+")
+# How the monthly dumps name a Swiss game. They hold only rated games.
+_SWISS_IN_A_DUMP = re.compile(r"\w+ swiss https://lichess\.org/swiss/")
+_DATES_MAY_DIFFER = datetime.timedelta(days=1)  # by the time zone
 DASHES = dict.fromkeys(map(ord, "‐‑‒–—−"), "-")
 
 
@@ -93,10 +92,10 @@ def _read_any_tags(text: str) -> TagSection:
     end, repeats, malformed = 0, False, None
     while tag := _TAG.match(text, end):
         end = tag.end()
-        if tag[1]:
-            name, value = tag[1].lower(), tag_value(tag[2])
+        if pair := tag if tag[1] else _CURLY_QUOTED.fullmatch(tag[3]):
+            name, value = pair[1].lower(), tag_value(pair[2])
             repeats |= values.get(name, value) != value
-            values[name], spellings[name] = value, tag[1]
+            values[name], spellings[name] = value, pair[1]
         else:
             malformed = malformed or tag[3]
     return TagSection(values, spellings, end, repeats, malformed)
@@ -136,10 +135,21 @@ class DatePlayed:
 
 @functools.lru_cache(maxsize=4096)
 def parse_date(utc_date: str | None, date: str | None) -> DatePlayed:
-    for value in (utc_date, date):
-        if played := _one_date(value or ""):
-            return played
-    return DatePlayed()
+    """A study's `UTCDate` is the day of its upload, so a much earlier `Date` outranks it."""
+    utc, local = _one_date(utc_date or ""), _one_date(date or "")
+    if not utc:
+        return local or DatePlayed()
+    if local and local.date and utc.date:
+        return local if utc.date - local.date > _DATES_MAY_DIFFER else utc
+    year = (date or "")[:4]
+    if local and local.month < utc.month:
+        return local
+    return DatePlayed() if year.isdecimal() and "0000" < year < utc.month[:4] else utc
+
+
+def date_played(tags: Mapping[str, str]) -> DatePlayed:
+    is_upload = is_study(tags.get("site"), tags.get("chapterurl"))
+    return parse_date(None if is_upload else tags.get("utcdate"), tags.get("date"))
 
 
 def _one_date(value: str) -> DatePlayed | None:
@@ -159,32 +169,38 @@ def _one_date(value: str) -> DatePlayed | None:
         return DatePlayed(f"{year:04}-{month:02}")
 
 
-@dataclass(frozen=True, slots=True)
-class TimeControl:
-    speed: Speed | None = None
-    base_seconds: float | None = None
-    increment_seconds: float | None = None
-
-
 @functools.lru_cache(maxsize=4096)
-def parse_time_control(value: str | None) -> TimeControl:
-    if value == "-":
-        return TimeControl("correspondence")
-    first, _, later = (value or "").partition(":")
-    if not (period := _PERIOD.fullmatch(first)):
-        return TimeControl()
-    moves, base, increment = int(period[1] or 0), float(period[2]), float(period[3] or 0)
-    if moves and base / moves >= _DAY_SECONDS:  # Chess.com's daily games are `1/86400`
-        return TimeControl("correspondence")
-    estimate = base * (40 / moves if 0 < moves < 40 and not later else 1) + 40 * increment
-    speed: Speed = next((name for under, name in _SPEEDS if estimate < under), "classical")
-    return TimeControl(speed) if moves or later else TimeControl(speed, base, increment)
-
-
-@functools.lru_cache(maxsize=4096)
-def parse_rated(event: str | None) -> bool | None:
-    """Lichess and FICS say it in the first two words of `Event`."""
+def parse_rated(event: str | None, stated: str | None, has_rating_change: bool) -> bool | None:
+    """From a `Rated` tag, the first two words of `Event` as on Lichess and FICS, or the ratings."""
     words = (event or "").lower().split(maxsplit=2)[:2]
     if words[:1] == ["fics"]:
         del words[0]
-    return {"rated": True, "casual": False, "unrated": False}.get(words[0]) if words else None
+    said = {"true": True, "false": False}.get((stated or "").lower())
+    if said is None and words:
+        said = {"rated": True, "casual": False, "unrated": False}.get(words[0])
+    if said is None and (has_rating_change or _SWISS_IN_A_DUMP.match(event or "")):
+        return True
+    return said
+
+
+def is_rating_change(value: str | None) -> bool:
+    return bool(value and _RATING_CHANGE.fullmatch(value))
+
+
+@functools.lru_cache(maxsize=4096)
+def parse_title(
+    title: str | None, is_comp: str | None, kind: str | None, is_ai: bool
+) -> str | None:
+    """Any computer gets Lichess's title for one. `is_comp` and `kind` are FICS's and PGN's tags."""
+    if is_ai or (is_comp or "").lower() == "yes" or (kind or "").lower() == "program":
+        return "BOT"
+    return None if title == "-" else known(title)
+
+
+def is_lichess_ai(name: str | None) -> bool:
+    return bool(name and _COMPUTER_NAME.fullmatch(name))
+
+
+def name_key(name: str) -> str:
+    """The same for one name in any letter case, and however its accents are encoded."""
+    return unicodedata.normalize("NFC", name).casefold()

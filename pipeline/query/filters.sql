@@ -16,8 +16,8 @@ true
 --% endif
 --% if filters.players
     AND list_has_any(
-        [lower(white), lower(black)],
-        [lower(name) FOR name IN {{ filters.players | map("trim") | quoted_list }}]
+        [_name_key(white), _name_key(black)],
+        [_name_key(name) FOR name IN {{ filters.players | map("trim") | quoted_list }}]
     )
 --% endif
 --% if filters.rated is not none
@@ -27,7 +27,10 @@ true
     AND variant IN {{ filters.variants | quoted_list }}
 --% endif
 --% if filters.terminations
-    AND termination IN {{ filters.terminations | map("trim") | map("lower") | quoted_list }}
+    AND list_has_any(
+        [termination, _termination_kind(termination)],
+        {{ filters.terminations | map("trim") | map("lower") | quoted_list }}
+    )
 --% endif
 --% if filters.bots is not none
     AND ('BOT' IN (upper(white_title), upper(black_title)) IS TRUE) = {{ filters.bots }}

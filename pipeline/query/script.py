@@ -9,6 +9,7 @@ import pyarrow as pa
 from plymill.pipeline.grading.book.book import Book
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES
 from plymill.pipeline.grading.macros import macro_script, quoted, read_sql
+from plymill.pipeline.pgn.terminations import KINDS
 from plymill.pipeline.query.layers import layer_rows
 from plymill.pipeline.query.provenance import analysis_rows, design_rows, method_rows, run_rows
 from plymill.pipeline.query.snapshot import Snapshot
@@ -51,7 +52,7 @@ def view_script(scope: Scope, *, stored_scores: bool = True) -> str:
     Unless `stored_scores`, `method_scores` and `method_phases` are computed as they are read.
     """
     snapshot = scope.snapshot
-    statements = ["CREATE SCHEMA stored;"]
+    statements = ["CREATE SCHEMA stored;", _termination_macro()]
     for table in (*STORED_TABLES, "player_games", *(["book_plies"] if scope.book else [])):
         statements.append(_view(f"stored.{table}", _scan(snapshot, table, "''")))
     statements += [
@@ -77,6 +78,13 @@ def view_script(scope: Scope, *, stored_scores: bool = True) -> str:
     ]
     sources = "\n\n".join(statements) + "\n"
     return "\n".join([macro_script(scope.methods), sources, *map(read_sql, VIEW_FILES)])
+
+
+def _termination_macro() -> str:
+    cases = (
+        f"WHEN regexp_matches(tag, {quoted(text)}) THEN '{kind}'" for kind, text in KINDS.items()
+    )
+    return f"CREATE MACRO _termination_kind(tag) AS CASE {' '.join(cases)} END;"
 
 
 def _view(name: str, query: str) -> str:

@@ -19,7 +19,6 @@ from plymill.pipeline.lake.parts import share_of_part
 from plymill.pipeline.lake.state import LakeState, Part
 from plymill.pipeline.query.derived import Derivation
 from plymill.schemas.records import LakeFile, Layer, Run
-from plymill.schemas.tables import GAMES
 from plymill.schemas.tasks import Size
 
 STALE_SNAPSHOT = (
@@ -28,7 +27,7 @@ STALE_SNAPSHOT = (
 )
 _UNWRITABLE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC)
 
-_GAME_COLUMNS = [name for name in GAMES.names if name != "tags"]  # which can be very large
+_EXPANSION = 8  # of a `games` file when it is read
 
 _log = logging.getLogger(__name__)
 
@@ -90,7 +89,7 @@ class Snapshot:
 
     def read(self, part: Part) -> tuple[pa.Table, pa.Table]:
         """A part's `games` and `plies`."""
-        return self.read_file(part.games, _GAME_COLUMNS), self.read_file(part.plies)
+        return self.read_file(part.games), self.read_file(part.plies)
 
     def read_file(self, file: LakeFile, columns: Sequence[str] | None = None) -> pa.Table:
         def read(state: LakeState) -> pa.Table:
@@ -142,7 +141,7 @@ def _batches(parts: Iterable[Part]) -> Iterator[list[Part]]:
     batch: list[Part] = []
     size = Size()
     for part in sorted(parts, key=lambda part: part.games.analysis):
-        size += (own := Size(part.games.rows, part.plies.rows))
+        size += (own := Size(part.games.rows, part.plies.rows, _EXPANSION * part.games.size))
         if batch and (share_of_part(size) > 1 or part.games.analysis != batch[0].games.analysis):
             yield batch
             batch, size = [], own

@@ -6,6 +6,8 @@ import os
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, Unpack, overload
 
+from msgspec.structs import replace
+
 from plymill.api.keywords import GradeKeywords, Names
 from plymill.base.checking import checked
 from plymill.base.deadline import budget_seconds
@@ -97,7 +99,8 @@ def grade(
     if dry_run:
         execution = dataclasses.replace(execution, broker=None)
     retries = Patience(execution.patience)
-    found = [] if dumps is None else find_dumps(_listed(dumps), checksum, retries)
+    passed_over: list[str] = []
+    found = [] if dumps is None else find_dumps(listed_dumps(dumps), checksum, retries, passed_over)
     execution.check_broker()
     # A mistake in the arguments must not leave an empty lake behind.
     existing = Lake.find(lake, retries)
@@ -120,7 +123,8 @@ def grade(
 
         if layers:
             log.info("The estimate leaves out the search of the errors.")
-        return _raising_if_unfinished(estimate_run(existing, request, executor, on_progress))
+        estimate = estimate_run(existing, request, executor, on_progress)
+        return _raising_if_unfinished(replace(estimate, passed_over=tuple(passed_over)))
     with stop_on_signals(retries) as should_stop:
         opened = existing or Lake.open(lake, create=True, patience=retries)
         summary = grade_run(
@@ -132,11 +136,12 @@ def grade(
             on_progress=on_progress,
         )
         out_of_time = summary.state == "stopped" and not should_stop()
+        summary = replace(summary, passed_over=tuple(passed_over))
         summary = plan.add(opened, summary, should_stop, on_progress)
         return _raising_if_unfinished(summary, out_of_time=out_of_time)
 
 
-def _listed(dumps: Dumps) -> list[Location]:
+def listed_dumps(dumps: Dumps) -> list[Location]:
     if sources := [dumps] if isinstance(dumps, str | os.PathLike) else list(dumps):
         return sources
     raise UsageError(

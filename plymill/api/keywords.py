@@ -50,6 +50,7 @@ class GradeKeywords(FilterKeywords, total=False):
     from_run: Names
     seed: int
     limit: int | None
+    encoding: str | None
     checksum: str | None
     rescan: bool
     engine: Location | None

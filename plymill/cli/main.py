@@ -18,7 +18,7 @@ _SECTIONS = {
     "Grade": ("grade", "nightly", "worker", "doctor", "engine", "tune", "weights"),
     "Query": ("sql", "game", "drills", "views"),
     "Study": ("compare", "calibrate", "report", "fidelity", "sensitivity", "methods", "book"),
-    "Look after a lake": ("status", "verify", "compact", "analyses"),
+    "Look after a lake": ("status", "verify", "compact", "refresh", "analyses"),
 }
 
 

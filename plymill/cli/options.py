@@ -141,6 +141,11 @@ engine = option(
 )
 jobs = option("--jobs", type=Count(min=1), metavar="N", help="Processes. Default: one per core.")
 broker = option("--broker", metavar="URL", help="Redis, as redis://host:6379/0 or rediss://...")
+encoding = click.option(
+    "--encoding",
+    metavar="NAME",
+    help="The code page of PGN files, such as cp1251. None is guessed.",
+)
 as_json = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object instead of text."
 )

@@ -4,6 +4,7 @@ import shlex
 from decimal import Decimal
 
 from plymill.cli.progress import duration
+from plymill.pipeline.ingest.folders import passed_over_words
 from plymill.pipeline.sampling.wording import design_words
 from plymill.schemas.analysis import EMBEDDED
 from plymill.schemas.summaries import LayersSummary, LayerSummary, RunEstimate, RunSummary
@@ -61,6 +62,15 @@ def accounting(outcome: RunSummary | RunEstimate) -> str:
     ]
     if design := design_words(outcome.selection):
         lines.append(f"Sample: {design}.")
+    if outcome.passed_over:
+        lines.append(passed_over_words(outcome.passed_over))
+    if isinstance(outcome, RunSummary) and outcome.replaced:
+        lines.append(f"{_games(outcome.replaced)} took the place of a less complete copy.")
+    if isinstance(outcome, RunSummary) and outcome.unread_evals:
+        lines.append(
+            f"No eval of {_games(outcome.unread_evals)} is in a form that plymill reads, so there "
+            "are no scores for those. Grade them with an engine instead."
+        )
     lacking_evals = outcome.filtered_by_reason.get("no_evals")
     if outcome.analysis == EMBEDDED.name and lacking_evals == outcome.seen:
         lines.append("No game has [%eval] comments. Without --evals embedded, Stockfish is used.")

@@ -56,14 +56,20 @@ def plan_night(config: NightlyConfig) -> NightPlan:
         config.execution.check_broker()
     with night.noting_failure():
         schedule = Schedule(config, Lake.find(config.lake, patience), patience)
-        for job in schedule.jobs(night.noting_failure):
+        for job in night.jobs(schedule):
             with night.noting_failure():
                 if night.needs_work(job, schedule):
                     request = schedule.request(job)
                     [dump] = request.dumps
                     runs.append(PlannedRun(dump.name, dump.size, job.analysis.name, request.run_id))
     summary = night.summary()
-    return NightPlan(tuple(runs), summary.up_to_date, summary.still_arriving, summary.problems)
+    return NightPlan(
+        tuple(runs),
+        summary.up_to_date,
+        summary.still_arriving,
+        summary.problems,
+        summary.passed_over,
+    )
 
 
 def _came_second(lake: Lake, keeper: LeaseKeeper) -> bool:
@@ -97,6 +103,7 @@ class _Night:
         self._up_to_date = 0
         self._arriving: list[str] = []
         self._left: list[str] = []
+        self._passed_over: list[str] = []
         self._problems: list[str] = []
         self._stopped_in_outage = False
 
@@ -115,7 +122,7 @@ class _Night:
         # A host that has just booted may start the night before Redis is up.
         self._patience.call("the broker", self._config.execution.check_broker)
         schedule = Schedule(self._config, lake, self._patience)
-        jobs = schedule.jobs(self.noting_failure)
+        jobs = self.jobs(schedule)
         failed: Job | None = None  # the other dumps of its [[grade]] would fail alike
         for number, job in enumerate(jobs):
             with self.noting_failure():
@@ -125,6 +132,11 @@ class _Night:
                     self._left.append(job.offer.name)
                 elif self._grade(lake, job, jobs[number + 1 :], schedule, on_progress) == "failed":
                     failed = job
+
+    def jobs(self, schedule: Schedule) -> list[Job]:
+        jobs = schedule.jobs(self.noting_failure)
+        self._passed_over = schedule.passed_over
+        return jobs
 
     def needs_work(self, job: Job, schedule: Schedule) -> bool:
         if job.offer.is_still_arriving(self._config.settle_seconds):
@@ -151,6 +163,7 @@ class _Night:
             still_arriving=tuple(dict.fromkeys(self._arriving)),
             left=tuple(dict.fromkeys(self._left)),
             problems=tuple(dict.fromkeys(self._problems)),
+            passed_over=tuple(self._passed_over),
         )
 
     def report(self, lake: Lake | None) -> Night:

@@ -36,6 +36,7 @@ class Schedule:
     def __init__(self, config: NightlyConfig, lake: Lake | None, patience: Patience) -> None:
         self._config, self._lake, self._patience = config, lake, patience
         self._checksums = functools.cache(lambda location: Checksums(location, patience))
+        self.passed_over: list[str] = []  # by `jobs`
         self._dumps: dict[Offer, Dump] = {}
 
     def jobs(self, noting_failure: Callable[[], AbstractContextManager[None]]) -> list[Job]:
@@ -49,8 +50,10 @@ class Schedule:
         offers: dict[Source, list[Offer]] = {}
         for source in dict.fromkeys(source for plan in plans for source in plan[0].sources):
             with noting_failure():
+                found, others = source.offers(self._patience)
+                self.passed_over += others
                 offers[source] = sorted(
-                    source.offers(self._patience),
+                    found,
                     key=lambda offer: (offer.name, offer.location),
                     reverse=config.order == "newest",
                 )

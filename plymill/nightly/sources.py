@@ -3,6 +3,7 @@
 import contextlib
 import datetime
 import fnmatch
+import os
 import urllib.parse
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -57,22 +58,26 @@ class Source(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         if self.url_list is not None and not _is_web(self.url_list):
             raise ValueError("`list` must be an http(s) URL")
 
-    def offers(self, patience: Patience) -> list[Offer]:
+    def offers(self, patience: Patience) -> tuple[list[Offer], list[str]]:
+        """Also the names of the files that are passed over."""
+        others: list[str] = []
         if self.folder is not None:
-            offers = self._in_folder(Path(self.folder))
+            offers, others = self._in_folder(Path(self.folder))
         elif self.bucket is not None:
-            offers = self._in_bucket(self.bucket, patience)
+            offers, others = self._in_bucket(self.bucket, patience)
         else:
             offers = self._on_list(self.url_list or "", patience)
-        return [offer for offer in offers if fnmatch.fnmatch(offer.name, self.match)]
+        matching = [offer for offer in offers if fnmatch.fnmatch(offer.name, self.match)]
+        return matching, fnmatch.filter(others, self.match)
 
-    def _in_folder(self, folder: Path) -> list[Offer]:
+    def _in_folder(self, folder: Path) -> tuple[list[Offer], list[str]]:
         if not folder.is_dir():
             raise PlymillError(f"The source folder {folder} is not there. Create or mount it.")
-        files = dumps_below(folder)
-        return [Offer(file.name, str(file), self.checksums or None, file) for file in files]
+        files, others = dumps_below(folder)
+        offers = [Offer(file.name, str(file), self.checksums or None, file) for file in files]
+        return offers, [os.fsencode(other.name).decode(errors="replace") for other in others]
 
-    def _in_bucket(self, url: str, patience: Patience) -> list[Offer]:
+    def _in_bucket(self, url: str, patience: Patience) -> tuple[list[Offer], list[str]]:
         from plymill.pipeline.lake.s3 import S3Store
 
         store = S3Store(url, patience)
@@ -82,11 +87,13 @@ class Source(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         lakes = {
             path.with_name(own) for path in paths if path.name == MARKER for own in OWN_FOLDERS
         }
-        return [
+        offers = [
             Offer(path.name, location, self.checksums or None, stamp=etag)
             for path, (location, etag) in paths.items()
-            if is_dump_name(path.name) and lakes.isdisjoint(path.parents)
+            if lakes.isdisjoint(path.parents) and path.name != MARKER and path.name[:1] != "."
         ]
+        others = [offer.name for offer in offers if not is_dump_name(offer.name)]
+        return [offer for offer in offers if is_dump_name(offer.name)], others
 
     def _on_list(self, url: str, patience: Patience) -> list[Offer]:
         _, content = probe(url, MAX_LIST_BYTES + 1, patience)

@@ -3,6 +3,31 @@
 -- Windows here and in scoring.sql never use a row beyond the current game, even where they could
 -- see one. That lets a batch, whose rows are in order already, run them without a sort.
 
+-- The periods of a time control such as `40/5400+30:1800+30`; NULL if it has only one.
+CREATE MACRO _periods_of(time_control, unit) AS CASE
+    WHEN regexp_full_match(time_control, '\d{1,4}/[\d.+]+(:[\d./+]+){0,2}') THEN [
+        {
+            moves: try_cast(regexp_extract(period, '^(\d+)/', 1) AS INTEGER),
+            seconds: try_cast(regexp_extract(period, '^(?:\d+/)?([\d.]+)', 1) AS DOUBLE) * unit,
+            increment: coalesce(try_cast(regexp_extract(period, '\+(.*)', 1) AS DOUBLE), 0)
+        }
+        FOR period IN string_split(time_control, ':')
+    ]
+END;
+
+-- The last period repeats.
+CREATE MACRO _increment_at(periods, move) AS CASE
+    WHEN move <= periods[1].moves THEN periods[1].increment
+    WHEN len(periods) = 3 AND move <= periods[1].moves + periods[2].moves THEN periods[2].increment
+    ELSE periods[-1].increment
+END;
+
+-- The time of the latest period that a player has earned by this move, after the first.
+CREATE MACRO _next_period_at(periods, move) AS CASE
+    WHEN len(periods) = 3 AND move >= periods[1].moves + periods[2].moves THEN periods[3].seconds
+    WHEN move >= periods[1].moves THEN periods[least(2, len(periods))].seconds
+END;
+
 -- Each ply with what no method changes: the eval before it, and the time that it took.
 CREATE MACRO _steps(games_table, plies_table) AS TABLE
 WITH neighbours AS (
@@ -22,13 +47,24 @@ WITH neighbours AS (
             WHEN if(color = 'white', white_berserk, black_berserk) THEN 0
             -- Lichess stops the clock at mate without adding the increment.
             WHEN eval_mate = 0 AND _on_lichess THEN 0
+            WHEN _periods IS NOT NULL THEN _increment_at(_periods, (ply + 1) // 2)
             ELSE increment_seconds
         END AS _increment,
         -- Whole milliseconds, so that 0.4 seconds is not a hair less.
-        ((_own_last_clock + _increment - clock_seconds) * 1000)::BIGINT AS _milliseconds
+        ((_own_last_clock + _increment - clock_seconds) * 1000)::BIGINT AS _clock_drop,
+        -- Some clocks add a period's time at the control, and some when the old time runs out.
+        if(
+            _clock_drop < 0 AND _periods IS NOT NULL,
+            _clock_drop + _next_period_at(_periods, (ply + 1) // 2) * 1000,
+            _clock_drop
+        ) AS _milliseconds
     FROM neighbours AS p
     JOIN (
-        SELECT *, url LIKE '%//lichess.org/________' AS _on_lichess FROM query_table(games_table)
+        SELECT
+            *,
+            url LIKE '%//lichess.org/________' AS _on_lichess,
+            _periods_of(time_control, if('time_control_in_minutes' IN flags, 60, 1)) AS _periods
+        FROM query_table(games_table)
     ) USING (analysis, game_id)
 )
 SELECT

@@ -166,7 +166,9 @@ SELECT
     _decided_moves / nullif(_evaluated_moves, 0) AS decided_share,
     _cp_lost / _counted_moves AS acpl,
     _win_lost / _counted_moves AS mean_win_loss,
-    _matched_moves / nullif(_compared_moves, 0) AS engine_match_rate,
+    -- Lichess's API names the best move only at errors, which gives no rate.
+    CASE WHEN _compared_moves = _counted_moves THEN _matched_moves / nullif(_counted_moves, 0) END
+        AS engine_match_rate,
     CASE WHEN _scored AND _move_measure(m) = 'accuracy' THEN _rounded(
         CASE _game_mean(m)
             WHEN 'two_means' THEN (_weighted + _harmonic) / 2

@@ -1,7 +1,11 @@
 -- The views over a lake. Those in the schema `stored` read its files. Binding is deferred, so a
 -- query opens, or computes, only the files that it needs.
 
-CREATE VIEW games WITH (defer_binding) AS FROM stored.games;
+-- The same for one name in any letter case, and however its accents are encoded.
+CREATE MACRO _name_key(name) AS lower(nfc_normalize(name));
+
+CREATE VIEW games WITH (defer_binding) AS
+SELECT *, _termination_kind(termination) AS termination_kind FROM stored.games;
 
 CREATE VIEW plies WITH (defer_binding) AS FROM stored.marked;
 
@@ -52,7 +56,7 @@ CREATE MACRO _pooled(loss_index, weight) AS
 CREATE MACRO method_players(method) AS TABLE
 SELECT
     analysis,
-    player,
+    min(player) AS player,
     count(*) AS games,
     avg(rating) AS rating,
     avg(score) AS score,
@@ -62,12 +66,12 @@ SELECT
     _pooled(loss_index, total_weight) AS loss_index
 FROM method_scores(method)
 WHERE player IS NOT NULL
-GROUP BY ALL;
+GROUP BY analysis, _name_key(player);
 
 CREATE VIEW players WITH (defer_binding) AS
 SELECT
     analysis,
-    player,
+    min(player) AS player,
     count(*) AS games,
     avg(rating) AS rating,
     avg(score) AS score,
@@ -80,4 +84,4 @@ SELECT
     _pooled(loss_index, total_weight) AS loss_index
 FROM stored.player_games
 WHERE player IS NOT NULL
-GROUP BY ALL;
+GROUP BY analysis, _name_key(player);

@@ -37,7 +37,14 @@ from plymill.pipeline.review.review import Review
 from plymill.schemas.layers import DRILLS
 from plymill.schemas.method import Method
 from plymill.schemas.selection import Filters
-from plymill.schemas.summaries import LayersSummary, Night, NightPlan, RunEstimate, RunSummary
+from plymill.schemas.summaries import (
+    LayersSummary,
+    Night,
+    NightPlan,
+    RefreshSummary,
+    RunEstimate,
+    RunSummary,
+)
 from plymill.workers.analysis_choice import AnalysisChoice
 from plymill.workers.engine.install import Installed
 from plymill.workers.layer_choice import LayerChoice
@@ -54,6 +61,7 @@ RECORDS = {
     "analyses lists": AnalysisStatus,
     "verify gives": Verdict,
     "compact gives": Compacted,
+    "refresh gives": RefreshSummary,
     "doctor finds": Check,
     "engine install gives": Installed,
     "engine list lists": ListedEngine,

@@ -193,10 +193,10 @@ def test_a_stopped_run_resumes_to_the_same_sample(months, lake):
 def test_a_sample_of_a_dump_that_failed_is_drawn_anew_once_it_can_be_read(
     months, lake, monkeypatch
 ):
-    def failing(dump, start):
+    def failing(dump, *rest):
         if dump.name == months[1].name:
             raise OSError(5, "Input/output error")
-        return read(dump, start)
+        return read(dump, *rest)
 
     read = scan.read_text
     with monkeypatch.context() as patch:

@@ -7,7 +7,6 @@ help, since the next run would grade it again.
 import functools
 from collections.abc import Sequence
 
-import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -15,8 +14,8 @@ from plymill.pipeline.lake.change import Change, new_name
 from plymill.pipeline.lake.index import first_of_each
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.parts import in_game_order
+from plymill.pipeline.lake.rewriting import MOVED, relist
 from plymill.pipeline.lake.state import LakeState, Part
-from plymill.schemas.records import Tally
 
 
 def drop_later_copies(lake: Lake, analysis: str, game_ids: Sequence[str]) -> int:
@@ -26,8 +25,9 @@ def drop_later_copies(lake: Lake, analysis: str, game_ids: Sequence[str]) -> int
     is_first = first_of_each(copies["game_id"])
     firsts, later = copies.filter(is_first), copies.filter(~is_first)
     # The runs go first: while the copies are there, another `verify` finds what is left to do.
-    for run in {file.scope for file in lake.state.files_of("run_games", analysis)}:
-        lake.commit(functools.partial(_relisted, lake, analysis, run, firsts))
+    staying = firsts.take(pc.index_in(copies["game_id"], firsts["game_id"])).drop_columns("part")
+    moved = pa.table([copies["game_id"], copies["date"], *staying.columns], schema=MOVED)
+    lake.commit(functools.partial(_relisted, lake, analysis, moved))
     for part in pc.unique(later["part"]).to_pylist():
         here = pc.field("part") == part
         doubled, staying = later.filter(here)["game_id"], firsts.filter(here)["game_id"]
@@ -48,31 +48,8 @@ def _without(rows: pa.Table, ids: pa.ChunkedArray) -> pa.Table:
     return rows.filter(pc.invert(pc.is_in(rows["game_id"], ids)))
 
 
-def _relisted(lake: Lake, analysis: str, run: str, firsts: pa.Table, state: LakeState) -> Change:
-    """The run lists each doubled game once, under the month and date of the copy that stays."""
-    change, taken = Change(), []
-    add = functools.partial(change.add, "run_games", analysis=analysis, scope=run)
-    for file in state.files_of("run_games", analysis, run):
-        rows = lake.read(file)
-        others = _without(rows, firsts["game_id"])
-        if others.num_rows < rows.num_rows:
-            change.removed.append(file)
-            taken.append(rows.filter(pc.is_in(rows["game_id"], firsts["game_id"])))
-            if others.num_rows:
-                add(others, month=file.month)
-    if not taken:
-        return change
-    listed = pa.concat_tables(taken)
-    once = listed.filter(first_of_each(listed["game_id"])).sort_by("game_id")
-    originals = firsts.take(pc.index_in(once["game_id"], value_set=firsts["game_id"]))
-    for name in ("month", "date"):
-        once = once.set_column(once.column_names.index(name), name, originals[name])
-    for month in pc.unique(once["month"]).to_pylist():
-        add(once.filter(pc.field("month") == month), month=month)
-    record = state.runs[run]
-    if surplus := min(listed.num_rows - once.num_rows, record.tally.graded):
-        tally = record.tally + Tally(graded=-surplus, already_in_lake=surplus)
-        change.runs.append(msgspec.structs.replace(record, tally=tally))
+def _relisted(lake: Lake, analysis: str, moved: pa.Table, _state: LakeState) -> Change:
+    relist(lake, change := Change(), analysis, moved)
     return change
 
 

@@ -1,6 +1,7 @@
 """The main findings as sentences. Each claims only what its interval supports."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from plymill.pipeline.research.report.numbers import (
@@ -80,6 +81,7 @@ def comparison_findings(comparison: Comparison) -> list[Finding]:
                 f"{needs}. This selection has {has}.",
             )
         ]
+    findings += _sites(comparison)
     if missing := [topic for topic, finding in found.items() if not finding]:
         clocks = "" if comparison.tables["errors_by_clock"].figures else " No move has a clock."
         evidence = f"These are: {'; '.join(missing)}. {needs}.{clocks}"
@@ -223,6 +225,25 @@ def _spread_at_median(comparison: Comparison) -> tuple[Figure, Figure] | None:
             is_narrow = low.level_high is not None
             return (low, high) if is_narrow and high and not low.note else None
     return None
+
+
+def _sites(comparison: Comparison) -> Iterator[Finding]:
+    table, rival = comparison.tables["site_accuracy"], comparison.rival
+    for r in table.where(statistic="pearson", metric=rival.column, note=None):
+        own = {"metric": rival.column, "subset": r.subset}
+        gap, distance = (
+            table.known(statistic=f"mean_{x}", **own) for x in ("difference", "distance")
+        )
+        evidence = f"The interval is {CORRELATION.interval(r)}, over {size(r)}."
+        if gap and distance:
+            evidence += (
+                f" Ours minus theirs is {CHANGE.prose(gap)} points on average, and the two are "
+                f"{SCORE.prose(distance)} apart."
+            )
+        claim = (
+            f"{r.subset}'s own accuracy correlates with {rival.label} at {CORRELATION.value(r)}."
+        )
+        yield Finding(_opening(claim), evidence, (("the correlation", r, CORRELATION),))
 
 
 def _winners(comparison: Comparison) -> Finding | None:

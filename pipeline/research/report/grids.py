@@ -1,6 +1,6 @@
 """Figures arranged as a small table for a reader, the same in the terminal and the report."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from plymill.pipeline.research.report.numbers import Style, sizes
@@ -32,8 +32,12 @@ def grid(
     row: Label,
     column: Label,
     style: Callable[[Figure], Style],
+    optional: Collection[str] = (),
 ) -> Grid:
-    """`row` only names a row: figures at different levels never share one."""
+    """`row` only names a row: figures at different levels never share one.
+
+    The `optional` columns do not apply to every row.
+    """
     placed: dict[tuple[str, ...], dict[str, Figure]] = {}
     for figure in figures:
         key = (row(figure), figure.subset, figure.split, figure.level)
@@ -49,7 +53,16 @@ def grid(
             omitted.append(f"{label} ({n})")
         else:
             texts = {name: style(f).cell(f, centred=centred[name]) for name, f in cells.items()}
-            rows.append(Row(label, n, [texts.get(name, ("", "no score")) for name in centred]))
+            rows.append(
+                Row(
+                    label,
+                    n,
+                    [
+                        texts.get(name, ("", "–" if name in optional else "no score"))
+                        for name in centred
+                    ],
+                )
+            )
     return Grid(title, [*centred], rows, _omission(omitted))
 
 
@@ -64,5 +77,10 @@ def grid_of_statistics(
     """A column for each of some statistics, given with its heading and style."""
     chosen = (figure for figure in figures if figure.statistic in columns)
     return grid(
-        title, chosen, row, lambda f: columns[f.statistic][0], lambda f: columns[f.statistic][1]
+        title,
+        chosen,
+        row,
+        lambda f: columns[f.statistic][0],
+        lambda f: columns[f.statistic][1],
+        [name for name, _ in columns.values()],
     )

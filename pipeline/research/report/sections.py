@@ -45,8 +45,35 @@ def comparison_sections(comparison: Comparison) -> list[Section]:
     return [
         *_player_sections(comparison),
         *_agreement_sections(comparison),
+        _site_section(comparison),
         *_move_sections(comparison),
     ]
+
+
+def _site_section(comparison: Comparison) -> Section:
+    labels = {m.column: m.label for m in comparison.metrics} | {"site_accuracy": "the site's own"}
+    figures = comparison.tables["site_accuracy"].figures
+    columns = {
+        "mean": ("mean", numbers.SCORE),
+        "pearson": ("Pearson", numbers.CORRELATION),
+        "mean_difference": ("ours minus theirs", numbers.CHANGE),
+        "mean_distance": ("mean distance", numbers.SCORE),
+    }
+    return Section(
+        "site_accuracy",
+        "The sites' own accuracy",
+        "On the player-games whose source states an accuracy, which the site computed from its "
+        "own search. Somebody asked for each of those analyses, so they are no random sample.",
+        [
+            grid_of_statistics(
+                f"Beside {site}'s",
+                (figure for figure in figures if figure.subset == site),
+                lambda figure: labels[figure.metric or ""],
+                columns,
+            )
+            for site in dict.fromkeys(figure.subset for figure in figures)
+        ],
+    )
 
 
 def _by_metric(comparison: Comparison, title: str, figures: Iterable[Figure], style: Style) -> Grid:

@@ -10,6 +10,7 @@ from plymill.pipeline.research.statistics.figures import Table
 from plymill.pipeline.research.statistics.metrics import Metric
 from plymill.pipeline.research.statistics.reliability import reliability
 from plymill.pipeline.research.statistics.sample import Sides
+from plymill.pipeline.research.statistics.sites import site_accuracy
 from plymill.pipeline.research.statistics.tracking import tracking
 from plymill.pipeline.research.statistics.verdicts import DisputedGame
 from plymill.pipeline.research.statistics.workspace import Workspace
@@ -56,6 +57,7 @@ def compare(workspace: Workspace, sides: Sides, method: Method) -> Comparison:
         table("reliability", reliability(workspace)),
         table("winners", verdicts.winners(workspace)),
         table("disagreement", verdicts.disagreement(workspace)),
+        table("site_accuracy", site_accuracy(workspace)),
     ]
     disputed, disputed_sql = verdicts.disputed_games(workspace), workspace.take_sql()
     workspace.run("graded")

@@ -13,7 +13,7 @@ _RANKS = (ParameterSource.COMMANDLINE, ParameterSource.ENVIRONMENT, ParameterSou
 
 @click.command(
     "grade",
-    short_help="Grade the games of PGN dumps into a lake.",
+    short_help="Grade the games of dumps into a lake.",
     epilog="""\b
 Examples:
   plymill grade games.pgn --lake lake
@@ -79,6 +79,7 @@ Examples:
 )
 @options.seed("Which sample.")
 @click.option("--limit", type=_COUNT, metavar="N", help="Only the first N selected games.")
+@options.encoding
 @click.option("--checksum", metavar="SHA256|FILE", help="A digest or a sha256sums.txt to check.")
 @click.option("--rescan", is_flag=True, help="Read the dumps from the start, as after a repair.")
 @options.engine
@@ -93,7 +94,9 @@ Examples:
 def command(dumps: tuple[str, ...], as_json: bool, **arguments: Any) -> None:
     """Ingest, analyse and commit. Run it again to resume: no game is searched twice.
 
-    A DUMP is a PGN file, compressed or not, a folder, a glob, a URL, or - for standard input.
+    A DUMP is a file, a folder, a glob, a URL, or - for standard input. It holds PGN, Lichess's
+    Parquet or NDJSON, or a Chess.com archive, compressed or not.
+
     With no DUMP or --from-run, --lines and --maia are added to the games that the lake has.
     """
     from plymill.api.grading import grade

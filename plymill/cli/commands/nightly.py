@@ -39,6 +39,7 @@ def command(file: Path, dry_run: bool, as_json: bool, **flags: Any) -> None:
     from plymill.cli import logs, output, progress
     from plymill.nightly.config import read_config
     from plymill.nightly.night import plan_night, run_night
+    from plymill.pipeline.ingest.folders import passed_over_words
 
     source_of = click.get_current_context().get_parameter_source
     from_settings = click.core.ParameterSource.DEFAULT_MAP
@@ -51,6 +52,8 @@ def command(file: Path, dry_run: bool, as_json: bool, **flags: Any) -> None:
         with progress.shown() as show:
             outcome = run_night(config, show)
         lines, exit_code = _closing_words(outcome), outcome.exit_code
+    if outcome.passed_over:
+        lines.insert(0, passed_over_words(outcome.passed_over))
     if as_json:
         output.write_json(outcome)
     else:

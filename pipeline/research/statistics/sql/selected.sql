@@ -11,7 +11,7 @@ CREATE TEMP MACRO speed_number(speed) AS
 
 -- A player without a name is taken to be another one in every game.
 CREATE TEMP MACRO player_key(name, game_id, is_white) AS
-    draw(coalesce('player ' || lower(name), game_id || ' ' || is_white));
+    draw(coalesce('player ' || lower(nfc_normalize(name)), game_id || ' ' || is_white));
 
 CREATE TEMP VIEW selected AS
 --% if has_members
@@ -27,9 +27,9 @@ SET VARIABLE subject = (
     SELECT player_key(min(name), NULL, NULL)
     FROM (
         SELECT name
-        FROM selected, (SELECT unnest([lower(white), lower(black)]) FROM (FROM selected LIMIT 1)) AS candidates (name)
+        FROM selected, (SELECT unnest([lower(nfc_normalize(white)), lower(nfc_normalize(black))]) FROM (FROM selected LIMIT 1)) AS candidates (name)
         GROUP BY name
-        HAVING bool_and(name IN (lower(white), lower(black)) IS TRUE)
+        HAVING bool_and(name IN (lower(nfc_normalize(white)), lower(nfc_normalize(black))) IS TRUE)
     )
 );
 

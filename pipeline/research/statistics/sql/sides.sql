@@ -7,7 +7,7 @@ SELECT
     group_of(player_key, opponent_key) AS own,
     group_of(opponent_key, player_key) AS rival,
     speed_number(p.speed) AS speed,
-    month, rating, score, ply_count, decided_share,
+    month, rating, score, ply_count, decided_share, site_accuracy::FLOAT AS site_accuracy,
 --% if has_members
     if(is_white, white_sampled, black_sampled) AS is_sampled,
     weight,

@@ -1,0 +1,120 @@
+"""From a batch of games to the rows of the selected ones, and a tally of all."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import pyarrow as pa
+
+from plymill.pipeline.ingest import columns
+from plymill.pipeline.ingest.batches import Batch, TagReading
+from plymill.pipeline.ingest.choose import TOO_LARGE, Choices, Chooser, tally_of
+from plymill.pipeline.ingest.identity import former_identities, game_ids, text_id
+from plymill.pipeline.ingest.sampler import Sampler
+from plymill.pipeline.pgn.game import TOO_LARGE_DETAIL
+from plymill.pipeline.pgn.game_rows import hash64
+from plymill.pipeline.pgn.lines import Integers
+from plymill.pipeline.pgn.rejects import Reason, reject_rows
+from plymill.pipeline.pgn.sites import site_id
+from plymill.pipeline.pgn.tags import DatePlayed, parse_date, read_tags
+from plymill.schemas.records import Tally
+from plymill.schemas.selection import Selection
+from plymill.schemas.tables import CANDIDATES, REJECTS, conform, with_columns
+
+EXCERPT_CHARACTERS = 4096  # of a game that is too large to keep
+_NO_CANDIDATES, _NO_REJECTS = CANDIDATES.empty_table(), REJECTS.empty_table()
+_NO_PLAYERS = pa.table({"player": pa.array([], pa.uint64())})
+_utc_date = TagReading(lambda value: parse_date(value, None), object)
+
+
+@dataclass(frozen=True)
+class ScannedGames:
+    candidates: pa.Table
+    rejects: pa.Table
+    tally: Tally
+    players: pa.Table  # if the cutoffs ask for them: a hash for each side of each game
+
+
+def merged(parts: Sequence[ScannedGames]) -> ScannedGames:
+    return ScannedGames(
+        pa.concat_tables(
+            [part.candidates for part in parts if part.candidates] or [_NO_CANDIDATES]
+        ),
+        pa.concat_tables([part.rejects for part in parts] or [_NO_REJECTS]),
+        sum((part.tally for part in parts), Tally()),
+        pa.concat_tables([part.players for part in parts] or [_NO_PLAYERS]),
+    )
+
+
+class Selector:
+    def __init__(self, dump: str, dump_id: str, selection: Selection) -> None:
+        self._dump, self._dump_id, self._encoding = dump, dump_id, selection.encoding
+        self.sampler = Sampler(selection)
+        self.judge = Chooser(selection.filters, self.sampler).judge
+
+    def take(self, batch: Batch, choices: Choices, offsets: Integers) -> ScannedGames:
+        """The batch's first games: as many as there are `offsets` in the dump."""
+        outcomes = choices.outcomes[: len(offsets)]
+        passed = choices.passed[choices.passed < len(offsets)]
+        sampled = choices.sampled.before(len(passed))
+        candidates = _NO_CANDIDATES
+        if len(rows := passed[sampled.is_wanted]):
+            ids = [game_id.decode() for game_id in game_ids(batch, rows)]
+            candidates = self._rows(batch, rows, offsets, ids, batch.texts(rows))
+            candidates = with_columns(candidates, self.sampler.columns(sampled))
+        return ScannedGames(
+            candidates,
+            self._too_large(batch, np.flatnonzero(outcomes == TOO_LARGE), offsets),
+            tally_of(outcomes, sampled.cells),
+            self.sampler.players(sampled),
+        )
+
+    def _too_large(self, batch: Batch, rows: Integers, offsets: Integers) -> pa.Table:
+        if not len(rows):
+            return _NO_REJECTS
+        games = batch.texts(rows)
+        texts = [game[:EXCERPT_CHARACTERS] for game in games]
+        ids = [
+            site_id(read_tags(text).values) or text_id(game.encode())
+            for text, game in zip(texts, games, strict=True)
+        ]
+        table = self._rows(batch, rows, offsets, ids, texts)
+        return reject_rows(table, Reason.OVER_LIMIT, [TOO_LARGE_DETAIL] * len(rows))
+
+    def _rows(
+        self, batch: Batch, rows: Integers, offsets: Integers, ids: list[str], texts: list[str]
+    ) -> pa.Table:
+        played = columns.dates(batch, rows)
+        former_ids, former_dates = self._former(batch, rows, played, texts)
+        values = {
+            "game_id": ids,
+            "month": [when.month for when in played],
+            "date": [when.date for when in played],
+            "byte_offset": offsets[rows],
+            "text_hash": [hash64(text.encode()) for text in texts],
+            "former_id": former_ids,
+            "former_date": former_dates,
+            "text": texts,
+        }
+        rows_so_far = pa.table(values, schema=pa.schema(map(CANDIDATES.field, values)))
+        return conform(rows_so_far, CANDIDATES, dump=self._dump, dump_id=self._dump_id)
+
+    def _former(
+        self, batch: Batch, rows: Integers, played: npt.NDArray[Any], texts: list[str]
+    ) -> tuple[list[str | None], list[object]]:
+        """The id and date that a lake may have a game under, where those can be different."""
+        utc = _utc_date(batch, rows, "utcdate")
+        may_differ = (utc != played) & (utc != DatePlayed())
+        may_differ |= columns.matches(batch, rows, "lichessurl", ".")
+        may_differ |= columns.matches(batch, rows, "result", "^0[.,]5")
+        if self._encoding:
+            may_differ |= [not text.isascii() for text in texts]
+        ids: list[str | None] = [None] * len(rows)
+        dates: list[object] = [None] * len(rows)
+        places = np.flatnonzero(may_differ).tolist()
+        found = former_identities([texts[at] for at in places], self._encoding)
+        for at, (game_id, when) in zip(places, found, strict=True):
+            ids[at], dates[at] = game_id, when.date
+        return ids, dates

@@ -1,0 +1,129 @@
+"""What a batch's games mean by their tags, a column at a time.
+
+Each function agrees with the column of `games` that it is named after. Array operations pick out
+the few games that need a closer look.
+"""
+
+import datetime
+import itertools
+import re
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import pyarrow.compute as pc
+
+from plymill.pipeline.ingest.batches import Batch, TagReading
+from plymill.pipeline.ingest.sampler import SPEEDS
+from plymill.pipeline.pgn.clocks import MAX_MINUTES, is_in_minutes, parse_time_control
+from plymill.pipeline.pgn.lines import Integers, Mask
+from plymill.pipeline.pgn.replay import has_berserk
+from plymill.pipeline.pgn.sites import is_study, may_be_in_arena
+from plymill.pipeline.pgn.tags import (
+    is_lichess_ai,
+    is_rating_change,
+    parse_date,
+    parse_rated,
+    parse_rating,
+    parse_title,
+)
+
+_CLOCK = re.compile(rb"%clk\s*([\d:.]*)")
+_LICHESS_GAME_SITE = r"^https://lichess\.org/\w{8}$"
+
+ratings = TagReading(lambda value: parse_rating(value) or 0, int)  # 0 if unknown
+_speed = TagReading(lambda value: SPEEDS.index(parse_time_control(value).speed), int)
+_time_control = TagReading(lambda value: value, object)
+_is_short = TagReading(
+    lambda value: 0 < (parse_time_control(value).first_seconds or 0) <= MAX_MINUTES
+)
+_date = TagReading(parse_date, object)
+_local_date = TagReading(lambda value: parse_date(None, value), object)
+_is_study = TagReading(is_study)
+_is_ai = TagReading(is_lichess_ai)
+_is_bot = TagReading(lambda *marks: (parse_title(*marks, False) or "").upper() == "BOT")
+_is_rating_change = TagReading(is_rating_change)
+_rated = {
+    changed: TagReading(lambda *tags, changed=changed: parse_rated(*tags, changed), object)
+    for changed in (False, True)
+}
+_is_true = TagReading(lambda value: (value or "").lower() == "true")
+_keeps_time = TagReading(
+    lambda value, event: parse_time_control(value).berserk_keeps_time and may_be_in_arena(event)
+)
+_starting_clock = TagReading(
+    lambda value: str(
+        datetime.timedelta(seconds=parse_time_control(value).base_seconds or 0)
+    ).encode(),
+    object,
+)
+
+
+def matches(batch: Batch, rows: Integers, name: str, pattern: str) -> Mask:
+    values = batch.tag(name).take(rows)
+    if values.null_count == len(values):
+        return np.zeros(len(rows), bool)
+    found: Mask = (
+        pc.match_substring_regex(values, pattern).fill_null(False).to_numpy(zero_copy_only=False)
+    )
+    return found
+
+
+def speeds(batch: Batch, rows: Integers) -> Integers:
+    """Indexes into SPEEDS."""
+    found: Integers = _speed(batch, rows, "timecontrol")
+    doubtful = np.flatnonzero(_is_short(batch, rows, "timecontrol"))
+    doubtful = doubtful[~matches(batch, rows[doubtful], "site", _LICHESS_GAME_SITE)]
+    if len(doubtful):
+        data, starts, ends = batch.movetexts(rows[doubtful])
+        stated = _time_control(batch, rows[doubtful], "timecontrol")
+        for at, control, start, end in zip(doubtful, stated, starts, ends, strict=True):
+            clock = _CLOCK.search(data, start, end)
+            if clock and is_in_minutes(control, clock[0].decode()):
+                found[at] = SPEEDS.index(parse_time_control(control, in_minutes=True).speed)
+    return found
+
+
+def dates(batch: Batch, rows: Integers) -> npt.NDArray[Any]:
+    """A DatePlayed for each game."""
+    found = _date(batch, rows, "utcdate", "date")
+    doubtful = np.flatnonzero(
+        matches(batch, rows, "site", "/study/") | matches(batch, rows, "chapterurl", ".")
+    )
+    studies = doubtful[_is_study(batch, rows[doubtful], "site", "chapterurl")]
+    found[studies] = _local_date(batch, rows[studies], "date")
+    return found
+
+
+def rated(batch: Batch, rows: Integers) -> npt.NDArray[Any]:
+    """True, False or None for each game."""
+    found = _rated[False](batch, rows, "event", "rated")
+    changed = np.flatnonzero(_is_rating_change(batch, rows, "whiteratingdiff"))
+    found[changed] = _rated[True](batch, rows[changed], "event", "rated")
+    return found
+
+
+def has_bot(batch: Batch, rows: Integers) -> Mask:
+    found = np.zeros(len(rows), bool)
+    for color in ("white", "black"):
+        found |= _is_bot(batch, rows, *(f"{color}{name}" for name in ("title", "iscomp", "type")))
+        doubtful = np.flatnonzero(matches(batch, rows, color, "(?i)lichess AI"))
+        found[doubtful] |= _is_ai(batch, rows[doubtful], color)
+    return found
+
+
+def berserk(batch: Batch, rows: Integers) -> Mask:
+    """Whether either player did. Most games start with two full clocks, and need no replay."""
+    data, *spans = batch.movetexts(rows)
+    clocks = (
+        [c[1] for c in itertools.islice(_CLOCK.finditer(data, *span), 2)]
+        for span in zip(*spans, strict=True)
+    )
+    starts = _starting_clock(batch, rows, "timecontrol")
+    found = np.array(
+        [bool(two) and two != [start] * 2 for two, start in zip(clocks, starts, strict=True)], bool
+    )
+    found |= _keeps_time(batch, rows, "timecontrol", "event")
+    found |= _is_true(batch, rows, "whiteberserk") | _is_true(batch, rows, "blackberserk")
+    found[found] = has_berserk(batch.texts(rows[found]))
+    return found

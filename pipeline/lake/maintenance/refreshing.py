@@ -1,0 +1,94 @@
+"""Reading a lake's games again from their dumps, with today's reader and no new search."""
+
+import functools
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from plymill.base.errors import PlymillError
+from plymill.pipeline.coordinator.backlog import stored_identities
+from plymill.pipeline.coordinator.copies import (
+    Copy,
+    Rows,
+    compare_copies,
+    differs,
+    stored_rows,
+    update_games,
+)
+from plymill.pipeline.ingest.dumps import Dump
+from plymill.pipeline.ingest.scan import scan_dump
+from plymill.pipeline.lake.change import Change
+from plymill.pipeline.lake.index import GameIndex, first_of_each
+from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.lake.state import LakeState
+from plymill.pipeline.pgn.replay import replay_games
+from plymill.schemas.analysis import Analysis
+from plymill.schemas.selection import Bookmark, Selection
+from plymill.schemas.summaries import RefreshSummary
+
+
+def refresh_games(lake: Lake, dumps: Sequence[Dump], selection: Selection) -> RefreshSummary:
+    """In every analysis. Each commit is whole, so it is safe to stop at any point."""
+    index, counts, problems = GameIndex(lake), Counter[str](), list[str]()
+    for candidates in _scanned(dumps, selection, counts, problems):
+        for analysis in list(lake.state.analyses.values()):
+            latest = Counter[str]()
+            lake.commit(functools.partial(_refreshed, lake, index, analysis, candidates, latest))
+            counts += latest
+    return RefreshSummary(
+        counts["seen"], counts["changed"], counts["unchanged"], counts["different"], tuple(problems)
+    )
+
+
+def _scanned(
+    dumps: Sequence[Dump], selection: Selection, counts: Counter[str], problems: list[str]
+) -> Iterator[pa.Table]:
+    for dump in dumps:
+        try:
+            for segment in scan_dump(dump, selection, Bookmark(), None):
+                counts["seen"] += segment.tally.seen
+                yield segment.candidates
+        except PlymillError as error:
+            problems.append(str(error))
+
+
+def _refreshed(
+    lake: Lake,
+    index: GameIndex,
+    analysis: Analysis,
+    candidates: pa.Table,
+    counts: Counter[str],
+    _state: LakeState,
+) -> Change | None:
+    """Sets `counts`, since a commit that loses a race is prepared again."""
+    counts.clear()
+    present, former = stored_identities(lake, index, analysis.name, candidates)
+    has_former = former["game_id"].is_valid()
+    keys = pa.table(
+        {name: pc.if_else(has_former, former[name], present[name]) for name in ("game_id", "date")}
+    )
+    places = np.flatnonzero(keys["game_id"].is_valid().to_numpy())
+    if not len(places):
+        return None
+    replayed = replay_games(candidates.take(places), embedded_evals=not analysis.engine)
+    new = Rows(replayed.games, replayed.plies)
+    stored = stored_rows(lake, index, analysis.name, keys.take(np.delete(places, replayed.refused)))
+    has_same_moves = pc.equal(new.games["moves_hash"], stored.games["moves_hash"]).to_numpy()
+    # From another text, a copy with less in it must not overwrite a fuller one.
+    is_same_text = pc.equal(new.games["text_hash"], stored.games["text_hash"]).to_numpy()
+    is_as_full = is_same_text | (compare_copies(analysis, stored, new) == Copy.NO_FULLER)
+    changes = has_same_moves & is_as_full & differs(analysis, new, stored)
+    changes[changes] = first_of_each(stored.games["game_id"].filter(changes))
+    counts.update(
+        changed=int(changes.sum()),
+        unchanged=int((has_same_moves & ~changes).sum()),
+        different=len(places) - int(has_same_moves.sum()),
+    )
+    return (
+        update_games(lake, analysis, new.where(changes), stored.where(changes))
+        if changes.any()
+        else None
+    )

@@ -1,0 +1,100 @@
+"""Taking single games out of their parts, and correcting the runs' lists, within one commit."""
+
+import functools
+from collections.abc import Mapping
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from msgspec.structs import replace
+
+from plymill.pipeline.lake.change import Change, new_name
+from plymill.pipeline.lake.index import GameIndex, first_of_each
+from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.lake.parts import by_month
+from plymill.schemas.records import Tally
+from plymill.schemas.tables import with_columns
+
+# A row for each game whose id, month or date changes.
+MOVED = pa.schema(
+    [
+        ("old_id", pa.string()),
+        ("old_date", pa.date32()),
+        ("game_id", pa.string()),
+        ("month", pa.string()),
+        ("date", pa.date32()),
+    ]
+)
+
+LayerRows = dict[tuple[str, str], list[pa.Table]]  # by table and layer
+
+
+def take_out(lake: Lake, change: Change, analysis: str, games: pa.Table) -> LayerRows:
+    """Rewrite the parts that have some of `games` (`game_id`, `date`) without them.
+
+    Returns the games' rows in the layers that cost a search.
+    """
+    parts = {part.id: part for part in lake.state.parts(analysis)}
+    taken: LayerRows = {}
+    for found, own in GameIndex(lake).matches(lake.state.files_of("games", analysis), games):
+        part, name = parts[found.part], new_name()
+        change.removed += part.files
+        searched = {file.scope for file in part.layers if file.table == "layer_games"}
+        for file in part.files:
+            rows = lake.read(file)
+            is_taken = pc.is_in(rows["game_id"], own["game_id"])
+            if file.scope in searched:
+                taken.setdefault((file.table, file.scope), []).append(rows.filter(is_taken))
+            rest = rows.filter(pc.invert(is_taken))
+            if len(own) < found.rows and (rest or file.scope not in searched):
+                cost = file.cpu_seconds * len(rest) / max(len(rows), 1)
+                place = {"analysis": analysis, "month": file.month, "part": name}
+                change.add(file.table, rest, **place, scope=file.scope, cpu_seconds=cost)
+    return taken
+
+
+def add_layers(
+    change: Change, analysis: str, layers: LayerRows, moved: pa.Table, parts: Mapping[str, str]
+) -> None:
+    """File the rows of the games in `moved` under their new parts, which are given by month."""
+    for (table, scope), pieces in layers.items():
+        rows = pa.concat_tables(pieces)
+        rows = _renamed(rows.filter(pc.is_in(rows["game_id"], moved["old_id"])), moved)
+        for month, some in by_month(
+            rows.sort_by([("month", "ascending"), ("game_id", "ascending")])
+        ):
+            change.add(table, some, analysis=analysis, month=month, part=parts[month], scope=scope)
+
+
+def relist(lake: Lake, change: Change, analysis: str, moved: pa.Table) -> None:
+    """Every run lists each of these games once, under its new id, month and date."""
+    old = moved.select(["old_id", "old_date"]).rename_columns(["game_id", "date"])
+    both = pa.concat_tables([old, moved.select(["game_id", "date"])])
+    for table in ("run_games", "run_weights"):
+        taken: dict[str, list[pa.Table]] = {}
+        for file, _ in GameIndex(lake).matches(lake.state.files_of(table, analysis), both):
+            rows = lake.read(file)
+            is_moved = pc.is_in(rows["game_id"], both["game_id"])
+            change.removed.append(file)
+            taken.setdefault(file.scope, []).append(rows.filter(is_moved))
+            if rest := rows.filter(pc.invert(is_moved)):
+                change.add(table, rest, analysis=analysis, month=file.month, scope=file.scope)
+        for run, pieces in taken.items():
+            rows = _renamed(pa.concat_tables(pieces), moved)
+            once = rows.filter(first_of_each(rows["game_id"]))
+            add = functools.partial(change.add, table, analysis=analysis, scope=run)
+            for month, some in by_month(
+                once.sort_by([("month", "ascending"), ("game_id", "ascending")])
+            ):
+                add(some, month=month)
+            record = lake.state.runs[run]
+            if table == "run_games" and (copies := min(len(rows) - len(once), record.tally.graded)):
+                tally = record.tally + Tally(graded=-copies, already_in_lake=copies)
+                change.runs.append(replace(record, tally=tally))
+
+
+def _renamed(rows: pa.Table, moved: pa.Table) -> pa.Table:
+    places = pc.coalesce(
+        *(pc.index_in(rows["game_id"], moved[name]) for name in ("old_id", "game_id"))
+    )
+    names = [name for name in ("game_id", "month", "date") if name in rows.column_names]
+    return with_columns(rows, {name: moved[name].take(places) for name in names})
