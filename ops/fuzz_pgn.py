@@ -1,8 +1,8 @@
-"""Coverage-guided fuzzing of the splitter, the tokenizer and both replayers.
+"""Coverage-guided fuzzing of the splitter, the tokenizer, both replayers, JSON and Parquet.
 
     uv run --with atheris python -m ops.fuzz_pgn CORPUS_FOLDER -max_total_time=120 -max_len=700
 
-Put a few small PGN files in the folder first. An input fails if it raises anything but a refusal
+Put a few small dumps of each form in the folder first. An input fails if it raises anything but a refusal
 by name, or if two ways of reading it that must agree do not.
 """
 
@@ -14,6 +14,8 @@ import atheris
 with atheris.instrument_imports(include=["plymill.pipeline.pgn", "plymill.pipeline.ingest"]):
     from plymill.base.textfile import decode_game
     from plymill.pipeline.ingest.batches import SplitGames, find_tidy_games
+    from plymill.pipeline.ingest.json_text import is_json
+    from plymill.pipeline.ingest.text import PARQUET_MAGIC
     from plymill.pipeline.pgn.careful_replay import replay_carefully
     from plymill.pipeline.pgn.fast_replay import replay_quickly
     from plymill.pipeline.pgn.game import open_game
@@ -21,6 +23,7 @@ with atheris.instrument_imports(include=["plymill.pipeline.pgn", "plymill.pipeli
     from plymill.pipeline.pgn.rejects import UnreadableGameError
     from plymill.pipeline.pgn.split import last_sure_boundary, split_games
     from plymill.pipeline.pgn.tags import read_tags, tag_value
+    from tests.ingest.reading import read
 
 
 def check_splitting(data: bytes, spans: list[tuple[int, int]]) -> None:
@@ -53,7 +56,15 @@ def check_game(text: str) -> None:
             assert getattr(quick, name).tobytes() == getattr(careful, name).tobytes(), name
 
 
+def check_other_form(data: bytes) -> None:
+    reading = read(data)
+    assert len(reading.games) + len(reading.rejects) == reading.tally.seen, "a game is lost"
+
+
 def check(data: bytes) -> None:
+    if is_json(data) or data.startswith(PARQUET_MAGIC):
+        check_other_form(data)
+        return
     spans = list(split_games(data, 0, len(data)))
     check_splitting(data, spans)
     for start, end in spans[:2]:

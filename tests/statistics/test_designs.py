@@ -192,6 +192,24 @@ def test_a_run_that_stopped_in_time_order_says_what_it_covers(tmp_path):
     assert f"covers {done} games, played from 2024-01-01 to 2024-01-{done:02}" in said
 
 
+def test_the_sites_accuracy_is_set_beside_ours(tmp_path):
+    stated = {n: 50 + n % 40 for n in range(120)}
+    games = [league.game(n, WhiteAccuracy=value).text for n, value in stated.items()]
+    (path := tmp_path / "a.pgn").write_text("".join([*games, league.game(500).text]))
+    grade_embedded(path, tmp_path / "lake")
+    results = plymill.compare(tmp_path / "lake")
+    for statistic, sql in {
+        "pearson": "corr(accuracy_lichess, site_accuracy)",
+        "mean_distance": "avg(abs(accuracy_lichess - site_accuracy))",
+    }.items():
+        wanted = {"statistic": statistic, "metric": "accuracy_lichess", "subset": "lichess"}
+        row = league.figure(results.tables["site_accuracy"], **wanted)
+        assert (row["n"], row["value"]) == pytest.approx(
+            (120, one(tmp_path / "lake", f"SELECT {sql} FROM player_games")), rel=1e-4
+        )
+    assert "Lichess's own accuracy correlates" in str(results)
+
+
 def test_a_plan_scales_the_pilots_interval(banded):
     lake, _ = banded
     pilot = league.figure(plymill.compare(lake).tables["distributions"], **MEAN_ACPL)
@@ -263,7 +281,7 @@ def test_a_bundles_commands_repeat_its_tables(dump, tmp_path, cli):
     path = {"PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin", "PLYMILL_JOBS": "1"}
     subprocess.run(["sh", bundle / "repeat.sh"], cwd=tmp_path, env=path, check=True)
     tables = sorted(bundle.glob("tables/*.csv"))
-    assert len(tables) == 14
+    assert len(tables) == 15
     for table in tables:
         assert (tmp_path / "repeated-study/tables" / table.name).read_text() == table.read_text()
     assert "in use" in cli("report", "--lake", lake, "--bundle", tmp_path, expect=2).stderr
