@@ -9,6 +9,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import duckdb  # noqa: F401 (so that its import is not timed)
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -19,7 +20,7 @@ from plymill.pipeline.ingest.scan import scan_dump
 from plymill.pipeline.pgn.tags import parse_rating, read_tags
 from plymill.schemas.selection import Bookmark, Filters, Selection
 
-SELECTION = Selection(Filters(min_rating=1500, speeds=("blitz",)), sample=0.01)
+FILTERS = Filters(min_rating=1500, speeds=("blitz",))
 TEXT_TAGS = (
     "Event",
     "Site",
@@ -60,9 +61,9 @@ def write_parquet(dump: Path, path: Path, compression: str) -> None:
     writer.close()
 
 
-def choose(path: Path) -> tuple[float, list[str]]:
+def choose(path: Path, sample: float) -> tuple[float, list[str]]:
     [dump], started = find_dumps([path]), time.process_time()
-    segments = scan_dump(dump, SELECTION, Bookmark(), None)
+    segments = scan_dump(dump, Selection(FILTERS, sample), Bookmark(), None)
     ids = [name for segment in segments for name in segment.candidates["game_id"].to_pylist()]
     return time.process_time() - started, ids
 
@@ -78,11 +79,14 @@ def main() -> None:
         dump, parquet = Path(folder, "month.pgn.zst"), Path(folder, "month.parquet")
         games = write_dump(dump, sources, given.games * sum(map(len, sources)) // len(sources))
         write_parquet(dump, parquet, given.compression)
-        (slow, ids), (fast, same) = choose(dump), choose(parquet)
-    assert ids == same, "the two forms give different games"
-    print(hardware())
-    print(f"{len(ids):,} of {games:,} games: {slow:.2f} CPU-s from PGN, {fast:.2f} from Parquet.")
-    print(f"Parquet is {slow / fast:.1f} times as fast (target: at least 3).")
+        print(hardware())
+        for sample in (0.001, 0.01, 0.1):
+            (slow, ids), (fast, same) = choose(dump, sample), choose(parquet, sample)
+            assert ids == same, "the two forms give different games"
+            print(
+                f"{len(ids):,} of {games:,} games: {slow:.2f} CPU-s from PGN and {fast:.2f} from "
+                f"Parquet, which is {slow / fast:.1f} times as fast (target: at least 3)."
+            )
 
 
 if __name__ == "__main__":

@@ -42,7 +42,7 @@ def _templates() -> jinja2.Environment:
     return templates
 
 
-def render_sql(path: str, **values: object) -> str:
+def render_sql(path: str, /, **values: object) -> str:
     """Fill in a SQL file that is a template. Its lines that start with `--%` are statements."""
     return _templates().get_template(path).render(values).strip()
 

@@ -3,16 +3,21 @@
 Filters and samples read the tags alone. The moves are read only where a game is wanted.
 """
 
+import contextlib
 import functools
+import glob
+import itertools
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from plymill.pipeline.grading.macros import open_database, render_sql
 from plymill.pipeline.ingest.batches import Batch
 from plymill.pipeline.ingest.damage import DamageError
 from plymill.pipeline.ingest.site_games import tag_lines
@@ -30,12 +35,14 @@ _BATCH_ROWS, _BATCH_BYTES = 16_384, 24 * MIB
 # A small row group is read as dictionaries, since one long value could stand for all of its rows.
 _SMALL_GROUP_BYTES = 8 * MIB
 _MAX_MOVETEXT_BYTES = 256 * MIB  # of a batch
+_FEW_ROWS = 500  # to name one by one
+_MEMORY_LIMIT = "500MB"
 _TAG_NAME = re.compile(r"[A-Za-z]\w*", re.ASCII)
 _ENDS_IN_RESULT = re.compile(r"(?:1-0|0-1|1/2|\*)\Z")
 
 
 class ParquetGames(Batch):
-    def __init__(self, tags: pa.RecordBatch, read_moves: Callable[[], pa.Array]) -> None:
+    def __init__(self, tags: pa.RecordBatch, read_moves: Callable[[Integers], list[bytes]]) -> None:
         self._tags, self._read_moves = tags, read_moves
         self._names = {name.lower(): name for name in tags.column_names}
         self._columns: dict[str, pa.Array] = {}
@@ -60,30 +67,33 @@ class ParquetGames(Batch):
         chosen = self._tags.take(rows)
         columns = (_as_text(name.lower(), chosen[name]).to_pylist() for name in chosen.column_names)
         texts = []
-        for moves, *values in zip(self._moves.take(rows).to_pylist(), *columns, strict=True):
+        for moves, *values in zip(self._read_moves(rows), *columns, strict=True):
             tags = dict(zip(chosen.column_names, values, strict=True))
-            movetext = (moves or b"")[: MAX_GAME_BYTES + 1].decode(errors="replace").strip()
+            movetext = moves.decode().strip()
             if not _ENDS_IN_RESULT.search(movetext[-3:]):
                 movetext = f"{movetext} {tags.get(self._names.get('result', '')) or '*'}"
             texts.append(f"{tag_lines(tags)}\n{movetext}")
         return texts
 
     def movetexts(self, rows: Integers) -> tuple[bytes, list[int], list[int]]:
-        moves = self._moves.take(rows).fill_null(b"")
-        ends = np.cumsum(pc.binary_length(moves).to_numpy(), dtype=np.int64).tolist()
-        return b"".join(moves.to_pylist()), [0, *ends][: len(ends)], ends
+        moves = self._read_moves(rows)
+        ends = list(itertools.accumulate(map(len, moves)))
+        return b"".join(moves), [0, *ends][: len(ends)], ends
 
-    @functools.cached_property
-    def _moves(self) -> pa.Array:
-        moves = self._read_moves()
-        if not pa.types.is_dictionary(moves.type):
-            return moves.cast(pa.large_binary())
-        values = moves.dictionary.cast(pa.large_binary())
-        if (
-            pc.sum(pc.binary_length(values).take(moves.indices)).as_py() or 0
-        ) > _MAX_MOVETEXT_BYTES:
-            raise _bomb()
-        return values.take(moves.indices)
+
+@contextlib.contextmanager
+def explaining_damage() -> Iterator[None]:
+    try:
+        yield
+    except duckdb.OutOfMemoryException:
+        raise _bomb() from None
+    except (pa.ArrowException, duckdb.Error, OSError, UnicodeError) as error:
+        if getattr(error, "errno", None):  # the disk's fault, not the file's
+            raise
+        cause = str(error).splitlines()[0][:200]
+        raise DamageError(
+            f"is a Parquet file that cannot be read ({cause}). Download it again."
+        ) from None
 
 
 def has_movetext(path: Path) -> bool:
@@ -107,7 +117,11 @@ def parquet_batches(path: Path, first_row: int) -> Iterator[tuple[int, float, Pa
             )
         if metadata.num_rows > max(FLOOD_GAMES, path.stat().st_size):
             raise _bomb()
-        with pq.ParquetFile(path, metadata=metadata, read_dictionary=[moves, *tags]) as packed:
+        with (
+            pq.ParquetFile(path, metadata=metadata, read_dictionary=tags) as packed,
+            open_database(threads=1, memory_limit=_MEMORY_LIMIT, temp_directory="") as database,
+        ):
+            database.execute("SET parquet_metadata_cache = true")
             end = 0
             for group in range(metadata.num_row_groups):
                 start, end = end, end + metadata.row_group(group).num_rows
@@ -116,27 +130,37 @@ def parquet_batches(path: Path, first_row: int) -> Iterator[tuple[int, float, Pa
                 size = _checked_size(metadata.row_group(group))
                 rows = min(max(_BATCH_BYTES * (end - start) // size, 1), _BATCH_ROWS)
                 file = packed if size <= _SMALL_GROUP_BYTES else plain
-                read = functools.partial(file.iter_batches, rows, [group], use_threads=False)
-                later_moves = _Moves(read(columns=[moves]))
-                for number, batch in enumerate(read(columns=tags)):
-                    skip = max(first_row - start, 0)
-                    if skip < len(batch):
-                        games = ParquetGames(
-                            batch.slice(skip), functools.partial(later_moves.of, number, skip)
-                        )
-                        yield start + skip, (start + len(batch)) / metadata.num_rows, games
-                    start += len(batch)
+                for batch in file.iter_batches(rows, [group], tags, use_threads=False):
+                    first, start = max(first_row, start), start + len(batch)
+                    if first < start:
+                        read = functools.partial(_read_moves, database, path, first)
+                        games = ParquetGames(batch.slice(first - start + len(batch)), read)
+                        yield first, start / metadata.num_rows, games
 
 
-class _Moves:
-    """A row group's movetexts, read only as far as they are asked for."""
-
-    def __init__(self, batches: Iterator[pa.RecordBatch]) -> None:
-        self._batches = enumerate(batches)
-
-    def of(self, batch_number: int, skip: int) -> pa.Array:
-        batch = next(batch for number, batch in self._batches if number == batch_number)
-        return batch.column(0).slice(skip)
+def _read_moves(
+    database: duckdb.DuckDBPyConnection, path: Path, first: int, rows: Integers
+) -> list[bytes]:
+    """With DuckDB, which unlike pyarrow skips the pages that hold none of the rows."""
+    if not len(rows):
+        return []
+    span = np.arange(rows[0], rows[-1] + 1)
+    read = span if len(rows) > _FEW_ROWS else rows
+    query = render_sql(
+        "pipeline/ingest/movetext.sql",
+        path=glob.escape(str(path)),
+        rows=(read + first).tolist(),
+        is_span=read is span,
+        limit=MAX_GAME_BYTES + 1,
+    )
+    moves, size, result = list[bytes](), 0, database.execute(query)
+    while some := [text for (text,) in result.fetchmany(_FEW_ROWS // 10)]:
+        moves += some
+        if (size := size + sum(map(len, some))) > _MAX_MOVETEXT_BYTES:
+            raise _bomb()
+    if len(moves) != len(read):
+        raise duckdb.InvalidInputException("its columns differ in length")
+    return [moves[at] for at in np.searchsorted(read, rows).tolist()]
 
 
 def _checked_size(group: pq.RowGroupMetaData) -> int:

@@ -203,10 +203,10 @@ def _in_rows(
     cutoffs: CurrentCutoffs,
 ) -> Iterator[Segment]:
     """The bookmarks of a Parquet file count rows."""
-    from plymill.pipeline.ingest.parquet_games import parquet_batches
+    from plymill.pipeline.ingest.parquet_games import explaining_damage, parquet_batches
 
     selector = Selector(dump.name, dump.id, selection)
-    try:
+    with explaining_damage():
         for first_row, share, batch in parquet_batches(path, start.text_offset):
             selector.sampler.cutoffs = cutoffs()
             choices, count = selector.judge(batch), len(batch)
@@ -218,13 +218,6 @@ def _in_rows(
             yield _segment(found, Bookmark(first_row + count), int(share * (dump.size or 0)), dump)
             if limit == 0:
                 return
-    except (pa.ArrowException, OSError, UnicodeError) as error:
-        if getattr(error, "errno", None):
-            raise
-        cause = str(error).splitlines()[0][:200]
-        raise DamageError(
-            f"is a Parquet file that cannot be read ({cause}). Download it again."
-        ) from None
 
 
 class _Planner:

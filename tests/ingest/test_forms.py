@@ -87,13 +87,17 @@ def test_a_night_names_the_files_that_it_passes_over(tmp_path, cli):
 
 
 def test_choosing_from_parquet_reads_no_moves_of_unwanted_games(monkeypatch):
-    reads, of = [], parquet_games._Moves.of
-    monkeypatch.setattr(parquet_games._Moves, "of", lambda *given: reads.append(1) or of(*given))
+    reads, of = [], parquet_games._read_moves
+    monkeypatch.setattr(
+        parquet_games,
+        "_read_moves",
+        lambda *given: reads.extend(given[-1] + given[-2]) or of(*given),
+    )
     assert (
         len(read(forms.as_parquet(GAMES), Selection(Filters(min_rating=1600, max_rating=1600))).ids)
         == 1
     )
-    assert reads == [1]
+    assert reads == [20]
 
 
 @pytest.mark.parametrize(
