@@ -25,7 +25,7 @@ class Relation:
     bookkeeping: tuple[str, ...] = ()  # columns that a later release may change or drop
 
 
-_PLIES = Relation("plies", "analysis, game and ply", tables.PLIES)
+_PLIES = Relation("plies", "analysis, game and ply", pa.schema([*tables.PLIES, *tables.IS_LABEL]))
 _MOVES = Relation(
     "moves",
     "ply",
@@ -49,7 +49,7 @@ RELATIONS = (
         "analysis, game and colour",
         scores.PLAYER_GAMES,
         "A column that names no method follows `lichess`. Each `--method-file` adds `acpl_NAME`, "
-        "and `accuracy_NAME` or `loss_index_NAME`.",
+        "and `accuracy_NAME`, `loss_index_NAME` or `strength_NAME`.",
     ),
     Relation("players", "analysis and player", scores.PLAYERS),
     Relation("method_moves(method)", "ply", scores.METHOD_MOVES, extends=_MOVES),
@@ -61,6 +61,7 @@ RELATIONS = (
         extends=_METHOD_SCORES,
     ),
     Relation("method_players(method)", "analysis and player", scores.METHOD_PLAYERS),
+    Relation("positions", "ply of a game that `grade --positions` has covered", layers.POSITIONS),
     Relation("errors", "error that was searched for lines", layers.ERRORS),
     Relation("lines", "engine line at such an error", layers.LINES, bookkeeping=("layer",)),
     Relation("drills", "error worth practising", layers.DRILLS),
@@ -74,7 +75,7 @@ RELATIONS = (
     ),
     Relation("runs", "run", provenance.RUNS),
     Relation("analyses", "analysis", provenance.ANALYSES),
-    Relation("layers", "layer of lines or Maia", layers.LAYERS),
+    Relation("layers", "layer of lines, Maia or positions", layers.LAYERS),
     Relation("methods", "grading method", provenance.METHODS),
 )
 
@@ -113,7 +114,7 @@ and `method_phases` on each use. For `s3://` the shell needs its own `httpfs` an
 
 def public_macros() -> dict[str, str]:
     """The comment above each public macro, by its signature."""
-    text = "\n".join(map(read_sql, (*MACRO_FILES, *VIEW_FILES, "positions")))
+    text = "\n".join(map(read_sql, (*MACRO_FILES, *VIEW_FILES, "fen_at")))
     return {
         signature: " ".join(line.removeprefix("-- ") for line in comment.splitlines())
         for comment, signature in _MACRO.findall(text)

@@ -43,6 +43,10 @@ class MaiaSettings(_Settings, frozen=True):
     weights: dict[str, str]  # SHA-256 by file name
 
 
+class PositionsSettings(_Settings, frozen=True):
+    kind: ClassVar[str] = "positions"
+
+
 _COUNT, _REAL = pa.int32(), pa.float64()
 _MOVE = [ANALYSIS, MONTH, GAME_ID, PLIES.field("ply")]
 _LAYER = column("layer", TEXT, "The layer's key in `layers`.")
@@ -72,7 +76,22 @@ _MAIA = [
 SEARCHED_ERRORS = pa.schema([_LAYER, *_MOVE, *_ERROR])
 STORED_LINES = pa.schema([_LAYER, *_MOVE, *_LINE])
 MAIA = pa.schema([_LAYER, *_MOVE, *_MAIA])
-LAYER_TABLES = {"searched_errors": SEARCHED_ERRORS, "lines": STORED_LINES, "maia": MAIA}
+POSITIONS = pa.schema(
+    [
+        *_MOVE,
+        column("position_hash", pa.uint64(), "Polyglot's hash of the position after the move."),
+        column("material", TEXT, "White's men there, then Black's, such as `KRPvKR`."),
+        column("piece", TEXT, "What moved, from `pawn` to `king`. Castling is the king's move."),
+        column("captured", TEXT, "What it captured, if anything."),
+    ]
+)
+POSITIONS_VERSION = 1
+LAYER_TABLES = {
+    "searched_errors": SEARCHED_ERRORS,
+    "lines": STORED_LINES,
+    "maia": MAIA,
+    "positions": POSITIONS,
+}
 
 # The views.
 LINES = pa.schema(
@@ -117,7 +136,7 @@ DRILLS = pa.schema(
 LAYERS = pa.schema(
     [
         column("layer", TEXT, "The key: a digest of the settings."),
-        column("kind", TEXT, "`lines` or `maia`."),
+        column("kind", TEXT, "`lines`, `maia` or `positions`."),
         ANALYSIS,
         column("is_current", pa.bool_(), "The views show this layer: it was asked for last."),
         column("games", pa.int64(), "Games that it covers, with errors or not."),

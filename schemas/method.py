@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
+from plymill.schemas.strength import Strength
+
 # Every number is bounded, which also keeps out NaN, infinity and overflow in the SQL's sums.
 Centipawns = Annotated[int, Meta(ge=1, le=100_000)]
 Percent = Annotated[float, Meta(ge=0, le=100)]
@@ -101,6 +103,7 @@ class Method(_Section, frozen=True):
     game: GameScore
     labels: Labels
     critical: Critical
+    strength: Strength | None = None
 
     def __post_init__(self) -> None:
         if self.move.measure != "loss_index":
@@ -115,11 +118,16 @@ class Method(_Section, frozen=True):
         """Everything that a result depends on."""
         values: dict[str, Any] = msgspec.to_builtins(self)
         del values["name"], values["description"]
-        return values
+        return {name: section for name, section in values.items() if section is not None}
+
+    @property
+    def measure(self) -> Literal["accuracy", "loss_index", "strength"]:
+        """What its game score is."""
+        return "strength" if self.strength else self.move.measure
 
     @property
     def score_column(self) -> str | None:
         """The column of `player_games` that holds its game score, if it defines one."""
-        if self.game.mean == "none":
+        if self.game.mean == "none" and not self.strength:
             return None
-        return "loss_index" if self.name == "mq" else f"{self.move.measure}_{self.name}"
+        return "loss_index" if self.name == "mq" else f"{self.measure}_{self.name}"

@@ -2,7 +2,17 @@
 
 import pyarrow as pa
 
-from plymill.schemas.tables import ANALYSIS, DATE, GAME_ID, MONTH, PLIES, TEXT, column
+from plymill.schemas.tables import (
+    ANALYSIS,
+    DATE,
+    GAME_ID,
+    GAMES,
+    IS_LABEL,
+    MONTH,
+    PLIES,
+    TEXT,
+    column,
+)
 
 # Raise it when a change to schemas/sql changes a stored score; lakes then compute them afresh.
 SQL_VERSION = 3
@@ -89,6 +99,11 @@ PLAYER_GAMES = pa.schema(
                 ("blunders", "blunder"),
             ]
         ),
+        # Not named as in `games`, which would make those names ambiguous in a join.
+        column("game_opening", TEXT, "The game's `opening`."),
+        column("game_event", TEXT, "The game's `event`."),
+        column("game_site", TEXT, "Its `Site` tag, or the host if that is a web address."),
+        column("game_round", TEXT, "Its `Round` tag."),
     ]
 )
 
@@ -119,6 +134,9 @@ METHOD_MOVES = pa.schema(
         *PLIES,
         column("eval_before_cp", _COUNT, "Centipawns before the move, White's view."),
         column("eval_before_mate", _COUNT, "Moves to mate before the move, White's view."),
+        column("mover", TEXT, "The name of the player who moved."),
+        column("mover_rating", _COUNT, "Their rating."),
+        column("game_speed", TEXT, "The game's `speed`."),
         column("seconds_spent", _REAL, "Time taken: `elapsed_seconds`, else from the clocks."),
         column("is_best", pa.bool_(), "The move is the engine's first choice."),
         column("win_percent_before", _REAL, "The mover's win percent before the move."),
@@ -129,11 +147,19 @@ METHOD_MOVES = pa.schema(
         column("accuracy", _REAL, "The move's score, if the method measures accuracy."),
         column("loss_index", _REAL, "The move's score, if the method measures a loss index."),
         column("label", TEXT, "The method's word for the move."),
+        *IS_LABEL,
         column("is_critical", pa.bool_(), "The method's review points to this move."),
     ]
 )
 # Lichess measures no loss index and points to no moves.
 MOVES = pa.schema(f for f in METHOD_MOVES if f.name not in ("loss_index", "is_critical"))
+
+STRENGTHS = pa.schema(
+    [ANALYSIS, GAME_ID, _SIDE[2], column("strength", _REAL, "A fitted method's game score.")]
+)
+
+# The names that a table of openings gives to games.
+OPENING_NAMES = pa.schema([ANALYSIS, GAME_ID, GAMES.field("eco"), GAMES.field("opening")])
 
 # How far each game stays in a book other than the bundled one.
 BOOK_PLIES = pa.schema(

@@ -122,6 +122,14 @@ PLIES = pa.schema(
     ]
 )
 
+# For rates, which the labels' own NULLs would spoil.
+IS_LABEL = [
+    column(
+        f"is_{label}", pa.bool_(), f"True or false for every judged move: is it {article} {label}?"
+    )
+    for article, label in (("an", "inaccuracy"), ("a", "mistake"), ("a", "blunder"))
+]
+
 RUN_GAMES = pa.schema(
     [
         column("run", TEXT, "The run that selected the game."),

@@ -3,7 +3,9 @@
 import pyarrow as pa
 
 from plymill.base.errors import PlymillError
-from plymill.schemas.layers import LinesSettings, MaiaSettings
+from plymill.pipeline.grading.positions import position_rows
+from plymill.schemas import layers
+from plymill.schemas.layers import LinesSettings, MaiaSettings, PositionsSettings
 from plymill.schemas.records import Layer
 from plymill.schemas.tables import LAYER_GAMES, conform
 from plymill.workers.engine.uci import Engine
@@ -23,6 +25,8 @@ def layer_shard(
         case MaiaSettings.kind, findability.VERSION:
             folder = weights_folder(maia_weights)
             tables = findability.judge_errors(folder, MaiaSettings.of(layer), given)
+        case PositionsSettings.kind, layers.POSITIONS_VERSION:
+            tables = {"positions": position_rows(given["games"], given["plies"])}
         case _:
             raise PlymillError(
                 f"This version of plymill cannot make the {layer.kind} layer as asked. "

@@ -1,4 +1,4 @@
-"""`--lines` and `--maia`: the layers over the errors of graded games."""
+"""`--positions`, `--lines` and `--maia`: the layers over graded games."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from plymill.pipeline.lake.layers import current_layers
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.uncovered import Uncovered
 from plymill.schemas.analysis import Analysis, EngineIdentity
-from plymill.schemas.layers import LinesSettings
+from plymill.schemas.layers import POSITIONS_VERSION, LinesSettings, PositionsSettings
 from plymill.schemas.records import Layer
 from plymill.schemas.summaries import LayersSummary, RunSummary
 from plymill.schemas.tasks import LayerTask, Needs, Progress
@@ -28,14 +28,17 @@ Summary = TypeVar("Summary", RunSummary, LayersSummary)
 class LayerChoice(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     lines: bool = False
     maia: bool = False  # needs the lines, so it brings them along
+    positions: bool = False
 
     def __bool__(self) -> bool:
-        return self.lines or self.maia
+        return self.lines or self.maia or self.positions
 
     def plan(self, analysis: Analysis, execution: Execution, state: LakeState) -> "LayerPlan":
         """Fails now, before any work, if the engine or the weights are missing or damaged."""
         steps = []
-        if self:
+        if self.positions:
+            steps.append((PositionsSettings(analysis.name, POSITIONS_VERSION).layer, Needs()))
+        if self.lines or self.maia:
             weights = find_weights(execution.maia_weights) if self.maia else None
             lines = lines_settings(analysis, _engine_for(analysis, execution, state))
             steps.append((lines.layer, Needs(lines.engine)))

@@ -19,12 +19,16 @@ from plymill.pipeline.lake.parts import FULL_SHARE, share_of_part
 from plymill.pipeline.lake.staging import LeaseKeeper, OutdatedError, TaskFile
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.uncovered import Uncovered
-from plymill.schemas.layers import LinesSettings, MaiaSettings
+from plymill.schemas.layers import LinesSettings, MaiaSettings, PositionsSettings
 from plymill.schemas.records import RunState, Tally
 from plymill.schemas.summaries import LayerSummary
 from plymill.schemas.tasks import LayerTask, Progress, Size
 
-_ACTIVITIES = {LinesSettings.kind: "searching errors", MaiaSettings.kind: "judging errors"}
+_ACTIVITIES = {
+    LinesSettings.kind: "searching errors",
+    MaiaSettings.kind: "judging errors",
+    PositionsSettings.kind: "indexing positions",
+}
 _TABLES_OF_ERRORS = ("searched_errors", "maia")
 
 log = logging.getLogger(__name__)

@@ -1,6 +1,7 @@
 """The built-in methods, and reading and writing method files."""
 
 import functools
+import json
 import os
 import re
 import tomllib
@@ -16,6 +17,7 @@ from plymill.base.checking import did_you_mean
 from plymill.base.errors import UsageError
 from plymill.base.tomlfile import read_toml
 from plymill.schemas.method import Method
+from plymill.schemas.strength import TABLES
 
 BUILT_IN_NAMES = ("lichess", "chessanalysis", "gchess", "chessblood", "pawnbook", "mq")
 
@@ -61,13 +63,43 @@ def choose_method(name: str | None, methods: Sequence[Method]) -> Method:
     return methods[-1] if len(methods) > len(BUILT_IN_NAMES) else methods[0]
 
 
+def name_for_file(file: Path) -> str:
+    """The file's own name where a method can have it."""
+    name = re.sub(r"[^a-z0-9]+", "_", file.stem.lower()).strip("_")
+    if not name[:1].isalpha() or name in BUILT_IN_NAMES:
+        name = f"fitted_{name}"
+    return name[:40].rstrip("_")
+
+
 def method_toml(method: Method) -> str:
     """A method file with every key, which reads back as `method`."""
     sections = {
         name: {key: False if value is None else value for key, value in section.items()}
         for name, section in method.parameters.items()
     }
-    return tomli_w.dumps({"name": method.name, "description": method.description} | sections)
+    fitted = _strength_toml(sections.pop("strength")) if method.strength else ""
+    return (
+        tomli_w.dumps({"name": method.name, "description": method.description} | sections) + fitted
+    )
+
+
+def _strength_toml(section: dict[str, Any]) -> str:
+    """With each row of a table on one line, in columns."""
+    facts = {key: value for key, value in section.items() if key not in TABLES}
+    lines = [
+        "",
+        "# A game's strength is `start` plus the points of each of the player's moves in all four",
+        "# tables, kept within `ratings`. `win` is the mover's win percent before the move.",
+        tomli_w.dumps({"strength": facts}).rstrip(),
+    ]
+    for name, (labels, meaning, columns) in TABLES.items():
+        width = max(map(len, labels)) + 2
+        heading = f"# {meaning}:".ljust(width + 4) + " ".join(f"{column:>7}" for column in columns)
+        lines += ["", f"[strength.{name}]", heading]
+        for label in labels:
+            points = ",".join(f"{value:z7.2f}" for value in section[name][label])
+            lines.append(f"{json.dumps(label):{width}} = [{points}]")
+    return "\n".join([*lines, ""])
 
 
 def _read(file: Path, known: Sequence[Method]) -> Method:

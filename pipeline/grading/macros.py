@@ -6,16 +6,18 @@ import os
 import secrets
 import statistics
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import duckdb
 import jinja2
+from msgspec.structs import replace
 
 from plymill.base.assets import read_asset
 from plymill.schemas.method import Method
+from plymill.schemas.strength import Strength
 
-MACRO_FILES = ("formulas", "grading", "scoring")
+MACRO_FILES = ("formulas", "grading", "scoring", "strength")
 
 
 def read_sql(name: str) -> str:
@@ -52,7 +54,7 @@ def _parameter_macros(methods: Sequence[Method]) -> Iterator[str]:
     unknown = f". Choose from {', '.join(m.name for m in methods)}, or add one with --method-file."
     message = f"concat('There is no method ', m, {quoted(unknown)})"
     yield f"CREATE MACRO _no_method(m) AS error({message});"
-    for section, keys in methods[0].parameters.items():
+    for section, keys in replace(methods[0], strength=None).parameters.items():
         for key in keys:
             values = {m.name: _literal(getattr(getattr(m, section), key)) for m in methods}
             # Each use expands the macro, so short ones bind faster. A few check the name for all.
@@ -69,6 +71,22 @@ def _parameter_macros(methods: Sequence[Method]) -> Iterator[str]:
             yield f"CREATE MACRO _{section}_{key}(m) AS {body};"
 
 
+def _strength_macros(methods: Sequence[Method]) -> Iterator[str]:
+    fitted = {quoted(method.name): method.strength for method in methods if method.strength}
+    values: dict[str, Callable[[Strength], object]] = {
+        "start": lambda fit: _literal(float(fit.start)),
+        "lowest": lambda fit: _literal(float(fit.ratings[0])),
+        "highest": lambda fit: _literal(float(fit.ratings[1])),
+        # As one text, since a list of 1,452 literals is slow to parse wherever it is expanded.
+        "hundredths": lambda fit: f"'{[round(100 * points) for points in fit.points]}'::INTEGER[]",
+    }
+    for key, value in values.items():
+        branches = "".join(f"WHEN {name} THEN {value(fit)} " for name, fit in fitted.items())
+        nothing = "NULL::INTEGER[]" if key == "hundredths" else "NULL::DOUBLE"
+        body = f"CASE m {branches}END" if fitted else nothing
+        yield f"CREATE MACRO _strength_{key}(m) AS {body};"
+
+
 def _literal(value: str | float | None) -> str:
     if isinstance(value, float):  # without an exponent, DuckDB would read a DECIMAL
         return repr(value) if "e" in repr(value) else f"{value}e0"
@@ -77,7 +95,9 @@ def _literal(value: str | float | None) -> str:
 
 def macro_script(methods: Sequence[Method]) -> str:
     """The statements that define the methods' parameters and every formula."""
-    return "\n".join([*_parameter_macros(methods), "", *map(read_sql, MACRO_FILES)])
+    return "\n".join(
+        [*_parameter_macros(methods), *_strength_macros(methods), "", *map(read_sql, MACRO_FILES)]
+    )
 
 
 def spill_folder(root: Path | None) -> str:

@@ -14,11 +14,19 @@ from plymill.pipeline.grading.macros import quoted
 from plymill.schemas.analysis import digest
 from plymill.schemas.method import Method
 from plymill.schemas.records import Layer
-from plymill.schemas.scores import METHOD_PHASES, METHOD_SCORES, PLAYER_GAMES, SQL_VERSION
+from plymill.schemas.scores import (
+    METHOD_PHASES,
+    METHOD_SCORES,
+    PLAYER_GAMES,
+    SQL_VERSION,
+    STRENGTHS,
+)
 from plymill.schemas.tables import conform, with_columns
 
 # A batch takes about 250 bytes a ply, and 0.2 s to plan whatever its size.
 _BATCH_PLIES = 500_000
+_BOUNDED = "CREATE TEMP TABLE bounded AS FROM bounded_in_order"
+_IN_ORDER = "CREATE TEMP TABLE in_order AS FROM steps ORDER BY _row"
 
 
 def scores_layer(book: str | None = None) -> Layer:
@@ -39,12 +47,28 @@ def score_games(games: pa.Table, plies: pa.Table) -> pa.Table:
     """The `player_games` rows of the built-in methods: two a game, in the order of `games`."""
     query = "FROM _built_in_scores('games', 'bounded') ORDER BY game_id, color DESC"
     scores = _score(games, plies, built_in_methods(), query, PLAYER_GAMES)
-    return with_columns(
-        scores, {"site_accuracy": pa.array(site_accuracies(games).ravel(), from_pandas=True)}
-    )
+    twice = np.repeat(np.arange(len(games)), 2)
+    columns = {f"game_{name}": values.take(twice) for name, values in _details(games).items()}
+    columns["site_accuracy"] = pa.array(_site_accuracies(games).ravel(), from_pandas=True)
+    return with_columns(scores, columns)
 
 
-def site_accuracies(games: pa.Table) -> npt.NDArray[np.float64]:
+def _details(games: pa.Table) -> dict[str, pa.ChunkedArray]:
+    def tag(name: str) -> pa.ChunkedArray:
+        values = pc.map_lookup(games["tags"], name, "last")
+        return pc.if_else(pc.is_in(values, pa.array(["", "?", "-"])), None, values)
+
+    site = pc.coalesce(tag("Site"), games["url"])
+    host = pc.replace_substring_regex(site, r"^https?://(?:www\.)?([^/]+).*", r"\1")
+    return {
+        "opening": games["opening"],
+        "event": games["event"],
+        "site": host,
+        "round": tag("Round"),
+    }
+
+
+def _site_accuracies(games: pa.Table) -> npt.NDArray[np.float64]:
     """White's and Black's for each game, from its tags; NaN where none is stated."""
     sides = []
     for color in ("White", "Black"):
@@ -65,8 +89,27 @@ def score_method(
     return _score(games, plies, (method,), query, METHOD_PHASES if by_phase else METHOD_SCORES)
 
 
+def score_strength(games: pa.Table, plies: pa.Table, method: Method) -> pa.Table:
+    """A fitted method's score for each colour that has one."""
+    query = f"FROM _strengths('in_order', {quoted(method.name)}) ORDER BY game_id, color DESC"
+    return _score(games, plies, (method,), query, STRENGTHS, _IN_ORDER)
+
+
+def strength_cells(games: pa.Table, plies: pa.Table, method: Method) -> pa.Table:
+    """For each counted move: `game_id`, which is the game's row, `color`, and its four cells."""
+    with batch_of(games, plies, (method,)) as batch:
+        batch.execute(_IN_ORDER)
+        cells = batch.sql(f"FROM _strength_cells('in_order', {quoted(method.name)})")
+        return cells.to_arrow_table()
+
+
 def _score(
-    games: pa.Table, plies: pa.Table, methods: tuple[Method, ...], query: str, schema: pa.Schema
+    games: pa.Table,
+    plies: pa.Table,
+    methods: tuple[Method, ...],
+    query: str,
+    schema: pa.Schema,
+    preparation: str = _BOUNDED,
 ) -> pa.Table:
     scored = [schema.empty_table()]
     numbers = game_numbers(games, plies)
@@ -78,7 +121,7 @@ def _score(
         some_games = games.slice(first, batch_games)
         start, end = numbers.searchsorted([first, first + batch_games])
         with batch_of(some_games, plies.slice(start, end - start), methods) as batch:
-            batch.execute("CREATE TEMP TABLE bounded AS FROM bounded_in_order")
+            batch.execute(preparation)
             # Through a table, since a relation would bind this large query a second time.
             batch.execute(f"CREATE TEMP TABLE scored AS {query}")
             rows = batch.table("scored").to_arrow_table()

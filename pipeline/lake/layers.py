@@ -1,4 +1,4 @@
-"""The lines and Maia layers of an analysis, which of them the views show, and adding to one."""
+"""An analysis's layers that list their games: which ones the views show, and adding to one."""
 
 import functools
 from collections.abc import Sequence
@@ -10,7 +10,7 @@ from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.index import GameIndex
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.state import LakeState
-from plymill.schemas.layers import LinesSettings, MaiaSettings
+from plymill.schemas.layers import MaiaSettings
 from plymill.schemas.records import Layer
 from plymill.schemas.tables import LAYER_GAMES, conform
 from plymill.schemas.tasks import LayerTask
@@ -25,9 +25,9 @@ def covered_games(state: LakeState, analysis: str) -> dict[str, int]:
 
 
 def current_layers(state: LakeState, analysis: str) -> dict[str, Layer]:
-    """By kind: the latest lines, and the latest Maia layer over those lines."""
+    """By kind: the latest of each, and of Maia the latest over the latest lines."""
     layers = [state.layers[key] for key in covered_games(state, analysis)]
-    current = {layer.kind: layer for layer in layers if layer.kind == LinesSettings.kind}
+    current = {layer.kind: layer for layer in layers if layer.kind != MaiaSettings.kind}
     keys = [layer.key for layer in current.values()]
     return current | {
         layer.kind: layer
@@ -41,6 +41,10 @@ def basis_of(layer: Layer) -> str | None:
     return MaiaSettings.of(layer).lines_layer if layer.kind == MaiaSettings.kind else None
 
 
+def _is_sorted(values: pa.ChunkedArray) -> bool:
+    return not pc.any(pc.greater(values[:-1], values[1:])).as_py()
+
+
 def layer_change(lake: Lake, task: LayerTask, shards: Sequence[dict[str, pa.Table]]) -> Change:
     """File the shards' rows under the parts that hold their games now, after any compaction."""
     state, key, index, change = lake.state, task.layer.key, GameIndex(lake), Change()
@@ -51,7 +55,8 @@ def layer_change(lake: Lake, task: LayerTask, shards: Sequence[dict[str, pa.Tabl
     for file, games in index.matches(state.files_of("games", task.analysis), new):
         add = functools.partial(change.add, analysis=task.analysis, month=file.month, scope=key)
         for name, rows in tables.items():
-            rows = rows.filter(pc.is_in(rows["game_id"], games["game_id"])).sort_by("game_id")
+            rows = rows.filter(pc.is_in(rows["game_id"], games["game_id"]))
+            rows = rows if _is_sorted(rows["game_id"]) else rows.sort_by("game_id")
             if rows.num_rows:
                 add(name, rows, part=file.part)
         change.layers = [] if key in state.layers else [task.layer]

@@ -10,12 +10,13 @@ from plymill.pipeline.lake.index import GameIndex
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.layers import basis_of
 from plymill.pipeline.lake.state import LakeState, Part
-from plymill.schemas.layers import LAYER_TABLES
+from plymill.schemas.layers import LAYER_TABLES, PositionsSettings
 from plymill.schemas.records import LakeFile
 from plymill.schemas.tasks import LayerTask
 
 Tables = dict[str, pa.Table]
 
+_MOVES_ONLY = ("analysis", "month", "game_id", "ply", "uci")
 _BASIS_TABLES = ("searched_errors", "lines")
 
 
@@ -95,7 +96,11 @@ class Uncovered:
         return pa.chunked_array([chunk for ids in columns for chunk in ids.chunks], pa.string())
 
     def _read(self, part: Part, ids: pa.ChunkedArray) -> Tables:
-        tables = {"games": self._lake.read(part.games), "plies": self._lake.read(part.plies)}
+        columns = _MOVES_ONLY if self._task.layer.kind == PositionsSettings.kind else None
+        tables = {
+            "games": self._lake.read(part.games),
+            "plies": self._lake.read(part.plies, columns),
+        }
         if self._basis:
             for name in _BASIS_TABLES:
                 stored = map(self._lake.read, part.layer(name, self._basis))

@@ -39,7 +39,7 @@ def open_connection(
         "VARCHAR",
         null_handling=FunctionNullHandling.SPECIAL,
     )
-    connection.execute(view_script(scope) + read_sql("positions"))
+    connection.execute(view_script(scope) + read_sql("fen_at"))
     return connection
 
 
@@ -47,7 +47,7 @@ def shell_script(scope: Scope) -> str:
     """The definitions with the lake's present files written in, so that they need no Python."""
     snapshot = scope.snapshot
     lists = []
-    for table in (*STORED_TABLES, "player_games", *(["book_plies"] if scope.book else [])):
+    for table in scope.tables:
         paths = ",".join(f"\n        {quoted(path)}" for path in _files(scope, table, ""))
         lists.append(f"\n    WHEN '{table}' THEN [{paths}\n    ]::VARCHAR[]")
     if snapshot.has_unstored_layers:
@@ -72,6 +72,10 @@ def _files(scope: Scope, table: str, method: str) -> list[str]:
         paths = snapshot.derived_paths(derived.built_in_scores(book))
     elif table == "book_plies" and book:
         paths = snapshot.derived_paths(derived.book_lengths(book))
+    elif table == "opening_names" and scope.openings:
+        paths = snapshot.derived_paths(derived.opening_names(scope.openings))
+    elif table == "strengths":
+        paths = snapshot.derived_paths(derived.strengths(find_method(method, scope.methods), book))
     else:
         chosen, by_phase = find_method(method, scope.methods), table == "method_phases"
         paths = snapshot.derived_paths(derived.method_scores(chosen, book, by_phase=by_phase))

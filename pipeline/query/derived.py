@@ -7,7 +7,14 @@ import pyarrow as pa
 
 from plymill.pipeline.grading.book.book import Book
 from plymill.pipeline.grading.book.marking import book_plies, mark_book
-from plymill.pipeline.grading.scores import method_layer, score_games, score_method, scores_layer
+from plymill.pipeline.grading.book.openings import Openings
+from plymill.pipeline.grading.scores import (
+    method_layer,
+    score_games,
+    score_method,
+    score_strength,
+    scores_layer,
+)
 from plymill.schemas.method import Method
 from plymill.schemas.records import Layer
 from plymill.schemas.scores import BOOK_PLIES
@@ -37,6 +44,18 @@ def method_scores(method: Method, book: Book | None, *, by_phase: bool) -> Deriv
             games, _marked(games, plies, book), method, by_phase=by_phase
         ),
     )
+
+
+def strengths(method: Method, book: Book | None) -> Derivation:
+    return Derivation(
+        method_layer("strengths", [method], book.digest if book else None),
+        lambda games, plies: score_strength(games, _marked(games, plies, book), method),
+    )
+
+
+def opening_names(openings: Openings) -> Derivation:
+    layer = Layer(openings.digest, "opening_names", {"openings": openings.digest})
+    return Derivation(layer, openings.names_of)
 
 
 def book_lengths(book: Book) -> Derivation:

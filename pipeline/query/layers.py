@@ -33,7 +33,9 @@ def layer_rows(snapshot: Snapshot) -> pa.Table:
                     "analysis": analysis.name,
                     "is_current": layer == shown,
                     "games": games,
-                    "engine": state.layers[basis_of(layer) or key].settings["engine"]["name"],
+                    "engine": state.layers[basis_of(layer) or key]
+                    .settings.get("engine", {})
+                    .get("name"),
                     "weights": layer.settings.get("weights"),
                     "settings": json.dumps(layer.settings),
                 }

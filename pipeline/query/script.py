@@ -5,17 +5,26 @@ from dataclasses import dataclass
 
 import msgspec
 import pyarrow as pa
+from chess.polyglot import POLYGLOT_RANDOM_ARRAY
 
 from plymill.pipeline.grading.book.book import Book
+from plymill.pipeline.grading.book.openings import Openings
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES
-from plymill.pipeline.grading.macros import macro_script, quoted, read_sql
+from plymill.pipeline.grading.macros import macro_script, quoted, read_sql, render_sql
 from plymill.pipeline.pgn.terminations import KINDS
 from plymill.pipeline.query.layers import layer_rows
 from plymill.pipeline.query.provenance import analysis_rows, design_rows, method_rows, run_rows
 from plymill.pipeline.query.snapshot import Snapshot
 from plymill.schemas.layers import LAYER_TABLES
 from plymill.schemas.method import Method
-from plymill.schemas.scores import BOOK_PLIES, METHOD_PHASES, METHOD_SCORES, PLAYER_GAMES
+from plymill.schemas.scores import (
+    BOOK_PLIES,
+    METHOD_PHASES,
+    METHOD_SCORES,
+    OPENING_NAMES,
+    PLAYER_GAMES,
+    STRENGTHS,
+)
 from plymill.schemas.tables import GAMES, PLIES, REJECTS, RUN_GAMES, RUN_WEIGHTS
 
 # A layer's table joins this list to become `stored.NAME`, and its views join VIEW_FILES.
@@ -27,13 +36,17 @@ STORED_TABLES = {
     "rejects": REJECTS,
     **LAYER_TABLES,
 }
-VIEW_FILES = ("views", "errors")
+VIEW_FILES = ("views", "errors", "positions")
+
+_ZOBRIST_KEYS = f"CREATE MACRO _zobrist_keys() AS '{POLYGLOT_RANDOM_ARRAY}'::UBIGINT[];"
 
 _DERIVED_TABLES = {
     "player_games": PLAYER_GAMES,
     "book_plies": BOOK_PLIES,
     "method_scores": METHOD_SCORES,
     "method_phases": METHOD_PHASES,
+    "strengths": STRENGTHS,
+    "opening_names": OPENING_NAMES,
 }
 
 
@@ -44,6 +57,17 @@ class Scope:
     snapshot: Snapshot
     methods: Sequence[Method]
     book: Book | None = None
+    openings: Openings | None = None
+
+    @property
+    def tables(self) -> list[str]:
+        """Those of the schema `stored` that depend on no method of the user's."""
+        optional = {"book_plies": self.book, "opening_names": self.openings}
+        return [
+            *STORED_TABLES,
+            "player_games",
+            *(name for name, given in optional.items() if given),
+        ]
 
 
 def view_script(scope: Scope, *, stored_scores: bool = True) -> str:
@@ -52,8 +76,8 @@ def view_script(scope: Scope, *, stored_scores: bool = True) -> str:
     Unless `stored_scores`, `method_scores` and `method_phases` are computed as they are read.
     """
     snapshot = scope.snapshot
-    statements = ["CREATE SCHEMA stored;", _termination_macro()]
-    for table in (*STORED_TABLES, "player_games", *(["book_plies"] if scope.book else [])):
+    statements = ["CREATE SCHEMA stored;", _termination_macro(), _ZOBRIST_KEYS]
+    for table in scope.tables:
         statements.append(_view(f"stored.{table}", _scan(snapshot, table, "''")))
     statements += [
         _view("stored.marked", read_sql("other_book") if scope.book else "FROM stored.plies"),
@@ -68,8 +92,15 @@ def view_script(scope: Scope, *, stored_scores: bool = True) -> str:
         live = f"SELECT *{unwanted} FROM {scores}"
         query = _scan(snapshot, table, "name") if stored_scores else live
         statements.append(f"CREATE MACRO stored.{table}(name) AS TABLE\n{query};")
+    query = (
+        _scan(snapshot, "strengths", "name")
+        if stored_scores
+        else "FROM _strengths('stored.steps', name)"
+    )
+    statements.append(f"CREATE MACRO stored.strengths(name) AS TABLE\n{query};")
+    own = [method for method in scope.methods if method.name not in BUILT_IN_NAMES]
     statements += [
-        _view("player_games", _player_games(scope.methods)),
+        render_sql("schemas/sql/extended.sql", methods=own, has_openings=bool(scope.openings)),
         _view("analyses", _literal(analysis_rows(snapshot))),
         _view("runs", _literal(run_rows(snapshot))),
         _view("stored.run_designs", _literal(design_rows(snapshot))),
@@ -124,25 +155,10 @@ _SQL_TYPES = {
     pa.bool_(): "BOOLEAN",
     pa.int32(): "INTEGER",
     pa.int64(): "BIGINT",
+    pa.uint64(): "UBIGINT",
     pa.float32(): "FLOAT",
     pa.float64(): "DOUBLE",
     pa.date32(): "DATE",
     pa.time32("ms"): "TIME",
     pa.timestamp("us"): "TIMESTAMP",
 }
-
-
-def _player_games(methods: Sequence[Method]) -> str:
-    """The stored scores of the built-in methods, with two more columns for each other method."""
-    columns, joins = ["built_in.*"], []
-    for method in methods:
-        if method.name not in BUILT_IN_NAMES:
-            alias = f"by_{method.name}"
-            columns.append(f"{alias}.acpl AS acpl_{method.name}")
-            if method.score_column:
-                columns.append(f"{alias}.{method.move.measure} AS {method.score_column}")
-            joins.append(
-                f"\nLEFT JOIN stored.method_scores('{method.name}') AS {alias} "
-                "USING (analysis, game_id, color)"
-            )
-    return f"SELECT {', '.join(columns)}\nFROM stored.player_games AS built_in{''.join(joins)}"

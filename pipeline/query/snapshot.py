@@ -91,6 +91,12 @@ class Snapshot:
         """A part's `games` and `plies`."""
         return self.read_file(part.games), self.read_file(part.plies)
 
+    def read_in_batches(self) -> Iterator[tuple[pa.Table, pa.Table]]:
+        """The `games` and `plies` of all parts, about a full part's worth at a time."""
+        for batch in _batches(self.parts):
+            games, plies = zip(*map(self.read, batch), strict=True)
+            yield pa.concat_tables(games), pa.concat_tables(plies)
+
     def read_file(self, file: LakeFile, columns: Sequence[str] | None = None) -> pa.Table:
         def read(state: LakeState) -> pa.Table:
             _require(state, [file])

@@ -14,7 +14,7 @@ from plymill.pipeline.grading.book.book import Book
 from plymill.pipeline.grading.book.marking import mark_book
 from plymill.pipeline.grading.catalog import find_method
 from plymill.pipeline.grading.macros import quoted
-from plymill.pipeline.grading.scores import score_method
+from plymill.pipeline.grading.scores import score_method, score_strength
 from plymill.pipeline.review.review import GameDetails, Move, Review, Score
 from plymill.schemas.method import Method
 from plymill.schemas.tables import GAMES, PLIES, conform
@@ -78,9 +78,14 @@ def _graded(games: pa.Table, plies: pa.Table, method: Method) -> list[Row]:
 def _scores(games: pa.Table, plies: pa.Table, method: Method, chosen: Method) -> Iterator[Score]:
     if method.score_column or method == chosen:
         white, black = score_method(games, plies, method).to_pylist()
-    if method.score_column:
-        measure = method.move.measure
-        yield Score(method.name, measure, white[measure], black[measure])
+    if method.strength:
+        found = {
+            row["color"]: row["strength"]
+            for row in score_strength(games, plies, method).to_pylist()
+        }
+        yield Score(method.name, "strength", found.get("white"), found.get("black"))
+    elif method.score_column:
+        yield Score(method.name, method.measure, white[method.measure], black[method.measure])
     if method == chosen:
         yield Score(method.name, "acpl", white["acpl"], black["acpl"])
 

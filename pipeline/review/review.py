@@ -170,7 +170,7 @@ class Score(msgspec.Struct, frozen=True):
     """A row of scores: one measure by one method, for both players."""
 
     method: str
-    measure: Literal["accuracy", "loss_index", "acpl"]
+    measure: Literal["accuracy", "loss_index", "strength", "acpl"]
     white: float | None
     black: float | None
 

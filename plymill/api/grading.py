@@ -65,7 +65,7 @@ def grade(
     The arguments are the command's flags. The filters are `min_rating`, `max_rating`, `speeds`,
     `since`, `until`, `players`, `rated`, `variants`, `terminations`, `bots`, `min_plies`,
     `max_plies`, `has_evals` and `berserk`. If `dumps` is None, `from_run` names runs whose games
-    are graded instead; without it, `lines` and `maia` add their layers to a whole analysis.
+    are graded instead; without it, `positions`, `lines` and `maia` add layers to an analysis.
 
     Returns a record whose attributes are the keys that `--json` prints: a RunSummary, a
     RunEstimate for a dry run, or a LayersSummary for layers alone. If games are left pending or a
@@ -121,7 +121,7 @@ def grade(
     if dry_run:
         from plymill.pipeline.coordinator.dry_run import estimate_run  # loads DuckDB
 
-        if layers:
+        if layers.lines or layers.maia:
             log.info("The estimate leaves out the search of the errors.")
         estimate = estimate_run(existing, request, executor, on_progress)
         return _raising_if_unfinished(replace(estimate, passed_over=tuple(passed_over)))
@@ -181,7 +181,9 @@ def _add_layers(
     on_progress: Callable[[Progress], None],
 ) -> LayersSummary:
     if not layers:
-        raise UsageError("Name a DUMP to grade, or add --lines or --maia to the lake's games.")
+        raise UsageError(
+            "Name a DUMP to grade, or add --positions, --lines or --maia to the lake's games."
+        )
     from plymill.api.querying import resolve_analysis  # grading alone has no use for the views
 
     execution.check_broker()

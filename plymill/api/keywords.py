@@ -39,6 +39,7 @@ class GradeKeywords(FilterKeywords, total=False):
     analysis: str | None
     lines: bool
     maia: bool
+    positions: bool
     maia_weights: Location | None
     sample: float | None
     sample_by: str
@@ -69,6 +70,7 @@ class StudyKeywords(FilterKeywords, total=False):
     method: str | None
     method_files: Iterable[Location]
     book: Location | None
+    openings: Location | None
     seed: int
     ply_games: int | None
     memory_limit: str | None

@@ -16,11 +16,13 @@ import pyarrow as pa
 from plymill.api.keywords import Names
 from plymill.base.errors import PlymillError, UsageError
 from plymill.pipeline.grading.book.book import read_book
+from plymill.pipeline.grading.book.openings import read_openings
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES, load_methods
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.query.connection import open_connection, shell_script
+from plymill.pipeline.query.fitted import misuses
 from plymill.pipeline.query.script import Scope
 from plymill.pipeline.query.snapshot import Snapshot
 from plymill.schemas.records import Run
@@ -41,20 +43,28 @@ def connect(
     run: Names = None,
     method_files: Iterable[Location] = (),
     book: Location | None = None,
+    openings: Location | None = None,
     memory_limit: str | None = None,
     temp_directory: Location | None = None,
 ) -> duckdb.DuckDBPyConnection:
     """A DuckDB connection with every table, view and macro, over the lake as it is now.
 
     `analysis` and `run`, each by any unique part of its name, narrow all tables; a list means the
-    union. `method_files` add grading methods, and `book` replaces the bundled book. Queries that
+    union. `method_files` add grading methods, and `book` replaces the bundled book. `openings`
+    is a table that names the games without an `Opening` tag. Queries that
     need more than `memory_limit`, such as "2GB", spill to `temp_directory`.
 
     Later commits stay unseen. After a compaction, queries fail and say to connect again.
     """
-    scope = open_scope(lake, analysis, run=run, method_files=method_files, book=book)
+    scope = open_scope(
+        lake, analysis, run=run, method_files=method_files, book=book, openings=openings
+    )
     _warn_of_pooling(scope)
-    return _open(scope, memory_limit, temp_directory)
+    connection = _open(scope, memory_limit, temp_directory)
+    with explained_query_errors():
+        for warning in misuses(connection, scope.methods):
+            _log.warning("%s", warning)
+    return connection
 
 
 @contextmanager
@@ -81,6 +91,7 @@ def open_scope(
     run: Names = None,
     method_files: Iterable[Location] = (),
     book: Location | None = None,
+    openings: Location | None = None,
 ) -> Scope:
     """What a connection would see. It may hold several analyses, which the caller keeps apart."""
     one_file = isinstance(method_files, str | os.PathLike)
@@ -88,7 +99,12 @@ def open_scope(
     opened = Lake.open(lake)
     runs = find_runs(opened.state, run)
     snapshot = Snapshot(opened, _chosen_analyses(opened.state, analysis, runs), runs)
-    return Scope(snapshot, methods, read_book(book) if book else None)
+    return Scope(
+        snapshot,
+        methods,
+        read_book(book) if book else None,
+        read_openings(openings) if openings else None,
+    )
 
 
 def _warn_of_pooling(scope: Scope) -> None:
@@ -144,9 +160,12 @@ def export_script(
     run: Names = None,
     method_files: Iterable[Location] = (),
     book: Location | None = None,
+    openings: Location | None = None,
 ) -> str:
     """What `connect` defines, as a script for the stock DuckDB shell."""
-    scope = open_scope(lake, analysis, run=run, method_files=method_files, book=book)
+    scope = open_scope(
+        lake, analysis, run=run, method_files=method_files, book=book, openings=openings
+    )
     _warn_of_pooling(scope)
     return shell_script(scope)
 
@@ -156,7 +175,15 @@ def query_rows(query: str, **arguments: Any) -> Iterator[pa.RecordBatchReader | 
     """The last statement's rows as a stream, if it gives any. `arguments` are `connect`'s."""
     if re.fullmatch(r"[\w./~-]+\.sql", query):
         raise UsageError(f"To run a file, give it on standard input: plymill sql - < {query}")
-    with connect(**arguments) as connection, explained_query_errors():
+    with connect(**arguments) as connection, rows_of(connection, query) as rows:
+        yield rows
+
+
+@contextmanager
+def rows_of(
+    connection: duckdb.DuckDBPyConnection, query: str
+) -> Iterator[pa.RecordBatchReader | None]:
+    with explained_query_errors():
         if not connection.extract_statements(query):
             raise UsageError('The query is empty. Try "SELECT * FROM player_games LIMIT 5".')
         result = connection.sql(query)

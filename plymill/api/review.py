@@ -2,6 +2,7 @@
 
 import dataclasses
 import datetime
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -15,14 +16,18 @@ from plymill.base.assets import read_asset
 from plymill.base.errors import PlymillError, UsageError
 from plymill.base.plaintext import printable
 from plymill.pipeline.grading.catalog import choose_method
+from plymill.pipeline.grading.macros import quoted
 from plymill.pipeline.lake.layers import current_layers
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.pgn.sites import id_in_address
+from plymill.pipeline.query.fitted import misuses
 from plymill.pipeline.review.reading import analyses_with, read_review
 from plymill.pipeline.review.review import Review
 from plymill.schemas.layers import MaiaSettings
 
 _STREAM_ROWS = 10_000
+
+_log = logging.getLogger(__name__)
 
 
 def review_game(
@@ -54,6 +59,9 @@ def review_game(
             raise UsageError(
                 f"Several analyses have {game_id}. Choose with --analysis: {', '.join(analyses)}."
             )
+        this_game = f"analysis = {quoted(analyses[0])} AND game_id = {quoted(game_id)}"
+        for warning in misuses(connection, scope.methods, this_game):
+            _log.warning("%s", warning)
         return read_review(connection, analyses[0], game_id, chosen, scope.methods, scope.book)
 
 

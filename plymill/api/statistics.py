@@ -2,11 +2,9 @@
 
 import logging
 import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any, Unpack
 
 import msgspec
@@ -17,7 +15,11 @@ from plymill.api.querying import connected, open_scope, sole_analysis
 from plymill.base.errors import IncompleteError, UsageError
 from plymill.base.userpath import user_path
 from plymill.base.writing import check_output, output_file
-from plymill.pipeline.grading.catalog import BUILT_IN_NAMES, choose_method, method_toml
+from plymill.pipeline.grading.catalog import (
+    choose_method,
+    method_toml,
+    name_for_file,
+)
 from plymill.pipeline.ingest.selecting import make_filters
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.query.script import Scope
@@ -116,7 +118,7 @@ def calibrate(
         sections.calibration_sections(fit),
     )
     if file:
-        if not (fitted := fit.fitted_method(_method_name(file))):
+        if not (fitted := fit.fitted_method(name_for_file(file))):
             raise IncompleteError(
                 "There is too little data to fit a curve, so no method file was written. "
                 "Grade more games with results, or loosen the filters.",
@@ -179,6 +181,7 @@ def _study(lake: Location, analysis: Names, keywords: StudyKeywords) -> Iterator
         run=keywords.get("run"),
         method_files=keywords.get("method_files", ()),
         book=keywords.get("book"),
+        openings=keywords.get("openings"),
     )
     if deep := keywords.get("correct_with"):
         deep = scope.snapshot.lake.state.find_analysis(deep).name
@@ -252,11 +255,3 @@ def _results(
         provenance=msgspec.json.decode(msgspec.json.encode(provenance)),
         _text=text.terminal_text(provenance, found, warnings, shown, list(appendix)),
     )
-
-
-def _method_name(file: Path) -> str:
-    """The file's own name where a method can have it."""
-    name = re.sub(r"[^a-z0-9]+", "_", file.stem.lower()).strip("_")
-    if not name[:1].isalpha() or name in BUILT_IN_NAMES:
-        name = f"fitted_{name}"
-    return name[:40].rstrip("_")

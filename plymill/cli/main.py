@@ -17,7 +17,16 @@ from plymill.workers.host import limit_library_resources
 _SECTIONS = {
     "Grade": ("grade", "nightly", "worker", "doctor", "engine", "tune", "weights"),
     "Query": ("sql", "game", "drills", "views"),
-    "Study": ("compare", "calibrate", "report", "fidelity", "sensitivity", "methods", "book"),
+    "Study": (
+        "compare",
+        "calibrate",
+        "report",
+        "fit",
+        "fidelity",
+        "sensitivity",
+        "methods",
+        "book",
+    ),
     "Look after a lake": ("status", "verify", "compact", "refresh", "analyses"),
 }
 

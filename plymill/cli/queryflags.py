@@ -11,7 +11,14 @@ book = options.announced(
     type=click.Path(path_type=Path),
     help="Another opening book: a Polyglot file, a TSV of opening lines, or a folder of those.",
 )
-scope = options.stacked(options.lake, options.analysis, options.run, options.method_files, book)
+openings = options.announced(
+    "--openings",
+    type=click.Path(path_type=Path),
+    help="Names for games without an Opening tag: a TSV with `name` and `pgn`, or a folder.",
+)
+scope = options.stacked(
+    options.lake, options.analysis, options.run, options.method_files, book, openings
+)
 resources = options.stacked(
     options.option("--memory-limit", metavar="SIZE", help="Such as 2GB. Default: 80% of memory."),
     options.option(

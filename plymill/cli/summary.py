@@ -11,6 +11,7 @@ from plymill.schemas.summaries import LayersSummary, LayerSummary, RunEstimate, 
 
 _SCORES = "SELECT player, acpl, accuracy_lichess FROM player_games LIMIT 10"
 _REJECTS = "SELECT dump, byte_offset, reason, detail FROM rejects LIMIT 10"
+_MATERIAL = "SELECT material, count(*) AS plies FROM positions GROUP BY 1 ORDER BY 2 DESC LIMIT 10"
 _ERRORS = "SELECT game_id, ply, san, best_san, alternatives FROM errors LIMIT 10"
 
 
@@ -103,6 +104,8 @@ def _budget_words(summary: RunSummary) -> list[str]:
 def layer_words(layer: LayerSummary) -> str:
     verb = "searched" if layer.kind == "lines" else "judged"
     added = f"{layer.errors:,} errors {verb} in {_games(layer.games)}"
+    if layer.kind == "positions":
+        added = f"added to {_games(layer.games)}"
     if not layer.games:
         added = "no game added" if layer.pending else "nothing to add"
     pending = f", {_games(layer.pending)} pending" * bool(layer.pending)
@@ -133,7 +136,8 @@ def closing_words(outcome: RunSummary | LayersSummary | RunEstimate) -> str:
     lines += map(layer_words, outcome.layers)
     commands = [f'sql "{query}"' for query in queries]
     if outcome.layers:
-        commands.append("drills" if outcome.layers[-1].kind == "maia" else f'sql "{_ERRORS}"')
+        shown = {"maia": "drills", "lines": f'sql "{_ERRORS}"', "positions": f'sql "{_MATERIAL}"'}
+        commands.append(shown[outcome.layers[-1].kind])
     where = f"--lake {shlex.quote(outcome.lake)} {scope}"
     if commands:
         lines += ["", "Try:", *(f"  plymill {command} {where}" for command in commands)]

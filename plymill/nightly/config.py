@@ -81,7 +81,9 @@ class NightlyConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
                 )
         ways = {name: table.pop(name, None) for name in AnalysisChoice.__struct_fields__}
         choice = checked(ways, AnalysisChoice)
-        layers = checked({name: table.pop(name, None) for name in ("lines", "maia")}, LayerChoice)
+        layers = checked(
+            {name: table.pop(name, None) for name in LayerChoice.__struct_fields__}, LayerChoice
+        )
         sources = tuple(source for source in self.source if not names or source.name in names)
         if (budget := table.pop("budget", None)) is not None:
             budget_seconds(budget)

@@ -43,6 +43,9 @@ WITH neighbours AS (
         p.*,
         if(ply = 1, start_eval_cp, _last_cp) AS eval_before_cp,
         if(ply = 1, start_eval_mate, _last_mate) AS eval_before_mate,
+        if(color = 'white', white, black) AS mover,
+        if(color = 'white', white_elo, black_elo) AS mover_rating,
+        speed AS game_speed,
         CASE
             WHEN if(color = 'white', white_berserk, black_berserk) THEN 0
             -- Lichess stops the clock at mate without adding the increment.
@@ -151,6 +154,9 @@ SELECT
     END AS label
 FROM measured;
 
+CREATE MACRO _is(label, wanted, is_judged) AS
+    CASE WHEN is_judged THEN label IS NOT DISTINCT FROM wanted END;
+
 -- Rows of `_steps` as an analyst sees them.
 CREATE MACRO _reviewed(steps_table, m) AS TABLE
 WITH noted AS (
@@ -163,6 +169,9 @@ WITH noted AS (
 )
 SELECT
     COLUMNS('^[^_].*'),
+    _is(label, 'inaccuracy', counted AND _labels_rule(m) <> 'none') AS is_inaccuracy,
+    _is(label, 'mistake', counted AND _labels_rule(m) <> 'none') AS is_mistake,
+    _is(label, 'blunder', counted AND _labels_rule(m) <> 'none') AS is_blunder,
     CASE
         WHEN _critical_at_most(m) IS NULL THEN _notable
         ELSE _notable AND _critical_at_most(m) >= row_number() OVER (

@@ -1,25 +1,48 @@
--- `_replay` is python-chess. Columns are renamed so that they cannot capture the caller's own.
+-- The positions layer, and the key to look a position up by.
 
--- Unless an inequality also refers to the caller's game, DuckDB aggregates all games before it joins.
-CREATE MACRO _reach(of_game, after_ply) AS CASE WHEN of_game <> '' THEN after_ply END;
+CREATE VIEW positions WITH (defer_binding) AS FROM stored.positions;
 
--- The FEN after a ply of a game; ply 0 is its start. `fen_at(game_id, ply - 1)` is the position
--- before a move. NULL if the lake has no such game or ply.
-CREATE MACRO fen_at(of_game, after_ply) AS (
-    SELECT _replay(_start_fen, _variant, coalesce(_line, ''), after_ply::INTEGER)
-    FROM (
-        -- Every analysis of a game has the same moves, so any one will do.
-        SELECT any_value(_fen) AS _start_fen, any_value(_kind) AS _variant, count(*) AS _copies
-        FROM (SELECT g.game_id, g.start_fen, g.variant, g.ply_count FROM games AS g)
-            AS _ (_id, _fen, _kind, _plies)
-        WHERE _id = of_game AND _plies >= _reach(of_game, after_ply)
-    ), (
-        SELECT string_agg(_uci, ' ' ORDER BY _ply) AS _line
-        FROM (
-            SELECT DISTINCT _ply, _uci
-            FROM (SELECT p.game_id, p.ply, p.uci FROM stored.plies AS p) AS _ (_id, _ply, _uci)
-            WHERE _id = of_game AND _ply <= _reach(of_game, after_ply)
-        )
-    )
-    WHERE _copies > 0
+-- The board of a FEN as 64 characters from a8 to h1, with a dot for each empty square.
+CREATE MACRO _squares(fen) AS list_reduce(
+    ['1', '2', '3', '4', '5', '6', '7', '8'],
+    lambda text, digit: replace(text, digit, repeat('.', digit::INTEGER)),
+    replace(split_part(trim(fen), ' ', 1), '/', '')
 );
+
+-- The numbers of Polyglot's keys, from 1. A right that names a rook's file is on the side where
+-- that rook stands. En passant counts if a pawn stands ready to take.
+CREATE MACRO _key_numbers(board, turn, rights, passed) AS list_concat(
+    [
+        64 * (strpos('pPnNbBrRqQkK', board[i + 1]) - 1) + xor(i, 56) + 1
+        FOR i IN range(64) IF board[i + 1] <> '.'
+    ],
+    [
+        769 + 2 * (c = lower(c))::INTEGER + CASE
+            WHEN lower(c) IN ('k', 'q') THEN lower(c) = 'q'
+            ELSE ascii(lower(c)) - 97 < (strpos(board, if(c = lower(c), 'k', 'K')) - 1) % 8
+        END::INTEGER
+        FOR c IN string_split(rights, '') IF c NOT IN ('-', '')
+    ],
+    [
+        773 + f FOR f IN [ascii(passed) - 97]
+        IF f BETWEEN 0 AND 7 AND (
+            (f > 0 AND board[if(turn = 'w', 24, 32) + f] = if(turn = 'w', 'P', 'p'))
+            OR (f < 7 AND board[if(turn = 'w', 26, 34) + f] = if(turn = 'w', 'P', 'p'))
+        )
+    ],
+    if(turn = 'w', [781], [])
+);
+
+-- The `position_hash` of a FEN, which needs at least its board and the side to move.
+CREATE MACRO position_hash(fen) AS CASE
+    WHEN fen IS NULL THEN NULL
+    WHEN NOT regexp_matches(trim(fen), '^([pnbrqkPNBRQK1-8]+/){7}[pnbrqkPNBRQK1-8]+ [wb]( [KQA-Hkqa-h-]+( (-|[a-h][36])( .*)?)?)?$')
+        OR length(_squares(fen)) <> 64
+        THEN error('position_hash takes a FEN, such as ''8/8/8/8/8/5k2/4p3/4K3 b - -'', not: ' || fen)
+    ELSE list_aggregate(
+        list_select(_zobrist_keys(), _key_numbers(
+            _squares(fen), split_part(trim(fen), ' ', 2), split_part(trim(fen), ' ', 3), split_part(trim(fen), ' ', 4)
+        )),
+        'bit_xor'
+    )
+END;

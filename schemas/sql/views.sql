@@ -4,10 +4,13 @@
 -- The same for one name in any letter case, and however its accents are encoded.
 CREATE MACRO _name_key(name) AS lower(nfc_normalize(name));
 
-CREATE VIEW games WITH (defer_binding) AS
-SELECT *, _termination_kind(termination) AS termination_kind FROM stored.games;
-
-CREATE VIEW plies WITH (defer_binding) AS FROM stored.marked;
+CREATE VIEW plies WITH (defer_binding) AS
+SELECT
+    * EXCLUDE (_is_judged),
+    _is(judgement, 'inaccuracy', _is_judged) AS is_inaccuracy,
+    _is(judgement, 'mistake', _is_judged) AS is_mistake,
+    _is(judgement, 'blunder', _is_judged) AS is_blunder
+FROM (SELECT *, eval_cp IS NOT NULL OR eval_mate <> 0 AS _is_judged FROM stored.marked);
 
 -- `own_weight` is one over the chance that the run chose the game from what it read.
 CREATE VIEW stored.weighted_run_games WITH (defer_binding) AS
@@ -65,23 +68,5 @@ SELECT
     avg(accuracy) AS accuracy,
     _pooled(loss_index, total_weight) AS loss_index
 FROM method_scores(method)
-WHERE player IS NOT NULL
-GROUP BY analysis, _name_key(player);
-
-CREATE VIEW players WITH (defer_binding) AS
-SELECT
-    analysis,
-    min(player) AS player,
-    count(*) AS games,
-    avg(rating) AS rating,
-    avg(score) AS score,
-    avg(acpl) AS acpl,
-    avg(mean_win_loss) AS mean_win_loss,
-    avg(accuracy_lichess) AS accuracy_lichess,
-    avg(accuracy_gchess) AS accuracy_gchess,
-    avg(accuracy_chessblood) AS accuracy_chessblood,
-    avg(accuracy_pawnbook) AS accuracy_pawnbook,
-    _pooled(loss_index, total_weight) AS loss_index
-FROM stored.player_games
 WHERE player IS NOT NULL
 GROUP BY analysis, _name_key(player);

@@ -4,7 +4,7 @@ import json
 import chess
 import pytest
 
-from plymill.pipeline.pgn.replay import moves_hashes, replay_games
+from plymill.pipeline.pgn.replay import replay_games
 from plymill.schemas.tables import GAMES, PLIES, REJECTS
 from tests.ingest.reading import lichess, pgn, read
 
@@ -253,9 +253,8 @@ def test_games_keep_their_order_and_each_lands_in_one_table():
 
 
 def test_the_moves_hash_ignores_notation_and_nothing_else():
-    texts = ["1. e4 e5 *", "e2e4 { ! } e7-e5 1-0", "1. e4 e6 *", "1. e5 *"]
+    texts = ["1. e4 e5 *", "e2e4 { ! } e7-e5 1-0", "1. e4 e6 *"]
     odds = pgn("1. e4 e5 *", FEN=chess.STARTING_FEN.replace("RNBQ", "R1BQ"))
-    same, alike, other, unreadable, from_odds = moves_hashes([*texts, odds.strip()])
-    assert same == alike == game(texts[0])["moves_hash"]
+    same, alike, other, from_odds = (game(text)["moves_hash"] for text in [*texts, odds])
+    assert same == alike
     assert len({same, other, from_odds}) == 3
-    assert unreadable is None

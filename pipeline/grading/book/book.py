@@ -84,11 +84,12 @@ def read_book(location: str | os.PathLike[str]) -> Book:
     path = Path(location)
     try:
         if path.is_dir():
-            files = sorted(file for file in path.glob("[!.]*") if file.suffix.lower() == ".tsv")
-            lines = sum((_opening_lines(_content(file), file) for file in files), Counter())
+            lines = sum(
+                (_opening_lines(read_content(file), file) for file in tables_in(path)), Counter()
+            )
             book = Book(encode_book(lines))
         else:
-            content = _content(path)
+            content = read_content(path)
             is_polyglot = _is_polyglot(content)
             book = Book(content if is_polyglot else encode_book(_opening_lines(content, path)))
     except OSError as error:
@@ -101,7 +102,11 @@ def read_book(location: str | os.PathLike[str]) -> Book:
     return book
 
 
-def _content(file: Path) -> bytes:
+def tables_in(folder: Path) -> list[Path]:
+    return sorted(file for file in folder.glob("[!.]*") if file.suffix.lower() == ".tsv")
+
+
+def read_content(file: Path) -> bytes:
     if file.stat().st_size > MAX_BOOK_BYTES:
         raise UsageError(f"The book {file} is over {MAX_BOOK_BYTES >> 20} MB. Use a smaller one.")
     with file.open("rb") as stream:
@@ -117,10 +122,16 @@ def _is_polyglot(content: bytes) -> bool:
 
 def _opening_lines(content: bytes, file: Path) -> Counter[BookMove]:
     """Every move of every line, counted by the lines that play it."""
-    moves = Counter[BookMove]()
+    return Counter(move for _, _, moves in played_lines(content, file) for move in moves)
+
+
+def played_lines(
+    content: bytes, file: Path
+) -> Iterator[tuple[dict[str, str], chess.Board, list[BookMove]]]:
+    """Each row of a table of openings, with the position that its line reaches, and its moves."""
     known: dict[tuple[str, ...], tuple[chess.Board, BookMove]] = {}  # lines share their beginnings
-    for number, cell in _pgn_cells(content, file):
-        line, board = tuple(_MOVE_NUMBER.sub(" ", cell).split()), chess.Board()
+    for number, row in _rows(content, file):
+        line, board, moves = tuple(_MOVE_NUMBER.sub(" ", row["pgn"]).split()), chess.Board(), []
         for ply, san in enumerate(line, start=1):
             if line[:ply] not in known:
                 try:
@@ -128,18 +139,18 @@ def _opening_lines(content: bytes, file: Path) -> Counter[BookMove]:
                 except ValueError as error:
                     raise UsageError(f"Mend line {number} of {file}: {error}.") from error
             board, move = known[line[:ply]]
-            moves[move] += 1
-    return moves
+            moves.append(move)
+        yield row, board, moves
 
 
-def _pgn_cells(content: bytes, file: Path) -> Iterator[tuple[int, str]]:
+def _rows(content: bytes, file: Path) -> Iterator[tuple[int, dict[str, str]]]:
     """With their line numbers. A spreadsheet may have added a title or changed the separator."""
     text = decode_text(content[:MAX_TSV_BYTES])
     header = _HEADER.search(text[:_HEADER_WITHIN])
     if not header:
         raise UsageError(
             f"{file} is neither a whole Polyglot book nor a TSV file with a `pgn` column. "
-            "Give --book one of those, or make one with `plymill book`."
+            "Give one of those to --book, or the TSV to --openings."
         )
     if len(content) > MAX_TSV_BYTES:
         raise UsageError(f"{file} is over {MAX_TSV_BYTES >> 20} MB. Use a Polyglot book instead.")
@@ -148,10 +159,13 @@ def _pgn_cells(content: bytes, file: Path) -> Iterator[tuple[int, str]]:
     rows = csv.reader(io.StringIO(text[start:]), delimiter=separator)
     title_lines = text.count("\n", 0, start)
     try:
-        column = [name.strip(' "').lower() for name in next(rows)].index("pgn")
+        names = [name.strip(' "').lower() for name in next(rows)]
         for row in rows:
             if "".join(row).strip():
-                yield title_lines + rows.line_num, row[column]
+                yield (
+                    title_lines + rows.line_num,
+                    dict(zip(names, row, strict=False), pgn=row[names.index("pgn")]),
+                )
     except (IndexError, ValueError, csv.Error) as error:
         number = title_lines + rows.line_num
         raise UsageError(f"Mend line {number} of {file}: it has no `pgn` cell.") from error

@@ -12,7 +12,7 @@ from plymill.base.formats import write_as
 from plymill.base.plaintext import printable
 from plymill.base.writing import output_file
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES, method_toml
-from plymill.pipeline.research.report.charts import Chart
+from plymill.pipeline.research.report.charts import Picture
 from plymill.pipeline.research.report.repeat import repeat_script
 from plymill.pipeline.research.statistics.provenance import run_source
 from plymill.pipeline.research.statistics.study import Study
@@ -36,7 +36,7 @@ def write_bundle(
     study: Study,
     page: str,
     tables: Mapping[str, pa.Table],
-    charts: Mapping[str, Sequence[Chart]],
+    charts: Mapping[str, Sequence[Picture]],
 ) -> None:
     files = {
         _SCRIPT: repeat_script(study).encode(),

@@ -23,6 +23,12 @@ def caveats(study: Study, sides: Sides | None) -> Iterator[str]:
     yield from _search(provenance)
     yield from _sampling(provenance, study.weights)
     yield from _weighting(provenance, study.weights)
+    yield from study.misuses
+    if sides and (percent := study.workspace.held_out_percent):
+        yield (
+            f"Tracking rating and reliability use only the {percent}% of players that a fit never "
+            "learns from, for every metric. The other tables use all players."
+        )
     if sides and any(run.sample_by == "player" for run in provenance.runs):
         yield (
             f"The sample is by player. Figures per player use only the "

@@ -1,5 +1,6 @@
 """The report's charts. Each is one panel as wide as a phone, so its text never shrinks."""
 
+import abc
 import base64
 import functools
 import io
@@ -7,10 +8,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import matplotlib.style
+import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure as Canvas
 
 from plymill.pipeline.research.statistics.figures import Figure
+
+Floats = np.typing.NDArray[np.float64]
 
 # Okabe and Ito's colours, which colour-blind readers tell apart; the markers serve in grey print.
 _COLORS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
@@ -43,11 +48,65 @@ _LOOK = {
 
 
 @dataclass(frozen=True)
-class Chart:
-    """Estimates with their intervals, at named places along one axis."""
-
+class Picture(abc.ABC):
     title: str
     caption: str
+
+    @functools.cached_property
+    def svg(self) -> bytes:
+        # The user's own matplotlibrc must not restyle the report.
+        with matplotlib.style.context(["default", _LOOK]):
+            canvas = Canvas(figsize=_INCHES, layout="constrained")
+            self._paint(canvas, canvas.subplots())
+            stream = io.BytesIO()
+            canvas.savefig(stream, format="svg", metadata={"Date": None, "Creator": None})
+        return stream.getvalue()
+
+    def address(self) -> str:
+        return f"data:image/svg+xml;base64,{base64.b64encode(self.svg).decode()}"
+
+    @abc.abstractmethod
+    def _paint(self, canvas: Canvas, axes: Axes) -> None: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Histogram(Picture):
+    label: str
+    edges: Floats
+    percents: Floats
+
+    def _paint(self, canvas: Canvas, axes: Axes) -> None:
+        axes.stairs(self.percents, self.edges, fill=True, color=_COLORS[1], alpha=0.85)
+        axes.set(xlabel=self.label, ylabel="Player-games (%)", xlim=self.edges[[0, -1]])
+        axes.yaxis.grid(color=_FAINT)
+
+
+@dataclass(frozen=True, eq=False)
+class Density(Picture):
+    x: Histogram
+    y: Histogram
+    percents: Floats  # by x, then y
+
+    def _paint(self, canvas: Canvas, axes: Axes) -> None:
+        cells = np.ma.masked_equal(self.percents.T, 0)
+        extent = (*self.x.edges[[0, -1]], *self.y.edges[[0, -1]])
+        image = axes.imshow(
+            cells,
+            "YlGnBu",
+            PowerNorm(0.5, 0),
+            aspect="auto",
+            origin="lower",
+            extent=extent,
+            interpolation="none",
+        )
+        canvas.colorbar(image, label="Player-games (%)").outline.set_visible(False)
+        axes.set(xlabel=self.x.label, ylabel=self.y.label)
+
+
+@dataclass(frozen=True)
+class Chart(Picture):
+    """Estimates with their intervals, at named places along one axis."""
+
     series: Mapping[str, Mapping[str, Figure]]  # by name, then by place
     places: Sequence[str]
     value_label: str
@@ -59,23 +118,13 @@ class Chart:
     reference: tuple[float, str] | None = None
     bands: Mapping[str, tuple[Figure, Figure]] = field(default_factory=dict)  # by place
 
-    @functools.cached_property
-    def svg(self) -> bytes:
-        # The user's own matplotlibrc must not restyle the report.
-        with matplotlib.style.context(["default", _LOOK]):
-            height = max(2.3, 0.3 * len(self.places)) if self.horizontal else _INCHES[1]
-            canvas = Canvas(figsize=(_INCHES[0], height), layout="constrained")
-            axes = canvas.subplots()
-            self._draw(axes)
-            self._frame(axes)
-            if axes.get_legend_handles_labels()[1]:
-                canvas.legend(loc="outside upper left", ncols=3, columnspacing=1, handletextpad=0.4)
-            stream = io.BytesIO()
-            canvas.savefig(stream, format="svg", metadata={"Date": None, "Creator": None})
-        return stream.getvalue()
-
-    def address(self) -> str:
-        return f"data:image/svg+xml;base64,{base64.b64encode(self.svg).decode()}"
+    def _paint(self, canvas: Canvas, axes: Axes) -> None:
+        if self.horizontal:
+            canvas.set_figheight(max(2.3, 0.3 * len(self.places)))
+        self._draw(axes)
+        self._frame(axes)
+        if axes.get_legend_handles_labels()[1]:
+            canvas.legend(loc="outside upper left", ncols=3, columnspacing=1, handletextpad=0.4)
 
     def _scaled(self, figures: Sequence[Figure], end: str) -> list[float]:
         return [getattr(figure, end) * self.scale for figure in figures]

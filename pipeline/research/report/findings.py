@@ -16,6 +16,7 @@ from plymill.pipeline.research.report.numbers import (
     direction,
     level,
     size,
+    subset,
 )
 from plymill.pipeline.research.statistics.bands import ALL
 from plymill.pipeline.research.statistics.comparison import Comparison
@@ -87,6 +88,44 @@ def comparison_findings(comparison: Comparison) -> list[Finding]:
         evidence = f"These are: {'; '.join(missing)}. {needs}.{clocks}"
         findings.append(Finding("There is too little data for some questions.", evidence))
     return findings
+
+
+def answer(comparison: Comparison) -> list[str]:
+    """Up to three sentences for a reader who reads no more."""
+    sentences = [_by_rating(comparison)]
+    if contest := _contest(comparison, "tracking", "held_out_r2", split=ALL):
+        acpl, rival, gap = contest
+        claim = _tracking_claim(comparison, gap, "in a single game").removesuffix(".")
+        sentences.append(
+            f"{claim}: ACPL explains {PERCENT.value(acpl)} of the variance in rating, and "
+            f"{comparison.rival.label} {PERCENT.value(rival)}."
+        )
+    pair = {"metric": comparison.rival.column, "versus": "acpl", "split": ALL}
+    opposed = comparison.tables["disagreement"].known(statistic="opposite_verdicts", **pair)
+    if (agreement := _agreement(comparison)) and opposed:
+        sentences.append(
+            f"{agreement.claim.removesuffix('.')}, and name different sides as the better in "
+            f"{PERCENT.value(opposed)} of games."
+        )
+    return list(filter(None, sentences)) or [comparison_findings(comparison)[0].claim]
+
+
+def _by_rating(comparison: Comparison) -> str | None:
+    """At the speed with the most games."""
+    table, rival = comparison.tables["distributions"], comparison.rival
+    speeds = table.where(statistic="mean", metric="acpl", split="speed")
+    speed = max(speeds, key=lambda figure: figure.n).level if speeds else None
+    acpl, other = (
+        _ends(table.where(statistic="mean", metric=metric, split="rating", subset=speed))
+        for metric in ("acpl", rival.column)
+    )
+    if not (acpl and other):
+        return None
+    return (
+        f"From ratings of {level(acpl[0])} to {level(acpl[1])} in {subset(acpl[0])} games, mean "
+        f"ACPL goes from {COUNT.value(acpl[0])} to {COUNT.value(acpl[1])}, and {rival.label} from "
+        f"{COUNT.value(other[0])} to {COUNT.value(other[1])}."
+    )
 
 
 def _contest(
@@ -234,7 +273,7 @@ def _sites(comparison: Comparison) -> Iterator[Finding]:
         gap, distance = (
             table.known(statistic=f"mean_{x}", **own) for x in ("difference", "distance")
         )
-        evidence = f"The interval is {CORRELATION.interval(r)}, over {size(r)}."
+        evidence = f"Pearson's r is {CORRELATION.prose(r)}, over {size(r)}."
         if gap and distance:
             evidence += (
                 f" Ours minus theirs is {CHANGE.prose(gap)} points on average, and the two are "
@@ -275,7 +314,7 @@ def _disagreement(comparison: Comparison) -> Finding | None:
     pair = {"metric": rival.column, "versus": "acpl"}
     if not (opposed := table.known(statistic="opposite_verdicts", split=ALL, **pair)):
         return None
-    evidence = f"The interval is {PERCENT.interval(opposed)}%, over {size(opposed)}."
+    evidence = f"That is {PERCENT.prose(opposed)} of {size(opposed)}."
     if ends := _ends(table.where(statistic="percentile_gap", split="decided_share", **pair)):
         first, last = ends
         evidence += (
@@ -288,7 +327,7 @@ def _disagreement(comparison: Comparison) -> Finding | None:
 
 
 def _equal_losses(comparison: Comparison) -> Finding | None:
-    method, measure = comparison.method.name, comparison.method.move.measure.replace("_", " ")
+    method, measure = comparison.move_method.name, comparison.move_method.measure.replace("_", " ")
     losses = comparison.tables["equal_losses"]
     ends = _ends(
         [f for f in losses.where(metric=method, subset="100 cp") if (f.level_high or 0) > 0]
@@ -314,10 +353,10 @@ def _phases(comparison: Comparison) -> Finding | None:
     if len(rates) < 2:
         return None
     *earlier, last = (f"{PERCENT.value(rate)} of {rate.level} moves" for rate in rates)
-    details = (f"{rate.level} {PERCENT.interval(rate)}% of {size(rate)}" for rate in rates)
+    details = (f"{rate.level} {PERCENT.prose(rate)} of {size(rate)}" for rate in rates)
     return Finding(
         f"Blunders are {', '.join(earlier)} and {last}.",
-        f"The intervals, by {comparison.labeller}'s labels: {'; '.join(details)}.",
+        f"By {comparison.labeller}'s labels: {'; '.join(details)}.",
         tuple((f"the {rate.level}", rate, PERCENT) for rate in rates),
     )
 

@@ -3,9 +3,12 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from plymill.pipeline.research.report.charts import Chart
+import numpy as np
+
+from plymill.pipeline.research.report.charts import Chart, Density, Histogram, Picture
+from plymill.pipeline.research.report.folding import folded
 from plymill.pipeline.research.report.grids import Label
-from plymill.pipeline.research.report.numbers import level, sizes, subset
+from plymill.pipeline.research.report.numbers import level, size, sizes, subset
 from plymill.pipeline.research.statistics.bands import ALL
 from plymill.pipeline.research.statistics.calibration import Calibration
 from plymill.pipeline.research.statistics.comparison import Comparison
@@ -13,12 +16,17 @@ from plymill.pipeline.research.statistics.figures import Figure
 from plymill.pipeline.research.statistics.metrics import ACPL
 from plymill.schemas.method import ERROR_LABELS
 
-Placed = Iterator[tuple[str, Chart | None]]
+Placed = Iterator[tuple[str, Picture | None]]
+OPENING = "answer"  # in place of a table's name, for the charts that the report opens with
+_GRID = 40  # cells along each side, as in density.sql
 
 
-def charts_by_table(comparison: Comparison, calibration: Calibration) -> dict[str, list[Chart]]:
-    charts: dict[str, list[Chart]] = {}
+def charts_by_table(comparison: Comparison, calibration: Calibration) -> dict[str, list[Picture]]:
+    charts: dict[str, list[Picture]] = {}
+    comparison = folded(comparison)
     for table, chart in (
+        *_rating_charts(comparison),
+        *_distribution_pictures(comparison),
         *_player_charts(comparison),
         *_agreement_charts(comparison),
         *_move_charts(comparison),
@@ -51,7 +59,39 @@ def _chart(
         points.setdefault(series(figure), {})[place(figure)] = figure
     gaps = " Sparse points are left out." * (len(known) < len(every))
     ordered = {name: points[name] for name in dict.fromkeys(map(series, every)) if name in points}
-    return Chart(title, f"{sizes(known)} a point.{gaps}", ordered, places, **looks)
+    return Chart(title, f"Each point is {sizes(known)}.{gaps}", ordered, places, **looks)
+
+
+def _rating_charts(comparison: Comparison) -> Placed:
+    for metric in sorted(comparison.metrics, key=lambda m: m not in (ACPL, comparison.rival)):
+        means = comparison.tables["distributions"].where(
+            statistic="mean", metric=metric.column, split="rating"
+        )
+        within_speeds = (figure for figure in means if figure.subset != ALL)
+        looks: dict[str, Any] = {"value_label": metric.label, "place_label": "Player's rating"}
+        yield (
+            OPENING,
+            _chart(f"Mean {metric.label} by rating", within_speeds, subset, level, **looks),
+        )
+
+
+def _distribution_pictures(comparison: Comparison) -> Placed:
+    cells, label = comparison.density, comparison.rival.label
+    mean = comparison.tables["distributions"].known(statistic="mean", split=ALL)
+    if not (cells and mean):
+        return
+    grid, steps = np.zeros((_GRID, _GRID)), np.arange(_GRID + 1.0)
+    grid[cells["x"].to_numpy(), cells["y"].to_numpy()] = cells["size"].to_numpy()
+    grid *= 100 / grid.sum()
+    x_step, y_low, y_step = (cells[name][0].as_py() for name in ("x_step", "y_low", "y_step"))
+    caption = f"{size(mean)}. Scores beyond the axes are counted at the edge."
+    caption += "" if mean.uncorrected is None else " This is the cheap search, not corrected."
+    x = Histogram("Distribution of ACPL", caption, "ACPL", x_step * steps, grid.sum(axis=1))
+    y = Histogram(
+        f"Distribution of {label}", caption, label, y_low + y_step * steps, grid.sum(axis=0)
+    )
+    yield "spread", Density(f"ACPL against {label}", caption, x, y, grid)
+    yield from (("distributions", histogram) for histogram in (x, y))
 
 
 def _player_charts(comparison: Comparison) -> Placed:
@@ -65,7 +105,12 @@ def _player_charts(comparison: Comparison) -> Placed:
         figures = tables[table].where(
             statistic=f"{statistic}_difference", versus="acpl", subset=ALL, **where
         )
-        looks = {"value_label": label, "scale": scale, "horizontal": True, "reference": (0, "")}
+        looks: dict[str, Any] = {
+            "value_label": label,
+            "scale": scale,
+            "horizontal": True,
+            "reference": (0, ""),
+        }
         return _chart(title, figures, place=metric, **looks)
 
     yield (
@@ -183,26 +228,17 @@ def _agreement_charts(comparison: Comparison) -> Placed:
             ),
         )
     months = {figure.level for figure in tables["distributions"].where(split="month")}
-    for split in ("rating", "speed", "month") if len(months) > 3 else ("rating", "speed"):
+    for split in ("speed", "month") if len(months) > 3 else ("speed",):
         for metric in (ACPL, rival):
             means = tables["distributions"].where(
                 statistic="mean", metric=metric.column, split=split
             )
-            yield (
-                "distributions",
-                _chart(
-                    f"Mean {metric.label} by {split}",
-                    (f for f in means if (f.subset != ALL) == (split == "rating")),
-                    subset if split == "rating" else lambda _: "",
-                    value_label=metric.label,
-                    place_label="Player's rating" if split == "rating" else "",
-                    horizontal=split == "speed",
-                ),
-            )
+            looks: dict[str, Any] = {"value_label": metric.label, "horizontal": split == "speed"}
+            yield "distributions", _chart(f"Mean {metric.label} by {split}", means, **looks)
 
 
 def _move_charts(comparison: Comparison) -> Placed:
-    tables, method = comparison.tables, comparison.method
+    tables, method = comparison.tables, comparison.move_method
     rates = [f"{label}_rate" for label in ERROR_LABELS]
     for table, title, looks in (
         ("errors_by_phase", "phase", {"bars": True}),

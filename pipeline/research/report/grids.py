@@ -42,28 +42,25 @@ def grid(
     for figure in figures:
         key = (row(figure), figure.subset, figure.split, figure.level)
         placed.setdefault(key, {})[column(figure)] = figure
-    centred: dict[str, bool] = {}
-    for cells in placed.values():
-        for name, figure in cells.items():
-            centred[name] = centred.get(name, True) and style(figure).is_centred(figure)
+    names = list(dict.fromkeys(name for cells in placed.values() for name in cells))
     rows, omitted = [], []
     for (label, *_), cells in placed.items():
         n = sizes([*cells.values()])
         if all(figure.note for figure in cells.values()):
             omitted.append(f"{label} ({n})")
         else:
-            texts = {name: style(f).cell(f, centred=centred[name]) for name, f in cells.items()}
+            texts = {name: style(f).cell(f) for name, f in cells.items()}
             rows.append(
                 Row(
                     label,
                     n,
                     [
                         texts.get(name, ("", "–" if name in optional else "no score"))
-                        for name in centred
+                        for name in names
                     ],
                 )
             )
-    return Grid(title, [*centred], rows, _omission(omitted))
+    return Grid(title, names, rows, _omission(omitted))
 
 
 def _omission(names: list[str]) -> str:

@@ -29,20 +29,11 @@ class Style:
     def prose(self, figure: Figure) -> str:
         return f"{self.value(figure)} ({self.interval(figure)})"
 
-    def is_centred(self, figure: Figure) -> bool:
-        """Whether ± gives the interval to within the last digit."""
-        if figure.value is None or figure.low is None or figure.high is None:
-            return figure.value is None
-        lean = figure.low + figure.high - 2 * figure.value
-        return abs(lean) * self.scale < 10.0**-self.decimals
-
-    def cell(self, figure: Figure, *, centred: bool) -> tuple[str, str]:
+    def cell(self, figure: Figure) -> tuple[str, str]:
         """The value and the interval."""
         if figure.value is None or figure.low is None:
             return "", TOO_LITTLE
-        if centred and figure.high is not None:
-            return self.value(figure), "±" + self.number((figure.high - figure.low) / 2).lstrip("+")
-        return self.value(figure), f"({self.number(figure.low)}, {self.number(figure.high)})"
+        return self.value(figure), f"({self.interval(figure)})"
 
 
 SCORE = Style(1)

@@ -10,9 +10,9 @@ from plymill.base.assets import read_asset
 from plymill.base.plaintext import printable
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES, method_toml
 from plymill.pipeline.research.report import numbers, sections, sources
-from plymill.pipeline.research.report.charts import Chart
+from plymill.pipeline.research.report.charts import Picture
 from plymill.pipeline.research.report.curve_findings import calibration_findings
-from plymill.pipeline.research.report.findings import comparison_findings
+from plymill.pipeline.research.report.findings import answer, comparison_findings
 from plymill.pipeline.research.statistics.calibration import Calibration
 from plymill.pipeline.research.statistics.comparison import Comparison
 from plymill.pipeline.research.statistics.jackknife import GROUPS, MIN_PLAYERS
@@ -28,7 +28,7 @@ def report_page(
     calibration: Calibration,
     caveats: Sequence[str],
     curve_games: int,
-    charts: Mapping[str, Sequence[Chart]],
+    charts: Mapping[str, Sequence[Picture]],
 ) -> str:
     """`curve_games` is how many games the calibration read."""
     templates = jinja2.Environment(
@@ -50,6 +50,7 @@ def report_page(
         source=provenance,
         comparison=comparison,
         findings=sorted(found, key=lambda finding: finding.is_lack),
+        answer=answer(comparison),
         caveats=caveats,
         curve_games=curve_games,
         sections=sections.comparison_sections(comparison)

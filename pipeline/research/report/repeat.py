@@ -55,6 +55,7 @@ def repeat_script(study: Study) -> str:
         ),
         *(["--unweighted"] * (not question.weighted)),
         *(['--book "$BOOK"'] * bool(source.book)),
+        *(['--openings "$OPENINGS"'] * bool(study.scope.openings)),
     ]
     lines += [f"# Set BOOK to the opening book with the digest {source.book}."] * bool(source.book)
     lines.append(f'plymill report --lake "$lake" --bundle repeated-study {" ".join(words)}')

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from plymill.pipeline.research.report import numbers
+from plymill.pipeline.research.report.folding import folded
 from plymill.pipeline.research.report.grids import Grid, grid, grid_of_statistics
 from plymill.pipeline.research.report.numbers import Style, level, subset
 from plymill.pipeline.research.statistics.bands import ALL
@@ -42,6 +43,7 @@ def _on_one_scale(figures: Iterable[Figure]) -> list[Figure]:
 
 
 def comparison_sections(comparison: Comparison) -> list[Section]:
+    comparison = folded(comparison)
     return [
         *_player_sections(comparison),
         *_agreement_sections(comparison),
@@ -225,7 +227,7 @@ def _agreement_sections(comparison: Comparison) -> list[Section]:
 
 
 def _move_sections(comparison: Comparison) -> list[Section]:
-    tables, method = comparison.tables, comparison.method
+    tables, method = comparison.tables, comparison.move_method
     measure = method.move.measure.replace("_", " ")
     rates = {f"{label}_rate": (label, numbers.PERCENT) for label in ERROR_LABELS}
     labelled = {"metric": comparison.labeller, "subset": ALL}

@@ -14,7 +14,7 @@ from plymill.pipeline.research.statistics.provenance import Provenance
 
 WIDTH = 100
 _GAP = "  "
-_KEY = "Brackets and ± give 95% intervals, clustered by player."
+_KEY = "Brackets give 95% intervals, clustered by player."
 
 
 def terminal_text(
@@ -82,7 +82,7 @@ def _grid_lines(grid: Grid) -> Iterator[str]:
             f"{value} {interval}" if value.strip() else interval
             for value, (_, interval) in zip(values, cells, strict=True)
         ]
-        first, _, rest = name.partition(" ")
+        first, _, rest = name.rpartition(" ") if " = " in name else name.partition(" ")
         column = _aligned([*((first, rest) if rest else ("", first)), *texts], str.ljust)
         if len(blocks[-1][0] + _GAP + column[0]) > WIDTH and blocks[-1] is not start:
             blocks.append(start)

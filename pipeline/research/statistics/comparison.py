@@ -3,6 +3,9 @@
 from dataclasses import dataclass
 from itertools import chain
 
+import pyarrow as pa
+
+from plymill.pipeline.grading.catalog import built_in_methods
 from plymill.pipeline.research.statistics import bands, moves, verdicts
 from plymill.pipeline.research.statistics.correlations import correlations
 from plymill.pipeline.research.statistics.distributions import describe, describe_phases
@@ -28,6 +31,7 @@ class Comparison:
     disputed: tuple[DisputedGame, ...]
     disputed_sql: str
     sample_sql: str
+    density: pa.Table | None = None  # player-games by ACPL and the method's score
 
     @property
     def rival(self) -> Metric:
@@ -36,7 +40,12 @@ class Comparison:
     @property
     def labeller(self) -> str:
         """The method whose labels are shown."""
-        return "lichess" if self.method.labels.rule == "none" else self.method.name
+        return "lichess" if self.method.labels.rule == "none" else self.move_method.name
+
+    @property
+    def move_method(self) -> Method:
+        """The method whose scores of single moves are shown."""
+        return built_in_methods()[0] if self.method.strength else self.method
 
 
 def compare(workspace: Workspace, sides: Sides, method: Method) -> Comparison:
@@ -67,5 +76,6 @@ def compare(workspace: Workspace, sides: Sides, method: Method) -> Comparison:
         table("errors_by_clock", moves.error_rates(workspace, bands.CLOCK)),
         table("errors_by_phase", moves.error_rates(workspace, bands.PHASE)),
     ]
+    density = workspace.ask("density", column=method.score_column)
     named = {each.name: each for each in tables}
-    return Comparison(sides, metrics, method, named, disputed, disputed_sql, sample_sql)
+    return Comparison(sides, metrics, method, named, disputed, disputed_sql, sample_sql, density)

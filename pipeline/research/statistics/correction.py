@@ -29,7 +29,7 @@ class CorrectedWorkspace(Workspace):
     def __init__(
         self, whole: Workspace, deep: Workspace, cheap: Workspace, *, correction_only: bool = False
     ) -> None:
-        super().__init__(whole.connection, whole.methods)
+        super().__init__(whole.connection, whole.all_methods)
         self.whole, self.deep, self.cheap = whole, deep, cheap
         self._correction_only = correction_only
 

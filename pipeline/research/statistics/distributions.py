@@ -50,7 +50,7 @@ def describe(
 def describe_phases(workspace: Workspace) -> Iterator[Figure]:
     """Needs `sample_steps`. Each metric has its own rows, as a method may skip a whole phase."""
     figures: list[Figure] = []
-    for metric in workspace.metrics:
+    for metric in (metric for metric in workspace.metrics if metric.measure != "strength"):
         workspace.run("phase_sides", metric=metric)
         figures += describe(workspace, "phase_sides", PHASE, [metric])
     yield from sorted(figures, key=lambda figure: PHASES.index(figure.level))

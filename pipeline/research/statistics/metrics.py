@@ -12,12 +12,12 @@ class Metric:
     column: str  # of `player_games`
     label: str
     method: str
-    measure: str  # `acpl`, `accuracy` or `loss_index`: its column of `method_scores`
+    measure: str  # `strength`, or its column of `method_scores`
 
     @property
     def sign(self) -> int:
         """1 if a higher score is better, else -1."""
-        return 1 if self.measure == "accuracy" else -1
+        return 1 if self.measure in ("accuracy", "strength") else -1
 
     @property
     def weight(self) -> str | None:
@@ -32,7 +32,7 @@ def metrics_of(methods: Sequence[Method]) -> tuple[Metric, ...]:
     """ACPL, every method's game score, and a user's ACPL where it is defined in another way."""
     metrics = [ACPL]
     for method in methods:
-        name, measure = method.name, method.move.measure
+        name, measure = method.name, method.measure
         if method.score_column:
             label = f"{name} {measure.replace('_', ' ')}"
             metrics.append(Metric(method.score_column, label, name, measure))

@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 
 from plymill.base.errors import UsageError
 from plymill.pipeline.query.filters import filter_condition
+from plymill.pipeline.query.fitted import misuses
 from plymill.pipeline.query.script import Scope
 from plymill.pipeline.query.snapshot import Snapshot
 from plymill.pipeline.research.statistics import calibration, comparison, sample
@@ -60,6 +61,8 @@ class Study:
             where=question.where,
             weighted=whole.is_weighted,
         )
+        chosen = "game_id IN (SELECT game_id FROM selected)"
+        self.misuses = list(misuses(whole.connection, scope.methods, chosen))
         if question.correct_with:
             self._add_correction(question.correct_with, open_workspace)
 

@@ -28,8 +28,14 @@ class Workspace:
     """A connection on which the working tables are built."""
 
     def __init__(self, connection: duckdb.DuckDBPyConnection, methods: Sequence[Method]) -> None:
-        self.methods = methods
         self.metrics = metrics_of(methods)
+        # A fitted method scores single moves as Lichess does, so it has no figures on them.
+        self.methods = [method for method in methods if not method.strength]
+        self.all_methods = methods
+        # Only players that no fit has seen can judge how well the metrics track rating.
+        self.held_out_percent = min(
+            (m.strength.held_out_percent for m in methods if m.strength), default=None
+        )
         self.connection = connection
         self.is_weighted = False  # otherwise every `weight` is 1, and counting is faster
         self._statements: list[str] = []
@@ -87,6 +93,7 @@ class Workspace:
             "methods": self.methods,
             "weighted": self.is_weighted,
         }
+        known["held_out_percent"] = self.held_out_percent
         known["size"] = "exact_sum(weight)" if self.is_weighted else "count(*)"
         path = f"pipeline/research/statistics/sql/{template}.sql"
         return render_sql(path, **_CONSTANTS, **known, **values)

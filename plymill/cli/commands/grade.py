@@ -50,6 +50,7 @@ Examples:
     help="embedded: use the dump's own [%eval] comments, with no engine.",
 )
 @options.once("--analysis", metavar="NAME", help="Continue this analysis, or fail if it cannot be.")
+@click.option("--positions", is_flag=True, help="Also store each position's hash and material.")
 @click.option("--lines", is_flag=True, help="Also search each error more deeply, in three lines.")
 @click.option("--maia", is_flag=True, help="--lines, and ask Maia how findable the best is.")
 @options.option("--maia-weights", metavar="DIR", help="Default: where `plymill weights` puts them.")
@@ -97,7 +98,7 @@ def command(dumps: tuple[str, ...], as_json: bool, **arguments: Any) -> None:
     A DUMP is a file, a folder, a glob, a URL, or - for standard input. It holds PGN, Lichess's
     Parquet or NDJSON, or a Chess.com archive, compressed or not.
 
-    With no DUMP or --from-run, --lines and --maia are added to the games that the lake has.
+    With no DUMP or --from-run, --positions, --lines and --maia are added to the lake's games.
     """
     from plymill.api.grading import grade
     from plymill.base.errors import IncompleteError, PlymillError, StoppedError

@@ -7,4 +7,4 @@ SELECT
 --% endfor
     (row_number() OVER (PARTITION BY player_key, speed ORDER BY draw(game_id), is_white) - 1)::INTEGER AS nth
 FROM sides
-WHERE is_sampled;
+WHERE is_sampled AND is_unseen;

@@ -1,5 +1,5 @@
 --% if games is none
-CREATE OR REPLACE TEMP VIEW rated_games AS FROM sides WHERE rating IS NOT NULL;
+CREATE OR REPLACE TEMP VIEW rated_games AS FROM sides WHERE rating IS NOT NULL AND is_unseen;
 --% else
 -- Each player's mean over {{ games }} of their games at one speed.
 CREATE OR REPLACE TEMP TABLE rated_players AS

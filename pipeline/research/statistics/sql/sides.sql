@@ -8,6 +8,11 @@ SELECT
     group_of(opponent_key, player_key) AS rival,
     speed_number(p.speed) AS speed,
     month, rating, score, ply_count, decided_share, site_accuracy::FLOAT AS site_accuracy,
+--% if held_out_percent
+    _is_held_out(p.player, {{ held_out_percent }}) IS NOT FALSE AS is_unseen,
+--% else
+    true AS is_unseen,
+--% endif
 --% if has_members
     if(is_white, white_sampled, black_sampled) AS is_sampled,
     weight,

@@ -1,0 +1,153 @@
+"""The position after each ply: its Polyglot hash, its material, and what moved and was captured.
+
+All games advance together, one ply at a time, as arrays. Their moves are known to be legal.
+"""
+
+import functools
+
+import chess
+import chess.polyglot
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from plymill.pipeline.pgn.lines import Integers, starts_of
+from plymill.schemas.layers import POSITIONS
+from plymill.schemas.tables import conform, with_columns
+
+# A square holds 0, or python-chess's piece type, plus this for Black.
+_BLACK = 6
+_KEYS = np.array(chess.polyglot.POLYGLOT_RANDOM_ARRAY, np.uint64)
+_CASTLING_KEYS, _EN_PASSANT_KEYS, _TURN_KEY = _KEYS[768:772], _KEYS[772:780], _KEYS[780]
+_BY_PIECE = _KEYS[:768].reshape(6, 2, 64)  # Black first
+_PIECE_KEYS = np.vstack([np.zeros((1, 64), np.uint64), _BY_PIECE[:, 1], _BY_PIECE[:, 0]])
+# Material is a number with four bits for each kind of piece.
+_MATERIAL = np.array([0, *(16**kind for kind in range(12))], np.int64)
+_NAMES = pa.array(chess.PIECE_NAMES)
+_GONE = -1
+
+
+def position_rows(games: pa.Table, plies: pa.Table) -> pa.Table:
+    """`plies` must be in the order of `games`."""
+    counts = games["ply_count"].to_numpy().astype(np.int64)
+    encoded = plies["uci"].combine_chunks().dictionary_encode()
+    moves = np.array(list(map(_parsed, encoded.dictionary.to_pylist())), np.int64).reshape(-1, 3)
+    moves = moves[encoded.indices.to_numpy()]
+    longest_first = np.argsort(-counts, kind="stable")
+    boards, firsts = _Boards(games.take(longest_first)), starts_of(counts)[longest_first]
+    hashes = np.zeros(len(plies), np.uint64)
+    material, moved, captured = np.zeros((3, len(plies)), np.int64)
+    for ply in range(counts.max(initial=0)):
+        rows = firsts[: np.count_nonzero(counts > ply)] + ply
+        hashes[rows], material[rows], moved[rows], captured[rows] = boards.play(*moves[rows].T)
+    kinds = pa.array(material).dictionary_encode()
+    names = pa.array(map(_material_name, kinds.dictionary.to_pylist()), pa.string())
+    columns = {
+        "position_hash": hashes,
+        "material": names.take(kinds.indices),
+        "piece": _NAMES.take(moved),
+        "captured": _NAMES.take(captured),
+    }
+    return conform(with_columns(plies, columns), POSITIONS)
+
+
+class _Boards:
+    def __init__(self, games: pa.Table) -> None:
+        starts = list(
+            map(
+                _start,
+                games["start_fen"].to_pylist(),
+                pc.equal(games["variant"], "chess960").to_pylist(),
+            )
+        )
+        self._squares = np.array([start[0] for start in starts], np.int64).reshape(-1, 64)
+        # The square of the rook of each castling right, in Polyglot's order.
+        self._rooks = np.array([start[1] for start in starts], np.int64).reshape(-1, 4)
+        self._hashes = np.array([start[2] for start in starts], np.uint64)  # without en passant
+        self._material = _MATERIAL[self._squares].sum(axis=1)
+
+    def play(
+        self, origins: Integers, targets: Integers, promotions: Integers
+    ) -> tuple[NDArray[np.uint64], Integers, Integers, Integers]:
+        """A move on each of the first boards. Returns hashes, material, and the two piece types."""
+        games = np.arange(len(origins))
+        piece, occupant = self._squares[games, origins], self._squares[games, targets]
+        kind, side = (piece - 1) % _BLACK + 1, (piece > _BLACK) * _BLACK
+        files = (targets & 7) - (origins & 7)
+        # In Chess960 the king takes its own rook.
+        takes_own_rook = occupant == side + chess.ROOK
+        castles = (kind == chess.KING) & (takes_own_rook | (abs(files) == 2))
+        en_passant = (kind == chess.PAWN) & (files != 0) & (occupant == 0)
+        rank = origins & 56
+        rook_origins = np.where(takes_own_rook, targets, rank + np.where(files > 0, 7, 0))
+        cleared = np.select([castles, en_passant], [rook_origins, rank + (targets & 7)], targets)
+        captured = np.where(castles, 0, self._squares[games, cleared])
+        self._put(games, origins, 0)
+        self._put(games, cleared, 0)
+        landing = np.where(castles, rank + np.where(files > 0, 6, 2), targets)
+        self._put(games, landing, np.where(promotions > 0, side + promotions, piece))
+        rook_targets = rank + np.where(files > 0, 5, 3)
+        self._put(games[castles], rook_targets[castles], side[castles] + chess.ROOK)
+        self._end_castling_rights(origins, targets, np.where(kind == chess.KING, side, _GONE))
+        self._hashes[games] ^= _TURN_KEY
+        leaps = (kind == chess.PAWN) & (abs(targets - origins) == 16)
+        hashes = self._hashes[games] ^ self._en_passant_keys(targets, leaps, _BLACK - side)
+        return (
+            hashes,
+            self._material[games],
+            kind,
+            np.where(captured, (captured - 1) % _BLACK + 1, 0),
+        )
+
+    def _put(self, games: Integers, squares: Integers, pieces: Integers | int) -> None:
+        before = self._squares[games, squares]
+        self._hashes[games] ^= _PIECE_KEYS[before, squares] ^ _PIECE_KEYS[pieces, squares]
+        self._material[games] += _MATERIAL[pieces] - _MATERIAL[before]
+        self._squares[games, squares] = pieces
+
+    def _end_castling_rights(self, origins: Integers, targets: Integers, kings: Integers) -> None:
+        rooks = self._rooks[: len(origins)]
+        touched = (rooks == origins[:, None]) | (rooks == targets[:, None])
+        ends = (rooks != _GONE) & (touched | (kings[:, None] == [0, 0, _BLACK, _BLACK]))
+        self._hashes[: len(origins)] ^= np.bitwise_xor.reduce(ends * _CASTLING_KEYS, axis=1)
+        rooks[ends] = _GONE
+
+    def _en_passant_keys(
+        self, targets: Integers, leaps: NDArray[np.bool_], other_side: Integers
+    ) -> NDArray[np.uint64]:
+        """Polyglot counts the right if a pawn stands ready to take, legally or not."""
+        games, files, pawn = np.arange(len(targets)), targets & 7, other_side + chess.PAWN
+        left = (files > 0) & (self._squares[games, (targets - 1) & 63] == pawn)
+        right = (files < 7) & (self._squares[games, (targets + 1) & 63] == pawn)
+        return np.asarray((leaps & (left | right)) * _EN_PASSANT_KEYS[files])
+
+
+@functools.lru_cache(maxsize=2048)
+def _start(fen: str, chess960: bool) -> tuple[list[int], list[int], int]:
+    board = chess.Board(fen, chess960=chess960)
+    board.ep_square = None
+    pieces = map(board.piece_at, chess.SQUARES)
+    squares = [piece.piece_type + _BLACK * (not piece.color) if piece else 0 for piece in pieces]
+    rooks = [_GONE] * 4
+    for rook in chess.SquareSet(board.clean_castling_rights()):
+        is_black = rook >= chess.A8
+        rooks[2 * is_black + (rook < (board.king(not is_black) or 0))] = rook
+    return squares, rooks, chess.polyglot.zobrist_hash(board)
+
+
+@functools.cache
+def _parsed(uci: str) -> tuple[int, int, int]:
+    move = chess.Move.from_uci(uci)
+    return move.from_square, move.to_square, move.promotion or 0
+
+
+@functools.lru_cache(maxsize=2**16)
+def _material_name(material: int) -> str:
+    return "v".join(
+        "".join(
+            chess.piece_symbol(kind).upper() * (material >> 4 * (side + kind - 1) & 15)
+            for kind in reversed(chess.PIECE_TYPES)
+        )
+        for side in (0, _BLACK)
+    )

@@ -1,0 +1,1 @@
+"""Learning a metric that predicts rating from a game's moves and evals."""

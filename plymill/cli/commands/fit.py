@@ -1,0 +1,45 @@
+"""`plymill fit`."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+import click
+
+from plymill.cli import options, queryflags
+from plymill.cli.filters import filters
+
+
+@click.command("fit", short_help="Learn a metric that predicts rating from a game's moves.")
+@options.lake
+@options.output_file("The method file to write. The method takes its name.", required=True)
+@options.analysis
+@options.run
+@filters
+@queryflags.where
+@queryflags.resources
+@options.as_json
+def command(output: Path, as_json: bool, **arguments: Any) -> None:
+    """Learn what each loss, in each situation, says of a player's rating.
+
+    The result is a method file that adds strength_NAME, in rating points, to player_games and
+    players. It is an estimate from one game's moves and evals: no rating, and no cheat detector.
+    Each speed has its own ratings, so fit one at a time.
+
+    \b
+    plymill fit --lake lake --speed blitz --output blitz.toml
+    plymill compare --lake lake --speed blitz --method-file blitz.toml
+    """
+    from plymill.api.fitting import fit
+    from plymill.base.formats import format_table
+    from plymill.cli.output import write_json, write_lines, write_text
+
+    method, held_out, errors = fit(output=output, **arguments)
+    if as_json:
+        write_json({"method": method.name, "held_out": held_out, "errors": errors.to_pylist()})
+        return
+    write_lines(
+        method.description, f"On {held_out:,} player-games of players that it never saw:", ""
+    )
+    write_text(format_table(errors))
+    write_lines("", f"Use it with --method-file {shlex.quote(str(output))}.")

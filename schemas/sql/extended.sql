@@ -1,0 +1,59 @@
+-- The views that the user's method files and table of openings extend.
+
+CREATE VIEW games WITH (defer_binding) AS
+--% if has_openings
+SELECT
+    g.* REPLACE (coalesce(g.eco, named.eco) AS eco, coalesce(g.opening, named.opening) AS opening),
+    _termination_kind(termination) AS termination_kind
+FROM stored.games AS g
+LEFT JOIN stored.opening_names AS named USING (analysis, game_id);
+--% else
+SELECT *, _termination_kind(termination) AS termination_kind FROM stored.games;
+--% endif
+
+CREATE VIEW player_games WITH (defer_binding) AS
+SELECT
+    built_in.*
+--% if has_openings
+    REPLACE (coalesce(game_opening, named.opening) AS game_opening)
+--% endif
+--% for m in methods
+    , by_{{ m.name }}.acpl AS acpl_{{ m.name }}
+--% if m.strength
+    , fit_{{ m.name }}.strength AS {{ m.score_column }}
+--% elif m.score_column
+    , by_{{ m.name }}.{{ m.measure }} AS {{ m.score_column }}
+--% endif
+--% endfor
+FROM stored.player_games AS built_in
+--% if has_openings
+LEFT JOIN stored.opening_names AS named USING (analysis, game_id)
+--% endif
+--% for m in methods
+LEFT JOIN stored.method_scores('{{ m.name }}') AS by_{{ m.name }} USING (analysis, game_id, color)
+--% if m.strength
+LEFT JOIN stored.strengths('{{ m.name }}') AS fit_{{ m.name }} USING (analysis, game_id, color)
+--% endif
+--% endfor
+;
+
+CREATE VIEW players WITH (defer_binding) AS
+SELECT
+    analysis,
+    min(player) AS player,
+    count(*) AS games,
+    avg(rating) AS rating,
+    avg(score) AS score,
+    avg(acpl) AS acpl,
+    avg(mean_win_loss) AS mean_win_loss,
+    avg(accuracy_lichess) AS accuracy_lichess,
+    avg(accuracy_gchess) AS accuracy_gchess,
+    avg(accuracy_chessblood) AS accuracy_chessblood,
+    avg(accuracy_pawnbook) AS accuracy_pawnbook,
+    _pooled(loss_index, total_weight) AS loss_index,
+--% for m in methods if m.strength
+    avg({{ m.score_column }}) AS {{ m.score_column }},
+--% endfor
+FROM {{ "main" if methods | selectattr("strength") | list else "stored" }}.player_games
+WHERE player IS NOT NULL
+GROUP BY analysis, _name_key(player);
