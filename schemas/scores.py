@@ -15,7 +15,7 @@ from plymill.schemas.tables import (
 )
 
 # Raise it when a change to schemas/sql changes a stored score; lakes then compute them afresh.
-SQL_VERSION = 3
+SQL_VERSION = 4
 
 _COUNT = pa.int32()
 _REAL = pa.float64()
