@@ -1,4 +1,4 @@
-# A cluster on one host. docs/operations.md has the details.
+# A cluster on one host. docs/guides/cluster.md has the details.
 #
 #   echo "REDIS_PASSWORD=$(openssl rand -hex 24)" > .env && mkdir -p dumps
 #   docker compose up --detach --scale worker=8     # one core each

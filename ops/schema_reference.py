@@ -1,4 +1,7 @@
-"""Writes docs/schema.md from the Arrow schemas and the SQL: `python -m ops.schema_reference`."""
+"""Writes docs/reference/schema.md from the Arrow schemas and the SQL.
+
+python -m ops.schema_reference
+"""
 
 import re
 from dataclasses import dataclass
@@ -10,7 +13,7 @@ from plymill.pipeline.grading.macros import MACRO_FILES, read_sql
 from plymill.pipeline.query.script import VIEW_FILES, sql_type
 from plymill.schemas import layers, provenance, scores, tables
 
-PAGE = Path(__file__).parent.parent / "docs" / "schema.md"
+PAGE = Path(__file__).parent.parent / "docs/reference/schema.md"
 
 _MACRO = re.compile(r"((?:^-- .*\n)*)CREATE MACRO ([a-z]\w*\(.*?\)) AS", re.MULTILINE)
 

@@ -3,7 +3,7 @@ r"""Split the games behind the shipped models into those to tune on and those to
     python -m ops.split_games 2026-06_evals.pgn 2023-26_evals.pgn.zst \
         2021-22_rapid_evals.pgn.zst FOLDER
 
-docs/tuning.md has the rest of the recipe.
+docs/guides/tuning.md has the rest of the recipe.
 """
 
 import re

@@ -9,7 +9,7 @@ import pytest
 import plymill
 from tests.statistics import league
 
-PAGE = (Path(__file__).parent.parent / "docs" / "cookbook.md").read_text("utf-8")
+PAGE = (Path(__file__).parent.parent / "docs/guides/cookbook.md").read_text("utf-8")
 RECIPES = dict(re.findall(r"^## (.+?)\n.*?```sql\n(.*?)```", PAGE, re.DOTALL | re.MULTILINE))
 
 

@@ -1,4 +1,4 @@
-"""The limits on input, each well above real use. docs/inputs.md states them for users."""
+"""The limits on input, each well above real use. docs/reference/inputs.md states them for users."""
 
 MIB = 1 << 20
 

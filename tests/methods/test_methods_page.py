@@ -1,4 +1,4 @@
-"""docs/methods.md against the code."""
+"""docs/reference/methods.md against the code."""
 
 import re
 from pathlib import Path
@@ -7,7 +7,7 @@ import plymill
 from plymill.pipeline.grading.catalog import built_in_methods
 from tests.methods.games import add_part, game
 
-PAGE = (Path(__file__).parents[2] / "docs" / "methods.md").read_text("utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/reference/methods.md").read_text("utf-8")
 
 
 def test_the_page_explains_every_key():

@@ -1,4 +1,4 @@
-"""docs/schema.md against the code, and the code's descriptions against a live connection."""
+"""docs/reference/schema.md against the code, and its descriptions against a live connection."""
 
 import pytest
 

@@ -15,7 +15,7 @@ from plymill.nightly.config import read_config
 from tests.harness.dumps import dump, game, movetext
 
 ROOT = Path(__file__).parent.parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 GAMES = [game(number, moves=movetext(number, plies=4)) for number in (1, 2)]
 # These need a network, a broker, weights, a model or a real month. Their own tests run them.
 ONLY_PARSED = {"weights", "worker", "--maia", "drills", "book", "install", "tune", "--model"}
@@ -70,7 +70,7 @@ def test_no_command_hides_from_that_test_in_another_kind_of_block():
 
 
 def test_the_nightly_file_of_the_docs_is_accepted(tmp_path):
-    [text] = blocks(ROOT / "docs/nightly.md", "toml")
+    [text] = blocks(ROOT / "docs/guides/nightly.md", "toml")
     (tmp_path / "nightly.toml").write_text(text)
     assert len(read_config(tmp_path / "nightly.toml", {}).gradings()) == 3
 

@@ -58,7 +58,7 @@ def test_a_users_method_judges_the_moves_and_joins_the_scores(built, cli, tmp_pa
 
 
 def test_the_manual_names_every_key_of_the_json_form():
-    page = (Path(__file__).parents[2] / "docs/review.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs/guides/reviews.md").read_text("utf-8")
     named = re.findall(r"`(\w+)`", page.partition("### The JSON form")[2].partition("\n## ")[0])
     keys = [name for name in surface.present() if name.startswith("game gives")]
     assert len(keys) > 50

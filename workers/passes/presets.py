@@ -21,8 +21,8 @@ from plymill.workers.passes.plans import (
 # Stockfish searches no deeper, and counts nodes in 64 bits.
 _MAX_DEPTH, _MAX_NODES = 245, 10**12
 
-# Tuned against Lichess's server evals; docs/search.md gives the reasons. Papers cite these names,
-# so no number here may change.
+# Tuned against Lichess's server evals; docs/reference/search.md gives the reasons. Papers cite
+# these names, so no number here may change.
 ADAPTIVE_PRESETS = {
     "bulk": Adaptive(
         scan_nodes=120,

@@ -1,4 +1,4 @@
-"""What is known of each search's error. docs/performance.md and docs/search.md have the figures."""
+"""What is known of each search's error. docs/reference/performance.md has the figures."""
 
 import re
 

@@ -2,7 +2,7 @@
 
 Players are hashed into groups. A statistic is computed on all rows, then without each group's
 games. A game has two players, so it is left out twice; a second jackknife, over pairings of
-groups, measures what was counted twice. docs/statistics.md gives the formula and its coverage.
+groups, measures what was counted twice. docs/reference/statistics.md gives the formula.
 """
 
 import functools
