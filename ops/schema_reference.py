@@ -5,6 +5,7 @@ python -m ops.schema_reference
 
 import re
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
 import pyarrow as pa
@@ -84,33 +85,16 @@ RELATIONS = (
 _INTRODUCTION = """\
 <!-- Written by `python -m ops.schema_reference`. Edit the descriptions in schemas/, not here. -->
 
-# Tables, views and macros
+# Schema
 
-`plymill sql` and `plymill.connect` define everything on this page. Unknown is NULL. Names that
-start with `_`, and the schema `stored`, are internal. So are the columns marked *bookkeeping*: a
-later release may change or drop them. [methods.md](methods.md) has the formulas.
+`plymill sql` and `plymill.connect` define these views and macros. Unknown is NULL. Names that start
+with `_`, the schema `stored` and the columns marked *bookkeeping* are internal. A column that
+several views share is described under the first; in a `method_` macro it follows the given
+method.
 
-```python
-connection = plymill.connect("lake", analysis="bulk", memory_limit="2GB")
-connection.sql("SELECT speed, avg(accuracy_lichess) FROM player_games GROUP BY ALL").show()
-```
-
-| Argument | Flag | Effect |
-|---|---|---|
-| `analysis` | `--analysis` | Only this analysis. Without it, a lake with several gives a warning. |
-| `run` | `--run` | Only the games that this run selected. |
-| `method_files` | `--method-file` | Adds your own methods. |
-| `book` | `--book` | Another opening book for `is_book` and the scores that depend on it. |
-| `memory_limit` | `--memory-limit` | Default: 80% of memory. |
-| `temp_directory` | `--temp-directory` | Where queries spill: `TMPDIR`, else `/var/tmp`. |
-
-A connection sees the lake as it was when it opened, also while a run is writing. After a
-compaction its queries fail and say to reconnect.
-
-`plymill views --lake lake --output views.sql` writes the same definitions for the stock shell of
-DuckDB 2 (`duckdb -init views.sql`). The script lists the lake's files, so write it again after the
-lake has changed or moved. It lacks `fen_at`, which needs Python, and it computes `method_scores`
-and `method_phases` on each use. For `s3://` the shell needs its own `httpfs` and credentials.
+`plymill views` writes the same definitions for the shell of DuckDB 2. Write them again after the
+lake has changed or moved. They lack `fen_at`, and compute `method_scores` and `method_phases` on
+each use. For `s3://` the shell needs its own `httpfs` and credentials.
 """
 
 
@@ -128,32 +112,38 @@ def _meaning(field: pa.Field, relation: Relation) -> str:
     return f"*Bookkeeping.* {description}" if field.name in relation.bookkeeping else description
 
 
-def _section(relation: Relation) -> str:
+def _column(field: pa.Field, relation: Relation) -> str:
+    return f"- `{field.name}` ({sql_type(field.type)}): {_meaning(field, relation)}"
+
+
+def _section(relation: Relation, described: dict[str, str]) -> str:
+    """Adds its new columns to `described`, which maps a column's line to the view that has it."""
     text = f"## {relation.source}\n\nOne row per {relation.one_row_per}. {relation.note}".strip()
     inherited = relation.extends.schema.names if relation.extends else []
-    rows = [
-        f"| `{field.name}` | {sql_type(field.type)} | {_meaning(field, relation)} |"
-        for field in relation.schema
-        if field.name not in inherited
-    ]
-    if relation.extends:
-        text += f" It has the columns of `{relation.extends.source}`{', and:' if rows else '.'}"
-    if rows:
-        text += "\n\n| Column | Type | Meaning |\n|---|---|---|\n" + "\n".join(rows)
-    return text + "\n"
+    shared = [f"the columns of `{relation.extends.source}`"] if relation.extends else []
+    names_by_source: dict[str, list[str]] = {}
+    lines = []
+    fields = [field for field in relation.schema if field.name not in inherited]
+    for field, following in zip_longest(fields, fields[1:]):
+        line = _column(field, relation)
+        # A description that begins with "Those" needs the line above it.
+        is_needed = following is not None and _meaning(following, relation).startswith("Those")
+        if line in described and not is_needed:
+            names_by_source.setdefault(described[line], []).append(f"`{field.name}`")
+        else:
+            described[line] = relation.source
+            lines.append(line)
+    shared += [f"{', '.join(names)} as in `{source}`" for source, names in names_by_source.items()]
+    if shared:
+        text += f" It has {'; '.join(shared)}{'. Its other columns are:' if lines else '.'}"
+    return "\n\n".join([text, "\n".join(lines)]).strip() + "\n"
 
 
 def reference_page() -> str:
-    links = (f"[{r.source}](#{re.sub('[()]', '', r.source)})" for r in RELATIONS)
-    macros = "".join(f"| `{name}` | {meaning} |\n" for name, meaning in public_macros().items())
-    return "\n".join(
-        [
-            _INTRODUCTION,
-            f"Contents: {', '.join(links)}, [macros](#macros).\n",
-            *map(_section, RELATIONS),
-            f"## Macros\n\n| Macro | Gives |\n|---|---|\n{macros}",
-        ]
-    )
+    described: dict[str, str] = {}
+    sections = [_section(relation, described) for relation in RELATIONS]
+    macros = "".join(f"- `{name}`: {meaning}\n" for name, meaning in public_macros().items())
+    return "\n".join([_INTRODUCTION, *sections, f"## Macros\n\n{macros}"])
 
 
 if __name__ == "__main__":
