@@ -1,5 +1,6 @@
 """The commands and code that the docs show work, on a few short games."""
 
+import os
 import re
 import shlex
 import shutil
@@ -16,6 +17,7 @@ from tests.harness.dumps import dump, game, movetext
 
 ROOT = Path(__file__).parent.parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+TUTORIAL = ROOT / "docs/tutorial.md"
 GAMES = [game(number, moves=movetext(number, plies=4)) for number in (1, 2)]
 # These need a network, a broker, weights, a model or a real month. Their own tests run them.
 ONLY_PARSED = {"weights", "worker", "--maia", "drills", "book", "install", "tune", "--model"}
@@ -40,7 +42,9 @@ def area(cli, stockfish, tmp_path_factory):
 
 
 @pytest.mark.parametrize(
-    "page", [p for p in PAGES if commands(p) or blocks(p, "python")], ids=lambda page: page.name
+    "page",
+    [p for p in PAGES if p != TUTORIAL and (commands(p) or blocks(p, "python"))],
+    ids=lambda page: page.name,
 )
 def test_the_page_shows_commands_that_work(page, area, cli, tmp_path):
     folder = shutil.copytree(area, tmp_path / "area")
@@ -59,6 +63,48 @@ def test_the_page_shows_commands_that_work(page, area, cli, tmp_path):
             command.make_parser(click.Context(command)).parse_args(words[1:])
     for code in blocks(page, "python"):
         subprocess.run([sys.executable, "-c", f"import plymill\n{code}"], cwd=folder, check=True)
+
+
+@pytest.fixture
+def checkout(stockfish, tmp_path):
+    """What `make demo` needs, with this environment in place of the one that it would install."""
+    (tmp_path / "ops").mkdir()
+    for name in ("Makefile", "ops/demo.sh", "ops/demo.sql"):
+        shutil.copy(ROOT / name, tmp_path / name)
+    (tmp_path / "ops/setup.sh").touch()
+    (tmp_path / ".venv").symlink_to(sys.prefix)
+    dump(tmp_path / "plymill/classics.pgn", GAMES)
+    return tmp_path
+
+
+def test_the_tutorial_leads_from_a_dump_to_a_corrected_report(checkout):
+    [download] = re.findall(r"https://database\.lichess\.org/\S+/([^/)]+)\)", TUTORIAL.read_text())
+    dump(checkout / download, GAMES)
+
+    def shell(script):
+        done = subprocess.run(
+            ["bash", "-ec", script],
+            cwd=checkout,
+            env=os.environ | {"PLYMILL_JOBS": "1"},
+            capture_output=True,
+            text=True,
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    install, grade, query, regrade, report = blocks(TUTORIAL, "sh")
+    assert "2 graded" in shell(install)
+    # Each block gets a new shell, which needs the environment again.
+    [activate] = re.findall(r"^source .*\n", install, re.MULTILINE)
+    run = re.match(r"Run (\w{12}) ", shell(activate + grade))[1]
+    # Every rating in GAMES is from 1400 to 1599.
+    assert re.search(r"^ *1400 +4 ", shell(activate + query), re.MULTILINE)
+    assert "2 graded" in shell(activate + regrade.replace("RUN", run))
+    shell(activate + report)
+    page = (checkout / "report.html").read_text()
+    assert run in page
+    assert "corrected with a deeper analysis" in page
+    assert re.search(r"<h\d[^>]*>Findings<.*<h\d[^>]*>Keep in mind<", page, re.DOTALL)
 
 
 def test_no_command_hides_from_that_test_in_another_kind_of_block():
