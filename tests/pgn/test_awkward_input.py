@@ -222,7 +222,7 @@ def test_a_file_that_stops_in_mid_game_keeps_its_whole_games_and_is_reported(end
         ("games.pgn", b" \n\n", "no PGN games"),
         ("games.pgn", b"Too many requests.\n", "no PGN games"),
         ("games.pgn.zst", b"<!DOCTYPE html>\n<html><body>404</body></html>", "web page"),
-        ("games.pgn", b'{"id": "abc", "moves": "e4 e5"}\n', "JSON"),
+        ("games.pgn", b'{"error": "Not found"}\n', "JSON"),
         ("base.cbh", b"\0\0\x2c\0\x2e\x01\0\0\0\x05" + bytes(range(200)), "ChessBase"),
         ("base", bytes(range(256)) * 9, "binary data"),
         ("games.tar", b"games.pgn".ljust(257, b"\0") + b"ustar\0" + CLEAN.encode(), "tar archive"),

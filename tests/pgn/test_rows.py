@@ -170,7 +170,8 @@ def test_a_dumps_evals_never_leak_into_an_engine_analysis():
     ],
 )
 def test_berserk_shows_in_the_first_clock_readings(control, clocks, berserk):
-    row = game(f"1. e4 {{ [%clk {clocks[0]}] }} e5 {{ [%clk {clocks[1]}] }} *", TimeControl=control)
+    moves = f"1. e4 {{ [%clk {clocks[0]}] }} e5 {{ [%clk {clocks[1]}] }} *"
+    row = game(moves, TimeControl=control, Site="https://lichess.org/abcdefgh")
     assert (row["white_berserk"], row["black_berserk"]) == berserk
 
 
@@ -246,7 +247,8 @@ def test_the_division_is_lichesss_own(test_data):
 def test_games_keep_their_order_and_each_lands_in_one_table():
     moves = ["1. e4 *", "1. ♘f3 d5 *", "1. e5 *", "*", "1. d4 d5 2. c4 *"]
     replayed = read("".join(lichess(*game) for game in enumerate(moves))).replayed
-    assert [table.schema for table in vars(replayed).values()] == [GAMES, PLIES, REJECTS]
+    assert (replayed.games.schema, replayed.plies.schema) == (GAMES, PLIES)
+    assert (replayed.rejects.schema, replayed.refused) == (REJECTS, [2])
     assert [game_id[-1] for game_id in replayed.games["game_id"].to_pylist()] == list("0134")
     assert [game_id[-1] for game_id in replayed.plies["game_id"].to_pylist()] == list("011444")
     assert replayed.rejects["text"].to_pylist() == [lichess(2, moves[2]).strip()]
@@ -254,7 +256,7 @@ def test_games_keep_their_order_and_each_lands_in_one_table():
 
 def test_the_moves_hash_ignores_notation_and_nothing_else():
     texts = ["1. e4 e5 *", "e2e4 { ! } e7-e5 1-0", "1. e4 e6 *"]
-    odds = pgn("1. e4 e5 *", FEN=chess.STARTING_FEN.replace("RNBQ", "R1BQ"))
-    same, alike, other, from_odds = (game(text)["moves_hash"] for text in [*texts, odds])
+    same, alike, other = (game(text)["moves_hash"] for text in texts)
+    from_odds = game(texts[0], FEN=chess.STARTING_FEN.replace("RNBQ", "R1BQ"))["moves_hash"]
     assert same == alike
     assert len({same, other, from_odds}) == 3

@@ -111,7 +111,7 @@ def test_analyses_are_never_pooled_silently(lake, caplog):
         assert "--analysis" in caplog.text
     losses = "SELECT analysis, sum(cp_loss) FROM moves GROUP BY ALL ORDER BY ALL"
     assert both.sql(losses).fetchall() == [("other-engine", 300), ("test", 300)]
-    with pytest.raises(UsageError, match="--analysis: test, other-engine"):
+    with pytest.raises(UsageError, match="--analysis or --run: test, other-engine"):
         resolve_analysis(lake)
 
 

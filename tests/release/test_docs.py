@@ -104,7 +104,7 @@ def test_the_tutorial_leads_from_a_dump_to_a_corrected_report(checkout):
     page = (checkout / "report.html").read_text()
     assert run in page
     assert "corrected with a deeper analysis" in page
-    assert re.search(r"<h\d[^>]*>Findings<.*<h\d[^>]*>Keep in mind<", page, re.DOTALL)
+    assert re.search(r"<h\d[^>]*>Keep in mind<.*<h\d[^>]*>Findings<", page, re.DOTALL)
 
 
 def test_no_command_hides_from_that_test_in_another_kind_of_block():
