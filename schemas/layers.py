@@ -81,8 +81,10 @@ POSITIONS = pa.schema(
         *_MOVE,
         column("position_hash", pa.uint64(), "Polyglot's hash of the position after the move."),
         column("material", TEXT, "White's men there, then Black's, such as `KRPvKR`."),
+        column("pawnless_material", TEXT, "The same without pawns: `KRvKR` is a rook ending."),
         column("piece", TEXT, "What moved, from `pawn` to `king`. Castling is the king's move."),
         column("captured", TEXT, "What it captured, if anything."),
+        column("reply_is_blunder", pa.bool_(), "`plies.is_blunder` of the move played from there."),
     ]
 )
 POSITIONS_VERSION = 1

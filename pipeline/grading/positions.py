@@ -46,10 +46,20 @@ def position_rows(games: pa.Table, plies: pa.Table) -> pa.Table:
     columns = {
         "position_hash": hashes,
         "material": names.take(kinds.indices),
+        "pawnless_material": pc.replace_substring(names, "P", "").take(kinds.indices),
         "piece": _NAMES.take(moved),
         "captured": _NAMES.take(captured),
+        "reply_is_blunder": _reply_is_blunder(plies),
     }
     return conform(with_columns(plies, columns), POSITIONS)
+
+
+def _reply_is_blunder(plies: pa.Table) -> pa.ChunkedArray:
+    """Stored with the position, since a join with `plies` takes three times as long."""
+    is_judged = pc.or_kleene(plies["eval_cp"].is_valid(), pc.not_equal(plies["eval_mate"], 0))
+    is_reply = pc.and_kleene(is_judged, pc.greater(plies["ply"], 1))
+    blunders = pc.if_else(is_reply, pc.equal(plies["judgement"], "blunder").fill_null(False), None)
+    return pa.chunked_array([*blunders[1:].chunks, pa.nulls(min(len(plies), 1), pa.bool_())])
 
 
 class _Boards:

@@ -10,8 +10,12 @@ from plymill.schemas.tables import TEXT
 
 # DuckDB's own row-group size: the unit of its parallelism, and of what one game's lookup reads.
 ROW_GROUP_ROWS = 122_880
-# Evals move little from ply to ply, so their differences pack better than a dictionary of them.
-_DELTA_COLUMNS = ("eval_cp", "raw_cp")
+_ENCODINGS = {
+    # Evals move little from ply to ply, so their differences pack better than a dictionary.
+    "eval_cp": "DELTA_BINARY_PACKED",
+    "raw_cp": "DELTA_BINARY_PACKED",
+    "position_hash": "PLAIN",  # hashes seldom repeat
+}
 # One row group in a hundred is read in vain when a game is looked up.
 _BLOOM_FALSE_POSITIVES = 0.01
 # In a file this small, dictionaries, statistics and filters would double its size and cost.
@@ -38,15 +42,15 @@ def _for_staging(rows: pa.Table) -> dict[str, object]:
 def _for_keeping(rows: pa.Table) -> dict[str, object]:
     if rows.num_rows < _TINY_FILE_ROWS:
         return {"compression": "zstd", "use_dictionary": False, "write_statistics": False}
-    deltas = [name for name in rows.column_names if name in _DELTA_COLUMNS]
+    encodings = {name: _ENCODINGS[name] for name in rows.column_names if name in _ENCODINGS}
     options: dict[str, object] = {
         "compression": "zstd",
         "compression_level": 3,
         "max_rows_per_page": ROW_GROUP_ROWS,
     }
-    if deltas:
-        options["use_dictionary"] = [name for name in rows.column_names if name not in deltas]
-        options["column_encoding"] = dict.fromkeys(deltas, "DELTA_BINARY_PACKED")
+    if encodings:
+        options["use_dictionary"] = [name for name in rows.column_names if name not in encodings]
+        options["column_encoding"] = encodings
     if "game_id" in rows.column_names:
         games = len(rows["game_id"].slice(0, ROW_GROUP_ROWS).unique())
         options["bloom_filter_options"] = {"game_id": {"ndv": games, "fpp": _BLOOM_FALSE_POSITIVES}}

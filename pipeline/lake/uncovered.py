@@ -16,7 +16,7 @@ from plymill.schemas.tasks import LayerTask
 
 Tables = dict[str, pa.Table]
 
-_MOVES_ONLY = ("analysis", "month", "game_id", "ply", "uci")
+_FOR_POSITIONS = ("analysis", "month", "game_id", "ply", "uci", "judgement", "eval_cp", "eval_mate")
 _BASIS_TABLES = ("searched_errors", "lines")
 
 
@@ -96,7 +96,7 @@ class Uncovered:
         return pa.chunked_array([chunk for ids in columns for chunk in ids.chunks], pa.string())
 
     def _read(self, part: Part, ids: pa.ChunkedArray) -> Tables:
-        columns = _MOVES_ONLY if self._task.layer.kind == PositionsSettings.kind else None
+        columns = _FOR_POSITIONS if self._task.layer.kind == PositionsSettings.kind else None
         tables = {
             "games": self._lake.read(part.games),
             "plies": self._lake.read(part.plies, columns),

@@ -93,7 +93,13 @@ def test_an_existing_lake_gets_the_layer_without_dumps_or_engine(cli, sample_lak
     query = "SELECT (SELECT count(*) FROM positions), (SELECT count(*) FROM plies)"
     with plymill.connect(lake) as connection:
         [(positions, plies)] = connection.sql(query).fetchall()
+        query = """SELECT reply_is_blunder, is_blunder, pawnless_material, material
+            FROM positions AS p
+            LEFT JOIN plies AS reply ON reply.game_id = p.game_id AND reply.ply = p.ply + 1"""
+        rows = connection.sql(query).fetchall()
     assert positions == plies > 0
+    assert {row[:2] for row in rows} == {(True, True), (False, False), (None, None)}
+    assert all(pawnless == material.replace("P", "") for *_, pawnless, material in rows)
 
 
 def test_a_game_without_an_opening_gets_its_last_named_position(cli, tmp_path):
