@@ -21,7 +21,7 @@ TUTORIAL = ROOT / "docs/tutorial.md"
 GAMES = [game(number, moves=movetext(number, plies=4)) for number in (1, 2)]
 # These need a network, a broker, weights, a model or a real month. Their own tests run them.
 ONLY_PARSED = {"weights", "worker", "--maia", "drills", "book", "install", "tune", "--model"}
-ONLY_PARSED |= {"--from-run", "--correct-with"}
+ONLY_PARSED |= {"--from-run", "--correct-with", "rapid.toml", "blitz.toml"}
 
 
 def blocks(page, language):

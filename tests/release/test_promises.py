@@ -27,21 +27,26 @@ def test_a_new_public_name_is_promised_on_purpose():
     assert new == [], "to promise these, run `python -m tests.release.surface`"
 
 
-@pytest.fixture
-def lake(tmp_path):
-    return shutil.copytree(HERE / "lake-1", tmp_path / "lake")
+@pytest.fixture(params=["lake-1", "lake-2"])
+def lake(request, tmp_path):
+    return shutil.copytree(HERE / request.param, tmp_path / request.param)
+
+
+def recorded(lake):
+    """Queries, with the answers that the release that wrote the lake gave there."""
+    return json.loads((HERE / f"{lake.name}.json").read_text())
 
 
 def answers(lake):
-    """The queries of lake-1.json, which the release that wrote the lake answered there."""
-    recorded = json.loads((HERE / "lake-1.json").read_text())
     with plymill.connect(lake) as connection:
-        return {query: [list(r) for r in connection.sql(query).fetchall()] for query in recorded}
+        return {
+            query: [list(r) for r in connection.sql(query).fetchall()] for query in recorded(lake)
+        }
 
 
-def test_a_lake_of_format_1_opens_whole(lake):
+def test_a_released_lake_opens_whole(lake):
     assert verify(Lake.open(lake)).problems == ()
-    assert answers(lake) == json.loads((HERE / "lake-1.json").read_text())
+    assert answers(lake) == recorded(lake)
     with plymill.connect(lake) as connection:
         for table in ("games", "plies", "run_games", "rejects"):
             columns = ", ".join(pq.read_schema(next(lake.glob(f"{table}/**/*.parquet"))).names)
@@ -49,7 +54,7 @@ def test_a_lake_of_format_1_opens_whole(lake):
             assert shown == globbed(lake, table)
 
 
-def test_a_lake_of_format_1_can_be_compacted_and_added_to(lake, tmp_path):
+def test_a_released_lake_can_be_compacted_and_added_to(lake, tmp_path):
     before = answers(lake)
     compacted = compact(Lake.open(lake))
     assert compacted.files_after < compacted.files_before
