@@ -165,7 +165,7 @@ def test_a_lists_login_opens_its_own_server_alone(web, in_process, tmp_path):
         "/list.txt": f"{web.url}\n{elsewhere}\n".encode(),
         "/month.pgn": game(1).encode(),
     }
-    assert Source(url_list=address).offers(Patience())[1].location == elsewhere
+    assert Source(url_list=address).offers(Patience())[0][1].location == elsewhere
     source = f'[[source]]\nlist = "{address}"\nchecksums = ""\nmatch = "month*"\n'
     night = in_process(source + source.replace("list.txt", "gone.txt") + EMBEDDED)
     assert (night.graded, "404" in night.problems[0]) == (1, True)

@@ -120,8 +120,7 @@ def test_a_claim_carries_its_interval_and_size_and_unanswered_questions_are_name
     assert "No move has a clock." in last.evidence
 
 
-def test_a_lopsided_or_open_interval_is_not_written_with_plus_and_minus():
+def test_every_interval_is_written_with_its_two_ends():
     lopsided, endless = (ROWS.of("", None, Estimate(20, 12, high)) for high in (60, None))
-    assert not numbers.COUNT.is_centred(lopsided)
-    assert not numbers.COUNT.is_centred(endless)
-    assert numbers.COUNT.cell(endless, centred=False) == ("20", "(12, ∞)")
+    assert numbers.COUNT.prose(lopsided) == "20 (12 to 60)"
+    assert numbers.COUNT.cell(endless) == ("20", "(12 to ∞)")

@@ -30,7 +30,27 @@ def page(cli, lake, tmp_path_factory):
     return file
 
 
-def test_it_opens_with_the_findings_and_draws_every_chart_offline(browser, page):
+def test_it_opens_with_three_sentences_and_each_distinct_metric_against_rating(browser, tmp_path):
+    pairs = [(number % 50, (number % 50 + 1 + number // 50) % 50) for number in range(300)]
+    games = [  # in two bands, so that each has enough players
+        league.game(number, pair, WhiteElo=1375 + pair[0], BlackElo=1375 + pair[1])
+        for number, pair in enumerate(pairs)
+    ]
+    league.grade(games, tmp_path)
+    plymill.report(tmp_path / "lake", output=tmp_path / "report.html")
+    with visit(browser, tmp_path / "report.html") as seen:
+        assert len(re.findall(r"\.(?: |$)", seen.page.locator(".answer").inner_text())) == 3
+        assert seen.page.locator("#answer figure h3").all_inner_texts() == [
+            f"Mean {metric} by rating"
+            for metric in (
+                *("ACPL", "lichess = gchess accuracy", "chessblood accuracy"),
+                *("pawnbook accuracy", "mq loss index"),
+            )
+        ]
+        assert "±" not in seen.page.locator("main").inner_text()
+
+
+def test_it_lists_the_findings_and_draws_every_chart_offline(browser, page):
     with visit(browser, page) as seen:
         assert seen.page.locator("h2").first.inner_text() == "Findings"
         assert seen.page.locator("#findings li strong").count() >= 9

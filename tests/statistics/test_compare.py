@@ -19,6 +19,8 @@ from plymill.schemas.studies import COMPARE_TABLES
 from tests.statistics import league
 from tests.statistics.league import figure
 
+# No game of the league states an accuracy.
+FIGURE_TABLES = set(COMPARE_TABLES[:-1]) - {"site_accuracy"}
 FLAT = "[curve]\nslope = 0.001\n[move]\nloss_cap_cp = 100\n[labels]\nblunder = 99\n"
 # No score for an opening, and a loss index whose games have weights of their own.
 LATE = 'extends = "mq"\n[skip]\nopening = true\n'
@@ -48,7 +50,7 @@ def moves():
 
 def test_every_figure_has_a_unit_a_size_and_an_interval_or_says_why_not(results):
     assert tuple(results.tables) == COMPARE_TABLES
-    for name in COMPARE_TABLES[:-1]:
+    for name in FIGURE_TABLES:
         rows = results.tables[name].to_pylist()
         assert any(row["value"] is not None for row in rows), name
         for row in rows:
@@ -183,7 +185,7 @@ def test_csv_covers_a_users_method_and_a_sample_of_plies(cli, lake, results, tmp
     done = cli("compare", "--lake", copy, "--format", "csv", *flags)
     rows = list(csv.DictReader(io.StringIO(done.stdout)))
     own = {row["table"] for row in rows if row["metric"] in ("flat", "accuracy_flat")}
-    assert own == set(COMPARE_TABLES[:-1])
+    assert own == FIGURE_TABLES
     assert any(row["metric"] == "acpl_flat" for row in rows)
     assert done.stdout.isascii()
     assert "'" not in done.stdout  # the mark of a field that would pass for a formula

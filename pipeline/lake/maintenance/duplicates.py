@@ -26,7 +26,9 @@ def drop_later_copies(lake: Lake, analysis: str, game_ids: Sequence[str]) -> int
     firsts, later = copies.filter(is_first), copies.filter(~is_first)
     # The runs go first: while the copies are there, another `verify` finds what is left to do.
     staying = firsts.take(pc.index_in(copies["game_id"], firsts["game_id"])).drop_columns("part")
-    moved = pa.table([copies["game_id"], copies["date"], *staying.columns], schema=MOVED)
+    # A run may list a copy under any date, since compaction gives both copies the first one's.
+    unknown = pa.nulls(len(copies), pa.date32())
+    moved = pa.table([copies["game_id"], unknown, *staying.columns], schema=MOVED)
     lake.commit(functools.partial(_relisted, lake, analysis, moved))
     for part in pc.unique(later["part"]).to_pylist():
         here = pc.field("part") == part
