@@ -19,7 +19,7 @@ _KEY_OF_A_GAME = re.compile(
     rb'"games"\s*:\s*\[\s*[{\]]|"(?:moves|pgn)"\s*:\s*"|"players"\s*:\s*\{\s*"(?:white|black)"'
 )
 # Only then is each line a value. Otherwise the file is laid out for people.
-_LINE_BY_LINE = re.compile(rb"[^\r\n]*(?:\}[ \t]*[\r\n]+(?:\{|\Z)|[\r\n]+\{)")
+_LINE_BY_LINE = re.compile(rb"[^\r\n]*(?:\}[ \t]*[\r\n]\s*(?:\{|\Z)|[\r\n]+\{)")
 _EXCERPT_BYTES = 2000
 _Fields = dict[str, msgspec.Raw]
 
@@ -95,9 +95,10 @@ def _game(record: bytes) -> str:
     if len(record) > MAX_GAME_BYTES:
         raise ValueError(TOO_LARGE_DETAIL)
     text = decode_game(record)
+    # Not strict, since a data frame may have turned 1500 into 1500.0 or "1500".
     if "players" in msgspec.json.decode(text, type=_Fields):
-        return msgspec.json.decode(text, type=LichessGame).as_pgn()
-    return msgspec.json.decode(text, type=ChessComGame).as_pgn()
+        return msgspec.json.decode(text, type=LichessGame, strict=False).as_pgn()
+    return msgspec.json.decode(text, type=ChessComGame, strict=False).as_pgn()
 
 
 def _stand_in(record: bytes, error: Exception) -> str:

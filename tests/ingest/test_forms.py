@@ -107,6 +107,8 @@ def test_choosing_from_parquet_reads_no_moves_of_unwanted_games(monkeypatch):
         lambda games: json.dumps(games, indent=2).encode("utf-16"),
         lambda games: b"\xef\xbb\xbf\r\n" + lines(*games).replace(b"\n", b"\r\n\r\n") + b"\x1a",
         lambda games: lines(*games).rstrip(),
+        lambda games: lines(*games).replace(b"\n", b"\n  \n "),
+        lambda games: lines(*json.loads(json.dumps(games), parse_int=float)),
     ],
 )
 def test_json_may_be_laid_out_in_any_way(write):
