@@ -66,7 +66,7 @@ def test_only_workers_with_a_dump_root_scan_ranges(cluster, cli, framed_dump):
     # This coordinator would fail if it had to stream the dump from its start.
     only_the_end = (
         "import plymill.pipeline.ingest.scan as s; read = s.read_text; "
-        "s.read_text = lambda dump, start: read(dump, start) if start.frame_offset else 1 / 0"
+        "s.read_text = lambda dump, at, *more: read(dump, at, *more) if at.frame_offset else 1 / 0"
     )
     assert finish(cluster.plymill(*run, program=patched(only_the_end)))["graded"] == 30
     assert rows_of(cluster.lake) == rows_of(cluster.folder / "local")

@@ -143,8 +143,8 @@ def test_a_moved_lake_opens(tmp_path):
 @pytest.mark.parametrize("record", ["lake.json", "log/000000000001.json"])
 def test_a_newer_format_is_refused(tmp_path, record):
     Lake.open(tmp_path, create=True).commit(adding(rows("a")))
-    (tmp_path / record).write_text(json.dumps({"format": 2, "added": "in another shape"}))
-    with pytest.raises(PlymillError, match=r"format 2.*Upgrade plymill"):
+    (tmp_path / record).write_text(json.dumps({"format": 99, "added": "in another shape"}))
+    with pytest.raises(PlymillError, match=r"format 99.*Upgrade plymill"):
         Lake.open(tmp_path)
 
 

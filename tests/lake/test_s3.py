@@ -80,6 +80,5 @@ def test_a_wrong_aws_setting_is_named(s3, monkeypatch, variable, value, named):
 def test_a_lake_inside_a_source_bucket_offers_no_dumps(s3):
     for key in ("a.zip", "lake/lake.json", "lake/staging/desks/1/tasks/2.zip"):
         s3.put_object(Bucket="chess", Key=f"both/{key}", Body=b"")
-    assert [offer.name for offer in Source(bucket="s3://chess/both").offers(Patience())] == [
-        "a.zip"
-    ]
+    offers, _ = Source(bucket="s3://chess/both").offers(Patience())
+    assert [offer.name for offer in offers] == ["a.zip"]
