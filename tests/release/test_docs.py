@@ -49,7 +49,7 @@ def area(cli, stockfish, tmp_path_factory):
 def test_the_page_shows_commands_that_work(page, area, cli, tmp_path):
     folder = shutil.copytree(area, tmp_path / "area")
     for block in blocks(page, "toml"):
-        if named := re.match(r"# (\w+\.toml)\n", block):
+        if named := re.match(r"# (\w+\.toml)\b", block):
             (folder / named[1]).write_text(block)
     settings = {"PLYMILL_LAKE": "lake", "PLYMILL_JOBS": "1"}
     for words in commands(page):
