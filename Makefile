@@ -13,10 +13,10 @@ demo:
 	@sh ops/setup.sh demo
 	@sh ops/demo.sh
 
-# Everything that CI runs.
+# Everything that CI runs. Many tests wait on servers, so three processes suit even two cores.
 test: check
 	$(BIN)/python -m compileall -q plymill/ plymill/schemas/ plymill/pipeline/ plymill/workers/
-	$(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadfile
+	$(BIN)/pytest --numprocesses=3 --dist=loadfile
 	sh ops/check_wheel.sh
 
 check:
