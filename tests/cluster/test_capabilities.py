@@ -100,3 +100,9 @@ def test_a_worker_serves_each_run_with_the_engine_that_it_needs(cluster, stockfi
     assert finish(cluster.plymill(*command, program=bare, env=alone))["analysis"] == begun
     assert finish(grade(cluster, "--limit", 3))["graded"] == 2
     assert commands_to(newer)[searches:] == ["quit"]
+
+
+def test_workers_add_positions(cluster):
+    cluster.worker()
+    [layer] = finish(grade(cluster, "--limit", 1, "--positions"))["layers"]
+    assert (layer["kind"], layer["state"]) == ("positions", "complete")
