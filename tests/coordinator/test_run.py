@@ -113,7 +113,9 @@ def test_a_commit_does_not_reread_the_rejects_of_all_before_it(tmp_path, lake, m
     monkeypatch.setattr(Lake, "read", watched)
     monkeypatch.setattr(commit, "MAX_RESULTS", 1)
     grade_embedded(games, lake, shard_games=1)
-    assert len(reads) == len(set(reads)) == Lake.open(lake).state.number - 1 > 0
+    # Files, not commits: the run's last commit may or may not have rejects left to write.
+    written = Lake.open(lake).state.files_of("rejects")
+    assert len(reads) == len(set(reads)) == len(written) - 1 > 0
     assert grade_embedded(games, lake, shard_games=3, min_rating=1).rejected == 8
     assert len(globbed(lake, "rejects")) == 8
 
