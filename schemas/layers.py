@@ -80,7 +80,7 @@ POSITIONS = pa.schema(
     [
         *_MOVE,
         column("position_hash", pa.uint64(), "Polyglot's hash of the position after the move."),
-        column("material", TEXT, "White's men there, then Black's, such as `KRPvKR`."),
+        column("material", TEXT, "White's pieces and pawns, then Black's, such as `KRPvKR`."),
         column("pawnless_material", TEXT, "The same without pawns: `KRvKR` is a rook ending."),
         column("piece", TEXT, "What moved, from `pawn` to `king`. Castling is the king's move."),
         column("captured", TEXT, "What it captured, if anything."),

@@ -34,9 +34,8 @@ class LakeFile(msgspec.Struct, frozen=True, omit_defaults=True):
     size: int
     checksum: str  # xxh3-128 of the bytes
     part: str = ""
-    scope: str = (
-        ""  # the run of `run_games` or `run_weights`, the dump of `rejects`, the key of a layer
-    )
+    # The run of `run_games` or `run_weights`, the dump of `rejects`, the key of a layer.
+    scope: str = ""
     # The days that its games cover; None if it has no `date` column or an undated game.
     dates: tuple[datetime.date, datetime.date] | None = None
     cpu_seconds: float = 0.0  # spent by workers on its games

@@ -21,7 +21,7 @@ from plymill.pipeline.coordinator.copies import (
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.index import GameIndex, first_of_each
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.parts import FULL_SHARE, by_month, share_of_part
+from plymill.pipeline.lake.parts import FULL_SHARE, by_month, share_of_part, sorted_by_month
 from plymill.pipeline.lake.rewriting import take_out
 from plymill.pipeline.lake.staging import StagingArea, TaskFile
 from plymill.pipeline.pgn.rejects import READER_VERSION
@@ -217,7 +217,7 @@ class Committer:
 
     def _list_games(self, change: Change, run: str, games: pa.Table, *, all_new: bool) -> None:
         """Add to `run_games`. A game that is new to the lake is in no list written by this call."""
-        name, order = self._analysis.name, [("month", "ascending"), ("game_id", "ascending")]
+        name = self._analysis.name
         has_weight = pc.field("weight").is_valid() | pc.field("source_weight").is_valid()
         for table, schema, listed in (
             ("run_games", RUN_GAMES, games),
@@ -227,7 +227,7 @@ class Committer:
             if all_new:
                 files = [file for file in files if file.path not in self._own_files]
             rows = conform(self._run_index.absent(files, listed), schema, run=run, analysis=name)
-            for month, some in by_month(rows.sort_by(order)):
+            for month, some in sorted_by_month(rows):
                 change.add(table, some, analysis=name, month=month, scope=run)
                 self._own_files.add(change.added[-1][0].path)
 

@@ -82,7 +82,7 @@ def compare_copies(analysis: Analysis, new: Rows, stored: Rows) -> np.typing.NDA
 
 
 def _summaries(analysis: Analysis, rows: Rows) -> list[tuple[str, tuple[int, ...]]]:
-    """Each game's start and moves as text, then how complete it is, the weightiest count first."""
+    """Each game's start and moves as text, then counts of how complete it is, by priority."""
     games, plies = rows.games, rows.plies
     lines = pc.binary_join(rows.per_game(plies["uci"]), " ").to_pylist()
     texts = [

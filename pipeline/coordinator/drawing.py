@@ -11,7 +11,6 @@ from msgspec.structs import replace
 from plymill.pipeline.coordinator.progress import RunProgress
 from plymill.pipeline.coordinator.request import Request
 from plymill.pipeline.coordinator.scanning import DumpEnded, Scan, Scanned
-from plymill.pipeline.ingest.dumps import Pipe
 from plymill.pipeline.ingest.scan import Segment
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.state import LakeState
@@ -73,8 +72,8 @@ def drawn_events(
 
 
 def _room(request: Request, slots: int) -> int | None:
-    if any(isinstance(dump.source, Pipe) for dump in request.dumps):
-        return None  # it cannot be scanned again
+    if request.has_pipe:
+        return None
     games = int((request.budget_seconds or 0) * slots * _GAMES_A_CORE_SECOND)
     return min(max(games, MIN_ROOM), MAX_ROOM)
 

@@ -28,7 +28,6 @@ from plymill.pipeline.coordinator.progress import RunProgress
 from plymill.pipeline.coordinator.recovery import recover
 from plymill.pipeline.coordinator.request import Request
 from plymill.pipeline.coordinator.scanning import Background, DumpEnded, Scan, Scanned
-from plymill.pipeline.ingest.dumps import Pipe
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.staging import LeaseKeeper, OutdatedError, TaskFile
@@ -76,7 +75,7 @@ def grade_run(
             recover(lake)  # results that came after the dispatcher had closed
             return run.summary(state)
         except OutdatedError as error:
-            if any(isinstance(dump.source, Pipe) for dump in request.dumps):
+            if request.has_pipe:
                 raise PlymillError(f"{error} Run the same command again.") from None
             log.warning("%s Resuming from what the lake has.", error)
 

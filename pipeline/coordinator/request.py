@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from plymill.base.errors import UsageError
-from plymill.pipeline.ingest.dumps import Dump
+from plymill.pipeline.ingest.dumps import Dump, Pipe
 from plymill.pipeline.ingest.sampler import Sampler
 from plymill.pipeline.ingest.stored import require_checksum, verified
 from plymill.pipeline.lake.state import LakeState
@@ -35,7 +35,7 @@ def _gradable(selection: Selection, analysis: Analysis) -> Selection:
 
 def runs_as_dump(state: LakeState, runs: Sequence[str]) -> Dump:
     """The source of `--from-run`. Its id changes whenever those runs list more games."""
-    sizes = [sum(file.rows for file in state.files_of("run_games", scope=run)) for run in runs]
+    sizes = [state.listed_games(run) for run in runs]
     name = f"run {', '.join(runs)}"
     return Dump(name, digest([runs, sizes], 32), "", resumable=False, size=None, source=Path())
 
@@ -98,6 +98,11 @@ class Request:
                 elif reread:
                     with verified(dump):
                         pass
+
+    @property
+    def has_pipe(self) -> bool:
+        """If so, its dumps cannot be scanned again."""
+        return any(isinstance(dump.source, Pipe) for dump in self.dumps)
 
     def is_complete(self, state: LakeState) -> bool:
         return all(start.complete for start in self.starting_points(state))

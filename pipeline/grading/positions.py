@@ -101,8 +101,8 @@ class _Boards:
         self._put(games[castles], rook_targets[castles], side[castles] + chess.ROOK)
         self._end_castling_rights(origins, targets, np.where(kind == chess.KING, side, _GONE))
         self._hashes[games] ^= _TURN_KEY
-        leaps = (kind == chess.PAWN) & (abs(targets - origins) == 16)
-        hashes = self._hashes[games] ^ self._en_passant_keys(targets, leaps, _BLACK - side)
+        double_steps = (kind == chess.PAWN) & (abs(targets - origins) == 16)
+        hashes = self._hashes[games] ^ self._en_passant_keys(targets, double_steps, _BLACK - side)
         return (
             hashes,
             self._material[games],
@@ -124,13 +124,13 @@ class _Boards:
         rooks[ends] = _GONE
 
     def _en_passant_keys(
-        self, targets: Integers, leaps: NDArray[np.bool_], other_side: Integers
+        self, targets: Integers, double_steps: NDArray[np.bool_], other_side: Integers
     ) -> NDArray[np.uint64]:
         """Polyglot counts the right if a pawn stands ready to take, legally or not."""
         games, files, pawn = np.arange(len(targets)), targets & 7, other_side + chess.PAWN
         left = (files > 0) & (self._squares[games, (targets - 1) & 63] == pawn)
         right = (files < 7) & (self._squares[games, (targets + 1) & 63] == pawn)
-        return np.asarray((leaps & (left | right)) * _EN_PASSANT_KEYS[files])
+        return np.asarray((double_steps & (left | right)) * _EN_PASSANT_KEYS[files])
 
 
 @functools.lru_cache(maxsize=2048)

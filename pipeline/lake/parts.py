@@ -15,6 +15,7 @@ PART_GAMES = 50_000
 PART_BYTES = 64 * 2**20
 # A file this full is left as it is: one more shard, or a merge, could overfill it.
 FULL_SHARE = 0.75
+_GAME_ORDER = [("month", "ascending"), ("game_id", "ascending")]
 
 
 def share_of_part(size: Size) -> float:
@@ -29,6 +30,11 @@ def by_month(rows: pa.Table) -> Iterator[tuple[str, pa.Table]]:
         first += each["counts"]
 
 
+def sorted_by_month(rows: pa.Table) -> Iterator[tuple[str, pa.Table]]:
+    """As `by_month`, for rows in any order. Each month's come sorted by game."""
+    return by_month(rows.sort_by(_GAME_ORDER))
+
+
 def in_game_order(
     games: pa.Table, plies: pa.Table, keep: pa.ChunkedArray
 ) -> tuple[pa.Table, pa.Table]:
@@ -40,7 +46,7 @@ def in_game_order(
     chosen = pc.index_in(keep, value_set=games["game_id"])
     order = pc.sort_indices(
         games.select(["month", "game_id"]).take(chosen),
-        [("month", "ascending"), ("game_id", "ascending")],
+        _GAME_ORDER,
     )
     rows = chosen.take(order).to_numpy()
     all_counts = games["ply_count"].to_numpy().astype(np.int64)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from plymill.pipeline.lake.change import Change, new_name
 from plymill.pipeline.lake.index import GameIndex, first_of_each
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.parts import by_month
+from plymill.pipeline.lake.parts import sorted_by_month
 from plymill.schemas.records import Tally
 from plymill.schemas.tables import with_columns
 
@@ -59,9 +59,7 @@ def add_layers(
     for (table, scope), pieces in layers.items():
         rows = pa.concat_tables(pieces)
         rows = _renamed(rows.filter(pc.is_in(rows["game_id"], moved["old_id"])), moved)
-        for month, some in by_month(
-            rows.sort_by([("month", "ascending"), ("game_id", "ascending")])
-        ):
+        for month, some in sorted_by_month(rows):
             change.add(table, some, analysis=analysis, month=month, part=parts[month], scope=scope)
 
 
@@ -82,9 +80,7 @@ def relist(lake: Lake, change: Change, analysis: str, moved: pa.Table) -> None:
             rows = _renamed(pa.concat_tables(pieces), moved)
             once = rows.filter(first_of_each(rows["game_id"]))
             add = functools.partial(change.add, table, analysis=analysis, scope=run)
-            for month, some in by_month(
-                once.sort_by([("month", "ascending"), ("game_id", "ascending")])
-            ):
+            for month, some in sorted_by_month(once):
                 add(some, month=month)
             record = lake.state.runs[run]
             if table == "run_games" and (copies := min(len(rows) - len(once), record.tally.graded)):

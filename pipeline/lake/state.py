@@ -77,6 +77,9 @@ class LakeState(msgspec.Struct):
             and scope in (None, file.scope)
         ]
 
+    def listed_games(self, run: str) -> int:
+        return sum(file.rows for file in self.files_of("run_games", scope=run))
+
     def parts(self, analysis: str | None = None) -> list[Part]:
         """In the order of their commits."""
         members = defaultdict[str, list[LakeFile]](list)

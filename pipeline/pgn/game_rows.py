@@ -205,21 +205,17 @@ def _other_tags(games: Sequence[Game], columns: Columns) -> Iterator[list[tuple[
 def berserk_sides(games: Sequence[Game], lines: Lines) -> tuple[pa.Array, pa.Array]:
     """Whether White went berserk, and whether Black did. NULL without the times to tell it by."""
     clocks, counts = lines.annotations[:, Field.CLOCK_SECONDS], lines.ply_counts.tolist()
-    white: list[bool | None] = []
-    black: list[bool | None] = []
+    found: dict[str, list[bool | None]] = {"white": [], "black": []}
     for game, start, count in zip(games, starts_of(lines.ply_counts).tolist(), counts, strict=True):
         tags, control = game.tags.values, game.time_control
         on_lichess, in_arena = is_lichess_game(tags), may_be_in_arena(tags.get("event"))
-        for first, found in enumerate(
-            (white, black) if game.start.white_moves_first else (black, white)
-        ):
+        colors = ("white", "black") if game.start.white_moves_first else ("black", "white")
+        for first, color in enumerate(colors):
             own = clocks[start + first : start + count : 2]
-            if (
-                tags.get("whiteberserk" if found is white else "blackberserk") or ""
-            ).lower() == "true":
-                found.append(True)
+            if (tags.get(f"{color}berserk") or "").lower() == "true":
+                found[color].append(True)
             elif control.base_seconds is None or not len(own) or math.isnan(own[0]):
-                found.append(None)
+                found[color].append(None)
             else:
-                found.append(on_lichess and went_berserk(control, own, in_arena=in_arena))
-    return pa.array(white, pa.bool_()), pa.array(black, pa.bool_())
+                found[color].append(on_lichess and went_berserk(control, own, in_arena=in_arena))
+    return pa.array(found["white"], pa.bool_()), pa.array(found["black"], pa.bool_())

@@ -31,7 +31,7 @@ UNION SELECT function_name FROM duckdb_functions()
 UNION SELECT score_column FROM methods WHERE score_column IS NOT NULL
 UNION SELECT upper(keyword_name) FROM duckdb_keywords() WHERE keyword_category = 'reserved'
 """
-_FAREWELLS = ("exit", "quit", ".exit", ".quit", "\\q")
+_EXIT_WORDS = ("exit", "quit", ".exit", ".quit", "\\q")
 
 
 def run_prompt(output_format: str, arguments: dict[str, Any]) -> None:
@@ -59,7 +59,7 @@ def _queries(connection: duckdb.DuckDBPyConnection) -> Iterator[str]:
 
     def is_unfinished() -> bool:
         text = session.default_buffer.text.strip()
-        return bool(text) and not text.endswith(";") and text.lower() not in _FAREWELLS
+        return bool(text) and not text.endswith(";") and text.lower() not in _EXIT_WORDS
 
     session: PromptSession[str] = PromptSession(
         "plymill> ",
@@ -75,7 +75,7 @@ def _queries(connection: duckdb.DuckDBPyConnection) -> Iterator[str]:
             continue
         except EOFError:
             return
-        if query.rstrip(";").lower() in _FAREWELLS:
+        if query.rstrip(";").lower() in _EXIT_WORDS:
             return
         if query:
             yield query

@@ -1,4 +1,4 @@
-"""Fitting a method's `[strength]` to a lake, part by part, and saying where it applies."""
+"""Fitting a method's `[strength]` to a lake, part by part."""
 
 from collections.abc import Iterator
 

@@ -3,7 +3,7 @@ CREATE TEMP TABLE fit_sides AS
 SELECT
     game_id, color, rating, speed, {{ pool }} AS pool,
     _is_held_out(player, {{ held_out_percent }}) AS is_held_out,
-    -- Some of the others choose the strength of the penalty.
+    -- A fifth of the others, 14% of all players, choose the size of the penalty.
     _is_held_out(player, {{ held_out_percent + 14 }}) AS validates
 FROM player_games
 SEMI JOIN (FROM games WHERE {{ condition }}) USING (game_id)

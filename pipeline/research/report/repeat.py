@@ -69,7 +69,7 @@ def _grade_lines(run: Run, state: LakeState) -> Iterator[str]:
     if selection.pop("random_order", False):
         if is_unfinished and run.draw and not selection.keys() & {"per_band", "sample_by"}:
             # The start of a random order is the sample of that size.
-            games = sum(file.rows for file in state.files_of("run_games", scope=run.id))
+            games = state.listed_games(run.id)
             games += sum(run.draw.done.rejected.values())
             selection = {"seed": run.selection.seed, "sample_games": games}
             is_unfinished = not games

@@ -80,7 +80,7 @@ def random_part(whole: Workspace, snapshot: Snapshot, analysis: str) -> list[Run
                 (run, _frame(run, snapshot))
             )
     for family in sorted(
-        families.values(), key=lambda pairs: -sum(_size(r, state) for r, _ in pairs)
+        families.values(), key=lambda pairs: -sum(state.listed_games(r.id) for r, _ in pairs)
     ):
         runs, frames = zip(*family, strict=True)
         [missed] = whole.ask("uncovered", frames=frames)["games"].to_pylist()
@@ -106,10 +106,6 @@ def part_members(
     family = hash_family(deep_run)
     is_nested = not deep_run.selection.from_runs and family in map(hash_family, cheap_runs)
     return whole.ask("part", is_nested=is_nested)
-
-
-def _size(run: Run, state: LakeState) -> int:
-    return sum(file.rows for file in state.files_of("run_games", scope=run.id))
 
 
 def _fault(run: Run, cheap_runs: Sequence[Run], state: LakeState) -> str | None:

@@ -92,9 +92,9 @@ class Workspace:
             "metrics": self.metrics,
             "methods": self.methods,
             "weighted": self.is_weighted,
+            "held_out_percent": self.held_out_percent,
+            "size": "exact_sum(weight)" if self.is_weighted else "count(*)",
         }
-        known["held_out_percent"] = self.held_out_percent
-        known["size"] = "exact_sum(weight)" if self.is_weighted else "count(*)"
         path = f"pipeline/research/statistics/sql/{template}.sql"
         return render_sql(path, **_CONSTANTS, **known, **values)
 
