@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import tenacity
 
+from plymill.base.clock import awake_seconds
 from plymill.base.errors import PlymillError
 
 RUN_PATIENCE_SECONDS = 600.0
@@ -30,7 +31,10 @@ class OutageError(PlymillError):
 
 
 class Patience:
-    """Repeats requests that raise OutageError. Threads may share one."""
+    """Repeats requests that raise OutageError. Threads may share one.
+
+    Time that the process spends suspended does not count as waiting.
+    """
 
     def __init__(self, seconds: float = QUERY_PATIENCE_SECONDS) -> None:
         self.seconds = seconds
@@ -40,11 +44,12 @@ class Patience:
         self._next_warning = 0.0
 
     def call(self, server: str, request: Callable[[], Result]) -> Result:
+        end = awake_seconds() + self.seconds
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(OutageError),
-            stop=lambda state: self._left(state) <= 0 or server in self._given_up or self._stopped,
+            stop=lambda _: awake_seconds() >= end or server in self._given_up or self._stopped,
             wait=tenacity.wait_random_exponential(0.2, _LONGEST_PAUSE_SECONDS),
-            before_sleep=self._warn,
+            before_sleep=lambda state: self._warn(state, end - awake_seconds()),
             sleep=self._pause,
             reraise=True,
         )
@@ -60,14 +65,11 @@ class Patience:
     def _stopped(self) -> bool:
         return bool(self.should_stop and self.should_stop())
 
-    def _left(self, state: tenacity.RetryCallState) -> float:
-        return self.seconds - (state.seconds_since_start or 0)
-
-    def _warn(self, state: tenacity.RetryCallState) -> None:
+    def _warn(self, state: tenacity.RetryCallState, seconds_left: float) -> None:
         # One failure is routine on S3, so only the second is worth a line.
         if state.outcome and state.attempt_number > 1 and time.monotonic() >= self._next_warning:
             self._next_warning = time.monotonic() + _WARNING_GAP_SECONDS
-            log.warning("%s Waiting up to %.0f s.", state.outcome.exception(), self._left(state))
+            log.warning("%s Waiting up to %.0f s.", state.outcome.exception(), seconds_left)
 
     def _pause(self, seconds: float) -> None:
         end = time.monotonic() + min(seconds, self.seconds)

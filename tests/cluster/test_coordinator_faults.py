@@ -3,6 +3,7 @@
 import contextlib
 import resource
 import subprocess
+import time
 
 import pytest
 
@@ -29,6 +30,17 @@ def test_stopped_coordinator_withdraws_its_running_shard(cluster, stall):
     assert finish(run, expect=1)["state"] == "stopped"
     wait_until(lambda: not is_alive(engine), "the shard to be given up")
     assert cluster.redis.queues() == {}
+
+
+def test_time_spent_suspended_does_not_count_as_waiting_for_workers(cluster, stall, clean_rows):
+    stall.worker(cluster)
+    run = grade(cluster, "--patience", 4)
+    stall.reached()
+    run.process.suspend()
+    time.sleep(5)  # its heartbeat expires, so the worker stops serving it
+    run.process.resume()
+    stall.release()
+    assert_undisturbed(run, cluster.lake, clean_rows)
 
 
 def test_two_coordinators_on_one_lake_store_each_game_once(cluster, stockfish, clean_rows):

@@ -67,6 +67,23 @@ def test_sigterm_ends_a_wait_for_s3_and_loses_nothing(server, lake, games, tmp_p
     assert grade_embedded(games, lake).already_in_lake == 4
 
 
+def test_time_spent_suspended_does_not_count_as_waiting_for_s3(server, lake, games, tmp_path):
+    def commits():
+        return sum(method == "PUT" and "/log/" in path for method, path in server.requests)
+
+    server.fault = on_log_record(503)
+    command = [*PLYMILL, "grade", games, "--lake", lake, "--evals", "embedded", "--patience", 3]
+    with Background(command, tmp_path / "run") as run:
+        wait_until(commits, "a commit")
+        run.process.suspend()
+        time.sleep(3.5)
+        before = commits()
+        run.process.resume()
+        wait_until(lambda: commits() > before or run.exit_code is not None, "another failure")
+        server.fault = lambda _: None
+        assert run.wait() == 0, run.log
+
+
 def test_cleaning_up_after_an_outage_does_not_wait_again():
     patience, tries = Patience(0.2), []
 

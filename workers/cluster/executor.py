@@ -10,6 +10,7 @@ import kombu.exceptions
 import msgspec
 import redis
 
+from plymill.base.clock import awake_seconds
 from plymill.base.errors import PlymillError
 from plymill.pipeline.coordinator.dispatcher import NoWorkersError, OpenTask, Step
 from plymill.schemas.records import FORMAT_VERSION
@@ -36,9 +37,9 @@ class CeleryExecutor:
         self._workers: list[WorkerInfo] = []
         self._outage: str | None = None
         self._next_check, self._warned = 0.0, -math.inf
-        self._could_work = self._could_scan = started = time.monotonic()
+        self._could_work = self._could_scan = started = awake_seconds()
         # Workers answer within a moment, and the scan needs to know whether they can help.
-        while time.monotonic() - started < self._broker.heartbeat:
+        while awake_seconds() - started < self._broker.heartbeat:
             self._next_check = 0.0
             self.poll([], 0.02)
             if self._outage or all(area in (*w.serves, *w.declines) for w in self._workers):
@@ -63,8 +64,8 @@ class CeleryExecutor:
     def poll(self, tasks: Sequence[OpenTask], timeout: float) -> list[Report]:
         reports: list[Report] = []
         with self._noting_outage():
-            if time.monotonic() >= self._next_check:
-                self._next_check = time.monotonic() + self._broker.heartbeat / 3
+            if awake_seconds() >= self._next_check:
+                self._next_check = awake_seconds() + self._broker.heartbeat / 3
                 reports = self._check([task for task in tasks if task.step is Step.SENT])
             elif not self._outage:
                 key = heartbeats.reports_key(self._info.name)
@@ -108,7 +109,7 @@ class CeleryExecutor:
         return [*heartbeats.decoded(taken, Report), *filter(None, losses)]
 
     def _loss(self, task: OpenTask, process: bytes | None, is_queued: bool) -> Report | None:
-        now, grace = time.monotonic(), self._broker.grace
+        now, grace = awake_seconds(), self._broker.grace
         if isinstance(task.task, ScanTask) and not process and now - self._could_scan >= grace:
             return Report(task.ref, Outcome.FAILED, "no worker with --dump-root is left")
         if process or is_queued:
@@ -128,7 +129,7 @@ class CeleryExecutor:
         self.scan_slots = sum(worker.slots for worker in serving if worker.reads_dumps)
         self.slots = sum(worker.slots for worker in serving)
         if self.scan_slots or not self.slots:  # with no worker at all, a scan waits like any task
-            self._could_scan = time.monotonic()
+            self._could_scan = awake_seconds()
         for refusal in self._refusals():
             if serving and refusal not in known:  # with none serving, `_limit_waiting` says it
                 log.warning("%s", refusal)
@@ -144,7 +145,7 @@ class CeleryExecutor:
         ]
 
     def _limit_waiting(self, has_tasks: bool) -> None:
-        now, heartbeat = time.monotonic(), self._broker.heartbeat
+        now, heartbeat = awake_seconds(), self._broker.heartbeat
         if not has_tasks or (self.slots and not self._outage):
             self._could_work, self._warned = now, -math.inf
             return
