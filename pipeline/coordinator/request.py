@@ -68,7 +68,7 @@ class Request:
             fresh = DumpProgress(
                 dump.name, dump.id, dump.stamp, READER_VERSION, began_at=state.number
             )
-            starts.append(start or fresh)
+            starts.append(replace(start, name=dump.name) if start else fresh)
         return starts
 
     def draw_start(self, state: LakeState) -> DrawProgress:

@@ -9,7 +9,7 @@ import stat
 import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
 import xxhash
@@ -19,12 +19,14 @@ from plymill.base.plaintext import printable
 from plymill.base.retry import Patience
 from plymill.pipeline.ingest.checksums import Checksums
 from plymill.pipeline.ingest.folders import DUMP_SUFFIXES, belongs_to_a_lake, dumps_below
+from plymill.pipeline.ingest.names import distinct_names, full_path, own_name
 from plymill.pipeline.ingest.remote import Remote, is_remote, probe
 from plymill.pipeline.pgn.limits import MIB
 
 _HASHED_WHOLE_BYTES = 256 * MIB
 _SAMPLES = 64
 _SAMPLE_BYTES = 64 * 1024
+_STDIN = PurePosixPath("/stdin")
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,7 @@ class Dump:
     sha256: str | None = None  # to be verified before any game is taken
     file_version: tuple[int, ...] | None = None  # of a file, from before it was fingerprinted
     keep_copy: bool = False  # of a download, because another run will read it too
+    path: PurePosixPath = _STDIN  # as `full_path` gives it
 
     def require_unchanged(self) -> None:
         """Raise if the file has changed, since its games would get the old fingerprint."""
@@ -83,10 +86,12 @@ def find_dumps(
             while isinstance(dump.source, Pipe) and (dump.id, dump.stamp) in dumps:
                 dump = replace(dump, id=xxhash.xxh3_128_hexdigest(dump.id.encode()))
             dumps.setdefault((dump.id, dump.stamp), dump)
-    found = list(dumps.values())
+    paths = [dump.path for dump in dumps.values()]
+    names = distinct_names(paths)
+    found = [replace(dump, name=name) for dump, name in zip(dumps.values(), names, strict=True)]
     if checksum is None:
         return found
-    expected = Checksums(checksum, patience).of([dump.name for dump in found])
+    expected = Checksums(checksum, patience).of(paths, names)
     return [replace(dump, sha256=sha256) for dump, sha256 in zip(found, expected, strict=True)]
 
 
@@ -95,12 +100,13 @@ def _dumps_of(source: str, patience: Patience, passed_over: list[str]) -> Iterat
         remote, head = probe(source, _SAMPLE_BYTES, patience)
         size = b"" if remote.size == len(head) else str(remote.size).encode()
         fingerprint = xxhash.xxh3_128_hexdigest(size + head)
-        yield Dump(remote.name, fingerprint, remote.stamp, bool(remote.stamp), remote.size, remote)
+        path, stamp = full_path(source), remote.stamp
+        yield Dump(own_name(path), fingerprint, stamp, bool(stamp), remote.size, remote, path=path)
     elif source == "-":
         if sys.stdin is None or sys.stdin.isatty():
             raise UsageError("Nothing is piped to standard input. Pipe PGN in, or name a file.")
         # Unbuffered, because a thread that holds sys.stdin's lock would block the exit.
-        yield _piped("stdin", io.FileIO(sys.stdin.fileno(), closefd=False))
+        yield _piped(_STDIN, io.FileIO(sys.stdin.fileno(), closefd=False))
     else:
         yield from map(local_dump, _paths_of(source, passed_over))
 
@@ -138,11 +144,11 @@ def _matches(pattern: str) -> list[str]:
 
 
 def local_dump(path: Path) -> Dump:
-    name = os.fsencode(path.name).decode(errors="replace")
+    full = full_path(path)
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
-            return _piped(name, io.FileIO(path))
+            return _piped(full, io.FileIO(path))
         if status.st_size > _HASHED_WHOLE_BYTES:
             fingerprint, stamp = sampled_fingerprint(path), str(status.st_mtime_ns)
         else:
@@ -152,7 +158,14 @@ def local_dump(path: Path) -> Dump:
             f"Cannot read {printable(str(path))}: {error.strerror}. Check the path and your rights."
         ) from error
     return Dump(
-        name, fingerprint, stamp, True, status.st_size, path.absolute(), None, _version(status)
+        own_name(full),
+        fingerprint,
+        stamp,
+        True,
+        status.st_size,
+        path.absolute(),
+        file_version=_version(status),
+        path=full,
     )
 
 
@@ -172,8 +185,9 @@ def sampled_fingerprint(path: Path, sample_bytes: int = _SAMPLE_BYTES) -> str:
     return digest.hexdigest()
 
 
-def _piped(name: str, stream: BinaryIO) -> Dump:
+def _piped(path: PurePosixPath, stream: BinaryIO) -> Dump:
     head = b""
     while len(head) < _SAMPLE_BYTES and (more := stream.read(_SAMPLE_BYTES - len(head))):
         head += more
-    return Dump(name, xxhash.xxh3_128_hexdigest(head), "piped", False, None, Pipe(head, stream))
+    fingerprint = xxhash.xxh3_128_hexdigest(head)
+    return Dump(own_name(path), fingerprint, "piped", False, None, Pipe(head, stream), path=path)

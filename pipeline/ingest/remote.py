@@ -22,6 +22,12 @@ from plymill.pipeline.pgn.limits import MIB
 _TIMEOUT_SECONDS = 60
 _AGAIN = "Run the same command again."
 _PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
+# A bucket that serves a web site answers 403 for a file that it does not have.
+_MISSING_STATUSES = (403, 404, 410)
+
+
+class MissingError(PlymillError):
+    """The web server has no such file, or will not give it."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +62,7 @@ def probe(url: str, head_bytes: int, patience: Patience) -> tuple[Remote, bytes]
                 head += more
         return reply, head
 
-    reply, head = patience.call(_server(url), attempt)
+    reply, head = patience.call(server_of(url), attempt)
     return Remote(url, name_in(url) or "download", reply.size, reply.stamp, patience), head
 
 
@@ -83,7 +89,7 @@ class Download(io.RawIOBase):
         if self._offset == self._remote.size:
             return 0
         read = functools.partial(self._read, len(buffer))
-        data = self._remote.patience.call(_server(self._remote.url), read)
+        data = self._remote.patience.call(server_of(self._remote.url), read)
         buffer[: len(data)] = data
         self._offset += len(data)
         return len(data)
@@ -122,7 +128,7 @@ def _receive(url: str, reply: _Reply, size: int) -> bytes:
     return data
 
 
-def _server(url: str) -> str:
+def server_of(url: str) -> str:
     return shown_url(url).replace("***@", "").split("/")[2]
 
 
@@ -164,7 +170,8 @@ def _fetch_http(url: str, span: str | None) -> _Reply:
         cause = f"the server answered {error.code} {http.client.responses.get(error.code, '')}"
         if error.code in _PASSING_STATUSES:
             raise _outage(url, cause) from None
-        raise _failure(url, cause, "Check the address.") from None
+        failure = _failure(url, cause, "Check the address.")
+        raise MissingError(str(failure)) if error.code in _MISSING_STATUSES else failure from None
     except (ValueError, http.client.InvalidURL):  # whose message may quote a password
         cure = "Check its spelling, and percent-encode any of / ? # [ ] in a password."
         raise _failure(url, "it is not a valid address", cure) from None

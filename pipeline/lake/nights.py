@@ -1,12 +1,24 @@
 """The record of one night. The lake keeps it for `status` and the metrics alone."""
 
+import bisect
+import datetime
+from collections.abc import Sequence
+from typing import TypeVar
+
 import msgspec
 
 from plymill.pipeline.lake.store import Store
+from plymill.schemas.records import Run
 from plymill.schemas.summaries import Night, NightState
 
 _LAST = "nights/last.json"
 _LAST_GOOD = "nights/last-good.json"
+_CLEARED = "nights/cleared.json"
+# How far back to look for the night of a run. Nights of other files may have begun during it.
+_NIGHTS_SEARCHED = 50
+
+GOOD_STATES = ("done", "deadline")
+Content = TypeVar("Content")
 
 # A backlog is no failure, so it has a code of its own that need not wake anyone.
 EXIT_CODES: dict[NightState, int] = {
@@ -18,22 +30,55 @@ EXIT_CODES: dict[NightState, int] = {
 }
 
 
-def record_night(store: Store, night: Night) -> None:
-    paths = [f"nights/{night.started:%Y-%m-%dT%H%M%SZ}.json", _LAST]
-    for path in paths + [_LAST_GOOD] * (night.state in ("done", "deadline")):
-        store.write(path, msgspec.json.encode(night))
+class _Record(Night, frozen=True):
+    file: str = ""  # the nightly file; older releases did not record it
+
+
+def record_night(store: Store, night: Night, file: str) -> None:
+    content = msgspec.json.encode(_Record(**msgspec.structs.asdict(night), file=file))
+    store.write(_path(night.started), content)
+    store.write(_LAST, content)
+    if night.state in GOOD_STATES:
+        store.write(_LAST_GOOD, content)
 
 
 def last_night(store: Store) -> Night | None:
-    return _read(store, _LAST)
+    return _read(store, _LAST, Night)
 
 
 def last_good_night(store: Store) -> Night | None:
-    return _read(store, _LAST_GOOD)
+    return _read(store, _LAST_GOOD, Night)
 
 
-def _read(store: Store, path: str) -> Night | None:
+def files_that_ran(store: Store, runs: Sequence[Run]) -> dict[str, str]:
+    """By run id, the nightly file that worked on it last. A run that no night had is left out."""
+    paths = store.walk("nights") if runs else []
+    files = {}
+    for run in runs:
+        earlier = paths[: bisect.bisect_right(paths, _path(run.updated))]
+        for path in reversed(earlier[-_NIGHTS_SEARCHED:]):
+            night = _read(store, path, _Record)
+            if night and any(each.summary.run == run.id for each in night.runs):
+                files[run.id] = night.file
+                break
+    return files
+
+
+def cleared_runs(store: Store) -> dict[str, datetime.datetime]:
+    """Runs whose dumps are gone, each with its `updated`, so that a new attempt shows again."""
+    return _read(store, _CLEARED, dict[str, datetime.datetime]) or {}
+
+
+def record_cleared_runs(store: Store, runs: dict[str, datetime.datetime]) -> None:
+    store.write(_CLEARED, msgspec.json.encode(runs))
+
+
+def _path(started: datetime.datetime) -> str:
+    return f"nights/{started:%Y-%m-%dT%H%M%SZ}.json"
+
+
+def _read(store: Store, path: str, kind: type[Content]) -> Content | None:
     try:
-        return msgspec.json.decode(store.read(path), type=Night)
+        return msgspec.json.decode(store.read(path), type=kind)
     except (FileNotFoundError, msgspec.DecodeError):
         return None

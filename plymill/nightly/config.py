@@ -15,6 +15,7 @@ from plymill.base.retry import RUN_PATIENCE_SECONDS
 from plymill.base.tomlfile import read_toml
 from plymill.base.userpath import user_path
 from plymill.nightly.sources import Source
+from plymill.pipeline.ingest.names import full_path
 from plymill.pipeline.ingest.selecting import make_selection
 from plymill.schemas.selection import Filters, Selection
 from plymill.workers.analysis_choice import AnalysisChoice
@@ -36,7 +37,7 @@ class Grading:
     budget: str | None  # for each dump
 
 
-class NightlyConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class NightlyKeys(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     lake: str
     source: Annotated[list[Source], msgspec.Meta(min_length=1)]
     grade: Annotated[list[dict[str, Any]], msgspec.Meta(min_length=1)]
@@ -51,6 +52,10 @@ class NightlyConfig(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     settle_seconds: Seconds = 120.0
     summary: str | None = None
     metrics: str | None = None
+
+
+class NightlyConfig(NightlyKeys, frozen=True):
+    file: str = ""  # that the keys were read from
 
     def __post_init__(self) -> None:
         if self.deadline:
@@ -97,7 +102,7 @@ def _keys_of(*records: type[msgspec.Struct]) -> set[str]:
 
 _TOP = "above the first table"
 _KEYS = {
-    _TOP: _keys_of(NightlyConfig),
+    _TOP: _keys_of(NightlyKeys),
     "in [[source]]": _keys_of(Source),
     "in [[grade]]": _keys_of(AnalysisChoice, LayerChoice, Selection, Filters)
     - {"filters", "random_order", "from_runs"}
@@ -113,7 +118,7 @@ def read_config(file: Path, overrides: Mapping[str, Any]) -> NightlyConfig:
         values |= {key: value for key, value in overrides.items() if value is not None}
         if "lake" not in values:
             raise UsageError('No lake is named. Add `lake = "..."` at the top, or give --lake.')
-        config = checked(values, NightlyConfig)
+        config = checked(values | {"file": str(full_path(file))}, NightlyConfig)
         config.gradings()
     except UsageError as error:
         raise UsageError(f"{file}: {error}") from error

@@ -10,12 +10,13 @@ from plymill.base.deadline import deadline_after
 from plymill.base.errors import PlymillError
 from plymill.base.retry import OutageError, Patience
 from plymill.base.stopping import stop_on_signals
+from plymill.nightly.clearing import clear_old_problems
 from plymill.nightly.config import NightlyConfig
 from plymill.nightly.reports import write_metrics, write_summary
 from plymill.nightly.schedule import Job, Schedule
 from plymill.pipeline.coordinator.grading import grade_run
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.nights import EXIT_CODES, record_night
+from plymill.pipeline.lake.nights import EXIT_CODES, GOOD_STATES, record_night
 from plymill.pipeline.lake.staging import LeaseKeeper, is_live, leases, staging_areas
 from plymill.schemas.analysis import digest
 from plymill.schemas.summaries import DumpRun, Night, NightPlan, NightState, PlannedRun
@@ -170,7 +171,9 @@ class _Night:
         config, summary = self._config, self.summary()
         if lake:
             with self.noting_failure():
-                record_night(lake.store, summary)
+                if summary.state in GOOD_STATES:
+                    clear_old_problems(lake, summary, config.file)
+                record_night(lake.store, summary, config.file)
         if config.summary:
             with self.noting_failure():
                 write_summary(Path(config.summary), summary)

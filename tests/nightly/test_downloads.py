@@ -85,3 +85,25 @@ def test_a_dry_run_lists_the_work_and_writes_nothing(web, source, in_process, cl
     shutil.rmtree(tmp_path / "lake")
     assert len(plan()["runs"]) == 6
     assert not (tmp_path / "lake").exists()
+
+
+@pytest.mark.parametrize("web_page", [None, b"<html>No such page</html>"])
+def test_a_list_needs_no_checksums_beside_it(web, source, in_process, caplog, web_page):
+    web.files["/sha256sums.txt"] = web_page
+    night = in_process(source + TWO_GRADINGS)
+    assert (night.state, len(night.runs)) == ("done", 6)
+    assert caplog.text.count("are not verified") == 1
+    assert in_process(source + TWO_GRADINGS).up_to_date == 6
+
+
+def test_checksums_that_were_asked_for_must_be_there(web, source, in_process):
+    del web.files["/sha256sums.txt"]
+    asked = f'checksums = "{web.url.replace("month.pgn", "sha256sums.txt")}"\n'
+    night = in_process(source + asked + TWO_GRADINGS)
+    assert (night.graded, "404" in night.problems[0]) == (0, True)
+
+
+def test_checksums_that_are_down_are_not_taken_for_missing(web, source, in_process):
+    web.refuses = lambda request: 503 if request == 2 else None
+    night = in_process(source + TWO_GRADINGS, patience=0)
+    assert (night.graded, "503" in night.problems[0]) == (0, True)

@@ -18,7 +18,7 @@ from plymill.api.fidelity import Fidelity
 from plymill.api.statistics import Results
 from plymill.api.tuning import TuningSummary
 from plymill.cli.main import plymill as root
-from plymill.nightly.config import NightlyConfig
+from plymill.nightly.config import NightlyKeys
 from plymill.pipeline.grading.catalog import find_method, load_methods
 from plymill.pipeline.grading.sensitivity import sensitivity_study
 from plymill.pipeline.ingest.choose import OUTCOMES
@@ -69,7 +69,7 @@ RECORDS = {
     "game gives": Review,
     "filters take": Filters,
     "method files take": Method,
-    "nightly files take": NightlyConfig,
+    "nightly files take": NightlyKeys,
     "[[grade]] takes the analysis": AnalysisChoice,
     "[[grade]] takes the layers": LayerChoice,
 }

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 import msgspec
 
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.nights import last_good_night, last_night
+from plymill.pipeline.lake.nights import cleared_runs, last_good_night, last_night
 from plymill.pipeline.lake.staging import is_live, staging_areas
 from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.analysis import Analysis
@@ -84,7 +84,9 @@ def lake_status(lake: Lake) -> LakeStatus:
     lake.refresh()
     state = lake.state
     night, good_night = last_night(lake.store), last_good_night(lake.store)
-    runs = {run.id: _recorded(run) for run in _still_of_note(state.runs.values(), good_night)}
+    cleared = cleared_runs(lake.store)
+    uncleared = [run for run in state.runs.values() if cleared.get(run.id) != run.updated]
+    runs = {run.id: _recorded(run) for run in _still_of_note(uncleared, good_night)}
     for lease in leases:
         run = lease.progress.run
         if lease.progress.analysis and is_live(lease):
@@ -137,12 +139,21 @@ def _still_of_note(runs: Collection[Run], good_night: Night | None) -> Iterator[
         return run.analysis, run.selection, *sorted(dump.name for dump in run.dumps)
 
     by_age = sorted(runs, key=lambda run: run.updated)
-    completed = {request(run): run.updated for run in by_age if run.state == "complete"}
+    completed = {request(run): run for run in by_age if run.state == "complete"}
     for run in by_age:
-        replaced = completed.get(request(run), run.updated) > run.updated
+        replaced = _replaces(completed.get(request(run), run), run)
         removed = not run.tally.seen and good_night and good_night.started > run.updated
         if run.state == "complete" or not (replaced or removed):
             yield run
+
+
+def _replaces(later: Run, run: Run) -> bool:
+    """Another month can have the same file name, but it has none of the same games."""
+    if later.updated <= run.updated:
+        return False
+    # A sample of the whole dump need not overlap with the sample of a part of it.
+    is_comparable = run.tally.graded + run.tally.already_in_lake > 0 and not run.draw
+    return later.tally.already_in_lake + later.tally.replaced > 0 or not is_comparable
 
 
 def _counts(tally: Tally) -> tuple[int, int, int, int, int, int]:
