@@ -36,7 +36,7 @@ class _Record(Night, frozen=True):
 
 def record_night(store: Store, night: Night, file: str) -> None:
     content = msgspec.json.encode(_Record(**msgspec.structs.asdict(night), file=file))
-    store.write(_path(night.started), content)
+    store.write(f"nights/{night.started:%Y-%m-%dT%H%M%S.%fZ}.json", content)
     store.write(_LAST, content)
     if night.state in GOOD_STATES:
         store.write(_LAST_GOOD, content)
@@ -55,7 +55,7 @@ def files_that_ran(store: Store, runs: Sequence[Run]) -> dict[str, str]:
     paths = store.walk("nights") if runs else []
     files = {}
     for run in runs:
-        earlier = paths[: bisect.bisect_right(paths, _path(run.updated))]
+        earlier = paths[: bisect.bisect_right(paths, f"nights/{run.updated:%Y-%m-%dT%H%M%SZ}.json")]
         for path in reversed(earlier[-_NIGHTS_SEARCHED:]):
             night = _read(store, path, _Record)
             if night and any(each.summary.run == run.id for each in night.runs):
@@ -71,10 +71,6 @@ def cleared_runs(store: Store) -> dict[str, datetime.datetime]:
 
 def record_cleared_runs(store: Store, runs: dict[str, datetime.datetime]) -> None:
     store.write(_CLEARED, msgspec.json.encode(runs))
-
-
-def _path(started: datetime.datetime) -> str:
-    return f"nights/{started:%Y-%m-%dT%H%M%SZ}.json"
 
 
 def _read(store: Store, path: str, kind: type[Content]) -> Content | None:
