@@ -13,11 +13,12 @@ from plymill.pipeline.ingest.batches import Batch, TagReading
 from plymill.pipeline.ingest.choose import TOO_LARGE, Choices, Chooser, tally_of
 from plymill.pipeline.ingest.identity import former_identities, game_ids, text_id
 from plymill.pipeline.ingest.sampler import Sampler
+from plymill.pipeline.ingest.site_games import IMPORT_DATE_TAG
 from plymill.pipeline.pgn.game import TOO_LARGE_DETAIL
 from plymill.pipeline.pgn.game_rows import hash64
 from plymill.pipeline.pgn.lines import Integers
 from plymill.pipeline.pgn.rejects import Reason, reject_rows
-from plymill.pipeline.pgn.sites import site_id
+from plymill.pipeline.pgn.sites import ID_TAGS, site_id
 from plymill.pipeline.pgn.tags import DatePlayed, parse_date, read_tags
 from plymill.schemas.records import Tally
 from plymill.schemas.selection import Selection
@@ -109,6 +110,9 @@ class Selector:
         may_differ = (utc != played) & (utc != DatePlayed())
         may_differ |= columns.matches(batch, rows, "lichessurl", ".")
         may_differ |= columns.matches(batch, rows, "result", "^0[.,]5")
+        may_differ |= columns.matches(batch, rows, IMPORT_DATE_TAG.lower(), ".")
+        for name in ID_TAGS:
+            may_differ |= columns.matches(batch, rows, name, r"chess\.com/.*\d/[a-z]")
         if self._encoding:
             may_differ |= [not text.isascii() for text in texts]
         ids: list[str | None] = [None] * len(rows)

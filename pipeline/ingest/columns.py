@@ -20,8 +20,8 @@ from plymill.pipeline.pgn.lines import Integers, Mask
 from plymill.pipeline.pgn.replay import has_berserk
 from plymill.pipeline.pgn.sites import is_study, may_be_in_arena
 from plymill.pipeline.pgn.tags import (
-    is_lichess_ai,
     is_rating_change,
+    is_site_computer,
     parse_date,
     parse_rated,
     parse_rating,
@@ -40,7 +40,7 @@ _is_short = TagReading(
 _date = TagReading(parse_date, object)
 _local_date = TagReading(lambda value: parse_date(None, value), object)
 _is_study = TagReading(is_study)
-_is_ai = TagReading(is_lichess_ai)
+_is_site_computer = TagReading(is_site_computer)
 _is_bot = TagReading(lambda *marks: (parse_title(*marks, False) or "").upper() == "BOT")
 _is_rating_change = TagReading(is_rating_change)
 _rated = {
@@ -107,8 +107,8 @@ def has_bot(batch: Batch, rows: Integers) -> Mask:
     found = np.zeros(len(rows), bool)
     for color in ("white", "black"):
         found |= _is_bot(batch, rows, *(f"{color}{name}" for name in ("title", "iscomp", "type")))
-        doubtful = np.flatnonzero(matches(batch, rows, color, "(?i)lichess AI"))
-        found[doubtful] |= _is_ai(batch, rows[doubtful], color)
+        doubtful = np.flatnonzero(matches(batch, rows, color, "(?i)lichess AI|coach-"))
+        found[doubtful] |= _is_site_computer(batch, rows[doubtful], color, "event")
     return found
 
 

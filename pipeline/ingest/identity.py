@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -11,9 +11,10 @@ import xxhash
 
 from plymill.base.textfile import decode_game
 from plymill.pipeline.ingest.batches import Batch
+from plymill.pipeline.ingest.site_games import IMPORT_DATE_TAG
 from plymill.pipeline.pgn.lines import Integers
 from plymill.pipeline.pgn.replay import Played, play_games
-from plymill.pipeline.pgn.sites import LICHESS_PAGES, site_id
+from plymill.pipeline.pgn.sites import LICHESS_PAGES, is_chess_com_subpage, site_id
 from plymill.pipeline.pgn.tags import DatePlayed, parse_date, read_tags
 
 # With the result, PGN's roster of seven; then the tags that tell rematches of one day apart.
@@ -52,23 +53,30 @@ def game_ids(batch: Batch, rows: Integers) -> list[bytes]:
 
 
 def former_identities(texts: Sequence[str], encoding: str | None) -> list[tuple[str, DatePlayed]]:
-    """Each game's id and date as the first release, or a run without `encoding`, read them."""
+    """Each game's id and date as an earlier release, or a run without `encoding`, read them."""
     if encoding:
         texts = [decode_game(text.encode(encoding, "replace")) for text in texts]
     texts = [_UNREAD_BEFORE.sub("", text) for text in texts]
-    tags = (read_tags(text).values for text in texts)
-    utc = (
-        (parse_date(each.get("utcdate"), None), parse_date(None, each.get("date"))) for each in tags
-    )
-    dates = (local if first == DatePlayed() else first for first, local in utc)
-    return list(zip(_ids_of(texts), dates, strict=True))
+    dates = (_former_date(read_tags(text).values) for text in texts)
+    return list(zip(_ids_of(texts, _former_site_id), dates, strict=True))
 
 
-def _ids_of(texts: Sequence[str]) -> list[str]:
+def _former_date(tags: Mapping[str, str]) -> DatePlayed:
+    uploaded = parse_date(tags.get(IMPORT_DATE_TAG.lower()) or tags.get("utcdate"), None)
+    return parse_date(None, tags.get("date")) if uploaded == DatePlayed() else uploaded
+
+
+def _former_site_id(tags: Mapping[str, str]) -> str | None:
+    return site_id({name: text for name, text in tags.items() if not is_chess_com_subpage(text)})
+
+
+def _ids_of(
+    texts: Sequence[str], id_in_tags: Callable[[Mapping[str, str]], str | None] = site_id
+) -> list[str]:
     if not texts:
         return []
     tags = [read_tags(text).values for text in texts]
-    ids = [site_id(values) or "" for values in tags]
+    ids = [id_in_tags(values) or "" for values in tags]
     nameless = [at for at, game_id in enumerate(ids) if not game_id]
     for at, played in zip(nameless, play_games([texts[at] for at in nameless]), strict=True):
         ids[at] = _hashed(tags[at], played) if played else text_id(texts[at].encode())

@@ -20,7 +20,7 @@ import pyarrow.parquet as pq
 from plymill.pipeline.grading.macros import open_database, render_sql
 from plymill.pipeline.ingest.batches import Batch
 from plymill.pipeline.ingest.damage import DamageError
-from plymill.pipeline.ingest.site_games import tag_lines
+from plymill.pipeline.ingest.pgn_text import tag_lines
 from plymill.pipeline.pgn.limits import (
     FLOOD_GAMES,
     MAX_EXPANSION,

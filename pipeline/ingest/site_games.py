@@ -3,18 +3,24 @@
 import datetime
 import itertools
 import re
-from collections.abc import Mapping
 from typing import Annotated
 
 import msgspec
 
+from plymill.pipeline.ingest.pgn_text import tag_lines, with_tags
+from plymill.pipeline.pgn.movetext import read_movetext
+from plymill.pipeline.pgn.rejects import UnreadableGameError
 from plymill.pipeline.pgn.tags import read_tags
+
+# The day on which an imported game was uploaded, under which earlier releases stored it.
+IMPORT_DATE_TAG = "ImportDate"
 
 _Word = Annotated[str, msgspec.Meta(pattern=r"^\w{1,40}\Z")]
 _Moves = Annotated[str, msgspec.Meta(pattern=r"^[\w\s=+#@-]*\Z")]
 _Natural = Annotated[int, msgspec.Meta(ge=0, lt=2**31)]
 _Milliseconds = Annotated[int, msgspec.Meta(ge=0, lt=2**47)]
 
+_EVAL_OR_CLOCK = re.compile(r"\[%(eval|clk) [^\[\]{}\n]*\]")
 _UNFINISHED = {"created": "Unterminated", "started": "Unterminated", "aborted": "Abandoned"}
 _TERMINATIONS = _UNFINISHED | {
     "noStart": "Abandoned",
@@ -53,8 +59,12 @@ class _LichessPlayers(msgspec.Struct):
 
 
 class _Clock(msgspec.Struct):
-    initial: int
-    increment: int
+    initial: int | None = None
+    increment: int = 0
+
+
+class _Import(msgspec.Struct):
+    date: str | None = None
 
 
 class _Eval(msgspec.Struct):
@@ -71,14 +81,16 @@ class LichessGame(msgspec.Struct, rename="camel"):
     rated: bool | None = None
     variant: str = "standard"
     speed: str = ""
-    created_at: _Milliseconds | None = None
+    created_at: _Milliseconds | str | None = None  # Lichess's Python client makes it a datetime
+    source: str | None = None
+    imported: _Import | None = msgspec.field(default=None, name="import")
     status: str = "unknownFinish"
     winner: str | None = None
     initial_fen: str | None = None
     opening: _Named | None = None
     clock: _Clock | None = None
-    clocks: list[_Natural] = []  # centiseconds
-    analysis: list[_Eval] = []
+    clocks: list[_Natural | None] = []  # centiseconds
+    analysis: list[_Eval | None] = []
     tournament: str | None = None
     arena_tour: _Named | None = None
     swiss: str | None = None
@@ -89,26 +101,49 @@ class LichessGame(msgspec.Struct, rename="camel"):
         if self.moves is None:
             if not self.pgn:
                 raise ValueError("it has no moves. Export the games again with moves=true")
-            return _with_tags(self.pgn, own)
+            return with_tags(self.pgn, own)
         result = self._result()
         tags = {
             "Event": self._event(),
             "Site": f"https://lichess.org/{self.id}",
             "Result": result,
-            "TimeControl": f"{self.clock.initial}+{self.clock.increment}" if self.clock else "-",
+            "TimeControl": self._time_control(),
             "ECO": self.opening and self.opening.eco,
             "Opening": self.opening and self.opening.name,
             "Termination": _TERMINATIONS.get(self.status, "Normal"),
             "Variant": None if self.variant == "standard" else self.variant,
             "FEN": self.initial_fen,
         }
-        if self.created_at is not None:
-            start = datetime.datetime.fromtimestamp(self.created_at // 1000, datetime.UTC)
-            tags |= {"UTCDate": f"{start:%Y.%m.%d}", "UTCTime": f"{start:%H:%M:%S}"}
-        return f"{tag_lines(tags | own)}\n{' '.join([*self._plies(self.moves.split()), result])}"
+        movetext = " ".join([*self._plies(self.moves.split()), result])
+        text = f"{tag_lines(tags | self._dates() | own)}\n{movetext}"
+        if not self.pgn:
+            return text
+        in_pgn = read_tags(self.pgn)
+        return with_tags(text, {in_pgn.spellings[name]: v for name, v in in_pgn.values.items()})
+
+    @property
+    def _is_imported(self) -> bool:
+        return self.source in ("import", "importlive")
+
+    def _time_control(self) -> str | None:
+        if self.clock and self.clock.initial is not None:
+            return f"{self.clock.initial}+{self.clock.increment}"
+        # An imported game has no clock on Lichess, however it was played.
+        return None if self._is_imported else "-"
+
+    def _dates(self) -> dict[str, object]:
+        tags: dict[str, object] = {"Date": self.imported and self.imported.date}
+        if self.created_at is None:
+            return tags
+        created = _in_utc(self.created_at)
+        if self._is_imported or tags["Date"]:
+            return tags | {IMPORT_DATE_TAG: f"{created:%Y.%m.%d}"}
+        return {"UTCDate": f"{created:%Y.%m.%d}", "UTCTime": f"{created:%H:%M:%S}"}
 
     def _event(self) -> str:
         kind = {True: "Rated ", False: "Casual ", None: ""}[self.rated]
+        if self._is_imported:
+            return f"{kind}imported game"
         kind += self.speed[:1].upper() + self.speed[1:]
         if arena := self.tournament or (self.arena_tour and self.arena_tour.id):
             return f"{kind} tournament https://lichess.org/tournament/{arena}"
@@ -142,20 +177,48 @@ class LichessGame(msgspec.Struct, rename="camel"):
     def _plies(self, moves: list[str]) -> list[str]:
         """Lichess adds a last clock reading when a game ends without a move."""
         words = []
-        notes = itertools.zip_longest(moves, self.analysis[: len(moves)], self.clocks[: len(moves)])
-        for move, found, clock in notes:
-            commands = []
+        notes = itertools.zip_longest(
+            moves, self.analysis[: len(moves)], self.clocks[: len(moves)], self._pgn_comments(moves)
+        )
+        for move, found, clock, in_pgn in notes:
+            commands = {}
             if found and (found.mate or found.eval is not None):
                 score = f"#{found.mate}" if found.mate else f"{(found.eval or 0) / 100:.2f}"
-                commands.append(f"[%eval {score}]")
+                commands["eval"] = f"[%eval {score}]"
             if clock is not None:
-                commands.append(
+                commands["clk"] = (
                     f"[%clk {clock // 360000}:{clock // 6000 % 60:02}:{clock % 6000 / 100:05.2f}]"
                 )
             if found and found.best:
-                commands.append(f"[%best {found.best}]")
-            words += [move, f"{{ {' '.join(commands)} }}"] if commands else [move]
+                commands["best"] = f"[%best {found.best}]"
+            if in_pgn:
+                for command in _EVAL_OR_CLOCK.finditer(" ".join(in_pgn)):
+                    commands.setdefault(command[1], command[0])
+            words += [move, f"{{ {' '.join(commands.values())} }}"] if commands else [move]
         return words
+
+    def _pgn_comments(self, moves: list[str]) -> list[list[str]]:
+        """Each ply's comments in the record's `pgn`, if that has the same moves."""
+        if not self.pgn:
+            return []
+        try:
+            line = read_movetext(self.pgn[read_tags(self.pgn).end :])
+        except UnreadableGameError:
+            return []
+        return line.comments[1:] if line.moves == [move.rstrip("+#") for move in moves] else []
+
+
+def _in_utc(created_at: int | str) -> datetime.datetime:
+    """From milliseconds since 1970, or from ISO 8601, which is in UTC unless it names a zone."""
+    try:
+        if isinstance(created_at, int) or re.fullmatch(r"[\d.]+(?:[eE]\+?\d+)?", created_at):
+            return datetime.datetime.fromtimestamp(float(created_at) // 1000, datetime.UTC)
+        moment = datetime.datetime.fromisoformat(created_at)
+    except (ValueError, OSError):
+        raise ValueError(
+            f"`createdAt` is {created_at!r}, not milliseconds or a time like 2024-03-01T12:00:00Z"
+        ) from None
+    return moment.astimezone(datetime.UTC) if moment.tzinfo else moment
 
 
 class ChessComGame(msgspec.Struct):
@@ -176,26 +239,4 @@ class ChessComGame(msgspec.Struct):
             "WhiteAccuracy": accuracies.get("white"),
             "BlackAccuracy": accuracies.get("black"),
         }
-        return _with_tags(self.pgn or "*", tags)
-
-
-def tag_lines(tags: Mapping[str, object]) -> str:
-    """A line for each tag that has a value."""
-    texts = (
-        (name, f"{value:g}" if isinstance(value, float) else str(value))
-        for name, value in tags.items()
-        if value is not None
-    )
-    return "".join(f'[{name} "{_escaped(text)}"]\n' for name, text in texts)
-
-
-def _escaped(value: str) -> str:
-    return re.sub(r"[\r\n]", " ", value).replace("\\", "\\\\").replace('"', '\\"')
-
-
-def _with_tags(pgn: str, more: Mapping[str, object]) -> str:
-    """Add those that it lacks."""
-    tags = read_tags(pgn := pgn.strip())
-    lacking = {name: value for name, value in more.items() if name.lower() not in tags.values}
-    head = f"{pgn[: tags.end]}\n" if tags.end else '[Event "?"]\n'
-    return f"{head}{tag_lines(lacking)}\n{pgn[tags.end :].strip()}"
+        return with_tags(self.pgn or "*", tags)

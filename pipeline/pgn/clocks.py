@@ -11,6 +11,7 @@ from plymill.schemas.selection import Speed
 
 _SECONDS = r"(\d{1,8}(?:\.\d+)?)"
 _PERIOD = re.compile(rf"(?:(\d{{1,4}})/)?{_SECONDS}(?:\+{_SECONDS})?", re.ASCII)
+_DAYS_PER_MOVE = re.compile(r"\d+ days? per move", re.IGNORECASE)  # in Lichess's exports
 # Lichess's classes: the seconds that 40 moves may take are under the given number.
 _SPEEDS: tuple[tuple[int, Speed], ...] = (
     (30, "ultrabullet"),
@@ -42,7 +43,7 @@ class TimeControl:
 
 @functools.lru_cache(maxsize=4096)
 def parse_time_control(value: str | None, in_minutes: bool = False) -> TimeControl:
-    if value == "-":
+    if value == "-" or _DAYS_PER_MOVE.fullmatch(value or ""):
         return TimeControl("correspondence")
     first, _, later = (value or "").partition(":")
     if not (period := _PERIOD.fullmatch(first)):

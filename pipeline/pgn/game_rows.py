@@ -16,8 +16,8 @@ from plymill.pipeline.pgn.lines import Ending, Integers, LineFacts, Lines, Mask,
 from plymill.pipeline.pgn.sites import game_url, is_lichess_game, lichess_faults, may_be_in_arena
 from plymill.pipeline.pgn.tags import (
     date_played,
-    is_lichess_ai,
     is_rating_change,
+    is_site_computer,
     known,
     parse_date,
     parse_rated,
@@ -128,7 +128,8 @@ def _tag_columns(games: Sequence[Game]) -> Columns:
     }
     for color in ("white", "black"):
         marks = (tag(f"{color}{name}") for name in ("title", "iscomp", "type"))
-        columns[f"{color}_title"] = list(map(parse_title, *marks, map(is_lichess_ai, tag(color))))
+        computers = map(is_site_computer, columns[color], columns["event"])
+        columns[f"{color}_title"] = list(map(parse_title, *marks, computers))
     return columns | {
         "date": dates,
         "utc_time": [time if utc in (None, date) else None for time, utc, date in times],

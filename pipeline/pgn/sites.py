@@ -9,6 +9,8 @@ from plymill.schemas.selection import Variant
 
 # Pages whose address looks like a game's.
 LICHESS_PAGES = ("analysis", "features", "insights", "practice", "streamer", "timeline", "training")
+# The tags that may hold a game's address, in the order in which they are tried.
+ID_TAGS = ("site", "gameurl", "link", "lichessurl")
 
 _LICHESS = r"(?:https?://)?(?:[a-z]{2,3}\.)?lichess\.org/"
 _LICHESS_GAME = re.compile(
@@ -18,7 +20,8 @@ _LICHESS_GAME = re.compile(
 _BROADCAST_GAME = re.compile(_LICHESS + r"broadcast/[^/]+/[^/]+/\w{8}/([A-Za-z0-9]{8})")
 _CHESS_COM_GAME = re.compile(
     r"(?:https?://)?(?:www\.)?chess\.com/(?:analysis/)?"
-    r"(?:game/(live|daily)|(live|daily)/game|game)/([0-9]{1,20})/?(?:[#?].*)?"
+    r"(?:game/(live|daily)|(live|daily)/game|game)/([0-9]{1,20})"
+    r"(?P<page>/[a-z-]+)?/?(?:[#?].*)?"  # a page such as /analysis, /games or /review
 )
 _NO_ARENA = re.compile(r"^(?:Rated|Casual) .*game$| swiss https://", re.IGNORECASE)
 _ADDRESS = re.compile(r"https?://[^\s/]+/\S+")
@@ -34,9 +37,15 @@ def id_in_address(address: str) -> str | None:
     return None
 
 
+def is_chess_com_subpage(address: str) -> bool:
+    """Whether the address goes on after the game's number, as that of its analysis does."""
+    found = _CHESS_COM_GAME.fullmatch(address)
+    return bool(found and found["page"])
+
+
 def site_id(tags: Mapping[str, str]) -> str | None:
     """None for a study's chapter too: it keeps its address while its moves are edited."""
-    for name in ("site", "gameurl", "link", "lichessurl"):
+    for name in ID_TAGS:
         if name in tags and (game_id := id_in_address(tags[name])):
             return game_id
     number = tags.get("ficsgamesdbgameno", "")

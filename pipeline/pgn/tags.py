@@ -30,6 +30,7 @@ _RESULTS = {"1-0": "1-0", "0-1": "0-1"} | dict.fromkeys(
 )
 _CURLY_QUOTED = re.compile(r'([A-Za-z]\w*)[ \t\xa0]*["“”„](.*)["“”][ \t]*\]\s*')
 _COMPUTER_NAME = re.compile(r"lichess AI level \d+", re.IGNORECASE)
+_COACH_EVENT = "Play vs Coach"
 _RATING_CHANGE = re.compile(r"[+-]?\d+")
 # How the monthly dumps name a Swiss game. They hold only rated games.
 _SWISS_IN_A_DUMP = re.compile(r"\w+ swiss https://lichess\.org/swiss/")
@@ -197,7 +198,10 @@ def parse_title(
     return None if title == "-" else known(title)
 
 
-def is_lichess_ai(name: str | None) -> bool:
+def is_site_computer(name: str | None, event: str | None) -> bool:
+    """Lichess's AI, or Chess.com's coach. A person may be named like a coach in other events."""
+    if event == _COACH_EVENT:
+        return (name or "").lower().startswith("coach-")
     return bool(name and _COMPUTER_NAME.fullmatch(name))
 
 

@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import plymill
-from plymill.pipeline.ingest import json_text, parquet_games
+from plymill.pipeline.ingest import json_records, parquet_games
 from plymill.schemas.selection import Filters, Selection
 from plymill.schemas.tables import with_columns
 from tests.conftest import PLYMILL
@@ -163,7 +163,7 @@ def test_a_chess_com_archive_gives_its_games_with_their_accuracies():
 @pytest.mark.parametrize(
     ("record", "detail"),
     [
-        (b'{"id": "g0000009", "moves": \n', "truncated"),
+        (b'{"id": "g0000009", "moves": \n', "not valid JSON"),
         (lines(lichess_record(9, moves='e4 1-0\n\n[Event "x"]')), "$.moves"),
         (lines(lichess_record(9, moves=None)), "moves=true"),
         (lines(lichess_record(9, clocks=[-1])), "$.clocks"),
@@ -192,9 +192,9 @@ def test_input_past_a_limit_is_refused(monkeypatch):
         with_columns(forms.parquet_rows(range(400)), {"movetext": huge}), row_group_size=400
     )
     assert "bomb" in read(bomb).error
-    assert "no games" in read(forms.as_ndjson([1]) + b"{}\n" * 30_000).error
+    assert "not games" in read(forms.as_ndjson([1]) + b"{}\n" * 30_000).error
     assert "`movetext` column" in read(forms.parquet_bytes(pa.table({"a": [1]}))).error
-    monkeypatch.setattr(json_text, "MAX_JSON_VALUE_BYTES", 1000)
+    monkeypatch.setattr(json_records, "MAX_JSON_VALUE_BYTES", 1000)
     assert "JSON value of over" in read(json.dumps(list(map(lichess_record, GAMES)))).error
 
 

@@ -116,6 +116,8 @@ def test_damage_beyond_the_limit_does_not_matter():
         ({"Site": "Chess.com", "Link": "https://www.chess.com/live/game/518095"}, "518095"),
         ({"Link": "https://www.chess.com/game/live/518095"}, "518095"),
         ({"Link": "https://www.chess.com/game/daily/518095"}, "daily-518095"),
+        ({"Link": "https://www.chess.com/analysis/game/live/518095/analysis?move=3"}, "518095"),
+        ({"Link": "https://www.chess.com/analysis/game/daily/518095/games"}, "daily-518095"),
         ({"FICSGamesDBGameNo": "375431273"}, "fics-375431273"),
     ],
 )
