@@ -4,6 +4,7 @@ import contextlib
 import datetime
 import errno
 import functools
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, BinaryIO
@@ -49,6 +50,9 @@ def s3_client() -> Any:
         connect_timeout=10,
         read_timeout=30,
         max_pool_connections=2 * PARALLEL_REQUESTS,
+        # Some stores, such as Google's, refuse the checksum headers that boto3 sends by default.
+        request_checksum_calculation=_checksum_setting("AWS_REQUEST_CHECKSUM_CALCULATION"),
+        response_checksum_validation=_checksum_setting("AWS_RESPONSE_CHECKSUM_VALIDATION"),
     )
     try:
         return boto3.Session().client("s3", config=config)
@@ -61,6 +65,10 @@ def s3_client() -> Any:
         raise UsageError(
             "AWS_ENDPOINT_URL is no valid address. Write it like http://localhost:9000."
         ) from None
+
+
+def _checksum_setting(variable: str) -> str:
+    return os.environ.get(variable) or "when_required"
 
 
 def split_url(url: str) -> tuple[str, str]:

@@ -82,3 +82,17 @@ def test_a_lake_inside_a_source_bucket_offers_no_dumps(s3):
         s3.put_object(Bucket="chess", Key=f"both/{key}", Body=b"")
     offers, _ = Source(bucket="s3://chess/both").offers(Patience())
     assert [offer.name for offer in offers] == ["a.zip"]
+
+
+@pytest.mark.parametrize("asked_for", [False, True])
+def test_checksum_headers_which_some_stores_refuse_are_sent_only_on_request(
+    s3_server, monkeypatch, asked_for
+):
+    if asked_for:
+        monkeypatch.setenv("AWS_REQUEST_CHECKSUM_CALCULATION", "when_supported")
+    headers = []
+    monkeypatch.setattr(s3_server, "fault", lambda request: headers.extend(request.headers.keys()))
+    store = open_store("s3://chess/checksums")
+    store.write("x", b"content")
+    assert store.read("x") == b"content"
+    assert any("checksum" in name.lower() for name in headers) == asked_for
