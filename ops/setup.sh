@@ -51,12 +51,18 @@ need() {
     exit 1
 }
 
+# The newest Python for which the locked onnxruntime has a build is 3.$maia_minor.
+maia_minor=14
+if [ "$(uname -sm)" = "Darwin x86_64" ]; then
+    maia_minor=13
+fi
+
 extras=--all-extras
 if [ "$purpose" = demo ]; then
     extras=
-elif "$python" -c 'import sys; sys.exit(sys.version_info < (3, 15))'; then
-    echo "The locked onnxruntime, which --maia needs, has no build for Python 3.15 or later." >&2
-    [ "$purpose" = run ] || { echo "Name another: make test PYTHON=python3.14" >&2; exit 1; }
+elif "$python" -c "import sys; sys.exit(sys.version_info.minor <= $maia_minor)"; then
+    echo "The locked onnxruntime, which --maia needs, has no build here for a Python after 3.$maia_minor." >&2
+    [ "$purpose" = run ] || { echo "Name another: make test PYTHON=python3.$maia_minor" >&2; exit 1; }
     extras=--extra=s3
 fi
 

@@ -7,8 +7,9 @@ import importlib
 from typing import TYPE_CHECKING
 
 from plymill.base.errors import IncompleteError, PlymillError, StoppedError, UsageError
+from plymill.base.version import VERSION
 
-__version__ = "0.1.0"
+__version__ = VERSION
 __all__ = [
     "IncompleteError",
     "LayerSummary",

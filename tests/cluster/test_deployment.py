@@ -8,11 +8,13 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 import yaml
 
+from plymill.nightly.night import RESTART_WINDOW
 from tests.harness.loopback import rows_of
 
 ROOT = Path(__file__).parents[2]
@@ -136,3 +138,27 @@ def test_systemd_units_grade_a_dropped_file_as_processes(cluster, relocate):
         return cluster.start(command, environment, cwd=service["WorkingDirectory"])
 
     assert_one_good_night(start("worker"), start("nightly"), relocate)
+
+
+def test_starts_by_hand_cannot_lock_the_timer_out():
+    # systemd counts every start against a unit's limit, whoever asked for it.
+    unit = configparser.ConfigParser()
+    unit.read(UNITS / "plymill-nightly.service")
+    assert unit["Unit"]["StartLimitIntervalSec"] == "0"
+    # With no limit, it is the deadline that ends a night which is killed again and again.
+    assert int(unit["Service"]["RestartSec"]) < RESTART_WINDOW.total_seconds()
+    assert "deadline" in tomllib.loads((ROOT / "ops" / "nightly.toml").read_text())
+
+
+@pytest.mark.parametrize("platform", ["x86_64-apple-darwin", "aarch64-apple-darwin"])
+def test_the_locked_packages_have_builds_for_macs(platform, tmp_path):
+    uv = shutil.which("uv", path=f"{os.environ['PATH']}{os.pathsep}{ROOT / '.tools' / 'bin'}")
+    if not uv:
+        pytest.skip("uv is not on PATH; `make test` installs it")
+    command = [uv, "sync", "--frozen", "--offline", "--dry-run", "--all-extras"]
+    command += ["--python", sys.executable, "--python-platform", platform]
+    if platform.startswith("x86_64") and sys.version_info >= (3, 14):
+        command += ["--no-extra", "maia"]  # ops/setup.sh asks for an older Python there
+    settings = {"MACOSX_DEPLOYMENT_TARGET": "14.0", "UV_PROJECT_ENVIRONMENT": str(tmp_path / "env")}
+    plan = subprocess.run(command, cwd=ROOT, env=os.environ | settings, capture_output=True)
+    assert plan.returncode == 0, plan.stderr
