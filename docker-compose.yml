@@ -4,6 +4,8 @@
 #   docker compose up --detach --scale worker=8     # one core each
 #   docker compose run --rm nightly                 # by hand, or from cron
 #   docker compose up --detach flower               # workers and tasks at http://127.0.0.1:5555
+#
+# To upgrade: git pull, `docker compose build --pull`, and the same `up` again.
 
 x-plymill: &plymill
   image: localhost/plymill # one image, so that an upgrade reaches the nightly job too

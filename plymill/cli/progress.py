@@ -31,9 +31,11 @@ def describe(progress: Progress) -> str:
         return f"{progress.tally.seen:,} games seen, {progress.tally.selected:,} selected"
     total = "" if progress.remaining is None else f" of {progress.done + progress.remaining:,}"
     words = [f"{progress.done:,}{total} games"]
-    if progress.games_per_second:
+    if not progress.slots:
+        words.append("waiting for a worker")
+    elif progress.games_per_second:
         words.append(rate(progress.games_per_second))
-    if progress.seconds_left is not None:
+    if progress.slots and progress.seconds_left is not None:
         words.append(f"{datetime.timedelta(seconds=round(progress.seconds_left))} left")
     if progress.tally.seen > progress.done + progress.tally.pending:
         words.append(f"{progress.tally.seen:,} seen")

@@ -1,10 +1,12 @@
 """Which workers take a run's tasks, and what the others and the coordinator say."""
 
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 
+import plymill
 from plymill.workers.cluster.heartbeats import live_workers
 from tests.cluster.runs import assert_searched_once, assert_undisturbed, finish, grade, patched
 from tests.conftest import SAMPLE
@@ -47,6 +49,23 @@ def test_unfit_workers_decline_and_say_why_until_a_fit_one_joins(
         assert worker.log.count(reason) == 1
     assert_searched_once(healthy)
     assert not (cluster.folder / "other").exists()
+
+
+def test_worker_declines_another_releases_run_and_both_say_so(cluster):
+    worker = cluster.worker(
+        program=patched("import plymill.base.version as v; v.VERSION = '9.0.0'")
+    )
+    run = grade(cluster, "--patience", 2)
+    summary = finish(run, expect=1)
+    reason = f"the run is of plymill {plymill.__version__} and the worker of 9.0.0"
+    assert summary["graded"] == 0
+    for text in (worker.log, run.log, summary["problems"][0]):
+        assert reason in text
+
+
+def test_the_version_is_the_one_in_pyproject(cli):
+    project = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"]
+    assert cli("--version").stdout == f"plymill {project['version']}\n", "run ops/setup.sh again"
 
 
 def test_worker_notices_that_its_engine_was_upgraded(cluster, stockfish, clean_rows):

@@ -1,5 +1,6 @@
 """The Celery application, set up alike for coordinators, workers and monitors."""
 
+from collections.abc import Callable
 from typing import Any
 
 import celery
@@ -21,7 +22,9 @@ class App(celery.Celery):  # type: ignore[misc]
 
     def __init__(self, broker: Broker) -> None:
         super().__init__("plymill", loader="app", fixups=[], set_as_current=False)
-        self._broker_url = broker.url
+        self._broker = broker
+        # What a pool process calls to get its task, if it is not a fork of the worker.
+        self.set_up_spawned: Callable[[App], None] | None = None
         self.conf.update(
             accept_content=["json"],
             broker_channel_error_retry=True,  # a full or read-only Redis is an outage too
@@ -44,14 +47,24 @@ class App(celery.Celery):  # type: ignore[misc]
             worker_enable_prefetch_count_reduction=False,
             worker_enable_remote_control=False,
             worker_lost_wait=0.5,
-            worker_pool_start_method="fork",
+            worker_proc_alive_timeout=60,  # a spawned process must import everything again
             worker_send_task_events=True,
         )
 
     def connection_for_read(self, url: str | None = None, **options: Any) -> Any:
-        return super().connection_for_read(self._broker_url, **options)
+        return super().connection_for_read(self._broker.url, **options)
 
     connection_for_write = connection = connection_for_read
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Celery pickles the app for each pool process that it spawns, as it does on macOS."""
+        return _spawned_app, (self._broker, self.set_up_spawned)
+
+
+def _spawned_app(broker: Broker, set_up: Callable[[App], None]) -> App:
+    app = App(broker)
+    set_up(app)
+    return app
 
 
 def queue_of(area: str, *, scans: bool) -> Any:

@@ -35,6 +35,9 @@ class Broker:
     def __str__(self) -> str:
         return re.sub(r"(?<=//).*@|\?.*", "", self.url)
 
+    def __reduce__(self) -> tuple[object, ...]:
+        return Broker, (self.url,)  # another process needs connections of its own
+
     def check(self) -> None:
         with self.explained():
             self.client.ping()

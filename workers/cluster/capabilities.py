@@ -1,6 +1,5 @@
 """What this worker has, and so which coordinators' work it takes."""
 
-import importlib.metadata
 import logging
 import os
 import secrets
@@ -13,6 +12,7 @@ import msgspec
 from plymill.base.errors import PlymillError, UsageError
 from plymill.base.retry import Patience
 from plymill.base.userpath import user_path
+from plymill.base.version import VERSION
 from plymill.pipeline.lake.staging import StagingArea
 from plymill.pipeline.lake.store import open_store
 from plymill.schemas.analysis import EngineIdentity
@@ -21,8 +21,6 @@ from plymill.workers.cluster.heartbeats import CoordinatorInfo, WorkerInfo
 from plymill.workers.engine.discovery import find_engines
 from plymill.workers.host import HostSettings
 from plymill.workers.maia.weights import WeightSet, find_weights
-
-_VERSION = importlib.metadata.version("plymill")
 
 log = logging.getLogger(__name__)
 
@@ -46,6 +44,7 @@ class Capabilities:
                 raise
             self._weights = str(error)
         self._reasons: dict[str, str | None] = {}
+        self._seen_in_lake: set[str] = set()  # coordinators
         # Both can change: an engine is installed, or NFS is slow to show a new file.
         self._engines_now = cachetools.func.ttl_cache(1, heartbeat_seconds)(self._find_engines)
         self._lake_problem_now = cachetools.func.ttl_cache(None, heartbeat_seconds)(
@@ -61,17 +60,23 @@ class Capabilities:
             else:
                 log.info("Taking the work of coordinator %s.", name)
         self._reasons = reasons
+        self._seen_in_lake = {name for name, reason in reasons.items() if not reason}
         return WorkerInfo(
             name=self.name,
             slots=slots,
             format=FORMAT_VERSION,
-            version=_VERSION,
+            version=VERSION,
             reads_dumps=self.host.dump_root is not None,
             lake=self.host.lake,
             engines=engines,
             serves=tuple(name for name, reason in reasons.items() if not reason),
             declines={name: reason for name, reason in reasons.items() if reason},
         )
+
+    def check_lake_again(self) -> None:
+        """Make the next `info` look for every coordinator in the lake, as for a new one."""
+        self._seen_in_lake.clear()
+        self._lake_problem_now.cache_clear()
 
     def _find_engines(self) -> tuple[EngineIdentity, ...]:
         """An engine is probed again only if its file has changed, or if it failed last time."""
@@ -91,6 +96,11 @@ class Capabilities:
     def _reason_to_decline(
         self, run: CoordinatorInfo, engines: Sequence[EngineIdentity]
     ) -> str | None:
+        if run.version != VERSION:
+            return (
+                f"the run is of plymill {run.version} and the worker of {VERSION}. "
+                "Install the same release on both hosts, and restart the worker."
+            )
         if run.format != FORMAT_VERSION:
             return (
                 f"the run writes lake format {run.format} and the worker format {FORMAT_VERSION}. "
@@ -111,7 +121,7 @@ class Capabilities:
                     "Give every host the same --maia-weights."
                 )
         # Once it has worked, the tasks themselves show a problem with the lake.
-        return self._lake_problem_now(run.name) if self._reasons.get(run.name, "new") else None
+        return None if run.name in self._seen_in_lake else self._lake_problem_now(run.name)
 
     def _lake_problem(self, name: str) -> str | None:
         """Seeing the lease proves that this is the coordinator's lake, under any path."""
@@ -120,7 +130,8 @@ class Capabilities:
             if area.lease() is None:
                 return (
                     f"the run is not alive in the worker's lake, {location}. "
-                    "Give both the same --lake, and check that their clocks agree."
+                    "Give both the same --lake, and check that it is mounted and that their "
+                    "clocks agree."
                 )
             area.check_writable(self.name)
         except (PlymillError, OSError) as error:

@@ -12,6 +12,7 @@ import redis
 
 from plymill.base.clock import awake_seconds
 from plymill.base.errors import PlymillError
+from plymill.base.version import VERSION
 from plymill.pipeline.coordinator.dispatcher import NoWorkersError, OpenTask, Step
 from plymill.schemas.records import FORMAT_VERSION
 from plymill.schemas.tasks import MergeTask, Needs, Outcome, Report, ScanTask
@@ -30,7 +31,7 @@ class _Message(msgspec.Struct):
 class CeleryExecutor:
     def __init__(self, url: str, area: str, needs: Needs, patience_seconds: float) -> None:
         self._broker, self._patience = Broker(url), patience_seconds
-        self._info = CoordinatorInfo(area, FORMAT_VERSION, needs)
+        self._info = CoordinatorInfo(area, FORMAT_VERSION, needs, VERSION)
         self._app = App(self._broker)
         self._connection = self._app.connection_for_write()
         self.slots = self.scan_slots = 0

@@ -55,6 +55,7 @@ class CoordinatorInfo(msgspec.Struct, frozen=True):
     name: str  # that of its staging area
     format: int
     needs: Needs
+    version: str = "0.1.0"  # the releases that sent none called themselves this
 
     def __post_init__(self) -> None:
         TaskRef(self.name, "0")  # refuses a name that could point outside the lake

@@ -1,14 +1,17 @@
 """The Celery task, which runs in a process of the prefork pool and sends a heartbeat meanwhile."""
 
+import collections
 import contextlib
 import logging
-import multiprocessing
 import os
 import signal
 import threading
 import time
+from collections.abc import Callable
 
+import billiard
 import redis
+from celery import signals
 
 from plymill.base.errors import PlymillError
 from plymill.base.retry import Patience
@@ -16,11 +19,14 @@ from plymill.pipeline.lake.staging import StagingArea
 from plymill.pipeline.lake.store import open_store
 from plymill.schemas.tasks import Outcome, Report, TaskRef
 from plymill.workers.cluster import heartbeats
+from plymill.workers.cluster.app import TASK, App
 from plymill.workers.cluster.broker import Broker
 from plymill.workers.host import HostSettings
 from plymill.workers.tasks import TaskRunner
 
 _STOP_CHECK_SECONDS = 0.1
+_MISSING = "the task is no longer in the lake"
+_MISSING_TASKS_REMEMBERED = 10_000  # more than a large cluster has queued
 
 log = logging.getLogger(__name__)
 
@@ -30,16 +36,40 @@ class _GivenUp(BaseException):
 
 
 class PoolTask:
-    """Made before the pool forks, so that all of its processes share the two counters."""
+    """Made before the pool starts, so that all of the worker's processes share its flags.
 
-    def __init__(self, worker: str, broker: Broker, host: HostSettings) -> None:
+    On macOS the pool's processes are new interpreters, which get it by pickle.
+    """
+
+    def __init__(
+        self,
+        worker: str,
+        broker: Broker,
+        host: HostSettings,
+        set_up_logs: Callable[[], None] | None,
+    ) -> None:
         self._worker, self._broker, self._host = worker, broker, host
-        self.stopping = multiprocessing.RawValue("b")
-        self.failures_in_a_row = multiprocessing.RawValue("i")
+        self._set_up_logs = set_up_logs
+        self._missing = collections.deque[TaskRef](maxlen=_MISSING_TASKS_REMEMBERED)
+        self.has_started = billiard.RawValue("b")
+        self.stopping = billiard.RawValue("b")
+        self.lake_needs_check = billiard.RawValue("b")
+        self.failures_in_a_row = billiard.RawValue("i")
+
+    def install(self, app: App, **task_options: object) -> None:
+        """Make this the app's only task."""
+        if self._set_up_logs:
+            self._set_up_logs()
+        for name in list(app.tasks):  # Celery's own tasks would start others
+            app.tasks.unregister(name)
+        app.task(self.run, name=TASK, throws=(PlymillError,), **task_options)
+        signals.worker_process_init.connect(self.open, weak=False)
+        signals.worker_process_shutdown.connect(self.close, weak=False)
 
     def open(self, **_: object) -> None:
         self._runner = TaskRunner(self._host)
         self._store = open_store(self._host.lake, Patience(0))  # a wait would delay the heartbeat
+        self.has_started.value = True
 
     def close(self, **_: object) -> None:
         self._runner.close()
@@ -90,12 +120,28 @@ class PoolTask:
         heart.join()
         signal.signal(signal.SIGTERM, usual_handler)
         if not signalled.is_set():
-            return report
+            # The runner hands a task back only if it cannot find it.
+            return self._report_missing(ref) if report.outcome is Outcome.RETURNED else report
         logging.disable(logging.NOTSET)
         self._runner.close()
-        if reasons:
-            return Report(ref, Outcome.RETURNED, reasons[0])
-        return Report(ref, Outcome.FAILED, "its process got SIGTERM")
+        if not reasons:
+            return Report(ref, Outcome.FAILED, "its process got SIGTERM")
+        if reasons[0] == _MISSING:
+            return self._report_missing(ref)
+        return Report(ref, Outcome.RETURNED, reasons[0])
+
+    def _report_missing(self, ref: TaskRef) -> Report:
+        """Either the coordinator has withdrawn the task, or this host no longer sees the lake."""
+        # Wait for the main process to check, so that this slot takes no other task meanwhile.
+        self.lake_needs_check.value = True
+        end = time.monotonic() + self._broker.heartbeat
+        while self.lake_needs_check.value and not self.stopping.value and time.monotonic() < end:
+            time.sleep(_STOP_CHECK_SECONDS)
+        if ref in self._missing:  # a coordinator sends a task again only if it can see its file
+            problem = f"the task is not in the worker's lake, {self._host.lake}. Check its mount."
+            return Report(ref, Outcome.FAILED, problem)
+        self._missing.append(ref)
+        return Report(ref, Outcome.RETURNED, _MISSING)
 
     def _reason_to_give_up(self, ref: TaskRef, ended: threading.Event) -> str | None:
         """Send heartbeats until the task ends or there is a reason."""
@@ -109,7 +155,7 @@ class PoolTask:
                     return "another worker has taken it over"
                 with contextlib.suppress(PlymillError, OSError):  # the task itself reports those
                     if not StagingArea(self._store, ref.area).has_task(ref.id):
-                        return "the task has been withdrawn"
+                        return _MISSING
         return None
 
     def _beat(self, ref: TaskRef) -> bool:

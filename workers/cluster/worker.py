@@ -2,14 +2,17 @@
 
 import collections
 import contextlib
+import functools
 import logging
 import os
 import signal
 import sys
 import time
 import warnings
+from collections.abc import Callable
 from typing import Any
 
+import billiard
 import celery.exceptions
 import celery.worker.request
 import msgspec
@@ -21,7 +24,7 @@ from plymill.base.errors import PlymillError
 from plymill.base.retry import Patience
 from plymill.schemas.tasks import Outcome, Report, TaskRef
 from plymill.workers.cluster import heartbeats
-from plymill.workers.cluster.app import TASK, App, queue_of
+from plymill.workers.cluster.app import App, queue_of
 from plymill.workers.cluster.broker import Broker
 from plymill.workers.cluster.capabilities import Capabilities
 from plymill.workers.cluster.heartbeats import CoordinatorInfo, WorkerInfo
@@ -35,23 +38,32 @@ _ALLOWED_BODY = tuple[tuple[str, str], dict[str, None], dict[str, None]]
 log = logging.getLogger(__name__)
 
 
-def serve(url: str, host: HostSettings, jobs: int | None) -> None:
-    """`plymill worker`: as `celery -A plymill worker`, with plymill's logs and exit codes."""
+def serve(url: str, host: HostSettings, jobs: int | None, set_up_logs: Callable[[], None]) -> None:
+    """`plymill worker`: as `celery -A plymill worker`, with plymill's logs and exit codes.
+
+    `set_up_logs` must be picklable, since a spawned pool process calls it too.
+    """
     for number in (signal.SIGTERM, signal.SIGINT):  # until Celery takes them over
         signal.signal(number, lambda *_: sys.exit())
     app = App(broker := Broker(url))
-    worker = Worker(app, broker, host)
-    signals.setup_logging.connect(lambda **_: None, weak=False)
-    warnings.simplefilter("ignore", celery.exceptions.SecurityWarning)  # about running as root
-    for name in ("celery", "kombu"):
-        logging.getLogger(name).setLevel(logging.ERROR)
-    for name in ("celery.worker.consumer.consumer", "celery.worker.request"):
-        logging.getLogger(name).addFilter(_without_traceback)
+    worker = Worker(app, broker, host, functools.partial(_replace_celerys_logs, set_up_logs))
     app.Worker(
         hostname=f"plymill@{worker.name}", concurrency=jobs or core_count(), quiet=True
     ).start()
     if not worker.task.stopping.value:
         raise PlymillError("The worker stopped on the error above. Start it again.")
+
+
+def _replace_celerys_logs(set_up_logs: Callable[[], None]) -> None:
+    set_up_logs()
+    signals.setup_logging.connect(lambda **_: None, weak=False)
+    warnings.simplefilter("ignore", celery.exceptions.SecurityWarning)  # about running as root
+    for handler in logging.getLogger().handlers:  # the pool's logger does not propagate
+        billiard.get_logger().addHandler(handler)
+    for name in ("celery", "kombu"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+    for name in ("celery.worker.consumer.consumer", "celery.worker.request"):
+        logging.getLogger(name).addFilter(_without_traceback)
 
 
 def _without_traceback(record: logging.LogRecord) -> bool:
@@ -63,22 +75,25 @@ def _without_traceback(record: logging.LogRecord) -> bool:
 class Worker:
     """Adds the task, a guard and a bootstep to an app whose worker is about to start."""
 
-    def __init__(self, app: App, broker: Broker, host: HostSettings) -> None:
+    def __init__(
+        self,
+        app: App,
+        broker: Broker,
+        host: HostSettings,
+        set_up_logs: Callable[[], None] | None = None,
+    ) -> None:
         self._broker, self._capabilities = broker, Capabilities(host, broker.heartbeat)
         self.name = self._capabilities.name
-        self.task = PoolTask(self.name, broker, self._capabilities.host)
+        self.task = PoolTask(self.name, broker, self._capabilities.host, set_up_logs)
         self._sent: WorkerInfo | None = None
         self._next_beat = self._next_warning = self._paused_until = 0.0
         self._ticks_stopped = collections.Counter[int]()  # by the id of a pool process
         Patience(5 * broker.heartbeat).call("the broker", broker.check)  # it may be starting too
-        for name in list(app.tasks):  # Celery's own tasks would start others
-            app.tasks.unregister(name)
-        app.task(self.task.run, name=TASK, Request=_request_class(self), throws=(PlymillError,))
+        self.task.install(app, Request=_request_class(self))
+        app.set_up_spawned = self.task.install
         app.steps["consumer"].add(_bootstep(self))
         for event, handler in (
             (signals.worker_init, self._on_init),
-            (signals.worker_process_init, self.task.open),
-            (signals.worker_process_shutdown, self.task.close),
             (signals.worker_shutting_down, self._on_stop),
             (signals.worker_shutdown, self._on_exit),
         ):
@@ -88,6 +103,10 @@ class Worker:
         """Runs on the event loop, so a worker has a heartbeat only while it can take messages."""
         self._consumer = consumer
         self._watch_pool(consumer.pool)
+        if not self.task.has_started.value:  # no process could run a task yet
+            return
+        if checks_lake := self.task.lake_needs_check.value:
+            self._capabilities.check_lake_again()
         try:
             with self._broker.explained():
                 coordinators = heartbeats.alive(self._broker, CoordinatorInfo)
@@ -97,6 +116,8 @@ class Worker:
                 self._next_warning = time.monotonic() + 20 * self._broker.heartbeat
                 log.warning("%s The worker keeps trying.", error)
         self._follow_queues()
+        if checks_lake:
+            self.task.lake_needs_check.value = False
 
     def note_failure(self, request: Any, error: object) -> None:
         ref = TaskRef(*request.args)

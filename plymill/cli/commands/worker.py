@@ -1,10 +1,11 @@
 """`plymill worker`."""
 
+import functools
 from typing import Any
 
 import click
 
-from plymill.cli import options
+from plymill.cli import logs, options
 
 
 @click.command(
@@ -40,4 +41,5 @@ def command(broker: str, jobs: int | None, **host: Any) -> None:
     from plymill.workers.cluster.worker import serve
     from plymill.workers.host import HostSettings
 
-    serve(broker, HostSettings(**host), jobs)
+    set_up_logs = functools.partial(logs.configure, "json" if logs.are_json() else "text")
+    serve(broker, HostSettings(**host), jobs, set_up_logs)
