@@ -47,6 +47,10 @@ class Batch(abc.ABC):
     def movetexts(self, rows: Integers) -> tuple[bytes, list[int], list[int]]:
         """Some bytes, and where in them each game's moves start and end. Tags may be included."""
 
+    def former_texts(self, rows: Integers) -> list[str] | None:
+        """These games as an earlier release saw them, if that could give them other ids."""
+        return None
+
 
 class TextBatch(Batch):
     data: bytes

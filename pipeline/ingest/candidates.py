@@ -115,6 +115,8 @@ class Selector:
             may_differ |= columns.matches(batch, rows, name, r"chess\.com/.*\d/[a-z]")
         if self._encoding:
             may_differ |= [not text.isascii() for text in texts]
+        if former_texts := batch.former_texts(rows):
+            may_differ[:], texts = True, former_texts
         ids: list[str | None] = [None] * len(rows)
         dates: list[object] = [None] * len(rows)
         places = np.flatnonzero(may_differ).tolist()

@@ -14,7 +14,7 @@ from plymill.pipeline.ingest.batches import Batch
 from plymill.pipeline.ingest.site_games import IMPORT_DATE_TAG
 from plymill.pipeline.pgn.lines import Integers
 from plymill.pipeline.pgn.replay import Played, play_games
-from plymill.pipeline.pgn.sites import LICHESS_PAGES, is_chess_com_subpage, site_id
+from plymill.pipeline.pgn.sites import ID_TAGS, LICHESS_PAGES, is_chess_com_subpage, site_id
 from plymill.pipeline.pgn.tags import DatePlayed, parse_date, read_tags
 
 # With the result, PGN's roster of seven; then the tags that tell rematches of one day apart.
@@ -22,6 +22,7 @@ _IDENTIFYING_TAGS = (
     *("event", "site", "date", "round", "white", "black"),
     *("utcdate", "utctime", "time", "starttime"),
 )
+TAGS_IN_AN_ID = (*ID_TAGS, "ficsgamesdbgameno", "result", *_IDENTIFYING_TAGS)
 _UNREAD_BEFORE = re.compile(
     r'\[(?:LichessURL\s*"[^"]*|Result\s*"0[.,]5-0[.,]5)"\s*\]', re.IGNORECASE
 )

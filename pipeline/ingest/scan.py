@@ -19,6 +19,7 @@ from plymill.base.errors import PlymillError
 from plymill.base.plaintext import printable
 from plymill.pipeline.ingest.candidates import ScannedGames, Selector, merged
 from plymill.pipeline.ingest.choose import SELECTED
+from plymill.pipeline.ingest.csv_games import csv_batches, find_header
 from plymill.pipeline.ingest.damage import CutShortError, DamageError
 from plymill.pipeline.ingest.dumps import Dump, Pipe
 from plymill.pipeline.ingest.ranges import (
@@ -31,6 +32,7 @@ from plymill.pipeline.ingest.ranges import (
 )
 from plymill.pipeline.ingest.scanner import Scanner
 from plymill.pipeline.ingest.stored import on_disk, scratch_folder, verified
+from plymill.pipeline.ingest.table_games import TableBatch
 from plymill.pipeline.ingest.text import PARQUET_MAGIC, Chunk, from_bookmark, read_text
 from plymill.pipeline.pgn.limits import MIB
 from plymill.pipeline.pgn.rejects import READER_VERSION
@@ -91,8 +93,15 @@ def scan_dump(
                 first = list(itertools.islice(rest, 1))
                 chunks = itertools.chain(first, rest)
                 if first and not start.frame_offset and first[0].data.startswith(PARQUET_MAGIC):
-                    with _parquet_file(dump, first[0], chunks) as path:
-                        yield from _in_rows(dump, path, selection, start, limit, cutoffs)
+                    with _parquet_batches(dump, first[0], chunks, start) as batches:
+                        yield from _in_rows(dump, batches, selection, limit, cutoffs)
+                elif (
+                    first
+                    and not start.frame_offset
+                    and (header := find_header(first[0].data, dump.name))
+                ):
+                    batches = csv_batches(chunks, header, start.text_offset, dump.name)
+                    yield from _in_rows(dump, batches, selection, limit, cutoffs)
                 else:
                     text = from_bookmark(chunks, start)
                     yield from _streamed(dump, text, selection, start, limit, cutoffs)
@@ -180,6 +189,16 @@ def _fed(scanner: Scanner, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
 
 
 @contextmanager
+def _parquet_batches(
+    dump: Dump, first: Chunk, chunks: Iterable[Chunk], start: Bookmark
+) -> Iterator[Iterator[TableBatch]]:
+    from plymill.pipeline.ingest.parquet_games import explaining_damage, parquet_batches
+
+    with _parquet_file(dump, first, chunks) as path, explaining_damage():
+        yield parquet_batches(path, start.text_offset, dump.size or 0)
+
+
+@contextmanager
 def _parquet_file(dump: Dump, first: Chunk, chunks: Iterable[Chunk]) -> Iterator[Path]:
     """Parquet is read from its end, so it must be an uncompressed file on this host."""
     is_plain = first.stored_end == len(first.data) and first.frame == Bookmark()
@@ -196,28 +215,25 @@ def _parquet_file(dump: Dump, first: Chunk, chunks: Iterable[Chunk]) -> Iterator
 
 def _in_rows(
     dump: Dump,
-    path: Path,
+    batches: Iterable[TableBatch],
     selection: Selection,
-    start: Bookmark,
     limit: int | None,
     cutoffs: CurrentCutoffs,
 ) -> Iterator[Segment]:
-    """The bookmarks of a Parquet file count rows."""
-    from plymill.pipeline.ingest.parquet_games import explaining_damage, parquet_batches
-
+    """The bookmarks of a table count rows."""
     selector = Selector(dump.name, dump.id, selection)
-    with explaining_damage():
-        for first_row, share, batch in parquet_batches(path, start.text_offset):
-            selector.sampler.cutoffs = cutoffs()
-            choices, count = selector.judge(batch), len(batch)
-            if limit is not None:
-                selected = np.flatnonzero(choices.outcomes == SELECTED)
-                count = int(selected[limit - 1]) + 1 if len(selected) >= limit else count
-                limit = max(limit - len(selected), 0)
-            found = selector.take(batch, choices, first_row + np.arange(count))
-            yield _segment(found, Bookmark(first_row + count), int(share * (dump.size or 0)), dump)
-            if limit == 0:
-                return
+    for batch in batches:
+        selector.sampler.cutoffs = cutoffs()
+        choices = selector.judge(batch.games)
+        count = len(choices.outcomes)
+        if limit is not None:
+            selected = np.flatnonzero(choices.outcomes == SELECTED)
+            count = int(selected[limit - 1]) + 1 if len(selected) >= limit else count
+            limit = max(limit - len(selected), 0)
+        found = selector.take(batch.games, choices, batch.first_row + np.arange(count))
+        yield _segment(found, Bookmark(batch.first_row + count), batch.stored_end, dump)
+        if limit == 0:
+            return
 
 
 class _Planner:

@@ -49,7 +49,7 @@ _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x19]")
 
 @dataclass(frozen=True, slots=True)
 class Chunk:
-    data: bytes  # PGN in an encoding that extends ASCII, or the bytes of a Parquet file
+    data: bytes  # PGN or CSV in an encoding that extends ASCII, or the bytes of a Parquet file
     frame: Bookmark  # the nearest place at or before it where reading can restart
     stored_end: int
     from_json: bool = False
@@ -170,10 +170,10 @@ def _as_pgn(chunks: Iterator[Chunk], name: str, encoding: str | None) -> Iterato
     if first.data.startswith(PARQUET_MAGIC):
         yield from chunks
         return
-    # PGN begins with ASCII, as JSON does, so the same test tells UTF-16 and UTF-32.
+    # PGN and CSV begin with ASCII, as JSON does, so the same test tells UTF-16 and UTF-32.
     codec = json.detect_encoding(first.data)
     if not codec.startswith("utf-8") and re.search(
-        r"[\[{]|1\.", first.data.decode(codec, "replace")
+        r"[\[{]|1\.|[a-h][1-8] ", first.data.decode(codec, "replace")
     ):
         chunks = _as_utf8(chunks, codec)
     elif encoding and codec == "utf-8" and not is_json(first.data):

@@ -1,5 +1,6 @@
 """One set of made-up games, written in each form that plymill reads."""
 
+import csv
 import datetime
 import io
 import json
@@ -81,6 +82,30 @@ def parquet_bytes(rows, **options):
 
 def as_parquet(numbers):
     return parquet_bytes(parquet_rows(numbers))
+
+
+def csv_bytes(rows, **dialect):
+    """Rows are dictionaries."""
+    writer = csv.DictWriter(stream := io.StringIO(), list(rows[0]), **dialect)
+    writer.writeheader()
+    writer.writerows(rows)
+    return stream.getvalue().encode()
+
+
+def as_csv(numbers, **dialect):
+    return csv_bytes(parquet_rows(numbers).to_pylist(), **dialect)
+
+
+def pgn_rows(numbers):
+    return [{"white_username": "ann", "pgn": as_pgn([number]).decode()} for number in numbers]
+
+
+def as_csv_of_pgn(numbers):
+    return csv_bytes(pgn_rows(numbers))
+
+
+def as_parquet_of_pgn(numbers):
+    return parquet_bytes(pa.Table.from_pylist(pgn_rows(numbers)))
 
 
 def chess_com_record(number, moves="1. e4 {[%clk 0:09:58.1]} 1... e5 1-0", **fields):

@@ -1,4 +1,4 @@
-"""Parquet and the sites' JSON give the games that PGN gives."""
+"""Parquet, CSV and the sites' JSON give the games that PGN gives."""
 
 import bz2
 import gzip
@@ -23,7 +23,13 @@ from tests.ingest.forms import chess_com_record, lichess_record, lines
 from tests.ingest.reading import in_process, pzstd, read
 
 GAMES = range(40)
-FORMS = [forms.as_ndjson, forms.as_parquet]
+FORMS = [
+    forms.as_ndjson,
+    forms.as_parquet,
+    forms.as_csv,
+    forms.as_csv_of_pgn,
+    forms.as_parquet_of_pgn,
+]
 
 
 def rows(reading):
