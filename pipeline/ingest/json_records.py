@@ -51,6 +51,9 @@ def records_of(blocks: Iterator[bytes]) -> Iterator[bytes]:
     A list without items is given as EMPTY_LIST, so that the caller can count those too.
     """
     for text, is_last in _texts(blocks):
+        if not is_last and text.startswith(b"{") and b'"games"' not in text:
+            yield text  # the usual line is one game, and matching its brackets is slow
+            continue
         at = 0
         try:
             while item := _NEXT_ITEM.search(text, at):

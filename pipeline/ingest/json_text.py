@@ -4,7 +4,6 @@ import itertools
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
 
 import msgspec
 
@@ -21,7 +20,7 @@ _KEY_OF_A_GAME = re.compile(
     rb'"games"\s*:\s*\[\s*[{\]]|"(?:moves|pgn)"\s*:\s*"|"players"\s*:\s*\{\s*"(?:white|black)"'
 )
 # A data frame writes null or NaN in every field that a game lacks and another game has.
-_DECODER = json.JSONDecoder(
+_SLOW_DECODER = json.JSONDecoder(
     parse_constant=lambda _: None,
     object_hook=lambda fields: {name: value for name, value in fields.items() if value is not None},
 )
@@ -62,10 +61,12 @@ def pgn_of(blocks: Iterator[bytes]) -> Iterator[bytes]:
 def _game(record: bytes) -> str:
     if len(record) > MAX_GAME_BYTES:
         raise ValueError(TOO_LARGE_DETAIL)
+    text = decode_game(record)
     try:
-        fields: Any = _DECODER.decode(decode_game(record))
-    except json.JSONDecodeError as error:
-        raise ValueError(f"it is not valid JSON ({error.msg}: character {error.pos})") from None
+        has_absent_fields = "null" in text or "NaN" in text
+        fields = _SLOW_DECODER.decode(text) if has_absent_fields else msgspec.json.decode(text)
+    except ValueError as error:
+        raise ValueError(f"it is not valid JSON ({error})") from None
     # Not strict, since a data frame may have turned 1500 into 1500.0 or "1500".
     if isinstance(fields, dict) and "players" in fields:
         return msgspec.convert(fields, LichessGame, strict=False).as_pgn()
