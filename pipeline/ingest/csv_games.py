@@ -5,7 +5,6 @@ import functools
 import io
 import itertools
 import logging
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -13,12 +12,12 @@ import pyarrow as pa
 
 from plymill.base.plaintext import printable
 from plymill.base.textfile import decode_game
+from plymill.pipeline.ingest.csv_header import PADDING, Header
 from plymill.pipeline.ingest.damage import CutShortError, DamageError
 from plymill.pipeline.ingest.pgn_text import EXCERPT_LENGTH
 from plymill.pipeline.ingest.table_columns import (
     Layout,
     layout_of,
-    moves_column,
     tag_values,
 )
 from plymill.pipeline.ingest.table_games import BadRow, Moves, TableBatch, table_games
@@ -29,67 +28,7 @@ from plymill.pipeline.pgn.tags import DatePlayed, parse_date, parse_result
 
 log = logging.getLogger(__name__)
 
-_SEPARATORS = ",;\t|"
-_HEAD_BYTES = 2**16
-_HEAD_ROWS = 20  # a title or notes may stand above the header
 _BATCH_ROWS, _BATCH_CHARACTERS = 16_384, 8 * MIB
-_PADDING = " \t\n\xa0\ufeff\x1a"
-_NAMED_AS_A_TABLE = re.compile(r"\.[ct]sv(?:\.\w+)?\Z", re.IGNORECASE)
-# CSV doubles the quotes of a tag, so only PGN has a line like this.
-_PGN_TAG = re.compile(r'^[ \t\ufeff]*\[\w+ +"[^"\n]', re.MULTILINE)
-_QUOTED_PGN = re.compile(r'"\s*\[\w+ ""')
-_START_OF_PGN = re.compile(r"\s*(?:[\[{%]|\d+\.|[KQRBN]?[a-h][1-8]\b)")
-
-
-@dataclass(frozen=True)
-class Header:
-    separator: str
-    line: int  # from 0
-    names: list[str]
-
-
-def find_header(head: bytes, file_name: str) -> Header | None:
-    """None unless the text that begins like this is a table. It may not be a table of games."""
-    if not head.strip() or head.startswith(b'[Event "'):
-        return None
-    text = decode_game(head[:_HEAD_BYTES]).removeprefix("\ufeff")
-    if _PGN_TAG.search(text):
-        return None
-    lines = text.split("\n")[:_HEAD_ROWS]
-    is_surely_table = bool(_NAMED_AS_A_TABLE.search(file_name) or _QUOTED_PGN.search(text))
-    candidates = [
-        Header(separator, number, _names(line, separator))
-        for number, line in enumerate(lines)
-        for separator in _SEPARATORS
-    ]
-    candidates.sort(key=lambda header: -len(header.names))
-    for header in candidates:
-        if moves_column(header.names) is not None and (is_surely_table or len(header.names) > 1):
-            return header
-    for header in candidates:
-        if len(header.names) > 1 and _is_unknown_table(text, header, is_surely_table):
-            return header
-    return None
-
-
-def _names(line: str, separator: str) -> list[str]:
-    return [name.strip(_PADDING) for row in _parsed(line, separator) for name in row]
-
-
-def _parsed(text: str, separator: str) -> Iterator[list[str]]:
-    return csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-
-
-def _is_unknown_table(text: str, header: Header, is_surely_table: bool) -> bool:
-    """Moves without tags are PGN, even with commas in their comments or in a title."""
-    if _START_OF_PGN.match(text):
-        return False
-    if is_surely_table:
-        return True
-    rest = text.split("\n", header.line)[-1]
-    rows = list(itertools.islice(filter(None, _parsed(rest, header.separator)), _HEAD_ROWS))
-    has_even_rows = len(rows) > 1 and all(len(row) == len(header.names) for row in rows[:3])
-    return has_even_rows and not any(_START_OF_PGN.match(row[0]) for row in rows)
 
 
 def csv_batches(
@@ -170,8 +109,8 @@ class _Row:
 def _rows(lines: _Lines, header: Header, layout: Layout) -> Iterator[_Row]:
     bad_in_a_row, previous_moves = 0, ""
     for cells in _cells(lines, header):
-        is_blank = not "".join(cells).strip(_PADDING)
-        if is_blank or [cell.strip(_PADDING) for cell in cells] == header.names:
+        is_blank = not "".join(cells).strip(PADDING)
+        if is_blank or [cell.strip(PADDING) for cell in cells] == header.names:
             continue
         row = _row(cells, header, layout, lines.first_of_row)
         moves = row.cells[layout.moves] if row.cells else ""
@@ -211,10 +150,10 @@ def _cells(lines: _Lines, header: Header) -> Iterator[list[str]]:
 def _row(cells: list[str], header: Header, layout: Layout, line: int) -> _Row:
     width = len(header.names)
     named = max(at for at, name in enumerate(header.names) if name) + 1
-    if len(cells) < named or "".join(cells[width:]).strip(_PADDING):
+    if len(cells) < named or "".join(cells[width:]).strip(PADDING):
         detail = f"the header has {width:,} columns, but line {line:,} has {len(cells):,}"
         return _Row((), BadRow(detail, header.separator.join(cells)[:EXCERPT_LENGTH]))
-    if not (moves := cells[layout.moves].strip(_PADDING)):
+    if not (moves := cells[layout.moves].strip(PADDING)):
         return _Row(cells, BadRow(f"line {line:,} has nothing in `{header.names[layout.moves]}`"))
     return _Row(cells, moves.encode())
 
@@ -228,7 +167,7 @@ def _is_cut(cells: list[str], layout: Layout, previous_moves: str) -> bool:
 
 
 def _has_result(moves: str) -> bool:
-    last_word = moves.rstrip(_PADDING).rpartition(" ")[2]
+    last_word = moves.rstrip(PADDING).rpartition(" ")[2]
     return last_word == "*" or parse_result(last_word) is not None
 
 

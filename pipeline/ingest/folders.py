@@ -9,20 +9,28 @@ from pathlib import Path
 from plymill.base.errors import PlymillError
 from plymill.base.plaintext import printable
 from plymill.base.textfile import decode_text
+from plymill.pipeline.ingest.csv_header import find_header
 from plymill.pipeline.ingest.decompress import JSON_SUFFIXES
 from plymill.pipeline.ingest.json_text import holds_games
+from plymill.pipeline.ingest.table_columns import moves_column
 from plymill.pipeline.lake.lake import MARKER, OWN_FOLDERS
 
 log = logging.getLogger(__name__)
 
 # What a folder contributes. A file that is named outright is judged by its contents alone.
-_DATA_SUFFIXES = (".parquet", *JSON_SUFFIXES)
+_CSV_SUFFIXES = (".csv", ".tsv")
+_DATA_SUFFIXES = (".parquet", *JSON_SUFFIXES, *_CSV_SUFFIXES)
 DUMP_SUFFIXES = (".pgn", *_DATA_SUFFIXES, ".zip", ".zst", ".zstd", ".bz2", ".gz", ".xz")
 _HEAD_BYTES = 2**16
 _MOST_NAMED = 10
 
 
 def is_dump_name(name: str) -> bool:
+    """For a file whose contents cannot be looked at. Too many CSV files are not games."""
+    return _has_dump_suffix(name) and not name.lower().endswith(_CSV_SUFFIXES)
+
+
+def _has_dump_suffix(name: str) -> bool:
     """Not the `.part` or `.tmp` that a download has until it is whole, nor rsync's dot file."""
     return name.lower().endswith(DUMP_SUFFIXES) and not name.startswith(".")
 
@@ -48,7 +56,7 @@ def dumps_below(folder: Path) -> tuple[list[Path], list[Path]]:
         folders[:] = [f for f in folders if not (f[0] == "." or _is_lakes_own(Path(parent, f)))]
         paths += (Path(parent, name) for name in names if not name.startswith("."))
     files = sorted(path for path in paths if path.is_file() and not _is_lakes_own(path))
-    is_dump = {path: is_dump_name(path.name) and _may_hold_games(path) for path in files}
+    is_dump = {path: _has_dump_suffix(path.name) and _may_hold_games(path) for path in files}
     return [path for path in files if is_dump[path]], [path for path in files if not is_dump[path]]
 
 
@@ -59,14 +67,18 @@ def passed_over_words(names: Sequence[str]) -> str:
 
 
 def _may_hold_games(path: Path) -> bool:
-    """Summaries and query results often lie beside the dumps, as JSON and Parquet."""
+    """Summaries and query results often lie beside the dumps, as JSON, CSV and Parquet."""
     if path.suffix.lower() == ".parquet":
-        from plymill.pipeline.ingest.parquet_games import has_movetext
+        from plymill.pipeline.ingest.parquet_games import has_moves
 
-        return has_movetext(path)
-    if path.suffix.lower() in JSON_SUFFIXES:
+        return has_moves(path)
+    if path.suffix.lower() in (*JSON_SUFFIXES, *_CSV_SUFFIXES):
         with contextlib.suppress(OSError), path.open("rb") as stream:
-            return holds_games(decode_text(stream.read(_HEAD_BYTES)).encode())
+            head = decode_text(stream.read(_HEAD_BYTES)).encode()
+            if path.suffix.lower() in JSON_SUFFIXES:
+                return holds_games(head)
+            header = find_header(head, path.name)
+            return header is not None and moves_column(header.names) is not None
     return True
 
 

@@ -42,7 +42,7 @@ def explaining_damage() -> Iterator[None]:
         ) from None
 
 
-def has_movetext(path: Path) -> bool:
+def has_moves(path: Path) -> bool:
     """Whether it has a column of moves. True also for a damaged file, so that a scan reports it."""
     try:
         return moves_column(pq.read_schema(path).names) is not None

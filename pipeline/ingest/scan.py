@@ -19,7 +19,8 @@ from plymill.base.errors import PlymillError
 from plymill.base.plaintext import printable
 from plymill.pipeline.ingest.candidates import ScannedGames, Selector, merged
 from plymill.pipeline.ingest.choose import SELECTED
-from plymill.pipeline.ingest.csv_games import csv_batches, find_header
+from plymill.pipeline.ingest.csv_games import csv_batches
+from plymill.pipeline.ingest.csv_header import find_header
 from plymill.pipeline.ingest.damage import CutShortError, DamageError
 from plymill.pipeline.ingest.dumps import Dump, Pipe
 from plymill.pipeline.ingest.ranges import (

@@ -11,6 +11,7 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
+import plymill
 from plymill.pipeline.ingest import csv_games
 from plymill.schemas.selection import Filters, Selection
 from tests.ingest import forms
@@ -196,6 +197,16 @@ def test_an_ambiguous_date_is_unknown_and_the_run_says_so(caplog):
     [game] = games(csv_bytes([ROW | {"UTCDate": "01/02/2024"}]))
     assert game["date"] is None
     assert "'01/02/2024'" in caplog.text
+
+
+def test_a_folder_gives_its_tables_of_games_and_passes_over_other_tables(tmp_path):
+    (folder := tmp_path / "dumps").mkdir()
+    (folder / "a.csv").write_bytes(forms.as_csv_of_pgn(range(3)))
+    (folder / "b.tsv").write_bytes(forms.as_csv(range(2, 5), delimiter="\t"))
+    (folder / "scores.csv").write_text("player,moves,acpl\nAnn,40,21\n")
+    summary = plymill.grade(folder, tmp_path / "lake", evals="embedded", jobs=1)
+    assert (summary.state, summary.graded, summary.already_in_lake) == ("complete", 5, 1)
+    assert [Path(name).name for name in summary.passed_over] == ["scores.csv"]
 
 
 def test_the_recipe_of_the_docs_renames_kaggles_columns(tmp_path):

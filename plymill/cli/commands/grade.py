@@ -95,8 +95,8 @@ Examples:
 def command(dumps: tuple[str, ...], as_json: bool, **arguments: Any) -> None:
     """Ingest, analyse and commit. Run it again to resume: no game is searched twice.
 
-    A DUMP is a file, a folder, a glob, a URL, or - for standard input. It holds PGN, Lichess's
-    Parquet or NDJSON, or a Chess.com archive, compressed or not.
+    A DUMP is a file, a folder, a glob, a URL, or - for standard input. It holds PGN, a Parquet
+    or CSV table of games, Lichess's NDJSON, or a Chess.com archive, compressed or not.
 
     With no DUMP or --from-run, --positions, --lines and --maia are added to the lake's games.
     """
