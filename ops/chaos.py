@@ -1,50 +1,46 @@
-"""Inject random faults into runs on a local cluster, and compare their rows with a clean run's.
+"""Inject random faults into a cluster's work, and compare its rows with those of a clean run.
 
-    python -m ops.chaos [DUMP] [--seed N] [--faults N] [--s3]
+    python -m ops.chaos [PGN] [--seed N] [--faults N] [--s3 | --hosts]
 
-The seed fixes which faults come; their exact timing is the machine's. A run that ends before the
-faults do is followed by another, into a new lake. Without a dump, the games are random legal
-ones. Logs and lakes are kept if anything is wrong.
+The work is a series of `grade` commands with replaced games, layers, sample designs and --from-run.
+If it ends before the faults do, it starts again in a new lake. The seed fixes which faults come;
+their exact timing is the machine's. Without a PGN file, the games are random legal ones. Logs and
+lakes are kept if anything is wrong.
 """
 
 import argparse
 import collections
 import contextlib
+import itertools
+import logging
+import os
 import random
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
-import chess.pgn
-
 from ops.benchmarks.measure import PLYMILL
-from tests.harness.faults import FAULTS, S3_FAULTS, FaultyCluster
-from tests.harness.loopback import rows_of, wait_until
+from tests.harness.faults import FAULTS, NETWORK_FAULTS, S3_FAULTS, FaultyCluster
+from tests.harness.loopback import wait_until
+from tests.harness.network import Network, restart_in_own_network
 from tests.harness.s3 import S3Server
+from tests.harness.seaweed import SeaweedStore
+from tests.harness.supervised import WORKERS
+from tests.harness.workload import Workload, all_rows_of, clean_workload, games_in, random_games
 
-# A run that finishes no shard for this long has hung.
+# A cluster that finishes no task for this long has hung.
 STANDSTILL_SECONDS = 300
 
 
-def write_random_games(path: Path, count: int, chance: random.Random) -> Path:
-    with path.open("w") as file:
-        for number in range(count):
-            board = chess.Board()
-            while board.ply() < 40 and not board.is_game_over():
-                board.push(chance.choice(list(board.legal_moves)))
-            game = chess.pgn.Game.from_board(board)
-            game.headers["Round"] = str(number)
-            print(game, end="\n\n", file=file)
-    return path
-
-
 def inject(cluster: FaultyCluster, faults: list, chance: random.Random) -> list[str]:
-    """Take faults off the list until it or the run ends. Most come at once, so they overlap."""
+    """Take faults off the list until it or the work ends. Many come at once, so they overlap."""
     injected = []
     while faults and not cluster.finished:
-        moment = cluster.tasks_done() + chance.choice([0, 0, 0, 1, 2])
+        moment = cluster.tasks_done() + chance.choice([0, 0, 0, 0, 1, 2])
 
         def strikes(moment: int = moment) -> bool:
             cluster.tend()
@@ -53,15 +49,16 @@ def inject(cluster: FaultyCluster, faults: list, chance: random.Random) -> list[
         wait_until(strikes, f"task {moment} and then {faults[-1].__name__}", STANDSTILL_SECONDS)
         if not cluster.finished:
             injected.append(faults.pop().__name__)
-            print(f"{len(faults):4} to go, after {moment} tasks: {injected[-1]}", flush=True)
-    wait_until(cluster.is_over, "the run to end", 2 * STANDSTILL_SECONDS)
+            where = f"in command {cluster.step + 1} after {moment} tasks"
+            print(f"{len(faults):4} to go, {where}: {injected[-1]}", flush=True)
+    wait_until(cluster.is_over, "the work to end", 2 * STANDSTILL_SECONDS)
     return injected
 
 
-def problems_of(cluster: FaultyCluster, clean: dict) -> list[str]:
+def problems_of(cluster: FaultyCluster, work: Workload) -> list[str]:
     problems = [f"process {each.pid} was left behind" for each in cluster.survivors()]
-    rows = rows_of(cluster.lake)
-    problems += [f"`{table}` differs" for table in clean if rows[table] != clean[table]]
+    rows = all_rows_of(cluster.lake)
+    problems += [f"`{table}` differs" for table, clean in work.rows.items() if rows[table] != clean]
     logs = cluster.folder.glob("*.log")
     problems += [f"{log.name} has a traceback" for log in logs if "Traceback" in log.read_text()]
     if subprocess.run([*PLYMILL, "verify", "--lake", cluster.lake]).returncode:
@@ -69,36 +66,82 @@ def problems_of(cluster: FaultyCluster, clean: dict) -> list[str]:
     return problems
 
 
-def main() -> None:
+def arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("dump", nargs="?", type=Path)
+    parser.add_argument("dump", nargs="?", type=Path, help="a plain PGN file in UTF-8")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--faults", type=int, default=100)
-    parser.add_argument("--games", type=int, default=60, help="in one run")
-    parser.add_argument("--nodes", type=int, default=500)
-    parser.add_argument("--s3", action="store_true", help="keep the lake on a mock S3 that fails")
+    parser.add_argument("--games", type=int, default=24, help="in one lake")
+    parser.add_argument("--nodes", type=int, default=200)
+    mode = parser.add_mutually_exclusive_group()
+    mode.add_argument("--s3", action="store_true", help="keep the lake on a mock S3 that fails")
+    mode.add_argument(
+        "--hosts",
+        action="store_true",
+        help="give the coordinator and each worker a network namespace, keep the lake on "
+        "SeaweedFS, and cut the network; needs Linux and root",
+    )
+    parser.add_argument("--weed", default="weed", help="SeaweedFS's program, if not on PATH")
     given = parser.parse_args()
-    folder, chance = Path(tempfile.mkdtemp(prefix="plymill-chaos-")), random.Random(given.seed)
-    dump = given.dump or write_random_games(folder / "games.pgn", given.games, chance)
-    run = ["grade", str(dump), "--limit", str(given.games), "--nodes", str(given.nodes)]
-    print(f"Working in {folder}", flush=True)
-    subprocess.run([*PLYMILL, *run, "--lake", folder / "clean"], check=True, stdout=sys.stderr)
-    clean = rows_of(folder / "clean")
-    faults = chance.choices(FAULTS + S3_FAULTS * given.s3, k=given.faults)
-    injected, runs = collections.Counter[str](), 0
-    with contextlib.closing(S3Server()) if given.s3 else contextlib.nullcontext() as s3:
+    if given.hosts:
+        if sys.platform != "linux" or os.geteuid():
+            parser.error("--hosts makes network namespaces, so run it as root on Linux.")
+        for program in ("ip", "unshare", "nsenter", given.weed):
+            if not shutil.which(program):
+                parser.error(
+                    f"`{program}` was not found. --hosts needs iproute2, util-linux and "
+                    "SeaweedFS's `weed`, which --weed can name."
+                )
+        given.weed = str(Path(shutil.which(given.weed)).absolute())
+    return given
+
+
+def disturb(work: Workload, given: argparse.Namespace, folder: Path) -> None:
+    chance, started = random.Random(given.seed), time.monotonic()
+    injected, lakes = collections.Counter[str](), 0
+    with contextlib.ExitStack() as stack:
+        weights, s3, network = FAULTS, None, None
+        if given.s3:
+            weights = FAULTS | S3_FAULTS
+            s3 = stack.enter_context(contextlib.closing(S3Server()))
+        if given.hosts:
+            weights = FAULTS | NETWORK_FAULTS
+            network = stack.enter_context(contextlib.closing(Network(WORKERS)))
+            stack.enter_context(contextlib.closing(SeaweedStore(given.weed, folder / "store")))
+        faults = chance.choices(list(weights), list(weights.values()), k=given.faults)
         while faults:
-            runs += 1
-            cluster = FaultyCluster(folder / f"run-{runs}", run, chance.random(), s3)
+            lakes += 1
+            cluster = FaultyCluster(folder / f"lake-{lakes}", work, chance.random(), s3, network)
             with contextlib.closing(cluster):
                 injected.update(inject(cluster, faults, chance))
-                if problems := problems_of(cluster, clean):
+                if problems := problems_of(cluster, work):
+                    cluster.download_lake()
                     sys.exit(f"FAILED: {'; '.join(problems)}. See {cluster.folder}.")
             for message in cluster.own_exits:
                 print(f"Exited by itself, {message}")
     print(", ".join(f"{count} {name}" for name, count in injected.most_common()))
-    counts = ", ".join(f"{table.num_rows:,} {name}" for name, table in clean.items())
-    print(f"After {injected.total()} faults, {runs} runs have the clean run's rows: {counts}.")
+    counts = ", ".join(f"{table.num_rows:,} {name}" for name, table in work.rows.items())
+    print(
+        f"After {injected.total()} faults in {(time.monotonic() - started) / 60:.0f} min, "
+        f"{lakes} of {lakes} lakes have the clean run's rows: {counts}."
+    )
+
+
+def main() -> None:
+    given = arguments()
+    if given.hosts:
+        restart_in_own_network()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit("Stopped."))  # so that it ends its processes
+    logging.disable(logging.WARNING)  # `connect` warns that the lake has several analyses
+    if given.dump:
+        games = games_in(given.dump, given.games)
+    else:
+        games = list(itertools.islice(random_games(random.Random(given.seed)), given.games))
+    folder = Path(tempfile.mkdtemp(prefix="plymill-chaos-"))
+    print(f"Working in {folder}", flush=True)
+    work = clean_workload(games, given.nodes, folder)
+    print(f"The clean run replaced {work.replaced} games.", flush=True)
+    disturb(work, given, folder)
     shutil.rmtree(folder)
 
 

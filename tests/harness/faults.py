@@ -1,12 +1,9 @@
-"""A cluster on one machine, and the faults that the chaos script injects into it."""
+"""The faults that the chaos script injects into a cluster."""
 
 import contextlib
-import fnmatch
-import itertools
 import json
 import random
 import signal
-import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -14,88 +11,31 @@ from pathlib import Path
 import psutil
 import redis
 
-from plymill.base.errors import PlymillError
-from plymill.base.retry import Patience
-from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.store import open_store
-from tests.harness.loopback import Background, RedisServer, is_alive, send, wait_until
+from tests.harness.loopback import is_alive, send
+from tests.harness.network import BROKER_ADDRESS, STORE_ADDRESS, Host, Network
 from tests.harness.s3 import S3Server
+from tests.harness.supervised import SupervisedCluster
+from tests.harness.workload import Workload
 
-WORKERS = 3
-# With this heartbeat a task moves after 3.5 s, so some freezes outlast a claim and some do not.
-ENVIRONMENT = {"PLYMILL_HEARTBEAT_SECONDS": "0.5", "PLYMILL_ENGINE_TIMEOUT": "8"}
 LONGEST_FREEZE_SECONDS = 7.0
+# Longer than the time limit of a request to S3, so that the request fails and is repeated.
+LONG_CUT_SECONDS = 35.0
 
 
-class FaultyCluster:
-    """A cluster whose dead members are started again, as systemd would."""
-
+class FaultyCluster(SupervisedCluster):
     def __init__(
-        self, folder: Path, run: Sequence[object], seed: float, s3: S3Server | None
+        self,
+        folder: Path,
+        work: Workload,
+        seed: float,
+        s3: S3Server | None,
+        network: Network | None,
     ) -> None:
-        folder.mkdir()
-        self.folder, self._run, self._s3 = folder, run, s3
-        self.lake = f"s3://chess/{folder.name}" if s3 else str(folder / "lake")
-        self._store = open_store(self.lake, Patience(0))
-        self._results: set[str] = set()
-        self._next_look = 0.0
-        self._commands: list[Background] = []  # those that look after the lake
+        super().__init__(folder, work, bool(s3 or network), network)
+        self._s3 = s3
         self._random = random.Random(seed)
-        self._numbers = itertools.count()
-        self._redis = RedisServer(folder)
-        self._workers = [self._start_worker() for _ in range(WORKERS)]
-        self._coordinators = [self._start_coordinator()]
-        self._cures: list[tuple[float, Callable[[], object]]] = []
         self._troubled_redis = False
-        self._seen: set[psutil.Process] = set()
-        self.finished = False
-        self.own_exits: list[str] = []
-
-    def tasks_done(self) -> int:
-        if time.monotonic() >= self._next_look:
-            self._next_look = time.monotonic() + 0.25
-            with contextlib.suppress(PlymillError):
-                self._results.update(fnmatch.filter(self._store.walk("staging"), "*/results/*.zip"))
-        return len(self._results)
-
-    def tend(self) -> None:
-        for cure in [cure for cure in self._cures if cure[0] <= time.monotonic()]:
-            self._cures.remove(cure)
-            cure[1]()
-        for at, worker in enumerate(self._workers):
-            if worker.exit_code is not None:
-                self._note_exit("worker", worker)
-                self._workers[at] = self._start_worker()
-        for ended in [each for each in self._coordinators if each.exit_code is not None]:
-            self._note_exit("coordinator", ended)
-            self._coordinators.remove(ended)
-            self.finished |= ended.exit_code == 0
-        self._commands = [each for each in self._commands if each.exit_code is None]
-        if not (self._coordinators or self.finished):
-            self._coordinators.append(self._start_coordinator())
-
-    def is_over(self) -> bool:
-        self.tend()
-        if self.finished and not (self._coordinators or self._cures or self._commands):
-            # After a drop that came late, the lake itself says that the run is not complete.
-            runs = Lake(self._store).state.runs.values()
-            self.finished = any(run.state == "complete" for run in runs)
-            return self.finished
-        return False
-
-    def survivors(self) -> list[psutil.Process]:
-        """Stop the workers in good order, and return the processes that outlive them."""
-        for worker in self._workers:
-            self._seen.update(worker.family())
-            send(signal.SIGTERM, [worker.process])
-        with contextlib.suppress(TimeoutError):
-            wait_until(lambda: not any(map(is_alive, self._seen)), "the workers to stop", 30)
-        return [process for process in self._seen if is_alive(process)]
-
-    def close(self) -> None:
-        for each in (*self._coordinators, *self._commands, *self._workers, self._redis):
-            each.kill()
-        send(signal.SIGKILL, list(self._seen))
+        self._cut_off: set[Host] = set()
 
     # Each fault says whether it found a victim.
 
@@ -126,7 +66,7 @@ class FaultyCluster:
     def start_second_coordinator(self) -> bool:
         if len(self._coordinators) > 1:
             self.kill_coordinator()
-        self._coordinators.append(self._start_coordinator())
+        self._start_coordinator()
         return True
 
     def restart_redis(self) -> bool:
@@ -160,15 +100,15 @@ class FaultyCluster:
 
     def drop_analysis(self) -> bool:
         """It is refused unless it lands while no coordinator has a lease."""
-        return self._start_command("analyses", "--drop", "nodes", "--yes")
+        if started := self._start_command(*self._drop_command()):
+            self._drops.append(self._commands[-1])
+        return started
 
     def suspend_and_repair(self) -> bool:
         return self._during_long_suspension(self._damage_and_repair)
 
     def suspend_and_drop(self) -> bool:
-        return self._during_long_suspension(
-            lambda: self._finish_command("analyses", "--drop", "nodes", "--yes")
-        )
+        return self._during_long_suspension(self._drop)
 
     def overload_s3(self) -> bool:
         return self._trouble_s3(lambda _: 503)
@@ -181,6 +121,55 @@ class FaultyCluster:
 
     def conflict_on_s3(self) -> bool:
         return self._trouble_s3(lambda request: 409 if "If-None-Match" in request.headers else None)
+
+    def unplug_worker(self) -> bool:
+        return self._unplug([self._random.choice(self._network.workers)])
+
+    def unplug_coordinator(self) -> bool:
+        return self._unplug([self._network.coordinator])
+
+    def unplug_all_hosts(self) -> bool:
+        return self._unplug(self._network.hosts)
+
+    def unplug_host_for_long(self) -> bool:
+        return self._unplug([self._random.choice(self._network.hosts)], LONG_CUT_SECONDS)
+
+    def cut_host_from_redis(self) -> bool:
+        return self._block(BROKER_ADDRESS)
+
+    def cut_host_from_s3(self) -> bool:
+        return self._block(STORE_ADDRESS)
+
+    def _unplug(self, hosts: Sequence[Host], seconds: float | None = None) -> bool:
+        return self._cut(hosts, Host.unplug, Host.plug_in, seconds)
+
+    def _block(self, address: str) -> bool:
+        hosts = [self._random.choice(self._network.hosts)]
+        return self._cut(
+            hosts, lambda host: host.block(address), lambda host: host.unblock(address)
+        )
+
+    def _cut(
+        self,
+        hosts: Sequence[Host],
+        cut: Callable[[Host], None],
+        mend: Callable[[Host], None],
+        seconds: float | None = None,
+    ) -> bool:
+        victims = set(hosts) - self._cut_off
+
+        def end() -> None:
+            for host in victims:
+                mend(host)
+            self._cut_off -= victims
+
+        if not victims:
+            return False
+        for host in victims:
+            cut(host)
+        self._cut_off |= victims
+        self._later(end, seconds)
+        return True
 
     def _trouble_s3(self, fault: Callable[..., object]) -> bool:
         self._s3.fault = fault
@@ -210,16 +199,21 @@ class FaultyCluster:
         tables = ("games", "plies", "run_games")
         if files := [path for table in tables for path in self._store.walk(table)]:
             self._store.write(self._random.choice(files), b"damaged")
-            self._finish_command("verify", "--drop-damaged")
+            self._start("verify", "--drop-damaged").wait()
+            self._start_over()
+
+    def _drop(self) -> None:
+        if self._start(*self._drop_command()).wait() == 0:
+            self._start_over()
+
+    def _drop_command(self) -> list[str]:
+        return ["analyses", "--drop", self._random.choice(self._work.analyses), "--yes"]
 
     def _start_command(self, *arguments: object) -> bool:
         if len(self._commands) < 2:
             self._commands.append(self._start(*arguments))
             return True
         return False
-
-    def _finish_command(self, *arguments: object) -> None:
-        self._start(*arguments).wait()
 
     def _descendants(self, depth: int) -> list[psutil.Process]:
         found = []
@@ -254,50 +248,46 @@ class FaultyCluster:
         self._later(end)
         return True
 
-    def _later(self, cure: Callable[[], object]) -> None:
-        seconds = self._random.uniform(0.2, LONGEST_FREEZE_SECONDS)
+    def _later(self, cure: Callable[[], object], seconds: float | None = None) -> None:
+        seconds = seconds or self._random.uniform(0.2, LONGEST_FREEZE_SECONDS)
         self._cures.append((time.monotonic() + seconds, cure))
 
-    def _note_exit(self, role: str, ended: Background) -> None:
-        if (ended.exit_code or 0) > 0:
-            self.own_exits.append(f"{role}: {ended.log.splitlines()[-1]}")
 
-    def _start_worker(self) -> Background:
-        return self._start("worker", "--jobs", 1)
-
-    def _start_coordinator(self) -> Background:
-        return self._start(*self._run, "--shard-games", 1)
-
-    def _start(self, *arguments: object) -> Background:
-        place = {"PLYMILL_LAKE": self.lake, "PLYMILL_BROKER": self._redis.url}
-        stem = self.folder / f"{next(self._numbers):03}-{arguments[0]}"
-        return Background([sys.executable, "-m", "plymill", *arguments], stem, ENVIRONMENT | place)
-
-
-FAULTS = (
-    FaultyCluster.kill_engine,
-    FaultyCluster.hang_engine,
-    FaultyCluster.kill_task_process,
-    FaultyCluster.kill_worker,
-    FaultyCluster.stop_worker,
-    FaultyCluster.freeze_worker,
-    FaultyCluster.kill_coordinator,
-    FaultyCluster.freeze_coordinator,
-    FaultyCluster.start_second_coordinator,
-    FaultyCluster.restart_redis,
-    FaultyCluster.freeze_redis,
-    FaultyCluster.fill_redis,
-    FaultyCluster.flush_redis,
-    FaultyCluster.deliver_twice,
-    FaultyCluster.compact,
-    FaultyCluster.verify,
-    FaultyCluster.drop_analysis,
-    FaultyCluster.suspend_and_repair,
-    FaultyCluster.suspend_and_drop,
-)
-S3_FAULTS = (
-    FaultyCluster.overload_s3,
-    FaultyCluster.cut_s3_responses,
-    FaultyCluster.lose_s3_answers,
-    FaultyCluster.conflict_on_s3,
-)
+# How often each fault comes. One that sends the work back to its start, or stalls it for long,
+# must be rare, or the later commands would seldom be reached.
+_RARE = 0.2
+FAULTS = {
+    FaultyCluster.kill_engine: 1,
+    FaultyCluster.hang_engine: 1,
+    FaultyCluster.kill_task_process: 1,
+    FaultyCluster.kill_worker: 1,
+    FaultyCluster.stop_worker: 1,
+    FaultyCluster.freeze_worker: 1,
+    FaultyCluster.kill_coordinator: 1,
+    FaultyCluster.freeze_coordinator: 1,
+    FaultyCluster.start_second_coordinator: 1,
+    FaultyCluster.restart_redis: 1,
+    FaultyCluster.freeze_redis: 1,
+    FaultyCluster.fill_redis: 1,
+    FaultyCluster.flush_redis: 1,
+    FaultyCluster.deliver_twice: 1,
+    FaultyCluster.compact: 1,
+    FaultyCluster.verify: 1,
+    FaultyCluster.drop_analysis: _RARE,
+    FaultyCluster.suspend_and_repair: _RARE,
+    FaultyCluster.suspend_and_drop: _RARE,
+}
+S3_FAULTS = {
+    FaultyCluster.overload_s3: 1,
+    FaultyCluster.cut_s3_responses: 1,
+    FaultyCluster.lose_s3_answers: 1,
+    FaultyCluster.conflict_on_s3: 1,
+}
+NETWORK_FAULTS = {
+    FaultyCluster.unplug_worker: 2,
+    FaultyCluster.unplug_coordinator: 1,
+    FaultyCluster.unplug_all_hosts: 1,
+    FaultyCluster.unplug_host_for_long: _RARE,
+    FaultyCluster.cut_host_from_redis: 1,
+    FaultyCluster.cut_host_from_s3: 2,
+}

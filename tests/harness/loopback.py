@@ -18,6 +18,8 @@ from redis.retry import Retry
 
 import plymill
 
+TABLES = ("games", "plies", "run_games", "rejects", "player_games")
+
 Found = TypeVar("Found")
 
 
@@ -112,14 +114,14 @@ class Background:
 
 
 class RedisServer:
-    """A redis-server on loopback that saves nothing, so every start finds it empty."""
+    """A redis-server that saves nothing, so every start finds it empty."""
 
-    def __init__(self, folder: Path, *flags: object) -> None:
+    def __init__(self, folder: Path, *flags: object, address: str = "127.0.0.1") -> None:
         self.port = free_port()
-        self.url = f"redis://127.0.0.1:{self.port}/0"
-        self.client = redis.Redis("127.0.0.1", self.port, retry=Retry(NoBackoff(), 0))
+        self.url = f"redis://{address}:{self.port}/0"
+        self.client = redis.Redis(address, self.port, retry=Retry(NoBackoff(), 0))
         self._stem = folder / f"redis-{self.port}"
-        self._command = ["redis-server", "--bind", "127.0.0.1", "--port", self.port]
+        self._command = ["redis-server", "--bind", address, "--port", self.port]
         self._command += ["--save", "", "--dir", folder, *flags]
         self.start()
 
@@ -144,10 +146,7 @@ class RedisServer:
         self.client.close()
 
 
-def rows_of(lake: Path | str) -> dict[str, pa.Table]:
+def rows_of(lake: Path | str, tables: Sequence[str] = TABLES) -> dict[str, pa.Table]:
     """Every table that a run fills, in an order of its own, for comparing two lakes."""
     with plymill.connect(lake) as connection:
-        return {
-            table: connection.table(table).order("ALL").to_arrow_table()
-            for table in ("games", "plies", "run_games", "rejects", "player_games")
-        }
+        return {table: connection.table(table).order("ALL").to_arrow_table() for table in tables}
