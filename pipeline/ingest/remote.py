@@ -2,9 +2,12 @@
 
 import base64
 import contextlib
+import datetime
+import email.utils
 import functools
 import http.client
 import io
+import os
 import re
 import ssl
 import urllib.error
@@ -14,13 +17,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, BinaryIO
 
-from plymill.base.errors import PlymillError
+import xxhash
+
+from plymill.base.errors import PlymillError, UsageError
 from plymill.base.plaintext import printable, shown_url
-from plymill.base.retry import OutageError, Patience
+from plymill.base.retry import BusyError, OutageError, Patience
 from plymill.pipeline.pgn.limits import MIB
 
-_TIMEOUT_SECONDS = 60
-_AGAIN = "Run the same command again."
+# How long a web server may be silent: as long as the patience, within these limits.
+MIN_TIMEOUT_SECONDS = 3.0
+_MAX_TIMEOUT_SECONDS = 60.0
+# After a 429 without Retry-After. Lichess asks its clients for a minute.
+_RATE_LIMIT_SECONDS = 60.0
 _PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 # A bucket that serves a web site answers 403 for a file that it does not have.
 _MISSING_STATUSES = (403, 404, 410)
@@ -55,7 +63,7 @@ def probe(url: str, head_bytes: int, patience: Patience) -> tuple[Remote, bytes]
     """What is at `url`, and its first bytes. Only those are asked for."""
 
     def attempt() -> tuple[_Reply, bytes]:
-        reply = _fetch(url, 0, head_bytes)
+        reply = _fetch(url, patience, 0, head_bytes)
         with contextlib.closing(reply.body):
             head, wanted = b"", head_bytes if reply.size is None else min(head_bytes, reply.size)
             while len(head) < wanted and (more := _receive(url, reply, wanted - len(head))):
@@ -71,11 +79,16 @@ def name_in(url: str) -> str:
 
 
 class Download(io.RawIOBase):
-    """The bytes of a remote file from `offset` on."""
+    """The bytes of a remote file from `offset` on, which must be 0 if the file has no stamp.
+
+    Only a stamp shows that two replies are parts of one file. Without it, a broken download
+    starts again, and goes on only if it gets the same bytes as before.
+    """
 
     def __init__(self, remote: Remote, offset: int) -> None:
         self._remote = remote
-        self._offset = offset
+        self._start = self._offset = offset
+        self._delivered = xxhash.xxh3_128()  # of the bytes from `_start` to `_offset`
         self._reply: _Reply | None = None
 
     def readable(self) -> bool:
@@ -92,24 +105,34 @@ class Download(io.RawIOBase):
         data = self._remote.patience.call(server_of(self._remote.url), read)
         buffer[: len(data)] = data
         self._offset += len(data)
+        self._delivered.update(data)
         return len(data)
 
     def _read(self, size: int) -> bytes:
         url = self._remote.url
         try:
             if self._reply is None:
-                reply = self._reply = _fetch(url, self._offset)
-                if (reply.size, reply.stamp) != (self._remote.size, self._remote.stamp):
-                    raise _failure(url, "the file changed while it was being read", _AGAIN)
-                unwanted = self._offset - reply.offset
-                while unwanted > 0:
-                    if not (skipped := _receive(url, reply, min(unwanted, MIB))):
-                        raise _outage(url, "the connection closed early")
-                    unwanted -= len(skipped)
+                offset = self._offset if self._remote.stamp else 0
+                self._reply = _fetch(url, self._remote.patience, offset)
+                self._catch_up(self._reply)
             return _receive(url, self._reply, size)
         except OutageError:
             self._hang_up()
             raise
+
+    def _catch_up(self, reply: _Reply) -> None:
+        """Read a new reply up to where the last one broke, and check that it is the same file."""
+        url = self._remote.url
+        if (reply.size, reply.stamp) != (self._remote.size, self._remote.stamp):
+            raise _changed(url)
+        skipped, unwanted = xxhash.xxh3_128(), self._offset - reply.offset
+        while unwanted > 0:
+            if not (data := _receive(url, reply, min(unwanted, MIB))):
+                raise _changed(url)
+            skipped.update(data)
+            unwanted -= len(data)
+        if reply.offset == self._start and skipped.digest() != self._delivered.digest():
+            raise _changed(url)
 
     def _hang_up(self) -> None:
         if self._reply:
@@ -140,10 +163,15 @@ def _outage(url: str, cause: str) -> OutageError:
     return OutageError(str(_failure(url, cause, "Check the address and the network.")))
 
 
-def _fetch(url: str, offset: int, length: int | None = None) -> _Reply:
+def _changed(url: str) -> PlymillError:
+    return _failure(url, "the file changed while it was being read", "Run the same command again.")
+
+
+def _fetch(url: str, patience: Patience, offset: int, length: int | None = None) -> _Reply:
     last = offset + length - 1 if length else ""
     span = f"bytes={offset}-{last}" if offset or length else None
-    reply = (_fetch_s3 if url.startswith("s3://") else _fetch_http)(url, span)
+    timeout = min(max(patience.seconds, MIN_TIMEOUT_SECONDS), _MAX_TIMEOUT_SECONDS)
+    reply = _fetch_s3(url, span) if url.startswith("s3://") else _fetch_http(url, span, timeout)
     if reply.offset > offset:
         reply.body.close()
         raise _failure(url, "the server sent the wrong range", "Download the file first.")
@@ -159,19 +187,14 @@ def _reply(body: BinaryIO, headers: Mapping[str, str]) -> _Reply:
     return _Reply(body, int(start), int(size) if size.isdecimal() else None, stamp)
 
 
-def _fetch_http(url: str, span: str | None) -> _Reply:
+def _fetch_http(url: str, span: str | None, timeout: float) -> _Reply:
     try:
-        response = urllib.request.urlopen(_request(url, span), timeout=_TIMEOUT_SECONDS)
+        response = urllib.request.urlopen(_request(url, span), timeout=timeout)
     except urllib.error.HTTPError as error:
         error.close()
-        if error.code == http.HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:  # an empty file
-            return _fetch_http(url, None)
-        # Not the server's own words, which may quote the address.
-        cause = f"the server answered {error.code} {http.client.responses.get(error.code, '')}"
-        if error.code in _PASSING_STATUSES:
-            raise _outage(url, cause) from None
-        failure = _failure(url, cause, "Check the address.")
-        raise MissingError(str(failure)) if error.code in _MISSING_STATUSES else failure from None
+        if span and error.code == http.HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
+            return _fetch_http(url, None, timeout)  # an empty file has no range
+        raise _refusal(url, error.code, error.headers.get("Retry-After", "")) from None
     except (ValueError, http.client.InvalidURL):  # whose message may quote a password
         cure = "Check its spelling, and percent-encode any of / ? # [ ] in a password."
         raise _failure(url, "it is not a valid address", cure) from None
@@ -179,8 +202,47 @@ def _fetch_http(url: str, span: str | None) -> _Reply:
         reason = getattr(error, "reason", error)
         if isinstance(reason, ssl.SSLCertVerificationError | str):
             raise _failure(url, str(reason), "Check the address.") from None
+        if isinstance(reason, TimeoutError):
+            raise _outage(url, f"the server did not answer for {timeout:.2g} s") from None
         raise _outage(url, getattr(reason, "strerror", "") or type(reason).__name__) from None
     return _reply(response, {name.lower(): value for name, value in response.headers.items()})
+
+
+def _refusal(url: str, status: int, retry_after: str) -> PlymillError:
+    # Not the server's own words, which may quote the address.
+    cause = f"the server answered {status} {http.client.responses.get(status, '')}"
+    if status in _PASSING_STATUSES:
+        seconds = _seconds_to_wait(retry_after)
+        if seconds is None and status == http.HTTPStatus.TOO_MANY_REQUESTS:
+            seconds = _RATE_LIMIT_SECONDS
+        if not seconds:
+            return BusyError(str(_outage(url, cause)))
+        cure = f"It may be asked again in {seconds:,.0f} s; plymill waits if --patience allows."
+        return BusyError(str(_failure(url, cause, cure)), seconds)
+    cure = "Check the address."
+    if status == http.HTTPStatus.FORBIDDEN:
+        cure += " Some sites also want a contact address, which goes in PLYMILL_CONTACT."
+    failure = _failure(url, cause, cure)
+    return MissingError(str(failure)) if status in _MISSING_STATUSES else failure
+
+
+def _seconds_to_wait(retry_after: str) -> float | None:
+    """The header holds either seconds or a date. None if it holds neither."""
+    if re.fullmatch(r"\d{1,12}(\.\d+)?", retry_after.strip()):
+        return float(retry_after)
+    try:
+        date = email.utils.parsedate_to_datetime(retry_after)
+    except (ValueError, OverflowError):
+        return None
+    date = date.replace(tzinfo=date.tzinfo or datetime.UTC)
+    return max((date - datetime.datetime.now(datetime.UTC)).total_seconds(), 0.0)
+
+
+def _user_agent() -> str:
+    contact = os.environ.get("PLYMILL_CONTACT", "").strip()
+    if not (contact.isascii() and contact.isprintable()):
+        raise UsageError("PLYMILL_CONTACT must be one line of ASCII, such as ops@example.org.")
+    return f"plymill ({contact})" if contact else "plymill"
 
 
 def _request(url: str, span: str | None) -> urllib.request.Request:
@@ -188,7 +250,7 @@ def _request(url: str, span: str | None) -> urllib.request.Request:
     credentials, _, host = parts.netloc.rpartition("@")
     path, query = (urllib.parse.quote(p, "%/:@!$&'()*+,;=?") for p in (parts.path, parts.query))
     address = parts._replace(netloc=host, path=path, query=query).geturl()
-    request = urllib.request.Request(address, headers={"User-Agent": "plymill"})
+    request = urllib.request.Request(address, headers={"User-Agent": _user_agent()})
     if credentials:  # never passed on to the target of a redirect
         token = base64.b64encode(urllib.parse.unquote_to_bytes(credentials)).decode()
         request.add_unredirected_header("Authorization", f"Basic {token}")

@@ -30,6 +30,14 @@ class OutageError(PlymillError):
     """A failure that may pass, such as a refused connection or an overloaded server."""
 
 
+class BusyError(OutageError):
+    """The server did answer, with an error. It may have asked for a wait."""
+
+    def __init__(self, message: str, retry_after_seconds: float = 0.0) -> None:
+        super().__init__(message)
+        self.retry_after_seconds = retry_after_seconds
+
+
 class Patience:
     """Repeats requests that raise OutageError. Threads may share one.
 
@@ -41,24 +49,43 @@ class Patience:
         self.should_stop: Callable[[], bool] | None = None
         # These get one try until they answer again, so that cleaning up does not wait once more.
         self._given_up: set[str] = set()
+        # When each server that asked for a wait may be asked again, and what it answered.
+        self._waits: dict[str, tuple[float, str]] = {}
         self._next_warning = 0.0
+        self.last_outage: OutageError | None = None  # if the latest call ended in one
+
+    def renew(self, seconds: float) -> None:
+        """Wait that long from now on, even for servers that were given up."""
+        self.seconds = seconds
+        self._given_up.clear()
 
     def call(self, server: str, request: Callable[[], Result]) -> Result:
         end = awake_seconds() + self.seconds
+        backoff = tenacity.wait_random_exponential(0.2, _LONGEST_PAUSE_SECONDS)
+
+        def gives_up() -> bool:
+            is_too_late = awake_seconds() + self._wait_left(server) >= end
+            return is_too_late or server in self._given_up or self._stopped
+
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(OutageError),
-            stop=lambda _: awake_seconds() >= end or server in self._given_up or self._stopped,
-            wait=tenacity.wait_random_exponential(0.2, _LONGEST_PAUSE_SECONDS),
+            stop=lambda _: gives_up(),
+            wait=lambda state: max(backoff(state), self._wait_left(server)),
             before_sleep=lambda state: self._warn(state, end - awake_seconds()),
             sleep=self._pause,
             reraise=True,
         )
         try:
-            result: Result = retrying(self._attempt, server, request)
-        except OutageError:
+            result: Result = retrying(self._attempt_unless_asked_to_wait, server, request)
+        except OutageError as error:
             self._given_up.add(server)
+            self.last_outage = error
+            raise
+        except PlymillError:
+            self.last_outage = None
             raise
         self._given_up.discard(server)
+        self.last_outage = None
         return result
 
     @property
@@ -66,8 +93,9 @@ class Patience:
         return bool(self.should_stop and self.should_stop())
 
     def _warn(self, state: tenacity.RetryCallState, seconds_left: float) -> None:
-        # One failure is routine on S3, so only the second is worth a line.
-        if state.outcome and state.attempt_number > 1 and time.monotonic() >= self._next_warning:
+        # One failure is routine on S3, so only the second or a long pause is worth a line.
+        is_notable = state.attempt_number > 1 or state.upcoming_sleep > _LONGEST_PAUSE_SECONDS
+        if state.outcome and is_notable and time.monotonic() >= self._next_warning:
             self._next_warning = time.monotonic() + _WARNING_GAP_SECONDS
             log.warning("%s Waiting up to %.0f s.", state.outcome.exception(), seconds_left)
 
@@ -75,6 +103,19 @@ class Patience:
         end = time.monotonic() + min(seconds, self.seconds)
         while (left := end - time.monotonic()) > 0 and not self._stopped:
             time.sleep(min(left, _STOP_CHECK_SECONDS))
+
+    def _wait_left(self, server: str) -> float:
+        until, _ = self._waits.get(server, (0.0, ""))
+        return max(until - time.monotonic(), 0.0)
+
+    def _attempt_unless_asked_to_wait(self, server: str, request: Callable[[], Result]) -> Result:
+        if self._wait_left(server):
+            raise BusyError(self._waits[server][1])
+        try:
+            return self._attempt(server, request)
+        except BusyError as error:
+            self._waits[server] = (time.monotonic() + error.retry_after_seconds, str(error))
+            raise
 
     def _attempt(self, server: str, request: Callable[[], Result]) -> Result:
         """Run the request in a thread that can be abandoned, in case the server never answers."""

@@ -3,8 +3,12 @@ import hashlib
 
 import pytest
 
+from plymill import PlymillError
+from plymill.base.retry import Patience
+from plymill.pipeline.ingest import remote
 from plymill.pipeline.ingest.dumps import find_dumps
-from tests.ingest.reading import month, pzstd, read, scan
+from plymill.pipeline.ingest.scan import scan_dump
+from tests.ingest.reading import BEGINNING, EVERYTHING, Reading, month, pgn, pzstd, read, scan
 
 MONTH = month(1500)
 
@@ -87,3 +91,78 @@ def test_an_s3_object_is_a_dump_that_can_be_resumed(s3):
     assert end.frame_offset > 0
     assert first.ids + scan("s3://chess/drop/month.pgn.zst", start=end).ids == read(MONTH).ids
     assert "No such object" in scan("s3://chess/gone.pgn").error
+
+
+@pytest.mark.parametrize(("gives_size", "serves_ranges"), [(False, False), (True, True)])
+@pytest.mark.parametrize(
+    "later",
+    [MONTH.replace(b"1500", b"2500"), pgn().encode() + MONTH, b"\n"],
+    ids=["same size", "new first game", "shorter"],
+)
+def test_without_an_etag_two_versions_are_not_joined_either(
+    server, gives_size, serves_ranges, later
+):
+    server.gives_size, server.serves_ranges = gives_size, serves_ranges
+    server.etag = lambda request: None
+    server.files["/month.pgn"] = lambda request: MONTH if request <= 2 else later
+    server.breaks_at = lambda start, request: 300_000 if request == 2 else None
+    reading = scan(server.url)
+    assert "changed while it was being read" in reading.error
+    assert reading.ids == read(MONTH).ids[: len(reading.ids)]
+
+
+@pytest.mark.parametrize("gives_size", [False, True])
+def test_without_an_etag_a_download_resumes_if_its_start_is_the_same(server, gives_size):
+    server.gives_size, server.serves_ranges = gives_size, gives_size
+    server.etag = lambda request: None
+    server.breaks_at = lambda start, request: {2: 300_000, 3: 100_000}.get(request)
+    [dump] = find_dumps([server.url])
+    segments = list(scan_dump(dump, EVERYTHING, BEGINNING, None))
+    assert Reading(segments, None).found == read(MONTH).found
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_busy_server_is_left_alone_for_as_long_as_it_asks(server, status):
+    server.refuses, server.retry_after = lambda request: status if request == 1 else None, "1"
+    find_dumps([server.url])
+    (_, first), (_, second) = server.asked
+    assert second - first >= 1
+
+
+@pytest.mark.parametrize(
+    "retry_after", ["3600", "Fri, 01 Jan 2100 00:00:00 GMT", None, "soon", "9" * 400]
+)
+def test_a_wait_beyond_the_patience_fails_at_once_and_holds_for_other_files(server, retry_after):
+    server.refuses, server.retry_after = lambda request: 429, retry_after
+    patience = Patience(30)
+    for url in (server.url, server.url.replace("month", "other")):
+        with pytest.raises(PlymillError, match=r"429 Too Many Requests.*--patience"):
+            find_dumps([url], None, patience)
+    assert len(server.requests) == 1
+
+
+def test_a_server_that_refuses_every_range_is_asked_twice(server):
+    server.refuses = lambda request: 416
+    assert "416" in scan(server.url).error
+    assert len(server.requests) == 2
+
+
+def test_a_silent_server_gets_no_longer_than_the_patience(server, monkeypatch):
+    monkeypatch.setattr(remote, "MIN_TIMEOUT_SECONDS", 0.1)
+    server.is_silent = lambda path: True
+    assert "did not answer for 0.5 s" in scan(server.url).error
+
+
+def test_a_contact_address_goes_into_the_user_agent(server, monkeypatch):
+    find_dumps([server.url])
+    monkeypatch.setenv("PLYMILL_CONTACT", " ops@example.org\n")
+    find_dumps([server.url])
+    agents = [request["User-Agent"] for request in server.requests]
+    assert agents == ["plymill", "plymill (ops@example.org)"]
+    monkeypatch.setenv("PLYMILL_CONTACT", "ops@example.org\r\nCookie: a")
+    assert "PLYMILL_CONTACT must be" in scan(server.url).error
+
+
+def test_a_refusal_suggests_a_contact_address(server):
+    server.refuses = lambda request: 403
+    assert "PLYMILL_CONTACT" in scan(server.url).error
