@@ -13,12 +13,13 @@ from typing import Generic, TypeVar
 import pyarrow as pa
 
 from plymill.base.errors import PlymillError
+from plymill.base.unexpected import unexpected_problem
 from plymill.pipeline.coordinator.dispatcher import Dispatcher, OpenTask
 from plymill.pipeline.coordinator.request import Request
 from plymill.pipeline.ingest.dumps import Dump
 from plymill.pipeline.ingest.scan import CurrentCutoffs, Segment, scan_dump
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.staging import TaskFile
+from plymill.pipeline.lake.staging import OutdatedError, TaskFile
 from plymill.pipeline.lake.store import Store
 from plymill.schemas.records import DumpProgress
 from plymill.schemas.selection import Bookmark
@@ -46,7 +47,7 @@ class Background(Generic[Event]):
     """Takes events in a thread, one ahead of the caller. That bounds memory and staging."""
 
     def __init__(self, events: Iterator[Event], wake: threading.Event) -> None:
-        self._ready = queue.Queue[Event | Exception](maxsize=1)
+        self._ready = queue.Queue[Event | BaseException](maxsize=1)
         self._closed = False
         self._thread = threading.Thread(
             target=self._run, args=[events, wake], name="scan", daemon=True
@@ -59,7 +60,7 @@ class Background(Generic[Event]):
             found = self._ready.get_nowait()
         except queue.Empty:
             return None
-        if isinstance(found, Exception):
+        if isinstance(found, BaseException):
             raise found
         return found
 
@@ -78,7 +79,7 @@ class Background(Generic[Event]):
                     return
         except CancelledError:
             return
-        except Exception as error:
+        except BaseException as error:  # or the caller would wait for ever
             self._ready.put(error)
 
 
@@ -108,6 +109,10 @@ class Scan:
                 problem = str(error)
             except OSError as error:
                 problem = f"Cannot read {dump.name}: {error.strerror or error}."
+            except (CancelledError, OutdatedError):  # these end the whole scan
+                raise
+            except Exception as error:
+                problem = unexpected_problem(dump.name, error)
             yield DumpEnded(number, problem)
 
     def _segments(

@@ -10,13 +10,17 @@ _SECONDS = {"s": 1, "m": 60, "h": 3600}
 _SPAN = r"(\d{1,6}(?:\.\d+)?) ?([smh])"
 
 
+def is_time_of_day(text: str) -> bool:
+    return bool(re.fullmatch(r"\d\d?(:\d\d){1,2}", text))
+
+
 def deadline_after(now: datetime.datetime, text: str) -> datetime.datetime:
     """`06:30` is the next such local time; `8h`, `1h30m` and `30s` count from `now`."""
     if re.fullmatch(f"(?:{_SPAN} ?){{1,3}}", text):
         seconds = sum(float(count) * _SECONDS[unit] for count, unit in re.findall(_SPAN, text))
         return now + datetime.timedelta(seconds=seconds)
     with contextlib.suppress(ValueError):
-        if re.fullmatch(r"\d\d?(:\d\d){1,2}", text):
+        if is_time_of_day(text):
             clock = datetime.time.fromisoformat(text if text[2] == ":" else f"0{text}")
             today = now.astimezone().date()
             days = (today, today + datetime.timedelta(days=1))

@@ -91,6 +91,7 @@ class NightlyConfig(NightlyKeys, frozen=True):
         )
         sources = tuple(source for source in self.source if not names or source.name in names)
         if (budget := table.pop("budget", None)) is not None:
+            budget = str(budget)  # it may be TOML's own 06:30:00, without quotes
             budget_seconds(budget)
         selection = make_selection(table | {"random_order": budget is not None})
         return Grading(sources, selection, choice, layers, budget)

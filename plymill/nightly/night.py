@@ -1,22 +1,24 @@
 """One night: grade whatever is new in some sources, until a deadline."""
 
-import contextlib
 import datetime
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from plymill.base.deadline import deadline_after
-from plymill.base.errors import PlymillError
-from plymill.base.retry import OutageError, Patience
-from plymill.base.stopping import stop_on_signals
+from msgspec.structs import replace
+
+from plymill.base.deadline import budget_seconds, deadline_after, is_time_of_day
+from plymill.base.retry import Patience
+from plymill.base.stopping import StopRequest, stop_on_signals
 from plymill.nightly.clearing import clear_old_problems
 from plymill.nightly.config import NightlyConfig
+from plymill.nightly.outcome import Outcome
 from plymill.nightly.reports import write_metrics, write_summary
+from plymill.nightly.rounds import DoJob, Rounds
 from plymill.nightly.schedule import Job, Schedule
 from plymill.pipeline.coordinator.grading import grade_run
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.nights import EXIT_CODES, GOOD_STATES, record_night
+from plymill.pipeline.lake.nights import GOOD_STATES, record_night
 from plymill.pipeline.lake.staging import LeaseKeeper, is_live, leases, staging_areas
 from plymill.schemas.analysis import digest
 from plymill.schemas.summaries import DumpRun, Night, NightPlan, NightState, PlannedRun
@@ -24,6 +26,10 @@ from plymill.schemas.tasks import Needs, Progress
 
 # A start this soon after a night was killed continues that night, and keeps its deadline.
 RESTART_WINDOW = datetime.timedelta(minutes=15)
+# How long a source's server is waited for while other work has not had its turn. In a short night
+# it is less, so that one such wait for each source takes no more than this share of the time left.
+FIRST_PATIENCE_SECONDS = 30.0
+_FIRST_WAITS_SHARE = 0.25
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +39,7 @@ def run_night(config: NightlyConfig, on_progress: Callable[[Progress], None]) ->
     patience = Patience(config.patience)
     with stop_on_signals(patience) as signalled:
         night, lake = _Night(config, patience, signalled), None
-        with night.noting_failure():
+        with night.outcome.noting_failure():
             lake = Lake.open(config.lake, create=True, patience=patience)
             if not lake.state.number:  # if this is a surprise, a disk is not mounted
                 log.info("Starting with an empty lake at %s.", lake.store.location)
@@ -52,17 +58,18 @@ def run_night(config: NightlyConfig, on_progress: Callable[[Progress], None]) ->
 def plan_night(config: NightlyConfig) -> NightPlan:
     """What a night would do now. It reads no dump beyond its fingerprint, and writes nothing."""
     patience = Patience(config.patience)
-    night, runs = _Night(config, patience, lambda: False), []
-    with night.noting_failure():
+    night, runs = _Night(replace(config, deadline=None), patience, StopRequest()), []
+    with night.outcome.noting_failure():
         config.execution.check_broker()
-    with night.noting_failure():
-        schedule = Schedule(config, Lake.find(config.lake, patience), patience)
-        for job in night.jobs(schedule):
-            with night.noting_failure():
-                if night.needs_work(job, schedule):
-                    request = schedule.request(job)
-                    [dump] = request.dumps
-                    runs.append(PlannedRun(dump.name, dump.size, job.analysis.name, request.run_id))
+    with night.outcome.noting_failure():
+        schedule = night.schedule(Lake.find(config.lake, patience))
+
+        def plan(job: Job, _later: Sequence[Job]) -> None:
+            request = schedule.request(job)
+            [dump] = request.dumps
+            runs.append(PlannedRun(dump.name, dump.size, job.analysis.name, request.run_id))
+
+        night.go_through(schedule, plan)
     summary = night.summary()
     return NightPlan(
         tuple(runs),
@@ -95,98 +102,76 @@ def _now() -> datetime.datetime:
 
 
 class _Night:
-    def __init__(
-        self, config: NightlyConfig, patience: Patience, signalled: Callable[[], bool]
-    ) -> None:
+    def __init__(self, config: NightlyConfig, patience: Patience, signalled: StopRequest) -> None:
         self._config, self._patience, self._signalled = config, patience, signalled
+        # The deadline ends the wait for a source, but the lake must still take the last commit.
+        self._source_patience = Patience(config.patience)
+        self._source_patience.should_stop = self._should_stop
         self.began = _now()
-        self._runs: list[DumpRun] = []
-        self._up_to_date = 0
-        self._arriving: list[str] = []
-        self._left: list[str] = []
-        self._passed_over: list[str] = []
-        self._problems: list[str] = []
-        self._stopped_in_outage = False
-
-    @contextlib.contextmanager
-    def noting_failure(self) -> Iterator[None]:
-        """One source or dump that fails must not keep the others from being graded."""
-        try:
-            yield
-        except (PlymillError, OSError) as error:
-            if isinstance(error, OutageError) and self._signalled():
-                self._stopped_in_outage = True
-            else:
-                self._problems.append(str(error))
+        self.outcome = Outcome(signalled)
 
     def work(self, lake: Lake, on_progress: Callable[[Progress], None]) -> None:
         # A host that has just booted may start the night before Redis is up.
         self._patience.call("the broker", self._config.execution.check_broker)
-        schedule = Schedule(self._config, lake, self._patience)
-        jobs = self.jobs(schedule)
+        schedule = self.schedule(lake)
         failed: Job | None = None  # the other dumps of its [[grade]] would fail alike
-        for number, job in enumerate(jobs):
-            with self.noting_failure():
-                if not self._signalled() and not self.needs_work(job, schedule):
-                    continue
-                if self._should_stop() or (failed and failed.layers is job.layers):
-                    self._left.append(job.offer.name)
-                elif self._grade(lake, job, jobs[number + 1 :], schedule, on_progress) == "failed":
-                    failed = job
 
-    def jobs(self, schedule: Schedule) -> list[Job]:
-        jobs = schedule.jobs(self.noting_failure)
-        self._passed_over = schedule.passed_over
-        return jobs
+        def grade(job: Job, later: Sequence[Job]) -> None:
+            nonlocal failed
+            if self._budget_seconds(job) == 0 or (failed and failed.layers is job.layers):
+                self.outcome.left[job] = job.offer.name
+            elif self._grade(lake, job, later, schedule, on_progress) == "failed":
+                failed = job
 
-    def needs_work(self, job: Job, schedule: Schedule) -> bool:
-        if job.offer.is_still_arriving(self._config.settle_seconds):
-            self._arriving.append(job.offer.name)
-            return False
-        done = schedule.is_done(job)
-        self._up_to_date += done
-        return not done
+        self.go_through(schedule, grade)
+
+    def schedule(self, lake: Lake | None) -> Schedule:
+        return Schedule(self._config, lake, self._source_patience)
+
+    def go_through(self, schedule: Schedule, do_job: DoJob) -> None:
+        config, first_seconds = self._config, FIRST_PATIENCE_SECONDS
+        if config.deadline:
+            share = _FIRST_WAITS_SHARE / len(schedule.sources)
+            first_seconds = min(first_seconds, share * self._seconds_until(config.deadline))
+        self.outcome.passed_over = schedule.passed_over  # which grows as the sources are listed
+        rounds = Rounds(
+            schedule, self.outcome, self._source_patience, self._should_stop, config.settle_seconds
+        )
+        rounds.run(do_job, first_seconds)
 
     def summary(self, state: NightState | None = None) -> Night:
-        if state is None:
-            cut_short: NightState = "stopped" if self._signalled() else "deadline"
-            unfinished = self._left or self._stopped_in_outage
-            state = "failed" if self._problems else cut_short if unfinished else "done"
-        return Night(
-            state=state,
-            exit_code=EXIT_CODES[state],
-            started=self.began,
-            finished=_now(),
-            graded=sum(run.summary.graded for run in self._runs),
-            rejected=sum(run.summary.rejected for run in self._runs),
-            runs=tuple(self._runs),
-            up_to_date=self._up_to_date,
-            still_arriving=tuple(dict.fromkeys(self._arriving)),
-            left=tuple(dict.fromkeys(self._left)),
-            problems=tuple(dict.fromkeys(self._problems)),
-            passed_over=tuple(self._passed_over),
-        )
+        return self.outcome.summary(self.began, _now(), state)
 
     def report(self, lake: Lake | None) -> Night:
-        config, summary = self._config, self.summary()
+        config, summary, noting_failure = self._config, self.summary(), self.outcome.noting_failure
         if lake:
-            with self.noting_failure():
-                if summary.state in GOOD_STATES:
+            with noting_failure():
+                if summary.state in GOOD_STATES and not self.outcome.is_cut_short:
                     clear_old_problems(lake, summary, config.file)
                 record_night(lake.store, summary, config.file)
         if config.summary:
-            with self.noting_failure():
+            with noting_failure():
                 write_summary(Path(config.summary), summary)
         if config.metrics:
-            with self.noting_failure():
+            with noting_failure():
                 write_metrics(Path(config.metrics), summary, config, self._patience)
         return summary
 
     def _should_stop(self) -> bool:
         deadline = self._config.deadline
-        return self._signalled() or bool(
-            deadline and _now() >= deadline_after(self.began, deadline)
-        )
+        return self._signalled() or bool(deadline and self._seconds_until(deadline) == 0)
+
+    def _seconds_until(self, deadline: str) -> float:
+        """A deadline counts from the night's start, so once it has passed this stays 0."""
+        return max((deadline_after(self.began, deadline) - _now()).total_seconds(), 0.0)
+
+    def _budget_seconds(self, job: Job) -> float | None:
+        """Each dump gets a span anew, but a time of day comes once for all of them."""
+        if job.budget is None:
+            return None
+        if is_time_of_day(job.budget):
+            return self._seconds_until(job.budget)
+        return budget_seconds(job.budget)
 
     def _grade(
         self,
@@ -206,14 +191,17 @@ class _Night:
         log.info("Grading %s under %s.", offer.name, job.analysis.name)
         summary = grade_run(
             lake,
-            schedule.request(job, keep_copy=is_read_again),
+            schedule.request(
+                job, keep_copy=is_read_again, budget_seconds=self._budget_seconds(job)
+            ),
             self._config.execution.executor(Needs(job.analysis.engine)),
             shard_games=self._config.shard_games,
             should_stop=self._should_stop,
             on_progress=on_progress,
         )
         summary = job.layers.add(lake, summary, self._should_stop, on_progress)
-        self._runs.append(DumpRun(offer.name, summary))
-        self._problems += summary.problems
-        self._left += [offer.name] * (summary.state != "complete")
+        self.outcome.runs.append(DumpRun(offer.name, summary))
+        self.outcome.add_problems(job, *summary.problems)
+        if summary.state != "complete":
+            self.outcome.left[job] = offer.name
         return summary.state

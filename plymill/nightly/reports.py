@@ -1,6 +1,7 @@
 """The files that a night replaces when it ends: its summary and its metrics."""
 
 import contextlib
+import logging
 from pathlib import Path
 
 import msgspec
@@ -14,6 +15,8 @@ from plymill.pipeline.lake.maintenance.metrics import prometheus_text, prometheu
 from plymill.pipeline.lake.maintenance.status import night_status
 from plymill.schemas.summaries import Night
 
+log = logging.getLogger(__name__)
+
 
 def write_summary(file: Path, night: Night) -> None:
     _replace(file, msgspec.json.format(msgspec.json.encode(night)) + b"\n")
@@ -22,7 +25,9 @@ def write_summary(file: Path, night: Night) -> None:
 def write_metrics(file: Path, night: Night, config: NightlyConfig, patience: Patience) -> None:
     try:
         status = cluster_status(config.lake, config.broker, patience)
-    except (PlymillError, OSError):  # the night has met the same failure, and names it
+    except Exception as error:
+        if not isinstance(error, PlymillError | OSError):  # which the night has met and named too
+            log.exception("The metrics lack the lake's gauges.")
         earlier = file.read_text(errors="replace") if file.is_file() else ""
         text = prometheus_text_without_lake(night_status(night), earlier)
     else:  # a lake that is full or read-only has no record of this night

@@ -3,11 +3,9 @@
 import dataclasses
 import functools
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from plymill.base.deadline import budget_seconds
 from plymill.base.plaintext import shown_url
 from plymill.base.retry import Patience
 from plymill.nightly.config import NightlyConfig
@@ -16,7 +14,7 @@ from plymill.pipeline.coordinator.request import Request, run_id
 from plymill.pipeline.ingest.checksums import Checksums
 from plymill.pipeline.ingest.dumps import Dump, find_dumps
 from plymill.pipeline.ingest.names import distinct_names
-from plymill.pipeline.ingest.remote import MissingError
+from plymill.pipeline.ingest.remote import MissingError, is_remote
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.pgn.rejects import READER_VERSION
@@ -27,7 +25,7 @@ from plymill.workers.layer_choice import LayerPlan
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Job:
     offer: Offer
     selection: Selection
@@ -40,24 +38,43 @@ class Schedule:
     """Asks a server for each list, checksum file and dump's fingerprint at most once."""
 
     def __init__(self, config: NightlyConfig, lake: Lake | None, patience: Patience) -> None:
+        """A changed engine raises here, before anything is graded."""
         self._config, self._lake, self._patience = config, lake, patience
         self._checksums = functools.cache(lambda location: Checksums(location, patience))
-        self.passed_over: list[str] = []  # by `jobs`
+        self._offers: dict[Source, list[Offer]] = {}
         self._dumps: dict[Offer, Dump] = {}
-
-    def jobs(self, noting_failure: Callable[[], AbstractContextManager[None]]) -> list[Job]:
-        """A changed engine raises here, before anything is graded. A bad source is left out."""
-        config, state = self._config, self._state
-        plans = []
+        self._plans = []
         for grading in config.gradings():
-            analysis = grading.choice.pinned(config.execution, state)
-            layers = grading.layers.plan(analysis, config.execution, state).pinned(state)
-            plans.append((grading, analysis, layers))
-        offers: dict[Source, list[Offer]] = {}
-        for source in dict.fromkeys(source for plan in plans for source in plan[0].sources):
-            with noting_failure():
-                offers[source] = self._offers(source)
-        paths = [offer.path for found in offers.values() for offer in found]
+            analysis = grading.choice.pinned(config.execution, self._state)
+            layers = grading.layers.plan(analysis, config.execution, self._state)
+            self._plans.append((grading, analysis, layers.pinned(self._state)))
+        self.sources = list(
+            dict.fromkeys(s for grading, _, _ in self._plans for s in grading.sources)
+        )
+        self.passed_over: list[str] = []  # by `list_source`
+
+    def list_source(self, source: Source) -> None:
+        """Find its dumps and fetch their checksums. After that, a job needs only its own server."""
+        offers, others = source.offers(self._patience)
+        checksums = source.checksums or source.default_checksums
+        if (
+            offers
+            and checksums
+            and is_remote(checksums)
+            and not self._fetch_checksums(source, checksums)
+        ):
+            log.warning(
+                "There is no sha256sums.txt beside %s, so its dumps are not verified."
+                ' Set `checksums` to the address of one, or to "" to silence this warning.',
+                shown_url(source.location),
+            )
+            offers = [dataclasses.replace(offer, checksums=None) for offer in offers]
+        self.passed_over += others
+        self._offers[source] = offers[::-1] if self._config.order == "newest" else offers
+
+    def jobs(self, sources: Collection[Source]) -> list[Job]:
+        """Those of the sources that could be listed."""
+        paths = [offer.path for offers in self._offers.values() for offer in offers]
         names = dict(zip(paths, distinct_names(paths), strict=True))
         return [
             Job(
@@ -67,30 +84,33 @@ class Schedule:
                 layers,
                 grading.budget,
             )
-            for grading, analysis, layers in plans
+            for grading, analysis, layers in self._plans
             for source in grading.sources
-            for offer in offers.get(source, ())
+            if source in sources
+            for offer in self._offers.get(source, ())
         ]
 
-    def is_done(self, job: Job) -> bool:
+    def is_done(self, job: Job, *, ask_server: bool) -> bool:
+        """False also if only the dump's server could tell, and it is not to be asked."""
         if self._lake is None:
             return False
         run = next(self._runs_known_from_listing(job), None)
-        if run is None:
+        if run is None and (ask_server or job.offer.file or job.offer in self._dumps):
             request = self.request(job)
             request.check_finished_dumps(self._state, reread=False)
             run = request.run_id if request.is_complete(self._state) else None
         return run is not None and job.layers.is_done(self._lake, run)
 
-    def request(self, job: Job, *, keep_copy: bool = False) -> Request:
+    def request(
+        self, job: Job, *, keep_copy: bool = False, budget_seconds: float | None = None
+    ) -> Request:
         offer = job.offer
         if offer.file or offer not in self._dumps:  # a file may have changed since the last job
             [self._dumps[offer]] = find_dumps([offer.file or offer.location], None, self._patience)
         dump = dataclasses.replace(
             self._dumps[offer], name=offer.name, sha256=self._sha256(offer), keep_copy=keep_copy
         )
-        seconds = budget_seconds(job.budget) if job.budget else None
-        return Request((dump,), job.selection, job.analysis, budget_seconds=seconds)
+        return Request((dump,), job.selection, job.analysis, budget_seconds=budget_seconds)
 
     @property
     def _state(self) -> LakeState:
@@ -101,23 +121,15 @@ class Schedule:
             return None
         return self._checksums(offer.checksums).of([offer.path], [offer.name])[0]
 
-    def _offers(self, source: Source) -> list[Offer]:
-        offers, others = source.offers(self._patience)
-        if offers and source.default_checksums and not self._is_published(source.default_checksums):
-            log.warning(
-                "There is no sha256sums.txt beside %s, so its dumps are not verified."
-                ' Set `checksums` to the address of one, or to "" to silence this warning.',
-                shown_url(source.location),
-            )
-            offers = [dataclasses.replace(offer, checksums=None) for offer in offers]
-        self.passed_over += others
-        return offers[::-1] if self._config.order == "newest" else offers
-
-    def _is_published(self, checksums: str) -> bool:
+    def _fetch_checksums(self, source: Source, url: str) -> bool:
+        """False if the source named no checksums, and its server has none."""
         try:
-            return not self._checksums(checksums).is_empty()  # as a "not found" page is
+            is_empty = self._checksums(url).is_empty()  # as a "not found" page is
         except MissingError:
+            if source.checksums:
+                raise
             return False
+        return bool(source.checksums) or not is_empty
 
     def _runs_known_from_listing(self, job: Job) -> Iterator[str]:
         """Complete runs of this job, if the listed SHA-256 or ETag identifies the dump."""
