@@ -56,7 +56,7 @@ def dumps_below(folder: Path) -> tuple[list[Path], list[Path]]:
         folders[:] = [f for f in folders if not (f[0] == "." or _is_lakes_own(Path(parent, f)))]
         paths += (Path(parent, name) for name in names if not name.startswith("."))
     files = sorted(path for path in paths if path.is_file() and not _is_lakes_own(path))
-    is_dump = {path: _has_dump_suffix(path.name) and _may_hold_games(path) for path in files}
+    is_dump = {path: _is_dump(path) for path in files}
     return [path for path in files if is_dump[path]], [path for path in files if not is_dump[path]]
 
 
@@ -64,6 +64,13 @@ def passed_over_words(names: Sequence[str]) -> str:
     more = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
     count = "1 file that is" if len(names) == 1 else f"{len(names):,} files that are"
     return f"Passed over {count} no dump: {', '.join(map(printable, names[:_MOST_NAMED]))}{more}."
+
+
+def _is_dump(path: Path) -> bool:
+    try:
+        return _has_dump_suffix(path.name) and _may_hold_games(path)
+    except Exception:  # its scan then names the cause, and the folder's other dumps are not lost
+        return True
 
 
 def _may_hold_games(path: Path) -> bool:

@@ -10,7 +10,7 @@ from plymill.base import retry
 from plymill.nightly import night as nights
 from plymill.nightly import reports, schedule
 from plymill.pipeline.coordinator import scanning
-from plymill.pipeline.ingest import remote
+from plymill.pipeline.ingest import folders, remote
 from tests.harness.dumps import dump, game
 
 EMBEDDED = '[[grade]]\nevals = "embedded"\n'
@@ -150,3 +150,10 @@ def test_the_metrics_are_written_even_if_the_status_cannot_be_made(night, tmp_pa
     monkeypatch.setattr(reports, "cluster_status", lambda *_: 1 / 0)
     assert night(DROP + EMBEDDED).graded == 1
     assert "plymill_last_night_graded_games 1.0" in (tmp_path / "night.prom").read_text()
+
+
+def test_a_file_that_cannot_be_judged_does_not_hide_its_folder(night, tmp_path, monkeypatch):
+    monkeypatch.setattr(folders, "holds_games", lambda _: 1 / 0)
+    dump(tmp_path / "drop/bad.json", ["{"])
+    ended = night(DROP + EMBEDDED)
+    assert (graded(ended), ended.left) == (["healthy.pgn"], ("bad.json",))
