@@ -114,8 +114,9 @@ def _metrics():
 
 
 def _variables_without_flags():
-    for file in Path(plymill.__file__).with_name("workers").resolve().rglob("*.py"):
-        yield from re.findall(r'environ\.get\("(PLYMILL_\w+)"', file.read_text())
+    for package in ("pipeline", "workers"):
+        for file in Path(plymill.__file__).with_name(package).resolve().rglob("*.py"):
+            yield from re.findall(r'environ\.get\("(PLYMILL_\w+)"', file.read_text())
 
 
 def _groups():
