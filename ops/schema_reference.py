@@ -34,8 +34,8 @@ _MOVES = Relation(
     "moves",
     "ply",
     scores.MOVES,
-    "Graded by `lichess`, which gives a mating move no loss or accuracy. It is computed as it is "
-    "read: a filter on `game_id` makes it cheap, and a whole large lake spills to disk.",
+    "Graded by `lichess`, which gives a mating move no loss or accuracy. Filters on `month` "
+    "and `game_date` skip whole files.",
     _PLIES,
 )
 _METHOD_SCORES = Relation("method_scores(method)", "game and colour", scores.METHOD_SCORES)
@@ -56,7 +56,14 @@ RELATIONS = (
         "and `accuracy_NAME`, `loss_index_NAME` or `strength_NAME`.",
     ),
     Relation("players", "analysis and player", scores.PLAYERS),
-    Relation("method_moves(method)", "ply", scores.METHOD_MOVES, extends=_MOVES),
+    Relation(
+        "method_moves(method)",
+        "ply",
+        scores.METHOD_MOVES,
+        "Under a method file that sets `critical.at_most`, a query may take a second pass over all "
+        "moves.",
+        _MOVES,
+    ),
     _METHOD_SCORES,
     Relation(
         "method_phases(method)",

@@ -24,7 +24,7 @@ RUNS = pa.schema(
         column("run", TEXT, "The run's id, for `--run`."),
         ANALYSIS,
         column("state", TEXT, "`running`, `complete`, `stopped`, `incomplete` or `failed`."),
-        column("dumps", pa.list_(TEXT), "File names of its dumps."),
+        column("dumps", pa.list_(TEXT), "Names of its dumps."),
         column("dump_ids", pa.list_(TEXT), "Fingerprints of their contents."),
         column("selection", TEXT, "Its filters, sample and limit, as JSON."),
         column("games", pa.int64(), "Its games in `run_games`, whichever call graded them."),

@@ -10,7 +10,7 @@ import msgspec
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.selection import Bookmark, Selection
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class LakeMarker(msgspec.Struct, frozen=True):
@@ -36,9 +36,12 @@ class LakeFile(msgspec.Struct, frozen=True, omit_defaults=True):
     part: str = ""
     # The run of `run_games` or `run_weights`, the dump of `rejects`, the key of a layer.
     scope: str = ""
-    # The days that its games cover; None if it has no `date` column or an undated game.
+    # The days that its games cover; None if it has no column of dates, or an undated game.
     dates: tuple[datetime.date, datetime.date] | None = None
     cpu_seconds: float = 0.0  # spent by workers on its games
+    # A `plies` file has all of STORED_PLIES, and its part's scores have GAME_FACTS.
+    has_move_columns: bool = False
+    names_copies: bool = False  # a `layer_games` file has the `text_hash` of every game
 
 
 class Layer(msgspec.Struct, frozen=True):
@@ -129,6 +132,10 @@ class Run(msgspec.Struct, frozen=True):
     draw: DrawProgress | None = None
 
 
+# The `cause` of such a commit.
+GAMES_REPLACED = "some games were replaced by fuller or corrected copies"
+
+
 class Commit(msgspec.Struct, frozen=True, omit_defaults=True):
     """One numbered record of the log."""
 
@@ -142,3 +149,5 @@ class Commit(msgspec.Struct, frozen=True, omit_defaults=True):
     layers: tuple[Layer, ...] = ()
     runs: tuple[Run, ...] = ()
     dropped_analyses: tuple[str, ...] = ()
+    # Why files were removed, as a clause for the error of a connection that still reads them.
+    cause: str = ""

@@ -9,6 +9,7 @@ from plymill.schemas.tables import (
     GAMES,
     IS_LABEL,
     MONTH,
+    MOVE_COLUMNS,
     PLIES,
     TEXT,
     column,
@@ -72,6 +73,13 @@ _METHOD_RESULTS = [
 METHOD_SCORES = pa.schema([*_SIDE, *_METHOD_RESULTS])
 METHOD_PHASES = pa.schema([*_SIDE, PLIES.field("lichess_phase"), *_METHOD_RESULTS])
 
+# Stored since format 3. They need no scoring, so older parts get them and keep their scores.
+GAME_FACTS = [
+    column("game_eco", TEXT, "The game's `eco`."),
+    column("max_win_percent", _REAL, "The player's best win percent in the game, mates included."),
+    column("min_win_percent", _REAL, "Their worst. Both are by `lichess`, where a mate is 97.5."),
+]
+
 PLAYER_GAMES = pa.schema(
     [
         *_SIDE,
@@ -104,8 +112,10 @@ PLAYER_GAMES = pa.schema(
         column("game_event", TEXT, "The game's `event`."),
         column("game_site", TEXT, "Its `Site` tag, or the host if that is a web address."),
         column("game_round", TEXT, "Its `Round` tag."),
+        *GAME_FACTS,
     ]
 )
+OLDER_PLAYER_GAMES = pa.schema(field for field in PLAYER_GAMES if field not in GAME_FACTS)
 
 _CAREER = [
     ANALYSIS,
@@ -134,16 +144,13 @@ METHOD_MOVES = pa.schema(
         *PLIES,
         column("eval_before_cp", _COUNT, "Centipawns before the move, White's view."),
         column("eval_before_mate", _COUNT, "Moves to mate before the move, White's view."),
-        column("mover", TEXT, "The name of the player who moved."),
-        column("mover_rating", _COUNT, "Their rating."),
-        column("game_speed", TEXT, "The game's `speed`."),
-        column("seconds_spent", _REAL, "Time taken: `elapsed_seconds`, else from the clocks."),
+        *MOVE_COLUMNS,
         column("is_best", pa.bool_(), "The move is the engine's first choice."),
         column("win_percent_before", _REAL, "The mover's win percent before the move."),
         column("win_percent_after", _REAL, "The mover's win percent after it."),
-        column("cp_loss", _COUNT, "Centipawns that the mover lost, between clamped evals."),
         column("counted", pa.bool_(), "It has both evals, and the method does not skip it."),
         column("win_loss", _REAL, "Win percent that the mover lost; 0 for a gain."),
+        column("opponent_win_loss", _REAL, "The `win_loss` of the previous ply, by `lichess`."),
         column("accuracy", _REAL, "The move's score, if the method measures accuracy."),
         column("loss_index", _REAL, "The move's score, if the method measures a loss index."),
         column("label", TEXT, "The method's word for the move."),

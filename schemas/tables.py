@@ -27,13 +27,18 @@ def with_columns(rows: pa.Table, columns: Mapping[str, pa.Array]) -> pa.Table:
     return pa.table(dict(zip(rows.column_names, rows.columns, strict=True)) | dict(columns))
 
 
+def date_column(schema: pa.Schema) -> str | None:
+    """The column that says when each row's game was played, if there is one."""
+    return next((name for name in ("date", "game_date") if name in schema.names), None)
+
+
 TEXT = pa.string()
 
 ANALYSIS = column("analysis", TEXT, "How the evals were obtained.")
 MONTH = column("month", TEXT, "`YYYY-MM` in which it was played, else `unknown`.")
 GAME_ID = column("game_id", TEXT, "The site's own id, else a 128-bit hash of tags and moves.")
 DATE = column("date", pa.date32(), "When it was played; NULL unless the day is known.")
-DUMP = column("dump", TEXT, "File name of the dump that the game was first read from.")
+DUMP = column("dump", TEXT, "Name of the dump that the game was first read from.")
 DUMP_ID = column("dump_id", TEXT, "Fingerprint of that dump's contents.")
 BYTE_OFFSET = column(
     "byte_offset", pa.int64(), "Where it starts in the dump's PGN; in Parquet, its row."
@@ -122,6 +127,36 @@ PLIES = pa.schema(
     ]
 )
 
+# What a ply takes from its neighbours and its game. Stored since format 3, so that `moves` needs
+# no sort and no join. No name is also one of `games` or `player_games`, to keep joins unambiguous.
+MOVE_COLUMNS = [
+    column("mover", TEXT, "The name of the player who moved."),
+    column("mover_rating", pa.int32(), "Their rating."),
+    column("game_speed", TEXT, "The game's `speed`."),
+    column("game_date", pa.date32(), "The game's `date`."),
+    column("move_number", pa.int32(), "The move's number, as on a score sheet."),
+    column(
+        "clock_before_seconds",
+        pa.float64(),
+        "The mover's clock after their previous move; NULL at their first.",
+    ),
+    column("seconds_spent", pa.float64(), "Time taken: `elapsed_seconds`, else from the clocks."),
+    column("cp_loss", pa.int32(), "Centipawns that the mover lost, between clamped evals."),
+    column("opponent_cp_loss", pa.int32(), "The `cp_loss` of the previous ply, by `lichess`."),
+]
+# The files have the eval before a move from the mover's view, which is how every method reads it.
+EVAL_BEFORE = [
+    column("mover_cp_before", pa.int32(), "Centipawns before the move, the mover's view."),
+    column(
+        "mover_mate_before", pa.int32(), "Moves to mate before it, positive if the mover mates."
+    ),
+]
+# gchess points to a game's three worst moves, which no ply can tell by itself.
+GCHESS_CRITICAL = column(
+    "gchess_critical", pa.bool_(), "`is_critical` of `method_moves('gchess')`."
+)
+STORED_PLIES = pa.schema([*PLIES, *EVAL_BEFORE, *MOVE_COLUMNS, GCHESS_CRITICAL])
+
 # For rates, which the labels' own NULLs would spoil.
 IS_LABEL = [
     column(
@@ -165,8 +200,11 @@ REJECTS = pa.schema(
     ]
 )
 
-# The games that a layer covers, whether or not it has rows for them.
-LAYER_GAMES = pa.schema([column("layer", TEXT, "The layer's key."), ANALYSIS, MONTH, GAME_ID, DATE])
+# The games that a layer covers, whether or not it has rows for them. `text_hash` says which copy
+# of the game the rows were made from; files before format 3 lack it.
+LAYER_GAMES = pa.schema(
+    [column("layer", TEXT, "The layer's key."), ANALYSIS, MONTH, GAME_ID, DATE, TEXT_HASH]
+)
 
 # Selected games on their way from ingest to a worker. Never stored in a table folder.
 # A sample design adds columns for its own use, and `--from-run` adds those of GAMES.

@@ -1,10 +1,10 @@
-"""Grading one shard: replay, evals, book and labels."""
+"""Grading one shard: replay, evals and book moves. Labels and scores follow when shards merge."""
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from plymill.base.errors import PlymillError
-from plymill.pipeline.grading.labels import finished_plies
+from plymill.pipeline.grading.labels import marked_plies
 from plymill.pipeline.pgn.rejects import Reason, reject_rows
 from plymill.pipeline.pgn.replay import replay_games
 from plymill.schemas.analysis import Analysis
@@ -31,6 +31,6 @@ def grade_shard(
         rejects = pa.concat_tables([rejects, reject_rows(crashed, Reason.ENGINE_CRASH, details)])
     return {
         "games": games,
-        "plies": finished_plies(analysis, games, plies),
+        "plies": marked_plies(analysis, games, plies),
         "rejects": conform(rejects, REJECTS, analysis=analysis.name),
     }

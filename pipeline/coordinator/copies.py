@@ -21,6 +21,9 @@ from plymill.schemas.tables import GAMES, PLIES, conform, with_columns
 
 _SEARCHED_OF_GAMES = ("start_eval_cp", "start_eval_mate")
 _SEARCHED_OF_PLIES = ("eval_cp", "eval_mate", "best_uci", "raw_cp", "raw_mate", "depth", "nodes")
+# Evals and best moves decide which moves are errors, and ratings which model of Maia is asked.
+_LAYERS_READ_OF_GAMES = (*_SEARCHED_OF_GAMES, "white_elo", "black_elo")
+_LAYERS_READ_OF_PLIES = ("eval_cp", "eval_mate", "best_uci")
 _PROVENANCE = ("dump", "dump_id", "byte_offset", "text_hash")
 
 
@@ -60,7 +63,7 @@ def stored_rows(lake: Lake, index: GameIndex, analysis: str, games: pa.Table) ->
     parts = {part.id: part for part in lake.state.parts(analysis)}
     found = [GAMES.empty_table()], [PLIES.empty_table()]
     for file, own in index.matches(lake.state.files_of("games", analysis), games, GAMES.names):
-        plies = lake.read(parts[file.part].plies)
+        plies = lake.read(parts[file.part].plies, PLIES.names)
         found[0].append(conform(own, GAMES))
         found[1].append(plies.filter(pc.is_in(plies["game_id"], own["game_id"])))
     rows = Rows(*map(pa.concat_tables, found))
@@ -130,8 +133,11 @@ def differs(analysis: Analysis, new: Rows, stored: Rows) -> Mask:
 
 
 def update_games(lake: Lake, analysis: Analysis, new: Rows, stored: Rows) -> Change:
-    """Store a new reading of games with the same moves. Their searches and layers are kept."""
-    from plymill.pipeline.grading.labels import finished_plies  # these load DuckDB
+    """Store a new reading of games with the same moves. Their searches are kept.
+
+    So are their layers, unless the new reading would give them other rows.
+    """
+    from plymill.pipeline.grading.labels import marked_plies  # these load DuckDB
     from plymill.pipeline.grading.merge import parts_of
 
     games, plies = (
@@ -150,24 +156,14 @@ def update_games(lake: Lake, analysis: Analysis, new: Rows, stored: Rows) -> Cha
     change = Change()
     layers = take_out(lake, change, analysis.name, stored.games)
     if len(keep):
-        ordered = in_game_order(
-            games, finished_plies(analysis, games, plies), pa.chunked_array([keep])
-        )
+        plies = marked_plies(analysis, games, plies)
+        ordered = in_game_order(games, plies, pa.chunked_array([keep]))
         added = parts_of(analysis.name, *ordered, _cpu_per_ply(lake, analysis.name))
         change.added += added.added
         change.layers += [layer for layer in added.layers if layer.key not in lake.state.layers]
-        # A layer describes the errors, which other evals would change.
-        has_same_evals = [
-            a == b
-            for a, b in zip(
-                *(
-                    rows.per_game(rows.plies["eval_cp"]).to_pylist()
-                    for rows in (Rows(games, plies), stored)
-                ),
-                strict=True,
-            )
-        ]
-        staying = moved.filter(pa.array(has_same_evals)).filter(pc.field("game_id").isin(keep))
+        pairs = zip(_layer_inputs(Rows(games, plies)), _layer_inputs(stored), strict=True)
+        layers_hold = pa.array([ours == theirs for ours, theirs in pairs])
+        staying = moved.filter(layers_hold).filter(pc.field("game_id").isin(keep))
         staying = staying.filter(first_of_each(staying["game_id"]))
         add_layers(
             change, analysis.name, layers, staying, {f.month: f.part for f, _ in added.added}
@@ -177,8 +173,15 @@ def update_games(lake: Lake, analysis: Analysis, new: Rows, stored: Rows) -> Cha
 
 
 def _moved(stored: pa.Table, games: pa.Table) -> pa.Table:
-    columns = [stored["game_id"], stored["date"], games["game_id"], games["month"], games["date"]]
-    return pa.table(columns, schema=MOVED)
+    new = games.select(["game_id", "month", "date", "text_hash"])
+    return pa.table([stored["game_id"], stored["date"], *new.columns], schema=MOVED)
+
+
+def _layer_inputs(rows: Rows) -> list[tuple[object, ...]]:
+    """For each game, all that its layers depend on apart from the moves."""
+    of_games = (rows.games[name].to_pylist() for name in _LAYERS_READ_OF_GAMES)
+    of_plies = (rows.per_game(rows.plies[name]).to_pylist() for name in _LAYERS_READ_OF_PLIES)
+    return list(zip(*of_games, *of_plies, strict=True))
 
 
 def relist_changed(

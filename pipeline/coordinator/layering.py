@@ -14,7 +14,7 @@ from plymill.pipeline.coordinator.pace import Pace
 from plymill.pipeline.coordinator.recovery import recover
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.layers import current_layers, layer_change
+from plymill.pipeline.lake.layers import current_layers, layer_change, parts_with_unnamed_copies
 from plymill.pipeline.lake.parts import FULL_SHARE, share_of_part
 from plymill.pipeline.lake.staging import LeaseKeeper, OutdatedError, TaskFile
 from plymill.pipeline.lake.state import LakeState
@@ -47,6 +47,10 @@ def add_layer(
     """Cover a run's games, or all of the task's analysis. Calling it again resumes."""
     while True:
         recover(lake)
+        if parts_with_unnamed_copies(lake.state, task.analysis):
+            from plymill.pipeline.lake.maintenance import stale_layers  # loads DuckDB
+
+            stale_layers.check_older_layers(lake, task.analysis)
         lake.commit(lambda state: _made_current(state, task))
         layering = _Layering(lake, task, run, Pace(shard_games))
         if not layering.wanted:
@@ -91,11 +95,13 @@ class _Layering:
             self._collect_results()
             self._send_shards()
             lease.announce(self.status(dispatcher.executor.slots))
-            if not self._has_work():
-                break
-            if self._results and self._pace.commit_is_due():
+            # The last commit may find games replaced, whose new copies are then still to do.
+            if self._results and (self._pace.commit_is_due() or not self._has_work()):
                 self._commit()
-            dispatcher.wait()
+            elif self._has_work():
+                dispatcher.wait()
+            else:
+                break
         dispatcher.close()
         self._collect_results()
         self._commit()
@@ -163,11 +169,15 @@ class _Layering:
         if not results:
             return
         shards = [result.tables() for result in results.values()]
-        for file, _ in self._lake.commit(
-            lambda _: layer_change(self._lake, self._task, shards)
-        ).added:
-            self._games += file.rows * (file.table == "layer_games")
-            self._errors += file.rows * (file.table in _TABLES_OF_ERRORS)
+        change = self._lake.commit(lambda _: layer_change(self._lake, self._task, shards))
+        covered = sum(file.rows for file, _ in change.added if file.table == "layer_games")
+        self._games += covered
+        self._errors += sum(
+            file.rows for file, _ in change.added if file.table in _TABLES_OF_ERRORS
+        )
+        if covered < sum(tables["layer_games"].num_rows for tables in shards):
+            self._uncovered.look_again()
+            self._all_sent = False
         self._pace.restart_commit_timer()
         self._dispatcher.discard(list(results))
         for tables in shards:

@@ -34,10 +34,14 @@ def _gradable(selection: Selection, analysis: Analysis) -> Selection:
 
 
 def runs_as_dump(state: LakeState, runs: Sequence[str]) -> Dump:
-    """The source of `--from-run`. Its id changes whenever those runs list more games."""
+    """The source of `--from-run`. Its id changes whenever those runs list more games.
+
+    Its stamp changes whenever their analysis gets another copy of some game.
+    """
     sizes = [state.listed_games(run) for run in runs]
     name = f"run {', '.join(runs)}"
-    return Dump(name, digest([runs, sizes], 32), "", resumable=False, size=None, source=Path())
+    stamp = f"copies of commit {state.last_replacement.get(state.runs[runs[0]].analysis, 0)}"
+    return Dump(name, digest([runs, sizes], 32), stamp, resumable=False, size=None, source=Path())
 
 
 @dataclass(frozen=True)
@@ -76,7 +80,11 @@ class Request:
         earlier = state.runs.get(self.run_id)
         if not (earlier and earlier.draw):
             return DrawProgress()
-        is_trusted = not self.rescan and earlier.dumps[0].reader_version == READER_VERSION
+        first = earlier.dumps[0]
+        has_other_copies = self.selection.from_runs and first.stamp != self.dumps[0].stamp
+        is_trusted = first.reader_version == READER_VERSION and not (
+            self.rescan or has_other_copies
+        )
         return earlier.draw if is_trusted else DrawProgress(earlier.draw.scan)
 
     def sampler(self, state: LakeState) -> Sampler:

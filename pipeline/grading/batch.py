@@ -4,6 +4,7 @@ import functools
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
 import duckdb
 import numpy as np
@@ -11,15 +12,22 @@ import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from plymill.pipeline.grading.catalog import built_in_methods
 from plymill.pipeline.grading.macros import macro_script, open_database, read_sql
+from plymill.pipeline.lake.parts import PART_PLIES
 from plymill.schemas.method import Method
 
 _GAME_WINDOW = "(PARTITION BY analysis, game_id ORDER BY ply)"
+# A batch takes about 300 bytes a ply, and 0.4 s to plan whatever its size, so a part is one.
+_BATCH_PLIES = PART_PLIES
 
 
 @functools.lru_cache(maxsize=2)
 def _database(methods: tuple[Method, ...], _process: int) -> duckdb.DuckDBPyConnection:
     """Kept per process, since a forked child cannot use its parent's."""
+    lichess = built_in_methods()[0]  # `_steps` measures the stored losses by it
+    if all(method.name != lichess.name for method in methods):
+        methods = (lichess, *methods)
     database = open_database(threads=1, temp_directory="")
     # A batch is in order already, and an empty window streams at a tenth of the cost of a sort.
     database.execute(macro_script(methods).replace(_GAME_WINDOW, "()") + read_sql("batch"))
@@ -50,6 +58,39 @@ def batch_of(
         cursor.register("games", _numbered(games, np.arange(len(games), dtype=np.int32)))
         cursor.register("plies", _numbered(plies, game_numbers(games, plies)))
         yield cursor
+
+
+class Batch(NamedTuple):
+    """Some games, ready to be labelled and scored."""
+
+    games: pa.Table
+    steps: pa.Table  # the rows of the view `bounded_steps`, in the order of the games' plies
+    connection: duckdb.DuckDBPyConnection  # a `batch_of` the games, with those rows as `bounded`
+
+
+def bounded_batches(
+    games: pa.Table, plies: pa.Table, methods: tuple[Method, ...]
+) -> Iterator[Batch]:
+    """Some of `games` at a time, in their order."""
+    numbers = game_numbers(games, plies)
+    if np.any(np.diff(numbers) < 0):
+        order = np.argsort(numbers, kind="stable")
+        plies, numbers = plies.take(order), numbers[order]
+    batch_games = len(games) // (len(plies) // _BATCH_PLIES + 1) + 1
+    for first in range(0, len(games), batch_games):
+        some_games = games.slice(first, batch_games)
+        start, end = numbers.searchsorted([first, first + batch_games])
+        with batch_of(some_games, plies.slice(start, end - start), methods) as connection:
+            steps = _in_order(connection.view("bounded_steps").to_arrow_table())
+            connection.register("bounded", steps)
+            yield Batch(some_games, steps, connection)
+
+
+def _in_order(rows: pa.Table) -> pa.Table:
+    """Joins disturb the order. Each row knows its place, so restoring it needs no sort."""
+    places = np.empty(len(rows), np.int32)
+    places[rows["_row"].to_numpy()] = np.arange(len(rows))
+    return rows.take(places)
 
 
 def _numbered(rows: pa.Table, numbers: npt.NDArray[np.int32]) -> pa.Table:

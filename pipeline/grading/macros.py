@@ -17,7 +17,7 @@ from plymill.base.assets import read_asset
 from plymill.schemas.method import Method
 from plymill.schemas.strength import Strength
 
-MACRO_FILES = ("formulas", "grading", "scoring", "strength")
+MACRO_FILES = ("formulas", "grading", "steps", "scoring", "strength")
 
 
 def read_sql(name: str) -> str:

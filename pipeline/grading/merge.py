@@ -6,10 +6,14 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from plymill.pipeline.grading.scores import score_games, scores_layer
+from plymill.pipeline.grading.batch import bounded_batches
+from plymill.pipeline.grading.catalog import built_in_methods
+from plymill.pipeline.grading.labels import ADDED_COLUMNS, LABEL_METHODS, derived_columns
+from plymill.pipeline.grading.scores import score_batch, scores_layer
 from plymill.pipeline.lake.change import Change, new_name
 from plymill.pipeline.lake.parts import by_month, in_game_order
 from plymill.pipeline.lake.staging import TaskFile
+from plymill.schemas.tables import STORED_PLIES, with_columns
 
 _FEW_GAMES_A_MONTH = 10
 
@@ -37,8 +41,8 @@ def merge_shards(
 
 
 def parts_of(analysis: str, games: pa.Table, plies: pa.Table, cpu_per_ply: float) -> Change:
-    """The files of games that are sorted by month."""
-    layer, scores = scores_layer(), score_games(games, plies)
+    """The files of games that are sorted by month. It labels their plies and scores them."""
+    layer, (plies, scores) = scores_layer(), _graded(games, plies)
     change, first_ply, first_game = Change(layers=[layer]), 0, 0
     for month, month_games in by_month(games):
         month_plies = plies.slice(first_ply, pc.sum(month_games["ply_count"]).as_py())
@@ -49,3 +53,14 @@ def parts_of(analysis: str, games: pa.Table, plies: pa.Table, cpu_per_ply: float
         first_ply += month_plies.num_rows
         first_game += month_games.num_rows
     return change
+
+
+def _graded(games: pa.Table, plies: pa.Table) -> tuple[pa.Table, pa.Table]:
+    """The rows of `plies` as they are stored, and those of `player_games`."""
+    derived, scores = [], []
+    for batch in bounded_batches(games, plies, built_in_methods()):
+        derived.append(derived_columns(batch, [*LABEL_METHODS, *ADDED_COLUMNS]))
+        scores.append(score_batch(batch))
+    columns = pa.concat_tables(derived)
+    plies = with_columns(plies, {name: columns[name] for name in columns.column_names})
+    return plies.select(STORED_PLIES.names), pa.concat_tables(scores)

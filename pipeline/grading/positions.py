@@ -49,12 +49,12 @@ def position_rows(games: pa.Table, plies: pa.Table) -> pa.Table:
         "pawnless_material": pc.replace_substring(names, "P", "").take(kinds.indices),
         "piece": _NAMES.take(moved),
         "captured": _NAMES.take(captured),
-        "reply_is_blunder": _reply_is_blunder(plies),
+        "reply_is_blunder": reply_is_blunder(plies),
     }
     return conform(with_columns(plies, columns), POSITIONS)
 
 
-def _reply_is_blunder(plies: pa.Table) -> pa.ChunkedArray:
+def reply_is_blunder(plies: pa.Table) -> pa.ChunkedArray:
     """Stored with the position, since a join with `plies` takes three times as long."""
     is_judged = pc.or_kleene(plies["eval_cp"].is_valid(), pc.not_equal(plies["eval_mate"], 0))
     is_reply = pc.and_kleene(is_judged, pc.greater(plies["ply"], 1))

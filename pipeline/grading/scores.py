@@ -3,18 +3,20 @@
 from collections.abc import Sequence
 from typing import Any
 
+import duckdb
 import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from plymill.pipeline.grading.batch import batch_of, game_numbers
+from plymill.pipeline.grading.batch import Batch, batch_of, bounded_batches
 from plymill.pipeline.grading.catalog import built_in_methods
 from plymill.pipeline.grading.macros import quoted
 from plymill.schemas.analysis import digest
 from plymill.schemas.method import Method
 from plymill.schemas.records import Layer
 from plymill.schemas.scores import (
+    GAME_FACTS,
     METHOD_PHASES,
     METHOD_SCORES,
     PLAYER_GAMES,
@@ -23,10 +25,17 @@ from plymill.schemas.scores import (
 )
 from plymill.schemas.tables import conform, with_columns
 
-# A batch takes about 250 bytes a ply, and 0.2 s to plan whatever its size.
-_BATCH_PLIES = 500_000
-_BOUNDED = "CREATE TEMP TABLE bounded AS FROM bounded_in_order"
 _IN_ORDER = "CREATE TEMP TABLE in_order AS FROM steps ORDER BY _row"
+_BUILT_IN_SCORES = """
+    WITH scores AS (FROM _built_in_scores('games', 'bounded'))
+    FROM _with_game_facts('scores', 'games', 'plies')
+    ORDER BY game_id, color DESC
+"""
+_GAME_FACTS = """
+    WITH sides AS (FROM _sides('games'))
+    FROM _with_game_facts('sides', 'games', 'plies')
+    ORDER BY game_id, color DESC
+"""
 
 
 def scores_layer(book: str | None = None) -> Layer:
@@ -45,12 +54,24 @@ def method_layer(kind: str, methods: Sequence[Method], book: str | None = None) 
 
 def score_games(games: pa.Table, plies: pa.Table) -> pa.Table:
     """The `player_games` rows of the built-in methods: two a game, in the order of `games`."""
-    query = "FROM _built_in_scores('games', 'bounded') ORDER BY game_id, color DESC"
-    scores = _score(games, plies, built_in_methods(), query, PLAYER_GAMES)
+    batches = bounded_batches(games, plies, built_in_methods())
+    return pa.concat_tables([PLAYER_GAMES.empty_table(), *map(score_batch, batches)])
+
+
+def score_batch(batch: Batch) -> pa.Table:
+    """As `score_games`, for one of `bounded_batches`."""
+    games = batch.games
+    scores = _rows(games, batch.connection, _BUILT_IN_SCORES, PLAYER_GAMES)
     twice = np.repeat(np.arange(len(games)), 2)
     columns = {f"game_{name}": values.take(twice) for name, values in _details(games).items()}
     columns["site_accuracy"] = pa.array(_site_accuracies(games).ravel(), from_pandas=True)
-    return with_columns(scores, columns)
+    return conform(with_columns(scores, columns), PLAYER_GAMES)
+
+
+def game_facts(games: pa.Table, plies: pa.Table) -> pa.Table:
+    """The GAME_FACTS of `score_games`' rows, without scoring the games."""
+    with batch_of(games, plies, built_in_methods()) as batch:
+        return _rows(games, batch, _GAME_FACTS, pa.schema(GAME_FACTS))
 
 
 def _details(games: pa.Table) -> dict[str, pa.ChunkedArray]:
@@ -86,13 +107,18 @@ def score_method(
         f"FROM _side_scores('games', 'bounded', {quoted(method.name)}, {by_phase}) "
         "ORDER BY game_id, color DESC, lichess_phase DESC"
     )
-    return _score(games, plies, (method,), query, METHOD_PHASES if by_phase else METHOD_SCORES)
+    schema = METHOD_PHASES if by_phase else METHOD_SCORES
+    batches = bounded_batches(games, plies, (method,))
+    scores = (_rows(batch.games, batch.connection, query, schema) for batch in batches)
+    return pa.concat_tables([schema.empty_table(), *scores])
 
 
 def score_strength(games: pa.Table, plies: pa.Table, method: Method) -> pa.Table:
     """A fitted method's score for each colour that has one."""
     query = f"FROM _strengths('in_order', {quoted(method.name)}) ORDER BY game_id, color DESC"
-    return _score(games, plies, (method,), query, STRENGTHS, _IN_ORDER)
+    with batch_of(games, plies, (method,)) as batch:
+        batch.execute(_IN_ORDER)
+        return _rows(games, batch, query, STRENGTHS)
 
 
 def strength_cells(games: pa.Table, plies: pa.Table, method: Method) -> pa.Table:
@@ -103,30 +129,12 @@ def strength_cells(games: pa.Table, plies: pa.Table, method: Method) -> pa.Table
         return cells.to_arrow_table()
 
 
-def _score(
-    games: pa.Table,
-    plies: pa.Table,
-    methods: tuple[Method, ...],
-    query: str,
-    schema: pa.Schema,
-    preparation: str = _BOUNDED,
+def _rows(
+    games: pa.Table, batch: duckdb.DuckDBPyConnection, query: str, schema: pa.Schema
 ) -> pa.Table:
-    scored = [schema.empty_table()]
-    numbers = game_numbers(games, plies)
-    if np.any(np.diff(numbers) < 0):
-        order = np.argsort(numbers, kind="stable")
-        plies, numbers = plies.take(order), numbers[order]
-    batch_games = len(games) // (len(plies) // _BATCH_PLIES + 1) + 1
-    for first in range(0, len(games), batch_games):
-        some_games = games.slice(first, batch_games)
-        start, end = numbers.searchsorted([first, first + batch_games])
-        with batch_of(some_games, plies.slice(start, end - start), methods) as batch:
-            batch.execute(preparation)
-            # Through a table, since a relation would bind this large query a second time.
-            batch.execute(f"CREATE TEMP TABLE scored AS {query}")
-            rows = batch.table("scored").to_arrow_table()
-        keys = some_games.select(["analysis", "game_id"]).take(rows["game_id"])
-        for name in keys.column_names:
-            rows = rows.set_column(rows.column_names.index(name), name, keys[name])
-        scored.append(conform(rows, schema))
-    return pa.concat_tables(scored)
+    """The query's rows, under their games' own analysis and id."""
+    # Through a table, since a relation would bind a large query a second time.
+    batch.execute(f"CREATE OR REPLACE TEMP TABLE result AS {query}")
+    rows = batch.table("result").to_arrow_table()
+    keys = games.select(["analysis", "game_id"]).take(rows["game_id"])
+    return conform(with_columns(rows, {name: keys[name] for name in keys.column_names}), schema)

@@ -11,6 +11,7 @@ import xxhash
 from plymill.pipeline.lake import parquet
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.records import LakeFile, Layer, Run
+from plymill.schemas.tables import STORED_PLIES, date_column
 
 CORE_TABLES = ("games", "plies", "run_games", "rejects")
 
@@ -32,6 +33,7 @@ class Change:
     layers: list[Layer] = field(default_factory=list)
     runs: list[Run] = field(default_factory=list)
     dropped_analyses: list[str] = field(default_factory=list)
+    cause: str = ""  # see `Commit`; set it only together with `removed`
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
@@ -62,12 +64,19 @@ class Change:
             scope=scope,
             dates=_date_span(rows),
             cpu_seconds=round(cpu_seconds, 3),
+            has_move_columns=table == "plies" and rows.schema.names == STORED_PLIES.names,
+            names_copies=table == "layer_games" and _has_every_hash(rows),
         )
         self.added.append((file, content))
 
 
+def _has_every_hash(rows: pa.Table) -> bool:
+    return "text_hash" in rows.schema.names and not rows["text_hash"].null_count
+
+
 def _date_span(rows: pa.Table) -> tuple[datetime.date, datetime.date] | None:
-    if "date" not in rows.schema.names or (dates := rows["date"]).null_count or not len(dates):
+    name = date_column(rows.schema)
+    if name is None or rows[name].null_count or not len(rows):
         return None
-    span = pc.min_max(dates)
+    span = pc.min_max(rows[name])
     return span[0].as_py(), span[1].as_py()

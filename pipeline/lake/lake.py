@@ -65,10 +65,10 @@ class Lake:
         self.state = LakeState() if from_first_commit else self._checkpoint()
         # By analysis, the last commit that took rows away, of those that this view has read.
         self.last_removal: dict[str, int] = {}
+        self._removal_causes: dict[str, str] = {}  # by path, likewise
         self._unfinished: Commit | None = None
         self._store_is_checked = False
-        self.refresh()
-        self._require_whole_log()
+        self._read_log()
 
     @classmethod
     def open(
@@ -127,6 +127,10 @@ class Lake:
     def read(self, file: LakeFile, columns: Sequence[str] | None = None) -> pa.Table:
         return parquet.decode(self.content(file), columns)
 
+    def why_removed(self, file: LakeFile) -> str:
+        """For a file that a commit has removed since this view was opened."""
+        return self._removal_causes.get(file.path) or "some of its files were rewritten"
+
     def consistently(self, action: Callable[[LakeState], Result]) -> Result:
         """Run `action` on the newest state, again if a compaction takes a file from under it."""
         self.refresh()
@@ -158,14 +162,22 @@ class Lake:
 
     def _apply(self, commit: Commit) -> None:
         self.last_removal |= dict.fromkeys(self.state.shrunk_by(commit), commit.number)
+        self._removal_causes |= dict.fromkeys(commit.removed, commit.cause)
         self.state.apply(commit)
 
-    def _require_whole_log(self) -> None:
-        """Past a gap, a reader would miss games, and a writer would fill it with another record."""
+    def _read_log(self) -> None:
+        """The records after the checkpoint, all at once, since each is a request on S3.
+
+        Past a gap, a reader would miss games, and a writer would fill it with another record.
+        """
         later = self.store.walk("log", after=record_path(self.state.number))
         numbers = [int(found[1]) for path in later if (found := _RECORD_PATH.fullmatch(path))]
-        if numbers:
-            self.refresh()
+        in_turn = enumerate(numbers, self.state.number + 1)
+        paths = [record_path(number) for expected, number in in_turn if number == expected]
+        for commit in self.store.map(lambda path: _decode(self.store, path, Commit), paths):
+            self._unfinished = commit
+            self._apply(commit)
+        self.refresh()
         if numbers and max(numbers) > self.state.number:
             raise DamagedLogError(
                 f"{self.store.locate(record_path(self.state.number + 1))} is missing, though later "
@@ -188,6 +200,7 @@ class Lake:
             layers=tuple(change.layers),
             runs=tuple(change.runs),
             dropped_analyses=tuple(change.dropped_analyses),
+            cause=change.cause,
         )
         # Once decided, a commit that cannot be finished would block every later one.
         for file in (*change.removed, *commit.added):

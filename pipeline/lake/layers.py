@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.index import GameIndex
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.state import LakeState
+from plymill.pipeline.lake.state import LakeState, Part
 from plymill.schemas.layers import MaiaSettings
 from plymill.schemas.records import Layer
 from plymill.schemas.tables import LAYER_GAMES, conform
@@ -41,23 +41,39 @@ def basis_of(layer: Layer) -> str | None:
     return MaiaSettings.of(layer).lines_layer if layer.kind == MaiaSettings.kind else None
 
 
+def parts_with_unnamed_copies(state: LakeState, analysis: str) -> list[Part]:
+    """Those with a layer that does not say which copies of the games it was made from."""
+    return [
+        part
+        for part in state.parts(analysis)
+        if any(file.table == "layer_games" and not file.names_copies for file in part.layers)
+    ]
+
+
 def _is_sorted(values: pa.ChunkedArray) -> bool:
     return not pc.any(pc.greater(values[:-1], values[1:])).as_py()
 
 
 def layer_change(lake: Lake, task: LayerTask, shards: Sequence[dict[str, pa.Table]]) -> Change:
-    """File the shards' rows under the parts that hold their games now, after any compaction."""
+    """File the shards' rows under the parts that hold their games now, after any compaction.
+
+    A game that has been replaced meanwhile is left out, since the rows describe its old copy.
+    """
     state, key, index, change = lake.state, task.layer.key, GameIndex(lake), Change()
     tables = {name: pa.concat_tables(shard[name] for shard in shards) for name in shards[0]}
     covered = conform(tables["layer_games"], LAYER_GAMES, layer=key)
     new = index.absent(state.files_of("layer_games", task.analysis, key), covered)
     tables["layer_games"] = new
-    for file, games in index.matches(state.files_of("games", task.analysis), new):
+    files = state.files_of("games", task.analysis)
+    for file, stored in index.matches(files, new, ["game_id", "text_hash"]):
+        made_from = new["text_hash"].take(pc.index_in(stored["game_id"], new["game_id"]))
+        games = stored.filter(pc.equal(stored["text_hash"], made_from))
         add = functools.partial(change.add, analysis=task.analysis, month=file.month, scope=key)
         for name, rows in tables.items():
             rows = rows.filter(pc.is_in(rows["game_id"], games["game_id"]))
             rows = rows if _is_sorted(rows["game_id"]) else rows.sort_by("game_id")
             if rows.num_rows:
                 add(name, rows, part=file.part)
-        change.layers = [] if key in state.layers else [task.layer]
+    if change.added and key not in state.layers:
+        change.layers.append(task.layer)
     return change

@@ -10,11 +10,25 @@ from plymill.schemas.tables import TEXT
 
 # DuckDB's own row-group size: the unit of its parallelism, and of what one game's lookup reads.
 ROW_GROUP_ROWS = 122_880
+_SMALL_NUMBERS = [
+    *("mover_cp_before", "cp_loss", "opponent_cp_loss", "mover_rating", "move_number"),
+    *("ply", "legal_moves", "clock_seconds", "clock_before_seconds"),
+]
+_SCORES = [
+    *("mean_win_loss", "loss_index", "total_weight", "accuracy"),
+    *("accuracy_lichess", "accuracy_gchess", "accuracy_pawnbook"),
+    *("opening_accuracy_lichess", "middlegame_accuracy_lichess", "endgame_accuracy_lichess"),
+]
 _ENCODINGS = {
     # Evals move little from ply to ply, so their differences pack better than a dictionary.
     "eval_cp": "DELTA_BINARY_PACKED",
     "raw_cp": "DELTA_BINARY_PACKED",
-    "position_hash": "PLAIN",  # hashes seldom repeat
+    # These seldom repeat, so a dictionary would only add to them.
+    **dict.fromkeys(
+        ["position_hash", "text_hash", "moves_hash", "byte_offset", "url", "acpl"], "PLAIN"
+    ),
+    # Split into their bytes, these compress better than their places in a dictionary do.
+    **dict.fromkeys(_SMALL_NUMBERS + _SCORES, "BYTE_STREAM_SPLIT"),
 }
 # One row group in a hundred is read in vain when a game is looked up.
 _BLOOM_FALSE_POSITIVES = 0.01

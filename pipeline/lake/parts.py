@@ -1,11 +1,12 @@
 """The size and row order of a part."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from plymill.pipeline.lake.state import Part
 from plymill.schemas.tasks import Size
 
 # Large enough that a month is thousands of files, not millions; small enough to sort in memory.
@@ -15,11 +16,26 @@ PART_GAMES = 50_000
 PART_BYTES = 64 * 2**20
 # A file this full is left as it is: one more shard, or a merge, could overfill it.
 FULL_SHARE = 0.75
+_EXPANSION = 8  # of a `games` file when it is read
 _GAME_ORDER = [("month", "ascending"), ("game_id", "ascending")]
 
 
 def share_of_part(size: Size) -> float:
     return max(size.plies / PART_PLIES, size.games / PART_GAMES, size.bytes / PART_BYTES)
+
+
+def in_batches(parts: Iterable[Part]) -> Iterator[list[Part]]:
+    """Small parts of one analysis go together, as a player's archive has one for every month."""
+    batch: list[Part] = []
+    size = Size()
+    for part in sorted(parts, key=lambda part: part.games.analysis):
+        size += (own := Size(part.games.rows, part.plies.rows, _EXPANSION * part.games.size))
+        if batch and (share_of_part(size) > 1 or part.games.analysis != batch[0].games.analysis):
+            yield batch
+            batch, size = [], own
+        batch.append(part)
+    if batch:
+        yield batch
 
 
 def by_month(rows: pa.Table) -> Iterator[tuple[str, pa.Table]]:

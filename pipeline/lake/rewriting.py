@@ -11,10 +11,10 @@ from plymill.pipeline.lake.change import Change, new_name
 from plymill.pipeline.lake.index import GameIndex, first_of_each
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.parts import sorted_by_month
-from plymill.schemas.records import Tally
+from plymill.schemas.records import GAMES_REPLACED, Tally
 from plymill.schemas.tables import with_columns
 
-# A row for each game whose id, month or date changes.
+# A row for each game whose id, month, date or text changes.
 MOVED = pa.schema(
     [
         ("old_id", pa.string()),
@@ -22,6 +22,7 @@ MOVED = pa.schema(
         ("game_id", pa.string()),
         ("month", pa.string()),
         ("date", pa.date32()),
+        ("text_hash", pa.int64()),
     ]
 )
 
@@ -38,6 +39,7 @@ def take_out(lake: Lake, change: Change, analysis: str, games: pa.Table) -> Laye
     for found, own in GameIndex(lake).matches(lake.state.files_of("games", analysis), games):
         part, name = parts[found.part], new_name()
         change.removed += part.files
+        change.cause = GAMES_REPLACED
         searched = {file.scope for file in part.layers if file.table == "layer_games"}
         for file in part.files:
             rows = lake.read(file)
@@ -57,7 +59,7 @@ def add_layers(
 ) -> None:
     """File the rows of the games in `moved` under their new parts, which are given by month."""
     for (table, scope), pieces in layers.items():
-        rows = pa.concat_tables(pieces)
+        rows = pa.concat_tables(pieces, promote_options="default")
         rows = _renamed(rows.filter(pc.is_in(rows["game_id"], moved["old_id"])), moved)
         for month, some in sorted_by_month(rows):
             change.add(table, some, analysis=analysis, month=month, part=parts[month], scope=scope)
@@ -93,4 +95,8 @@ def _renamed(rows: pa.Table, moved: pa.Table) -> pa.Table:
         *(pc.index_in(rows["game_id"], moved[name]) for name in ("old_id", "game_id"))
     )
     names = [name for name in ("game_id", "month", "date") if name in rows.column_names]
-    return with_columns(rows, {name: moved[name].take(places) for name in names})
+    columns = {name: moved[name].take(places) for name in names}
+    if "text_hash" in rows.column_names:  # a layer's; one that is unknown is still to be checked
+        is_known = rows["text_hash"].is_valid()
+        columns["text_hash"] = pc.if_else(is_known, moved["text_hash"].take(places), None)
+    return with_columns(rows, columns)

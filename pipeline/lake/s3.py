@@ -212,8 +212,8 @@ class S3Store:
     def locate(self, path: str) -> str:
         return f"s3://{self._bucket}/{self._prefix}{path}"
 
-    def filesystem(self) -> Any:
-        return _ReadOnlyFileSystem(self)
+    def filesystem(self, sizes: Mapping[str, int]) -> Any:
+        return _ReadOnlyFileSystem(self, sizes)
 
     def _request(self, path: str, send: Callable[[], Result]) -> Result:
         def attempt() -> Result:
@@ -235,15 +235,15 @@ class _ReadOnlyFileSystem(fsspec.AbstractFileSystem):  # type: ignore[misc]
     protocol = "s3"
     cachable = False
 
-    def __init__(self, store: S3Store) -> None:
+    def __init__(self, store: S3Store, sizes: Mapping[str, int]) -> None:
         super().__init__()
         self._store = store
-        self._sizes: dict[str, int] = {}  # a lake's files never change
+        self._sizes = dict(sizes)  # a lake's files never change
 
     def info(self, path: str, **_: Any) -> dict[str, Any]:
-        if path not in self._sizes:
-            self._sizes[path] = self._store.size(self._relative(path))
-        return {"name": path, "size": self._sizes[path], "type": "file"}
+        if (relative := self._relative(path)) not in self._sizes:
+            self._sizes[relative] = self._store.size(relative)
+        return {"name": path, "size": self._sizes[relative], "type": "file"}
 
     def glob(self, path: str, *_: Any, **__: Any) -> list[str]:
         return [self._strip_protocol(path)]

@@ -9,7 +9,7 @@ import msgspec
 from plymill.base.errors import UsageError
 from plymill.pipeline.lake.change import CORE_TABLES
 from plymill.schemas.analysis import Analysis
-from plymill.schemas.records import FORMAT_VERSION, Commit, LakeFile, Layer, Run
+from plymill.schemas.records import FORMAT_VERSION, GAMES_REPLACED, Commit, LakeFile, Layer, Run
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,11 @@ class Part:
     def files(self) -> tuple[LakeFile, ...]:
         return (self.games, self.plies, *self.layers)
 
+    @property
+    def is_outdated(self) -> bool:
+        """It lacks the columns of format 3, so queries must derive them."""
+        return not self.plies.has_move_columns
+
     def layer(self, table: str, scope: str) -> list[LakeFile]:
         return [file for file in self.layers if (file.table, file.scope) == (table, scope)]
 
@@ -41,9 +46,12 @@ class LakeState(msgspec.Struct):
     analyses: dict[str, Analysis] = {}
     layers: dict[str, Layer] = {}
     runs: dict[str, Run] = {}
+    last_replacement: dict[str, int] = {}  # by analysis, the last commit that replaced games
 
     def apply(self, commit: Commit) -> None:
         self.number = commit.number
+        if commit.cause == GAMES_REPLACED:
+            self.last_replacement[self.files[commit.removed[0]].analysis] = commit.number
         for path in commit.removed:
             self.files.pop(path, None)
         for name in commit.dropped_analyses:

@@ -60,8 +60,11 @@ class Store(Protocol):
     def locate(self, path: str) -> str:
         """The absolute path or URL by which another program reads the file."""
 
-    def filesystem(self) -> Any | None:
-        """The fsspec filesystem that DuckDB needs for `locate`'s answers, if any."""
+    def filesystem(self, sizes: Mapping[str, int]) -> Any | None:
+        """The fsspec filesystem that DuckDB needs for `locate`'s answers, if any.
+
+        `sizes` has those of the files that the log names, which saves a request for each.
+        """
 
 
 def open_store(location: Location, patience: Patience | None = None) -> Store:
@@ -154,7 +157,7 @@ class FolderStore:
     def locate(self, path: str) -> str:
         return os.path.join(self.location, path)  # noqa: PTH118 (a Path costs ten times as much)
 
-    def filesystem(self) -> None:
+    def filesystem(self, sizes: Mapping[str, int]) -> None:
         return None
 
     def _write(

@@ -12,6 +12,7 @@ from plymill.pipeline.lake.layers import basis_of
 from plymill.pipeline.lake.state import LakeState, Part
 from plymill.schemas.layers import LAYER_TABLES, PositionsSettings
 from plymill.schemas.records import LakeFile
+from plymill.schemas.tables import PLIES
 from plymill.schemas.tasks import LayerTask
 
 Tables = dict[str, pa.Table]
@@ -55,6 +56,11 @@ class Uncovered:
     def release(self, game_ids: Iterable[str]) -> None:
         self._reserved.difference_update(game_ids)
 
+    def look_again(self) -> None:
+        """Start over, since a game may have been replaced while its old copy was reserved."""
+        self._visited.clear()
+        self._listed_at, self._held = -1, None
+
     def _read_next(self, state: LakeState) -> Tables | None:
         if self._listed_at != state.number:
             self._unvisited = deque(p for p in self._parts(state) if p.id not in self._visited)
@@ -96,7 +102,7 @@ class Uncovered:
         return pa.chunked_array([chunk for ids in columns for chunk in ids.chunks], pa.string())
 
     def _read(self, part: Part, ids: pa.ChunkedArray) -> Tables:
-        columns = _FOR_POSITIONS if self._task.layer.kind == PositionsSettings.kind else None
+        columns = _FOR_POSITIONS if self._task.layer.kind == PositionsSettings.kind else PLIES.names
         tables = {
             "games": self._lake.read(part.games),
             "plies": self._lake.read(part.plies, columns),

@@ -1,17 +1,21 @@
 """A DuckDB connection over a lake, or the same definitions as a script for the DuckDB shell."""
 
-import glob
+from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 import chess
 import duckdb
 from duckdb.func import FunctionNullHandling
 
 from plymill.base.errors import PlymillError, UsageError
-from plymill.pipeline.grading.catalog import find_method
 from plymill.pipeline.grading.macros import open_database, quoted, read_sql, spill_folder
-from plymill.pipeline.query import derived
-from plymill.pipeline.query.script import STORED_TABLES, Scope, view_script
+from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.query.paths import Paths
+from plymill.pipeline.query.scope import METHOD_TABLES, Scope
+from plymill.pipeline.query.script import snapshot_script, view_script
+
+Result = TypeVar("Result")
 
 
 def open_connection(
@@ -24,14 +28,11 @@ def open_connection(
             connection.execute("SET memory_limit = ?", [memory_limit])
         except duckdb.Error as error:
             raise UsageError(f"'{memory_limit}' is no memory limit. Write it like 2GB.") from error
-    if filesystem := scope.snapshot.lake.store.filesystem():
+    lake = scope.snapshot.lake
+    sizes = {path: file.size for path, file in lake.state.files.items()}
+    if filesystem := lake.store.filesystem(sizes):
         connection.register_filesystem(filesystem)
-
-    # DuckDB calls this whenever it binds a view: the moment to notice a compaction.
-    def files(table: str, method: str) -> list[str]:
-        return _files(scope, table, method)
-
-    connection.create_function("_files", files)
+    connection.create_function("_files", Paths(scope).of_group)
     connection.create_function(
         "_replay",
         _replay,
@@ -43,44 +44,50 @@ def open_connection(
     return connection
 
 
+def move_connection(connection: duckdb.DuckDBPyConnection, scope: Scope) -> None:
+    """Show another snapshot of the lake, under the same methods, book and openings."""
+    connection.remove_function("_files")
+    connection.create_function("_files", Paths(scope).of_group)
+    connection.execute(snapshot_script(scope))
+
+
+def on_newest_snapshot(
+    lake: Lake,
+    open_scope: Callable[[], Scope],
+    memory_limit: str,
+    action: Callable[[duckdb.DuckDBPyConnection], Result],
+) -> Result:
+    """Run `action` on a new connection, and again if a commit takes a file from under it."""
+    while True:
+        lake.refresh()
+        scope = open_scope()
+        try:
+            return action(open_connection(scope, memory_limit))
+        except (duckdb.Error, PlymillError):
+            if not scope.snapshot.why_stale():
+                raise
+
+
 def shell_script(scope: Scope) -> str:
     """The definitions with the lake's present files written in, so that they need no Python."""
-    snapshot = scope.snapshot
-    lists = []
-    for table in scope.tables:
-        paths = ",".join(f"\n        {quoted(path)}" for path in _files(scope, table, ""))
-        lists.append(f"\n    WHEN '{table}' THEN [{paths}\n    ]::VARCHAR[]")
+    snapshot, paths, lists = scope.snapshot, Paths(scope), []
+    for name in scope.sources:
+        for number, group in enumerate([] if name in METHOD_TABLES else paths.of_groups(name)):
+            listed = ",".join(f"\n        {quoted(path)}" for path in group)
+            lists.append(f"\n    WHEN '{name} {number}' THEN [{listed}\n    ]")
     if snapshot.has_unstored_layers:
         raise PlymillError(
             "The script needs derived rows that this read-only lake does not hold yet. "
             "Run the same command once with the right to write to the lake."
         )
+    body = f"CASE source || ' ' || number{''.join(lists)}\nEND" if lists else "NULL"
     return (
         "-- plymill's views and macros. Load them with: duckdb -init THIS_FILE\n"
         f"-- They read the lake as of commit {snapshot.lake.state.number}. "
         "After `plymill grade` or `compact`, write the script again.\n\n"
-        f"CREATE MACRO _files(table_name, method_name) AS CASE table_name{''.join(lists)}\nEND;\n\n"
+        f"CREATE MACRO _files(source, method, number) AS {body};\n\n"
         + view_script(scope, stored_scores=False)
     )
-
-
-def _files(scope: Scope, table: str, method: str) -> list[str]:
-    snapshot, book = scope.snapshot, scope.book
-    if table in STORED_TABLES:
-        paths = snapshot.paths(table)
-    elif table == "player_games":
-        paths = snapshot.derived_paths(derived.built_in_scores(book))
-    elif table == "book_plies" and book:
-        paths = snapshot.derived_paths(derived.book_lengths(book))
-    elif table == "opening_names" and scope.openings:
-        paths = snapshot.derived_paths(derived.opening_names(scope.openings))
-    elif table == "strengths":
-        paths = snapshot.derived_paths(derived.strengths(find_method(method, scope.methods), book))
-    else:
-        chosen, by_phase = find_method(method, scope.methods), table == "method_phases"
-        paths = snapshot.derived_paths(derived.method_scores(chosen, book, by_phase=by_phase))
-    # DuckDB takes every path as a pattern; the S3 file system takes none as one.
-    return [path if "://" in path else glob.escape(path) for path in paths]
 
 
 def _replay(start_fen: str | None, variant: str | None, line: str, ply: int | None) -> str | None:

@@ -18,13 +18,13 @@ END"""
 def misuses(
     connection: duckdb.DuckDBPyConnection, methods: Sequence[Method], condition: str = "true"
 ) -> Iterator[str]:
-    """A warning for each fitted method. `condition` is over `stored.player_games`."""
+    """A warning for each fitted method. `condition` is over `stored.scores`."""
     fitted = [(method.name, method.strength) for method in methods if method.strength]
     if not fitted:
         return
     kinds = connection.sql(
         f"SELECT DISTINCT analysis, coalesce(speed, 'unknown'), {POOL_SQL} "
-        f"FROM stored.player_games WHERE {condition}"
+        f"FROM stored.scores WHERE {condition}"
     ).fetchall()
     for name, fit in fitted:
         known = {"analysis": (fit.analysis,), "speed": fit.speeds, "rating pool": fit.pool}

@@ -68,6 +68,21 @@ def design_rows(snapshot: Snapshot) -> pa.Table:
     )
 
 
+def reader_rows(snapshot: Snapshot) -> pa.Table:
+    """For each dump of each run, the version of the reader that has read all of it, or else 0."""
+    rows = [
+        {
+            "analysis": run.analysis,
+            "dump_id": dump.id,
+            "version": dump.reader_version if dump.complete else 0,
+        }
+        for run in snapshot.lake.state.runs.values()
+        for dump in run.dumps
+    ]
+    schema = pa.schema({"analysis": pa.string(), "dump_id": pa.string(), "version": pa.int32()})
+    return pa.Table.from_pylist(rows, schema)
+
+
 def method_rows(methods: Sequence[Method]) -> pa.Table:
     rows = [
         {

@@ -1,5 +1,7 @@
 """The files that one connection reads: a lake as of one commit, and layers derived from it."""
 
+import copy
+import datetime
 import errno
 import functools
 import logging
@@ -7,6 +9,7 @@ import tempfile
 import threading
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Self
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,21 +18,26 @@ from plymill.base.errors import PlymillError
 from plymill.pipeline.lake import parquet
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake, UnsafeStoreError
-from plymill.pipeline.lake.parts import share_of_part
+from plymill.pipeline.lake.parts import in_batches
 from plymill.pipeline.lake.state import LakeState, Part
 from plymill.pipeline.query.derived import Derivation
 from plymill.schemas.records import LakeFile, Layer, Run
-from plymill.schemas.tasks import Size
+from plymill.schemas.tables import PLIES
 
-STALE_SNAPSHOT = (
-    "The lake was compacted or pruned after this connection opened. "
-    "Reconnect, or run the command again."
-)
 _UNWRITABLE = (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC)
 
-_EXPANSION = 8  # of a `games` file when it is read
-
 _log = logging.getLogger(__name__)
+
+
+class StaleSnapshotError(PlymillError):
+    """A later commit has removed a file that the snapshot needs. A newer snapshot would work."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            f"The lake changed after this connection opened: {cause}. "
+            "Reconnect to see it as it is now."
+        )
+        self.cause = cause
 
 
 class Snapshot:
@@ -54,33 +62,66 @@ class Snapshot:
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
         self._unstored: dict[tuple[str, str], str] = {}  # paths by layer and part
 
-    def has(self, table: str) -> bool:
-        return any(file.table == table for file in self._files)
+    @property
+    def has_games_of_other_runs(self) -> bool:
+        """Whether the parts may hold games that the chosen runs do not list."""
+        if not self.is_narrowed_to_runs:
+            return False
+        if len(self.runs) > 1 or self.runs[0].state != "complete":
+            return True
+        # A complete run lists each of its games once, and the lake has them all.
+        listed = sum(file.rows for file in self.files_of("run_games"))
+        return listed != sum(part.games.rows for part in self.parts)
 
-    def paths(self, table: str) -> list[str]:
-        """Where a stored table's files are now."""
-        files = [file for file in self._files if file.table == table]
+    def why_stale(self) -> str | None:
+        """If a commit has removed any of its files, the cause."""
         with self._lock:
             self.lake.refresh()
-            _require(self.lake.state, files)
+            gone = (file for file in self._files if file.path not in self.lake.state.files)
+            return next(map(self.lake.why_removed, gone), None)
+
+    def only_on(self, days: Collection[tuple[str, datetime.date | None]]) -> Self:
+        """The parts that can hold a game of one of these months and dates."""
+
+        def can_hold(file: LakeFile, month: str, date: datetime.date | None) -> bool:
+            in_span = not (date and file.dates) or file.dates[0] <= date <= file.dates[1]
+            return file.month == month and in_span
+
+        narrowed = copy.copy(self)
+        narrowed.parts = [
+            part for part in self.parts if any(can_hold(part.games, *day) for day in days)
+        ]
+        ids = {part.id for part in narrowed.parts}
+        narrowed._files = [file for file in self._files if not file.part or file.part in ids]
+        return narrowed
+
+    def files_of(self, table: str) -> list[LakeFile]:
+        return [file for file in self._files if file.table == table]
+
+    def paths(self, files: Sequence[LakeFile]) -> list[str]:
+        """Where the files are now."""
+        with self._lock:
+            self.lake.refresh()
+            self._require(files)
             return [self.lake.locate(file) for file in files]
 
-    def derived_paths(self, derivation: Derivation) -> list[str]:
-        """A derived layer's files. Those that are missing are computed now, part by part."""
-        layer = derivation.layer
+    def derived_paths(self, derivation: Derivation, part_ids: Sequence[str]) -> list[str]:
+        """A derived layer's file for each of these parts. Those that are missing are computed."""
+        layer, by_id = derivation.layer, {part.id: part for part in self.parts}
+        parts = [by_id[part_id] for part_id in part_ids]
         with self._lock:
             self.lake.refresh()
-            _require(self.lake.state, (part.games for part in self.parts))
+            self._require(part.games for part in parts)
             found = self._found(layer)
-            missing = [part for part in self.parts if part.id not in found]
-            batches = list(_batches(missing))
+            batches = list(in_batches(part for part in parts if part.id not in found))
             for done, batch in enumerate(batches):
                 if len(batches) > 1 and done % 10 == 0:
                     _log.info("Computing %s, once: %d%%.", layer.kind, 100 * done // len(batches))
                 self._keep(layer, self._derive(derivation, batch))
-            _require(self.lake.state, (part.games for part in self.parts))
-            found = self._found(layer)
-            return [found[part.id] for part in self.parts]
+            if batches:
+                self._require(part.games for part in parts)
+                found = self._found(layer)
+            return [found[part.id] for part in parts]
 
     @property
     def has_unstored_layers(self) -> bool:
@@ -89,20 +130,25 @@ class Snapshot:
 
     def read(self, part: Part) -> tuple[pa.Table, pa.Table]:
         """A part's `games` and `plies`."""
-        return self.read_file(part.games), self.read_file(part.plies)
+        return self.read_file(part.games), self.read_file(part.plies, PLIES.names)
 
     def read_in_batches(self) -> Iterator[tuple[pa.Table, pa.Table]]:
         """The `games` and `plies` of all parts, about a full part's worth at a time."""
-        for batch in _batches(self.parts):
+        for batch in in_batches(self.parts):
             games, plies = zip(*map(self.read, batch), strict=True)
             yield pa.concat_tables(games), pa.concat_tables(plies)
 
     def read_file(self, file: LakeFile, columns: Sequence[str] | None = None) -> pa.Table:
-        def read(state: LakeState) -> pa.Table:
-            _require(state, [file])
+        def read(_: LakeState) -> pa.Table:
+            self._require([file])
             return self.lake.read(file, columns)
 
         return self.lake.consistently(read)
+
+    def _require(self, files: Iterable[LakeFile]) -> None:
+        for file in files:
+            if file.path not in self.lake.state.files:
+                raise StaleSnapshotError(self.lake.why_removed(file))
 
     def _narrow_to(self, runs: Sequence[Run]) -> None:
         ids = {run.id for run in runs}
@@ -129,7 +175,7 @@ class Snapshot:
     def _keep(self, layer: Layer, derived: dict[Part, pa.Table]) -> None:
         if self._scratch is None:
             try:
-                self.lake.commit(functools.partial(_addition, layer, derived))
+                self.lake.commit(functools.partial(self._addition, layer, derived))
                 return
             except (OSError, UnsafeStoreError) as error:
                 if isinstance(error, OSError) and error.errno not in _UNWRITABLE:
@@ -141,35 +187,15 @@ class Snapshot:
             path.write_bytes(parquet.encode(rows))
             self._unstored[layer.key, part.id] = str(path)
 
-
-def _batches(parts: Iterable[Part]) -> Iterator[list[Part]]:
-    """Small parts of one analysis go together, as a player's archive has one for every month."""
-    batch: list[Part] = []
-    size = Size()
-    for part in sorted(parts, key=lambda part: part.games.analysis):
-        size += (own := Size(part.games.rows, part.plies.rows, _EXPANSION * part.games.size))
-        if batch and (share_of_part(size) > 1 or part.games.analysis != batch[0].games.analysis):
-            yield batch
-            batch, size = [], own
-        batch.append(part)
-    if batch:
-        yield batch
-
-
-def _require(state: LakeState, files: Iterable[LakeFile]) -> None:
-    if any(file.path not in state.files for file in files):
-        raise PlymillError(STALE_SNAPSHOT)
-
-
-def _addition(layer: Layer, derived: dict[Part, pa.Table], state: LakeState) -> Change:
-    _require(state, (part.games for part in derived))
-    # Another connection may have been quicker.
-    stored = {file.part for file in state.files_of(layer.kind, scope=layer.key)}
-    change = Change(layers=[] if layer.key in state.layers else [layer])
-    for part, rows in derived.items():
-        if part.id not in stored:
-            analysis, month = part.games.analysis, part.games.month
-            change.add(
-                layer.kind, rows, analysis=analysis, month=month, part=part.id, scope=layer.key
-            )
-    return change
+    def _addition(self, layer: Layer, derived: dict[Part, pa.Table], state: LakeState) -> Change:
+        self._require(part.games for part in derived)
+        # Another connection may have been quicker.
+        stored = {file.part for file in state.files_of(layer.kind, scope=layer.key)}
+        change = Change(layers=[] if layer.key in state.layers else [layer])
+        for part, rows in derived.items():
+            if part.id not in stored:
+                analysis, month = part.games.analysis, part.games.month
+                change.add(
+                    layer.kind, rows, analysis=analysis, month=month, part=part.id, scope=layer.key
+                )
+        return change

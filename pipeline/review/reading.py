@@ -1,5 +1,6 @@
 """Building a review from a lake. The game is graded in memory, so nothing is written."""
 
+import datetime
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -20,6 +21,19 @@ from plymill.schemas.method import Method
 from plymill.schemas.tables import GAMES, PLIES, conform
 
 Row = dict[str, Any]
+
+
+def days_of(
+    connection: duckdb.DuckDBPyConnection, game_id: str
+) -> list[tuple[str, datetime.date | None]]:
+    """The game's month and date, which say where its parts are.
+
+    An id alone costs a look into every file. After a compaction, the runs' lists are far fewer
+    files than `games`, but an interrupted run may not have listed the game.
+    """
+    query = "SELECT DISTINCT month, date FROM stored.{} WHERE game_id = ?"
+    listed = connection.execute(query.format("run_games"), [game_id]).fetchall()
+    return listed or connection.execute(query.format("games"), [game_id]).fetchall()
 
 
 def analyses_with(connection: duckdb.DuckDBPyConnection, game_id: str) -> list[str]:

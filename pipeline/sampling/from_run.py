@@ -1,24 +1,21 @@
 """Scanning the games of earlier runs as if they were a dump, for `--from-run`."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from plymill.pipeline.grading.catalog import load_methods
-from plymill.pipeline.grading.macros import render_sql
 from plymill.pipeline.ingest.choose import NOT_SAMPLED, OUTCOMES, SELECTED, tally_of
 from plymill.pipeline.ingest.sampler import SPEEDS, Sampled, Sampler, cells_of
 from plymill.pipeline.ingest.scan import CurrentCutoffs, Segment
+from plymill.pipeline.lake import parquet
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.pgn.sites import EVAL_FAULTS
-from plymill.pipeline.query.connection import open_connection
 from plymill.pipeline.query.filters import filter_condition
-from plymill.pipeline.query.script import Scope
-from plymill.pipeline.query.snapshot import Snapshot
-from plymill.pipeline.sampling.pool import MEMORY_LIMIT
+from plymill.pipeline.sampling.listed_games import ListedGames
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.selection import FILTERS_BY_REASON, Bookmark, Filters, Selection
 from plymill.schemas.tables import REJECTS, with_columns
@@ -31,19 +28,14 @@ def scan_runs(
 ) -> Iterator[Segment]:
     """A segment for each part, whose candidates carry the columns of `games`."""
     runs = [lake.state.runs[run] for run in selection.from_runs]
-    snapshot = Snapshot(lake, [runs[0].analysis], runs)
     values = {
-        "conditions": _conditions(selection.filters, snapshot.analyses[0]),
+        "conditions": _conditions(selection.filters, lake.state.analyses[runs[0].analysis]),
         "selected": SELECTED,
         "eval_faults": EVAL_FAULTS,
         "by_player": any(run.selection.sample_by == "player" for run in runs),
     }
-    with open_connection(Scope(snapshot, load_methods(())), MEMORY_LIMIT) as database:
-        database.execute(render_sql("pipeline/sampling/members.sql"))
-        for number, part in enumerate(snapshot.parts, 1):
-            database.register("part_games", snapshot.read_file(part.games))
-            query = render_sql("pipeline/sampling/part_games.sql", file=part.games, **values)
-            games: pa.Table = database.sql(query).to_arrow_table()
+    with closing(ListedGames(lake, runs)) as listed:
+        for games, plies in listed.by_part(values):
             outcomes = games["outcome"].to_numpy().copy()
             passed = np.flatnonzero(outcomes == SELECTED)
             games = games.drop_columns("outcome").take(passed)
@@ -51,13 +43,12 @@ def scan_runs(
             sampled = _sampled(games, sampler)
             outcomes[passed[~sampled.is_sampled]] = NOT_SAMPLED
             games = with_columns(games.filter(sampled.is_wanted), sampler.columns(sampled))
-            plies = snapshot.read_file(part.plies, _MOVE_COLUMNS) if games else None
             yield Segment(
                 candidates=with_columns(games, {"text": _texts(games, plies)}),
                 rejects=REJECTS.empty_table(),
                 tally=tally_of(outcomes, sampled.cells),
                 end=Bookmark(),  # compaction reorders the parts, so each call reads them all
-                fraction=number / len(snapshot.parts),
+                fraction=listed.share_read,
                 sha256=None,
                 players=sampler.players(sampled),
             )
@@ -84,10 +75,11 @@ def _sampled(games: pa.Table, sampler: Sampler) -> Sampled:
     )
 
 
-def _texts(games: pa.Table, plies: pa.Table | None) -> pa.Array:
+def _texts(games: pa.Table, part_plies: bytes) -> pa.Array:
     """The start, moves and times of each game as PGN. The plies must be in the games' order."""
     texts, first = [], 0
-    if plies is not None:
+    if games:
+        plies = parquet.decode(part_plies, _MOVE_COLUMNS)
         plies = plies.filter(pc.is_in(plies["game_id"], games["game_id"]))
         for game in games.select(["variant", "start_fen", "ply_count"]).to_pylist():
             moves = plies.slice(first, game["ply_count"]).select(_MOVE_COLUMNS[1:])

@@ -16,8 +16,10 @@ SELECT
 FROM part_games
 JOIN (
     SELECT * EXCLUDE (month, date) FROM members
+--% if file
     WHERE month = {{ file.month | quoted }}
---% if file.dates
+--% endif
+--% if file and file.dates
         AND (date IS NULL OR date BETWEEN '{{ file.dates[0] }}' AND '{{ file.dates[1] }}')
 --% endif
 ) USING (game_id)

@@ -9,7 +9,7 @@ from typing import Unpack
 import pyarrow as pa
 
 from plymill.api.keywords import FilterKeywords, Names
-from plymill.api.querying import connected, find_runs, listed, open_scope
+from plymill.api.querying import connected, find_runs, listed, open_scope, retried_if_stale
 from plymill.base.errors import PlymillError, UsageError
 from plymill.base.formats import format_sections
 from plymill.pipeline.grading.catalog import choose_method
@@ -37,6 +37,7 @@ class Fidelity:
         return self._text
 
 
+@retried_if_stale
 def fidelity(
     lake: Location,
     analyses: Names = None,

@@ -7,7 +7,7 @@ from typing import Unpack
 import pyarrow as pa
 
 from plymill.api.keywords import FilterKeywords, Names
-from plymill.api.querying import connected, open_scope, sole_analysis
+from plymill.api.querying import connected, open_scope, retried_if_stale, sole_analysis
 from plymill.base.writing import output_file
 from plymill.pipeline.grading.catalog import method_toml, name_for_file
 from plymill.pipeline.ingest.selecting import make_filters
@@ -18,6 +18,7 @@ from plymill.schemas.method import Method
 from plymill.schemas.studies import MEMORY_LIMIT
 
 
+@retried_if_stale
 def fit(
     lake: Location,
     analysis: Names,

@@ -1,14 +1,13 @@
 """Opening a lake for queries."""
 
-import itertools
+import functools
 import logging
 import os
 import re
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import ParamSpec, TypeVar
 
 import duckdb
 import pyarrow as pa
@@ -23,19 +22,37 @@ from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.query.connection import open_connection, shell_script
 from plymill.pipeline.query.fitted import misuses
-from plymill.pipeline.query.script import Scope
-from plymill.pipeline.query.snapshot import Snapshot
+from plymill.pipeline.query.scope import Scope
+from plymill.pipeline.query.snapshot import Snapshot, StaleSnapshotError
 from plymill.schemas.records import Run
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 _log = logging.getLogger(__name__)
 
-_STREAM_ROWS = 50_000
+_LAKE_FILE = re.compile(r"[0-9a-f]{16}\.parquet")
 _RAISED_IN_PYTHON = re.compile(r"while executing the UDF: (\w+): ?(.*)")
 # DuckDB passes on an error of the S3 file system as the text of its traceback.
 _RAISED_IN_A_READ = re.compile(r"^(?:plymill[\w.]+|PermissionError): (?:\[Errno \d+\] )?(.*)", re.M)
 _UNQUOTED_METHOD = re.compile(rf'Referenced column "({"|".join(BUILT_IN_NAMES)})"')
 
 
+def retried_if_stale(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """For a function that opens the lake itself, and shows nothing until it has read all."""
+
+    @functools.wraps(function)
+    def retrying(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        while True:
+            try:
+                return function(*arguments, **keywords)
+            except StaleSnapshotError as error:
+                _log.info("The lake has changed: %s. Starting again.", error.cause)
+
+    return retrying
+
+
+@retried_if_stale
 def connect(
     lake: Location,
     analysis: Names = None,
@@ -54,14 +71,22 @@ def connect(
     is a table that names the games without an `Opening` tag. Queries that
     need more than `memory_limit`, such as "2GB", spill to `temp_directory`.
 
-    Later commits stay unseen. After a compaction, queries fail and say to connect again.
+    Later commits stay unseen. Once one removes files, as a compaction or a replaced game does,
+    queries fail with that cause and say to connect again.
     """
     scope = open_scope(
         lake, analysis, run=run, method_files=method_files, book=book, openings=openings
     )
+    return connect_to(scope, memory_limit, temp_directory)
+
+
+def connect_to(
+    scope: Scope, memory_limit: str | None, temp_directory: Location | None
+) -> duckdb.DuckDBPyConnection:
+    """A connection for the user's own queries, with the warnings that those need."""
     _warn_of_pooling(scope)
     connection = _open(scope, memory_limit, temp_directory)
-    with explained_query_errors():
+    with explained_query_errors(scope.snapshot):
         for warning in misuses(connection, scope.methods):
             _log.warning("%s", warning)
     return connection
@@ -72,7 +97,10 @@ def connected(
     scope: Scope, memory_limit: str | None = None, temp_directory: Location | None = None
 ) -> Iterator[duckdb.DuckDBPyConnection]:
     """A connection for the length of a block, in which DuckDB's errors become plymill's."""
-    with _open(scope, memory_limit, temp_directory) as connection, explained_query_errors():
+    with (
+        _open(scope, memory_limit, temp_directory) as connection,
+        explained_query_errors(scope.snapshot),
+    ):
         yield connection
 
 
@@ -80,7 +108,7 @@ def _open(
     scope: Scope, memory_limit: str | None, temp_directory: Location | None
 ) -> duckdb.DuckDBPyConnection:
     spill_folder = Path(temp_directory) if temp_directory else None
-    with explained_query_errors():  # defining some macros opens the first files
+    with explained_query_errors(scope.snapshot):  # defining some macros opens the first files
         return open_connection(scope, memory_limit, spill_folder)
 
 
@@ -153,6 +181,7 @@ def _chosen_analyses(state: LakeState, names: Names, runs: list[Run]) -> set[str
     return {run.analysis for run in runs} or named
 
 
+@retried_if_stale
 def export_script(
     lake: Location,
     analysis: Names = None,
@@ -171,45 +200,19 @@ def export_script(
 
 
 @contextmanager
-def query_rows(query: str, **arguments: Any) -> Iterator[pa.RecordBatchReader | None]:
-    """The last statement's rows as a stream, if it gives any. `arguments` are `connect`'s."""
-    if re.fullmatch(r"[\w./~-]+\.sql", query):
-        raise UsageError(f"To run a file, give it on standard input: plymill sql - < {query}")
-    with connect(**arguments) as connection, rows_of(connection, query) as rows:
-        yield rows
+def explained_query_errors(snapshot: Snapshot | None = None) -> Iterator[None]:
+    """Turn DuckDB's errors, raised directly or through an Arrow stream, into plymill's.
 
-
-@contextmanager
-def rows_of(
-    connection: duckdb.DuckDBPyConnection, query: str
-) -> Iterator[pa.RecordBatchReader | None]:
-    with explained_query_errors():
-        if not connection.extract_statements(query):
-            raise UsageError('The query is empty. Try "SELECT * FROM player_games LIMIT 5".')
-        result = connection.sql(query)
-        if result is None:
-            yield None
-            return
-        # A streaming query is deaf to Ctrl-C, so another thread waits for it and this one listens.
-        with ThreadPoolExecutor(1) as waiter:
-            try:
-                rows = waiter.submit(result.to_arrow_reader, _STREAM_ROWS).result()
-                batches = (waiter.submit(next, rows, None).result() for _ in itertools.count())
-                until_end = itertools.takewhile(lambda batch: batch is not None, batches)
-                yield pa.RecordBatchReader.from_batches(rows.schema, until_end)
-            except KeyboardInterrupt:
-                connection.interrupt()
-                raise
-
-
-@contextmanager
-def explained_query_errors() -> Iterator[None]:
-    """Turn DuckDB's errors, raised directly or through an Arrow stream, into plymill's."""
+    One about a file that a commit has removed from `snapshot` becomes a StaleSnapshotError.
+    """
     try:
         yield
     except (duckdb.Error, pa.ArrowException, OSError) as error:
         if isinstance(error, OSError) and error.errno:
             raise
+        is_about_a_file = _LAKE_FILE.search(str(error)) or StaleSnapshotError.__name__ in str(error)
+        if snapshot and is_about_a_file and (cause := snapshot.why_stale()):
+            raise StaleSnapshotError(cause) from error
         raise _explained(error) from error
     except RuntimeError as error:  # how DuckDB reports Ctrl-C
         if str(error) == "Query interrupted":
@@ -230,9 +233,6 @@ def _explained(error: Exception) -> BaseException:
         return KeyboardInterrupt()
     if "Out of Memory" in message:
         return PlymillError(f"{message.splitlines()[0]}. Raise --memory-limit, or read fewer rows.")
-    if re.search(r"[0-9a-f]{16}\.parquet", message):
-        return PlymillError(
-            f"{message.splitlines()[0]}\nIf a compaction has just run, run the command again. "
-            "If it fails again, run `plymill verify`."
-        )
+    if _LAKE_FILE.search(message):
+        return PlymillError(f"{message.splitlines()[0]}\nCheck the lake with `plymill verify`.")
     return PlymillError(message)

@@ -11,7 +11,7 @@ import duckdb
 import pyarrow as pa
 
 from plymill.api.keywords import Names
-from plymill.api.querying import connected, open_scope, sole_analysis
+from plymill.api.querying import connected, open_scope, retried_if_stale, sole_analysis
 from plymill.base.assets import read_asset
 from plymill.base.errors import PlymillError, UsageError
 from plymill.base.plaintext import printable
@@ -20,8 +20,9 @@ from plymill.pipeline.grading.macros import quoted
 from plymill.pipeline.lake.layers import current_layers
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.pgn.sites import id_in_address
+from plymill.pipeline.query.connection import move_connection
 from plymill.pipeline.query.fitted import misuses
-from plymill.pipeline.review.reading import analyses_with, read_review
+from plymill.pipeline.review.reading import analyses_with, days_of, read_review
 from plymill.pipeline.review.review import Review
 from plymill.schemas.layers import MaiaSettings
 
@@ -30,6 +31,7 @@ _STREAM_ROWS = 10_000
 _log = logging.getLogger(__name__)
 
 
+@retried_if_stale
 def review_game(
     game: str,
     lake: Location,
@@ -43,12 +45,15 @@ def review_game(
     chosen = choose_method(method, scope.methods)
     game = printable(game.strip())
     # The game is marked in memory; a connection with the book would mark the whole lake.
-    with connected(dataclasses.replace(scope, book=None)) as connection:
+    unmarked = dataclasses.replace(scope, book=None)
+    with connected(unmarked) as connection:
         game_id = id_in_address(game) or game
         if "://" in game_id:  # a site whose addresses hold no id that plymill knows
             query = read_asset("pipeline/review/game_of_url.sql")
             found = connection.execute(query, [game]).fetchall()
             game_id = found[0][0] if len(found) == 1 else game
+        nearby = scope.snapshot.only_on(days_of(connection, game_id))
+        move_connection(connection, dataclasses.replace(unmarked, snapshot=nearby))
         analyses = analyses_with(connection, game_id)
         if not analyses:
             raise PlymillError(

@@ -11,7 +11,7 @@ import msgspec
 import pyarrow as pa
 
 from plymill.api.keywords import FilterKeywords, Names, StudyKeywords
-from plymill.api.querying import connected, open_scope, sole_analysis
+from plymill.api.querying import connected, open_scope, retried_if_stale, sole_analysis
 from plymill.base.errors import IncompleteError, UsageError
 from plymill.base.userpath import user_path
 from plymill.base.writing import check_output, output_file
@@ -22,7 +22,7 @@ from plymill.pipeline.grading.catalog import (
 )
 from plymill.pipeline.ingest.selecting import make_filters
 from plymill.pipeline.lake.store import Location
-from plymill.pipeline.query.script import Scope
+from plymill.pipeline.query.scope import Scope
 from plymill.pipeline.query.snapshot import Snapshot
 from plymill.pipeline.research.report import findings, plan_text, sections, text
 from plymill.pipeline.research.report.caveats import caveats
@@ -58,6 +58,7 @@ class Results:
         return self._text
 
 
+@retried_if_stale
 def compare(
     lake: Location,
     analysis: Names = None,
@@ -91,6 +92,7 @@ def compare(
     )
 
 
+@retried_if_stale
 def calibrate(
     lake: Location,
     analysis: Names = None,
@@ -130,6 +132,7 @@ def calibrate(
     return results
 
 
+@retried_if_stale
 def report(
     lake: Location,
     analysis: Names = None,

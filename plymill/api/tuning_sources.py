@@ -5,7 +5,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from plymill.api.grading import grade
-from plymill.api.querying import connected, open_scope
+from plymill.api.querying import connected, open_scope, retried_if_stale
 from plymill.base.assets import read_asset
 from plymill.base.errors import PlymillError
 from plymill.pipeline.lake.lake import Lake
@@ -32,6 +32,7 @@ def games_of_lake(
     return name, *_rows(lake, name, None, limit, seed)
 
 
+@retried_if_stale
 def _rows(
     lake: str | Path, analysis: str | None, run: str | None, limit: int, seed: int
 ) -> tuple[pa.Table, pa.Table]:

@@ -11,7 +11,7 @@ from prompt_toolkit.completion import WordCompleter
 from prompt_toolkit.filters import Condition
 from prompt_toolkit.history import FileHistory
 
-from plymill.api.querying import connect, rows_of
+from plymill.api.session import Session
 from plymill.base.errors import PlymillError
 from plymill.base.plaintext import printable
 from plymill.base.userpath import user_path
@@ -36,13 +36,13 @@ _EXIT_WORDS = ("exit", "quit", ".exit", ".quit", "\\q")
 
 def run_prompt(output_format: str, arguments: dict[str, Any]) -> None:
     """`arguments` are `connect`'s."""
-    with connect(**arguments) as connection:
+    with Session(**arguments) as session:
         click.echo(
             "End a query with `;`. Tab completes names, SHOW TABLES lists the views, Ctrl-D leaves."
         )
-        for query in _queries(connection):
+        for query in _queries(session.connection):
             try:
-                with rows_of(connection, query) as rows:
+                with session.rows(query) as rows:
                     if rows is not None:
                         write_rows(rows, output_format)
             except PlymillError as error:

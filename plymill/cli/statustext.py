@@ -19,6 +19,7 @@ def status_text(lake: LakeStatus) -> str:
     sections = [
         f"Lake {printable(lake.lake)}: format {lake.format}, {lake.commits:,} commits.\n",
         analyses_table(lake.analyses),
+        _upgrade_advice(lake.analyses),
         _runs(lake.runs),
         _lines([_running(run) for run in lake.runs if run.state == "running"]),
         _lines([f"Run {run.run}: {problem}" for run in lake.runs for problem in run.problems]),
@@ -41,6 +42,15 @@ def analyses_table(analyses: Sequence[AnalysisStatus]) -> str:
         for each in analyses
     ]
     return _table(rows) or "No games yet.\n"
+
+
+def _upgrade_advice(analyses: Sequence[AnalysisStatus]) -> str:
+    if not (parts := sum(analysis.outdated_parts for analysis in analyses)):
+        return ""
+    return (
+        f"Parts in an earlier format: {parts:,}. Queries of `moves` must sort those. "
+        "Run `plymill compact` to upgrade them.\n"
+    )
 
 
 def _runs(runs: Sequence[RunStatus]) -> str:

@@ -15,7 +15,10 @@ CREATE VIEW player_games WITH (defer_binding) AS
 SELECT
     built_in.*
 --% if has_openings
-    REPLACE (coalesce(game_opening, named.opening) AS game_opening)
+    REPLACE (
+        coalesce(game_opening, named.opening) AS game_opening,
+        coalesce(game_eco, named.eco) AS game_eco
+    )
 --% endif
 --% for m in methods
     , by_{{ m.name }}.acpl AS acpl_{{ m.name }}
@@ -54,6 +57,6 @@ SELECT
 --% for m in methods if m.strength
     avg({{ m.score_column }}) AS {{ m.score_column }},
 --% endfor
-FROM {{ "main" if methods | selectattr("strength") | list else "stored" }}.player_games
+FROM {{ "main.player_games" if methods | selectattr("strength") | list else "stored.scores" }}
 WHERE player IS NOT NULL
 GROUP BY analysis, _name_key(player);

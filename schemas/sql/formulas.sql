@@ -13,13 +13,25 @@ CREATE MACRO _win_percent(cp, mate, clamped, m) AS CASE
     ELSE _logistic(clamped, m)
 END;
 
+-- A mating move loses nothing, unless the method skips it.
+CREATE MACRO _mating_loss(clamped_before, m) AS
+    CASE WHEN NOT _skip_mating_move(m) AND clamped_before IS NOT NULL THEN 0 END;
+
+CREATE MACRO _cp_loss(clamped_before, clamped_after, mates, m) AS if(
+    mates,
+    _mating_loss(clamped_before, m),
+    _held(clamped_before - clamped_after, 0, _move_loss_cap_cp(m))
+);
+
 CREATE MACRO _decayed(win_drop, m) AS
     _move_scale(m) * exp(-_move_decay(m) * abs(win_drop)) - _move_offset(m) + _move_bonus(m);
 
 CREATE MACRO _accuracy(win_drop, decayed, m) AS CASE
     WHEN _move_measure(m) <> 'accuracy' THEN NULL
+    WHEN decayed > 100 THEN 100
     WHEN win_drop <= 0 THEN 100
-    ELSE _held(decayed, _move_floor(m), 100)
+    WHEN decayed < _move_floor(m) THEN _move_floor(m)
+    ELSE decayed
 END;
 
 -- The index has a scale from -1 to 1, on which a change is twice that in win percent.
@@ -53,11 +65,15 @@ CREATE MACRO _mate_label(cp_before, mate_before, cp_after, mate_after) AS CASE
     WHEN mate_before > 0 AND mate_after < 0 THEN 'blunder'
 END;
 
+CREATE MACRO _mate_cp(m) AS coalesce(_curve_mate_cp(m), _curve_clamp_cp(m));
+
 -- An eval as centipawns within the method's clamp. `cp` and `mate` are from one side's view, and
 -- a `mate` of 0 means that this side has just mated.
 CREATE MACRO clamped_cp(cp, mate := NULL, method := 'lichess') AS CASE
-    WHEN mate IS NULL THEN _held(cp, -_curve_clamp_cp(method), _curve_clamp_cp(method))
-    ELSE if(mate >= 0, 1, -1) * coalesce(_curve_mate_cp(method), _curve_clamp_cp(method))
+    WHEN mate IS NOT NULL THEN if(mate >= 0, _mate_cp(method), -_mate_cp(method))
+    WHEN cp > _curve_clamp_cp(method) THEN _curve_clamp_cp(method)
+    WHEN cp < -_curve_clamp_cp(method) THEN -_curve_clamp_cp(method)
+    ELSE cp
 END;
 
 -- An eval as that side's win percent, from 0 to 100. The arguments are those of `clamped_cp`.

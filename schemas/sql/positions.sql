@@ -33,8 +33,7 @@ CREATE MACRO _key_numbers(board, turn, rights, passed) AS list_concat(
     if(turn = 'w', [781], [])
 );
 
--- The `position_hash` of a FEN, which needs at least its board and the side to move.
-CREATE MACRO position_hash(fen) AS CASE
+CREATE MACRO _position_hash(fen) AS CASE
     WHEN fen IS NULL THEN NULL
     WHEN NOT regexp_matches(trim(fen), '^([pnbrqkPNBRQK1-8]+/){7}[pnbrqkPNBRQK1-8]+ [wb]( [KQA-Hkqa-h-]+( (-|[a-h][36])( .*)?)?)?$')
         OR length(_squares(fen)) <> 64
@@ -46,3 +45,8 @@ CREATE MACRO position_hash(fen) AS CASE
         'bit_xor'
     )
 END;
+
+-- The list keeps the argument out of the lambdas above, where a subquery such as `fen_at` is an error.
+
+-- The `position_hash` of a FEN, which needs at least its board and the side to move.
+CREATE MACRO position_hash(fen) AS [_position_hash(_fen) FOR _fen IN [fen::VARCHAR]][1];

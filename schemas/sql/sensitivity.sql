@@ -10,9 +10,9 @@ WITH pairs (kind, before_cp, lost_cp) AS (
 )
 SELECT
     *,
-    _sign * before_cp AS eval_before_cp,
+    before_cp AS _cp_before,
     _sign * (before_cp - lost_cp) AS eval_cp,
-    NULL::INTEGER AS eval_before_mate,
+    NULL::INTEGER AS _mate_before,
     NULL::INTEGER AS eval_mate,
     NULL::INTEGER AS ply,
     NULL::INTEGER AS legal_moves,

@@ -10,7 +10,7 @@ SELECT
     _is(judgement, 'inaccuracy', _is_judged) AS is_inaccuracy,
     _is(judgement, 'mistake', _is_judged) AS is_mistake,
     _is(judgement, 'blunder', _is_judged) AS is_blunder
-FROM (SELECT *, eval_cp IS NOT NULL OR eval_mate <> 0 AS _is_judged FROM stored.marked);
+FROM (SELECT *, eval_cp IS NOT NULL OR eval_mate <> 0 AS _is_judged FROM stored.marked('stored.plies'));
 
 -- `own_weight` is one over the chance that the run chose the game from what it read.
 CREATE VIEW stored.weighted_run_games WITH (defer_binding) AS
@@ -29,21 +29,55 @@ LEFT JOIN (
 CREATE VIEW run_games WITH (defer_binding) AS
 SELECT * EXCLUDE (own_weight) FROM stored.weighted_run_games;
 
--- A newer reader tries rejected games again, and either grades them or refuses them anew.
+-- A newer reader tries rejected games again, and either grades them or refuses them anew. It may
+-- find them at other offsets, so once every run has read a dump again, all earlier refusals go.
 CREATE VIEW rejects WITH (defer_binding) AS
+SELECT * EXCLUDE (_oldest_reader)
 FROM stored.rejects
+LEFT JOIN (
+    SELECT analysis, dump_id, min(version) AS _oldest_reader FROM stored.dump_readers GROUP BY ALL
+) USING (analysis, dump_id)
 ANTI JOIN games USING (analysis, dump_id, byte_offset)
+WHERE reader_version >= coalesce(_oldest_reader, 0)
 QUALIFY row_number() OVER (
     PARTITION BY analysis, dump_id, byte_offset ORDER BY reader_version DESC, reason, detail
 ) = 1;
 
+-- The win percent that a move lost by Lichess's curve, from its `cp_loss` and the eval before it.
+CREATE MACRO _lichess_win_loss(clamped_before, cp_lost) AS
+    _logistic(clamped_before, 'lichess') - _logistic(clamped_before - cp_lost, 'lichess');
+
+CREATE VIEW stored.moves WITH (defer_binding) AS
+SELECT
+    *,
+    _lichess_win_loss(_lichess_before, _lichess_cp_loss) AS _lichess_win_loss,
+    _lichess_win_loss(opponent_cp_loss - _lichess_before, opponent_cp_loss) AS opponent_win_loss
+FROM (SELECT *, clamped_cp(_cp_before, _mate_before) AS _lichess_before FROM stored.steps);
+
 -- `moves` under any method.
 CREATE MACRO method_moves(method) AS TABLE
-FROM _reviewed('stored.steps', method)
+SELECT COLUMNS('^[^_].*')
+FROM (
+    SELECT * REPLACE (if(stored.has_critical(method), _gchess_critical, is_critical) AS is_critical)
+    FROM _reviewed('stored.moves', method, NOT stored.has_critical(method))
+)
 WHERE _move_measure(method) IS NOT NULL; -- refuses an unknown name, whichever columns are read
 
+-- The rows of `method_moves('lichess')`. Starting from the stored loss and label halves the cost.
 CREATE VIEW moves WITH (defer_binding) AS
-SELECT * EXCLUDE (loss_index, is_critical) FROM method_moves('lichess');
+SELECT
+    COLUMNS('^[^_].*'),
+    _logistic(_lichess_before, 'lichess') AS win_percent_before,
+    win_percent(_sign * eval_cp, _sign * eval_mate) AS win_percent_after,
+    _lichess_cp_loss AS cp_loss,
+    _lichess_cp_loss IS NOT NULL AS counted,
+    _lichess_win_loss AS win_loss,
+    _accuracy(_lichess_win_loss, _decay, 'lichess') AS accuracy,
+    judgement AS label,
+    _is(judgement, 'inaccuracy', counted) AS is_inaccuracy,
+    _is(judgement, 'mistake', counted) AS is_mistake,
+    _is(judgement, 'blunder', counted) AS is_blunder
+FROM (SELECT *, _decayed(_lichess_win_loss, 'lichess') AS _decay FROM stored.moves);
 
 -- Any method's scores, for each game and colour. The first use stores them in the lake.
 CREATE MACRO method_scores(method) AS TABLE FROM stored.method_scores(method);

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
 
+from plymill.pipeline.grading.labels import label_plies
 from plymill.pipeline.lake.change import Change, new_name
 from plymill.pipeline.lake.lake import Lake
 from plymill.schemas.analysis import Analysis
@@ -87,10 +88,11 @@ def tables(games, analysis="test", first=0):
 
 
 def add_part(folder, games, analysis="test", first=0):
-    """Commit games as one part, with no stored scores, and return the lake's folder."""
+    """Commit games as one part of format 2, with no stored scores, and return the lake's folder."""
     change = Change(analyses=[Analysis(analysis, None, {})])
     part = new_name()
-    for name, rows in zip(("games", "plies"), tables(games, analysis, first), strict=True):
+    game_rows, plies = tables(games, analysis, first)
+    for name, rows in {"games": game_rows, "plies": label_plies(game_rows, plies)}.items():
         change.add(name, rows, analysis=analysis, month="2020-01", part=part)
     Lake.open(folder, create=True).commit(lambda _: change)
     return folder

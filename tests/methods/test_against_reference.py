@@ -3,6 +3,8 @@
 Planning a query costs far more than running it on one game, so all games go through at once.
 """
 
+import itertools
+import math
 import random
 
 import duckdb
@@ -13,6 +15,8 @@ from plymill.api.querying import export_script
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES
 from plymill.pipeline.grading.labels import label_plies
 from plymill.pipeline.grading.scores import score_games
+from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.lake.maintenance.upgrade import upgrade_parts
 from tests.methods import reference
 from tests.methods.games import Game, Mate, Ply, add_part, records, tables
 
@@ -52,9 +56,12 @@ def games():
     return [random_game(rng) for _ in range(400)]
 
 
-@pytest.fixture(scope="module")
-def lake(games, tmp_path_factory):
-    return add_part(tmp_path_factory.mktemp("generated"), games)
+@pytest.fixture(scope="module", params=["current format", "older format"])
+def lake(games, tmp_path_factory, request):
+    lake = add_part(tmp_path_factory.mktemp("generated"), games)
+    if request.param == "current format":
+        upgrade_parts(Lake.open(lake))
+    return lake
 
 
 @pytest.fixture(scope="module")
@@ -123,6 +130,43 @@ def test_player_games_holds_each_methods_own_scores(games, connection):
         )
 
 
+def test_moves_are_lichess_s_method_moves_bit_for_bit(connection):
+    general = "SELECT * EXCLUDE (loss_index, is_critical) FROM method_moves('lichess')"
+    assert records(connection, "FROM moves ORDER BY game_id, ply") == records(
+        connection, f"{general} ORDER BY game_id, ply"
+    )
+
+
+def test_the_opponents_loss_is_that_of_the_ply_before(connection):
+    rows = records(connection, "FROM moves ORDER BY game_id, ply")
+    assert sum(bool(row["opponent_win_loss"]) for row in rows) > 1000
+    for before, row in itertools.pairwise(rows):
+        expected = (before["cp_loss"], before["win_loss"]) if row["ply"] > 1 else (None, None)
+        assert (row["opponent_cp_loss"], row["opponent_win_loss"]) == expected
+
+
+def test_a_players_highest_and_lowest_win_percent_span_all_evaluated_positions(games, connection):
+    def for_white(score, mover):
+        if not isinstance(score, Mate):
+            return max(-1000, min(1000, score))
+        return 1000 if (score.moves > 0 if score.moves else mover == "white") else -1000
+
+    for row in records(connection, "FROM player_games"):
+        game = game_of(games, row)
+        scores = [(ply.eval, game.color(number)) for number, ply in enumerate(game.plies, 1)]
+        expected = dict.fromkeys(["min_win_percent", "max_win_percent"])
+        if any(score not in (None, Mate(0)) for score, _ in scores):
+            sign = 1 if row["color"] == "white" else -1
+            cps = [
+                sign * for_white(*each)
+                for each in [(game.start, None), *scores]
+                if each[0] is not None
+            ]
+            percents = [100 / (1 + math.exp(-0.00368208 * cp)) for cp in cps]
+            expected = {"min_win_percent": min(percents), "max_win_percent": max(percents)}
+        assert_agree(row, expected)
+
+
 def test_stored_labels_follow_the_rules(games):
     labelled = label_plies(*tables(games))
     for column, method in [("judgement", "lichess"), ("classification", "pawnbook")]:
@@ -139,7 +183,7 @@ def test_colour_mirrored_games_score_alike(games):
 def test_a_score_does_not_depend_on_the_other_games_of_its_part(games, monkeypatch):
     game_rows, plies = tables(games)
     together = score_games(game_rows, plies)
-    monkeypatch.setattr("plymill.pipeline.grading.scores._BATCH_PLIES", len(plies) // 2)
+    monkeypatch.setattr("plymill.pipeline.grading.batch._BATCH_PLIES", len(plies) // 2)
     reordered = score_games(game_rows.sort_by([("game_id", "descending")]), plies)
     assert reordered.sort_by([("game_id", "ascending"), ("color", "descending")]) == together
 

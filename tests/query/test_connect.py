@@ -14,6 +14,8 @@ from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.store import FolderStore
 from plymill.schemas.tables import REJECTS
+from tests.harness.dumps import dump
+from tests.harness.inline import grade_embedded
 from tests.methods.games import add_part, game
 
 GAME = game(-100, 0, -100, start=0)  # White's ACPL is 100
@@ -135,3 +137,14 @@ def test_resources_are_settable_and_nothing_is_downloaded(lake, tmp_path):
     assert one(connection, "SELECT current_setting('autoinstall_known_extensions')") is False
     with pytest.raises(UsageError, match="like 2GB"):
         plymill.connect(lake, memory_limit="plenty")
+
+
+def test_rejects_of_a_dump_go_once_a_newer_reader_has_read_all_of_it(tmp_path):
+    grade_embedded(dump(tmp_path / "a.pgn", [1]), lake := tmp_path / "lake")
+    [run] = Lake.open(lake).state.runs.values()
+    where = {"analysis": "embedded", "byte_offset": 7, "reader_version": 1}
+    rows = [where | {"dump_id": name, "reason": name} for name in (run.dumps[0].id, "unread")]
+    change = Change()
+    change.add("rejects", pa.Table.from_pylist(rows, REJECTS), analysis="embedded", month="unknown")
+    Lake.open(lake).commit(lambda _: change)
+    assert one(plymill.connect(lake), "SELECT reason FROM rejects") == "unread"

@@ -11,7 +11,7 @@ import duckdb
 import pytest
 
 import plymill
-from plymill.api.querying import query_rows
+from plymill.api.session import Session
 from tests.methods.games import records
 
 PGN = """
@@ -141,10 +141,10 @@ def test_a_failing_query_gives_one_message_and_no_file(cli, lake, tmp_path, quer
 
 
 @pytest.mark.timeout(60)
-def test_ctrl_c_stops_a_query_that_has_no_rows_yet(lake, monkeypatch):
+def test_ctrl_c_stops_a_query_that_has_no_rows_yet(lake):
     endless = "FROM range(1000000000000) AS t (i) WHERE hash(i) = 1"
     ctrl_c = threading.Timer(1, signal.pthread_kill, [threading.main_thread().ident, signal.SIGINT])
-    connection = plymill.connect(lake)
-    monkeypatch.setattr("plymill.api.querying.connect", lambda: ctrl_c.start() or connection)
-    with pytest.raises(KeyboardInterrupt), query_rows(endless) as rows:
+    session = Session(lake=lake)
+    ctrl_c.start()
+    with pytest.raises(KeyboardInterrupt), session.rows(endless) as rows:
         rows.read_all()

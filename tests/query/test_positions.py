@@ -12,6 +12,7 @@ import pytest
 
 import plymill
 from tests.conftest import SAMPLE
+from tests.harness.dumps import dump, game
 
 STARTS = [
     (chess.STARTING_FEN, False),
@@ -122,3 +123,17 @@ def test_a_game_without_an_opening_gets_its_last_named_position(cli, tmp_path):
         ]
     done = cli("sql", query, "--lake", tmp_path / "lake", "--openings", SAMPLE, expect=2)
     assert SAMPLE.name in done.stderr
+
+
+def test_the_hash_of_a_games_own_position_finds_its_transpositions(tmp_path):
+    lines = ["1. d4 d5 2. c4 e6", "1. c4 e6 2. d4 d5 3. Nc3", "1. e4 e5 2. Nf3 Nc6"]
+    games = [game(number, moves=f"{{ [%eval 0] }} {line}") for number, line in enumerate(lines)]
+    plymill.grade(
+        dump(tmp_path / "a.pgn", games), tmp_path / "lake", evals="embedded", positions=True
+    )
+    with plymill.connect(tmp_path / "lake") as connection:
+        query = """SELECT game_id FROM positions
+            WHERE position_hash = position_hash(fen_at('g0000000', 4)) ORDER BY ALL"""
+        assert connection.sql(query).fetchall() == [("g0000000",), ("g0000001",)]
+        each = "SELECT bool_and(position_hash = position_hash(fen_at(game_id, ply))) FROM positions"
+        assert connection.sql(each).fetchall() == [(True,)]

@@ -45,6 +45,7 @@ from plymill.schemas.summaries import (
     RunEstimate,
     RunSummary,
 )
+from plymill.schemas.tables import STORED_PLIES
 from plymill.workers.analysis_choice import AnalysisChoice
 from plymill.workers.engine.install import Installed
 from plymill.workers.layer_choice import LayerChoice
@@ -149,6 +150,7 @@ def _groups():
         fields = [field for field in relation.schema if field.name not in relation.bookkeeping]
         columns = [f"{field.name}:{sql_type(field.type)}" for field in fields]
         yield f"view {relation.source}", columns
+    yield "files of plies", STORED_PLIES.names
     yield "reject reason", list(Reason)
     yield "filter reason", OUTCOMES
     yield "macro", list(public_macros())

@@ -11,6 +11,7 @@ import plymill
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.maintenance.compaction import compact
 from plymill.pipeline.lake.maintenance.verification import verify
+from plymill.schemas.tables import PLIES
 from tests.harness.dumps import dump, globbed
 from tests.harness.inline import grade_embedded
 from tests.release import surface
@@ -27,7 +28,7 @@ def test_a_new_public_name_is_promised_on_purpose():
     assert new == [], "to promise these, run `python -m tests.release.surface`"
 
 
-@pytest.fixture(params=["lake-1", "lake-2"])
+@pytest.fixture(params=["lake-1", "lake-2", "lake-3"])
 def lake(request, tmp_path):
     return shutil.copytree(HERE / request.param, tmp_path / request.param)
 
@@ -49,9 +50,11 @@ def test_a_released_lake_opens_whole(lake):
     assert answers(lake) == recorded(lake)
     with plymill.connect(lake) as connection:
         for table in ("games", "plies", "run_games", "rejects"):
-            columns = ", ".join(pq.read_schema(next(lake.glob(f"{table}/**/*.parquet"))).names)
+            stored = pq.read_schema(next(lake.glob(f"{table}/**/*.parquet"))).names
+            # The other stored columns of `plies` are shown by `moves`.
+            columns = ", ".join(name for name in stored if table != "plies" or name in PLIES.names)
             shown = connection.sql(f"SELECT {columns} FROM {table} ORDER BY ALL").fetchall()
-            assert shown == globbed(lake, table)
+            assert shown == globbed(lake, table, columns)
 
 
 def test_a_released_lake_can_be_compacted_and_added_to(lake, tmp_path):

@@ -8,8 +8,7 @@ from typing import Any
 import chess
 import pyarrow as pa
 
-from plymill.pipeline.grading.batch import batch_of
-from plymill.pipeline.grading.catalog import built_in_methods
+from plymill.pipeline.grading.errors import error_rows
 from plymill.schemas.analysis import Analysis, EngineIdentity
 from plymill.schemas.layers import SEARCHED_ERRORS, STORED_LINES, LinesSettings
 from plymill.schemas.tables import conform
@@ -27,12 +26,6 @@ _NODES_FACTOR, _EXTRA_DEPTH = 6, 2
 _LEAST_NODES, _LEAST_DEPTH = 60_000, 12
 # A dump does not say what its evals cost. This is about what `standard` gives.
 _EMBEDDED_NODES = 500_000
-
-_ERRORS = """
-    SELECT _row, win_loss FROM _graded('steps', 'pawnbook')
-    WHERE classification IN ('inaccuracy', 'mistake', 'blunder') AND is_best IS NOT TRUE
-    ORDER BY _row
-"""
 
 log = logging.getLogger(__name__)
 
@@ -82,9 +75,7 @@ def search_errors(
 
 def _errors_of(games: pa.Table, plies: pa.Table) -> dict[str, list[dict[str, Any]]]:
     errors = defaultdict[str, list[dict[str, Any]]](list)
-    with batch_of(games, plies, built_in_methods()) as batch:
-        found = batch.sql(_ERRORS).to_arrow_table()
-    for error in plies.take(found["_row"]).append_column("win_loss", found["win_loss"]).to_pylist():
+    for error in error_rows(games, plies).to_pylist():
         errors[error["game_id"]].append(error)
     return errors
 

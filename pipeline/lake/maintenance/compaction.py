@@ -1,4 +1,4 @@
-"""Merging small files. Each merge is one commit, so it is safe to stop at any point."""
+"""Upgrading older parts and merging small files. Each step is one commit, so any stop is safe."""
 
 import datetime
 import functools
@@ -11,6 +11,7 @@ import pyarrow as pa
 from plymill.pipeline.lake import parquet
 from plymill.pipeline.lake.change import Change, new_name
 from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.lake.maintenance.upgrade import COMPACTED, upgrade_parts
 from plymill.pipeline.lake.parts import FULL_SHARE, PART_BYTES, in_game_order, share_of_part
 from plymill.pipeline.lake.state import LakeState, Part
 from plymill.schemas.records import LakeFile
@@ -25,6 +26,7 @@ class Compacted(msgspec.Struct, frozen=True):
     files_after: int
     bytes_before: int
     bytes_after: int
+    upgraded_parts: int = 0
 
 
 def compact(lake: Lake, analysis: str | None = None) -> Compacted:
@@ -32,8 +34,10 @@ def compact(lake: Lake, analysis: str | None = None) -> Compacted:
         return [file for file in lake.state.files.values() if analysis in (None, file.analysis)]
 
     before = files()
-    plies = {part.id: part.plies.rows for part in lake.state.parts(analysis)}
-    games = [file for file in before if file.table == "games"]
+    upgraded = upgrade_parts(lake, analysis)
+    parts = [part for part in lake.state.parts(analysis) if not part.is_outdated]
+    plies = {part.id: part.plies.rows for part in parts}
+    games = [part.games for part in parts]
 
     def share(file: LakeFile) -> float:
         """How much of a merged file this one would fill. Only a small one is read to know."""
@@ -54,8 +58,8 @@ def compact(lake: Lake, analysis: str | None = None) -> Compacted:
     for group in _merges(sides, lambda file: (file.table, file.scope, file.part), share):
         lake.commit(functools.partial(_merge_side_files, lake, group))
     after = files()
-    sizes = (sum(file.size for file in some) for some in (before, after))
-    return Compacted(len(before), len(after), *sizes)
+    bytes_before, bytes_after = (sum(file.size for file in some) for some in (before, after))
+    return Compacted(len(before), len(after), bytes_before, bytes_after, upgraded)
 
 
 def _merges(
@@ -85,7 +89,7 @@ def _merge_parts(lake: Lake, ids: set[str], state: LakeState) -> Change | None:
     parts = [part for part in state.parts() if part.id in ids]
     if len(parts) < 2:  # another compaction was quicker
         return None
-    change = Change(removed=[file for part in parts for file in part.files])
+    change = Change(removed=[file for part in parts for file in part.files], cause=COMPACTED)
     first = parts[0].games
     add = functools.partial(change.add, analysis=first.analysis, month=first.month, part=new_name())
     games = _joined(lake, [part.games for part in parts])
@@ -117,7 +121,7 @@ def _surviving_layers(parts: Sequence[Part]) -> dict[tuple[str, str], list[LakeF
 def _merge_side_files(lake: Lake, files: list[LakeFile], state: LakeState) -> Change | None:
     if any(file.path not in state.files for file in files):
         return None
-    change, first = Change(removed=files), files[0]
+    change, first = Change(removed=files, cause=COMPACTED), files[0]
     rows = _joined(lake, files).sort_by("byte_offset" if first.table == "rejects" else "game_id")
     change.add(
         first.table,
@@ -131,4 +135,5 @@ def _merge_side_files(lake: Lake, files: list[LakeFile], state: LakeState) -> Ch
 
 
 def _joined(lake: Lake, files: Sequence[LakeFile]) -> pa.Table:
-    return pa.concat_tables(lake.read(file) for file in files)
+    """A column that an older file lacks is NULL in its rows."""
+    return pa.concat_tables(map(lake.read, files), promote_options="default")

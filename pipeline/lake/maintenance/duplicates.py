@@ -17,6 +17,8 @@ from plymill.pipeline.lake.parts import in_game_order
 from plymill.pipeline.lake.rewriting import MOVED, relist
 from plymill.pipeline.lake.state import LakeState, Part
 
+_CAUSE = "`plymill verify` dropped second copies of games"
+
 
 def drop_later_copies(lake: Lake, analysis: str, game_ids: Sequence[str]) -> int:
     """Keep the copy in the oldest part, and say how many went. Safe to stop at any point."""
@@ -40,7 +42,7 @@ def drop_later_copies(lake: Lake, analysis: str, game_ids: Sequence[str]) -> int
 def _copies(lake: Lake, parts: Sequence[Part], ids: pa.Array) -> pa.Table:
     tables = []
     for part in parts:
-        games = lake.read(part.games, ["game_id", "month", "date"])
+        games = lake.read(part.games, ["game_id", "month", "date", "text_hash"])
         games = games.filter(pc.is_in(games["game_id"], ids))
         tables.append(games.append_column("part", pa.repeat(part.id, games.num_rows)))
     return pa.concat_tables(tables)
@@ -52,6 +54,7 @@ def _without(rows: pa.Table, ids: pa.ChunkedArray) -> pa.Table:
 
 def _relisted(lake: Lake, analysis: str, moved: pa.Table, _state: LakeState) -> Change:
     relist(lake, change := Change(), analysis, moved)
+    change.cause = _CAUSE if change.removed else ""
     return change
 
 
@@ -62,7 +65,7 @@ def _rewritten(
     part = next((part for part in state.parts() if part.id == part_id), None)
     if part is None:  # a compaction has taken it; the next `verify` finds its copies again
         return None
-    change, file = Change(removed=list(part.files)), part.games
+    change, file = Change(removed=list(part.files), cause=_CAUSE), part.games
     add = functools.partial(change.add, analysis=file.analysis, month=file.month, part=new_name())
     games = lake.read(file)
     keep = pa.chunked_array(

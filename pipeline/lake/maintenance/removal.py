@@ -20,6 +20,7 @@ def drop_analysis(lake: Lake, name: str) -> None:
         lambda state: Change(
             removed=[file for file in state.files.values() if file.analysis == name],
             dropped_analyses=[name],
+            cause=f"the analysis {name} was dropped",
         )
     )
 
@@ -40,6 +41,7 @@ def drop_files(lake: Lake, damaged: Collection[LakeFile]) -> list[LakeFile]:
                 if file.path in paths or file.part in parts or (file.part, file.scope) in layers
             ],
             runs=[_rewound(run) for run in state.runs.values() if run.analysis in analyses],
+            cause="`plymill verify` dropped damaged files",
         )
 
     return lake.commit(prepare).removed

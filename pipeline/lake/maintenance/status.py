@@ -24,6 +24,7 @@ class AnalysisStatus(msgspec.Struct, frozen=True):
     files: int
     bytes: int
     core_hours: float
+    outdated_parts: int = 0  # that `compact` would upgrade
 
 
 class RunStatus(msgspec.Struct, frozen=True):
@@ -114,6 +115,7 @@ def analysis_status(state: LakeState, analysis: Analysis) -> AnalysisStatus:
         files=len(files),
         bytes=sum(file.size for file in files),
         core_hours=sum(file.cpu_seconds for file in files) / 3600,
+        outdated_parts=sum(part.is_outdated for part in state.parts(analysis.name)),
     )
 
 

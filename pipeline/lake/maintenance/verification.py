@@ -1,5 +1,6 @@
 """Checking a lake's files against its log, and its tables against each other."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,7 +10,7 @@ import pyarrow.compute as pc
 
 from plymill.base.errors import PlymillError
 from plymill.pipeline.grading.catalog import load_methods
-from plymill.pipeline.grading.macros import read_sql
+from plymill.pipeline.grading.macros import read_sql, render_sql
 from plymill.pipeline.lake.lake import (
     TABLE_FOLDERS,
     DamagedFileError,
@@ -20,10 +21,11 @@ from plymill.pipeline.lake.lake import (
 from plymill.pipeline.lake.maintenance.duplicates import drop_later_copies
 from plymill.pipeline.lake.maintenance.removal import drop_files
 from plymill.pipeline.lake.maintenance.shortfalls import shortfalls
-from plymill.pipeline.lake.state import Part
+from plymill.pipeline.lake.maintenance.stale_layers import drop_stale_rows, stale_games
+from plymill.pipeline.lake.state import LakeState, Part
 from plymill.pipeline.lake.store import Location
-from plymill.pipeline.query.connection import open_connection
-from plymill.pipeline.query.script import Scope
+from plymill.pipeline.query.connection import on_newest_snapshot
+from plymill.pipeline.query.scope import Scope
 from plymill.pipeline.query.snapshot import Snapshot
 from plymill.schemas.records import LakeFile
 
@@ -55,13 +57,21 @@ def verify(lake: Lake, *, drop_damaged: bool = False) -> Verdict:
     repairable = bool(problems)
     if drop_damaged or not damaged:
         faults = _accounting_problems(lake)
-        duplicates = _ask(lake, "duplicates") if faults else []
+        duplicates = _ask(lake, read_sql("duplicates")) if faults else []
         if duplicates and drop_damaged:
             copies = sum(drop_later_copies(lake, analysis, ids) for analysis, ids in duplicates)
             repairs.append(f"Dropped {copies:,} later copies of games that were there already.")
-            faults, duplicates = _accounting_problems(lake), _ask(lake, "duplicates")
-        problems += faults
-        repairable |= bool(duplicates)
+            faults, duplicates = _accounting_problems(lake), _ask(lake, read_sql("duplicates"))
+        problems += faults + _stale_copy_problems(lake)
+        stale = _stale_layers(lake)
+        if drop_damaged:
+            drop_stale_rows(lake, stale)
+            repairs += [
+                f"Dropped stale rows. {each}" for each in _stale_layer_problems(lake, stale)
+            ]
+        else:
+            problems += _stale_layer_problems(lake, stale)
+        repairable |= bool(duplicates or (stale and not drop_damaged))
     return _verdict(lake, problems, repairs, repairable)
 
 
@@ -144,17 +154,53 @@ def _accounting_problems(lake: Lake) -> list[str]:
         for run in lake.state.runs.values()
         if run.state == "complete" and run.tally.pending
     ]
-    problems += shortfalls(lake, dict(_ask(lake, "listed")))
-    return problems + [row[0] for row in _ask(lake, "verify")]
+    problems += shortfalls(lake, dict(_ask(lake, read_sql("listed"))))
+    return problems + [row[0] for row in _ask(lake, read_sql("verify"))]
 
 
 def _ask(lake: Lake, query: str) -> list[tuple[Any, ...]]:
-    while True:
-        asked_at = lake.state.number
-        try:
-            with open_connection(Scope(Snapshot(lake), load_methods(())), MEMORY_LIMIT) as database:
-                return database.execute(read_sql(query)).fetchall()
-        except (duckdb.Error, PlymillError):
-            lake.refresh()
-            if lake.state.number == asked_at:  # else a compaction may have taken a file
-                raise
+    def scope() -> Scope:
+        return Scope(Snapshot(lake), load_methods(()))
+
+    def ask(database: duckdb.DuckDBPyConnection) -> list[tuple[Any, ...]]:
+        with database:
+            return database.execute(query).fetchall()
+
+    return on_newest_snapshot(lake, scope, MEMORY_LIMIT, ask)
+
+
+def _stale_layers(lake: Lake) -> dict[str, dict[str, set[str]]]:
+    """By part and layer, the games whose rows were made from another copy."""
+    found: dict[str, dict[str, set[str]]] = {}
+
+    def check_remaining(state: LakeState) -> None:
+        for part in state.parts():
+            if part.id not in found:
+                found[part.id] = stale_games(lake, part)
+
+    lake.consistently(check_remaining)
+    return {part.id: found[part.id] for part in lake.state.parts() if any(found[part.id].values())}
+
+
+def _stale_layer_problems(lake: Lake, stale: dict[str, dict[str, set[str]]]) -> list[str]:
+    counts = Counter[str]()
+    for layers in stale.values():
+        counts.update({key: len(games) for key, games in layers.items()})
+    return [
+        f"The {layer.kind} layer of {layer.settings['analysis']} describes an earlier copy of "
+        f"{count:,} games. `plymill grade --{layer.kind}` makes their rows again."
+        for key, count in counts.items()
+        if count and (layer := lake.state.layers[key])
+    ]
+
+
+def _stale_copy_problems(lake: Lake) -> list[str]:
+    runs = lake.state.runs
+    sources = {
+        run.id: runs[source].analysis
+        for run in runs.values()
+        for source in run.selection.from_runs
+        if source in runs
+    }
+    query = render_sql("schemas/sql/stale_copies.sql", sources=sources)
+    return [row[0] for row in _ask(lake, query)] if sources else []

@@ -58,7 +58,7 @@ GAMES = Split("games", "games", lambda games: Level(str(games), games, games))
 ACPL_BAND = _ranges("acpl", "acpl", tuple(range(0, 151, 10)))
 LENGTH = _ranges("plies", "ply_count", (0, 20, 40, 60, 80, 120))
 DECIDED = _ranges("decided_share", "decided_share", (0, 0.05, 0.2, 0.4, 0.6))
-CLOCK = _ranges("seconds_left", "clock_before", (0, 5, 10, 30, 60, 120, 300))
+CLOCK = _ranges("seconds_left", "clock_before_seconds", (0, 5, 10, 30, 60, 120, 300))
 # Two pawns wide and centred on a level position.
 EVAL = Split(
     "eval_cp",

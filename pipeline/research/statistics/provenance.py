@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from plymill.pipeline.lake.state import LakeState
-from plymill.pipeline.query.script import Scope
+from plymill.pipeline.query.scope import Scope
 from plymill.pipeline.research.statistics.sample import Games
 from plymill.pipeline.sampling.weights import is_fair_sample
 from plymill.schemas.method import Method

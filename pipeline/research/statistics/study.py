@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 from plymill.base.errors import UsageError
 from plymill.pipeline.query.filters import filter_condition
 from plymill.pipeline.query.fitted import misuses
-from plymill.pipeline.query.script import Scope
+from plymill.pipeline.query.scope import Scope
 from plymill.pipeline.query.snapshot import Snapshot
 from plymill.pipeline.research.statistics import calibration, comparison, sample
 from plymill.pipeline.research.statistics.correction import (

@@ -3,14 +3,15 @@ import click
 from plymill.cli import options
 
 
-@click.command("compact", short_help="Merge a lake's small files.")
+@click.command("compact", short_help="Merge a lake's small files, and upgrade older ones.")
 @options.lake
 @options.once("--analysis", envvar="PLYMILL_ANALYSIS", metavar="NAME", help="Only this one.")
 @options.as_json
 def command(lake: str, analysis: str | None, as_json: bool) -> None:
-    """Merge small files. Safe beside a run, and safe to stop at any point.
+    """Merge small files, and upgrade the parts that an earlier release wrote.
 
-    A query connection that was open meanwhile fails and says to reconnect.
+    An upgrade makes queries of `moves` far faster, and needs no engine and no dump. The command
+    is safe beside a run, and safe to stop at any point: the next call goes on from there.
     """
     from plymill.cli import output
     from plymill.cli.summary import size
@@ -22,6 +23,8 @@ def command(lake: str, analysis: str | None, as_json: bool) -> None:
     if as_json:
         output.write_json(done)
     else:
+        if done.upgraded_parts:
+            output.write_lines(f"Upgraded {done.upgraded_parts:,} parts.")
         output.write_lines(
             f"{done.files_before:,} files ({size(done.bytes_before)}) are now "
             f"{done.files_after:,} ({size(done.bytes_after)})."

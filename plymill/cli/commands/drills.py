@@ -39,6 +39,15 @@ def command(output_format: str, output: Path | None, limit: int | None, **scope:
     The games need the Maia layer, which `plymill grade --maia` adds. PGN puzzles import into a
     Lichess study.
     """
+    from plymill.api.querying import retried_if_stale
+
+    # The rows are sorted, so all files have been read before the first is written.
+    retried_if_stale(_write_drills)(output_format, output, limit, scope)
+
+
+def _write_drills(
+    output_format: str, output: Path | None, limit: int | None, scope: dict[str, Any]
+) -> None:
     from plymill.api.review import drill_queue
     from plymill.base.formats import format_table
     from plymill.cli.output import destination, write_rows, write_text

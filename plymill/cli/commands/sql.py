@@ -27,7 +27,7 @@ def command(query: str | None, output_format: str, output: Path | None, **connec
     Any method: method_moves('gchess'), method_scores(...), method_phases(...), method_players(...)
     Columns: plymill sql "DESCRIBE player_games" --lake lake
     """
-    from plymill.api.querying import query_rows
+    from plymill.api.session import query_rows
     from plymill.base.textfile import decode_text
     from plymill.cli.output import write_rows
 

@@ -7,7 +7,7 @@ SELECT
     ) AS "score({{ m.name }})",
 --% endfor
 FROM (
-    SELECT *, _sign * eval_before_cp AS cp, _sign * (eval_before_cp - eval_cp) AS lost
+    SELECT *, _cp_before AS cp, _cp_before - _sign * eval_cp AS lost
     FROM sample_steps
 ), unnest({{ sizes | list }}) AS sizes (size)
 WHERE 100 * abs(lost - size) <= {{ tolerance }} * size

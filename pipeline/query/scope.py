@@ -1,0 +1,98 @@
+"""What a connection sees, and the files behind each of its tables."""
+
+import functools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from plymill.pipeline.grading.book.book import Book
+from plymill.pipeline.grading.book.openings import Openings
+from plymill.pipeline.lake.state import Part
+from plymill.pipeline.query.scans import FileGroup, group_files
+from plymill.pipeline.query.snapshot import Snapshot
+from plymill.schemas.layers import LAYER_TABLES
+from plymill.schemas.method import Method
+from plymill.schemas.records import LakeFile
+from plymill.schemas.scores import (
+    BOOK_PLIES,
+    METHOD_PHASES,
+    METHOD_SCORES,
+    OLDER_PLAYER_GAMES,
+    OPENING_NAMES,
+    PLAYER_GAMES,
+    STRENGTHS,
+)
+from plymill.schemas.tables import GAMES, PLIES, REJECTS, RUN_GAMES, RUN_WEIGHTS, STORED_PLIES
+
+# A layer's table joins this list to become `stored.NAME`.
+STORED_TABLES = {
+    "games": GAMES,
+    "plies": PLIES,
+    "run_games": RUN_GAMES,
+    "run_weights": RUN_WEIGHTS,
+    "rejects": REJECTS,
+    **LAYER_TABLES,
+}
+# These take a method's name.
+METHOD_TABLES = {
+    "method_scores": METHOD_SCORES,
+    "method_phases": METHOD_PHASES,
+    "strengths": STRENGTHS,
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    """Some of a table's files, read as one relation of the schema `stored`."""
+
+    table: str
+    schema: pa.Schema
+    # A derived table's files may not exist yet, so there each `games` file stands for its part.
+    groups: Sequence[FileGroup]
+
+    @property
+    def is_derived(self) -> bool:
+        return self.table not in STORED_TABLES
+
+
+@dataclass(frozen=True)
+class Scope:
+    snapshot: Snapshot
+    methods: Sequence[Method]
+    book: Book | None = None
+    openings: Openings | None = None
+
+    @functools.cached_property
+    def sources(self) -> dict[str, Source]:
+        """By their names in the schema `stored`."""
+        parts = self.snapshot.parts
+        older = [part for part in parts if part.is_outdated]
+        current = [part for part in parts if not part.is_outdated]
+        sources = {
+            table: _source(table, schema, self.snapshot.files_of(table))
+            for table, schema in STORED_TABLES.items()
+        }
+        sources |= {
+            table: _derived(table, schema, parts) for table, schema in METHOD_TABLES.items()
+        }
+        sources |= {
+            "current_plies": _source("plies", STORED_PLIES, (part.plies for part in current)),
+            "current_player_games": _derived("player_games", PLAYER_GAMES, current),
+            "older_games": _source("games", GAMES, (part.games for part in older)),
+            "older_plies": _source("plies", PLIES, (part.plies for part in older)),
+            "older_player_games": _derived("player_games", OLDER_PLAYER_GAMES, older),
+        }
+        if self.book:
+            sources["book_plies"] = _derived("book_plies", BOOK_PLIES, parts)
+        if self.openings:
+            sources["opening_names"] = _derived("opening_names", OPENING_NAMES, parts)
+        return sources
+
+
+def _source(table: str, schema: pa.Schema, files: Iterable[LakeFile]) -> Source:
+    return Source(table, schema, group_files(files, schema))
+
+
+def _derived(table: str, schema: pa.Schema, parts: Iterable[Part]) -> Source:
+    return _source(table, schema, (part.games for part in parts))

@@ -1,0 +1,96 @@
+"""The connection of `plymill sql`, which follows the lake when a commit removes its files."""
+
+import itertools
+import logging
+import re
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any, Self
+
+import pyarrow as pa
+
+from plymill.api.querying import connect_to, explained_query_errors, open_scope, retried_if_stale
+from plymill.base.errors import UsageError
+from plymill.pipeline.lake.store import Location
+from plymill.pipeline.query.connection import move_connection
+from plymill.pipeline.query.snapshot import StaleSnapshotError
+
+_STREAM_ROWS = 50_000
+
+_log = logging.getLogger(__name__)
+
+
+class Session:
+    """The user's own tables and settings outlast a move to a newer commit."""
+
+    @retried_if_stale
+    def __init__(
+        self,
+        *,
+        memory_limit: str | None = None,
+        temp_directory: Location | None = None,
+        **scope: Any,
+    ) -> None:
+        """The arguments are `connect`'s."""
+        self._scope = open_scope(**scope)
+        self._choice = {name: scope[name] for name in ("lake", "analysis", "run") if name in scope}
+        self.connection = connect_to(self._scope, memory_limit, temp_directory)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.connection.close()
+
+    @contextmanager
+    def rows(self, query: str) -> Iterator[pa.RecordBatchReader | None]:
+        """The last statement's rows as a stream, if it gives any."""
+        with explained_query_errors():
+            statements = [each.query for each in self.connection.extract_statements(query)]
+        if not statements:
+            raise UsageError('The query is empty. Try "SELECT * FROM player_games LIMIT 5".')
+        # A streaming query is deaf to Ctrl-C, so another thread waits for it and this one listens.
+        with ThreadPoolExecutor(1) as waiter:
+            try:
+                for statement in statements[:-1]:
+                    for _ in self._start(statement, waiter) or ():
+                        pass  # the connection is busy until they are read
+                rows = self._start(statements[-1], waiter)
+                with explained_query_errors(self._scope.snapshot):
+                    yield rows
+            except KeyboardInterrupt:
+                self.connection.interrupt()
+                raise
+
+    def _start(self, statement: str, waiter: ThreadPoolExecutor) -> pa.RecordBatchReader | None:
+        """Run it as far as its first rows. Until those are shown, it can start again."""
+        while True:
+            try:
+                with explained_query_errors(self._scope.snapshot):
+                    return self._stream(statement, waiter)
+            except StaleSnapshotError as error:
+                _log.info("The lake has changed: %s. Going on with it as it is now.", error.cause)
+                snapshot = open_scope(**self._choice).snapshot
+                self._scope = replace(self._scope, snapshot=snapshot)
+                move_connection(self.connection, self._scope)
+
+    def _stream(self, statement: str, waiter: ThreadPoolExecutor) -> pa.RecordBatchReader | None:
+        result = self.connection.sql(statement)
+        if result is None:
+            return None
+        rows = waiter.submit(result.to_arrow_reader, _STREAM_ROWS).result()
+        batches = (waiter.submit(next, rows, None).result() for _ in itertools.count())
+        until_end = itertools.takewhile(lambda batch: batch is not None, batches)
+        first = list(itertools.islice(until_end, 1))
+        return pa.RecordBatchReader.from_batches(rows.schema, itertools.chain(first, until_end))
+
+
+@contextmanager
+def query_rows(query: str, **arguments: Any) -> Iterator[pa.RecordBatchReader | None]:
+    """`Session.rows`, on a connection of its own."""
+    if re.fullmatch(r"[\w./~-]+\.sql", query):
+        raise UsageError(f"To run a file, give it on standard input: plymill sql - < {query}")
+    with Session(**arguments) as session, session.rows(query) as rows:
+        yield rows
