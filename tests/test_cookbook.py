@@ -49,17 +49,34 @@ def test_the_trend_is_of_the_last_30_games_at_that_speed(answer):
     assert rows["trend"][0] == pytest.approx(np.mean(rows["accuracy"][:10]))
 
 
+def win_percent(cp):
+    return 100 / (1 + np.exp(-0.00368208 * np.clip(cp, -1000, 1000)))
+
+
 def test_lost_advantages_are_from_the_losers_side(answer):
-    peaks = [max(cp if g.result == "0-1" else -cp for cp in g.evals) for g in GAMES]
-    expected = sorted((peak for peak in peaks if peak >= 500), reverse=True)[:20]
-    assert answer("Winning positions that were lost")["best_cp"] == expected
+    peaks = [win_percent(max(cp if g.result == "0-1" else -cp for cp in g.evals)) for g in GAMES]
+    expected = sorted((peak for peak in peaks if peak >= 85), reverse=True)[:20]
+    assert answer("Winning positions that were lost")["max_win_percent"] == pytest.approx(expected)
 
 
 def test_conversion_counts_the_side_that_was_ahead(answer):
     rows = answer("Who converts an advantage")
-    ahead = [game for game in GAMES if abs(game.evals[29]) >= 300]
-    won = sum((game.evals[29] > 0) == (game.result == "1-0") for game in ahead)
+    long_games = [game for game in GAMES if len(game.evals) > 31]
+    won = [game.result == "1-0" for game in long_games if game.evals[29] >= 300]
+    won += [game.result == "0-1" for game in long_games if game.evals[30] <= -300]
     assert (sum(rows["games"]), np.dot(rows["games"], rows["won"])) == (
-        len(ahead),
-        pytest.approx(won),
+        len(won),
+        pytest.approx(sum(won)),
+    )
+
+
+def test_a_punished_blunder_is_followed_by_a_small_loss(answer):
+    rows, taken = answer("Who punishes a blunder"), []
+    for game in GAMES:
+        changes = np.diff(win_percent(np.array([15, *game.evals])))
+        losses = -changes * np.resize([1, -1], len(changes))
+        taken += list(losses[1:][losses[:-1] >= 15] < 5)
+    assert (sum(rows["chances"]), np.dot(rows["chances"], rows["taken"])) == (
+        len(taken),
+        pytest.approx(sum(taken)),
     )
