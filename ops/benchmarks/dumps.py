@@ -5,7 +5,7 @@ import re
 import string
 import struct
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 if sys.version_info >= (3, 14):
@@ -16,24 +16,30 @@ else:
 FRAME_BYTES = 32 << 20  # as in Lichess's dumps
 _SITE = b'[Site "https://lichess.org/'
 _ID_LENGTH = 8
+_ID_ALPHABET = (string.ascii_letters + string.digits).encode()
 
 
 def real_games(paths: Sequence[Path]) -> list[bytes]:
-    """The whole games of plain Lichess files."""
-    games = [game for path in paths for game in re.split(rb"\n\n+(?=\[Event )", path.read_bytes())]
+    """The whole games of Lichess files, plain or `.zst`."""
+    texts = [
+        zstd.decompress(path.read_bytes()) if path.suffix == ".zst" else path.read_bytes()
+        for path in paths
+    ]
+    games = [game for text in texts for game in re.split(rb"\n\n+(?=\[Event )", text)]
     ends = (b"1-0", b"0-1", b"1/2-1/2", b"*")
     return [game.strip() + b"\n\n" for game in games if game.strip().endswith(ends)]
 
 
+def fresh_id(chance: random.Random) -> bytes:
+    return bytes(chance.choices(_ID_ALPHABET, k=_ID_LENGTH))
+
+
 def with_fresh_ids(games: Sequence[bytes], text_bytes: int) -> Iterator[bytes]:
     chance = random.Random(0)
-    alphabet = (string.ascii_letters + string.digits).encode()
     parts = [game.partition(_SITE) for game in games]
     while True:
         for before, site, after in parts:
-            game = (
-                before + site + bytes(chance.choices(alphabet, k=_ID_LENGTH)) + after[_ID_LENGTH:]
-            )
+            game = before + site + fresh_id(chance) + after[_ID_LENGTH:]
             yield game
             if (text_bytes := text_bytes - len(game)) <= 0:
                 return
@@ -42,6 +48,11 @@ def with_fresh_ids(games: Sequence[bytes], text_bytes: int) -> Iterator[bytes]:
 def write_dump(
     path: Path, games: Sequence[bytes], text_bytes: int, frame_bytes: int = FRAME_BYTES
 ) -> int:
+    """Repeat the games to that size, and return their number."""
+    return write_frames(path, with_fresh_ids(games, text_bytes), frame_bytes)
+
+
+def write_frames(path: Path, games: Iterable[bytes], frame_bytes: int = FRAME_BYTES) -> int:
     """Write frames as pzstd does, and return the number of games.
 
     The window is too small to see a game come round again, so the dump is as dear to decompress
@@ -57,7 +68,7 @@ def write_dump(
             file.write(struct.pack("<III", 0x184D2A50, 4, len(frame)) + frame)
             del text[:frame_bytes]
 
-        for game in with_fresh_ids(games, text_bytes):
+        for game in games:
             count += 1
             text += game
             if len(text) > frame_bytes:
