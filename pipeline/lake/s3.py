@@ -160,8 +160,13 @@ class S3Store:
     def move(self, targets: Mapping[str, str]) -> None:
         def move_one(source: str) -> None:
             copy = functools.partial(self._client.copy_object, CopySource=self._at(source))
-            with contextlib.suppress(FileNotFoundError):
+            try:
                 self._request(source, lambda: copy(**self._at(targets[source])))
+            except (FileNotFoundError, PlymillError):
+                # Stores differ in how they report a missing source, so look for it.
+                if self.exists(source):
+                    raise
+            else:
                 self.delete(source)
 
         self.map(move_one, list(targets))

@@ -10,7 +10,12 @@ from moto.server import create_backend_app
 from werkzeug.serving import WSGIRequestHandler, make_server
 from werkzeug.wrappers import Request, Response
 
-_CODES = {503: "SlowDown", 409: "ConditionalRequestConflict", 403: "AccessDenied"}
+_CODES = {
+    400: "InvalidArgument",
+    503: "SlowDown",
+    409: "ConditionalRequestConflict",
+    403: "AccessDenied",
+}
 
 
 class _Quiet(WSGIRequestHandler):

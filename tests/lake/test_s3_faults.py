@@ -10,6 +10,7 @@ import plymill
 from plymill.base.retry import OutageError, Patience
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.lake.store import open_store
 from plymill.schemas.analysis import EMBEDDED
 from tests.conftest import PLYMILL
 from tests.harness.dumps import dump
@@ -45,6 +46,17 @@ def test_a_run_and_a_query_outlast_failed_requests(server, lake, games, tmp_path
     assert grade_embedded(games, lake, shard_games=2).state == "complete"
     grade_embedded(games, tmp_path / "clean")
     assert rows_of(lake) == rows_of(tmp_path / "clean")
+
+
+def test_a_file_that_another_has_moved_is_skipped_however_the_store_says_so(server, lake):
+    store = open_store(lake)
+    store.write("here", b"content")
+    # SeaweedFS answers so, in place of NoSuchKey, when the source of a copy is missing.
+    server.fault = lambda request: 400 if "X-Amz-Copy-Source" in request.headers else None
+    store.move({"gone": "target"})
+    with pytest.raises(plymill.PlymillError, match="InvalidArgument"):
+        store.move({"here": "target"})
+    assert store.walk("") == ["here"]
 
 
 def test_a_lasting_conflict_on_the_log_ends_with_the_patience(server, lake):
