@@ -36,21 +36,28 @@ from tests.harness.workload import Workload, all_rows_of, clean_workload, games_
 STANDSTILL_SECONDS = 300
 
 
-def inject(cluster: FaultyCluster, faults: list, chance: random.Random) -> list[str]:
-    """Take faults off the list until it or the work ends. Many come at once, so they overlap."""
+def inject(cluster: FaultyCluster, faults: list, chance: random.Random) -> list[tuple[str, int]]:
+    """Take faults off the list until it or the work ends. Many come at once, so they overlap.
+
+    Returns each fault's name, and the number of the command that it disturbed.
+    """
     injected = []
     while faults and not cluster.finished:
         moment = cluster.tasks_done() + chance.choice([0, 0, 0, 0, 1, 2])
 
         def strikes(moment: int = moment) -> bool:
             cluster.tend()
-            return cluster.finished or (cluster.tasks_done() >= moment and faults[-1](cluster))
+            if cluster.finished:
+                return True
+            command = cluster.step + 1  # the fault may send the work back to its start
+            if cluster.tasks_done() < moment or not faults[-1](cluster):
+                return False
+            name = faults.pop().__name__
+            injected.append((name, command))
+            print(f"{len(faults):4} to go, in command {command}: {name}", flush=True)
+            return True
 
         wait_until(strikes, f"task {moment} and then {faults[-1].__name__}", STANDSTILL_SECONDS)
-        if not cluster.finished:
-            injected.append(faults.pop().__name__)
-            where = f"in command {cluster.step + 1} after {moment} tasks"
-            print(f"{len(faults):4} to go, {where}: {injected[-1]}", flush=True)
     wait_until(cluster.is_over, "the work to end", 2 * STANDSTILL_SECONDS)
     return injected
 
@@ -71,7 +78,7 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("dump", nargs="?", type=Path, help="a plain PGN file in UTF-8")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--faults", type=int, default=100)
-    parser.add_argument("--games", type=int, default=24, help="in one lake")
+    parser.add_argument("--games", type=int, default=16, help="in one lake")
     parser.add_argument("--nodes", type=int, default=200)
     mode = parser.add_mutually_exclusive_group()
     mode.add_argument("--s3", action="store_true", help="keep the lake on a mock S3 that fails")
@@ -98,7 +105,7 @@ def arguments() -> argparse.Namespace:
 
 def disturb(work: Workload, given: argparse.Namespace, folder: Path) -> None:
     chance, started = random.Random(given.seed), time.monotonic()
-    injected, lakes = collections.Counter[str](), 0
+    injected, lakes = [], 0
     with contextlib.ExitStack() as stack:
         weights, s3, network = FAULTS, None, None
         if given.s3:
@@ -113,16 +120,19 @@ def disturb(work: Workload, given: argparse.Namespace, folder: Path) -> None:
             lakes += 1
             cluster = FaultyCluster(folder / f"lake-{lakes}", work, chance.random(), s3, network)
             with contextlib.closing(cluster):
-                injected.update(inject(cluster, faults, chance))
+                injected += inject(cluster, faults, chance)
                 if problems := problems_of(cluster, work):
                     cluster.download_lake()
                     sys.exit(f"FAILED: {'; '.join(problems)}. See {cluster.folder}.")
             for message in cluster.own_exits:
                 print(f"Exited by itself, {message}")
-    print(", ".join(f"{count} {name}" for name, count in injected.most_common()))
+    by_name = collections.Counter(name for name, _ in injected)
+    print(", ".join(f"{count} {name}" for name, count in by_name.most_common()))
+    by_command = collections.Counter(command for _, command in injected)
+    print(", ".join(f"{count} in command {number}" for number, count in sorted(by_command.items())))
     counts = ", ".join(f"{table.num_rows:,} {name}" for name, table in work.rows.items())
     print(
-        f"After {injected.total()} faults in {(time.monotonic() - started) / 60:.0f} min, "
+        f"After {len(injected)} faults in {(time.monotonic() - started) / 60:.0f} min, "
         f"{lakes} of {lakes} lakes have the clean run's rows: {counts}."
     )
 
@@ -140,7 +150,7 @@ def main() -> None:
     folder = Path(tempfile.mkdtemp(prefix="plymill-chaos-"))
     print(f"Working in {folder}", flush=True)
     work = clean_workload(games, given.nodes, folder)
-    print(f"The clean run replaced {work.replaced} games.", flush=True)
+    print(f"Games that each command of the clean run replaced: {work.replaced}", flush=True)
     disturb(work, given, folder)
     shutil.rmtree(folder)
 

@@ -22,7 +22,7 @@ _LAYER_TABLES = ("positions", "errors", "lines")
 class Workload:
     commands: list[list[object]]  # each is repeated until it succeeds, and then the next starts
     analyses: list[str]
-    replaced: int  # games
+    replaced: list[int]  # games, by each command
     rows: dict[str, pa.Table]
 
 
@@ -46,7 +46,7 @@ def clean_workload(games: Sequence[chess.pgn.Game], nodes: int, folder: Path) ->
     grade(late, "--nodes", nodes, "--sample-players", 3, "--positions")
     grade(*deeper)  # now some of its games have been replaced
     analyses = sorted({summary["analysis"] for summary in summaries})
-    replaced = sum(summary["replaced"] for summary in summaries)
+    replaced = [summary["replaced"] for summary in summaries]
     return Workload(commands, analyses, replaced, all_rows_of(lake))
 
 
