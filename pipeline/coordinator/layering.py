@@ -48,7 +48,7 @@ def add_layer(
     while True:
         recover(lake)
         if parts_with_unnamed_copies(lake.state, task.analysis):
-            from plymill.pipeline.lake.maintenance import stale_layers  # loads DuckDB
+            from plymill.pipeline.grading import stale_layers  # loads DuckDB
 
             stale_layers.check_older_layers(lake, task.analysis)
         lake.commit(lambda state: _made_current(state, task))

@@ -8,7 +8,7 @@ import msgspec
 import pyarrow as pa
 
 from plymill.pipeline.query.snapshot import Snapshot
-from plymill.pipeline.sampling.weights import run_weight
+from plymill.pipeline.query.weights import run_weight
 from plymill.schemas.method import Method
 from plymill.schemas.provenance import ANALYSES, METHODS, RUNS
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import chess
 
 from plymill.base.errors import PlymillError
-from plymill.pipeline.grading.book.building import BuiltBook, Eval, build_book, opening_lines
+from plymill.pipeline.book_builder import BuiltBook, Eval, build_book, opening_lines
 from plymill.pipeline.ingest.dumps import find_dumps
 from plymill.workers.engine.discovery import find_engine
 from plymill.workers.engine.search import Limit, Position

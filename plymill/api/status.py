@@ -5,8 +5,8 @@ import msgspec
 from plymill.base.errors import PlymillError, UsageError
 from plymill.base.retry import Patience
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.maintenance.status import LakeStatus, WorkerStatus, lake_status
 from plymill.pipeline.lake.store import Location
+from plymill.pipeline.maintenance.status import LakeStatus, WorkerStatus, lake_status
 from plymill.workers.cluster.heartbeats import live_workers
 
 

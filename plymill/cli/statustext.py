@@ -10,7 +10,7 @@ from plymill.base.formats import format_table
 from plymill.base.plaintext import printable
 from plymill.cli.progress import duration, rate
 from plymill.cli.summary import size
-from plymill.pipeline.lake.maintenance.status import AnalysisStatus, LakeStatus, RunStatus
+from plymill.pipeline.maintenance.status import AnalysisStatus, LakeStatus, RunStatus
 
 COMPLETE_RUNS_SHOWN = 10
 

@@ -11,8 +11,8 @@ from plymill.base.errors import PlymillError
 from plymill.base.retry import Patience
 from plymill.base.writing import output_file
 from plymill.nightly.config import NightlyConfig
-from plymill.pipeline.lake.maintenance.metrics import prometheus_text, prometheus_text_without_lake
-from plymill.pipeline.lake.maintenance.status import night_status
+from plymill.pipeline.maintenance.metrics import prometheus_text, prometheus_text_without_lake
+from plymill.pipeline.maintenance.status import night_status
 from plymill.schemas.summaries import Night
 
 log = logging.getLogger(__name__)

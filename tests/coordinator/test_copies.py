@@ -8,7 +8,7 @@ import pytest
 
 import plymill
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.maintenance.verification import verify
+from plymill.pipeline.maintenance.verification import verify
 from tests.harness.dumps import dump, game, globbed, movetext
 from tests.harness.inline import grade_embedded
 from tests.ingest.reading import lichess, pgn

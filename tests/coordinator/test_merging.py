@@ -5,7 +5,7 @@ import pytest
 from plymill.pipeline.coordinator import commit
 from plymill.pipeline.lake import index, parts
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.maintenance.compaction import compact
+from plymill.pipeline.maintenance.compaction import compact
 from plymill.schemas.tasks import MergeTask
 from plymill.workers.tasks import TaskRunner
 from tests.harness.dumps import contents, dump, game, staged
@@ -21,7 +21,7 @@ def lake(tmp_path):
 def test_no_commit_or_compaction_outgrows_a_part(tmp_path, lake, monkeypatch, bound, value):
     games = dump(tmp_path / "a.pgn", [game(n, Annotator="x" * 3500) for n in range(12)])
     monkeypatch.setattr(parts, bound, value)
-    monkeypatch.setattr("plymill.pipeline.lake.maintenance.compaction.PART_BYTES", parts.PART_BYTES)
+    monkeypatch.setattr("plymill.pipeline.maintenance.compaction.PART_BYTES", parts.PART_BYTES)
     grade_embedded(games, lake, shard_games=1)
     compact(opened := Lake.open(lake))
     sizes = [part.games.rows for part in opened.state.parts()]

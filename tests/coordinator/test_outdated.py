@@ -15,8 +15,8 @@ from plymill.pipeline.ingest import scan
 from plymill.pipeline.ingest.dumps import find_dumps
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.maintenance import removal
-from plymill.pipeline.lake.maintenance.verification import verify
+from plymill.pipeline.maintenance import removal
+from plymill.pipeline.maintenance.verification import verify
 from plymill.schemas.analysis import EMBEDDED
 from plymill.schemas.selection import Selection
 from tests.harness.dumps import dump, game, globbed

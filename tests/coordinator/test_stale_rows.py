@@ -8,8 +8,8 @@ import plymill
 from plymill.pipeline.coordinator import layering
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.maintenance.compaction import compact
-from plymill.pipeline.lake.maintenance.verification import verify
+from plymill.pipeline.maintenance.compaction import compact
+from plymill.pipeline.maintenance.verification import verify
 from plymill.pipeline.sampling import listed_games
 from tests.harness.dumps import dump, game, movetext
 from tests.harness.inline import grade_embedded

@@ -8,7 +8,7 @@ import pytest
 from plymill import PlymillError
 from plymill.pipeline.ingest.dumps import find_dumps
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.maintenance.status import lake_status
+from plymill.pipeline.maintenance.status import lake_status
 from tests.harness.dumps import dump, game, globbed
 from tests.harness.inline import grade_embedded
 

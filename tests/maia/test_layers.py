@@ -8,8 +8,8 @@ import pytest
 import plymill
 from plymill.pipeline.coordinator.layering import add_layer
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.maintenance.compaction import compact
-from plymill.pipeline.lake.maintenance.verification import verify
+from plymill.pipeline.maintenance.compaction import compact
+from plymill.pipeline.maintenance.verification import verify
 from plymill.schemas import layers
 from plymill.schemas.tasks import LayerTask, Outcome, Report
 from plymill.workers.execution import Execution

@@ -12,12 +12,12 @@ from plymill.pipeline.coordinator import commit
 from plymill.pipeline.lake import index, parts, staging
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.maintenance import verification
-from plymill.pipeline.lake.maintenance.compaction import compact
-from plymill.pipeline.lake.maintenance.removal import drop_analysis
-from plymill.pipeline.lake.maintenance.status import lake_status
-from plymill.pipeline.lake.maintenance.verification import verify, verify_location
 from plymill.pipeline.lake.staging import LeaseKeeper, StagingArea
+from plymill.pipeline.maintenance import verification
+from plymill.pipeline.maintenance.compaction import compact
+from plymill.pipeline.maintenance.removal import drop_analysis
+from plymill.pipeline.maintenance.status import lake_status
+from plymill.pipeline.maintenance.verification import verify, verify_location
 from plymill.schemas.records import Tally
 from plymill.schemas.tasks import Progress
 from tests.harness.dumps import contents, dump, game, globbed

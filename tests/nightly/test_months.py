@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.maintenance.status import lake_status
+from plymill.pipeline.maintenance.status import lake_status
 from tests.harness.dumps import dump, game
 
 EMBEDDED = '[[grade]]\nevals = "embedded"\n'

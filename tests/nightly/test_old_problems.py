@@ -7,7 +7,7 @@ import pytest
 from plymill.nightly.config import read_config
 from plymill.nightly.night import run_night
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.maintenance.status import lake_status
+from plymill.pipeline.maintenance.status import lake_status
 from tests.harness.dumps import dump, game
 from tests.harness.inline import grade_embedded
 

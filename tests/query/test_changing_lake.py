@@ -6,8 +6,8 @@ import pytest
 import plymill
 from plymill.api.session import Session
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.maintenance.compaction import compact
-from plymill.pipeline.lake.maintenance.removal import drop_analysis
+from plymill.pipeline.maintenance.compaction import compact
+from plymill.pipeline.maintenance.removal import drop_analysis
 from plymill.pipeline.query.paths import Paths
 from plymill.pipeline.research.statistics.study import Study
 from tests.harness.dumps import dump, game, movetext

@@ -22,10 +22,10 @@ from plymill.nightly.config import NightlyKeys
 from plymill.pipeline.grading.catalog import find_method, load_methods
 from plymill.pipeline.grading.sensitivity import sensitivity_study
 from plymill.pipeline.ingest.choose import OUTCOMES
-from plymill.pipeline.lake.maintenance.compaction import Compacted
-from plymill.pipeline.lake.maintenance.metrics import prometheus_text
-from plymill.pipeline.lake.maintenance.status import AnalysisStatus, LakeStatus, NightStatus
-from plymill.pipeline.lake.maintenance.verification import Verdict
+from plymill.pipeline.maintenance.compaction import Compacted
+from plymill.pipeline.maintenance.metrics import prometheus_text
+from plymill.pipeline.maintenance.status import AnalysisStatus, LakeStatus, NightStatus
+from plymill.pipeline.maintenance.verification import Verdict
 from plymill.pipeline.pgn.rejects import Reason
 from plymill.pipeline.query.script import sql_type
 from plymill.pipeline.research.fidelity import scorecard

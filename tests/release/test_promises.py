@@ -9,8 +9,8 @@ import pytest
 
 import plymill
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.maintenance.compaction import compact
-from plymill.pipeline.lake.maintenance.verification import verify
+from plymill.pipeline.maintenance.compaction import compact
+from plymill.pipeline.maintenance.verification import verify
 from plymill.schemas.tables import PLIES
 from tests.harness.dumps import dump, globbed
 from tests.harness.inline import grade_embedded

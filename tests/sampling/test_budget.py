@@ -5,7 +5,7 @@ import pytest
 import plymill
 from plymill.pipeline.coordinator import drawing
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.maintenance.verification import verify
+from plymill.pipeline.maintenance.verification import verify
 from plymill.schemas.tasks import Outcome, Report
 from tests.harness.dumps import dump, globbed
 from tests.harness.inline import grade_embedded, shard_ids

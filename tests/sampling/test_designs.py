@@ -10,8 +10,8 @@ import xxhash
 import plymill
 from plymill.pipeline.ingest import scan, scanner
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.maintenance.compaction import compact
-from plymill.pipeline.lake.maintenance.verification import verify
+from plymill.pipeline.maintenance.compaction import compact
+from plymill.pipeline.maintenance.verification import verify
 from plymill.pipeline.sampling import pool
 from tests.harness.dumps import dump, game, movetext
 from tests.harness.inline import grade_embedded

@@ -12,11 +12,11 @@ from plymill.base.formats import write_as
 from plymill.base.plaintext import printable
 from plymill.base.writing import output_file
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES, method_toml
+from plymill.pipeline.query.weights import with_sources
 from plymill.pipeline.research.report.charts import Picture
 from plymill.pipeline.research.report.repeat import repeat_script
 from plymill.pipeline.research.statistics.provenance import run_source
 from plymill.pipeline.research.statistics.study import Study
-from plymill.pipeline.sampling.weights import with_sources
 
 _SCRIPT = "repeat.sh"
 _VARYING_FILES = ("tables/*.csv", "charts/*.svg", "methods/*.toml", "sha256sums.txt")

@@ -7,9 +7,9 @@ import msgspec
 
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES
 from plymill.pipeline.lake.state import LakeState
+from plymill.pipeline.query.weights import is_fair_sample, with_sources
 from plymill.pipeline.research.report.search_error import search_label
 from plymill.pipeline.research.statistics.study import Study
-from plymill.pipeline.sampling.weights import is_fair_sample, with_sources
 from plymill.schemas.records import Run
 
 _HEAD = """\

@@ -14,9 +14,9 @@ from plymill.pipeline.coordinator.request import runs_as_dump
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.query.filters import filter_condition
 from plymill.pipeline.query.snapshot import Snapshot
+from plymill.pipeline.query.weights import hash_family, is_fair_sample
 from plymill.pipeline.research.statistics.jackknife import Cell, CorrectedCell
 from plymill.pipeline.research.statistics.workspace import Workspace
-from plymill.pipeline.sampling.weights import hash_family, is_fair_sample
 from plymill.schemas.records import Run
 
 

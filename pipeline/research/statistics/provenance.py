@@ -10,8 +10,8 @@ from typing import Any
 
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.query.scope import Scope
+from plymill.pipeline.query.weights import is_fair_sample
 from plymill.pipeline.research.statistics.sample import Games
-from plymill.pipeline.sampling.weights import is_fair_sample
 from plymill.schemas.method import Method
 from plymill.schemas.records import Run
 from plymill.schemas.selection import Filters, Selection

@@ -7,8 +7,8 @@ import duckdb
 from plymill.base.errors import UsageError
 from plymill.base.plaintext import printable
 from plymill.pipeline.query.snapshot import Snapshot
+from plymill.pipeline.query.weights import chances_are_known
 from plymill.pipeline.research.statistics.workspace import Workspace
-from plymill.pipeline.sampling.weights import chances_are_known
 
 _EQUAL_WEIGHTS = 1.001  # the largest over the smallest
 

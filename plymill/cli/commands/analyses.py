@@ -15,8 +15,8 @@ def command(lake: str, drop: str | None, yes: bool, as_json: bool) -> None:
     from plymill.base.errors import UsageError
     from plymill.cli import output, statustext
     from plymill.pipeline.lake.lake import Lake
-    from plymill.pipeline.lake.maintenance.removal import drop_analysis
-    from plymill.pipeline.lake.maintenance.status import analysis_status
+    from plymill.pipeline.maintenance.removal import drop_analysis
+    from plymill.pipeline.maintenance.status import analysis_status
 
     opened = Lake.open(lake)
     if drop:

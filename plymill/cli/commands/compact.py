@@ -16,7 +16,7 @@ def command(lake: str, analysis: str | None, as_json: bool) -> None:
     from plymill.cli import output
     from plymill.cli.summary import size
     from plymill.pipeline.lake.lake import Lake
-    from plymill.pipeline.lake.maintenance.compaction import compact
+    from plymill.pipeline.maintenance.compaction import compact
 
     opened = Lake.open(lake)
     done = compact(opened, opened.state.find_analysis(analysis).name if analysis else None)

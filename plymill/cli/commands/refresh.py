@@ -20,7 +20,7 @@ def command(dumps: tuple[str, ...], lake: str, encoding: str | None, as_json: bo
     from plymill.pipeline.ingest.dumps import find_dumps
     from plymill.pipeline.ingest.selecting import make_selection
     from plymill.pipeline.lake.lake import Lake
-    from plymill.pipeline.lake.maintenance.refreshing import refresh_games
+    from plymill.pipeline.maintenance.refreshing import refresh_games
 
     selection = make_selection({"encoding": encoding})
     done = refresh_games(Lake.open(lake), find_dumps(dumps), selection)

@@ -22,7 +22,7 @@ def command(
     from plymill.api.status import cluster_status
     from plymill.cli.output import write_json, write_text
     from plymill.cli.statustext import status_text
-    from plymill.pipeline.lake.maintenance.metrics import prometheus_text
+    from plymill.pipeline.maintenance.metrics import prometheus_text
 
     if as_json and prometheus:
         raise click.UsageError("Choose --json or --prometheus, not both.")

@@ -16,7 +16,7 @@ def command(lake: str, drop_damaged: bool, as_json: bool) -> None:
     from plymill.base.errors import PlymillError
     from plymill.cli import output
     from plymill.cli.summary import size
-    from plymill.pipeline.lake.maintenance.verification import verify_location
+    from plymill.pipeline.maintenance.verification import verify_location
 
     verdict = verify_location(lake, drop_damaged=drop_damaged)
     if as_json:

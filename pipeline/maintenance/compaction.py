@@ -11,9 +11,9 @@ import pyarrow as pa
 from plymill.pipeline.lake import parquet
 from plymill.pipeline.lake.change import Change, new_name
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.maintenance.upgrade import COMPACTED, upgrade_parts
 from plymill.pipeline.lake.parts import FULL_SHARE, PART_BYTES, in_game_order, share_of_part
 from plymill.pipeline.lake.state import LakeState, Part
+from plymill.pipeline.maintenance.upgrade import COMPACTED, upgrade_parts
 from plymill.schemas.records import LakeFile
 from plymill.schemas.tasks import Size
 

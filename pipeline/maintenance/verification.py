@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from plymill.base.errors import PlymillError
 from plymill.pipeline.grading.catalog import load_methods
 from plymill.pipeline.grading.macros import read_sql, render_sql
+from plymill.pipeline.grading.stale_layers import drop_stale_rows, stale_games
 from plymill.pipeline.lake.lake import (
     TABLE_FOLDERS,
     DamagedFileError,
@@ -18,12 +19,11 @@ from plymill.pipeline.lake.lake import (
     Lake,
     record_path,
 )
-from plymill.pipeline.lake.maintenance.duplicates import drop_later_copies
-from plymill.pipeline.lake.maintenance.removal import drop_files
-from plymill.pipeline.lake.maintenance.shortfalls import shortfalls
-from plymill.pipeline.lake.maintenance.stale_layers import drop_stale_rows, stale_games
 from plymill.pipeline.lake.state import LakeState, Part
 from plymill.pipeline.lake.store import Location
+from plymill.pipeline.maintenance.duplicates import drop_later_copies
+from plymill.pipeline.maintenance.removal import drop_files
+from plymill.pipeline.maintenance.shortfalls import shortfalls
 from plymill.pipeline.query.connection import on_newest_snapshot
 from plymill.pipeline.query.scope import Scope
 from plymill.pipeline.query.snapshot import Snapshot

@@ -7,7 +7,7 @@ from typing import get_args
 
 from prometheus_client import CollectorRegistry, Gauge, generate_latest
 
-from plymill.pipeline.lake.maintenance.status import LakeStatus, NightStatus
+from plymill.pipeline.maintenance.status import LakeStatus, NightStatus
 from plymill.schemas.records import RunState
 
 _LAST_GOOD = "last_good_night_timestamp_seconds"
