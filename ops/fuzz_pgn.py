@@ -13,9 +13,9 @@ import atheris
 
 with atheris.instrument_imports(include=["plymill.pipeline.pgn", "plymill.pipeline.ingest"]):
     from plymill.base.textfile import decode_game
-    from plymill.pipeline.ingest.batches import SplitGames, find_tidy_games
-    from plymill.pipeline.ingest.json_text import is_json
-    from plymill.pipeline.ingest.text import PARQUET_MAGIC
+    from plymill.pipeline.ingest.dump_text import PARQUET_MAGIC
+    from plymill.pipeline.ingest.formats.json_games import is_json
+    from plymill.pipeline.ingest.games.batches import SplitGames, find_tidy_games
     from plymill.pipeline.pgn.careful_replay import replay_carefully
     from plymill.pipeline.pgn.fast_replay import replay_quickly
     from plymill.pipeline.pgn.game import open_game

@@ -113,7 +113,7 @@ class TaskRunner:
 
                 return merge_shards(task.analysis, area.results(task.results))
             case ScanTask():
-                from plymill.pipeline.ingest.ranges import scan_range
+                from plymill.pipeline.ingest.scan_ranges import scan_range
 
                 return scan_range(task, self._dump_root())
             case LayerTask():

@@ -15,7 +15,7 @@ from plymill.pipeline.coordinator.backlog import check_against_lake
 from plymill.pipeline.coordinator.dispatcher import Dispatcher, OpenExecutor
 from plymill.pipeline.coordinator.request import Request
 from plymill.pipeline.coordinator.scanning import Background, DumpEnded, Scan, Scanned
-from plymill.pipeline.ingest.sampler import CELL_NAMES, UNNAMED
+from plymill.pipeline.ingest.selection.hash_sampler import CELL_NAMES, UNNAMED
 from plymill.pipeline.lake import parquet
 from plymill.pipeline.lake.change import new_name
 from plymill.pipeline.lake.index import GameIndex

@@ -7,9 +7,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from plymill.base.errors import UsageError
+from plymill.pipeline.ingest.dump_bytes import require_checksum, verified
 from plymill.pipeline.ingest.dumps import Dump, Pipe
-from plymill.pipeline.ingest.sampler import Sampler
-from plymill.pipeline.ingest.stored import require_checksum, verified
+from plymill.pipeline.ingest.selection.hash_sampler import Sampler
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.pgn.rejects import READER_VERSION
 from plymill.schemas.analysis import Analysis, digest

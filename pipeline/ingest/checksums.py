@@ -11,7 +11,7 @@ from plymill.base.errors import PlymillError, UsageError
 from plymill.base.plaintext import printable, shown_url
 from plymill.base.retry import Patience
 from plymill.base.textfile import decode_text
-from plymill.pipeline.ingest.remote import is_remote, probe
+from plymill.pipeline.ingest.download import is_remote, probe
 from plymill.pipeline.pgn.limits import MIB
 
 _MAX_LIST_BYTES = 16 * MIB

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import BinaryIO, Protocol
 
-from plymill.pipeline.ingest.damage import CorruptError, CutShortError, DamageError
+from plymill.pipeline.ingest.dump_errors import CorruptError, CutShortError, DamageError
 from plymill.pipeline.pgn.limits import MAX_EXPANSION, MIB
 
 if sys.version_info >= (3, 14):

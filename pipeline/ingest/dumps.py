@@ -18,9 +18,9 @@ from plymill.base.errors import PlymillError, UsageError
 from plymill.base.plaintext import printable
 from plymill.base.retry import Patience
 from plymill.pipeline.ingest.checksums import Checksums
-from plymill.pipeline.ingest.folders import DUMP_SUFFIXES, belongs_to_a_lake, dumps_below
-from plymill.pipeline.ingest.names import distinct_names, full_path, own_name
-from plymill.pipeline.ingest.remote import Remote, is_remote, probe
+from plymill.pipeline.ingest.download import Remote, is_remote, probe
+from plymill.pipeline.ingest.dump_folders import DUMP_SUFFIXES, belongs_to_a_lake, dumps_below
+from plymill.pipeline.ingest.dump_names import distinct_names, full_path, own_name
 from plymill.pipeline.pgn.limits import MIB
 
 _HASHED_WHOLE_BYTES = 256 * MIB

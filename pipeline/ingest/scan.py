@@ -17,13 +17,14 @@ import pyarrow.compute as pc
 
 from plymill.base.errors import PlymillError
 from plymill.base.plaintext import printable
-from plymill.pipeline.ingest.candidates import ScannedGames, Selector, merged
-from plymill.pipeline.ingest.choose import SELECTED
-from plymill.pipeline.ingest.csv_games import csv_batches
-from plymill.pipeline.ingest.csv_header import find_header
-from plymill.pipeline.ingest.damage import CutShortError, DamageError
+from plymill.pipeline.ingest.dump_bytes import on_disk, scratch_folder, verified
+from plymill.pipeline.ingest.dump_errors import CutShortError, DamageError
+from plymill.pipeline.ingest.dump_text import PARQUET_MAGIC, Chunk, from_bookmark, read_text
 from plymill.pipeline.ingest.dumps import Dump, Pipe
-from plymill.pipeline.ingest.ranges import (
+from plymill.pipeline.ingest.formats.csv_games import csv_batches
+from plymill.pipeline.ingest.formats.csv_header import find_header
+from plymill.pipeline.ingest.formats.table_games import TableBatch
+from plymill.pipeline.ingest.scan_ranges import (
     RESULT_BYTES,
     Frame,
     RangeSummary,
@@ -31,10 +32,9 @@ from plymill.pipeline.ingest.ranges import (
     range_check,
     read_result,
 )
-from plymill.pipeline.ingest.scanner import Scanner
-from plymill.pipeline.ingest.stored import on_disk, scratch_folder, verified
-from plymill.pipeline.ingest.table_games import TableBatch
-from plymill.pipeline.ingest.text import PARQUET_MAGIC, Chunk, from_bookmark, read_text
+from plymill.pipeline.ingest.scan_text import Scanner
+from plymill.pipeline.ingest.selection.candidate_rows import ScannedGames, Selector, merged
+from plymill.pipeline.ingest.selection.filters import SELECTED
 from plymill.pipeline.pgn.limits import MIB
 from plymill.pipeline.pgn.rejects import READER_VERSION
 from plymill.schemas.records import Tally
@@ -43,7 +43,7 @@ from plymill.schemas.tasks import ScanTask
 
 log = logging.getLogger(__name__)
 
-# Runs `ranges.scan_range` on each request, anywhere, and yields the results in order.
+# Runs `scan_range` on each request, anywhere, and yields the results in order.
 MapRanges = Callable[[Iterable[ScanTask]], Iterator[dict[str, pa.Table]]]
 
 # Asked again and again, since a sample's cutoffs tighten as the scan goes on.
@@ -193,7 +193,7 @@ def _fed(scanner: Scanner, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
 def _parquet_batches(
     dump: Dump, first: Chunk, chunks: Iterable[Chunk], start: Bookmark
 ) -> Iterator[Iterator[TableBatch]]:
-    from plymill.pipeline.ingest.parquet_games import explaining_damage, parquet_batches
+    from plymill.pipeline.ingest.formats.parquet_games import explaining_damage, parquet_batches
 
     with _parquet_file(dump, first, chunks) as path, explaining_damage():
         yield parquet_batches(path, start.text_offset, dump.size or 0)

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from plymill.pipeline.ingest.choose import NOT_SAMPLED, OUTCOMES, SELECTED, tally_of
-from plymill.pipeline.ingest.sampler import SPEEDS, Sampled, Sampler, cells_of
 from plymill.pipeline.ingest.scan import CurrentCutoffs, Segment
+from plymill.pipeline.ingest.selection.filters import NOT_SAMPLED, OUTCOMES, SELECTED, tally_of
+from plymill.pipeline.ingest.selection.hash_sampler import SPEEDS, Sampled, Sampler, cells_of
 from plymill.pipeline.lake import parquet
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.pgn.sites import EVAL_FAULTS

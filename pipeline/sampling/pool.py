@@ -15,8 +15,8 @@ from msgspec.structs import replace
 
 from plymill.base.errors import PlymillError
 from plymill.pipeline.grading.macros import open_database, render_sql, spill_folder
-from plymill.pipeline.ingest.sampler import Sampler
 from plymill.pipeline.ingest.scan import Segment
+from plymill.pipeline.ingest.selection.hash_sampler import Sampler
 from plymill.schemas.records import Tally
 from plymill.schemas.selection import Cutoffs, Selection
 from plymill.schemas.tables import with_columns

@@ -13,7 +13,7 @@ from plymill.api.querying import connected, find_runs, listed, open_scope, retri
 from plymill.base.errors import PlymillError, UsageError
 from plymill.base.formats import format_sections
 from plymill.pipeline.grading.catalog import choose_method
-from plymill.pipeline.ingest.selecting import make_filters
+from plymill.pipeline.ingest.selection.arguments import make_filters
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.query.filters import filter_condition

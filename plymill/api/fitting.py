@@ -10,7 +10,7 @@ from plymill.api.keywords import FilterKeywords, Names
 from plymill.api.querying import connected, open_scope, retried_if_stale, sole_analysis
 from plymill.base.writing import output_file
 from plymill.pipeline.grading.catalog import method_toml, name_for_file
-from plymill.pipeline.ingest.selecting import make_filters
+from plymill.pipeline.ingest.selection.arguments import make_filters
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.query.filters import filter_condition
 from plymill.pipeline.research.fitting.fitting import choose_sides, fit_method, held_out_errors

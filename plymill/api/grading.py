@@ -17,7 +17,7 @@ from plymill.base.stopping import stop_on_signals
 from plymill.pipeline.coordinator.grading import grade_run
 from plymill.pipeline.coordinator.request import Request, runs_as_dump
 from plymill.pipeline.ingest.dumps import find_dumps
-from plymill.pipeline.ingest.selecting import make_selection
+from plymill.pipeline.ingest.selection.arguments import make_selection
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Location

@@ -20,7 +20,7 @@ from plymill.pipeline.grading.catalog import (
     method_toml,
     name_for_file,
 )
-from plymill.pipeline.ingest.selecting import make_filters
+from plymill.pipeline.ingest.selection.arguments import make_filters
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.query.scope import Scope
 from plymill.pipeline.query.snapshot import Snapshot

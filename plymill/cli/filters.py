@@ -7,7 +7,7 @@ import click
 
 from plymill.base.errors import UsageError
 from plymill.cli.options import Count, Decorator, stacked
-from plymill.pipeline.ingest.selecting import edge_day
+from plymill.pipeline.ingest.selection.arguments import edge_day
 from plymill.schemas.selection import Speed, Variant
 
 

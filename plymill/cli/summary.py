@@ -4,7 +4,7 @@ import shlex
 from decimal import Decimal
 
 from plymill.cli.progress import duration
-from plymill.pipeline.ingest.folders import passed_over_words
+from plymill.pipeline.ingest.dump_folders import passed_over_words
 from plymill.pipeline.sampling.wording import design_words
 from plymill.schemas.analysis import EMBEDDED
 from plymill.schemas.summaries import LayersSummary, LayerSummary, RunEstimate, RunSummary

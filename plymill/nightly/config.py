@@ -15,8 +15,8 @@ from plymill.base.retry import RUN_PATIENCE_SECONDS
 from plymill.base.tomlfile import read_toml
 from plymill.base.userpath import user_path
 from plymill.nightly.sources import Source
-from plymill.pipeline.ingest.names import full_path
-from plymill.pipeline.ingest.selecting import make_selection
+from plymill.pipeline.ingest.dump_names import full_path
+from plymill.pipeline.ingest.selection.arguments import make_selection
 from plymill.schemas.selection import Filters, Selection
 from plymill.workers.analysis_choice import AnalysisChoice
 from plymill.workers.execution import Execution

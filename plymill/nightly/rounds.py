@@ -13,7 +13,7 @@ from plymill.base.retry import BusyError, OutageError, Patience
 from plymill.nightly.outcome import Outcome, Step
 from plymill.nightly.schedule import Job, Schedule
 from plymill.nightly.sources import Source
-from plymill.pipeline.ingest.remote import is_remote, server_of
+from plymill.pipeline.ingest.download import is_remote, server_of
 
 # In the last round, a server that fails to deliver this many times in a row is not asked again.
 # One failure is not enough, since a single bad dump must not block those behind it.

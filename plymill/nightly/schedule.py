@@ -12,9 +12,9 @@ from plymill.nightly.config import NightlyConfig
 from plymill.nightly.sources import Offer, Source
 from plymill.pipeline.coordinator.request import Request, run_id
 from plymill.pipeline.ingest.checksums import Checksums
+from plymill.pipeline.ingest.download import MissingError, is_remote
+from plymill.pipeline.ingest.dump_names import distinct_names
 from plymill.pipeline.ingest.dumps import Dump, find_dumps
-from plymill.pipeline.ingest.names import distinct_names
-from plymill.pipeline.ingest.remote import MissingError, is_remote
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.pgn.rejects import READER_VERSION

@@ -14,9 +14,9 @@ from plymill.base.errors import PlymillError
 from plymill.base.plaintext import shown_url
 from plymill.base.retry import Patience
 from plymill.base.textfile import decode_text
-from plymill.pipeline.ingest.folders import dumps_below, is_dump_name
-from plymill.pipeline.ingest.names import full_path, own_name
-from plymill.pipeline.ingest.remote import name_in, probe
+from plymill.pipeline.ingest.download import name_in, probe
+from plymill.pipeline.ingest.dump_folders import dumps_below, is_dump_name
+from plymill.pipeline.ingest.dump_names import full_path, own_name
 from plymill.pipeline.lake.lake import MARKER, OWN_FOLDERS
 
 MAX_LIST_BYTES = 2**20

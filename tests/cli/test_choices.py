@@ -8,7 +8,7 @@ from plymill.api import grading
 from plymill.api.keywords import GradeKeywords
 from plymill.cli.commands.grade import command
 from plymill.cli.main import plymill as root
-from plymill.pipeline.ingest.selecting import make_filters
+from plymill.pipeline.ingest.selection.arguments import make_filters
 from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.analysis import EMBEDDED, EngineIdentity
 from plymill.workers.analysis_choice import AnalysisChoice

@@ -5,7 +5,7 @@ import time
 from plymill.pipeline.coordinator.grading import grade_run
 from plymill.pipeline.coordinator.request import Request
 from plymill.pipeline.ingest.dumps import find_dumps
-from plymill.pipeline.ingest.selecting import make_selection
+from plymill.pipeline.ingest.selection.arguments import make_selection
 from plymill.pipeline.lake.lake import Lake
 from plymill.schemas.analysis import EMBEDDED
 from plymill.workers.host import HostSettings

@@ -15,8 +15,8 @@ from plymill.base.errors import PlymillError
 from plymill.base.retry import Patience
 from plymill.pipeline.ingest.decompress import zstd
 from plymill.pipeline.ingest.dumps import find_dumps
-from plymill.pipeline.ingest.ranges import scan_range
 from plymill.pipeline.ingest.scan import scan_dump
+from plymill.pipeline.ingest.scan_ranges import scan_range
 from plymill.pipeline.pgn.replay import replay_games
 from plymill.schemas.records import Tally
 from plymill.schemas.selection import Bookmark, Selection

@@ -5,7 +5,7 @@ import pytest
 
 from plymill import PlymillError
 from plymill.base.retry import Patience
-from plymill.pipeline.ingest import remote
+from plymill.pipeline.ingest import download
 from plymill.pipeline.ingest.dumps import find_dumps
 from plymill.pipeline.ingest.scan import scan_dump
 from tests.ingest.reading import BEGINNING, EVERYTHING, Reading, month, pgn, pzstd, read, scan
@@ -148,7 +148,7 @@ def test_a_server_that_refuses_every_range_is_asked_twice(server):
 
 
 def test_a_silent_server_gets_no_longer_than_the_patience(server, monkeypatch):
-    monkeypatch.setattr(remote, "MIN_TIMEOUT_SECONDS", 0.1)
+    monkeypatch.setattr(download, "MIN_TIMEOUT_SECONDS", 0.1)
     server.is_silent = lambda path: True
     assert "did not answer for 0.5 s" in scan(server.url).error
 

@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import plymill
-from plymill.pipeline.ingest import json_records, parquet_games
+from plymill.pipeline.ingest.formats import json_records, parquet_games
 from plymill.schemas.selection import Filters, Selection
 from plymill.schemas.tables import with_columns
 from tests.conftest import PLYMILL

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from plymill.base.errors import PlymillError
-from plymill.pipeline.ingest import ranges, scanner
-from plymill.pipeline.ingest.ranges import scan_range
+from plymill.pipeline.ingest import scan_ranges, scan_text
+from plymill.pipeline.ingest.scan_ranges import scan_range
 from plymill.pipeline.pgn import limits
 from plymill.schemas.selection import Filters, Selection
 from tests.ingest.reading import in_process, lichess, month, pgn, pzstd, read, scan
@@ -28,7 +28,7 @@ class Workers:
             result = scan_range(
                 msgspec.json.decode(msgspec.json.encode(request), type=type(request)), self.root
             )
-            self.frames += len(ranges.read_result(result)[0].frame_lengths)
+            self.frames += len(scan_ranges.read_result(result)[0].frame_lengths)
             yield result
 
 
@@ -39,8 +39,8 @@ def test_ranges_find_the_games_of_the_stream():
 
 
 def test_a_range_that_outgrows_its_result_hands_the_rest_back(monkeypatch):
-    monkeypatch.setattr(ranges, "RESULT_BYTES", 0)
-    monkeypatch.setattr(scanner, "_BATCH_BYTES", 1)
+    monkeypatch.setattr(scan_ranges, "RESULT_BYTES", 0)
+    monkeypatch.setattr(scan_text, "_BATCH_BYTES", 1)
     reading = read(STORED, ranges=in_process)
     assert reading.found == read(MONTH).found
     assert len(reading.segments) > 10
@@ -111,7 +111,7 @@ def test_any_text_cut_anywhere_gives_the_same_games(pieces, frame_bytes):
     selection = Selection(Filters(min_rating=1000))
     ranged = read(pzstd(text, frame_bytes), selection, ranges=in_process)
     with pytest.MonkeyPatch.context() as patch:  # no game counts as tidy
-        patch.setattr(scanner, "find_tidy_games", lambda data, end: (None, [(0, end)]))
+        patch.setattr(scan_text, "find_tidy_games", lambda data, end: (None, [(0, end)]))
         split = read(text, selection)
     assert (ranged.found, ranged.error) == (split.found, split.error)
 
@@ -121,7 +121,7 @@ def test_a_long_file_without_sure_boundaries_is_scanned_as_it_arrives(monkeypatc
     expected = read(text).found
     monkeypatch.setattr(limits, "MAX_GAME_BYTES", 4000)
     monkeypatch.setattr(limits, "MAX_STRETCH_BYTES", 20_000)
-    monkeypatch.setattr(scanner, "_BATCH_BYTES", 1)
+    monkeypatch.setattr(scan_text, "_BATCH_BYTES", 1)
     assert read(pzstd(text, 3000)).found == expected
 
 

@@ -7,7 +7,7 @@ import tracemalloc
 
 import pytest
 
-from plymill.pipeline.ingest import json_text
+from plymill.pipeline.ingest.formats import json_games
 from plymill.schemas.selection import Filters, Selection
 from tests.ingest import forms
 from tests.ingest.forms import chess_com_record, lichess_record, lines
@@ -143,7 +143,7 @@ def test_a_list_that_is_cut_short_keeps_its_whole_games():
 
 @pytest.mark.parametrize("tiny", [b"0,", b"{},", b"[],", b'"",'])
 def test_tiny_values_are_refused_without_an_object_for_each(tiny, monkeypatch):
-    monkeypatch.setattr(json_text, "FLOOD_GAMES", 20)
+    monkeypatch.setattr(json_games, "FLOOD_GAMES", 20)
     content = b"[" + forms.as_ndjson([1]).strip() + b"," + tiny * 4_000_000 + b"0]"
     read(forms.as_ndjson([1]))  # so that imports are not counted
     tracemalloc.start()

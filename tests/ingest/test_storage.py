@@ -12,9 +12,9 @@ import zipfile
 import pytest
 
 from plymill.base.errors import PlymillError, UsageError
-from plymill.pipeline.ingest import decompress, dumps, text
+from plymill.pipeline.ingest import decompress, dump_text, dumps
+from plymill.pipeline.ingest.dump_bytes import open_stored
 from plymill.pipeline.ingest.dumps import find_dumps
-from plymill.pipeline.ingest.stored import open_stored
 from plymill.pipeline.lake.lake import Lake
 from tests.ingest.reading import lichess, month, pzstd, read, scan, zstd_frame
 
@@ -71,9 +71,9 @@ def test_a_cut_file_keeps_its_whole_games_and_is_reported(kind):
     ]
 
 
-@pytest.mark.parametrize("held_bytes", [text.HELD_BYTES, 1000], ids=["held", "scouted"])
+@pytest.mark.parametrize("held_bytes", [dump_text.HELD_BYTES, 1000], ids=["held", "scouted"])
 def test_nothing_is_taken_from_a_frame_that_fails_its_checksum(held_bytes, monkeypatch):
-    monkeypatch.setattr(text, "HELD_BYTES", held_bytes)
+    monkeypatch.setattr(dump_text, "HELD_BYTES", held_bytes)
     monkeypatch.setattr(decompress, "BLOCK_BYTES", 2000)
     half = len(month(150))
     tampered = gzip.compress(MONTH[half:], compresslevel=0).replace(b"1500", b"2500", 1)

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pytest
 
 import plymill
-from plymill.pipeline.ingest import csv_games
+from plymill.pipeline.ingest.formats import csv_games
 from plymill.schemas.selection import Filters, Selection
 from tests.ingest import forms
 from tests.ingest.forms import csv_bytes, parquet_bytes

@@ -7,7 +7,7 @@ import types
 
 import pytest
 
-from plymill.pipeline.ingest import stored
+from plymill.pipeline.ingest import dump_bytes
 from tests.harness.dumps import game
 
 NAMES = ("a.pgn", "b.pgn", "c.pgn")
@@ -55,7 +55,7 @@ def test_with_no_room_for_copies_the_night_still_ends(
         held.append(sum(file.stat().st_size > 0 for file in folder.iterdir()))
         return types.SimpleNamespace(free=0)
 
-    monkeypatch.setattr(stored.shutil, "disk_usage", full)
+    monkeypatch.setattr(dump_bytes.shutil, "disk_usage", full)
     assert in_process(source + TWO_GRADINGS).state == "done"
     assert max(held) == 1
 

@@ -10,7 +10,7 @@ from plymill.base import retry
 from plymill.nightly import night as nights
 from plymill.nightly import reports, schedule
 from plymill.pipeline.coordinator import scanning
-from plymill.pipeline.ingest import folders, remote
+from plymill.pipeline.ingest import download, dump_folders
 from tests.harness.dumps import dump, game
 
 EMBEDDED = '[[grade]]\nevals = "embedded"\n'
@@ -21,7 +21,7 @@ NAMES = [f"{number}.pgn" for number in range(8)]
 @pytest.fixture
 def night(in_process, tmp_path, monkeypatch):
     """With waits that are short enough for a test, and a healthy folder to grade."""
-    monkeypatch.setattr(remote, "MIN_TIMEOUT_SECONDS", 0.3)
+    monkeypatch.setattr(download, "MIN_TIMEOUT_SECONDS", 0.3)
     monkeypatch.setattr(nights, "FIRST_PATIENCE_SECONDS", 0.3)
     dump(tmp_path / "drop/healthy.pgn", [100])
     return lambda text, **keys: in_process(text, settle_seconds=0, **keys)
@@ -153,7 +153,7 @@ def test_the_metrics_are_written_even_if_the_status_cannot_be_made(night, tmp_pa
 
 
 def test_a_file_that_cannot_be_judged_does_not_hide_its_folder(night, tmp_path, monkeypatch):
-    monkeypatch.setattr(folders, "holds_games", lambda _: 1 / 0)
+    monkeypatch.setattr(dump_folders, "holds_games", lambda _: 1 / 0)
     dump(tmp_path / "drop/bad.json", ["{"])
     ended = night(DROP + EMBEDDED)
     assert (graded(ended), ended.left) == (["healthy.pgn"], ("bad.json",))

@@ -6,7 +6,7 @@ import itertools
 import pytest
 
 import plymill
-from plymill.pipeline.ingest.selecting import make_selection
+from plymill.pipeline.ingest.selection.arguments import make_selection
 from tests.harness.dumps import dump
 from tests.harness.inline import grade_embedded
 from tests.ingest.reading import lichess, pgn, read

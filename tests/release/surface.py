@@ -21,7 +21,7 @@ from plymill.cli.main import plymill as root
 from plymill.nightly.config import NightlyKeys
 from plymill.pipeline.grading.catalog import find_method, load_methods
 from plymill.pipeline.grading.sensitivity import sensitivity_study
-from plymill.pipeline.ingest.choose import OUTCOMES
+from plymill.pipeline.ingest.selection.filters import OUTCOMES
 from plymill.pipeline.maintenance.compaction import Compacted
 from plymill.pipeline.maintenance.metrics import prometheus_text
 from plymill.pipeline.maintenance.status import AnalysisStatus, LakeStatus, NightStatus

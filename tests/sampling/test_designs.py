@@ -8,7 +8,7 @@ import pytest
 import xxhash
 
 import plymill
-from plymill.pipeline.ingest import scan, scanner
+from plymill.pipeline.ingest import scan, scan_text
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.maintenance.compaction import compact
 from plymill.pipeline.maintenance.verification import verify
@@ -63,7 +63,7 @@ def small_steps(monkeypatch):
     """So that the pool is pruned and the cutoffs tighten several times."""
     monkeypatch.setattr(pool, "MIN_ROWS_TO_PRUNE", 10)
     monkeypatch.setattr(scan, "SEGMENT_BYTES", 10_000)
-    monkeypatch.setattr(scanner, "_BATCH_BYTES", 1)
+    monkeypatch.setattr(scan_text, "_BATCH_BYTES", 1)
     read = scan.read_text
 
     def in_small_chunks(*arguments):

@@ -4,7 +4,7 @@ import pytest
 
 import plymill
 from plymill.pipeline.grading.catalog import built_in_methods
-from plymill.pipeline.ingest.selecting import make_filters
+from plymill.pipeline.ingest.selection.arguments import make_filters
 from plymill.pipeline.query.filters import filter_condition
 from plymill.pipeline.research.statistics.workspace import Workspace
 from plymill.schemas.analysis import EMBEDDED

@@ -20,7 +20,7 @@ from plymill.base.errors import PlymillError, UsageError
 from plymill.base.plaintext import printable
 from plymill.base.retry import Patience
 from plymill.base.userpath import user_path
-from plymill.pipeline.ingest.remote import Download, is_remote, probe
+from plymill.pipeline.ingest.download import Download, is_remote, probe
 from plymill.schemas.analysis import EngineIdentity, slug
 from plymill.workers.engine import compiling
 from plymill.workers.engine.builds import PORTABLE_BUILDS, builds_for_this_cpu, release_file

@@ -10,7 +10,7 @@ from plymill.base.errors import PlymillError, UsageError
 from plymill.base.plaintext import shown_url
 from plymill.base.retry import Patience
 from plymill.base.writing import replacing
-from plymill.pipeline.ingest.remote import is_remote, probe
+from plymill.pipeline.ingest.download import is_remote, probe
 from plymill.workers.maia.weightfile import MAX_BYTES
 from plymill.workers.maia.weights import OFFICIAL, file_name
 

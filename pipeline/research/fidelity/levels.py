@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from plymill.pipeline.ingest.sampler import RATING_BAND_WIDTH
+from plymill.pipeline.ingest.selection.hash_sampler import RATING_BAND_WIDTH
 from plymill.pipeline.research.statistics.bands import ALL, RATING, SPEEDS, UNKNOWN
 
 THIRDS = "rating_third"

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, get_args
 
-from plymill.pipeline.ingest.sampler import RATING_BAND_WIDTH
+from plymill.pipeline.ingest.selection.hash_sampler import RATING_BAND_WIDTH
 from plymill.pipeline.pgn.phases import PHASES
 from plymill.schemas.selection import Speed
 

@@ -39,7 +39,7 @@ def command(file: Path, dry_run: bool, as_json: bool, **flags: Any) -> None:
     from plymill.cli import logs, output, progress
     from plymill.nightly.config import read_config
     from plymill.nightly.night import plan_night, run_night
-    from plymill.pipeline.ingest.folders import passed_over_words
+    from plymill.pipeline.ingest.dump_folders import passed_over_words
 
     source_of = click.get_current_context().get_parameter_source
     from_settings = click.core.ParameterSource.DEFAULT_MAP

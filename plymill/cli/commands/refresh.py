@@ -18,7 +18,7 @@ def command(dumps: tuple[str, ...], lake: str, encoding: str | None, as_json: bo
     from plymill.base.errors import PlymillError
     from plymill.cli import output
     from plymill.pipeline.ingest.dumps import find_dumps
-    from plymill.pipeline.ingest.selecting import make_selection
+    from plymill.pipeline.ingest.selection.arguments import make_selection
     from plymill.pipeline.lake.lake import Lake
     from plymill.pipeline.maintenance.refreshing import refresh_games
 

@@ -12,7 +12,7 @@ import urllib.parse
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
-from plymill.pipeline.ingest.remote import is_remote, server_of
+from plymill.pipeline.ingest.download import is_remote, server_of
 
 # A folder of a Hive-style dataset, such as `year=2024`.
 _PARTITION = re.compile(r"\w+=[\w .:-]+")

@@ -8,10 +8,15 @@ from dataclasses import replace
 import numpy as np
 
 from plymill.base.textfile import decode_game
-from plymill.pipeline.ingest.batches import SplitGames, TextBatch, find_tidy_games
-from plymill.pipeline.ingest.candidates import EXCERPT_CHARACTERS, ScannedGames, Selector, merged
-from plymill.pipeline.ingest.choose import SELECTED
-from plymill.pipeline.ingest.damage import CutShortError, DamageError
+from plymill.pipeline.ingest.dump_errors import CutShortError, DamageError
+from plymill.pipeline.ingest.games.batches import SplitGames, TextBatch, find_tidy_games
+from plymill.pipeline.ingest.selection.candidate_rows import (
+    EXCERPT_CHARACTERS,
+    ScannedGames,
+    Selector,
+    merged,
+)
+from plymill.pipeline.ingest.selection.filters import SELECTED
 from plymill.pipeline.pgn import limits
 from plymill.pipeline.pgn.movetext import looks_cut
 from plymill.pipeline.pgn.split import Span, last_sure_boundary, split_games

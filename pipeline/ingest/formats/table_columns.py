@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from plymill.pipeline.ingest.damage import DamageError
+from plymill.pipeline.ingest.dump_errors import DamageError
 from plymill.pipeline.pgn.limits import MAX_TAG_CHARACTERS
 from plymill.pipeline.pgn.tags import parse_date
 

@@ -15,12 +15,12 @@ import pyarrow as pa
 
 from plymill.base.errors import PlymillError
 from plymill.base.plaintext import printable
-from plymill.pipeline.ingest.candidates import ScannedGames, merged
-from plymill.pipeline.ingest.damage import DamageError
 from plymill.pipeline.ingest.decompress import read_blocks
+from plymill.pipeline.ingest.dump_errors import DamageError
+from plymill.pipeline.ingest.dump_text import HELD_BYTES
 from plymill.pipeline.ingest.dumps import sampled_fingerprint
-from plymill.pipeline.ingest.scanner import Scanner
-from plymill.pipeline.ingest.text import HELD_BYTES
+from plymill.pipeline.ingest.scan_text import Scanner
+from plymill.pipeline.ingest.selection.candidate_rows import ScannedGames, merged
 from plymill.pipeline.pgn.limits import MAX_GAME_BYTES, MIB
 from plymill.pipeline.pgn.rejects import READER_VERSION
 from plymill.pipeline.pgn.split import first_sure_boundary

@@ -9,10 +9,10 @@ from pathlib import Path
 from plymill.base.errors import PlymillError
 from plymill.base.plaintext import printable
 from plymill.base.textfile import decode_text
-from plymill.pipeline.ingest.csv_header import find_header
 from plymill.pipeline.ingest.decompress import JSON_SUFFIXES
-from plymill.pipeline.ingest.json_text import holds_games
-from plymill.pipeline.ingest.table_columns import moves_column
+from plymill.pipeline.ingest.formats.csv_header import find_header
+from plymill.pipeline.ingest.formats.json_games import holds_games
+from plymill.pipeline.ingest.formats.table_columns import moves_column
 from plymill.pipeline.lake.lake import MARKER, OWN_FOLDERS
 
 log = logging.getLogger(__name__)
@@ -76,7 +76,7 @@ def _is_dump(path: Path) -> bool:
 def _may_hold_games(path: Path) -> bool:
     """Summaries and query results often lie beside the dumps, as JSON, CSV and Parquet."""
     if path.suffix.lower() == ".parquet":
-        from plymill.pipeline.ingest.parquet_games import has_moves
+        from plymill.pipeline.ingest.formats.parquet_games import has_moves
 
         return has_moves(path)
     if path.suffix.lower() in (*JSON_SUFFIXES, *_CSV_SUFFIXES):

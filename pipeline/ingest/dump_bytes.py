@@ -18,9 +18,9 @@ import xxhash
 from plymill.base.errors import PlymillError
 from plymill.base.plaintext import printable
 from plymill.base.userpath import user_path
-from plymill.pipeline.ingest.damage import DamageError
+from plymill.pipeline.ingest.download import Download, Remote
+from plymill.pipeline.ingest.dump_errors import DamageError
 from plymill.pipeline.ingest.dumps import Dump, Pipe
-from plymill.pipeline.ingest.remote import Download, Remote
 
 _COPY_BYTES = 2**18
 _SPARE_DISK_BYTES = 2**30

@@ -8,12 +8,12 @@ import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
 
-from plymill.pipeline.ingest import columns
-from plymill.pipeline.ingest.batches import Batch, TagReading
-from plymill.pipeline.ingest.choose import TOO_LARGE, Choices, Chooser, tally_of
-from plymill.pipeline.ingest.identity import former_identities, game_ids, text_id
-from plymill.pipeline.ingest.sampler import Sampler
-from plymill.pipeline.ingest.site_games import IMPORT_DATE_TAG
+from plymill.pipeline.ingest.formats.json_sites import IMPORT_DATE_TAG
+from plymill.pipeline.ingest.games import tag_columns
+from plymill.pipeline.ingest.games.batches import Batch, TagReading
+from plymill.pipeline.ingest.games.game_ids import former_identities, game_ids, text_id
+from plymill.pipeline.ingest.selection.filters import TOO_LARGE, Choices, Chooser, tally_of
+from plymill.pipeline.ingest.selection.hash_sampler import Sampler
 from plymill.pipeline.pgn.game import TOO_LARGE_DETAIL
 from plymill.pipeline.pgn.game_rows import hash64
 from plymill.pipeline.pgn.lines import Integers
@@ -87,7 +87,7 @@ class Selector:
     def _rows(
         self, batch: Batch, rows: Integers, offsets: Integers, ids: list[str], texts: list[str]
     ) -> pa.Table:
-        played = columns.dates(batch, rows)
+        played = tag_columns.dates(batch, rows)
         former_ids, former_dates = self._former(batch, rows, played, texts)
         values = {
             "game_id": ids,
@@ -108,11 +108,11 @@ class Selector:
         """The id and date that a lake may have a game under, where those can be different."""
         utc = _utc_date(batch, rows, "utcdate")
         may_differ = (utc != played) & (utc != DatePlayed())
-        may_differ |= columns.matches(batch, rows, "lichessurl", ".")
-        may_differ |= columns.matches(batch, rows, "result", "^0[.,]5")
-        may_differ |= columns.matches(batch, rows, IMPORT_DATE_TAG.lower(), ".")
+        may_differ |= tag_columns.matches(batch, rows, "lichessurl", ".")
+        may_differ |= tag_columns.matches(batch, rows, "result", "^0[.,]5")
+        may_differ |= tag_columns.matches(batch, rows, IMPORT_DATE_TAG.lower(), ".")
         for name in ID_TAGS:
-            may_differ |= columns.matches(batch, rows, name, r"chess\.com/.*\d/[a-z]")
+            may_differ |= tag_columns.matches(batch, rows, name, r"chess\.com/.*\d/[a-z]")
         if self._encoding:
             may_differ |= [not text.isascii() for text in texts]
         if former_texts := batch.former_texts(rows):

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import msgspec
 
-from plymill.pipeline.ingest.pgn_text import tag_lines, with_tags
+from plymill.pipeline.ingest.formats.pgn_writer import tag_lines, with_tags
 from plymill.pipeline.pgn.movetext import read_movetext
 from plymill.pipeline.pgn.rejects import UnreadableGameError
 from plymill.pipeline.pgn.tags import read_tags

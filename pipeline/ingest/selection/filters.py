@@ -8,10 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from plymill.pipeline.ingest import columns
-from plymill.pipeline.ingest.batches import Batch, TagReading
-from plymill.pipeline.ingest.identity import game_ids
-from plymill.pipeline.ingest.sampler import SPEEDS, Sampled, Sampler, cells_of, population_of
+from plymill.pipeline.ingest.games import tag_columns
+from plymill.pipeline.ingest.games.batches import Batch, TagReading
+from plymill.pipeline.ingest.games.game_ids import game_ids
+from plymill.pipeline.ingest.selection.hash_sampler import (
+    SPEEDS,
+    Sampled,
+    Sampler,
+    cells_of,
+    population_of,
+)
 from plymill.pipeline.pgn.lines import Integers, Mask
 from plymill.pipeline.pgn.movetext import count_plies
 from plymill.pipeline.pgn.rejects import Reason, UnreadableGameError
@@ -54,9 +60,9 @@ class Chooser:
             passed = test(batch, rows)
             outcomes[rows[~passed]] = OUTCOMES.index(reason)
             rows = rows[passed]
-        ratings = (columns.ratings(batch, rows, tag) for tag in ("whiteelo", "blackelo"))
+        ratings = (tag_columns.ratings(batch, rows, tag) for tag in ("whiteelo", "blackelo"))
         sampled = self._sampler.sample(
-            cells_of(columns.speeds(batch, rows), *ratings),
+            cells_of(tag_columns.speeds(batch, rows), *ratings),
             lambda: game_ids(batch, rows),
             lambda: np.column_stack(
                 [self._player_hash(batch, rows, t) for t in ("white", "black")]
@@ -98,23 +104,23 @@ def _tag_tests(filters: Filters) -> Iterator[tuple[str, _Test]]:
 
     if filters.speeds:
         wanted = list(map(SPEEDS.index, filters.speeds))
-        yield "speed", lambda *games: np.isin(columns.speeds(*games), wanted)
+        yield "speed", lambda *games: np.isin(tag_columns.speeds(*games), wanted)
     if (ratings := (filters.min_rating, filters.max_rating)) != (None, None):
         for name in ("whiteelo", "blackelo"):
             yield "rating", where(lambda v: _within(parse_rating(v), *ratings), name)
     if (days := (filters.since, filters.until)) != (None, None):
-        yield "date", lambda *games: _is_between(columns.dates(*games), *days)
+        yield "date", lambda *games: _is_between(tag_columns.dates(*games), *days)
     if players := {name_key(player.strip()) for player in filters.players}:
         named = TagReading(lambda name: name_key(name or "") in players)
         yield "player", lambda *games: named(*games, "white") | named(*games, "black")
     if filters.rated is not None:
-        yield "rated", lambda *games: columns.rated(*games) == filters.rated
+        yield "rated", lambda *games: tag_columns.rated(*games) == filters.rated
     if filters.variants:
         yield "variant", where(lambda *v: _variant(*v) in filters.variants, "variant", "fen")
     if endings := {termination.strip().lower() for termination in filters.terminations}:
         yield "termination", where(lambda v: _has_ending((v or "").lower(), endings), "termination")
     if filters.bots is not None:
-        yield "bots", lambda *games: columns.has_bot(*games) == filters.bots
+        yield "bots", lambda *games: tag_columns.has_bot(*games) == filters.bots
 
 
 def _is_between(played: Iterable[DatePlayed], first: Any, last: Any) -> Mask:
@@ -132,7 +138,7 @@ def _text_tests(filters: Filters) -> Iterator[tuple[str, _Test]]:
     if (lengths := (filters.min_plies, filters.max_plies)) != (None, None):
         yield "length", lambda batch, rows: _has_length(batch, rows, *lengths)
     if filters.berserk is not None:
-        yield "berserk", lambda *games: columns.berserk(*games) == filters.berserk
+        yield "berserk", lambda *games: tag_columns.berserk(*games) == filters.berserk
 
 
 def _has_evals(batch: Batch, rows: Integers) -> Mask:

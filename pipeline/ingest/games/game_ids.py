@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 import xxhash
 
 from plymill.base.textfile import decode_game
-from plymill.pipeline.ingest.batches import Batch
-from plymill.pipeline.ingest.site_games import IMPORT_DATE_TAG
+from plymill.pipeline.ingest.formats.json_sites import IMPORT_DATE_TAG
+from plymill.pipeline.ingest.games.batches import Batch
 from plymill.pipeline.pgn.lines import Integers
 from plymill.pipeline.pgn.replay import Played, play_games
 from plymill.pipeline.pgn.sites import ID_TAGS, LICHESS_PAGES, is_chess_com_subpage, site_id

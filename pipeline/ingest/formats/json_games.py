@@ -8,10 +8,10 @@ from collections.abc import Iterator
 import msgspec
 
 from plymill.base.textfile import decode_game
-from plymill.pipeline.ingest.damage import DamageError
-from plymill.pipeline.ingest.json_records import BYTE_ORDER_MARK, EMPTY_LIST, records_of
-from plymill.pipeline.ingest.pgn_text import EXCERPT_LENGTH, stand_in
-from plymill.pipeline.ingest.site_games import ChessComGame, LichessGame
+from plymill.pipeline.ingest.dump_errors import DamageError
+from plymill.pipeline.ingest.formats.json_records import BYTE_ORDER_MARK, EMPTY_LIST, records_of
+from plymill.pipeline.ingest.formats.json_sites import ChessComGame, LichessGame
+from plymill.pipeline.ingest.formats.pgn_writer import EXCERPT_LENGTH, stand_in
 from plymill.pipeline.pgn.game import TOO_LARGE_DETAIL
 from plymill.pipeline.pgn.limits import FLOOD_GAMES, MAX_GAME_BYTES
 

@@ -12,7 +12,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from plymill.pipeline.ingest.damage import CutShortError, DamageError
 from plymill.pipeline.ingest.decompress import (
     ZIP_MAGIC,
     Block,
@@ -21,9 +20,10 @@ from plymill.pipeline.ingest.decompress import (
     read_member,
     zip_members,
 )
+from plymill.pipeline.ingest.dump_bytes import on_disk, open_stored
+from plymill.pipeline.ingest.dump_errors import CutShortError, DamageError
 from plymill.pipeline.ingest.dumps import Dump, Pipe
-from plymill.pipeline.ingest.json_text import is_json, pgn_of
-from plymill.pipeline.ingest.stored import on_disk, open_stored
+from plymill.pipeline.ingest.formats.json_games import is_json, pgn_of
 from plymill.pipeline.pgn.limits import MAX_STRETCH_BYTES, MIB
 from plymill.schemas.selection import Bookmark
 

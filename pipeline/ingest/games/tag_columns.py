@@ -13,8 +13,8 @@ import numpy as np
 import numpy.typing as npt
 import pyarrow.compute as pc
 
-from plymill.pipeline.ingest.batches import Batch, TagReading
-from plymill.pipeline.ingest.sampler import SPEEDS
+from plymill.pipeline.ingest.games.batches import Batch, TagReading
+from plymill.pipeline.ingest.selection.hash_sampler import SPEEDS
 from plymill.pipeline.pgn.clocks import MAX_MINUTES, is_in_minutes, parse_time_control
 from plymill.pipeline.pgn.lines import Integers, Mask
 from plymill.pipeline.pgn.replay import has_berserk

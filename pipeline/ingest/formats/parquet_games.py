@@ -13,9 +13,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from plymill.pipeline.grading.macros import open_database, render_sql
-from plymill.pipeline.ingest.damage import DamageError
-from plymill.pipeline.ingest.table_columns import Layout, layout_of, moves_column
-from plymill.pipeline.ingest.table_games import BadRow, Moves, TableBatch, table_games
+from plymill.pipeline.ingest.dump_errors import DamageError
+from plymill.pipeline.ingest.formats.table_columns import Layout, layout_of, moves_column
+from plymill.pipeline.ingest.formats.table_games import BadRow, Moves, TableBatch, table_games
 from plymill.pipeline.pgn.limits import FLOOD_GAMES, MAX_EXPANSION, MAX_GAME_BYTES, MIB
 from plymill.pipeline.pgn.lines import Integers
 
@@ -100,7 +100,7 @@ def _read_moves(
     span = np.arange(rows[0], rows[-1] + 1)
     read = span if len(rows) > _FEW_ROWS else rows
     query = render_sql(
-        "pipeline/ingest/movetext.sql",
+        "pipeline/ingest/formats/parquet_moves.sql",
         path=glob.escape(str(path)),
         column=layout.moves + 1,
         rows=(read + first).tolist(),

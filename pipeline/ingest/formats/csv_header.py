@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from plymill.base.textfile import decode_game
-from plymill.pipeline.ingest.table_columns import moves_column
+from plymill.pipeline.ingest.formats.table_columns import moves_column
 
 _SEPARATORS = ",;\t|"
 _HEAD_BYTES = 2**16

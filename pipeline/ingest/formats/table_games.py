@@ -8,10 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from plymill.pipeline.ingest.batches import Batch, SplitGames
-from plymill.pipeline.ingest.identity import TAGS_IN_AN_ID
-from plymill.pipeline.ingest.pgn_text import STAND_IN_MOVETEXT, stand_in, tag_lines
-from plymill.pipeline.ingest.table_columns import Layout, as_text, tag_values
+from plymill.pipeline.ingest.formats.pgn_writer import STAND_IN_MOVETEXT, stand_in, tag_lines
+from plymill.pipeline.ingest.formats.table_columns import Layout, as_text, tag_values
+from plymill.pipeline.ingest.games.batches import Batch, SplitGames
+from plymill.pipeline.ingest.games.game_ids import TAGS_IN_AN_ID
 from plymill.pipeline.pgn.lines import Integers, Mask
 from plymill.pipeline.pgn.tags import parse_result, read_tags
 

@@ -12,16 +12,16 @@ import pyarrow as pa
 
 from plymill.base.plaintext import printable
 from plymill.base.textfile import decode_game
-from plymill.pipeline.ingest.csv_header import PADDING, Header
-from plymill.pipeline.ingest.damage import CutShortError, DamageError
-from plymill.pipeline.ingest.pgn_text import EXCERPT_LENGTH
-from plymill.pipeline.ingest.table_columns import (
+from plymill.pipeline.ingest.dump_errors import CutShortError, DamageError
+from plymill.pipeline.ingest.dump_text import Chunk
+from plymill.pipeline.ingest.formats.csv_header import PADDING, Header
+from plymill.pipeline.ingest.formats.pgn_writer import EXCERPT_LENGTH
+from plymill.pipeline.ingest.formats.table_columns import (
     Layout,
     layout_of,
     tag_values,
 )
-from plymill.pipeline.ingest.table_games import BadRow, Moves, TableBatch, table_games
-from plymill.pipeline.ingest.text import Chunk
+from plymill.pipeline.ingest.formats.table_games import BadRow, Moves, TableBatch, table_games
 from plymill.pipeline.pgn.limits import FLOOD_GAMES, MAX_STRETCH_BYTES, MIB
 from plymill.pipeline.pgn.lines import Integers
 from plymill.pipeline.pgn.tags import DatePlayed, parse_date, parse_result

@@ -8,7 +8,7 @@ parsed by itself.
 import re
 from collections.abc import Generator, Iterator
 
-from plymill.pipeline.ingest.damage import CutShortError, DamageError
+from plymill.pipeline.ingest.dump_errors import CutShortError, DamageError
 from plymill.pipeline.pgn.limits import MAX_JSON_VALUE_BYTES, MIB
 
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"

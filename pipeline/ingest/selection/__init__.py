@@ -1,0 +1,1 @@
+"""Which games a run takes: its filters and its sample."""
