@@ -60,7 +60,7 @@ class RunSummary(msgspec.Struct, frozen=True):
     fair_sample: int | None = None  # with a budget: the games so far that are a random sample
     replaced: int = 0  # of the graded games, those that took the place of a less complete copy
     unread_evals: int = 0  # of the graded games, those with evals of which none could be read
-    passed_over: tuple[str, ...] = ()  # files of the folders that are no dumps
+    passed_over: tuple[str, ...] = ()  # files of the folders that are not dumps
 
 
 class CellCount(msgspec.Struct, frozen=True):
@@ -135,4 +135,4 @@ class Night(msgspec.Struct, frozen=True):
     still_arriving: tuple[str, ...] = ()  # files left alone, as they may still be growing
     left: tuple[str, ...] = ()  # dumps that the next night goes on with
     problems: tuple[str, ...] = ()
-    passed_over: tuple[str, ...] = ()  # files of the sources that are no dumps
+    passed_over: tuple[str, ...] = ()  # files of the sources that are not dumps

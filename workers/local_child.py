@@ -42,7 +42,7 @@ def main() -> None:
     ending = False
 
     def end(*_: object) -> None:
-        # DuckDB turns this exit into an error of its own, which is no failure to log or report.
+        # DuckDB turns this exit into an error of its own, which must not be logged as a failure.
         nonlocal ending
         ending = True
         logging.disable()

@@ -157,7 +157,7 @@ def _chunks(blocks: Iterable[Block], frame: Bookmark) -> Iterator[Chunk]:
     for block in blocks:
         yield Chunk(block.data, frame, block.stored_end)
         offset += len(block.data)
-        # An empty frame is no place to restart: pzstd's hold the size of the next.
+        # Do not restart at an empty frame: pzstd's hold the size of the next.
         if block.ends_frame and offset > frame.text_offset:
             frame = Bookmark(offset, block.stored_end, offset)
 

@@ -76,7 +76,7 @@ def find_dumps(
     """The dumps of files, folders, globs, URLs and `-`, in the order given and each once.
 
     `checksum` is a SHA-256, or the path or URL of a list in the format of `sha256sum`. The files
-    of folders that are no dumps are added to `passed_over`.
+    of folders that are not dumps are added to `passed_over`.
     """
     patience = patience or Patience()
     dumps: dict[tuple[str, str], Dump] = {}

@@ -20,7 +20,7 @@ _NIGHTS_SEARCHED = 50
 GOOD_STATES = ("done", "deadline")
 Content = TypeVar("Content")
 
-# A backlog is no failure, so it has a code of its own that need not wake anyone.
+# A backlog is not a failure, so it has a code of its own that need not wake anyone.
 EXIT_CODES: dict[NightState, int] = {
     "done": 0,
     "skipped": 0,

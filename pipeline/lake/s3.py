@@ -63,7 +63,7 @@ def s3_client() -> Any:
         ) from None
     except ValueError:  # whose message quotes the address, with any password
         raise UsageError(
-            "AWS_ENDPOINT_URL is no valid address. Write it like http://localhost:9000."
+            "AWS_ENDPOINT_URL is not a valid address. Write it like http://localhost:9000."
         ) from None
 
 

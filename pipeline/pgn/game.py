@@ -13,7 +13,7 @@ from plymill.pipeline.pgn.rejects import Reason, UnreadableGameError
 from plymill.pipeline.pgn.start import Start, read_start
 from plymill.pipeline.pgn.tags import TagSection, known, read_tags
 
-# Marks the stand-in for a JSON record that is no game, and holds the reason.
+# Marks the stand-in for a JSON record that is not a game, and holds the reason.
 UNREADABLE_TAG = "UnreadableRecord"
 TOO_LARGE_DETAIL = f"the game's text is over {MAX_GAME_BYTES:,} bytes"
 

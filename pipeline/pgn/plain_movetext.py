@@ -22,7 +22,7 @@ from plymill.pipeline.pgn.lines import Integers, Mask, starts_of
 _SAN = r"(?:[KQRBN][a-h]?[1-8]?x?[a-h][1-8]|(?:[a-h]x)?[a-h](?:[2-7]|[18]=[QRBN])|O-O(?:-O)?)"
 _NUMBER = r"[1-9][0-9]{0,3}\.(?:\.\.)?"
 _COMMAND = r"\[%(?:eval|clk|emt) [-+#0-9.,:/M]{1,20}\]"
-_REMARK = rf"(?:{_COMMAND}|[A-Za-z]{{1,20}})"  # without a digit or a dash, a word is no move
+_REMARK = rf"(?:{_COMMAND}|[A-Za-z]{{1,20}})"  # a word with no digit or dash is not a move
 _COMMENT = rf"\{{~?{_REMARK}(?:~{_REMARK})*~?\}}"
 _PLY = rf"(?:{_NUMBER}~?)?{_SAN}[+#]?[!?]?[!?]?~(?:\$[0-9]{{1,3}}~|{_COMMENT}~)*"
 _PLAIN = rf"^~?(?:{_PLY})*(?:1-0|0-1|1/2-1/2|\*)$".replace("~", r"(?:[ \n]+)")
@@ -53,7 +53,7 @@ def _read_word(word: str) -> tuple[str | None, int, int]:
     if "%" in word:
         return None, 0, _COMMANDS.index(word.rpartition("%")[2])
     found = _WORD.match(word)
-    if not found or "]" in word:  # a command's value, such as `1.4]`, is no move number
+    if not found or "]" in word:  # a command's value, such as `1.4]`, is not a move number
         return None, 0, _NONE
     return found[2], int(found[1] or 0), _NONE
 

@@ -58,7 +58,7 @@ def is_lichess_game(tags: Mapping[str, str]) -> bool:
 
 
 def may_be_in_arena(event: str | None) -> bool:
-    """A player's own export names an arena freely, so only what is no arena can be told."""
+    """In a player's own export an arena can have any name, so we can only rule one out."""
     return not _NO_ARENA.search(event or "")
 
 

@@ -44,7 +44,7 @@ class TagSection:
     spellings: Mapping[str, str]  # each of those names as it was written
     end: int  # where the movetext starts
     repeats: bool = False  # a tag is given twice with different values
-    malformed: str | None = None  # the first line that is no tag pair
+    malformed: str | None = None  # the first line that is not a tag pair
 
     def check(self) -> None:
         if self.malformed is not None:

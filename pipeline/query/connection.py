@@ -27,7 +27,9 @@ def open_connection(
         try:
             connection.execute("SET memory_limit = ?", [memory_limit])
         except duckdb.Error as error:
-            raise UsageError(f"'{memory_limit}' is no memory limit. Write it like 2GB.") from error
+            raise UsageError(
+                f"'{memory_limit}' is not a valid memory limit. Write it like 2GB."
+            ) from error
     lake = scope.snapshot.lake
     sizes = {path: file.size for path, file in lake.state.files.items()}
     if filesystem := lake.store.filesystem(sizes):

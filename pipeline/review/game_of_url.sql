@@ -1,2 +1,2 @@
--- Two rows mean that the address is no sure way to tell.
+-- Two rows mean that the address does not identify one game.
 SELECT DISTINCT game_id FROM games WHERE url = $1 LIMIT 2

@@ -27,7 +27,9 @@ def deadline_after(now: datetime.datetime, text: str) -> datetime.datetime:
             # Each day gets its own UTC offset, so the night when the clocks change is right too.
             moments = (datetime.datetime.combine(day, clock).astimezone() for day in days)
             return next(moment for moment in moments if moment > now)
-    raise UsageError(f"'{text}' is no deadline. Write a local time like 06:30, or a span like 8h.")
+    raise UsageError(
+        f"'{text}' is not a valid deadline. Write a local time like 06:30, or a span like 8h."
+    )
 
 
 def budget_seconds(text: object) -> float:
@@ -39,6 +41,6 @@ def budget_seconds(text: object) -> float:
         seconds = 0
     if not seconds:
         raise UsageError(
-            f"'{text}' is no budget. Write a span like 8h, or a local time like 06:30."
+            f"'{text}' is not a valid budget. Write a span like 8h, or a local time like 06:30."
         )
     return seconds

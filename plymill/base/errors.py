@@ -22,7 +22,7 @@ class IncompleteError(PlymillError):
 class StoppedError(KeyboardInterrupt):
     """Ctrl-C or SIGTERM, passed on once the finished games are committed. `summary` counts them.
 
-    It is no PlymillError, so that a script which carries on after failures still ends.
+    It is not a PlymillError, so that a script which carries on after failures still ends.
     """
 
     def __init__(self, message: str, summary: Any = None) -> None:

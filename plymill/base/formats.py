@@ -134,7 +134,7 @@ def _csv_field(value: object, escape_controls: bool) -> str:
 
 
 def _is_inert(text: str) -> bool:
-    """Signed numbers and the `-` of an absent time control are no formulas."""
+    """Signed numbers and the `-` of an absent time control are not formulas."""
     return text[0] in "+-" and not text[1:].strip("0123456789.")
 
 

@@ -100,7 +100,7 @@ def output(*formats: str) -> Decorator:
         chosen = chosen or _FORMAT_ALIASES.get(extension, extension) or formats[0]
         if chosen not in formats:
             raise click.UsageError(
-                f"'.{extension}' is no format that this command writes. "
+                f"'.{extension}' is not a format that this command writes. "
                 f"Change the extension, or add --format {'|'.join(formats)}."
             )
         return chosen
@@ -125,7 +125,7 @@ optional_lake = _lake()
 analysis = option(
     "--analysis", metavar="NAME", multiple=True, help="An analysis, by any unique part of its name."
 )
-# Like the filters, it is no setting: a forgotten one would skew a result unseen.
+# Like the filters, it cannot be a setting: a forgotten one would silently skew a result.
 run = click.option(
     "--run", metavar="ID", multiple=True, help="Only the games that this run selected. Repeatable."
 )

@@ -25,7 +25,7 @@ GROUP BY run
 
 UNION ALL
 
--- Fewer than `graded + already_in_lake` is no fault: a dump may hold a game twice.
+-- Fewer than `graded + already_in_lake` is not a fault: a dump may hold a game twice.
 SELECT format(
     'Run {} lists {} games, but counted {} graded and {} already in the lake.',
     run, coalesce(listed, 0), graded, already_in_lake

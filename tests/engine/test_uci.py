@@ -121,7 +121,7 @@ def test_an_engine_is_asked_to_quit_and_killed_only_if_it_will_not(tmp_path):
 
 
 FINISHED = [
-    "info string the score cp 999 is no report",
+    "info string the score cp 999 is not a score",
     "info depth 1 seldepth 2 score cp 10 nodes 20 pv e2e4",
     "info depth 2 seldepth 3 score cp 20 nodes 50 pv d2d4 d7d5",
     "info depth 3 seldepth 5 score cp 30 nodes 80 pv e2e4 e7e5 g1f3",

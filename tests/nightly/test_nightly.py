@@ -238,7 +238,7 @@ def test_removing_a_file_that_was_no_dump_clears_its_problem(in_process, drop, t
         (EMBEDDED, "source"),
         (f"{DROP}{EMBEDDED}deadline = '8h'", "belongs above the first table"),
         (f"{DROP}{EMBEDDED}speed = 'blitz'", "Did you mean `speeds`"),
-        (f"deadline = '6am'\n{DROP}{EMBEDDED}", "'6am' is no deadline"),
+        (f"deadline = '6am'\n{DROP}{EMBEDDED}", "'6am' is not a valid deadline"),
         (f"{DROP}[grade]\nnodes = 5", "double brackets"),
         (f"{DROP}{EMBEDDED}sources = []", "one or more names"),
         (f"summary = 's3://b/night.json'\n{DROP}{EMBEDDED}", "not URLs"),

@@ -263,7 +263,7 @@ def test_a_night_takes_designs_for_each_dump(months, lake, tmp_path, cli):
         ({"games_per_player": 5}, "needs a sample of players"),
         ({"sample_games": 5, "sample_by": "player"}, "--sample-players"),
         ({"budget": "8h", "limit": 5}, "--limit"),
-        ({"budget": "8"}, "no budget"),
+        ({"budget": "8"}, "not a valid budget"),
         ({"from_run": "abc"}, "takes the place of dumps"),
     ],
 )

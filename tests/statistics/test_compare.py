@@ -115,7 +115,7 @@ def test_errors_go_by_the_clock_before_the_move(results):
 
 
 def test_the_excess_over_all_speeds_compares_moves_of_one_speed(results):
-    """Only bullet gets down to ten seconds, so blitz moves are no part of the comparison."""
+    """Only bullet gets down to ten seconds, so blitz moves are not part of the comparison."""
     where = {"statistic": "blunder_rate_excess", "metric": "lichess", "level": "[5,10)"}
     overall, bullet = (
         figure(results.tables["errors_by_clock"], **where, subset=s) for s in ("all", "bullet")

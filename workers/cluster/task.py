@@ -105,7 +105,7 @@ class PoolTask:
         def give_up(*_: object) -> None:
             if not (ended.is_set() or signalled.is_set()):
                 signalled.set()
-                logging.disable()  # DuckDB turns this into an error of its own, which is no bug
+                logging.disable()  # DuckDB turns this into its own error, which is not a bug
                 raise _GivenUp
 
         heart = threading.Thread(target=keep_beating, daemon=True)

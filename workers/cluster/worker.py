@@ -67,7 +67,7 @@ def _replace_celerys_logs(set_up_logs: Callable[[], None]) -> None:
 
 
 def _without_traceback(record: logging.LogRecord) -> bool:
-    """A lost process or connection is no bug."""
+    """A lost process or connection is not a bug."""
     record.exc_info = None
     return True
 
@@ -204,7 +204,7 @@ def _bootstep(worker: Worker) -> type:
         timer = None
 
         def __init__(self, consumer: Any, **options: Any) -> None:
-            # What kombu raises for a list item that is no message at all. Celery would exit.
+            # What kombu raises for a list item that is not a message. Celery would exit.
             consumer.channel_errors += (ValueError, TypeError, AttributeError)
 
         def start(self, consumer: Any) -> None:

@@ -37,7 +37,7 @@ class Blending(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     after_best_move: float = 0.6
     after_gain: float = 3.0
     previous_depth: float = 0.5
-    # The search of an earlier pass. Unset, it counts for nothing and is no part of the name.
+    # The search of an earlier pass. Unset, it counts for nothing and is not part of the name.
     previous_pass: float | msgspec.UnsetType = msgspec.UNSET
     # Each ply of depth multiplies a score's weight by this: the square root of its cost in nodes.
     per_depth: float = 1.28

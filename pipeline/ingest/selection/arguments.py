@@ -81,8 +81,8 @@ def _require_one_design(selection: Selection) -> None:
         )
     if selection.limit and (selection.is_drawn or selection.from_runs):
         raise UsageError(
-            "--limit takes the first games of a dump, which are no sample. Leave it out, or use "
-            "--sample-games N."
+            "--limit takes the first games of a dump, which are not a sample. Leave it out, or "
+            "use --sample-games N."
         )
     if selection.seed and not (designs or selection.random_order):
         raise UsageError("A seed only says which sample to take. Add --sample.")

@@ -78,7 +78,7 @@ def _search(provenance: Provenance) -> Iterator[str]:
     if not provenance.engine:
         yield (
             "Games with embedded evals are self-selected: somebody asked for their analysis. "
-            "They are no random sample of games, and their engine and depth are unknown."
+            "They are not a random sample of games, and their engine and depth are unknown."
         )
     if part := provenance.correction:
         yield (
@@ -100,19 +100,19 @@ def _sampling(provenance: Provenance, weights: Weights | None) -> Iterator[str]:
     is_designed = any(r.selection.is_drawn or r.selection.from_runs for r in runs)
     if len({r.selection for r in runs}) > 1 and not (is_one_population and is_designed):
         yield (
-            f"This pools {len(runs)} runs that chose their games differently, so it is no "
+            f"This pools {len(runs)} runs that chose their games differently, so it is not a "
             f"sample of one population. Choose with --run: {', '.join(r.run for r in runs)}."
         )
     for run in (run for run in runs if run.games):
         if run.limit and not run.is_fair_sample and run.state == "complete":
             yield (
-                f"Run {run.run} took the first games of its dump with --limit. Those are no "
+                f"Run {run.run} took the first games of its dump with --limit. Those are not a "
                 f"random sample: {_covered(run)}."
             )
         elif not run.is_fair_sample:
             yield (
                 f"Run {run.run} has not finished, and grades in the order of its dumps. So far it "
-                f"is no random sample: {_covered(run)}."
+                f"is not a random sample: {_covered(run)}."
             )
         elif run.state != "complete":
             yield (
@@ -142,4 +142,4 @@ def _weighting(provenance: Provenance, weights: Weights | None) -> Iterator[str]
             "describe this sample, not the population."
         )
     elif not weights.are_known and any(run.selection.from_runs for run in provenance.runs):
-        yield "These games come from a run that was no random sample, such as one with --limit."
+        yield "These games come from a run that was not a random sample, such as one with --limit."

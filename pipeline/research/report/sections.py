@@ -65,7 +65,7 @@ def _site_section(comparison: Comparison) -> Section:
         "site_accuracy",
         "The sites' own accuracy",
         "On the player-games whose source states an accuracy, which the site computed from its "
-        "own search. Somebody asked for each of those analyses, so they are no random sample.",
+        "own search. Somebody asked for each of those analyses, so they are not a random sample.",
         [
             grid_of_statistics(
                 f"Beside {site}'s",

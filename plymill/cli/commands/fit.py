@@ -23,8 +23,8 @@ def command(output: Path, as_json: bool, **arguments: Any) -> None:
     """Learn what each loss, in each situation, says of a player's rating.
 
     The result is a method file that adds strength_NAME, in rating points, to player_games and
-    players. It is an estimate from one game's moves and evals: no rating, and no cheat detector.
-    Each speed has its own ratings, so fit one at a time.
+    players. It is an estimate from one game's moves and evals. It is not a rating, and it does not
+    detect cheating. Each speed has its own ratings, so fit one at a time.
 
     \b
     plymill fit --lake lake --speed blitz --output blitz.toml
