@@ -57,17 +57,25 @@ def _added(left: Mapping[str, int], right: Mapping[str, int]) -> dict[str, int]:
 
 
 class Tally(msgspec.Struct, frozen=True, omit_defaults=True):
-    """The accounting of games. One that was seen and is in no other count is pending."""
+    """Counts of games. A game that was seen and is in no other count is pending. JSON leaves out a
+    count of zero."""
 
     seen: int = 0
-    selected: int = 0  # passed the filters and the sample; what a limit counts
+    """Games read from the dumps."""
+    selected: int = 0
+    """Games that passed the filters and the sample. A limit counts these."""
     graded: int = 0
+    """Games that were graded."""
     already_in_lake: int = 0
+    """Games that were graded before, or met a second time."""
     filtered: dict[str, int] = {}
+    """Games left out by a filter or the sample, by reason."""
     rejected: dict[str, int] = {}
-    # Games that passed the filters, before sampling, keyed "speed/rating band".
+    """Games that could not be graded, by reason."""
     population: dict[str, int] = {}
-    replaced: int = 0  # of the graded games, those that took the place of a less complete copy
+    """Games that passed the filters, before sampling, keyed `speed/rating band`."""
+    replaced: int = 0
+    """Of `graded`, the games that replaced a less complete copy."""
 
     @property
     def pending(self) -> int:

@@ -104,17 +104,26 @@ class Needs(msgspec.Struct, frozen=True):
 
 
 class Progress(msgspec.Struct, frozen=True):
-    """How a coordinator is getting on."""
+    """How far a coordinator has come."""
 
     run: str
+    """The run's id."""
     analysis: str
+    """The name of the analysis."""
     activity: str = "grading"
+    """What it is doing, such as `scanning` or `grading`."""
     tally: Tally = Tally()
-    done: int = 0  # games that came back from workers
-    remaining: int | None = None  # an estimate while the scan goes on
+    """The counts of games so far."""
+    done: int = 0
+    """Games that came back from workers."""
+    remaining: int | None = None
+    """Games still to do; an estimate while the scan goes on."""
     games_per_second: float | None = None
-    slots: int = 0  # tasks that can run at once
+    """Its speed."""
+    slots: int = 0
+    """How many tasks can run at once."""
     problems: tuple[str, ...] = ()
+    """A message for each thing that went wrong."""
 
     @property
     def seconds_left(self) -> float | None:

@@ -22,11 +22,18 @@ SIDE_FILE_BYTES = 8 * 2**20
 
 
 class Compacted(msgspec.Struct, frozen=True):
+    """What `compact` did."""
+
     files_before: int
+    """The number of files before."""
     files_after: int
+    """The number of files afterwards."""
     bytes_before: int
+    """Their size before."""
     bytes_after: int
+    """Their size afterwards."""
     upgraded_parts: int = 0
+    """Parts that were upgraded from an older format."""
 
 
 def compact(lake: Lake, analysis: str | None = None) -> Compacted:

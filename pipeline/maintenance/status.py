@@ -17,21 +17,42 @@ from plymill.schemas.tasks import Lease
 
 
 class AnalysisStatus(msgspec.Struct, frozen=True):
+    """The size and cost of one analysis."""
+
     name: str
+    """Its name, for `--analysis`."""
     engine: str | None
+    """The engine's name; null for embedded evals."""
     games: int
+    """Games that it holds."""
     plies: int
+    """Plies of those games."""
     files: int
+    """Its files, including those of its layers."""
     bytes: int
+    """The size of those files."""
     core_hours: float
-    outdated_parts: int = 0  # that `compact` would upgrade
+    """CPU time that went into those files."""
+    outdated_parts: int = 0
+    """Parts in an older format, which `compact` would upgrade."""
+
+
+class AnalysisList(msgspec.Struct, frozen=True):
+    """The analyses of a lake."""
+
+    analyses: list[AnalysisStatus]
+    """One entry for each. With `--drop`, those that remain."""
 
 
 class RunStatus(msgspec.Struct, frozen=True):
+    """How far one run has come."""
+
     run: str
     analysis: str
-    state: str  # a RunState, or `interrupted` when its coordinator died
+    state: str
+    """One of the [states of a run](lake.md#maintenance), including `interrupted`."""
     updated: datetime.datetime
+    """The time of its latest commit, or of its coordinator's latest sign of life."""
     seen: int
     graded: int
     already_in_lake: int
@@ -40,44 +61,76 @@ class RunStatus(msgspec.Struct, frozen=True):
     pending: int
     dumps: tuple[str, ...] = ()
     selection: Selection | None = None
+    """Its filters, sample and limit; null before its first commit."""
     problems: tuple[str, ...] = ()
+    """A message for each thing that went wrong."""
     coordinator: str | None = None
+    """While it runs: the process and host that coordinate it."""
     slots: int | None = None
+    """While it runs: how many tasks can run at once."""
     games_per_second: float | None = None
+    """While it runs: its speed."""
     seconds_left: float | None = None
+    """While it runs: the estimated time to its end."""
 
 
 class NightStatus(msgspec.Struct, frozen=True):
+    """The outcome of a night, in short."""
+
     state: NightState
+    """[How the night ended](../guides/nightly.md#how-a-night-ends)."""
     exit_code: int
+    """The exit code of `nightly`."""
     finished: datetime.datetime
+    """When it ended."""
     graded: int
+    """Games graded, over all runs."""
     rejected: int
+    """Games rejected, over all runs."""
     dumps_left: int
+    """Dumps that the next night will continue."""
     problems: tuple[str, ...]
+    """A message for each thing that went wrong."""
 
 
 class WorkerStatus(msgspec.Struct, frozen=True):
+    """A worker that is connected to the broker."""
+
     name: str
+    """Its name."""
     slots: int
-    engine: str | None  # its default
+    """How many tasks it can run at once."""
+    engine: str | None
+    """The name of its default engine, if it has one."""
     version: str
+    """Its version of plymill."""
     lake: str
+    """The lake that it works on."""
     other_engines: tuple[str, ...] = ()
+    """The names of its other engines."""
 
 
 class LakeStatus(msgspec.Struct, frozen=True):
-    """What `status --json` prints."""
+    """What a lake holds, and what is running in it."""
 
     lake: str
+    """The lake's path or URL."""
     format: int
+    """The version of the lake's format."""
     commits: int
+    """Commits in its log."""
     analyses: list[AnalysisStatus]
-    runs: list[RunStatus]  # oldest first
+    """Its analyses."""
+    runs: list[RunStatus]
+    """Its runs, oldest first."""
     last_night: NightStatus | None
+    """The latest night, if there was one."""
     last_good_night: datetime.datetime | None
-    workers: list[WorkerStatus] | None = None  # None without a broker
+    """When the latest `done` or `deadline` night ended."""
+    workers: list[WorkerStatus] | None = None
+    """The live workers; null without a broker."""
     broker_problem: str | None = None
+    """Why the broker could not be asked, if it could not."""
 
 
 def lake_status(lake: Lake) -> LakeStatus:

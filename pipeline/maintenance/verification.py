@@ -34,12 +34,20 @@ MEMORY_LIMIT = "1GB"
 
 
 class Verdict(msgspec.Struct, frozen=True):
+    """What `verify` found."""
+
     commits: int
+    """Commits in the lake's log."""
     files: int
+    """Files that the log lists."""
     bytes: int
-    problems: tuple[str, ...]  # those that remain
+    """The size of those files."""
+    problems: tuple[str, ...]
+    """A message for each problem that remains."""
     repairs: tuple[str, ...] = ()
-    repairable: bool = False  # whether --drop-damaged would cure any of the problems
+    """A message for each repair that `--drop-damaged` made."""
+    repairable: bool = False
+    """Whether `--drop-damaged` would fix any of the problems."""
 
 
 def verify(lake: Lake, *, drop_damaged: bool = False) -> Verdict:

@@ -51,7 +51,10 @@ class Evaluated(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class EngineLine(Evaluated, frozen=True):
+    """One line of the deeper search of an error."""
+
     line_uci: str
+    """Its moves in UCI notation, with spaces between."""
     line_san: str
     is_acceptable: bool
 
@@ -67,17 +70,24 @@ class Answer(msgspec.Struct, frozen=True):
     instructiveness: float | None
     maia_tags: tuple[str, ...] | None
     lines: tuple[EngineLine, ...]
+    """The engine's lines, best first."""
 
 
 class Move(Evaluated, frozen=True):
+    """One move, graded by the review's method. Evals are from White's view."""
+
     ply: int
-    move_number: int  # as a score sheet has it
+    move_number: int
+    """The move's number on a score sheet."""
     color: Color
     san: str
     uci: str
     eval_before_cp: int | None
+    """`eval_cp` of the position before the move."""
     eval_before_mate: int | None
-    white_win_percent: float | None  # after the move
+    """`eval_mate` of the position before the move."""
+    white_win_percent: float | None
+    """White's win percent after the move."""
     counted: bool
     cp_loss: int | None
     win_loss: float | None
@@ -87,13 +97,16 @@ class Move(Evaluated, frozen=True):
     is_critical: bool
     is_book: bool | None
     phase: str
+    """`opening`, `middlegame` or `endgame`: by Lichess's division, except under `pawnbook`."""
     clock_seconds: float | None
     elapsed_seconds: float | None
     seconds_spent: float | None
-    # The engine's choice, unless it is the move played. The deeper search has the last word.
     better_san: str | None
+    """The choice of the deepest search; null if it is the move played."""
     better_uci: str | None
+    """The same in UCI notation."""
     answer: Answer | None
+    """What the layers have for this move; null unless it is in the view `errors`."""
 
     @property
     def is_error(self) -> bool:
@@ -170,9 +183,13 @@ class Score(msgspec.Struct, frozen=True):
     """A row of scores: one measure by one method, for both players."""
 
     method: str
+    """The method's name."""
     measure: Literal["accuracy", "loss_index", "strength", "acpl"]
+    """What is measured."""
     white: float | None
+    """White's score."""
     black: float | None
+    """Black's score."""
 
     @property
     def measure_name(self) -> str:
@@ -180,12 +197,20 @@ class Score(msgspec.Struct, frozen=True):
 
 
 class Review(msgspec.Struct, frozen=True):
+    """One game under one method."""
+
     game: GameDetails
+    """The game's details."""
     method: str
+    """The method that grades the moves."""
     scores: tuple[Score, ...]
+    """The players' scores under each method."""
     start_white_win_percent: float | None
+    """White's win percent in the starting position."""
     moves: tuple[Move, ...]
+    """The moves, in order."""
     has_labels: bool
+    """Whether the method labels moves."""
 
     @property
     def critical_moments(self) -> list[Move]:

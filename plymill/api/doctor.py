@@ -28,9 +28,23 @@ Messages = Iterator[tuple[Level, str]]
 
 
 class Check(msgspec.Struct, frozen=True):
+    """One finding of `doctor`."""
+
     subject: str
+    """`engine`, `lake` or `broker`."""
     level: Level
+    """How serious it is."""
     message: str
+    """What was found, and what to do about it."""
+
+
+class Diagnosis(msgspec.Struct, frozen=True):
+    """Whether this host can grade."""
+
+    healthy: bool
+    """Whether no finding is a `problem`."""
+    findings: list[Check]
+    """Everything that was checked."""
 
 
 def examine(engine: str | None, lake: str | None, broker: str | None) -> list[Check]:

@@ -22,13 +22,29 @@ from plymill.workers.model.modelfile import shipped_model
 
 
 class ListedEngine(msgspec.Struct, frozen=True):
+    """One engine on this host."""
+
     path: str
-    installed: bool  # by plymill, rather than the system's
+    """Where its program is."""
+    installed: bool
+    """Whether plymill installed it."""
     default: bool = False
+    """Whether commands use it for a new analysis."""
     name: str | None = None
+    """The name that it gives itself; null if it does not work."""
     probe: str | None = None
+    """A digest of two short searches, which [identifies the engine](search.md#reproducibility)."""
     has_model: bool = False
-    problem: str | None = None  # why it does not work here
+    """Whether plymill ships a model for it, for `bulk` and `fine`."""
+    problem: str | None = None
+    """Why it does not work on this host, if it does not."""
+
+
+class EngineList(msgspec.Struct, frozen=True):
+    """The engines on this host."""
+
+    engines: list[ListedEngine]
+    """In the order in which commands prefer them."""
 
 
 def install_engine(

@@ -49,9 +49,14 @@ class Results:
     """What `compare` and `calibrate` return. Printing it gives the command's text."""
 
     findings: tuple[str, ...]
+    """The conclusions, as sentences."""
     caveats: tuple[str, ...]
+    """What limits those conclusions, as sentences."""
     tables: dict[str, pa.Table] = field(repr=False)
+    """The rows of each [table](statistics.md#tables), by its name. They are [figures](#figures),
+    except in [`disputed_games`](#disputed-games) and [`plan`](#plan)."""
     provenance: dict[str, Any] = field(repr=False)
+    """Where the figures came from: a [Provenance](#provenance)."""
     _text: str = field(repr=False)
 
     def __str__(self) -> str:

@@ -44,20 +44,34 @@ class Gain(msgspec.Struct, frozen=True):
     """One measure of `plymill fidelity`, on the games that were held out."""
 
     preset: str
+    """`bulk` or `fine`."""
     measure: str
+    """The name of the [measure](statistics.md#fidelity)."""
     hand_written: float | None
+    """Its value with the fixed rules, which an engine without a model uses."""
     model: float | None
+    """Its value with the new model."""
     difference: float | None
+    """`model` minus `hand_written`."""
     difference_low: float | None
+    """The lower end of the difference's 95% interval."""
     difference_high: float | None
+    """The upper end of that interval."""
 
 
 class TuningSummary(msgspec.Struct, frozen=True):
+    """The model that `tune` fitted, and what it gains."""
+
     engine: str
+    """The engine that the model is for."""
     reference: str
+    """Where the evals that it learned from came from."""
     fitted_games: int
+    """Games that it learned from."""
     held_out_games: int
+    """Games that were kept out of the fit, to test it."""
     gains: tuple[Gain, ...]
+    """The results on the held-out games."""
 
 
 def tune(

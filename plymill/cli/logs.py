@@ -4,12 +4,28 @@ import datetime
 import json
 import logging
 import sys
+from typing import Any, NotRequired, TypedDict
 
 import click
 
 from plymill.base.plaintext import printable
 
 _log = logging.getLogger("plymill")
+
+
+class LogLine(TypedDict):
+    """One line of the log."""
+
+    time: str
+    """When it was written, as a timestamp in UTC."""
+    level: str
+    """Such as `info`, `warning` or `error`."""
+    logger: str
+    """The module that wrote it."""
+    message: str
+    """The text, with a traceback if there is one."""
+    progress: NotRequired[dict[str, Any]]
+    """Only in lines about a run's progress: a [Progress](#progress)."""
 
 
 class _TextFormatter(logging.Formatter):
@@ -25,15 +41,15 @@ class _TextFormatter(logging.Formatter):
 class _JsonFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         time = datetime.datetime.fromtimestamp(record.created, datetime.UTC)
-        return json.dumps(
-            {
-                "time": time.isoformat(timespec="milliseconds"),
-                "level": record.levelname.lower(),
-                "logger": record.name,
-                "message": super().format(record),
-                **getattr(record, "fields", {}),
-            }
+        line = LogLine(
+            time=time.isoformat(timespec="milliseconds"),
+            level=record.levelname.lower(),
+            logger=record.name,
+            message=super().format(record),
         )
+        if progress := getattr(record, "progress", None):
+            line["progress"] = progress
+        return json.dumps(line)
 
 
 class _StandardError(logging.Handler):

@@ -54,9 +54,9 @@ def _lines() -> Iterator[Callable[[Progress], None]]:
         nonlocal gap, last
         if time.monotonic() - last >= gap:
             gap, last = min(1.5 * gap, LONGEST_GAP_SECONDS), time.monotonic()
-            fields = {"progress": msgspec.to_builtins(progress)}
+            extra = {"progress": msgspec.to_builtins(progress)}
             activity = progress.activity.capitalize()
-            log.info("%s: %s.", activity, describe(progress), extra={"fields": fields})
+            log.info("%s: %s.", activity, describe(progress), extra=extra)
 
     yield show
 

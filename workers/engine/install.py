@@ -38,11 +38,18 @@ log = logging.getLogger(__name__)
 
 
 class Installed(msgspec.Struct, frozen=True):
+    """The engine that was installed."""
+
     path: str
+    """Where its program is."""
     name: str
+    """The name that it gives itself."""
     probe: str
-    build: str | None  # None for a program that the user supplied
+    """A digest of two short searches, which [identifies the engine](search.md#reproducibility)."""
+    build: str | None
+    """The CPU architecture that it was built for; null for a program given with `--from`."""
     already_there: bool
+    """Whether it had been installed before."""
 
 
 def install_stockfish(folder: Path, mirror: str | None, *, portable: bool) -> Installed:

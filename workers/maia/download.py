@@ -23,9 +23,14 @@ log = logging.getLogger(__name__)
 
 
 class Fetched(msgspec.Struct, frozen=True):
+    """The Maia weights that are now in a folder."""
+
     folder: str
+    """The folder."""
     downloaded: tuple[str, ...]
+    """Files that were missing or damaged, and were downloaded."""
     already_there: tuple[str, ...]
+    """Files that were there and intact."""
 
 
 def download_weights(folder: Path, source: str) -> Fetched:

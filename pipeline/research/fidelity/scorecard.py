@@ -7,15 +7,24 @@ import pyarrow as pa
 
 from plymill.pipeline.research.fidelity.agreement import Agreement, Benchmark
 from plymill.pipeline.research.fidelity.bootstrap import MIN_GAMES, Ratio
+from plymill.schemas.tables import TEXT, column
 
 ROWS = pa.schema(
     [
-        *((name, pa.string()) for name in ("analysis", "reference", "baseline", "method")),
-        ("games", pa.int64()),
-        ("measure", pa.string()),
-        *((name, pa.float64()) for name in ("value", "low", "high")),
-        *((name, pa.float64()) for name in ("difference", "difference_low", "difference_high")),
-        *((name, pa.string()) for name in ("split", "level")),
+        column("analysis", TEXT, "The analysis that is measured."),
+        column("reference", TEXT, "The analysis that is taken as true."),
+        column("baseline", TEXT, "The analysis of `--baseline`."),
+        column("method", TEXT, "The method that grades the moves."),
+        column("games", pa.int64(), "Games behind the figure."),
+        column("measure", TEXT, "The name of the [measure](statistics.md#fidelity)."),
+        column("value", pa.float64(), "The estimate."),
+        column("low", pa.float64(), "The lower end of its 95% interval."),
+        column("high", pa.float64(), "The upper end of that interval."),
+        column("difference", pa.float64(), "The value minus the baseline's, on the same games."),
+        column("difference_low", pa.float64(), "The lower end of the difference's 95% interval."),
+        column("difference_high", pa.float64(), "The upper end of that interval."),
+        column("split", TEXT, "What `--by` splits the games by, or `all`."),
+        column("level", TEXT, "Which group of that split, or `all`."),
     ]
 )
 

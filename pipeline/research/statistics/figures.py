@@ -16,17 +16,23 @@ TOO_LITTLE = "too little data"
 
 FIGURES = pa.schema(
     [
-        column("statistic", TEXT, "What is measured."),
+        column(
+            "statistic", TEXT, "What is measured. `X_difference` is `metric`'s X minus `versus`'s."
+        ),
         column("metric", TEXT, "A column of `player_games`; for single moves, a method."),
         column("versus", TEXT, "The second metric of a correlation or a difference."),
         column("subset", TEXT, "The speed or size of loss that the rows are held to, or `all`."),
         column("split", TEXT, "What the rows are split by, or `all`."),
-        column("level", TEXT, "Which part of that split."),
+        column("level", TEXT, "Which group of that split, such as `[1400,1600)`, or `all`."),
         column("level_low", pa.float64(), "The least value that a numeric level holds."),
         column("level_high", pa.float64(), "Where it ends; NULL if it does not."),
-        column("unit", TEXT, "What `n` counts."),
+        column(
+            "unit",
+            TEXT,
+            "What `n` counts: `ply`, `player-game` (one side of a game), `game` or `player`.",
+        ),
         column("n", pa.int64(), "Rows behind the figure."),
-        column("value", pa.float64(), "The estimate."),
+        column("value", pa.float64(), "The estimate. Shares run from 0 to 1."),
         column("low", pa.float64(), "Lower end of the 95% interval."),
         column("high", pa.float64(), "Upper end; NULL beside a value when there is none."),
         column("note", TEXT, f"`{TOO_LITTLE}` where the value is NULL."),

@@ -19,61 +19,110 @@ from plymill.schemas.selection import Filters, Selection
 
 @dataclass(frozen=True)
 class DumpSource:
+    """A dump that a run read."""
+
     name: str
-    id: str  # a fingerprint of its contents
-    sha256: str | None  # if a run has verified it
+    """Its name."""
+    id: str
+    """A fingerprint of its contents."""
+    sha256: str | None
+    """Its checksum, if a run has verified it."""
 
 
 @dataclass(frozen=True)
 class RunSource:
+    """A run that supplied games to a study."""
+
     run: str
     state: str
-    version: str  # of the plymill that graded
-    date: datetime.date  # of its latest commit
+    version: str
+    """The version of plymill that graded it."""
+    date: datetime.date
+    """The date of its latest commit."""
     dumps: tuple[DumpSource, ...]
+    """Its dumps."""
     filters: Filters
+    """As in `selection`."""
     sample: float | None
+    """As in `selection`."""
     sample_by: str
+    """As in `selection`."""
     seed: int
+    """As in `selection`."""
     limit: int | None
+    """As in `selection`."""
     seen: int
+    """Games read from the dumps."""
     filtered_by_reason: dict[str, int]
+    """Games left out by a filter or the sample, by reason."""
     rejected_by_reason: dict[str, int]
-    games: int  # graded, by this run or before it, and each counted once
-    copies: int  # of those games, met again in the dumps
+    """Games that could not be graded, by reason."""
+    games: int
+    """Its games, each counted once, whether this run or an earlier one graded them."""
+    copies: int
+    """Further copies of those games in the dumps."""
     selection: Selection
+    """Its filters, sample and limit."""
     is_fair_sample: bool
-    days: tuple[datetime.date, datetime.date] | None  # of its first and last dated game
+    """Whether its games are a random sample, or all, of the games that pass its filters."""
+    days: tuple[datetime.date, datetime.date] | None
+    """The dates of its first and last dated game."""
 
 
 @dataclass(frozen=True)
 class CorrectionSource:
+    """The deeper analysis that corrects a study."""
+
     analysis: str
+    """The name of the analysis."""
     runs: tuple[RunSource, ...]
-    games: int  # of the study's games
+    """Its runs that were used."""
+    games: int
+    """How many of the study's games it has."""
 
 
 @dataclass(frozen=True)
 class Provenance:
-    version: str  # of plymill
+    """Where the figures of a study came from."""
+
+    version: str
+    """The version of plymill."""
     source_commit: str | None
+    """plymill's git commit, if it runs from a checkout or was installed from git."""
     lake_commit: int
+    """The number of the lake's commit that was read."""
     analysis: str
+    """The name of the analysis."""
     engine: str | None
+    """The engine's name; null for embedded evals."""
     network: str | None
+    """The name of the engine's neural network."""
     settings: dict[str, Any]
+    """The analysis's settings, with a digest in place of a model."""
     runs: tuple[RunSource, ...]
+    """The runs that supplied the games."""
     methods: tuple[Method, ...]
-    method: str  # the one that the findings are about
-    book: str | None  # the digest of a book other than the bundled one
+    """Every method, with its parameters."""
+    method: str
+    """The method that the findings are about."""
+    book: str | None
+    """The digest of the opening book; null for the bundled one."""
     filters: Filters
+    """The study's own filters."""
     seed: int
-    graded_games: int  # before the filters
+    """The seed of its random choices."""
+    graded_games: int
+    """Games before the study's filters."""
     games: int
-    ply_games: int  # whose single moves were read
+    """Games after them."""
+    ply_games: int
+    """Games whose single moves were read."""
     where: str | None = None
+    """The condition of `--where`."""
     weighted: bool = False
+    """Whether the figures use sampling weights."""
     correction: CorrectionSource | None = None
+    """The analysis of `--correct-with`."""
 
 
 def provenance_of(

@@ -16,7 +16,7 @@ def command(lake: str, drop: str | None, yes: bool, as_json: bool) -> None:
     from plymill.cli import output, statustext
     from plymill.pipeline.lake.lake import Lake
     from plymill.pipeline.maintenance.removal import drop_analysis
-    from plymill.pipeline.maintenance.status import analysis_status
+    from plymill.pipeline.maintenance.status import AnalysisList, analysis_status
 
     opened = Lake.open(lake)
     if drop:
@@ -29,6 +29,6 @@ def command(lake: str, drop: str | None, yes: bool, as_json: bool) -> None:
             click.echo(f"Dropped {loss}.", err=True)
     analyses = [analysis_status(opened.state, each) for each in opened.state.analyses.values()]
     if as_json:
-        output.write_json({"analyses": analyses})
+        output.write_json(AnalysisList(analyses))
     else:
         output.write_text(statustext.analyses_table(analyses))

@@ -60,13 +60,13 @@ def list_(engine: str | None, as_json: bool) -> None:
     """List the engines here, in the order in which commands prefer them."""
     import pyarrow as pa
 
-    from plymill.api.engines import list_engines
+    from plymill.api.engines import EngineList, list_engines
     from plymill.base.formats import format_table
     from plymill.cli import output
 
     engines = list_engines(engine)
     if as_json:
-        output.write_json({"engines": engines})
+        output.write_json(EngineList(engines))
     elif not engines:
         output.write_lines("There is no engine here. Run `plymill engine install`.")
     else:

@@ -33,10 +33,12 @@ def command(output: Path, as_json: bool, **arguments: Any) -> None:
     from plymill.api.fitting import fit
     from plymill.base.formats import format_table
     from plymill.cli.output import write_json, write_lines, write_text
+    from plymill.schemas.summaries import FitSummary, HeldOutError
 
     method, held_out, errors = fit(output=output, **arguments)
     if as_json:
-        write_json({"method": method.name, "held_out": held_out, "errors": errors.to_pylist()})
+        rows = tuple(HeldOutError(**row) for row in errors.to_pylist())
+        write_json(FitSummary(method.name, held_out, rows))
         return
     write_lines(
         method.description, f"On {held_out:,} player-games of players that it never saw:", ""
