@@ -1,34 +1,66 @@
-"""Which games of a dump a run takes, and what a scan counts on the way."""
+"""Which games of a dump a run takes: its filters and its sample."""
 
 import datetime
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
+
+from plymill.schemas.option import Option
 
 Speed = Literal["ultrabullet", "bullet", "blitz", "rapid", "classical", "correspondence"]
 Variant = Literal["standard", "chess960", "from_position"]
 
 
 class Filters(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """Conditions that need no replay. A game that lacks what a filter asks about is left out."""
+    """Conditions that need no replay. A game that lacks what a filter asks about is left out.
 
-    min_rating: int | None = None  # of both players
-    max_rating: int | None = None
-    speeds: tuple[Speed, ...] = ()
-    since: datetime.date | None = None  # both ends inclusive
-    until: datetime.date | None = None
-    players: tuple[str, ...] = ()  # either colour, any case
-    rated: bool | None = None
-    variants: tuple[Variant, ...] = ()
-    terminations: tuple[str, ...] = ()
-    bots: bool | None = None  # True: only games with a bot; False: only games without
-    min_plies: int | None = None
-    max_plies: int | None = None
-    has_evals: bool | None = None
-    berserk: bool | None = None  # as `bots`; a game without clocks counts as one without
+    Each is evaluated twice: on a dump by `pipeline/ingest/selection/filters.py`, and on graded
+    games by `pipeline/query/filters.sql`. No filter is a setting, because a forgotten setting
+    would bias a study without anyone noticing.
+    """
+
+    min_rating: Annotated[int | None, Option("Both players rated N or more.")] = None
+    max_rating: Annotated[
+        int | None, Option("Both players rated N or less.", lower_bound="min_rating")
+    ] = None
+    speeds: Annotated[tuple[Speed, ...], Option("Only these speeds.", flag="--speed")] = ()
+    since: Annotated[datetime.date | None, Option("From this day, month or year on.")] = None
+    until: Annotated[
+        datetime.date | None,
+        Option("Up to and including this day, month or year.", lower_bound="since"),
+    ] = None
+    players: Annotated[
+        tuple[str, ...],
+        Option("Only this player's games, with either colour.", "NAME", flag="--player"),
+    ] = ()
+    rated: Annotated[
+        bool | None, Option("Only rated games, or only casual games.", opposite="--casual")
+    ] = None
+    variants: Annotated[tuple[Variant, ...], Option("Only these variants.", flag="--variant")] = ()
+    terminations: Annotated[
+        tuple[str, ...],
+        Option(
+            "Only games with this Termination tag, such as 'time forfeit'.",
+            "TEXT",
+            flag="--termination",
+        ),
+    ] = ()
+    bots: Annotated[bool | None, Option("Only games with a bot, or only games without.")] = None
+    min_plies: Annotated[int | None, Option("At least N half-moves.")] = None
+    max_plies: Annotated[int | None, Option("At most N half-moves.", lower_bound="min_plies")] = (
+        None
+    )
+    has_evals: Annotated[
+        bool | None,
+        Option("Only games with [%eval], or only games without.", opposite="--no-evals"),
+    ] = None
+    # A game without clocks counts as one in which nobody did.
+    berserk: Annotated[
+        bool | None, Option("Only games in which a player went berserk, or in which neither did.")
+    ] = None
 
 
-# The reasons under which filtered games are counted, in the order of the tests.
+# A game that is filtered out is counted under the first of these reasons that applies.
 FILTERS_BY_REASON = {
     "speed": ("speeds",),
     "rating": ("min_rating", "max_rating"),
@@ -41,7 +73,12 @@ FILTERS_BY_REASON = {
     "no_evals": ("has_evals",),
     "has_evals": ("has_evals",),
     "length": ("min_plies", "max_plies"),
-    "berserk": ("berserk",),
+}
+# Every other filter comes after those, and its name is its reason.
+FILTERS_BY_REASON |= {
+    name: (name,)
+    for name in Filters.__struct_fields__
+    if not any(name in names for names in FILTERS_BY_REASON.values())
 }
 
 
@@ -49,17 +86,32 @@ class Selection(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_
     """Filters first, then the sample, then the limit."""
 
     filters: Filters = Filters()
-    sample: float | None = None
-    sample_by: Literal["game", "player"] = "game"
-    seed: int = 0
-    limit: int | None = None
-    sample_games: int | None = None
-    per_band: int | None = None
-    sample_players: int | None = None
-    games_per_player: int | None = None
-    random_order: bool = False  # for a time budget
-    from_runs: tuple[str, ...] = ()  # whose games take the place of dumps
-    encoding: str | None = None  # of PGN; it changes names, and so the games' ids
+    sample: Annotated[float | None, Option("An unbiased sample: 0.01 is 1%.", "FRACTION")] = None
+    sample_by: Annotated[
+        Literal["game", "player"],
+        Option("With `player`, sample players and take all of their games."),
+    ] = "game"
+    seed: Annotated[int, Option("Another seed gives another sample. Default: 0.")] = 0
+    limit: Annotated[int | None, Option("Only the first N selected games.", minimum=1)] = None
+    sample_games: Annotated[
+        int | None, Option("A sample of exactly N random games.", minimum=1)
+    ] = None
+    per_band: Annotated[
+        int | None, Option("A sample of N games of each speed and rating band.", minimum=1)
+    ] = None
+    sample_players: Annotated[
+        int | None, Option("A sample of the games of N random players.", minimum=1)
+    ] = None
+    games_per_player: Annotated[
+        int | None, Option("At most K games for each sampled player.", "K", minimum=1)
+    ] = None
+    random_order: bool = False  # set by --budget
+    from_runs: tuple[str, ...] = ()  # set by --from-run: the full ids of the runs
+    # It belongs to the selection because it changes names, and so the games' ids.
+    encoding: Annotated[
+        str | None,
+        Option("The code page of PGN files, such as cp1251. plymill does not detect it.", "NAME"),
+    ] = None
 
     @property
     def has_fixed_size(self) -> bool:

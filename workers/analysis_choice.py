@@ -3,15 +3,12 @@
 import logging
 import re
 from collections.abc import Callable
-from typing import Literal
 
-import msgspec
-
-from plymill.base.checking import Positive
 from plymill.base.errors import PlymillError, UsageError
 from plymill.base.userpath import user_path
 from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.analysis import EMBEDDED, Analysis, EngineIdentity
+from plymill.schemas.grade_options import AnalysisOptions
 from plymill.workers.execution import Execution
 from plymill.workers.model.modelfile import read_model, shipped_model
 from plymill.workers.passes.presets import ADAPTIVE_PRESETS, PRESETS, Search
@@ -21,16 +18,8 @@ _SEARCHES = ("preset", "nodes", "depth", "analyse_nodes")
 log = logging.getLogger(__name__)
 
 
-class AnalysisChoice(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """One way to get evals, the name of an analysis that must not change, or both if they agree."""
-
-    preset: str | None = None
-    nodes: Positive | None = None
-    depth: Positive | None = None
-    analyse_nodes: Positive | None = None
-    model: str | None = None  # a file
-    evals: Literal["engine", "embedded"] | None = None
-    analysis: str | None = None
+class AnalysisChoice(AnalysisOptions, frozen=True):
+    """Finds the analysis that the options mean."""
 
     def __post_init__(self) -> None:
         ways = [name.replace("_", "-") for name in _SEARCHES if getattr(self, name) is not None]

@@ -2,33 +2,27 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from plymill.base.errors import PlymillError, UsageError
-from plymill.base.retry import RUN_PATIENCE_SECONDS, OutageError, Patience
+from plymill.base.retry import OutageError, Patience
 from plymill.pipeline.coordinator.dispatcher import Executor, OpenExecutor
 from plymill.pipeline.lake.staging import StagingArea
 from plymill.schemas.analysis import EngineIdentity
+from plymill.schemas.grade_options import ExecutionOptions
+from plymill.schemas.option import options_of
 from plymill.schemas.tasks import Needs
 from plymill.workers.engine.discovery import EngineNotFoundError, find_engine, find_engines
 from plymill.workers.host import HostSettings, core_count
 from plymill.workers.local import LocalExecutor
 
 
-@dataclass(frozen=True)
-class Execution:
-    """Settings that change how fast rows come, never which rows."""
-
-    engine: str | None = None
-    jobs: int | None = None
-    broker: str | None = None
-    shard_games: int | None = None
-    patience: float = RUN_PATIENCE_SECONDS  # for a fit worker, or for a server to come back
-    maia_weights: str | None = None  # their folder on this host
+class Execution(ExecutionOptions, frozen=True):
+    """Finds the engines and opens the executor that the options ask for."""
 
     def __post_init__(self) -> None:
-        for name, count in (("jobs", self.jobs), ("shard_games", self.shard_games)):
-            if count is not None and count < 1:
+        for name, field in options_of(ExecutionOptions).items():
+            count = getattr(self, name)
+            if field.is_count and count is not None and count < 1:
                 raise UsageError(f"`{name}` must be 1 or more, not {count}.")
 
     def check_broker(self) -> None:

@@ -13,6 +13,7 @@ from plymill.pipeline.lake.layers import current_layers
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.uncovered import Uncovered
 from plymill.schemas.analysis import Analysis, EngineIdentity
+from plymill.schemas.grade_options import LayerOptions
 from plymill.schemas.layers import POSITIONS_VERSION, LinesSettings, PositionsSettings
 from plymill.schemas.records import Layer
 from plymill.schemas.summaries import LayersSummary, RunSummary
@@ -25,13 +26,9 @@ from plymill.workers.passes.lines import lines_settings
 Summary = TypeVar("Summary", RunSummary, LayersSummary)
 
 
-class LayerChoice(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    lines: bool = False
-    maia: bool = False  # needs the lines, so it brings them along
-    positions: bool = False
-
+class LayerChoice(LayerOptions, frozen=True):
     def __bool__(self) -> bool:
-        return self.lines or self.maia or self.positions
+        return any(msgspec.structs.astuple(self))
 
     def plan(self, analysis: Analysis, execution: Execution, state: LakeState) -> "LayerPlan":
         """Fails now, before any work, if the engine or the weights are missing or damaged."""

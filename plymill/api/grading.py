@@ -1,6 +1,5 @@
 """`plymill.grade`: ingest, analyse and commit."""
 
-import dataclasses
 import logging
 import os
 from collections.abc import Callable, Iterable
@@ -8,7 +7,7 @@ from typing import Any, Literal, Unpack, overload
 
 from msgspec.structs import replace
 
-from plymill.api.keywords import GradeKeywords, Names
+from plymill.api.keywords import GradeKeywords, Names, documents, require_known, take_options
 from plymill.base.checking import checked
 from plymill.base.deadline import budget_seconds
 from plymill.base.errors import IncompleteError, StoppedError, UsageError
@@ -22,6 +21,7 @@ from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Location
 from plymill.schemas.analysis import Analysis
+from plymill.schemas.grade_options import GRADE_OPTIONS, RunOptions
 from plymill.schemas.selection import Selection
 from plymill.schemas.summaries import LayersSummary, RunEstimate, RunSummary
 from plymill.schemas.tasks import Needs, Progress
@@ -53,6 +53,7 @@ def grade(dumps: None, lake: Location, **keywords: Unpack[GradeKeywords]) -> Any
 def grade(
     dumps: Dumps | None, lake: Location, *, dry_run: bool, **keywords: Unpack[GradeKeywords]
 ) -> Summary: ...
+@documents(GRADE_OPTIONS)
 def grade(
     dumps: Dumps | None,
     lake: Location,
@@ -62,10 +63,8 @@ def grade(
 ) -> Summary:
     """Grade the selected games of `dumps` into `lake`, as `plymill grade` does.
 
-    The arguments are the command's flags. The filters are `min_rating`, `max_rating`, `speeds`,
-    `since`, `until`, `players`, `rated`, `variants`, `terminations`, `bots`, `min_plies`,
-    `max_plies`, `has_evals` and `berserk`. If `dumps` is None, `from_run` names runs whose games
-    are graded instead; without it, `positions`, `lines` and `maia` add layers to an analysis.
+    The keywords are the command's flags. If `dumps` is None, `from_run` names runs whose games are
+    graded instead; without it, `positions`, `lines` and `maia` add layers to an analysis.
 
     Returns a record whose attributes are the keys that `--json` prints: a RunSummary, a
     RunEstimate for a dry run, or a LayersSummary for layers alone. If games are left pending or a
@@ -75,20 +74,16 @@ def grade(
     >>> plymill.grade("games.pgn", "lake", preset="bulk", speeds=["blitz"]).graded
     """
     given: dict[str, Any] = dict(keywords)
-    for name in ("engine", "maia_weights", "model"):
-        given[name] = os.fspath(given[name]) if given.get(name) else None
-
-    def take(names: Iterable[str]) -> dict[str, Any]:
-        return {name: given.pop(name) for name in names if name in given}
-
-    choice = checked(take(AnalysisChoice.__struct_fields__), AnalysisChoice)
-    layers = checked(take(LayerChoice.__struct_fields__), LayerChoice)
-    execution = Execution(**take(field.name for field in dataclasses.fields(Execution)))
-    checksum, rescan = given.pop("checksum", None), given.pop("rescan", False)
     on_progress = given.pop("_on_progress", lambda _: None)
-    budget, from_run = given.pop("budget", None), given.pop("from_run", None)
-    seconds = None if budget is None else budget_seconds(budget)
-    source_runs = _source_runs(lake, from_run, has_dumps=dumps is not None or bool(checksum))
+    require_known(given, list(GRADE_OPTIONS))
+    choice = checked(take_options(given, AnalysisChoice), AnalysisChoice)
+    layers = checked(take_options(given, LayerChoice), LayerChoice)
+    execution = Execution(**take_options(given, Execution))
+    run_options = RunOptions(**take_options(given, RunOptions))
+    checksum, rescan = run_options.checksum, run_options.rescan
+    seconds = None if run_options.budget is None else budget_seconds(run_options.budget)
+    has_dumps = dumps is not None or bool(checksum)
+    source_runs = _source_runs(lake, run_options.from_run, has_dumps=has_dumps)
     selection = make_selection(given | {"random_order": bool(seconds), "from_runs": source_runs})
     if dumps is None and not source_runs:
         if dry_run or checksum or rescan or selection != Selection():
@@ -97,7 +92,7 @@ def grade(
             )
         return _raising_if_unfinished(_add_layers(lake, layers, choice, execution, on_progress))
     if dry_run:
-        execution = dataclasses.replace(execution, broker=None)
+        execution = replace(execution, broker=None)
     retries = Patience(execution.patience)
     passed_over: list[str] = []
     found = [] if dumps is None else find_dumps(listed_dumps(dumps), checksum, retries, passed_over)

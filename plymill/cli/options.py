@@ -1,5 +1,6 @@
 """Flags that several commands share, so that they are spelled alike everywhere."""
 
+import datetime
 import functools
 import logging
 from collections.abc import Callable
@@ -9,7 +10,12 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from plymill.base.errors import UsageError
 from plymill.base.writing import check_output
+from plymill.pipeline.ingest.selection.arguments import parse_day
+from plymill.schemas.grade_options import GRADE_OPTIONS
+from plymill.schemas.option import OptionField, options_of
+from plymill.schemas.selection import Filters
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -59,6 +65,68 @@ def once(name: str, **attributes: Any) -> Decorator:
         return next(iter(values), None)
 
     return click.option(name, multiple=True, callback=only, **attributes)
+
+
+def several(flag: str, name: str, words: tuple[str, ...], description: str) -> Decorator:
+    """A flag that takes some of a few words, repeated or with commas."""
+
+    def split(_context: click.Context, _flag: click.Parameter, given: tuple[str, ...]) -> list[str]:
+        chosen = [word.strip().lower() for each in given for word in each.split(",")]
+        for word in chosen:
+            if word not in words:
+                raise click.BadParameter(f"'{word}' is not one of {', '.join(words)}.")
+        return chosen
+
+    help_text = f"{description}: {', '.join(words)}."
+    return click.option(flag, name, multiple=True, metavar="A,B", callback=split, help=help_text)
+
+
+def declared(*names: str) -> Decorator:
+    """The flags of these options, which are declared on their structs in `schemas/`."""
+    return stacked(*(_flag_of(GRADE_OPTIONS[name]) for name in names))
+
+
+def _flag_of(field: OptionField) -> Decorator:
+    flag, name, help_text = field.flag, field.name, field.option.help
+    add_flag: Callable[..., Decorator] = option if field.option.is_setting else click.option
+    if field.value_type is bool and field.is_optional:
+        return add_flag(f"{flag}/{field.opposite_flag}", name, default=None, help=help_text)
+    if field.value_type is bool:
+        return add_flag(flag, name, is_flag=True, help=help_text)
+    if field.is_list and field.choices:
+        return several(flag, name, field.choices, help_text.removesuffix("."))
+    value = {"type": _value_type(field), "metavar": field.metavar}
+    if field.is_list:
+        return add_flag(flag, name, multiple=True, help=f"{help_text} Repeatable.", **value)
+    if field.option.refuses_repeats:
+        return once(flag, help=help_text, **value)
+    return add_flag(flag, name, help=help_text, **value)
+
+
+def _value_type(field: OptionField) -> Any:
+    minimum = field.option.minimum
+    if field.choices:
+        return click.Choice(field.choices)
+    if field.value_type is datetime.date:
+        return _Day(field)
+    if field.value_type is int:
+        return Count(min=minimum or 0)
+    if field.value_type is float and minimum is not None:
+        return click.FloatRange(min=minimum)
+    return field.value_type
+
+
+class _Day(click.ParamType):  # type: ignore[type-arg]
+    name = "date"
+
+    def __init__(self, field: OptionField) -> None:
+        self._field = field
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> datetime.date:
+        try:
+            return parse_day(str(value), self._field)
+        except UsageError as error:
+            raise click.BadParameter(str(error)) from None
 
 
 def seed(meaning: str) -> Decorator:
@@ -136,22 +204,12 @@ method_files = announced(
     type=click.Path(dir_okay=False, path_type=Path),
     help="A TOML file that describes a grading method of your own. Repeatable.",
 )
-engine = option(
-    "--engine", metavar="PATH", help="Stockfish's executable. Default: see `plymill engine list`."
-)
-jobs = option("--jobs", type=Count(min=1), metavar="N", help="Processes. Default: one per core.")
-broker = option("--broker", metavar="URL", help="Redis, as redis://host:6379/0 or rediss://...")
-encoding = click.option(
-    "--encoding",
-    metavar="NAME",
-    help="The code page of PGN files, such as cp1251. None is guessed.",
-)
+filters = declared(*options_of(Filters))
+engine = declared("engine")
+jobs = declared("jobs")
+broker = declared("broker")
+patience = declared("patience")
+encoding = declared("encoding")
 as_json = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object instead of text."
-)
-patience = option(
-    "--patience",
-    type=click.FloatRange(min=0),
-    metavar="SECONDS",
-    help="How long to wait for a worker, Redis, S3 or a web server. Default: 600.",
 )

@@ -9,7 +9,6 @@ import click
 
 from plymill.base.errors import IncompleteError
 from plymill.cli import options, queryflags
-from plymill.cli.filters import filters
 from plymill.schemas.studies import DISPUTED_GAMES, MEMORY_LIMIT
 
 if TYPE_CHECKING:
@@ -22,17 +21,17 @@ def question(ply_games: str) -> options.Decorator:
     return options.stacked(
         queryflags.scope,
         queryflags.method,
-        filters,
+        options.filters,
         queryflags.where,
         click.option(
             "--weighted/--unweighted",
             default=True,
-            help="Whether games count by one over their chance of being sampled. Default: they do.",
+            help="Weight each game by 1 / its chance of being sampled. Default: weighted.",
         ),
         options.once(
             "--correct-with",
             metavar="ANALYSIS",
-            help="Give the figures of this deeper analysis, which has graded a random part.",
+            help="Give the figures of this deeper analysis, which has graded a random subsample.",
         ),
         options.seed("Seed of every random split and draw."),
         click.option(
@@ -44,12 +43,12 @@ def question(ply_games: str) -> options.Decorator:
         options.option(
             "--memory-limit",
             metavar="SIZE",
-            help=f"DuckDB's share, past which it spills to disk. Default: {MEMORY_LIMIT}.",
+            help=f"DuckDB's memory. Beyond it, DuckDB uses the disk. Default: {MEMORY_LIMIT}.",
         ),
         options.option(
             "--temp-directory",
             type=click.Path(file_okay=False, path_type=Path),
-            help="Where it spills. Default: TMPDIR, else /var/tmp.",
+            help="The folder for that data. Default: TMPDIR, else /var/tmp.",
         ),
     )
 

@@ -1,29 +1,31 @@
 """The TOML file of `plymill nightly`."""
 
 import datetime
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import msgspec
 
-from plymill.base.checking import Positive, checked, did_you_mean
+from plymill.api.keywords import take_options
+from plymill.base.checking import checked, did_you_mean
 from plymill.base.deadline import budget_seconds, deadline_after
 from plymill.base.errors import UsageError
-from plymill.base.retry import RUN_PATIENCE_SECONDS
 from plymill.base.tomlfile import read_toml
 from plymill.base.userpath import user_path
 from plymill.nightly.sources import Source
 from plymill.pipeline.ingest.dump_names import full_path
 from plymill.pipeline.ingest.selection.arguments import make_selection
+from plymill.schemas.grade_options import GRADE_OPTIONS, ExecutionOptions, Seconds
+from plymill.schemas.option import options_of
 from plymill.schemas.selection import Filters, Selection
 from plymill.workers.analysis_choice import AnalysisChoice
 from plymill.workers.execution import Execution
 from plymill.workers.layer_choice import LayerChoice
 
-Seconds = Annotated[float, msgspec.Meta(ge=0)]
-_PATHS = ("lake", "summary", "metrics", "maia_weights")
+# Paths in the file count from the file's own folder.
+_PATH_OPTIONS = {name for name, field in GRADE_OPTIONS.items() if field.option.is_path}
 
 
 @dataclass(frozen=True)
@@ -37,16 +39,12 @@ class Grading:
     budget: str | None  # for each dump
 
 
-class NightlyKeys(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class NightlyKeys(ExecutionOptions, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """The keys above the first table."""
+
     lake: str
     source: Annotated[list[Source], msgspec.Meta(min_length=1)]
     grade: Annotated[list[dict[str, Any]], msgspec.Meta(min_length=1)]
-    broker: str | None = None
-    engine: str | None = None
-    maia_weights: str | None = None
-    jobs: Positive | None = None
-    shard_games: Positive | None = None
-    patience: Seconds = RUN_PATIENCE_SECONDS
     deadline: str | None = None
     order: Literal["oldest", "newest"] = "oldest"
     settle_seconds: Seconds = 120.0
@@ -54,7 +52,7 @@ class NightlyKeys(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     metrics: str | None = None
 
 
-class NightlyConfig(NightlyKeys, frozen=True):
+class NightlyConfig(NightlyKeys, frozen=True, kw_only=True):
     file: str = ""  # that the keys were read from
 
     def __post_init__(self) -> None:
@@ -65,9 +63,7 @@ class NightlyConfig(NightlyKeys, frozen=True):
 
     @property
     def execution(self) -> Execution:
-        return Execution(
-            self.engine, self.jobs, self.broker, self.shard_games, self.patience, self.maia_weights
-        )
+        return Execution(**{name: getattr(self, name) for name in options_of(Execution)})
 
     def gradings(self) -> list[Grading]:
         return [self._grading(dict(table)) for table in self.grade]
@@ -84,11 +80,8 @@ class NightlyConfig(NightlyKeys, frozen=True):
                     f"[[grade]] asks for the source '{name}', but no [[source]] has that `name`. "
                     f"The names are: {', '.join(known) or 'none'}."
                 )
-        ways = {name: table.pop(name, None) for name in AnalysisChoice.__struct_fields__}
-        choice = checked(ways, AnalysisChoice)
-        layers = checked(
-            {name: table.pop(name, None) for name in LayerChoice.__struct_fields__}, LayerChoice
-        )
+        choice = checked(take_options(table, AnalysisChoice), AnalysisChoice)
+        layers = checked(take_options(table, LayerChoice), LayerChoice)
         sources = tuple(source for source in self.source if not names or source.name in names)
         if (budget := table.pop("budget", None)) is not None:
             budget = str(budget)  # it may be TOML's own 06:30:00, without quotes
@@ -97,22 +90,24 @@ class NightlyConfig(NightlyKeys, frozen=True):
         return Grading(sources, selection, choice, layers, budget)
 
 
-def _keys_of(*records: type[msgspec.Struct]) -> set[str]:
-    return {field.encode_name for record in records for field in msgspec.structs.fields(record)}
+def _keys_of(record: type[msgspec.Struct]) -> set[str]:
+    return {field.encode_name for field in msgspec.structs.fields(record)}
 
 
 _TOP = "above the first table"
 _KEYS = {
     _TOP: _keys_of(NightlyKeys),
     "in [[source]]": _keys_of(Source),
-    "in [[grade]]": _keys_of(AnalysisChoice, LayerChoice, Selection, Filters)
-    - {"filters", "random_order", "from_runs"}
-    | {"sources", "budget"},
+    "in [[grade]]": {
+        "sources",
+        "budget",
+        *options_of(AnalysisChoice, LayerChoice, Filters, Selection),
+    },
 }
 
 
 def read_config(file: Path, overrides: Mapping[str, Any]) -> NightlyConfig:
-    """`overrides` outrank the file. Paths in the file count from its own folder."""
+    """`overrides` take precedence over the file's values."""
     values = read_toml(file)
     try:
         values = _tidied(values, file.parent)
@@ -135,11 +130,14 @@ def _tidied(values: dict[str, Any], folder: Path) -> dict[str, Any]:
         top[name] = [_known_keys(table, f"in [[{name}]]") for table in tables]
     if isinstance(top.get("deadline"), datetime.time):  # TOML's own 06:30:00, without quotes
         top["deadline"] = top["deadline"].isoformat("seconds")
-    _anchor(top, (*_PATHS, "engine") if "/" in str(top.get("engine")) else _PATHS, folder)
+    paths = {"lake", "summary", "metrics", *_PATH_OPTIONS}
+    if "/" not in str(top.get("engine")):  # a bare name is looked up on the PATH
+        paths.remove("engine")
+    _anchor(top, paths, folder)
     for source in top["source"]:
         _anchor(source, ("folder", "checksums"), folder)
     for grading in top["grade"]:
-        _anchor(grading, ("model",), folder)
+        _anchor(grading, _PATH_OPTIONS, folder)
     return top
 
 
@@ -154,7 +152,7 @@ def _known_keys(table: dict[str, Any], place: str) -> dict[str, Any]:
     return table
 
 
-def _anchor(table: dict[str, Any], keys: tuple[str, ...], folder: Path) -> None:
+def _anchor(table: dict[str, Any], keys: Iterable[str], folder: Path) -> None:
     for key in keys:
         if isinstance(path := table.get(key), str) and path and "://" not in path:
             table[key] = str(folder / user_path(path))

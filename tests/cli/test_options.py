@@ -54,7 +54,7 @@ def test_an_unwritable_output_fails_before_the_work(command):
 def test_a_run_and_a_seed_are_no_settings(tmp_path, monkeypatch):
     monkeypatch.setenv("PLYMILL_RUN", "abc")
     monkeypatch.setenv("PLYMILL_SEED", "5")
-    assert (parsed("sql q")["run"], parsed("grade")["seed"]) == ((), 0)
+    assert (parsed("sql q")["run"], parsed("grade")["seed"]) == ((), None)
     (tmp_path / "plymill.toml").write_text('run = "abc"')
     with pytest.raises(UsageError, match="setting 'run'"):
         parsed("sql q")

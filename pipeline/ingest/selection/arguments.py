@@ -1,4 +1,4 @@
-"""From a caller's loose arguments to a checked selection."""
+"""Checking the filters and the sample that a caller asks for."""
 
 import calendar
 import codecs
@@ -12,31 +12,38 @@ import msgspec
 
 from plymill.base.checking import checked
 from plymill.base.errors import UsageError
+from plymill.schemas.option import OptionField, flag_for, options_of
 from plymill.schemas.selection import Filters, Selection
 
-_LISTS = ("speeds", "players", "variants", "terminations")
 _DESIGNS = ("sample", "sample_games", "per_band", "sample_players")
-_COUNTS = ("limit", "sample_games", "per_band", "sample_players", "games_per_player")
-_RANGES = (("min_rating", "max_rating"), ("min_plies", "max_plies"), ("since", "until"))
 
 
 def make_filters(values: Mapping[str, Any]) -> Filters:
-    """Lists are put in order, so that the same filters always make the same run."""
-    lists = {name: [v] for name in _LISTS if isinstance(v := values.get(name), str)}
-    days = {
-        name: edge_day(str(day), last=name == "until")
-        for name in ("since", "until")
-        if isinstance(day := values.get(name), str | int)
-    }
-    filters = checked({**values, **lists, **days}, Filters)
-    for low, high in _RANGES:
-        bounds = getattr(filters, low), getattr(filters, high)
-        if None not in bounds and bounds[0] > bounds[1]:
-            raise UsageError(
-                f"No game has `{low}` {bounds[0]} and `{high}` {bounds[1]}. Swap them."
-            )
-    ordered = {name: tuple(sorted(set(getattr(filters, name)))) for name in _LISTS}
+    """Lists are sorted, so that the same filters always make the same run."""
+    fields = options_of(Filters)
+    converted = {name: _converted(values.get(name), field) for name, field in fields.items()}
+    filters = checked({**values, **converted}, Filters)
+    for name, field in fields.items():
+        if field.option.lower_bound:
+            _require_ordered(filters, field.option.lower_bound, name)
+    lists = [name for name, field in fields.items() if field.is_list]
+    ordered = {name: tuple(sorted(set(getattr(filters, name)))) for name in lists}
     return msgspec.structs.replace(filters, **ordered)
+
+
+def _converted(value: object, field: OptionField) -> object:
+    """One word may stand for a list, and a month or a year for a day."""
+    if field.is_list and isinstance(value, str):
+        return [value]
+    if field.value_type is datetime.date and isinstance(value, str | int):
+        return parse_day(str(value), field)
+    return value
+
+
+def _require_ordered(filters: Filters, low_name: str, high_name: str) -> None:
+    low, high = getattr(filters, low_name), getattr(filters, high_name)
+    if low is not None and high is not None and low > high:
+        raise UsageError(f"No game has `{low_name}` {low} and `{high_name}` {high}. Swap them.")
 
 
 def make_selection(values: Mapping[str, Any]) -> Selection:
@@ -46,9 +53,10 @@ def make_selection(values: Mapping[str, Any]) -> Selection:
     filters = make_filters({name: value for name, value in values.items() if name not in own})
     if selection.sample is not None and not 0 < selection.sample <= 1:
         raise UsageError(f"A sample is a fraction up to 1, such as 0.01, not {selection.sample}.")
-    for name in _COUNTS:
-        if (count := getattr(selection, name)) is not None and not 1 <= count < 2**63:
-            raise UsageError(f"{_flag(name)} is 1 or more, not {count}.")
+    for name, field in options_of(Selection).items():
+        count = getattr(selection, name)
+        if field.is_count and count is not None and not 1 <= count < 2**63:
+            raise UsageError(f"{field.flag} is 1 or more, not {count}.")
     if selection.sample_players:
         selection = msgspec.structs.replace(selection, sample_by="player")
     _require_one_design(selection)
@@ -68,7 +76,7 @@ def _codec_name(encoding: str) -> str:
 
 
 def _require_one_design(selection: Selection) -> None:
-    designs = [_flag(name) for name in _DESIGNS if getattr(selection, name)]
+    designs = [flag_for(name) for name in _DESIGNS if getattr(selection, name)]
     if len(designs) > 1:
         raise UsageError(f"{designs[0]} and {designs[1]} are different samples. Choose one.")
     if selection.sample_by == "player":
@@ -88,12 +96,9 @@ def _require_one_design(selection: Selection) -> None:
         raise UsageError("A seed only says which sample to take. Add --sample.")
 
 
-def _flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
-
-
-def edge_day(text: str, *, last: bool) -> datetime.date:
-    """A day, or the first or last day of a month or year."""
+def parse_day(text: str, field: OptionField) -> datetime.date:
+    """A month or a year means its first day, or its last if the field ends a range."""
+    last = field.option.lower_bound is not None
     found = re.fullmatch(r"(\d{4})(?:[-.](\d\d?)(?:[-.](\d\d?))?)?", text)
     with contextlib.suppress(ValueError):
         if found:

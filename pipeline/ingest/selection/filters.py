@@ -1,4 +1,7 @@
-"""Applying a run's filters and sample to a batch of games, without replaying them."""
+"""The filters, evaluated on a batch of a dump's games without replaying them.
+
+`pipeline/query/filters.sql` evaluates the same filters on graded games, and the two must agree.
+"""
 
 import itertools
 import re
@@ -50,7 +53,7 @@ class Choices:
 class Chooser:
     def __init__(self, filters: Filters, sampler: Sampler) -> None:
         self._sampler = sampler
-        self._tests = [*_tag_tests(filters), *_text_tests(filters)]
+        self._tests = sorted(_tests(filters), key=lambda test: OUTCOMES.index(test[0]))
         self._player_hash = TagReading(sampler.player_hash, np.uint64)
 
     def judge(self, batch: Batch) -> Choices:
@@ -95,6 +98,11 @@ def _variant(variant: str | None, fen: str | None) -> str | None:
         return read_start(variant, known(fen)).variant
     except UnreadableGameError:
         return None
+
+
+def _tests(filters: Filters) -> Iterator[tuple[str, _Test]]:
+    yield from _tag_tests(filters)
+    yield from _text_tests(filters)
 
 
 def _tag_tests(filters: Filters) -> Iterator[tuple[str, _Test]]:

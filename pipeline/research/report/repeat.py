@@ -10,7 +10,9 @@ from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.query.weights import is_fair_sample, with_sources
 from plymill.pipeline.research.report.search_error import search_label
 from plymill.pipeline.research.statistics.study import Study
+from plymill.schemas.option import flag_for, options_of
 from plymill.schemas.records import Run
+from plymill.schemas.selection import Filters, Selection
 
 _HEAD = """\
 #!/bin/sh
@@ -23,13 +25,6 @@ grade() {
     printf '%s\\n' "$summary" | sed -n 's/^  "run": "\\(.*\\)",$/\\1/p'
 }
 """
-_SINGULAR = {
-    "speeds": "speed",
-    "players": "player",
-    "variants": "variant",
-    "terminations": "termination",
-}
-_OPPOSITE = {"rated": "casual", "bots": "no-bots", "has-evals": "no-evals", "berserk": "no-berserk"}
 
 
 def repeat_script(study: Study) -> str:
@@ -45,19 +40,18 @@ def repeat_script(study: Study) -> str:
         "ply_games": question.ply_games,
         "correct_with": question.correct_with,
     }
-    words = [
-        *(f'--run "$run_{run.run}"' for run in source.runs),
-        *_flags(msgspec.to_builtins(source.filters) | options),
-        *(
-            f'--method-file "$bundle/methods/{m.name}.toml"'
-            for m in source.methods
-            if m.name not in BUILT_IN_NAMES
-        ),
-        *(["--unweighted"] * (not question.weighted)),
-        *(['--book "$BOOK"'] * bool(source.book)),
-        *(['--openings "$OPENINGS"'] * bool(study.scope.openings)),
-    ]
-    lines += [f"# Set BOOK to the opening book with the digest {source.book}."] * bool(source.book)
+    words = [f'--run "$run_{run.run}"' for run in source.runs]
+    words += flags_of(msgspec.to_builtins(source.filters) | options)
+    for method in source.methods:
+        if method.name not in BUILT_IN_NAMES:
+            words.append(f'--method-file "$bundle/methods/{method.name}.toml"')
+    if not question.weighted:
+        words.append("--unweighted")
+    if source.book:
+        lines.append(f"# Set BOOK to the opening book with the digest {source.book}.")
+        words.append('--book "$BOOK"')
+    if study.scope.openings:
+        words.append('--openings "$OPENINGS"')
     lines.append(f'plymill report --lake "$lake" --bundle repeated-study {" ".join(words)}')
     return "\n".join([_HEAD, *lines, ""])
 
@@ -76,33 +70,34 @@ def _grade_lines(run: Run, state: LakeState) -> Iterator[str]:
         elif selection.keys() <= {"seed"}:
             selection = {}
     if is_unfinished:
-        share = "a random part" if is_fair_sample(run) else "only some"
+        share = "a random sample" if is_fair_sample(run) else "only some"
         yield f"# The study had {share} of this run's games. The command grades all of them."
     if sources:
         inputs = [f'--from-run "$run_{source}"' for source in sources]
     else:
         inputs = [shlex.quote(f"./{dump.name}") for dump in run.dumps]
-    words = [*inputs, *_search_flags(run.analysis), *_flags(filters | selection)]
+    words = [*inputs, *_search_flags(run.analysis), *flags_of(filters | selection)]
     yield f"run_{run.id}=$(grade {' '.join(words)})"
 
 
 def _search_flags(analysis: str) -> list[str]:
     """With the analysis's full name, the command fails unless the engine is the same too."""
     if not (label := search_label(analysis)):
-        return _flags({"analysis": analysis})
+        return flags_of({"analysis": analysis})
     kind, _, size = label.partition("-")
     if size.isdigit():
-        return _flags({kind.replace("analyse", "analyse_nodes"): size, "analysis": analysis})
-    return _flags({"preset": kind, "analysis": analysis}) + ['--model "$MODEL"'] * bool(size)
+        return flags_of({kind.replace("analyse", "analyse_nodes"): size, "analysis": analysis})
+    return flags_of({"preset": kind, "analysis": analysis}) + ['--model "$MODEL"'] * bool(size)
 
 
-def _flags(values: Mapping[str, object]) -> list[str]:
+def flags_of(values: Mapping[str, object]) -> list[str]:
+    declared = options_of(Filters, Selection)
     words = []
     for name, value in values.items():
-        flag = _SINGULAR.get(name, name.replace("_", "-"))
+        flag = declared[name].flag if name in declared else flag_for(name)
         if isinstance(value, bool):
-            words.append(f"--{flag if value else _OPPOSITE[flag]}")
+            words.append(flag if value else declared[name].opposite_flag)
         elif value is not None:
-            each = value if isinstance(value, list | tuple) else [value]
-            words += [f"--{flag}={shlex.quote(str(one))}" for one in each]
+            items = value if isinstance(value, list | tuple) else [value]
+            words += [f"{flag}={shlex.quote(str(item))}" for item in items]
     return words

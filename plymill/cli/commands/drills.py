@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from plymill.cli import filters, options, queryflags
+from plymill.cli import options, queryflags
 
 _LISTED = 50
 
@@ -24,7 +24,7 @@ Examples:
 @click.option(
     "--player", "players", multiple=True, metavar="NAME", help="This player's errors. Repeatable."
 )
-@filters.speeds_and_dates
+@options.declared("speeds", "since", "until")
 @click.option(
     "--limit",
     type=click.IntRange(1, 2**62),

@@ -6,7 +6,6 @@ from typing import Any
 import click
 
 from plymill.cli import options, queryflags
-from plymill.cli.filters import filters, several
 from plymill.schemas.studies import FIDELITY_SPLITS
 
 
@@ -25,9 +24,9 @@ from plymill.schemas.studies import FIDELITY_SPLITS
     metavar="NAME",
     help="Also give each figure's difference from this analysis's, on the same games.",
 )
-@several("--by", "by", FIDELITY_SPLITS, "Also give the figures by")
+@options.several("--by", "by", FIDELITY_SPLITS, "Also give the figures by")
 @options.run
-@filters
+@options.filters
 @queryflags.where
 @queryflags.method
 @options.method_files

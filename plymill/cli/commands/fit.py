@@ -7,7 +7,6 @@ from typing import Any
 import click
 
 from plymill.cli import options, queryflags
-from plymill.cli.filters import filters
 
 
 @click.command("fit", short_help="Learn a metric that predicts rating from a game's moves.")
@@ -15,7 +14,7 @@ from plymill.cli.filters import filters
 @options.output_file("The method file to write. The method takes its name.", required=True)
 @options.analysis
 @options.run
-@filters
+@options.filters
 @queryflags.where
 @queryflags.resources
 @options.as_json

@@ -4,9 +4,8 @@ import click
 from click.core import ParameterSource
 
 from plymill.cli import options
-from plymill.cli.filters import filters
+from plymill.schemas.grade_options import GRADE_OPTIONS
 
-_COUNT = options.Count(min=1)
 _WAYS_TO_GET_EVALS = ("preset", "nodes", "depth", "analyse_nodes", "evals", "analysis")
 _RANKS = (ParameterSource.COMMANDLINE, ParameterSource.ENVIRONMENT, ParameterSource.DEFAULT_MAP)
 
@@ -30,66 +29,7 @@ Examples:
     required=True,
     help="Where results go: a folder, made if it is absent, or s3://bucket/prefix.",
 )
-@options.option(
-    "--preset",
-    type=click.Choice(["bulk", "fine", "quick", "standard", "deep"]),
-    help="bulk for means over many games, fine for single games. Default: standard.",
-)
-@click.option("--model", metavar="FILE", help="For bulk or fine: a model from `plymill tune`.")
-@options.option("--nodes", type=_COUNT, metavar="N", help="Instead, N nodes on every position.")
-@options.option("--depth", type=_COUNT, metavar="D", help="Instead, depth D on every position.")
-@options.option(
-    "--analyse-nodes",
-    type=_COUNT,
-    metavar="N",
-    help="Instead, N nodes on every position, scored as by python-chess's `analyse`.",
-)
-@options.option(
-    "--evals",
-    type=click.Choice(["engine", "embedded"]),
-    help="embedded: use the dump's own [%eval] comments, with no engine.",
-)
-@options.once("--analysis", metavar="NAME", help="Continue this analysis, or fail if it cannot be.")
-@click.option("--positions", is_flag=True, help="Also store each position's hash and material.")
-@click.option("--lines", is_flag=True, help="Also search each error more deeply, in three lines.")
-@click.option("--maia", is_flag=True, help="--lines, and ask Maia how findable the best is.")
-@options.option("--maia-weights", metavar="DIR", help="Default: where `plymill weights` puts them.")
-@filters
-@click.option("--sample", type=float, metavar="FRACTION", help="An unbiased sample: 0.01 is 1%.")
-@click.option(
-    "--sample-by", type=click.Choice(["game", "player"]), help="player: all games of some players."
-)
-@click.option("--sample-games", type=_COUNT, metavar="N", help="Instead, exactly N random games.")
-@click.option(
-    "--per-band", type=_COUNT, metavar="N", help="Instead, N games of each speed and rating band."
-)
-@click.option(
-    "--sample-players", type=_COUNT, metavar="N", help="Instead, the games of N random players."
-)
-@click.option(
-    "--games-per-player", type=_COUNT, metavar="K", help="At most K games for each sampled player."
-)
-@click.option(
-    "--budget", metavar="TIME", help="Grade in random order for a time such as 8h, or until 06:30."
-)
-@click.option(
-    "--from-run",
-    metavar="RUN",
-    multiple=True,
-    help="In place of dumps, the games of this run. Repeatable.",
-)
-@options.seed("Which sample.")
-@click.option("--limit", type=_COUNT, metavar="N", help="Only the first N selected games.")
-@options.encoding
-@click.option("--checksum", metavar="SHA256|FILE", help="A digest or a sha256sums.txt to check.")
-@click.option("--rescan", is_flag=True, help="Read the dumps from the start, as after a repair.")
-@options.engine
-@options.jobs
-@options.broker
-@options.patience
-@options.option(
-    "--shard-games", type=_COUNT, metavar="N", help="Games in a task. Default: about 30 s of work."
-)
+@options.declared(*GRADE_OPTIONS)
 @click.option("--dry-run", is_flag=True, help="Count the games and estimate the cost.")
 @options.as_json
 def command(dumps: tuple[str, ...], as_json: bool, **arguments: Any) -> None:
