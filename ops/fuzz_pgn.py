@@ -13,8 +13,7 @@ import atheris
 
 with atheris.instrument_imports(include=["plymill.pipeline.pgn", "plymill.pipeline.ingest"]):
     from plymill.base.textfile import decode_game
-    from plymill.pipeline.ingest.dump_text import PARQUET_MAGIC
-    from plymill.pipeline.ingest.formats.json_games import is_json
+    from plymill.pipeline.ingest.formats.known_formats import JSON, PARQUET, recognise
     from plymill.pipeline.ingest.games.batches import SplitGames, find_tidy_games
     from plymill.pipeline.pgn.careful_replay import replay_carefully
     from plymill.pipeline.pgn.fast_replay import replay_quickly
@@ -62,7 +61,7 @@ def check_other_form(data: bytes) -> None:
 
 
 def check(data: bytes) -> None:
-    if is_json(data) or data.startswith(PARQUET_MAGIC):
+    if recognise([JSON, PARQUET], data, ""):
         check_other_form(data)
         return
     spans = list(split_games(data, 0, len(data)))

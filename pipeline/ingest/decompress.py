@@ -6,7 +6,7 @@ import re
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import BinaryIO, Protocol
 
@@ -24,7 +24,6 @@ _EXPANSION_GRACE_BYTES = 32 * MIB
 # What `zstd --long=31` needs. Memory grows only as far as the frame's own window.
 _ZSTD_WINDOW_LOG = 31
 _XZ_MEMORY_BYTES = 256 * MIB  # `xz -9` needs 65 MiB
-JSON_SUFFIXES = (".json", ".ndjson", ".jsonl")
 ZIP_MAGIC = (b"PK\x03\x04", b"PK\x05\x06")
 _ERRORS = (zstd.ZstdError, zlib.error, lzma.LZMAError)
 
@@ -110,15 +109,19 @@ def read_blocks(stream: BinaryIO, offset: int, head: bytes = b"") -> Iterator[Bl
             offset += len(data)  # gzip and xz allow padding with NULs
 
 
-def zip_members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
-    """The `.pgn` files of an archive, or else its JSON files, or else its only file."""
+def zip_members(
+    archive: zipfile.ZipFile, suffixes_by_format: Iterable[tuple[str, ...]]
+) -> list[zipfile.ZipInfo]:
+    """The archive's files of the first format that it has any of, or else its only file."""
     files = [
         member
         for member in archive.infolist()
         if not member.is_dir() and not member.filename.rpartition("/")[2].startswith(".")
     ]
-    members = [file for file in files if file.filename.lower().endswith(".pgn")]
-    members = members or [file for file in files if file.filename.lower().endswith(JSON_SUFFIXES)]
+    members: list[zipfile.ZipInfo] = []
+    for suffixes in suffixes_by_format:
+        if members := [file for file in files if file.filename.lower().endswith(suffixes)]:
+            break
     if not members and len(files) != 1:
         raise DamageError("is a zip archive with no .pgn file in it. Export the games as PGN.")
     if any(member.flag_bits & 1 for member in members or files):

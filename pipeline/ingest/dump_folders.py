@@ -1,6 +1,5 @@
 """Which files below a folder are dumps."""
 
-import contextlib
 import logging
 import os
 from collections.abc import Sequence
@@ -8,26 +7,21 @@ from pathlib import Path
 
 from plymill.base.errors import PlymillError
 from plymill.base.plaintext import printable
-from plymill.base.textfile import decode_text
-from plymill.pipeline.ingest.decompress import JSON_SUFFIXES
-from plymill.pipeline.ingest.formats.csv_header import find_header
-from plymill.pipeline.ingest.formats.json_games import holds_games
-from plymill.pipeline.ingest.formats.table_columns import moves_column
+from plymill.pipeline.ingest.formats.known_formats import FORMATS
 from plymill.pipeline.lake.lake import MARKER, OWN_FOLDERS
 
 log = logging.getLogger(__name__)
 
-# What a folder contributes. A file that is named outright is judged by its contents alone.
-_CSV_SUFFIXES = (".csv", ".tsv")
-_DATA_SUFFIXES = (".parquet", *JSON_SUFFIXES, *_CSV_SUFFIXES)
-DUMP_SUFFIXES = (".pgn", *_DATA_SUFFIXES, ".zip", ".zst", ".zstd", ".bz2", ".gz", ".xz")
-_HEAD_BYTES = 2**16
+_FORMAT_BY_SUFFIX = {suffix: each for each in FORMATS for suffix in each.suffixes}
+# The files that a folder contributes. A file that the user names is judged by its contents alone.
+DUMP_SUFFIXES = (".pgn", *_FORMAT_BY_SUFFIX, ".zip", ".zst", ".zstd", ".bz2", ".gz", ".xz")
 _MOST_NAMED = 10
 
 
 def is_dump_name(name: str) -> bool:
-    """For a file whose contents cannot be looked at. Too many CSV files are not games."""
-    return _has_dump_suffix(name) and not name.lower().endswith(_CSV_SUFFIXES)
+    """Whether to take a file whose contents cannot be looked at."""
+    input_format = _FORMAT_BY_SUFFIX.get(Path(name).suffix.lower())
+    return _has_dump_suffix(name) and (input_format is None or input_format.is_taken_by_name)
 
 
 def _has_dump_suffix(name: str) -> bool:
@@ -75,18 +69,8 @@ def _is_dump(path: Path) -> bool:
 
 def _may_hold_games(path: Path) -> bool:
     """Summaries and query results often lie beside the dumps, as JSON, CSV and Parquet."""
-    if path.suffix.lower() == ".parquet":
-        from plymill.pipeline.ingest.formats.parquet_games import has_moves
-
-        return has_moves(path)
-    if path.suffix.lower() in (*JSON_SUFFIXES, *_CSV_SUFFIXES):
-        with contextlib.suppress(OSError), path.open("rb") as stream:
-            head = decode_text(stream.read(_HEAD_BYTES)).encode()
-            if path.suffix.lower() in JSON_SUFFIXES:
-                return holds_games(head)
-            header = find_header(head, path.name)
-            return header is not None and moves_column(header.names) is not None
-    return True
+    input_format = _FORMAT_BY_SUFFIX.get(path.suffix.lower())
+    return input_format is None or input_format.holds_games(path)
 
 
 def _is_lakes_own(path: Path) -> bool:

@@ -8,7 +8,7 @@ import re
 import zipfile
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -23,7 +23,12 @@ from plymill.pipeline.ingest.decompress import (
 from plymill.pipeline.ingest.dump_bytes import on_disk, open_stored
 from plymill.pipeline.ingest.dump_errors import CutShortError, DamageError
 from plymill.pipeline.ingest.dumps import Dump, Pipe
-from plymill.pipeline.ingest.formats.json_games import is_json, pgn_of
+from plymill.pipeline.ingest.formats.input_format import Chunk, ConvertedFormat
+from plymill.pipeline.ingest.formats.known_formats import (
+    BINARY_FORMATS,
+    CONVERTED_FORMATS,
+    recognise,
+)
 from plymill.pipeline.pgn.limits import MAX_STRETCH_BYTES, MIB
 from plymill.schemas.selection import Bookmark
 
@@ -31,7 +36,7 @@ log = logging.getLogger(__name__)
 
 # A frame of `pzstd -19` is 32 MiB.
 HELD_BYTES = 40 * MIB
-PARQUET_MAGIC = b"PAR1"
+_ZIPPED_SUFFIXES = [(".pgn",), *(each.suffixes for each in CONVERTED_FORMATS)]
 _HEAD_BYTES = 4096
 _CHESSBASE = (".cbh", ".cbg", ".cbv", ".cbf", ".2cbh", ".2cbg", ".cbz", ".cbone")
 _SCID = (".si4", ".sg4", ".sn4", ".si5", ".sg5", ".sn5")
@@ -44,15 +49,8 @@ _OTHER_FORMATS = {
     rb"%PDF-": "is a PDF document, not PGN. Export the games as PGN.",
     rb"\{\\rtf": "is a rich-text document, not PGN. Save it as plain text.",
 }
+_SIGN_OF_GAMES = re.compile(r"[\[{]|1\.|[a-h][1-8] ")
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x19]")
-
-
-@dataclass(frozen=True, slots=True)
-class Chunk:
-    data: bytes  # PGN or CSV in an encoding that extends ASCII, or the bytes of a Parquet file
-    frame: Bookmark  # the nearest place at or before it where reading can restart
-    stored_end: int
-    from_json: bool = False
 
 
 def read_text(
@@ -72,7 +70,7 @@ def read_text(
         rereadable = isinstance(dump.source, Path) and not dump.sha256
         again = partial(_read_again, dump, frame.frame_offset) if rereadable else None
         chunks = _chunks(_verified(read_blocks(stream, frame.frame_offset, head), again), frame)
-        yield from chunks if frame.frame_offset else _as_pgn(chunks, dump.name, encoding)
+        yield from chunks if frame.frame_offset else _readable(chunks, dump.name, encoding)
 
 
 def from_bookmark(chunks: Iterable[Chunk], start: Bookmark) -> Iterator[Chunk]:
@@ -96,17 +94,18 @@ def _unzipped(dump: Dump, encoding: str | None) -> Iterator[Chunk]:
             raise DamageError(
                 "is a zip archive that is cut short or corrupt. Download or copy it again."
             ) from None
-        for member in zip_members(archive):
+        for member in zip_members(archive, _ZIPPED_SUFFIXES):
             blocks = partial(read_member, archive, member)
             chunks = (
                 Chunk(block.data, Bookmark(), block.stored_end)
                 for block in _verified(blocks(), blocks)
             )
-            is_parquet = False
-            for chunk in _as_pgn(chunks, member.filename, encoding):
-                is_parquet |= chunk.data.startswith(PARQUET_MAGIC)
+            is_binary = False
+            for number, chunk in enumerate(_readable(chunks, member.filename, encoding)):
+                if number == 0:
+                    is_binary = recognise(BINARY_FORMATS, chunk.data, member.filename) is not None
                 yield chunk
-            if not is_parquet:
+            if not is_binary:  # its last line must not run into the next file's first
                 yield Chunk(b"\n", Bookmark(), member.header_offset + member.compress_size)
 
 
@@ -162,26 +161,33 @@ def _chunks(blocks: Iterable[Block], frame: Bookmark) -> Iterator[Chunk]:
             frame = Bookmark(offset, block.stored_end, offset)
 
 
-def _as_pgn(chunks: Iterator[Chunk], name: str, encoding: str | None) -> Iterator[Chunk]:
+def _readable(chunks: Iterator[Chunk], name: str, encoding: str | None) -> Iterator[Chunk]:
+    """A file from its start, as PGN or as a table."""
     first = next((chunk for chunk in chunks if chunk.data), None)
     if first is None:
         return
     chunks = itertools.chain([first], chunks)
-    if first.data.startswith(PARQUET_MAGIC):
-        yield from chunks
-        return
-    # PGN and CSV begin with ASCII, as JSON does, so the same test tells UTF-16 and UTF-32.
-    codec = json.detect_encoding(first.data)
-    if not codec.startswith("utf-8") and re.search(
-        r"[\[{]|1\.|[a-h][1-8] ", first.data.decode(codec, "replace")
-    ):
+    is_binary = recognise(BINARY_FORMATS, first.data, name) is not None
+    if not is_binary and (codec := _codec_to_convert(first.data, name, encoding)):
         chunks = _as_utf8(chunks, codec)
-    elif encoding and codec == "utf-8" and not is_json(first.data):
-        chunks = _as_utf8(chunks, encoding)
-    first = next(chunks)
-    _refuse_other_formats(first.data[:_HEAD_BYTES], name.lower())
-    chunks = itertools.chain([first], chunks)
-    yield from _from_json(chunks) if is_json(first.data) else chunks
+        first = next(chunks)
+        chunks = itertools.chain([first], chunks)
+    if converted := recognise(CONVERTED_FORMATS, first.data, name):
+        chunks = _as_pgn(chunks, converted)
+    elif not is_binary:
+        _refuse_other_formats(first.data[:_HEAD_BYTES], name.lower())
+    yield from chunks
+
+
+def _codec_to_convert(head: bytes, name: str, encoding: str | None) -> str | None:
+    """UTF-16 or UTF-32 if the text is in one, else the user's `encoding` if that applies."""
+    # PGN and CSV begin with ASCII, as JSON does, so JSON's test for UTF-16 and UTF-32 fits them.
+    codec = json.detect_encoding(head)
+    if not codec.startswith("utf-8") and _SIGN_OF_GAMES.search(head.decode(codec, "replace")):
+        return codec
+    if codec == "utf-8" and not recognise(CONVERTED_FORMATS, head, name):
+        return encoding
+    return None
 
 
 def _as_utf8(chunks: Iterable[Chunk], codec: str) -> Iterator[Chunk]:
@@ -192,7 +198,7 @@ def _as_utf8(chunks: Iterable[Chunk], codec: str) -> Iterator[Chunk]:
         )
 
 
-def _from_json(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
+def _as_pgn(chunks: Iterable[Chunk], input_format: ConvertedFormat) -> Iterator[Chunk]:
     stored_end = 0
 
     def blocks() -> Iterator[bytes]:
@@ -201,8 +207,9 @@ def _from_json(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
             stored_end = chunk.stored_end
             yield chunk.data
 
-    for game in itertools.chain([b"\n"], pgn_of(blocks())):  # an archive may have no games
-        yield Chunk(game, Bookmark(), stored_end, from_json=True)
+    # The empty line marks the dump as converted even if it has no games, which is not an error.
+    for game in itertools.chain([b"\n"], input_format.to_pgn(blocks())):
+        yield Chunk(game, Bookmark(), stored_end, is_converted=True)
 
 
 def _refuse_other_formats(head: bytes, name: str) -> None:
@@ -211,7 +218,7 @@ def _refuse_other_formats(head: bytes, name: str) -> None:
     for magic, complaint in _OTHER_FORMATS.items():
         if re.match(magic, head):
             raise DamageError(complaint)
-    if b'[Event "' in head or is_json(head):
+    if b'[Event "' in head:
         return
     if name.endswith(_CHESSBASE + _SCID):
         program = "Scid" if name.endswith(_SCID) else "ChessBase"

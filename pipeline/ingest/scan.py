@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -19,10 +20,10 @@ from plymill.base.errors import PlymillError
 from plymill.base.plaintext import printable
 from plymill.pipeline.ingest.dump_bytes import on_disk, scratch_folder, verified
 from plymill.pipeline.ingest.dump_errors import CutShortError, DamageError
-from plymill.pipeline.ingest.dump_text import PARQUET_MAGIC, Chunk, from_bookmark, read_text
+from plymill.pipeline.ingest.dump_text import from_bookmark, read_text
 from plymill.pipeline.ingest.dumps import Dump, Pipe
-from plymill.pipeline.ingest.formats.csv_games import csv_batches
-from plymill.pipeline.ingest.formats.csv_header import find_header
+from plymill.pipeline.ingest.formats.input_format import Chunk, TableInput
+from plymill.pipeline.ingest.formats.known_formats import TABLE_FORMATS, recognise
 from plymill.pipeline.ingest.formats.table_games import TableBatch
 from plymill.pipeline.ingest.scan_ranges import (
     RESULT_BYTES,
@@ -90,22 +91,8 @@ def scan_dump(
                 for segment in _in_ranges(dump, dump.source, selection, start, map_ranges, cutoffs):
                     start = segment.end
                     yield segment
-            with closing(read_text(dump, start, selection.encoding)) as rest:
-                first = list(itertools.islice(rest, 1))
-                chunks = itertools.chain(first, rest)
-                if first and not start.frame_offset and first[0].data.startswith(PARQUET_MAGIC):
-                    with _parquet_batches(dump, first[0], chunks, start) as batches:
-                        yield from _in_rows(dump, batches, selection, limit, cutoffs)
-                elif (
-                    first
-                    and not start.frame_offset
-                    and (header := find_header(first[0].data, dump.name))
-                ):
-                    batches = csv_batches(chunks, header, start.text_offset, dump.name)
-                    yield from _in_rows(dump, batches, selection, limit, cutoffs)
-                else:
-                    text = from_bookmark(chunks, start)
-                    yield from _streamed(dump, text, selection, start, limit, cutoffs)
+            with closing(read_text(dump, start, selection.encoding)) as chunks:
+                yield from _in_order(dump, chunks, selection, start, limit, cutoffs)
     except DamageError as error:
         raise PlymillError(f"{name} {printable(str(error))}") from None
     except OSError as error:
@@ -114,6 +101,33 @@ def scan_dump(
             f"Cannot read {name}: {error.strerror or error}{place}."
             " Put that right and run the same command again."
         ) from error
+
+
+def _in_order(
+    dump: Dump,
+    chunks: Iterator[Chunk],
+    selection: Selection,
+    start: Bookmark,
+    limit: int | None,
+    cutoffs: CurrentCutoffs,
+) -> Iterator[Segment]:
+    """Scan the chunks in this process, as a table if they are one and otherwise as PGN."""
+    if first := next(chunks, None):
+        chunks = itertools.chain([first], chunks)
+        # Only PGN is ever resumed from a later frame.
+        if not start.frame_offset and (table := recognise(TABLE_FORMATS, first.data, dump.name)):
+            table_input = TableInput(
+                name=dump.name,
+                head=first.data,
+                chunks=chunks,
+                as_file=partial(_as_file, dump, first, chunks),
+                stored_bytes=dump.size or 0,
+                first_row=start.text_offset,
+            )
+            with table.open_batches(table_input) as batches:
+                yield from _in_rows(dump, batches, selection, limit, cutoffs)
+            return
+    yield from _streamed(dump, from_bookmark(chunks, start), selection, start, limit, cutoffs)
 
 
 class _Places:
@@ -150,10 +164,10 @@ def _streamed(
 ) -> Iterator[Segment]:
     scanner = Scanner(dump.name, dump.id, selection, start.text_offset, limit)
     places = _Places(start)
-    reported, stored_end, from_json = start.text_offset, start.frame_offset, False
+    reported, stored_end, is_converted = start.text_offset, start.frame_offset, False
     try:
         for chunk in _fed(scanner, chunks):
-            from_json = chunk.from_json
+            is_converted = chunk.is_converted
             scanner.narrow(cutoffs())
             places.add(chunk.frame.frame_text_offset, chunk.frame.frame_offset)
             stored_end = chunk.stored_end
@@ -165,7 +179,7 @@ def _streamed(
             yield _segment(scanner.take(), places.bookmark(scanner.offset), stored_end, dump)
         raise
     found = scanner.take()
-    if not (reported or found.tally.seen or from_json):
+    if not (reported or found.tally.seen or is_converted):
         lack = "holds no PGN games" if scanner.offset else "is empty"
         raise DamageError(f"{lack}. Check that it is the right file, and that it arrived whole.")
     yield _segment(found, places.bookmark(scanner.offset), stored_end, dump)
@@ -190,18 +204,8 @@ def _fed(scanner: Scanner, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
 
 
 @contextmanager
-def _parquet_batches(
-    dump: Dump, first: Chunk, chunks: Iterable[Chunk], start: Bookmark
-) -> Iterator[Iterator[TableBatch]]:
-    from plymill.pipeline.ingest.formats.parquet_games import explaining_damage, parquet_batches
-
-    with _parquet_file(dump, first, chunks) as path, explaining_damage():
-        yield parquet_batches(path, start.text_offset, dump.size or 0)
-
-
-@contextmanager
-def _parquet_file(dump: Dump, first: Chunk, chunks: Iterable[Chunk]) -> Iterator[Path]:
-    """Parquet is read from its end, so it must be an uncompressed file on this host."""
+def _as_file(dump: Dump, first: Chunk, chunks: Iterable[Chunk]) -> Iterator[Path]:
+    """The dump as an uncompressed file on this host, for a format that cannot be streamed."""
     is_plain = first.stored_end == len(first.data) and first.frame == Bookmark()
     if is_plain and not isinstance(dump.source, Pipe):
         with on_disk(dump) as local:

@@ -10,7 +10,8 @@ from plymill.base import retry
 from plymill.nightly import night as nights
 from plymill.nightly import reports, schedule
 from plymill.pipeline.coordinator import scanning
-from plymill.pipeline.ingest import download, dump_folders
+from plymill.pipeline.ingest import download
+from plymill.pipeline.ingest.formats import json_games
 from tests.harness.dumps import dump, game
 
 EMBEDDED = '[[grade]]\nevals = "embedded"\n'
@@ -153,7 +154,7 @@ def test_the_metrics_are_written_even_if_the_status_cannot_be_made(night, tmp_pa
 
 
 def test_a_file_that_cannot_be_judged_does_not_hide_its_folder(night, tmp_path, monkeypatch):
-    monkeypatch.setattr(dump_folders, "holds_games", lambda _: 1 / 0)
+    monkeypatch.setattr(json_games, "holds_games", lambda _: 1 / 0)
     dump(tmp_path / "drop/bad.json", ["{"])
     ended = night(DROP + EMBEDDED)
     assert (graded(ended), ended.left) == (["healthy.pgn"], ("bad.json",))

@@ -13,8 +13,8 @@ import pyarrow as pa
 from plymill.base.plaintext import printable
 from plymill.base.textfile import decode_game
 from plymill.pipeline.ingest.dump_errors import CutShortError, DamageError
-from plymill.pipeline.ingest.dump_text import Chunk
 from plymill.pipeline.ingest.formats.csv_header import PADDING, Header
+from plymill.pipeline.ingest.formats.input_format import Chunk
 from plymill.pipeline.ingest.formats.pgn_writer import EXCERPT_LENGTH
 from plymill.pipeline.ingest.formats.table_columns import (
     Layout,

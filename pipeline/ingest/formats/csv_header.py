@@ -52,6 +52,12 @@ def find_header(head: bytes, file_name: str) -> Header | None:
     return None
 
 
+def has_moves(head: bytes, file_name: str) -> bool:
+    """Whether the text that begins like this is a table with a column of moves."""
+    header = find_header(head, file_name)
+    return header is not None and moves_column(header.names) is not None
+
+
 def _names(line: str, separator: str) -> list[str]:
     return [name.strip(PADDING) for row in _parsed(line, separator) for name in row]
 
