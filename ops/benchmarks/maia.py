@@ -15,7 +15,7 @@ import chess.pgn
 from ops.benchmarks.measure import hardware
 from plymill.pipeline.pgn.tags import parse_rating
 from plymill.workers.maia.encoding import encode_game
-from plymill.workers.maia.network import Network
+from plymill.workers.maia.network import MaiaNetwork
 from plymill.workers.maia.weights import (
     OFFICIAL,
     file_name,
@@ -44,7 +44,7 @@ def main() -> int:
     arguments = parser.parse_args()
     weights = find_weights(arguments.weights)
     networks = {
-        model: Network(load_model(weights.folder / name, weights.hashes[name]))
+        model: MaiaNetwork(load_model(weights.folder / name, weights.hashes[name]))
         for model, name in zip(OFFICIAL, map(file_name, OFFICIAL), strict=True)
     }
     positions = hits = 0

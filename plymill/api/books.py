@@ -8,7 +8,7 @@ from plymill.base.errors import PlymillError
 from plymill.pipeline.book_builder import BuiltBook, Eval, build_book, opening_lines
 from plymill.pipeline.ingest.dumps import find_dumps
 from plymill.workers.engine.discovery import find_engine
-from plymill.workers.engine.search import Limit, Position
+from plymill.workers.engine.search import Limit, UciPosition
 from plymill.workers.engine.uci import Engine
 
 _HASH_MEGABYTES = 4  # ample for one short search, and quick to clear before each
@@ -31,7 +31,9 @@ def make_book(
 
         def evaluate(board: chess.Board) -> Eval:
             searcher.new_game(hash_megabytes=_HASH_MEGABYTES)
-            position = Position(chess.STARTING_FEN, tuple(move.uci() for move in board.move_stack))
+            position = UciPosition(
+                chess.STARTING_FEN, tuple(move.uci() for move in board.move_stack)
+            )
             score = searcher.search(position, Limit(nodes=nodes)).best.score
             sign = 1 if board.turn == chess.WHITE else -1
             return score.cp and sign * score.cp, score.mate and sign * score.mate

@@ -1,4 +1,4 @@
-"""Checking a caller's loose values, with messages that say what would be right."""
+"""Validating a caller's values, with messages that say how to correct them."""
 
 import difflib
 import re
@@ -14,11 +14,15 @@ Record = TypeVar("Record", bound=msgspec.Struct)
 
 
 def did_you_mean(word: str, known: Collection[str]) -> str:
-    """A sentence with a leading space, or nothing. A mapping gives the names to show."""
-    shown = known if isinstance(known, Mapping) else {name: name for name in known}
-    return "".join(
-        f" Did you mean `{shown[k]}`?" for k in difflib.get_close_matches(word, known, 1)
-    )
+    """A suggestion to append to a message, or "" if no known word is close.
+
+    If `known` is a mapping, the closest key's value is suggested.
+    """
+    matches = difflib.get_close_matches(word, known, n=1)
+    if not matches:
+        return ""
+    suggestion = known[matches[0]] if isinstance(known, Mapping) else matches[0]
+    return f" Did you mean `{suggestion}`?"
 
 
 def checked(values: Mapping[str, Any], kind: type[Record]) -> Record:

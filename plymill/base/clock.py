@@ -16,7 +16,7 @@ def awake_seconds() -> float:
 
 
 class _Clock:
-    """It ticks in its own thread, so a caller that blocks on a silent server counts as awake."""
+    """It ticks in its own thread, so time still passes while a caller waits for a server."""
 
     def __init__(self) -> None:
         self._last_tick = (time.monotonic(), 0.0)  # when it was, and what the clock read then

@@ -1,4 +1,4 @@
-"""The errors that reach a user. Each message names the cause and the cure."""
+"""The errors that reach a user. Each message names the cause and how to fix it."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ class UsageError(PlymillError):
 
 
 class IncompleteError(PlymillError):
-    """A run did part of its work. `summary` says how much, and the same call does the rest."""
+    """A run did only some of its work. `summary` says how much. Repeat the call to finish it."""
 
     def __init__(self, message: str, summary: Any = None) -> None:
         super().__init__(message)

@@ -19,9 +19,8 @@ TABLE_ROW_LIMIT = 10_000
 
 
 def write_as(output_format: str, batches: pa.RecordBatchReader, stream: BinaryIO) -> None:
-    {"table": _table, "csv": _csv, "json": _json, "parquet": _parquet}[output_format](
-        batches, stream
-    )
+    writers = {"table": _table, "csv": _csv, "json": _json, "parquet": _parquet}
+    writers[output_format](batches, stream)
 
 
 def format_sections(sections: Iterable[tuple[str, pa.Table]]) -> str:
@@ -30,7 +29,7 @@ def format_sections(sections: Iterable[tuple[str, pa.Table]]) -> str:
 
 
 def format_table(rows: pa.Table) -> str:
-    """Aligned columns, with numbers to the right. rich's Table takes 7 s for 10,000 rows."""
+    """Aligned columns, with numbers to the right. rich's Table would take 7 s for 10,000 rows."""
     columns = []
     for name, values in zip(rows.column_names, rows.columns, strict=True):
         cells = [printable(name), *_cells(values.to_pylist(maps_as_pydicts="lossy"))]
@@ -72,7 +71,7 @@ def _table(batches: pa.RecordBatchReader, stream: BinaryIO) -> None:
 
 
 def _plain(value: Any) -> Any:
-    """A value as JSON can hold it."""
+    """The value, converted to a type that JSON has."""
     match value:
         case float() if not math.isfinite(value):
             return None
@@ -95,7 +94,8 @@ def _interval_text(interval: pa.MonthDayNano) -> str:
     """Such as `3 days 0:01:30`, which DuckDB reads back."""
     clock = datetime.timedelta(microseconds=abs(interval.nanoseconds) // 1000)
     hours, rest = divmod(clock, datetime.timedelta(hours=1))
-    time = f"{'-' * (interval.nanoseconds < 0)}{hours}:{str(rest).removeprefix('0:')}"
+    sign = "-" if interval.nanoseconds < 0 else ""
+    time = f"{sign}{hours}:{str(rest).removeprefix('0:')}"
     counts = [(interval.months, "months"), (interval.days, "days")]
     return "".join(f"{count} {unit} " for count, unit in counts if count) + time
 
@@ -122,7 +122,7 @@ def _csv_field(value: object, escape_controls: bool) -> str:
         return ""
     if not isinstance(value, str):
         text = json.dumps(value, ensure_ascii=False)
-    elif value.startswith(("=", "+", "-", "@", "\t", "\r")) and not _is_inert(value):
+    elif value.startswith(("=", "+", "-", "@", "\t", "\r")) and not _is_signed_number(value):
         text = "'" + value  # or a spreadsheet would run a player's name as a formula
     else:
         text = value
@@ -133,7 +133,7 @@ def _csv_field(value: object, escape_controls: bool) -> str:
     return text
 
 
-def _is_inert(text: str) -> bool:
+def _is_signed_number(text: str) -> bool:
     """Signed numbers and the `-` of an absent time control are not formulas."""
     return text[0] in "+-" and not text[1:].strip("0123456789.")
 

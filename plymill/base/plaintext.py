@@ -7,12 +7,12 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 
 
 def printable(text: str) -> str:
-    """`text` on one line, with anything that a terminal would act on spelled out."""
+    """`text` on one line, with control characters written as escapes."""
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 
 def printable_json(document: str) -> str:
-    """The same JSON, with anything that a terminal would act on as an escape."""
+    """The same JSON, with control characters written as escapes."""
     return _UNPRINTABLE.sub(
         lambda found: found[0] if found[0] == "\n" else f"\\u{ord(found[0]):04x}", document
     )
@@ -29,5 +29,7 @@ def shown_url(location: str) -> str:
     login, at, address = rest.rpartition("@")
     if "?" in login:  # either the password holds a `?` or the query holds an `@`
         return f"{printable(scheme)}://***"
-    address, query, _ = address.partition("?")
-    return printable(f"{scheme}://{'***@' * bool(at)}{address}{'?***' * bool(query)}")
+    address, question_mark, _ = address.partition("?")
+    hidden_login = "***@" if at else ""
+    hidden_query = "?***" if question_mark else ""
+    return printable(f"{scheme}://{hidden_login}{address}{hidden_query}")

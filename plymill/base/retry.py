@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 
 class OutageError(PlymillError):
-    """A failure that may pass, such as a refused connection or an overloaded server."""
+    """A failure that may be temporary, such as a refused connection or an overloaded server."""
 
 
 class BusyError(OutageError):
@@ -47,7 +47,8 @@ class Patience:
     def __init__(self, seconds: float = QUERY_PATIENCE_SECONDS) -> None:
         self.seconds = seconds
         self.should_stop: Callable[[], bool] | None = None
-        # These get one try until they answer again, so that cleaning up does not wait once more.
+        # Servers that we gave up on. They are not retried until they have answered again, so
+        # that cleaning up after the failure does not wait a second time.
         self._given_up: set[str] = set()
         # When each server that asked for a wait may be asked again, and what it answered.
         self._waits: dict[str, tuple[float, str]] = {}
@@ -93,7 +94,7 @@ class Patience:
         return bool(self.should_stop and self.should_stop())
 
     def _warn(self, state: tenacity.RetryCallState, seconds_left: float) -> None:
-        # One failure is routine on S3, so only the second or a long pause is worth a line.
+        # One failure is routine on S3, so warn only after the second, or before a long pause.
         is_notable = state.attempt_number > 1 or state.upcoming_sleep > _LONGEST_PAUSE_SECONDS
         if state.outcome and is_notable and time.monotonic() >= self._next_warning:
             self._next_warning = time.monotonic() + _WARNING_GAP_SECONDS
@@ -125,16 +126,17 @@ class Patience:
             raise _stopped_waiting(server)
         answer = Future[Result]()
         # Not a thread pool, since Python joins its threads at exit.
-        threading.Thread(target=_answer, args=[answer, request], daemon=True).start()
+        threading.Thread(target=_run_request, args=[answer, request], daemon=True).start()
         grace = _STOP_GRACE_SECONDS
         while not wait([answer], _STOP_CHECK_SECONDS).done:
-            grace -= _STOP_CHECK_SECONDS * self._stopped
+            if self._stopped:
+                grace -= _STOP_CHECK_SECONDS
             if grace <= 0:
                 raise _stopped_waiting(server)
         return answer.result()
 
 
-def _answer(answer: Future[Result], request: Callable[[], Result]) -> None:
+def _run_request(answer: Future[Result], request: Callable[[], Result]) -> None:
     try:
         answer.set_result(request())
     except BaseException as error:

@@ -9,7 +9,7 @@ _CHARACTER = re.compile(
     rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|[\x80-\xff]"
 )
 
-# It warns that characters were replaced whenever the text is empty.
+# Beautiful Soup warns that characters were replaced whenever the text is empty.
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 
@@ -19,7 +19,7 @@ def decode_text(content: bytes) -> str:
 
 
 def decode_game(content: bytes) -> str:
-    """Each character on its own, since a game that two programs edited mixes encodings.
+    """Decode each character separately: a game that two programs edited may mix encodings.
 
     Game ids are computed from the names, so the result must stay the same for the same bytes.
     """

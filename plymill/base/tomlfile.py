@@ -17,7 +17,7 @@ def read_toml(file: Path) -> dict[str, Any]:
     except OSError as error:
         raise UsageError(f"Cannot read {file}: {error.strerror}. Check its path.") from error
     if len(content) > MAX_BYTES:
-        raise UsageError(f"{file} is over 1 MiB, so it is not the TOML file that was meant.")
+        raise UsageError(f"{file} is over 1 MiB, which is too large for a TOML file here.")
     try:
         return tomllib.loads(decode_text(content))
     except (ValueError, RecursionError) as error:

@@ -7,9 +7,9 @@ from plymill.base.errors import UsageError
 
 
 def user_path(given: str | os.PathLike[str]) -> Path:
-    """`given` with a leading `~` or `~user` spelled out."""
+    """`given` with a leading `~` or `~user` expanded."""
     text = os.fspath(given)
-    if not text.startswith("~"):  # asked of the text, since a Path drops the `./` of `./~name`
+    if not text.startswith("~"):  # not tested on a Path, which drops the `./` of `./~name`
         return Path(text)
     try:
         return Path(text).expanduser()

@@ -16,7 +16,10 @@ from plymill.base.errors import PlymillError
 def replacing(
     target: Path, *, durable: bool = True, only_if_absent: bool = False
 ) -> Iterator[BinaryIO]:
-    """Unless `durable`, a power cut may leave the file damaged."""
+    """Write to a temporary file, and move it to `target` once it is complete.
+
+    Unless `durable`, a power cut may leave the file damaged.
+    """
     draft = target.with_name(f".{secrets.token_hex(8)}.draft")
     try:
         with draft.open("xb") as stream:
@@ -58,6 +61,7 @@ def check_output(output: Path) -> None:
 
 
 def _replaced_file(output: Path) -> Path | None:
+    """The file to replace, or None for a pipe or a device, which is written to directly."""
     with suppress(FileNotFoundError):
         if not stat.S_ISREG(output.stat().st_mode) or _own_descriptor(output):
             return None
@@ -65,6 +69,12 @@ def _replaced_file(output: Path) -> Path | None:
 
 
 def _own_descriptor(output: Path) -> int | None:
-    """For a link such as /dev/stdout. To replace or reopen its file would undo the shell's `>>`."""
-    own = (n for n in (1, 2) if os.path.samestat(output.stat(), os.fstat(n)))
-    return next(own, None) if output.is_symlink() else None
+    """1 or 2 if `output` is a link to our standard output or error, such as /dev/stdout.
+
+    Replacing or reopening that file would undo the shell's `>>`.
+    """
+    if output.is_symlink():
+        for descriptor in (1, 2):
+            if os.path.samestat(output.stat(), os.fstat(descriptor)):
+                return descriptor
+    return None

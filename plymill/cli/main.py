@@ -60,7 +60,8 @@ def _add_commands() -> None:
     for name in itertools.chain(*_SECTIONS.values()):
         command = importlib.import_module(f"{commands.__name__}.{name}").command
         plymill.add_command(command)
-        for leaf in getattr(command, "commands", {command.name: command}).values():
+        leaves = command.commands.values() if isinstance(command, click.Group) else [command]
+        for leaf in leaves:
             leaf.params += [settings.OPTION, logs.OPTION]
 
 

@@ -42,6 +42,6 @@ def write_rows(
 ) -> None:
     batches = rows.to_reader() if isinstance(rows, pa.Table) else rows
     if output_format == "parquet" and output is None and sys.stdout.isatty():
-        raise UsageError("Parquet is not for a terminal. Add --output FILE.")
+        raise UsageError("Parquet cannot be shown in a terminal. Add --output FILE.")
     with destination(output) as stream:
         write_as(output_format, batches, stream)

@@ -77,10 +77,17 @@ def _bar() -> Iterator[Callable[[Progress], None]]:
         redirect_stdout=False,
     ) as bar:
         task = bar.add_task("Starting", total=None, figures="")
-        yield lambda progress: bar.update(
-            task,
-            description=progress.activity.capitalize(),
-            completed=progress.done,
-            total=None if progress.remaining is None else progress.done + progress.remaining or 1,
-            figures=describe(progress),
-        )
+
+        def show(progress: Progress) -> None:
+            total = None  # an unknown total makes the bar pulse
+            if progress.remaining is not None:
+                total = max(progress.done + progress.remaining, 1)
+            bar.update(
+                task,
+                description=progress.activity.capitalize(),
+                completed=progress.done,
+                total=total,
+                figures=describe(progress),
+            )
+
+        yield show

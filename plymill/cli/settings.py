@@ -1,4 +1,4 @@
-"""The settings file: defaults for flags, below the `PLYMILL_*` variables in rank."""
+"""The settings file: defaults for flags. The `PLYMILL_*` variables override them."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -28,14 +28,16 @@ def _apply(context: click.Context, _option: click.Parameter, file: Path | None) 
     file = file or DEFAULT_FILE
     settings = {key.replace("-", "_"): value for key, value in read_toml(file).items()}
     known = {_key(flag) for flag in _settable(context.find_root().command)}
-    for key in sorted(settings.keys() - known):
+    if unknown := settings.keys() - known:
+        key = min(unknown)
         guess = did_you_mean(key, known)
         raise UsageError(f"{file} has a setting '{key}' that no command takes.{guess}")
-    context.default_map = {
-        flag.name: [value] if flag.multiple and not isinstance(value, list) else value
-        for flag in _settable(context.command)
-        if flag.name and (value := settings.get(_key(flag))) is not None
-    }
+    context.default_map = {}
+    for flag in _settable(context.command):
+        value = settings.get(_key(flag))
+        if flag.name and value is not None:
+            needs_list = flag.multiple and not isinstance(value, list)
+            context.default_map[flag.name] = [value] if needs_list else value
 
 
 OPTION: click.Option = click.Option(

@@ -1,4 +1,4 @@
-"""`plymill status` for a person."""
+"""The text that `plymill status` prints."""
 
 import datetime
 from collections.abc import Sequence
@@ -54,41 +54,51 @@ def _upgrade_advice(analyses: Sequence[AnalysisStatus]) -> str:
 
 
 def _runs(runs: Sequence[RunStatus]) -> str:
-    hidden = {run.run for run in [r for r in runs if r.state == "complete"][:-COMPLETE_RUNS_SHOWN]}
+    complete = [run.run for run in runs if run.state == "complete"]
+    hidden = set(complete[:-COMPLETE_RUNS_SHOWN])
     rows = [
         {
             "run": run.run,
             "state": run.state,
             "analysis": run.analysis,
-            "dump": f"{len(run.dumps)} dumps" if run.dumps[1:] else "".join(run.dumps) or "?",
+            "dump": _dump_names(run.dumps),
             "seen": run.seen,
             "in lake": run.graded + run.already_in_lake,
             "filtered": run.filtered,
             "rejected": run.rejected,
             "pending": run.pending,
-            "updated": _moment(run.updated),
+            "updated": _local_time(run.updated),
         }
         for run in runs
         if run.run not in hidden
     ]
-    return _table(rows) + f"{len(hidden):,} older complete runs; --json lists all.\n" * bool(hidden)
+    note = f"{len(hidden):,} older complete runs; --json lists all.\n" if hidden else ""
+    return _table(rows) + note
+
+
+def _dump_names(dumps: Sequence[str]) -> str:
+    if len(dumps) > 1:
+        return f"{len(dumps)} dumps"
+    return dumps[0] if dumps and dumps[0] else "?"
 
 
 def _running(run: RunStatus) -> str:
     words = [f"Run {run.run} is {run.coordinator}, with {run.slots} slots"]
-    words += [rate(run.games_per_second)] if run.games_per_second else []
-    words += [] if run.seconds_left is None else [f"{duration(run.seconds_left)} left"]
+    if run.games_per_second:
+        words.append(rate(run.games_per_second))
+    if run.seconds_left is not None:
+        words.append(f"{duration(run.seconds_left)} left")
     return ", ".join(words) + "."
 
 
 def _nights(lake: LakeStatus) -> str:
     if not (night := lake.last_night):
         return ""
-    good = _moment(lake.last_good_night) if lake.last_good_night else "none"
-    left = f" Dumps left: {night.dumps_left:,}." * bool(night.dumps_left)
+    good = _local_time(lake.last_good_night) if lake.last_good_night else "none"
+    left = f" Dumps left: {night.dumps_left:,}." if night.dumps_left else ""
     return _lines(
         [
-            f"Last night: {night.state} at {_moment(night.finished)}, "
+            f"Last night: {night.state} at {_local_time(night.finished)}, "
             f"{night.graded:,} games graded.{left} Last good night: {good}.",
             *(f"  {problem}" for problem in night.problems),
         ]
@@ -111,7 +121,7 @@ def _workers(status: LakeStatus) -> str:
     return _table(rows) or _lines([status.broker_problem or "No live workers."])
 
 
-def _moment(time: datetime.datetime) -> str:
+def _local_time(time: datetime.datetime) -> str:
     return f"{time.astimezone():%Y-%m-%d %H:%M}"
 
 

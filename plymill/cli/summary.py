@@ -1,4 +1,4 @@
-"""A run's closing words."""
+"""The summary that `grade` prints when it ends."""
 
 import shlex
 from decimal import Decimal
@@ -29,7 +29,7 @@ def size(count: float) -> str:
 
 
 def _games(count: int) -> str:
-    return f"{count:,} game{'s' * (count != 1)}"
+    return "1 game" if count == 1 else f"{count:,} games"
 
 
 def _core_time(hours: float) -> str:
@@ -58,9 +58,9 @@ def accounting(outcome: RunSummary | RunEstimate) -> str:
         terms.append((outcome.pending, "pending"))
     width = len(f"{outcome.seen:,}")
     lines = [f"  {_games(outcome.seen)} seen"]
-    lines += [
-        f"{'+' if n else '='} {count:>{width},} {what}" for n, (count, what) in enumerate(terms)
-    ]
+    for index, (count, label) in enumerate(terms):
+        operator = "=" if index == 0 else "+"
+        lines.append(f"{operator} {count:>{width},} {label}")
     if design := design_words(outcome.selection):
         lines.append(f"Sample: {design}.")
     if outcome.passed_over:
@@ -78,11 +78,12 @@ def accounting(outcome: RunSummary | RunEstimate) -> str:
     return "\n".join(lines)
 
 
-def _cells(estimate: RunEstimate) -> str:
+def _strata_table(estimate: RunEstimate) -> str:
     rows = [("speed/rating", "games", "taken")]
     rows += [(each.cell, f"{each.games:,}", f"{each.taken:,}") for each in estimate.cells]
-    total = (sum(getattr(each, name) for each in estimate.cells) for name in ("games", "taken"))
-    rows.append(("all", f"{next(total):,}", f"{next(total):,}"))
+    all_games = sum(each.games for each in estimate.cells)
+    all_taken = sum(each.taken for each in estimate.cells)
+    rows.append(("all", f"{all_games:,}", f"{all_taken:,}"))
     rows.append(("players", f"{estimate.players:,}", f"{estimate.players_taken:,}"))
     left, right = (max(len(row[n]) for row in rows) for n in (0, 1))
     return "\n".join(
@@ -90,7 +91,7 @@ def _cells(estimate: RunEstimate) -> str:
     )
 
 
-def _budget_words(summary: RunSummary) -> list[str]:
+def _budget_lines(summary: RunSummary) -> list[str]:
     if summary.fair_sample is None or summary.state == "complete":
         return []
     if not summary.fair_sample:
@@ -101,44 +102,58 @@ def _budget_words(summary: RunSummary) -> list[str]:
     ]
 
 
-def layer_words(layer: LayerSummary) -> str:
+def layer_text(layer: LayerSummary) -> str:
     verb = "searched" if layer.kind == "lines" else "judged"
     added = f"{layer.errors:,} errors {verb} in {_games(layer.games)}"
     if layer.kind == "positions":
         added = f"added to {_games(layer.games)}"
     if not layer.games:
         added = "no game added" if layer.pending else "nothing to add"
-    pending = f", {_games(layer.pending)} pending" * bool(layer.pending)
+    pending = f", {_games(layer.pending)} pending" if layer.pending else ""
     return f"{layer.kind.capitalize()}: {added}{pending}; {duration(layer.seconds)}."
 
 
-def closing_words(outcome: RunSummary | LayersSummary | RunEstimate) -> str:
+def summary_text(outcome: RunSummary | LayersSummary | RunEstimate) -> str:
     if isinstance(outcome, RunEstimate):
-        cost = (
-            f"\nAbout {_core_time(outcome.core_hours)} and {size(outcome.disk_bytes)}, "
-            f"from a trial of {_games(outcome.trial_games)} on this host."
-        )
-        heading = f"Dry run under {outcome.analysis}. Nothing was written."
-        cells = f"\n{_cells(outcome)}\n\n" if outcome.cells else ""
-        return f"{heading}\n{cells}{accounting(outcome)}{cost if outcome.to_grade else ''}"
-    lines, queries = [f"Layers of {outcome.analysis}: {outcome.state}."], []
-    scope = f"--analysis {outcome.analysis}"
+        return _estimate_text(outcome)
     if isinstance(outcome, RunSummary):
-        scope = f"--run {outcome.run}"  # these games, not the first that the lake ever got
         lines = [
             f"Run {outcome.run} under {outcome.analysis}: {outcome.state} "
             f"after {duration(outcome.seconds)}.",
             accounting(outcome),
-            *_budget_words(outcome),
+            *_budget_lines(outcome),
         ]
-        queries += [_SCORES] * bool(outcome.graded + outcome.already_in_lake)
-        queries += [_REJECTS] * bool(outcome.rejected)
-    lines += map(layer_words, outcome.layers)
-    commands = [f'sql "{query}"' for query in queries]
+    else:
+        lines = [f"Layers of {outcome.analysis}: {outcome.state}."]
+    lines += map(layer_text, outcome.layers)
+    if commands := _suggested_commands(outcome):
+        lines += ["", "Try:", *(f"  {command}" for command in commands)]
+    return "\n".join(lines)
+
+
+def _estimate_text(estimate: RunEstimate) -> str:
+    lines = [f"Dry run under {estimate.analysis}. Nothing was written."]
+    if estimate.cells:
+        lines += ["", _strata_table(estimate), ""]
+    lines.append(accounting(estimate))
+    if estimate.to_grade:
+        lines.append(
+            f"About {_core_time(estimate.core_hours)} and {size(estimate.disk_bytes)}, "
+            f"from a trial of {_games(estimate.trial_games)} on this host."
+        )
+    return "\n".join(lines)
+
+
+def _suggested_commands(outcome: RunSummary | LayersSummary) -> list[str]:
+    commands = []
+    scope = f"--analysis {outcome.analysis}"
+    if isinstance(outcome, RunSummary):
+        scope = f"--run {outcome.run}"  # so that they show this run's games, not the lake's oldest
+        if outcome.graded or outcome.already_in_lake:
+            commands.append(f'sql "{_SCORES}"')
+        if outcome.rejected:
+            commands.append(f'sql "{_REJECTS}"')
     if outcome.layers:
         shown = {"maia": "drills", "lines": f'sql "{_ERRORS}"', "positions": f'sql "{_MATERIAL}"'}
         commands.append(shown[outcome.layers[-1].kind])
-    where = f"--lake {shlex.quote(outcome.lake)} {scope}"
-    if commands:
-        lines += ["", "Try:", *(f"  plymill {command} {where}" for command in commands)]
-    return "\n".join(lines)
+    return [f"plymill {command} --lake {shlex.quote(outcome.lake)} {scope}" for command in commands]

@@ -8,7 +8,7 @@ from plymill.base.errors import PlymillError
 from plymill.workers.engine import discovery
 from plymill.workers.engine.discovery import find_engine, named_engine
 from plymill.workers.engine.identity import identify
-from plymill.workers.engine.search import Limit, Position
+from plymill.workers.engine.search import Limit, UciPosition
 from plymill.workers.engine.uci import Engine
 from tests.harness.scripted_engine import canned_engine, other_engine
 
@@ -66,7 +66,7 @@ def test_identity_ignores_past_searches_but_not_a_different_search(tmp_path, sto
     with Engine(stockfish) as engine:
         fresh = identify(engine)
         engine.new_game(hash_megabytes=1, chess960=True)
-        engine.search(Position(chess.STARTING_FEN), Limit(nodes=3000), lines=2)
+        engine.search(UciPosition(chess.STARTING_FEN), Limit(nodes=3000), lines=2)
         assert identify(engine) == fresh
     assert fresh.name.startswith("Stockfish")
     assert fresh.network.endswith(".nnue")

@@ -9,12 +9,12 @@ import psutil
 import pytest
 
 from plymill.base.errors import PlymillError, UsageError
-from plymill.workers.engine.search import MATE, Limit, Line, Position, WhiteScore
+from plymill.workers.engine.search import MATE, Limit, Line, UciPosition, WhiteScore
 from plymill.workers.engine.uci import Engine, EngineCrashed, EngineTimedOut
 from tests.harness.scripted_engine import canned_engine, commands_to, faults_of
 
-START = Position(chess.STARTING_FEN)
-AFTER_E4 = Position(chess.STARTING_FEN, ("e2e4",))
+START = UciPosition(chess.STARTING_FEN)
+AFTER_E4 = UciPosition(chess.STARTING_FEN, ("e2e4",))
 SHALLOW = Limit(depth=4)
 ANSWER = ["info depth 1 score cp 7 nodes 20 pv e2e4", "bestmove e2e4"]
 
@@ -80,9 +80,9 @@ def test_an_answer_without_a_score_is_a_crash_not_a_zero(tmp_path):
 @pytest.mark.parametrize(
     "position",
     [
-        Position(chess.STARTING_FEN + "\nsetoption name Debug Log File value x"),
-        Position(chess.STARTING_FEN + "\n"),
-        Position(chess.STARTING_FEN, ("e2e4\nquit",)),
+        UciPosition(chess.STARTING_FEN + "\nsetoption name Debug Log File value x"),
+        UciPosition(chess.STARTING_FEN + "\n"),
+        UciPosition(chess.STARTING_FEN, ("e2e4\nquit",)),
     ],
 )
 def test_text_that_is_no_position_never_reaches_the_engine(tmp_path, position):
@@ -232,7 +232,7 @@ def test_the_history_lets_the_losing_side_see_a_repetition(real):
     queenless = "rnb1kbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1"
     shuffle = ("g1f3", "g8f6", "f3g1", "f6g8") * 2
     real.new_game(hash_megabytes=1)
-    best = real.search(Position(queenless, shuffle[:-1]), Limit(depth=8)).best
+    best = real.search(UciPosition(queenless, shuffle[:-1]), Limit(depth=8)).best
     assert best.moves[0] == "f6g8"
     assert abs(best.score.cp) <= 1
 
@@ -252,5 +252,5 @@ def test_three_lines_are_distinct_legal_and_of_one_depth(real, nodes):
 
 def test_a_position_with_one_move_gives_one_line(real):
     real.new_game(hash_megabytes=1)
-    lines = real.search(Position("7k/8/8/8/8/8/6q1/7K w - - 0 1"), SHALLOW, lines=3).lines
+    lines = real.search(UciPosition("7k/8/8/8/8/8/6q1/7K w - - 0 1"), SHALLOW, lines=3).lines
     assert [line.moves[0] for line in lines] == ["h1g2"]

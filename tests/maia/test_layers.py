@@ -16,7 +16,7 @@ from plymill.workers.execution import Execution
 from plymill.workers.host import HostSettings
 from plymill.workers.layer_choice import LayerChoice
 from plymill.workers.maia.encoding import encode_game
-from plymill.workers.maia.network import Network
+from plymill.workers.maia.network import MaiaNetwork
 from plymill.workers.maia.weightfile import parse_weights
 from plymill.workers.tasks import TaskRunner
 from tests.conftest import PLYMILL
@@ -105,7 +105,7 @@ def test_maia_is_asked_at_the_opponents_rating_with_the_games_history(built):
         built.layered, f"SELECT {columns} FROM errors WHERE (game_id, ply) = ('{SCHOLAR}', 6)"
     )
     assert model == 1200  # Black erred, and White is rated 1240
-    network = Network(parse_weights((built.weights / "maia-1200.pb.gz").read_bytes()))
+    network = MaiaNetwork(parse_weights((built.weights / "maia-1200.pb.gz").read_bytes()))
     (position,) = encode_game(chess.STARTING_FEN, ["e2e4", "e7e5", "d1h5", "b8c6", "f1c4"], [5])
     policy = network.policy(position)
     assert chances == pytest.approx([policy[best], policy["g8f6"], policy[best]], abs=6e-5)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from plymill.workers.maia.encoding import encode_game
-from plymill.workers.maia.network import Network
+from plymill.workers.maia.network import MaiaNetwork
 from plymill.workers.maia.weightfile import parse_weights
 from plymill.workers.maia.weights import nearest_model
 from tests.maia.networks import file_of, logits_of, random_network
@@ -21,13 +21,13 @@ def position(moves="", fen=chess.STARTING_FEN):
 
 
 def place(encoded, move):
-    plane, square = divmod(encoded.places[encoded.moves.index(move)], 64)
+    plane, square = divmod(encoded.policy_indices[encoded.moves.index(move)], 64)
     return plane, chess.square_name(square)
 
 
 @functools.cache
 def official(test_data, name):
-    return Network(parse_weights((test_data / "maia" / f"{name}.pb.gz").read_bytes()))
+    return MaiaNetwork(parse_weights((test_data / "maia" / f"{name}.pb.gz").read_bytes()))
 
 
 def test_every_distribution_is_within_a_thousandth_of_lc0s(test_data):
@@ -55,8 +55,8 @@ def test_about_half_of_human_moves_are_predicted(test_data):
 
 def test_the_graph_computes_what_the_file_describes():
     network, encoded = random_network(1), position("e2e4 c7c5 g1f3")
-    odds = np.exp(logits_of(network, encoded.planes).ravel()[encoded.places])
-    policy = Network(parse_weights(file_of(network))).policy(encoded)
+    odds = np.exp(logits_of(network, encoded.planes).ravel()[encoded.policy_indices])
+    policy = MaiaNetwork(parse_weights(file_of(network))).policy(encoded)
     assert list(policy.values()) == pytest.approx(odds / odds.sum(), abs=1e-5)
     assert max(policy.values()) > 2 * min(policy.values())
 
@@ -98,5 +98,5 @@ def test_the_model_is_the_one_nearest_the_rating(rating, model):
 
 def test_onnxruntimes_telemetry_is_switched_off(monkeypatch):
     monkeypatch.delenv("ORT_DISABLE_TELEMETRY", raising=False)
-    Network(parse_weights(file_of(random_network(1))))
+    MaiaNetwork(parse_weights(file_of(random_network(1))))
     assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"

@@ -22,8 +22,10 @@ _NUMBERS = {
     for name in ("depth", "seldepth", "multipv", "nodes")
 }
 _PV = re.compile(rf" pv((?: {MOVE}\b)+)")
-# A score, its bound, the first move of its line, and the moves after that.
-_REPORT = re.compile(rf" score ((?:cp|mate) -?[0-9]{{1,9}})( [a-z]+bound)?.* pv ({MOVE})(.*)")
+_SCORED_INFO = re.compile(
+    r" score (?P<score>(?:cp|mate) -?[0-9]{1,9})(?P<bound> [a-z]+bound)?"
+    rf".* pv (?P<move>{MOVE})(?P<replies>.*)"
+)
 
 
 def _number(info: str, name: str, default: int) -> int:
@@ -31,7 +33,7 @@ def _number(info: str, name: str, default: int) -> int:
     return int(found[1]) if found else default
 
 
-def _reports(answer: list[str], white_to_move: bool) -> Iterator[tuple[list[Line], bool]]:
+def _line_sets(answer: list[str], white_to_move: bool) -> Iterator[tuple[list[Line], bool]]:
     """Each set of lines that the engine printed, last first, and whether all are exact."""
     lines: list[Line] = []
     exact = True
@@ -51,17 +53,17 @@ def _reports(answer: list[str], white_to_move: bool) -> Iterator[tuple[list[Line
 def read_result(answer: list[str], white_to_move: bool, wanted: int) -> SearchResult | None:
     """The lines of the last depth at which all are exact.
 
-    A node limit ends a search in mid-depth, with bounds or lines of mixed depths. Earlier reports
-    of that depth are passed over too: Stockfish prints them only after three seconds, so using
-    them would make a result depend on the host's speed.
+    A node limit ends a search in mid-depth, with bounds or lines of mixed depths. Earlier output
+    of that depth is ignored too: Stockfish prints it only after three seconds, so using it
+    would make a result depend on the host's speed.
     """
-    reports = _reports(answer, white_to_move)
-    final, exact = next(reports, ([], False))
+    line_sets = _line_sets(answer, white_to_move)
+    final, exact = next(line_sets, ([], False))
     if not final:
         return None
     finished = [final] if exact and final[0].depth == final[-1].depth else []
     depth = final[0].depth
-    for lines, exact in reports:
+    for lines, exact in line_sets:
         if exact and len(lines) >= len(final) and lines[-1].depth == lines[0].depth < depth:
             finished.append(lines)
             depth = lines[0].depth
@@ -77,8 +79,8 @@ def read_result(answer: list[str], white_to_move: bool, wanted: int) -> SearchRe
 
 
 def read_last_line(answer: list[str], white_to_move: bool) -> SearchResult | None:
-    """Whatever the engine said last, bound or not, which is what python-chess reports."""
-    lines, _ = next(_reports(answer, white_to_move), ([], False))
+    """The engine's last score, even if it is only a bound. python-chess returns the same."""
+    lines, _ = next(_line_sets(answer, white_to_move), ([], False))
     return SearchResult(tuple(lines), _nodes(answer)) if lines else None
 
 
@@ -88,52 +90,69 @@ def _nodes(answer: list[str]) -> int:
 
 
 def read_trace(answer: str, node_limit: int) -> Trace | None:
-    """The course of a search with one line.
+    """How a search for a single best line went, from depth to depth.
 
-    A report made at the node limit is of a depth that was cut off. Its score is used, but its
-    depth does not count as finished: Stockfish may just repeat the score of the depth before.
+    An `info` line that is printed at the node limit is from a depth that was cut off. Its score is
+    used, but its depth does not count as finished: Stockfish may just repeat the previous score.
     """
-    reports = list(_REPORT.finditer(answer))
-    if not reports:  # UCI does not say that the moves come last
-        reports = list(_REPORT.finditer(re.sub(f"{_PV.pattern}(.*)", r"\2 pv\1", answer)))
-    if not reports:
+    infos = list(_SCORED_INFO.finditer(answer))
+    if not infos:  # UCI does not say that the moves come last, so move them there
+        reordered = re.sub(f"{_PV.pattern}(.*)", r"\2 pv\1", answer)
+        infos = list(_SCORED_INFO.finditer(reordered))
+    if not infos:
         return None
-    last = reports.pop()
+    last = infos.pop()
     # Stockfish prints bounds in mid-search only after three seconds, so only on a slow host.
-    before = [report for report in reports if not report[2]]
+    earlier = [info for info in infos if not info["bound"]]
     nodes = _number(_whole_line(last), "nodes", node_limit)
-    finished = last if nodes < node_limit and not last[2] else before[-1] if before else None
-    if finished and _value(last[1]) < LONGEST_MATE - MATE <= _value(finished[1]):
+    finished: re.Match[str] | None = last
+    if nodes >= node_limit or last["bound"]:
+        finished = earlier[-1] if earlier else None
+    if finished and _is_mated(last) and not _is_mated(finished):
         last = finished  # the moves that were not reached may escape the mate
-    first = before[0] if before else last
-    third, second, previous = (first, first, first, *before[-3:])[-3:]
-    score, bound, move, rest = last.groups()
-    # A line that ends in a bound is cut short.
-    replies = (rest or (previous[4] if previous[3] == move else "")).split()
+    first = earlier[0] if earlier else last
+    # If fewer than three depths came before the last, the first stands in for the missing ones.
+    third, second, previous = (first, first, first, *earlier[-3:])[-3:]
+    replies = last["replies"].split()
+    # A line that ends in a bound has only its first move, so use the previous depth's replies.
+    if not last["replies"] and previous["move"] == last["move"]:
+        replies = previous["replies"].split()
     finished_line = _whole_line(finished) if finished else ""
     return Trace(
-        _value(score),
-        _value(previous[1]),
-        _value(second[1]),
-        _value(third[1]),
-        _value(first[1]),
-        (1 if "lower" in bound else -1) if bound else 0,
-        _number(finished_line, "depth", 0),
-        _number(finished_line, "seldepth", 0),
-        nodes,
-        1 + len(replies),
-        move,
-        replies[0] if replies else "",
-        (previous[3], second[3], third[3]),
+        score=_value(last["score"]),
+        score_1=_value(previous["score"]),
+        score_2=_value(second["score"]),
+        score_3=_value(third["score"]),
+        first_score=_value(first["score"]),
+        bound=_bound_direction(last["bound"]),
+        depth=_number(finished_line, "depth", 0),
+        selective_depth=_number(finished_line, "seldepth", 0),
+        nodes=nodes,
+        line_length=1 + len(replies),
+        best_move=last["move"],
+        best_reply=replies[0] if replies else "",
+        earlier_moves=(previous["move"], second["move"], third["move"]),
     )
 
 
-def _whole_line(report: re.Match[str]) -> str:
-    return report.string[report.string.rfind("\n", 0, report.start()) + 1 : report.end()]
+def _is_mated(info: re.Match[str]) -> bool:
+    return _value(info["score"]) < LONGEST_MATE - MATE
+
+
+def _bound_direction(bound: str | None) -> int:
+    if not bound:
+        return 0
+    return 1 if "lower" in bound else -1
+
+
+def _whole_line(info: re.Match[str]) -> str:
+    start = info.string.rfind("\n", 0, info.start()) + 1
+    return info.string[start : info.end()]
 
 
 @functools.lru_cache(maxsize=4096)
 def _value(score: str) -> int:
+    """A score such as `cp 31` or `mate -2`, as a number on the scale of a `Trace`."""
     unit, number = score.split()
     if unit == "cp":
         return max(-MATE // 2, min(MATE // 2, int(number)))

@@ -92,13 +92,16 @@ def _debian_mirrors() -> list[str]:
 
 
 def _run(command: list[str], folder: Path) -> str | None:
-    """The last words of a command that fails. If we are stopped, so are all of its processes."""
-    # Stockfish's Makefile takes these up, and a caller's would steer or break the build.
-    foreign = ("MAKEFLAGS", "MAKELEVEL", "CXX", "CXXFLAGS", "LDFLAGS", "COMP", "ARCH")
+    """Run a command. Returns None, or the end of its error output if it fails.
+
+    If we are interrupted, all of its processes are killed.
+    """
+    # Stockfish's Makefile reads these variables, so the caller's could change or break the build.
+    build_variables = ("MAKEFLAGS", "MAKELEVEL", "CXX", "CXXFLAGS", "LDFLAGS", "COMP", "ARCH")
     with subprocess.Popen(
         command,
         cwd=folder,
-        env={name: value for name, value in os.environ.items() if name not in foreign},
+        env={name: value for name, value in os.environ.items() if name not in build_variables},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.PIPE,

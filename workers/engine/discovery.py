@@ -54,7 +54,7 @@ def find_engine(path: str | None) -> FoundEngine:
 def find_engines(path: str | None) -> Iterator[FoundEngine]:
     """The engine that was named, or else all that work here, the default first.
 
-    Each is probed only when its turn comes. If there is none, it raises.
+    Each is probed only when the caller asks for it. Raises `EngineNotFoundError` if none works.
     """
     if path:
         yield probed(named_engine(path))
@@ -89,7 +89,9 @@ def candidates() -> list[tuple[str, bool]]:
             if file.is_file() and os.access(file, os.X_OK) and not file.name.endswith(unfit):
                 installed.append((file.stat().st_mtime_ns, str(file)))
     paths = [(path, True) for _, path in sorted(installed, reverse=True)]
-    return paths + [(path, False) for path in filter(None, [_which("stockfish")])]
+    if system_engine := _which("stockfish"):
+        paths.append((system_engine, False))
+    return paths
 
 
 def named_engine(path: str) -> str:

@@ -1,22 +1,22 @@
-"""Telling an engine from other engines."""
+"""Identifying an engine by its name, its network and the results of two fixed searches."""
 
 from plymill.base.plaintext import printable
 from plymill.schemas.analysis import EngineIdentity, digest
-from plymill.workers.engine.search import Limit, Position
+from plymill.workers.engine.search import Limit, UciPosition
 from plymill.workers.engine.uci import Engine
 
-# The probe is part of every analysis's name: changing it would orphan every graded game.
+# The probe is part of every analysis's name: if it changed, no lake's analysis could continue.
 # A level middlegame and a rook ending, since some versions evaluate the two with different code.
 _PROBE_POSITIONS = (
-    Position("r1bq1rk1/pp2bppp/2n1pn2/3p4/2PP4/2N2N2/PP2BPPP/R1BQ1RK1 w - - 4 9"),
-    Position("8/5pk1/R5p1/P6p/7P/6P1/r4PK1/8 b - - 2 41"),
+    UciPosition("r1bq1rk1/pp2bppp/2n1pn2/3p4/2PP4/2N2N2/PP2BPPP/R1BQ1RK1 w - - 4 9"),
+    UciPosition("8/5pk1/R5p1/P6p/7P/6P1/r4PK1/8 b - - 2 41"),
 )
 _PROBE_LIMIT = Limit(depth=8, nodes=50_000)
 _PROBE_HASH_MEGABYTES = 16
 
 
 def identify(engine: Engine) -> EngineIdentity:
-    """Name the engine by what it says and how it searches. This clears its hash table."""
+    """Run the probe searches. This clears the engine's hash table."""
     introduction = engine.introduce()
     engine.new_game(hash_megabytes=_PROBE_HASH_MEGABYTES)
     outcomes = []

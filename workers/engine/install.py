@@ -60,7 +60,8 @@ def install_stockfish(folder: Path, mirror: str | None, *, portable: bool) -> In
     with _scratch(folder) as scratch:
         for build in _builds(portable):
             target = folder / f"{slug(STOCKFISH.name)}-{build}"
-            if already_there := _is_intact(target):
+            already_there = _is_intact(target)
+            if already_there:
                 target.touch()  # the latest is the default
                 continue
             if compiles:
@@ -75,7 +76,7 @@ def install_stockfish(folder: Path, mirror: str | None, *, portable: bool) -> In
             if (identity := _identity(program)) != STOCKFISH:
                 raise PlymillError(
                     f"The result is {identity}, not {STOCKFISH}, so it was not installed. "
-                    "To install it all the same, give its file or URL to --from."
+                    "To install it anyway, give its file or URL to --from."
                 )
             _put(program, target)
     return Installed(str(target), STOCKFISH.name, STOCKFISH.probe, build, already_there)
@@ -104,7 +105,7 @@ def install_given(folder: Path, given: str) -> Installed:
         target = folder / f"{slug(identity.name)}-{suffix}"
         _put(program, target)
     if identity != STOCKFISH:
-        log.warning("This is %s, not %s. It is the default all the same.", identity, STOCKFISH)
+        log.warning("This is %s, not %s. It is now the default anyway.", identity, STOCKFISH)
     return Installed(str(target), identity.name, identity.probe, build, already_there=False)
 
 
@@ -121,7 +122,7 @@ def _builds(portable: bool) -> list[str]:
 
 @contextmanager
 def _scratch(folder: Path) -> Iterator[Path]:
-    """Beside the engines, because /tmp may be small or forbid running programs."""
+    """A temporary folder beside the engines: /tmp may be small or forbid running programs."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         for abandoned in folder.glob(".install-*"):  # by an install that was killed
@@ -170,7 +171,8 @@ def _unpacked(archive: Path, folder: Path) -> Path:
         with tarfile.open(archive) as tar:
             size = 0
             for member in tar:
-                _refuse_if_too_large(size := size + member.size, "The archive")
+                size += member.size
+                _refuse_if_too_large(size, "The archive")
                 _extract(tar, member, folder)
     except (tarfile.TarError, EOFError) as error:
         raise PlymillError(
@@ -221,7 +223,7 @@ def _identity(program: Path) -> EngineIdentity:
 
 
 def _put(program: Path, target: Path) -> None:
-    """A rename, so that a worker never sees half a file, even after a power cut."""
+    """Move it by renaming, so that a worker never sees half a file, even after a power cut."""
     with program.open("rb") as file:
         os.fsync(file.fileno())
     program.touch()

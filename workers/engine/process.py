@@ -1,4 +1,4 @@
-"""An engine's process: its pipes, its deadlines, its death and its CPU time."""
+"""An engine's process: its pipes, timeouts, exit status and CPU time."""
 
 import contextlib
 import ctypes
@@ -21,7 +21,7 @@ _OUTSIDE_SIGNALS = {signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP
 _PR_SET_PDEATHSIG = 1  # from <linux/prctl.h>
 # A search to depth 245 with five lines prints about a megabyte.
 _LONGEST_ANSWER = 16 << 20
-# How long a process that has closed its output may take to exit and so tell why.
+# How long a process that has closed its output may take to exit and give its exit code.
 _EXIT_SECONDS = 5.0
 _QUIT_SECONDS = 1.0
 # More could fill the pipe, which would stall the engine.
@@ -115,18 +115,20 @@ class EngineProcess:
             if seconds_each:
                 if missing < answers:
                     seconds_each = (time.monotonic() - started) / (answers - missing + 1)
-                share = min(0.8 * (missing - 0.6), _MOST_UNREAD_ANSWERS)
-                time.sleep(min(share * seconds_each, _LONGEST_SLEEP_SECONDS))
+                # Wake a little before the last answer is expected.
+                answers_to_sleep = min(0.8 * (missing - 0.6), _MOST_UNREAD_ANSWERS)
+                time.sleep(min(answers_to_sleep * seconds_each, _LONGEST_SLEEP_SECONDS))
             # An engine may stop reading until what it has printed is read.
             if self._output not in self._await(bool(unsent), deadline, seconds):
                 continue
             unread = text.rfind(b"\n")
             chunk = os.read(self._output, 1 << 16)
             if not chunk:
-                raise self._cause_of_death()
+                raise self._exit_error()
             text += chunk
             for found in last_line.finditer(text, unread):
-                if not (missing := missing - 1):
+                missing -= 1
+                if not missing:
                     return text[1 : found.end()].decode(errors="replace")
         raise EngineCrashed(f"The engine {self._path} prints without end.")
 
@@ -146,7 +148,7 @@ class EngineProcess:
             pipe.close()
 
     def _quit(self) -> None:
-        """Its output closes when it has exited."""
+        """Send `quit`, and wait until the engine's output closes, which it does on exit."""
         deadline = time.monotonic() + _QUIT_SECONDS
         with contextlib.suppress(OSError, EngineTimedOut):
             os.write(self._input, b"quit\n")
@@ -160,7 +162,7 @@ class EngineProcess:
         except BlockingIOError:
             return 0
         except BrokenPipeError:
-            raise self._cause_of_death() from None
+            raise self._exit_error() from None
 
     def _await(self, writing: bool, deadline: float, seconds: float) -> dict[int, int]:
         """The pipes that are ready."""
@@ -184,7 +186,7 @@ class EngineProcess:
             self._final_cpu_seconds = usage.ru_utime + usage.ru_stime
         return self._child.returncode
 
-    def _cause_of_death(self) -> EngineCrashed:
+    def _exit_error(self) -> EngineCrashed:
         deadline = time.monotonic() + _EXIT_SECONDS
         while (code := self._reap(os.WNOHANG)) is None:
             if time.monotonic() > deadline:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 
 @dataclass(frozen=True)
-class Position:
-    """A start and every move since: repetitions make the history part of a position."""
+class UciPosition:
+    """A starting position and the moves since. The engine needs them to see repetitions."""
 
     start_fen: str
     moves: tuple[str, ...] = ()  # legal, in UCI notation
@@ -18,7 +18,7 @@ class Position:
 
 @dataclass(frozen=True)
 class Limit:
-    """A search ends at whichever comes first. There is no time limit, which would not repeat."""
+    """A search ends at whichever comes first. A time limit would not give repeatable results."""
 
     depth: int | None = None
     nodes: int | None = None
@@ -37,10 +37,14 @@ class WhiteScore:
     mate: int | None = None
 
     def clamped(self, bound: int, sign_to_move: int) -> int:
-        """Centipawns within `bound`, at which mates lie. `sign_to_move` is 1 for White, else -1."""
+        """Centipawns from -`bound` to `bound`. A mate counts as the bound.
+
+        `sign_to_move` is 1 if White is to move, else -1. It tells who lost at mate 0.
+        """
         if self.cp is not None:
             return max(-bound, min(bound, self.cp))
-        return bound if (self.mate or -sign_to_move) > 0 else -bound
+        white_mates = self.mate > 0 if self.mate else sign_to_move < 0
+        return bound if white_mates else -bound
 
 
 @dataclass(frozen=True)

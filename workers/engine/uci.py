@@ -12,7 +12,7 @@ from plymill.base.errors import PlymillError, UsageError
 from plymill.base.plaintext import printable
 from plymill.workers.engine.answers import MOVE, read_last_line, read_result, read_trace
 from plymill.workers.engine.process import EngineCrashed, EngineProcess, EngineTimedOut
-from plymill.workers.engine.search import Limit, Position, SearchResult, Trace
+from plymill.workers.engine.search import Limit, SearchResult, Trace, UciPosition
 
 __all__ = ["Engine", "EngineCrashed", "EngineTimedOut", "Introduction"]
 
@@ -40,7 +40,7 @@ Result = TypeVar("Result")
 
 @dataclass(frozen=True)
 class Introduction:
-    """What an engine says of itself."""
+    """An engine's answer to the `uci` command."""
 
     name: str
     defaults: dict[str, str]  # of its options
@@ -49,8 +49,8 @@ class Introduction:
 class Engine:
     """One single-threaded engine, started when first needed and again after any failure.
 
-    A search that raises `EngineCrashed` or `EngineTimedOut` takes the hash table with it, so
-    whoever wants repeatable results starts again from `new_game`.
+    A search that raises `EngineCrashed` or `EngineTimedOut` loses the hash table. For repeatable
+    results, start again from `new_game`.
     """
 
     def __init__(self, path: str) -> None:
@@ -83,7 +83,7 @@ class Engine:
             return self._introduction
 
     def describe_build(self) -> str:
-        """Stockfish's account of how it was compiled; other engines ignore the question."""
+        """How Stockfish was compiled, in its own words. Other engines ignore the command."""
         with self._running() as process:
             return process.exchange("compiler\nisready\n", "readyok", self._seconds())
 
@@ -97,7 +97,7 @@ class Engine:
             )
             process.exchange(f"{commands}ucinewgame\nisready\n", "readyok", self._seconds())
 
-    def search(self, position: Position, limit: Limit, lines: int = 1) -> SearchResult:
+    def search(self, position: UciPosition, limit: Limit, lines: int = 1) -> SearchResult:
         """Search a position that has a legal move. It gives fewer lines if it has fewer moves."""
         request = _position_command(position) + _go_command(limit)
         with self._running() as process:
@@ -105,7 +105,7 @@ class Engine:
             answer = process.exchange(request, "bestmove", self._seconds(limit, lines))
             return self._scored(read_result(answer.splitlines(), position.white_to_move, lines))
 
-    def analyse(self, position: Position, limit: Limit) -> SearchResult:
+    def analyse(self, position: UciPosition, limit: Limit) -> SearchResult:
         """As `search`, but the score may be a bound, as with python-chess's `analyse`."""
         request = _position_command(position) + _go_command(limit)
         with self._running() as process:
@@ -113,7 +113,7 @@ class Engine:
             answer = process.exchange(request, "bestmove", self._seconds(limit))
             return self._scored(read_last_line(answer.splitlines(), position.white_to_move))
 
-    def trace_each(self, positions: Sequence[Position], nodes: int) -> list[Trace]:
+    def trace_each(self, positions: Sequence[UciPosition], nodes: int) -> list[Trace]:
         """Search positions in turn. For short searches this is far cheaper than `search`."""
         limit = Limit(nodes=nodes)
         go = _go_command(limit)
@@ -144,7 +144,7 @@ class Engine:
     def _running(self) -> Iterator[EngineProcess]:
         try:
             yield self._process or self._start()
-        except BaseException:  # Ctrl-C too: the rest of its answer would pass for the next one
+        except BaseException:  # Ctrl-C too: its unread output would be taken for the next answer
             self.close()
             raise
 
@@ -158,13 +158,15 @@ class Engine:
                 "such as Stockfish, that is built for this CPU.",
             )
             raise
-        names = [line[8:].strip() for line in answer if line.startswith("id name ")]
+        names = [line.removeprefix("id name ") for line in answer if line.startswith("id name ")]
+        name = printable(names[0].strip()) if names else "engine"
         defaults = {found[1]: found[2] or "" for line in answer if (found := _OPTION.match(line))}
-        self._introduction = Introduction(printable(names[0]) if names else "engine", defaults)
+        self._introduction = Introduction(name, defaults)
         self._options = dict(defaults)
         return self._process
 
     def _set(self, option: str, value: str, needed: bool = False) -> str:
+        """The command that sets an option, or "" if the engine lacks it or has that value."""
         if option not in self._options and needed:
             raise PlymillError(
                 f"The engine {self.path} has no {option} option, which this work needs. "
@@ -176,8 +178,10 @@ class Engine:
         return f"setoption name {option} value {value}\n"
 
     def _seconds(self, limit: Limit | None = None, lines: int = 1) -> float:
-        if self._fixed_timeout or limit is None:
-            return self._fixed_timeout or _PATIENCE_SECONDS
+        if self._fixed_timeout:
+            return self._fixed_timeout
+        if limit is None:
+            return _PATIENCE_SECONDS
         nodes = limit.nodes or lines * _NODES_AT_DEPTH_0 * _GROWTH_PER_DEPTH ** (limit.depth or 0)
         return _PATIENCE_SECONDS + round(nodes / _SLOWEST_NODES_PER_SECOND)
 
@@ -195,7 +199,7 @@ def _timeout_from_environment() -> float | None:
     return seconds
 
 
-def _position_command(position: Position) -> str:
+def _position_command(position: UciPosition) -> str:
     moves = " ".join(("", *position.moves))
     if not (_FEN.fullmatch(position.start_fen) and _MOVES.fullmatch(moves)):
         raise ValueError(f"not a FEN and UCI moves: {position!r}")

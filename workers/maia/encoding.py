@@ -1,4 +1,4 @@
-"""Positions as lc0's input planes, and moves as places in its policy.
+"""Positions as lc0's input planes, and moves as indices into its policy.
 
 Everything is seen from the side to move: for Black the ranks are reversed and the files are not.
 """
@@ -12,14 +12,14 @@ import numpy as np
 from plymill.workers.maia.weightfile import INPUT_PLANES, Floats
 
 _HISTORY = 8
-_PLANES_PER_STEP = 13  # our six kinds of men, theirs, and whether the position is a repetition
+_PLANES_PER_STEP = 13  # our six kinds of pieces, theirs, and whether the position is a repetition
 _AS_BLACK = [*range(6, 12), *range(6), 12]
 _CASTLING, _BLACK_TO_MOVE, _HALFMOVE_CLOCK, _ONES = 104, 108, 109, 111
 
 _DIRECTIONS = ((0, 1), (1, 1), (1, 0), (1, -1), (0, -1), (-1, -1), (-1, 0), (-1, 1))
-_LEAPS = ((1, 2), (2, 1), (2, -1), (1, -2), (-1, -2), (-2, -1), (-2, 1), (-1, 2))
+_KNIGHT_MOVES = ((1, 2), (2, 1), (2, -1), (1, -2), (-1, -2), (-2, -1), (-2, 1), (-1, 2))
 _STEPS = [(files * n, ranks * n) for files, ranks in _DIRECTIONS for n in range(1, 8)]
-_PLANE_OF_STEP = {step: plane for plane, step in enumerate([*_STEPS, *_LEAPS])}
+_PLANE_OF_STEP = {step: plane for plane, step in enumerate([*_STEPS, *_KNIGHT_MOVES])}
 # A promotion to a knight has no plane of its own: it counts as the plain pawn move.
 _PROMOTIONS = {chess.ROOK: 0, chess.BISHOP: 1, chess.QUEEN: 2}
 
@@ -28,7 +28,7 @@ _PROMOTIONS = {chess.ROOK: 0, chess.BISHOP: 1, chess.QUEEN: 2}
 class Encoded:
     planes: Floats
     moves: list[str]  # the legal ones, in UCI notation
-    places: list[int]  # of their logits
+    policy_indices: list[int]  # where each move's logit is in the network's output
 
 
 def encode_game(start_fen: str, moves: Sequence[str], wanted: Collection[int]) -> Iterator[Encoded]:
@@ -39,20 +39,23 @@ def encode_game(start_fen: str, moves: Sequence[str], wanted: Collection[int]) -
     for played in range(max(wanted, default=-1) + 1):
         if played:
             board.push(chess.Move.from_uci(moves[played - 1]))
-        men = [board.pieces_mask(kind, side) for side in chess.COLORS for kind in chess.PIECE_TYPES]
+        pieces = [
+            board.pieces_mask(kind, side) for side in chess.COLORS for kind in chess.PIECE_TYPES
+        ]
         # lc0 tells positions apart by en passant even when the capturing pawn is pinned.
         en_passant = board.ep_square if board.has_pseudo_legal_en_passant() else None
-        key = (*men, board.turn, board.clean_castling_rights(), en_passant)
-        history.append([*men, chess.BB_ALL if key in seen else 0])
+        key = (*pieces, board.turn, board.clean_castling_rights(), en_passant)
+        history.append([*pieces, chess.BB_ALL if key in seen else 0])
         seen.add(key)
         if played in wanted:
             legal = list(board.legal_moves)
-            places = [_place(board, move) for move in legal]
-            yield Encoded(_planes(board, history), [move.uci() for move in legal], places)
+            indices = [_policy_index(board, move) for move in legal]
+            yield Encoded(_planes(board, history), [move.uci() for move in legal], indices)
 
 
 def _planes(board: chess.Board, history: list[list[int]]) -> Floats:
-    masks = np.array(history[: -_HISTORY - 1 : -1], "<u8")
+    latest_first = history[-_HISTORY:][::-1]
+    masks = np.array(latest_first, "<u8")
     if board.turn == chess.BLACK:
         masks = masks[:, _AS_BLACK].byteswap()
     planes = np.zeros((INPUT_PLANES, 8, 8), np.float32)
@@ -67,8 +70,8 @@ def _planes(board: chess.Board, history: list[list[int]]) -> Floats:
     return planes
 
 
-def _place(board: chess.Board, move: chess.Move) -> int:
-    flip = 0 if board.turn == chess.WHITE else 56
+def _policy_index(board: chess.Board, move: chess.Move) -> int:
+    flip = 0 if board.turn == chess.WHITE else 56  # XOR with 56 reverses a square's rank
     origin, target = move.from_square ^ flip, move.to_square ^ flip
     if origin == chess.E1 and board.is_castling(move):  # the king goes to its rook's square
         target = chess.H1 if target > origin else chess.A1

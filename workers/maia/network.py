@@ -7,13 +7,13 @@ import numpy as np
 import onnx
 
 from plymill.workers.maia.encoding import Encoded
-from plymill.workers.maia.weightfile import INPUT_PLANES, Block, Conv, PolicyWeights
+from plymill.workers.maia.weightfile import INPUT_PLANES, Conv, PolicyWeights, ResidualBlock
 
 # Old enough for every onnxruntime that plymill supports.
 _OPSET, _IR_VERSION = 13, 8
 
 
-class Network:
+class MaiaNetwork:
     def __init__(self, weights: PolicyWeights) -> None:
         # onnxruntime reports to Microsoft unless this is set before it loads.
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -32,7 +32,7 @@ class Network:
         on the other positions of a shard.
         """
         (logits,) = self._session.run(None, {"planes": position.planes[None]})
-        legal = logits.ravel()[position.places].astype(np.float64)
+        legal = logits.ravel()[position.policy_indices].astype(np.float64)
         odds = np.exp(legal - legal.max())
         return dict(zip(position.moves, (odds / odds.sum()).tolist(), strict=True))
 
@@ -57,7 +57,7 @@ class _Graph:
     def rectified(self, source: str, conv: Conv) -> str:
         return self.node("Relu", self.conv(source, conv))
 
-    def block(self, source: str, block: Block) -> str:
+    def block(self, source: str, block: ResidualBlock) -> str:
         inner = self.conv(self.rectified(source, block.first), block.second)
         squeezed = self.rectified(self.node("GlobalAveragePool", inner), block.squeeze)
         halves = map(Conv, np.split(block.excite.kernel, 2), np.split(block.excite.bias, 2))

@@ -31,7 +31,7 @@ class Conv:
 
 
 @dataclass(frozen=True)
-class Block:
+class ResidualBlock:
     first: Conv
     second: Conv
     squeeze: Conv
@@ -41,7 +41,7 @@ class Block:
 @dataclass(frozen=True)
 class PolicyWeights:
     entry: Conv
-    blocks: tuple[Block, ...]
+    blocks: tuple[ResidualBlock, ...]
     head: Conv
     logits: Conv
 
@@ -100,12 +100,12 @@ def _network(top: _Message) -> PolicyWeights:
     )
 
 
-def _block(block: _Message, width: int) -> Block:
+def _block(block: _Message, width: int) -> ResidualBlock:
     unit = block.message(3)
     squeeze = _layer(unit.tensor(1).reshape(-1, width, 1, 1), unit.tensor(2))
     excite = _layer(unit.tensor(3).reshape(2 * width, len(squeeze.bias), 1, 1), unit.tensor(4))
     first, second = (_conv(block.message(number), width, width) for number in (1, 2))
-    return Block(first, second, squeeze, excite)
+    return ResidualBlock(first, second, squeeze, excite)
 
 
 def _conv(conv: _Message, inputs: int, outputs: int = -1) -> Conv:

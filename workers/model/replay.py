@@ -6,7 +6,7 @@ import chess
 import numpy as np
 from numpy.typing import NDArray
 
-from plymill.workers.engine.search import Position
+from plymill.workers.engine.search import UciPosition
 from plymill.workers.model.network import Floats
 from plymill.workers.passes.game import GameMoves
 
@@ -21,13 +21,13 @@ _SQUARES = dict(zip(chess.SQUARE_NAMES, chess.BB_SQUARES, strict=True))
 class ReplayedGame:
     def __init__(self, game: GameMoves) -> None:
         self.game = game
-        self.positions: list[Position] = []
+        self.positions: list[UciPosition] = []
         self._men: list[tuple[int, ...]] = []  # bitboards: four by worth, kings, then the sides
         fen, start = game.start_fen, 0
         for index, board in enumerate(game.boards()):
             if index - start >= _PLIES_BETWEEN_FENS and not board.halfmove_clock:
                 fen, start = board.fen(), index
-            self.positions.append(Position(fen, game.moves[start:index]))
+            self.positions.append(UciPosition(fen, game.moves[start:index]))
             minors, sides = board.knights | board.bishops, board.occupied_co
             mover, waiter = sides[board.turn], sides[not board.turn]
             self._men.append(

@@ -1,5 +1,5 @@
-"""The passes of `bulk` and `fine`: a very short scan, then ever deeper searches of ever fewer
-positions. Like a ladder's, each pass runs from the last move to the first.
+"""The passes of `bulk` and `fine`: a very short scan, then deeper and deeper searches of fewer and
+fewer positions. As in `ladder.py`, each pass runs from the last move to the first.
 """
 
 import functools
@@ -16,8 +16,8 @@ from plymill.workers.passes.game import Evaluation, GameMoves, PositionFinding, 
 from plymill.workers.passes.plans import Adaptive, Blending
 from plymill.workers.passes.reconcile import reconcile, with_proofs
 
-DECIDED_CP = 1000  # no method tells larger evals apart by much
-_DECIDED_VALUE = 0.89
+DECIDED_CP = 1000  # the methods score all larger evals almost alike
+_DECIDED_VALUE = 0.89  # about the same, on the model's scale of -1 to 1
 
 
 def search_adaptively(engine: Engine, game: GameMoves, plan: Adaptive) -> Evaluation:
@@ -47,28 +47,30 @@ def make_passes(engine: Engine, game: GameMoves, plan: Adaptive) -> Iterator[Evi
         else:
             doubtful = _stakes(evidence.values) >= deepening.stake
         is_mate = np.abs(evidence.values[:, 0]) == 1
-        search(doubtful & ~is_mate | evidence.unfinished, deepening.nodes)
+        search((doubtful & ~is_mate) | evidence.unfinished, deepening.nodes)
         yield evidence
 
 
 def _stakes(values: Floats) -> Floats:
-    """The ladder's formula, on the model's scale: one unit of value is 50 points of win percent."""
+    """The stakes of `ladder.py`, on the model's scale, where 1 is 50 points of win percent."""
     value = values[:, 0]
+    # Each value is from the side to move, so the change across a move is the sum of two values.
     swings = np.pad(np.abs(value[:-1] + value[1:]), 1)
     swing = np.maximum(swings[:-1], swings[1:])
     stakes = 50 * (swing + np.ptp(values, axis=1)) * np.sqrt(1 - value * value)
     mates = np.pad(np.abs(value) == 1, 1)
-    return np.where((mates[:-2] | mates[2:]) & (np.abs(value) < _DECIDED_VALUE), np.inf, stakes)
+    is_next_to_mate = mates[:-2] | mates[2:]
+    return np.where(is_next_to_mate & (np.abs(value) < _DECIDED_VALUE), np.inf, stakes)
 
 
 def _estimates(evidence: Evidence, model: Network) -> list[int]:
     """Centipawns from White's view."""
     beliefs = beliefs_of(model.outputs(evidence.inputs()), evidence.scores())
     cp, raw = cp_of(best_fit(beliefs)), cp_of(evidence.values[:, 0])
-    # The model was not fitted to tell decided positions apart, and the engine can.
+    # The model was not fitted on the size of a decisive lead, so keep the engine's score there.
     both_decided = (np.minimum(cp, raw) > DECIDED_CP) | (np.maximum(cp, raw) < -DECIDED_CP)
     cp = np.where(both_decided, raw, cp) * evidence.replayed.game.sign(0)
-    cp[1::2] *= -1
+    cp[1::2] *= -1  # the other side is to move in every second position
     estimates: list[int] = np.rint(cp).astype(int).tolist()
     return estimates
 

@@ -1,4 +1,4 @@
-"""Seeing a game's searches through crashes and hangs, on the engine that the analysis names."""
+"""Retrying a game's searches after a crash or a hang, on the engine that the analysis names."""
 
 import logging
 from collections import Counter
@@ -21,7 +21,7 @@ _ATTEMPTS = {"crash": 3, "timeout": 3, "failed check": 3, "kill": 10}
 
 @dataclass(frozen=True)
 class CrashesEngine:
-    """The verdict on a game that brings down a healthy engine every time."""
+    """The result for a game that crashes a healthy engine every time."""
 
     detail: str
 

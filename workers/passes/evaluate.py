@@ -19,7 +19,7 @@ from plymill.workers.passes.uniform import search_uniformly
 
 
 @dataclass(frozen=True)
-class Evaluated:
+class EvaluatedGames:
     games: pa.Table
     plies: pa.Table
     crashed: dict[str, str]  # what happened, by the id of each game that is left out
@@ -27,7 +27,7 @@ class Evaluated:
 
 def evaluate_games(
     engine: Engine, analysis: Analysis, games: pa.Table, plies: pa.Table
-) -> Evaluated:
+) -> EvaluatedGames:
     """Fill the engine's columns of GAMES and PLIES rows, replacing any evals of the dump's own."""
     if analysis.engine is None:
         raise PlymillError(f"The analysis {analysis.name} uses no engine.")
@@ -57,7 +57,7 @@ def evaluate_games(
         depth=[finding.depth for finding in after],
         nodes=[finding.nodes for finding in after],
     )
-    return Evaluated(_with_start_evals(_without(games, crashed), starts), plies, crashed)
+    return EvaluatedGames(_with_start_evals(_without(games, crashed), starts), plies, crashed)
 
 
 def _evaluate(engine: Engine, game: GameMoves, plan: Plan) -> Evaluation:
@@ -73,6 +73,7 @@ def _with_start_evals(games: pa.Table, searched: list[WhiteScore]) -> pa.Table:
     given = map(
         WhiteScore, games["start_eval_cp"].to_pylist(), games["start_eval_mate"].to_pylist()
     )
+    # A start eval that the row already has is kept.
     starts = [new if old == WhiteScore() else old for old, new in zip(given, searched, strict=True)]
     return _filled(
         games,

@@ -15,7 +15,7 @@ from plymill.workers.maia.weights import OFFICIAL, WeightSet, file_name, load_mo
 from plymill.workers.passes.game import games_of
 
 if TYPE_CHECKING:
-    from plymill.workers.maia.network import Network
+    from plymill.workers.maia.network import MaiaNetwork
 
 VERSION = 1
 
@@ -59,7 +59,7 @@ def judge_errors(
 
 
 @functools.lru_cache(maxsize=len(OFFICIAL))
-def _network(file: Path, sha256: str) -> "Network":
-    from plymill.workers.maia.network import Network  # needs the `maia` extra
+def _network(file: Path, sha256: str) -> "MaiaNetwork":
+    from plymill.workers.maia.network import MaiaNetwork  # needs the `maia` extra
 
-    return Network(load_model(file, sha256))
+    return MaiaNetwork(load_model(file, sha256))

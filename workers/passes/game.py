@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import chess
 import pyarrow as pa
 
-from plymill.workers.engine.search import Position, SearchResult, WhiteScore
+from plymill.workers.engine.search import SearchResult, UciPosition, WhiteScore
 
 _parse_move = functools.cache(chess.Move.from_uci)
 
@@ -25,15 +25,15 @@ class GameMoves:
     legal_moves: tuple[int, ...] = ()  # before each move
     checks: tuple[bool, ...] = ()  # whether each move gives check
 
-    def position(self, index: int) -> Position:
-        return Position(self.start_fen, self.moves[:index])
+    def position(self, index: int) -> UciPosition:
+        return UciPosition(self.start_fen, self.moves[:index])
 
     def sign(self, index: int) -> int:
         """1 if White is to move in a position, else -1."""
         return 1 if (" w " in self.start_fen) == (index % 2 == 0) else -1
 
     def boards(self) -> Iterator[chess.Board]:
-        """Each position in turn, on one board that moves on."""
+        """Each position in turn. It is one board, which changes between the steps."""
         board = chess.Board(self.start_fen, chess960=self.chess960)
         yield board
         for move in self.moves:
@@ -45,7 +45,7 @@ class GameMoves:
         return board
 
     def final_score(self, board: chess.Board) -> WhiteScore | None:
-        """The last position's score if the rules settle it; engines play on past a draw."""
+        """The last position's score if the rules settle it. An engine may not notice a draw."""
         if board.is_checkmate():
             return WhiteScore(mate=0)
         claimed = not self.decisive and (board.is_repetition() or board.is_fifty_moves())

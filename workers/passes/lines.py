@@ -12,7 +12,7 @@ from plymill.pipeline.grading.errors import error_rows
 from plymill.schemas.analysis import Analysis, EngineIdentity
 from plymill.schemas.layers import SEARCHED_ERRORS, STORED_LINES, LinesSettings
 from plymill.schemas.tables import conform
-from plymill.workers.engine.search import Limit, Line, Position
+from plymill.workers.engine.search import Limit, Line, UciPosition
 from plymill.workers.engine.uci import Engine
 from plymill.workers.passes.checked_engine import CheckedEngine, CrashesEngine
 from plymill.workers.passes.game import games_of
@@ -81,7 +81,7 @@ def _errors_of(games: pa.Table, plies: pa.Table) -> dict[str, list[dict[str, Any
 
 
 def _search(
-    engine: Engine, settings: LinesSettings, position: Position, chess960: bool
+    engine: Engine, settings: LinesSettings, position: UciPosition, chess960: bool
 ) -> tuple[Line, ...]:
     engine.new_game(hash_megabytes=settings.hash_megabytes, chess960=chess960)
     return engine.search(position, Limit(settings.depth, settings.nodes), settings.lines).lines

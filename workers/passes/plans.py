@@ -41,7 +41,7 @@ class Blending(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     previous_pass: float | msgspec.UnsetType = msgspec.UNSET
     # Each ply of depth multiplies a score's weight by this: the square root of its cost in nodes.
     per_depth: float = 1.28
-    # Depths past this come from trivial positions, and tell nothing more.
+    # Greater depths occur only in trivial positions, so they add no weight.
     full_depth: int = 20
 
 
@@ -70,7 +70,7 @@ class Deepening(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Adaptive(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag="adaptive-1"):
-    """A very short scan and ever deeper passes, steered and reconciled by a model if it has one."""
+    """A very short scan and deeper passes. A model, if any, picks positions and reconciles."""
 
     scan_nodes: int
     passes: tuple[Deepening, ...]

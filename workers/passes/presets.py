@@ -1,4 +1,4 @@
-"""The named ways to spend engine time, and the analysis that each one makes."""
+"""The presets, and the analysis that each one makes."""
 
 import msgspec
 
@@ -89,7 +89,7 @@ class Search(msgspec.Struct, frozen=True):
             "--analyse-nodes": (self.analyse_nodes, _MAX_NODES),
         }
         given = {flag: pair for flag, pair in limits.items() if pair[0] is not None}
-        if len(given) + (self.preset is not None) > 1:
+        if len(given) > 1 or (given and self.preset is not None):
             raise UsageError("Choose one of --preset, --nodes, --depth and --analyse-nodes.")
         for flag, (value, most) in given.items():
             if type(value) is not int or not 1 <= value <= most:
@@ -106,11 +106,15 @@ class Search(msgspec.Struct, frozen=True):
     @property
     def label(self) -> str:
         """The word for this search in an analysis's name."""
-        if self.nodes or self.depth:
-            return f"nodes-{self.nodes}" if self.nodes else f"depth-{self.depth}"
+        if self.nodes:
+            return f"nodes-{self.nodes}"
+        if self.depth:
+            return f"depth-{self.depth}"
         if self.analyse_nodes:
             return f"analyse-{self.analyse_nodes}"
-        return f"{self.preset}-tuned" if self.model else self.preset or DEFAULT_PRESET
+        if self.model:
+            return f"{self.preset}-tuned"
+        return self.preset or DEFAULT_PRESET
 
     def analysis(self, engine: EngineIdentity) -> Analysis:
         return Analysis.of_engine(engine, self.label, settings_of(self._plan(engine)))

@@ -12,7 +12,7 @@ from plymill.workers.passes.plans import Blending
 
 
 def steadied(finding: PositionFinding, blending: Blending) -> WhiteScore:
-    """The raw score, drawn toward the previous depth's, since scores zigzag from depth to depth."""
+    """The raw score averaged with the previous depth's, since scores oscillate with depth."""
     previous = finding.earlier[0].cp if finding.earlier else None
     if finding.raw.cp is None or previous is None:
         return finding.raw
@@ -47,7 +47,7 @@ def with_proofs(
 
 
 def _with_previous_pass(finding: PositionFinding, blending: Blending) -> WhiteScore:
-    """Two searches of one position err differently, so the shallower one still tells something."""
+    """Average with the previous pass. Their errors differ, so even a shallower search helps."""
     score = steadied(finding, blending)
     if finding.replaced is None or blending.previous_pass is msgspec.UNSET:
         return score
@@ -93,6 +93,7 @@ def _with_hindsight(
     blending: Blending,
     decided_cp: int,
 ) -> WhiteScore:
+    """Move a position's eval toward the next one's, if its move gained or was the engine's best."""
     before, after, sign = evals[index], evals[index + 1], game.sign(index)
     earlier, later = before.clamped(decided_cp, sign), after.clamped(decided_cp, -sign)
     gained = (later - earlier) * sign > 0
@@ -104,7 +105,7 @@ def _with_hindsight(
 
 
 def _relative_weight(finding: PositionFinding, other: PositionFinding, blending: Blending) -> float:
-    # A score that the rules settle has depth 0, and is as sure as any.
+    # A score that the rules settle has depth 0, and counts as the deepest.
     full = blending.full_depth
     depth, other_depth = (min(each.depth, full) or full for each in (finding, other))
     return blending.per_depth ** (depth - other_depth)

@@ -16,9 +16,9 @@ def _count(flag: str, default: int, text: str, minimum: int = 1) -> options.Deco
 @click.command("book", short_help="Build an opening book from dumps.")
 @click.argument("dumps", metavar="DUMP...", nargs=-1, required=True)
 @options.output_file("The Polyglot file to write.", required=True)
-@_count("--min-rating", 1800, "Of both players; 0 takes every game.", minimum=0)
-@_count("--min-games", 10, "Games that must play a move in a position.")
-@_count("--book-plies", 24, "How deep the book may go.")
+@_count("--min-rating", 1800, "Both players are rated N or more. 0 takes every game.", minimum=0)
+@_count("--min-games", 10, "Keep a move only if at least N games played it.")
+@_count("--book-plies", 24, "Keep only the first N plies of each game.")
 @click.option(
     "--max-loss",
     type=click.FloatRange(0, 100, min_open=True),
@@ -27,8 +27,8 @@ def _count(flag: str, default: int, text: str, minimum: int = 1) -> options.Deco
     metavar="POINTS",
     help="Leave out moves that lose this much win percent; 10 is Lichess's mistake.",
 )
-@_count("--nodes", 50_000, "The engine's budget for each position.")
-@_count("--limit", 500_000, "Read no more selected games than this.")
+@_count("--nodes", 50_000, "The engine searches each position for N nodes.")
+@_count("--limit", 500_000, "Read at most N selected games.")
 @options.engine
 def command(dumps: tuple[str, ...], output: Path, **settings: Any) -> None:
     """Build an opening book from dumps: the sound moves that strong players choose often.

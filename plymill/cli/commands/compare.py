@@ -9,25 +9,25 @@ from plymill.cli import options, studies
 from plymill.schemas.studies import COMPARE_PLY_GAMES, COMPARE_TABLES
 
 
-@click.command("compare", short_help="Set ACPL against every method's accuracy.")
+@click.command("compare", short_help="Compare ACPL with every method's accuracy.")
 @studies.question(f"{COMPARE_PLY_GAMES:,}")
-@click.option(
-    "--plan", is_flag=True, help="Take these games as a pilot, and project a larger study."
-)
+@click.option("--plan", is_flag=True, help="Plan a larger study, with these games as its pilot.")
 @click.option(
     "--games",
     type=options.Count(min=1),
     metavar="N",
-    help="Its size. Default: ten times the pilot.",
+    help="With --plan: the games of that study. Default: ten times the pilot.",
 )
-@click.option("--core-hours", type=float, metavar="H", help="Instead, its CPU time.")
+@click.option(
+    "--core-hours", type=float, metavar="H", help="With --plan: its CPU time, in place of --games."
+)
 @studies.output((*COMPARE_TABLES, "plan"))
 def command(table: str | None, output_format: str, output: Path | None, **question: Any) -> None:
-    """Set ACPL against every method's accuracy, with intervals clustered by player.
+    """Compare ACPL with every method's accuracy, with intervals clustered by player.
 
     Prints the findings, then how well each metric tracks rating, how many games it needs to be
-    reliable, and where the metrics disagree. The tables cover every method; the findings set
-    --method against ACPL. CSV and JSON hold more figures than the terminal shows.
+    reliable, and where the metrics disagree. The tables cover every method; the findings compare
+    --method with ACPL. CSV and JSON hold more figures than the terminal shows.
 
     \b
     plymill compare --lake lake --speed blitz --no-bots

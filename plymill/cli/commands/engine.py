@@ -23,10 +23,12 @@ def command() -> None:
     metavar="FILE|URL",
     help="Install this instead: a program, or a tar archive of one or of Stockfish's source.",
 )
+@click.option("--mirror", metavar="URL", help="Download from this mirror of the official release.")
 @click.option(
-    "--mirror", metavar="URL", help="Take the release file from this copy of the release."
+    "--portable",
+    is_flag=True,
+    help="Also install builds for older CPUs, for example in a container image.",
 )
-@click.option("--portable", is_flag=True, help="Add builds for older CPUs, as an image needs.")
 @options.as_json
 def install(
     folder: str | None, given: str | None, mirror: str | None, portable: bool, as_json: bool
@@ -35,7 +37,7 @@ def install(
 
     On Debian it is compiled from the source package, which takes two minutes. Elsewhere the
     official release file is downloaded. It becomes the default engine, but a lake's existing
-    analyses go on with the engine that began them.
+    analyses keep the engine that they started with.
     """
     from plymill.api.engines import install_engine, is_found_by_default
     from plymill.cli import output

@@ -19,7 +19,7 @@ from plymill.cli import options, queryflags
 @queryflags.resources
 @options.as_json
 def command(output: Path, as_json: bool, **arguments: Any) -> None:
-    """Learn what each loss, in each situation, says of a player's rating.
+    """Learn to estimate a player's rating from the losses of their moves.
 
     The result is a method file that adds strength_NAME, in rating points, to player_games and
     players. It is an estimate from one game's moves and evals. It is not a rating, and it does not

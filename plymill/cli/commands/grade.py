@@ -55,7 +55,7 @@ def command(dumps: tuple[str, ...], as_json: bool, **arguments: Any) -> None:
     if as_json:
         output.write_json(outcome)
     else:
-        click.echo(summary.closing_words(outcome))
+        click.echo(summary.summary_text(outcome))
     if failure:
         raise PlymillError(failure)
 

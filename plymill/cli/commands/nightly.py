@@ -21,8 +21,8 @@ A small FILE:
   [[grade]]
   preset = "bulk"
 
-Exit codes: 0 all done, or another start is at it; 3 stopped at the deadline with work left;
-1 something failed; 2 wrong usage.""",
+Exit codes: 0 all done, or another process is doing this work; 3 stopped at the deadline with
+work left; 1 something failed; 2 wrong usage.""",
 )
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @options.optional_lake
@@ -35,7 +35,7 @@ Exit codes: 0 all done, or another start is at it; 3 stopped at the deadline wit
 @click.option("--dry-run", is_flag=True, help="List the work that a night would do now.")
 @options.as_json
 def command(file: Path, dry_run: bool, as_json: bool, **flags: Any) -> None:
-    """Grade what FILE's sources have and the lake lacks. Flags and variables outrank FILE."""
+    """Grade the new games of FILE's sources. Flags and variables override FILE."""
     from plymill.cli import logs, output, progress
     from plymill.nightly.config import read_config
     from plymill.nightly.night import plan_night, run_night
@@ -47,11 +47,11 @@ def command(file: Path, dry_run: bool, as_json: bool, **flags: Any) -> None:
     outcome: Night | NightPlan
     if dry_run:
         outcome = plan_night(config)
-        lines, exit_code = _plan_lines(outcome), int(bool(outcome.problems))
+        lines, exit_code = _plan_lines(outcome), 1 if outcome.problems else 0
     else:
         with progress.shown() as show:
             outcome = run_night(config, show)
-        lines, exit_code = _closing_words(outcome), outcome.exit_code
+        lines, exit_code = _summary_lines(outcome), outcome.exit_code
     if outcome.passed_over:
         lines.insert(0, passed_over_words(outcome.passed_over))
     if as_json:
@@ -76,8 +76,8 @@ def _plan_lines(plan: "NightPlan") -> list[str]:
     return [*lines, f"Dry run; nothing was written. {counts}"]
 
 
-def _closing_words(night: "Night") -> list[str]:
-    from plymill.cli.summary import layer_words
+def _summary_lines(night: "Night") -> list[str]:
+    from plymill.cli.summary import layer_text
 
     if night.state == "skipped":
         return ["Another start is working through this file. Leaving it to that one."]
@@ -86,11 +86,12 @@ def _closing_words(night: "Night") -> list[str]:
         f"= {run.summary.graded:,} graded + {run.summary.already_in_lake:,} already in the lake "
         f"+ {run.summary.filtered:,} filtered out + {run.summary.rejected:,} rejected "
         f"+ {run.summary.pending:,} pending."
-        + "".join(f" {layer_words(layer)}" for layer in run.summary.layers)
+        + "".join(f" {layer_text(layer)}" for layer in run.summary.layers)
         for run in night.runs
     ]
     lines += [f"Left alone, as it changed just now: {name}" for name in night.still_arriving]
-    lines += [f"Dumps left for the next night: {len(night.left):,}."] * bool(night.left)
-    ending = {"deadline": "stopped at the deadline"}.get(night.state, night.state)
+    if night.left:
+        lines.append(f"Dumps left for the next night: {len(night.left):,}.")
+    ending = "stopped at the deadline" if night.state == "deadline" else night.state
     tally = f"Games graded: {night.graded:,}. Runs that were up to date: {night.up_to_date:,}."
     return [*lines, f"Night {ending}. {tally}"]

@@ -5,7 +5,7 @@ import click
 from plymill.cli import options
 
 
-@click.command("refresh", short_help="Read a lake's games again from their dumps, with no search.")
+@click.command("refresh", short_help="Read a lake's games again from their dumps; keep evals.")
 @click.argument("dumps", nargs=-1, required=True, metavar="DUMP...")
 @options.lake
 @options.encoding

@@ -10,7 +10,7 @@ from plymill.cli import options, studies
 from plymill.schemas.studies import CALIBRATE_PLY_GAMES, COMPARE_PLY_GAMES
 
 
-@click.command("report", short_help="Write both studies as one HTML file, with charts.")
+@click.command("report", short_help="Write the results of compare and calibrate as HTML.")
 @options.output_file("The HTML file to write.")
 @click.option(
     "--bundle",

@@ -44,9 +44,10 @@ Examples:
 @options.jobs
 @options.as_json
 def command(dumps: tuple[str, ...], output: Path, as_json: bool, **arguments: Any) -> None:
-    """Fit the model that steers and reconciles `bulk` and `fine`, for any engine.
+    """Fit the model of `bulk` and `fine` for any engine.
 
-    It learns from games whose evals are deep, and reports its gain over the hand-written rules on
+    The model chooses which positions to search again, and estimates their final evals.
+    It learns from games with deep evals, and reports its gain over the hand-written rules on
     an eighth of them that it holds out. The first DUMP sets the centipawn scale. Allow
     about 20 core-minutes.
     """

@@ -8,7 +8,7 @@ from plymill.cli import options
 @click.option(
     "--drop-damaged",
     is_flag=True,
-    help="Drop damaged files, so that the next run redoes them, and second copies of games.",
+    help="Remove damaged files and duplicate games. The next run grades the lost games again.",
 )
 @options.as_json
 def command(lake: str, drop_damaged: bool, as_json: bool) -> None:
@@ -22,7 +22,7 @@ def command(lake: str, drop_damaged: bool, as_json: bool) -> None:
     if as_json:
         output.write_json(verdict)
     else:
-        plural = "s" * (len(verdict.problems) != 1)
+        plural = "" if len(verdict.problems) == 1 else "s"
         output.write_lines(
             *verdict.repairs,
             *verdict.problems,

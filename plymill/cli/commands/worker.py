@@ -36,7 +36,7 @@ Set PLYMILL_BROKER instead of --broker to keep the password out of the process l
 def command(broker: str, jobs: int | None, **host: Any) -> None:
     """Do the work of runs that were started with --broker.
 
-    Workers may join and leave at any time. SIGTERM or Ctrl-C hands running shards back.
+    Workers may join and leave at any time. SIGTERM or Ctrl-C returns its tasks to the queue.
     """
     from plymill.workers.cluster.worker import serve
     from plymill.workers.host import HostSettings
