@@ -2,7 +2,8 @@
 
 python -m ops.json_reference
 
-A key's meaning is the docstring below its field, or the description of its Arrow column.
+A key's meaning is the docstring below its field, the help of its option, or the description of its
+Arrow column.
 """
 
 import ast
@@ -12,6 +13,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
+import msgspec
 import msgspec.inspect as types
 import pyarrow as pa
 
@@ -32,7 +34,7 @@ from plymill.pipeline.research.statistics.verdicts import DISPUTED
 from plymill.pipeline.review import review
 from plymill.schemas import layers, provenance, scores, summaries, tables
 from plymill.schemas.method import Method
-from plymill.schemas.selection import Filters, Selection
+from plymill.schemas.option import options_of
 from plymill.schemas.tasks import Progress
 from plymill.workers.engine.install import Installed
 from plymill.workers.maia.download import Fetched
@@ -92,11 +94,7 @@ _VIEWS: dict[type, pa.Schema] = {
 }
 
 # Users write these keys as well as read them, so the page that explains how describes them.
-_DESCRIBED_ELSEWHERE: dict[type, str] = {
-    Method: "methods.md#your-own-method",
-    Filters: "inputs.md#filters",
-    Selection: "../guides/sampling.md#designs",
-}
+_DESCRIBED_ELSEWHERE: dict[type, str] = {Method: "methods.md#your-own-method"}
 
 _JSON_TYPES: dict[type[types.Type], str] = {
     types.BoolType: "boolean",
@@ -179,8 +177,19 @@ def _descriptions(schema: pa.Schema) -> dict[str, str]:
     return {column.name: column.metadata[b"description"].decode() for column in schema}
 
 
+def _option_meanings(record: type) -> dict[str, str]:
+    meanings = {}
+    for name, field in options_of(record).items():
+        flags = f"`{field.flag}`"
+        if field.value_type is bool:
+            flags += f" (true) or `{field.opposite_flag}` (false)"
+        meanings[name] = f"From {flags}. {field.option.help}"
+    return meanings
+
+
 def record_section(record: type) -> str:
     meanings = _descriptions(_VIEWS[record]) if record in _VIEWS else {}
+    meanings |= _option_meanings(record)
     meanings |= _field_docstrings(record)
     lines = []
     for field in types.type_info(record).fields:
@@ -190,6 +199,8 @@ def record_section(record: type) -> str:
             raise ValueError(f"Add a docstring below {record.__name__}.{field.name}.")
         lines.append(f"- `{field.encode_name}` ({_json_type(field.type)}): {meanings[field.name]}")
     summary = inspect.getdoc(record).split("\n\n")[0]
+    if issubclass(record, msgspec.Struct) and record.__struct_config__.omit_defaults:
+        summary += " A key that has its default value is left out."
     return "\n\n".join([f"## {record.__name__}", summary, "\n".join(lines)]) + "\n"
 
 

@@ -57,8 +57,7 @@ def _added(left: Mapping[str, int], right: Mapping[str, int]) -> dict[str, int]:
 
 
 class Tally(msgspec.Struct, frozen=True, omit_defaults=True):
-    """Counts of games. A game that was seen and is in no other count is pending. JSON leaves out a
-    count of zero."""
+    """Counts of games. A game that was seen and is in no other count is pending."""
 
     seen: int = 0
     """Games read from the dumps."""

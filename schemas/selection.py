@@ -86,6 +86,7 @@ class Selection(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_
     """Filters first, then the sample, then the limit."""
 
     filters: Filters = Filters()
+    """The conditions that a game must meet."""
     sample: Annotated[float | None, Option("An unbiased sample: 0.01 is 1%.", "FRACTION")] = None
     sample_by: Annotated[
         Literal["game", "player"],
@@ -105,8 +106,10 @@ class Selection(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_
     games_per_player: Annotated[
         int | None, Option("At most K games for each sampled player.", "K", minimum=1)
     ] = None
-    random_order: bool = False  # set by --budget
-    from_runs: tuple[str, ...] = ()  # set by --from-run: the full ids of the runs
+    random_order: bool = False
+    """Whether the games are graded in random order, which `--budget` asks for."""
+    from_runs: tuple[str, ...] = ()
+    """From `--from-run`: the full ids of the runs whose games take the place of dumps."""
     # It belongs to the selection because it changes names, and so the games' ids.
     encoding: Annotated[
         str | None,
