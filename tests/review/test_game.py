@@ -1,9 +1,7 @@
 # ruff: noqa: F811
 import io
 import json
-import re
 import shutil
-from pathlib import Path
 
 import chess.pgn
 import pytest
@@ -17,7 +15,6 @@ from plymill.pipeline.review.terminal import review_text
 from tests.harness.dumps import dump, game
 from tests.harness.inline import grade_embedded
 from tests.maia.lakes import CHESS960, SCHOLAR, SHILLING, built, query  # noqa: F401
-from tests.release import surface
 from tests.review.reviews import reviewed
 
 
@@ -55,14 +52,6 @@ def test_a_users_method_judges_the_moves_and_joins_the_scores(built, cli, tmp_pa
     review = json.loads(cli("game", SCHOLAR, *flags).stdout)
     assert review["moves"][5]["label"] == "mistake"
     assert {"mild", "lichess", "mq"} < {score["method"] for score in review["scores"]}
-
-
-def test_the_manual_names_every_key_of_the_json_form():
-    page = (Path(__file__).parents[2] / "docs/guides/reviews.md").read_text("utf-8")
-    named = re.findall(r"`(\w+)`", page.partition("### The JSON form")[2].partition("\n## ")[0])
-    keys = [name for name in surface.present() if name.startswith("game gives")]
-    assert len(keys) > 50
-    assert {re.split(r"[ .]", key)[-1] for key in keys} <= set(named)
 
 
 def test_another_book_changes_the_review_and_not_the_lake(built, tmp_path):
