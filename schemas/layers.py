@@ -1,5 +1,6 @@
-"""The two layers over a game's errors: the engine's lines, and what Maia makes of them."""
+"""The layers that workers add to graded games. `LAYER_KINDS` has one record for each kind."""
 
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 import msgspec
@@ -11,7 +12,7 @@ from plymill.schemas.tables import ANALYSIS, GAME_ID, GAMES, MONTH, PLIES, TEXT,
 
 
 class _Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """Everything that a layer's rows depend on. A change to its pass needs a new `version`."""
+    """Everything that a layer's rows depend on."""
 
     kind: ClassVar[str]
     analysis: str
@@ -23,9 +24,13 @@ class _Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def layer(self) -> Layer:
-        # Through JSON, so that it equals the layer that is read back from a lake.
-        settings = msgspec.json.decode(msgspec.json.encode(self), type=dict[str, Any])
-        return Layer(digest([self.kind, settings], 16), self.kind, settings)
+        return _layer(self.kind, self)
+
+
+def _layer(kind: str, settings: _Settings) -> Layer:
+    # Through JSON, so that it equals the layer that is read back from a lake.
+    values = msgspec.json.decode(msgspec.json.encode(settings), type=dict[str, Any])
+    return Layer(digest([kind, values], 16), kind, values)
 
 
 class LinesSettings(_Settings, frozen=True):
@@ -43,8 +48,25 @@ class MaiaSettings(_Settings, frozen=True):
     weights: dict[str, str]  # SHA-256 by file name
 
 
-class PositionsSettings(_Settings, frozen=True):
-    kind: ClassVar[str] = "positions"
+@dataclass(frozen=True)
+class LayerKind:
+    """All that the pipeline knows of a kind of layer. workers/layer.py makes its rows."""
+
+    name: str  # also that of its option
+    version: int  # raise it when the same game would get other rows
+    tables: dict[str, pa.Schema]  # each has `analysis`, `month` and `game_id`
+    activity: str  # for progress
+    example: str  # the command that a run's summary suggests
+    views_file: str | None = None  # in schemas/sql; without one, each table is a view as it is
+    ply_columns: list[str] = field(default_factory=lambda: PLIES.names)  # that its worker gets
+    basis: "LayerKind | None" = None  # whose rows it is made from; its settings name that layer
+    # If it describes errors: the table with a row for each, and what it does to them.
+    error_table: str | None = None
+    error_verb: str = ""
+
+    def plain_layer(self, analysis: str) -> Layer:
+        """For a kind whose rows depend on the games alone."""
+        return _layer(self.name, _Settings(analysis, self.version))
 
 
 _COUNT, _REAL = pa.int32(), pa.float64()
@@ -87,12 +109,42 @@ POSITIONS = pa.schema(
         column("reply_is_blunder", pa.bool_(), "`plies.is_blunder` of the move played from there."),
     ]
 )
-POSITIONS_VERSION = 1
+
+POSITIONS_LAYER = LayerKind(
+    name="positions",
+    version=1,
+    tables={"positions": POSITIONS},
+    activity="indexing positions",
+    example='sql "SELECT material, count(*) AS plies FROM positions '
+    'GROUP BY 1 ORDER BY 2 DESC LIMIT 10"',
+    views_file="positions",
+    ply_columns=[*(each.name for each in _MOVE), "uci", "judgement", "eval_cp", "eval_mate"],
+)
+LINES_LAYER = LayerKind(
+    name=LinesSettings.kind,
+    version=1,
+    tables={"searched_errors": SEARCHED_ERRORS, "lines": STORED_LINES},
+    activity="searching errors",
+    example='sql "SELECT game_id, ply, san, best_san, alternatives FROM errors LIMIT 10"',
+    views_file="errors",
+    error_table="searched_errors",
+    error_verb="searched",
+)
+MAIA_LAYER = LayerKind(
+    name=MaiaSettings.kind,
+    version=1,
+    tables={"maia": MAIA},
+    activity="judging errors",
+    example="drills",
+    views_file="errors",
+    basis=LINES_LAYER,
+    error_table="maia",
+    error_verb="judged",
+)
+# In the order in which a run adds them, so a basis comes first.
+LAYER_KINDS = {kind.name: kind for kind in (POSITIONS_LAYER, LINES_LAYER, MAIA_LAYER)}
 LAYER_TABLES = {
-    "searched_errors": SEARCHED_ERRORS,
-    "lines": STORED_LINES,
-    "maia": MAIA,
-    "positions": POSITIONS,
+    table: schema for kind in LAYER_KINDS.values() for table, schema in kind.tables.items()
 }
 
 # The views.
@@ -138,7 +190,7 @@ DRILLS = pa.schema(
 LAYERS = pa.schema(
     [
         column("layer", TEXT, "The key: a digest of the settings."),
-        column("kind", TEXT, "`lines`, `maia` or `positions`."),
+        column("kind", TEXT, "One of " + ", ".join(f"`{name}`" for name in LAYER_KINDS) + "."),
         ANALYSIS,
         column("is_current", pa.bool_(), "The views show this layer: it was asked for last."),
         column("games", pa.int64(), "Games that it covers, with errors or not."),

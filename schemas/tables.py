@@ -207,7 +207,7 @@ LAYER_GAMES = pa.schema(
 )
 
 # Selected games on their way from ingest to a worker. Never stored in a table folder.
-# A sample design adds columns for its own use, and `--from-run` adds those of GAMES.
+# A sample design adds columns for its own use, and `--from-run` those of GAMES and `plies`.
 CANDIDATES = pa.schema(
     [
         GAME_ID,

@@ -1,35 +1,65 @@
 """Making one shard's rows of a layer."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import pyarrow as pa
 
 from plymill.base.errors import PlymillError
 from plymill.pipeline.grading.positions import position_rows
-from plymill.schemas import layers
-from plymill.schemas.layers import LinesSettings, MaiaSettings, PositionsSettings
+from plymill.schemas.layers import LAYER_KINDS, LinesSettings, MaiaSettings
 from plymill.schemas.records import Layer
 from plymill.schemas.tables import LAYER_GAMES, conform
 from plymill.workers.engine.uci import Engine
 from plymill.workers.maia.weights import weights_folder
-from plymill.workers.passes import findability, lines
+from plymill.workers.passes.findability import judge_errors
+from plymill.workers.passes.lines import search_errors
+
+Tables = dict[str, pa.Table]
 
 
-def layer_shard(
-    layer: Layer, given: dict[str, pa.Table], engine: Engine | None, maia_weights: str | None
-) -> dict[str, pa.Table]:
-    match layer.kind, layer.settings.get("version"):
-        case LinesSettings.kind, lines.VERSION:
-            settings = LinesSettings.of(layer)
-            if engine is None:
-                raise PlymillError(f"This worker has no engine. Install {settings.engine.name}.")
-            tables = lines.search_errors(engine, settings, given["games"], given["plies"])
-        case MaiaSettings.kind, findability.VERSION:
-            folder = weights_folder(maia_weights)
-            tables = findability.judge_errors(folder, MaiaSettings.of(layer), given)
-        case PositionsSettings.kind, layers.POSITIONS_VERSION:
-            tables = {"positions": position_rows(given["games"], given["plies"])}
-        case _:
-            raise PlymillError(
-                f"This version of plymill cannot make the {layer.kind} layer as asked. "
-                "Run the same version on every host."
-            )
-    return tables | {"layer_games": conform(given["games"], LAYER_GAMES, layer=layer.key)}
+@dataclass(frozen=True)
+class LayerShard:
+    layer: Layer
+    tables: Tables  # `games`, their `plies` in the same order, and their rows in the basis
+    engine: Engine | None
+    maia_weights: str | None
+
+
+def _positions(shard: LayerShard) -> Tables:
+    return {"positions": position_rows(shard.tables["games"], shard.tables["plies"])}
+
+
+def _lines(shard: LayerShard) -> Tables:
+    settings = LinesSettings.of(shard.layer)
+    if shard.engine is None:
+        raise PlymillError(f"This worker has no engine. Install {settings.engine.name}.")
+    return search_errors(shard.engine, settings, shard.tables["games"], shard.tables["plies"])
+
+
+def _maia(shard: LayerShard) -> Tables:
+    folder = weights_folder(shard.maia_weights)
+    return judge_errors(folder, MaiaSettings.of(shard.layer), shard.tables)
+
+
+# For each of LAYER_KINDS, what gives the rows of its tables.
+_MAKERS: dict[str, Callable[[LayerShard], Tables]] = {
+    "positions": _positions,
+    "lines": _lines,
+    "maia": _maia,
+}
+
+
+def layer_rows(shard: LayerShard) -> Tables:
+    """The layer's tables in their schemas, and the list of the games that they cover."""
+    layer, kind = shard.layer, LAYER_KINDS.get(shard.layer.kind)
+    if kind is None or layer.settings.get("version") != kind.version:
+        raise PlymillError(
+            f"This version of plymill cannot make the {layer.kind} layer as asked. "
+            "Run the same version on every host."
+        )
+    tables = _MAKERS[kind.name](shard) | {"layer_games": shard.tables["games"]}
+    schemas = kind.tables | {"layer_games": LAYER_GAMES}
+    return {
+        name: conform(tables[name], schema, layer=layer.key) for name, schema in schemas.items()
+    }

@@ -7,14 +7,14 @@ from typing import TypeVar
 import msgspec
 
 from plymill.base.errors import PlymillError
-from plymill.pipeline.coordinator.layering import add_layer
+from plymill.pipeline.coordinator.jobs import add_layer
+from plymill.pipeline.coordinator.sources.uncovered import count_uncovered
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.layers import current_layers
 from plymill.pipeline.lake.state import LakeState
-from plymill.pipeline.lake.uncovered import Uncovered
 from plymill.schemas.analysis import Analysis, EngineIdentity
 from plymill.schemas.grade_options import LayerOptions
-from plymill.schemas.layers import POSITIONS_VERSION, LinesSettings, PositionsSettings
+from plymill.schemas.layers import LAYER_KINDS, LINES_LAYER, MAIA_LAYER, LayerKind, LinesSettings
 from plymill.schemas.records import Layer
 from plymill.schemas.summaries import LayersSummary, RunSummary
 from plymill.schemas.tasks import LayerTask, Needs, Progress
@@ -32,16 +32,25 @@ class LayerChoice(LayerOptions, frozen=True):
 
     def plan(self, analysis: Analysis, execution: Execution, state: LakeState) -> "LayerPlan":
         """Fails now, before any work, if the engine or the weights are missing or damaged."""
-        steps = []
-        if self.positions:
-            steps.append((PositionsSettings(analysis.name, POSITIONS_VERSION).layer, Needs()))
-        if self.lines or self.maia:
-            weights = find_weights(execution.maia_weights) if self.maia else None
-            lines = lines_settings(analysis, _engine_for(analysis, execution, state))
-            steps.append((lines.layer, Needs(lines.engine)))
-            if weights:
-                steps.append((maia_settings(lines, weights).layer, Needs(None, weights.digest)))
+        asked_for = [kind for kind in LAYER_KINDS.values() if getattr(self, kind.name)]
+        bases = [kind.basis for kind in asked_for]
+        kinds = [kind for kind in LAYER_KINDS.values() if kind in asked_for or kind in bases]
+        steps = (_step(kind, analysis, execution, state) for kind in kinds)
         return LayerPlan(analysis.name, execution, tuple(steps))
+
+
+def _step(
+    kind: LayerKind, analysis: Analysis, execution: Execution, state: LakeState
+) -> tuple[Layer, Needs]:
+    """The layer as this host would make it, and what a worker needs for that."""
+    if kind is LINES_LAYER:
+        lines = lines_settings(analysis, _engine_for(analysis, execution, state))
+        return lines.layer, Needs(lines.engine)
+    if kind is MAIA_LAYER:
+        weights = find_weights(execution.maia_weights)
+        lines = lines_settings(analysis, _engine_for(analysis, execution, state))
+        return maia_settings(lines, weights).layer, Needs(None, weights.digest)
+    return kind.plain_layer(analysis.name), Needs()
 
 
 def _engine_for(analysis: Analysis, execution: Execution, state: LakeState) -> EngineIdentity:
@@ -75,7 +84,7 @@ class LayerPlan:
 
     def is_done(self, lake: Lake, run: str) -> bool:
         tasks = (LayerTask(self.analysis, layer) for layer, _ in self.steps)
-        return not any(Uncovered(lake, task, run).count() for task in tasks)
+        return not any(count_uncovered(lake, task, run) for task in tasks)
 
     def add(
         self,

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 from plymill.base.errors import PlymillError
 from plymill.pipeline.grading.labels import marked_plies
 from plymill.pipeline.pgn.rejects import Reason, reject_rows
-from plymill.pipeline.pgn.replay import replay_games
+from plymill.pipeline.sampling.candidates import read_candidates
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.tables import GAMES, PLIES, REJECTS, conform
 from plymill.workers.engine.uci import Engine
@@ -17,7 +17,7 @@ def grade_shard(
     analysis: Analysis, candidates: pa.Table, engine: Engine | None
 ) -> dict[str, pa.Table]:
     """Every candidate ends up in `games` or in `rejects`. Plies follow the order of `games`."""
-    replayed = replay_games(candidates, embedded_evals=analysis.engine is None)
+    replayed = read_candidates(candidates, embedded_evals=analysis.engine is None)
     games = conform(replayed.games, GAMES, analysis=analysis.name)
     plies = conform(replayed.plies, PLIES, analysis=analysis.name)
     rejects = replayed.rejects

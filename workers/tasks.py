@@ -117,9 +117,11 @@ class TaskRunner:
 
                 return scan_range(task, self._dump_root())
             case LayerTask():
-                from plymill.workers.layer import layer_shard
+                from plymill.workers.layer import LayerShard, layer_rows
 
-                return layer_shard(task.layer, given, self._engine, self._host.maia_weights)
+                return layer_rows(
+                    LayerShard(task.layer, given, self._engine, self._host.maia_weights)
+                )
             case _:
                 assert_never(task)
 

@@ -10,7 +10,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from plymill.pipeline.coordinator.backlog import ID_CONFLICT, conflict_rows
 from plymill.pipeline.coordinator.copies import (
     Copy,
     Rows,
@@ -18,10 +17,17 @@ from plymill.pipeline.coordinator.copies import (
     relist_changed,
     stored_rows,
 )
+from plymill.pipeline.coordinator.known_games import (
+    ID_CONFLICT,
+    StoredCopies,
+    conflict_rows,
+    find_stored_copies,
+)
+from plymill.pipeline.coordinator.sinks.sink import Results
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.index import GameIndex, first_of_each
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.parts import FULL_SHARE, by_month, share_of_part, sorted_by_month
+from plymill.pipeline.lake.parts import by_month, sorted_by_month
 from plymill.pipeline.lake.rewriting import take_out
 from plymill.pipeline.lake.staging import StagingArea, TaskFile
 from plymill.pipeline.pgn.rejects import READER_VERSION
@@ -38,62 +44,30 @@ from plymill.schemas.tables import (
     WEIGHT,
     conform,
 )
-from plymill.schemas.tasks import Size
 
-# Further bounds on a commit's memory, for runs of tiny shards or of games that need no grading.
-MAX_RESULTS = 2_000
+# A bound on a commit's memory, for runs of games that need no grading.
 MAX_ROW_BYTES = 32 * 2**20
 
 # What a commit needs to know of a game to list it in its run.
-_LISTED = pa.schema([*RUN_GAMES, WEIGHT, SOURCE_WEIGHT, pa.field("position", pa.int64())])
+_LISTED = pa.schema([*RUN_GAMES, WEIGHT, SOURCE_WEIGHT, pa.field("rank", pa.int64())])
 
 _Keys = np.typing.NDArray[np.int64]
-
-
-@dataclass
-class PendingPart:
-    """Graded shards that will become one part. Their rows wait in staging."""
-
-    results: list[str] = field(default_factory=list)  # task ids
-    size: Size = field(default_factory=Size)
-    merged: Change | None = None  # the part's files, once a worker has made them
-    staged: list[str] = field(default_factory=list)  # the results, and the merge's own
-    _games: list[pa.Table] = field(default_factory=list)
-
-    @property
-    def games(self) -> pa.Table:
-        return pa.concat_tables(self._games)
-
-    @property
-    def is_full(self) -> bool:
-        return share_of_part(self.size) >= FULL_SHARE or len(self.results) >= MAX_RESULTS
-
-    def add(self, task_id: str, games: pa.Table, size: Size) -> None:
-        self.results.append(task_id)
-        self.staged.append(task_id)
-        self.size += size
-        self._games.append(games)
-
-    def set_merged(self, task_id: str, result: TaskFile) -> None:
-        self.staged.append(task_id)
-        self.merged = result.change()
 
 
 @dataclass
 class PendingRows:
     """The games since the last commit that need no part."""
 
-    known: list[pa.Table] = field(default_factory=list)  # the lake has them; the run lists them
+    found: list[pa.Table] = field(default_factory=list)  # the lake has them; the run lists them
     rejects: list[pa.Table] = field(default_factory=list)
-    release: list[str] = field(default_factory=list)  # ids whose shards did not grade them
     _bytes: int = 0
 
     @property
     def is_full(self) -> bool:
         return self._bytes >= MAX_ROW_BYTES
 
-    def add_known(self, candidates: pa.Table) -> None:
-        self._keep(candidates, _LISTED, self.known)
+    def add_found(self, candidates: pa.Table) -> None:
+        self._keep(candidates, _LISTED, self.found)
 
     def add_rejects(self, rejects: pa.Table) -> None:
         self._keep(rejects, REJECTS, self.rejects)
@@ -119,26 +93,26 @@ class Committer:
     def prepare(
         self,
         run: str,
-        parts: Sequence[PendingPart],
+        results: Results,
         rows: PendingRows,
         area: StagingArea,
         list_before: int | None = None,
     ) -> tuple[Change, Tally]:
         """Also returns a correction to the tally, for games that others have committed first.
 
-        Games from the position `list_before` on are stored but not yet listed in the run. So a run
+        Games from the rank `list_before` on are stored but not yet listed in the run. So a run
         in random order lists a fair sample, however its shards finish.
         """
         change, correction = Change(), Tally()
-        listed, rejects = [self._unlisted, *rows.known], list(rows.rejects)
-        for part in parts:
-            games = part.games
-            if part.merged and not any(self.index.matches(self._files("games"), games)):
-                self._add_part(change, part.merged)
-            elif games.num_rows:  # no worker has merged it, or some of its games must be left out
-                added, replaced, conflicts = self.add_shards(change, area.results(part.results))
+        listed, rejects = [self._unlisted, *rows.found], list(rows.rejects)
+        if results.game_count:
+            games = results.games
+            if results.merged and not self._stored_copies(games).is_found.any():
+                self._add_part(change, results.merged.change())
+            else:  # no worker has merged them, or some of their games must be left out
+                added, replaced, conflicts = self.add_shards(change, area.results(results.task_ids))
                 rejects.append(conform(conflicts, REJECTS))
-                correction += Tally(
+                correction = Tally(
                     graded=added - games.num_rows,
                     already_in_lake=games.num_rows - added - conflicts.num_rows,
                     rejected={ID_CONFLICT: conflicts.num_rows},
@@ -147,9 +121,9 @@ class Committer:
                 games = games.filter(pc.invert(pc.is_in(games["game_id"], conflicts["game_id"])))
             listed.append(conform(games, _LISTED))
         games = pa.concat_tables(listed)
-        is_later = pc.greater_equal(games["position"], pa.scalar(list_before, pa.int64()))
+        is_later = pc.greater_equal(games["rank"], pa.scalar(list_before, pa.int64()))
         self._unlisted_after = games.filter(is_later)
-        all_new = not (rows.known or correction.graded or correction.replaced or self._unlisted)
+        all_new = not (rows.found or correction.graded or correction.replaced or self._unlisted)
         self._list_games(
             change, run, games.filter(pc.invert(is_later.fill_null(False))), all_new=all_new
         )
@@ -158,7 +132,7 @@ class Committer:
         self._declare(change)
         return change, correction
 
-    def committed(self) -> None:
+    def note_commit(self) -> None:
         self._unlisted = self._unlisted_after
 
     def add_shards(self, change: Change, results: Sequence[TaskFile]) -> tuple[int, int, pa.Table]:
@@ -169,16 +143,13 @@ class Committer:
         """
         from plymill.pipeline.grading.merge import merge_shards  # loads DuckDB
 
-        name, keys = self._analysis.name, pa.schema(map(GAMES.field, ["game_id", "date"]))
-        games = pa.concat_tables(result.table("games", keys.names) for result in results)
-        taken = self.index.stored(self._files("games"), games, keys)
+        name = self._analysis.name
+        games = pa.concat_tables(result.table("games", ["game_id", "date"]) for result in results)
+        taken = self._stored_copies(games).under_id
+        taken = taken.filter(taken["game_id"].is_valid())
         new = _rows_of(results, taken["game_id"])
-        stored = stored_rows(
-            self._lake,
-            self.index,
-            name,
-            taken.take(pc.index_in(new.games["game_id"], taken["game_id"])),
-        )
+        keys = taken.take(pc.index_in(new.games["game_id"], taken["game_id"]))
+        stored = stored_rows(self._lake, self.index, name, keys)
         verdicts = compare_copies(self._analysis, new, stored)
         is_fuller = verdicts >= Copy.MORE_DETAILS
         take_out(self._lake, change, name, stored.games.filter(is_fuller))
@@ -203,6 +174,10 @@ class Committer:
             for month, some in by_month(self._not_in_earlier_versions(new).sort_by("month")):
                 change.add("rejects", some, analysis=name, month=month, scope=dump_id)
                 self._declare(change)
+
+    def _stored_copies(self, games: pa.Table) -> StoredCopies:
+        keys = games.select(["game_id", "date"])
+        return find_stored_copies(self._lake, self.index, self._analysis.name, keys)
 
     def _files(self, table: str, scope: str | None = None) -> list[LakeFile]:
         return self._lake.state.files_of(table, self._analysis.name, scope)

@@ -240,10 +240,3 @@ class Dispatcher:
             yield
         except Exception as error:
             self._error = self._error or error
-
-
-def failed_shard(games: int, first: str, error: BaseException) -> str:
-    return (
-        f"A shard of {games} games, from {first}, is left pending after {MAX_ATTEMPTS} attempts; "
-        f"the same command tries it again. The last failure: {error}"
-    )

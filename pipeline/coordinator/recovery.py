@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
-from plymill.pipeline.coordinator.commit import MAX_RESULTS, Committer
+from plymill.pipeline.coordinator.commit import Committer
+from plymill.pipeline.coordinator.sinks.sink import MAX_RESULTS
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.layers import layer_change

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Self
 
 from msgspec.structs import replace
 
 from plymill.base.errors import UsageError
 from plymill.pipeline.ingest.dump_bytes import require_checksum, verified
-from plymill.pipeline.ingest.dumps import Dump, Pipe
+from plymill.pipeline.ingest.dumps import Dump
 from plymill.pipeline.ingest.selection.hash_sampler import Sampler
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.pgn.rejects import READER_VERSION
@@ -33,34 +33,49 @@ def _gradable(selection: Selection, analysis: Analysis) -> Selection:
     return replace(selection, filters=replace(selection.filters, has_evals=True))
 
 
-def runs_as_dump(state: LakeState, runs: Sequence[str]) -> Dump:
-    """The source of `--from-run`. Its id changes whenever those runs list more games.
+@dataclass(frozen=True)
+class EarlierRuns:
+    """The input of `--from-run`. A run's record names it as it would a dump."""
 
-    Its stamp changes whenever their analysis gets another copy of some game.
-    """
-    sizes = [state.listed_games(run) for run in runs]
-    name = f"run {', '.join(runs)}"
-    stamp = f"copies of commit {state.last_replacement.get(state.runs[runs[0]].analysis, 0)}"
-    return Dump(name, digest([runs, sizes], 32), stamp, resumable=False, size=None, source=Path())
+    name: str
+    id: str  # changes whenever those runs list more games
+    stamp: str  # changes whenever their analysis gets another copy of some game
+
+    @classmethod
+    def of(cls, state: LakeState, runs: Sequence[str]) -> Self:
+        sizes = [state.listed_games(run) for run in runs]
+        analyses = [state.runs[run].analysis for run in runs if run in state.runs]
+        commit = max((state.last_replacement.get(name, 0) for name in analyses), default=0)
+        return cls(
+            f"run {', '.join(runs)}", digest([runs, sizes], 32), f"copies of commit {commit}"
+        )
 
 
 @dataclass(frozen=True)
 class Request:
+    """Its games come from `dumps`, or else from `earlier_runs`."""
+
     dumps: tuple[Dump, ...]
     selection: Selection
     analysis: Analysis
     rescan: bool = False  # trust no bookmark
     budget_seconds: float | None = None
+    earlier_runs: EarlierRuns | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "selection", _gradable(self.selection, self.analysis))
 
     @property
     def run_id(self) -> str:
-        return run_id([dump.id for dump in self.dumps], self.selection, self.analysis)
+        ids = [self.earlier_runs.id] if self.earlier_runs else [dump.id for dump in self.dumps]
+        return run_id(ids, self.selection, self.analysis)
 
     def starting_points(self, state: LakeState) -> list[DumpProgress]:
         """Where the scan of each dump resumes. A newer reader starts over, to retry rejects."""
+        if runs := self.earlier_runs:
+            return [
+                DumpProgress(runs.name, runs.id, runs.stamp, READER_VERSION, began_at=state.number)
+            ]
         earlier = None if self.rescan else state.runs.get(self.run_id)
         known = {(d.id, d.stamp, d.reader_version): d for d in (earlier.dumps if earlier else ())}
         starts: list[DumpProgress] = []
@@ -81,11 +96,9 @@ class Request:
         if not (earlier and earlier.draw):
             return DrawProgress()
         first = earlier.dumps[0]
-        has_other_copies = self.selection.from_runs and first.stamp != self.dumps[0].stamp
-        is_trusted = first.reader_version == READER_VERSION and not (
-            self.rescan or has_other_copies
-        )
-        return earlier.draw if is_trusted else DrawProgress(earlier.draw.scan)
+        has_other_copies = self.earlier_runs and self.earlier_runs.stamp != first.stamp
+        is_trusted = first.reader_version == READER_VERSION and not has_other_copies
+        return earlier.draw if is_trusted and not self.rescan else DrawProgress(earlier.draw.scan)
 
     def sampler(self, state: LakeState) -> Sampler:
         """A sample of a run needs hashes of its own, since the run's games have low ones."""
@@ -99,18 +112,13 @@ class Request:
 
         Where the lake has no record of a dump's SHA-256, it is computed only if `reread`.
         """
-        for dump, start in zip(self.dumps, self.starting_points(state), strict=True):
+        for dump, start in zip(self.dumps, self.starting_points(state), strict=False):
             if start.complete and dump.sha256:
                 if start.sha256:
                     require_checksum(dump, start.sha256)
                 elif reread:
                     with verified(dump):
                         pass
-
-    @property
-    def has_pipe(self) -> bool:
-        """If so, its dumps cannot be scanned again."""
-        return any(isinstance(dump.source, Pipe) for dump in self.dumps)
 
     def is_complete(self, state: LakeState) -> bool:
         return all(start.complete for start in self.starting_points(state))

@@ -17,15 +17,15 @@ from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.layers import basis_of, parts_with_unnamed_copies
 from plymill.pipeline.lake.state import LakeState, Part
-from plymill.schemas.layers import LAYER_TABLES, LinesSettings, MaiaSettings, PositionsSettings
+from plymill.schemas.layers import LAYER_TABLES, LINES_LAYER, MAIA_LAYER, POSITIONS_LAYER
 from plymill.schemas.records import LakeFile
 from plymill.schemas.tables import LAYER_GAMES, PLIES, conform, with_columns
 
-# For each kind of layer, its table and the columns of it that the plies alone decide.
+# For each kind that those releases had, its table and the columns that the plies alone decide.
 _CHECKED = {
-    PositionsSettings.kind: ("positions", ["game_id", "ply", "reply_is_blunder"]),
-    LinesSettings.kind: ("searched_errors", ["game_id", "ply", "win_loss"]),
-    MaiaSettings.kind: ("maia", ["game_id", "ply"]),
+    POSITIONS_LAYER.name: ("positions", ["game_id", "ply", "reply_is_blunder"]),
+    LINES_LAYER.name: ("searched_errors", ["game_id", "ply", "win_loss"]),
+    MAIA_LAYER.name: ("maia", ["game_id", "ply"]),
 }
 _DIFFERING_GAMES = """
     SELECT game_id FROM (FROM expected EXCEPT FROM stored)
@@ -75,7 +75,7 @@ def _differing_games(lake: Lake, part: Part, key: str, ids: pa.ChunkedArray) -> 
     table, columns = _CHECKED[kind]
     games = lake.read(part.games).filter(is_wanted)
     plies = lake.read(part.plies, PLIES.names).filter(is_wanted)
-    if kind == PositionsSettings.kind:
+    if kind == POSITIONS_LAYER.name:
         expected = plies.append_column("reply_is_blunder", reply_is_blunder(plies))
     else:
         expected = error_rows(games, plies)

@@ -10,7 +10,7 @@ from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.index import GameIndex
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.state import LakeState, Part
-from plymill.schemas.layers import MaiaSettings
+from plymill.schemas.layers import LAYER_KINDS
 from plymill.schemas.records import Layer
 from plymill.schemas.tables import LAYER_GAMES, conform
 from plymill.schemas.tasks import LayerTask
@@ -25,20 +25,17 @@ def covered_games(state: LakeState, analysis: str) -> dict[str, int]:
 
 
 def current_layers(state: LakeState, analysis: str) -> dict[str, Layer]:
-    """By kind: the latest of each, and of Maia the latest over the latest lines."""
+    """By kind, the latest layer. One with a basis counts only if that basis is shown."""
     layers = [state.layers[key] for key in covered_games(state, analysis)]
-    current = {layer.kind: layer for layer in layers if layer.kind != MaiaSettings.kind}
+    current = {layer.kind: layer for layer in layers if not basis_of(layer)}
     keys = [layer.key for layer in current.values()]
-    return current | {
-        layer.kind: layer
-        for layer in layers
-        if layer.kind == MaiaSettings.kind and basis_of(layer) in keys
-    }
+    return current | {layer.kind: layer for layer in layers if basis_of(layer) in keys}
 
 
 def basis_of(layer: Layer) -> str | None:
-    """The key of the layer whose rows this one is made from."""
-    return MaiaSettings.of(layer).lines_layer if layer.kind == MaiaSettings.kind else None
+    """The key of the layer whose rows this one is made from, under a setting like `lines_layer`."""
+    basis = LAYER_KINDS[layer.kind].basis
+    return str(layer.settings[f"{basis.name}_layer"]) if basis else None
 
 
 def parts_with_unnamed_copies(state: LakeState, analysis: str) -> list[Part]:

@@ -1,7 +1,8 @@
-"""Taking single games out of their parts, and correcting the runs' lists, within one commit."""
+"""Rewriting parts, and correcting the runs' lists, within one commit."""
 
 import functools
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,8 +11,9 @@ from msgspec.structs import replace
 from plymill.pipeline.lake.change import Change, new_name
 from plymill.pipeline.lake.index import GameIndex, first_of_each
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.parts import sorted_by_month
-from plymill.schemas.records import GAMES_REPLACED, Tally
+from plymill.pipeline.lake.parts import in_game_order, sorted_by_month
+from plymill.pipeline.lake.state import Part
+from plymill.schemas.records import GAMES_REPLACED, LakeFile, Tally
 from plymill.schemas.tables import with_columns
 
 # A row for each game whose id, month, date or text changes.
@@ -29,6 +31,47 @@ MOVED = pa.schema(
 LayerRows = dict[tuple[str, str], list[pa.Table]]  # by table and layer
 
 
+def rewrite_parts(
+    lake: Lake, change: Change, parts: Sequence[Part], keep: pa.ChunkedArray | None = None
+) -> None:
+    """Replace some parts of one analysis and month by one, with their layers.
+
+    It has the games whose ids are in `keep`, or else all. Of a game that was there twice and is
+    kept once, the first copy stays, and its layers are made again.
+    """
+    change.removed += (file for part in parts for file in part.files)
+    all_games = joined(lake, [part.games for part in parts])
+    all_ids = all_games["game_id"]
+    keep = all_ids if keep is None else keep
+    if not len(keep):
+        return
+    first = parts[0].games
+    add = functools.partial(change.add, analysis=first.analysis, month=first.month, part=new_name())
+    games, plies = in_game_order(all_games, joined(lake, [part.plies for part in parts]), keep)
+    cpu_seconds = sum(part.games.cpu_seconds for part in parts)
+    add("games", games, cpu_seconds=cpu_seconds * len(games) / len(all_games))
+    add("plies", plies)
+    doubled = pc.unique(all_ids.filter(~first_of_each(all_ids)))
+    once = keep.filter(pc.invert(pc.is_in(keep, doubled)))
+    layers = defaultdict[tuple[str, str], list[LakeFile]](list)
+    for file in (file for part in parts for file in part.layers):
+        layers[file.table, file.scope].append(file)
+    for (table, scope), files in layers.items():
+        rows = joined(lake, files)
+        rows = rows.filter(pc.is_in(rows["game_id"], once)).sort_by("game_id")
+        if ("layer_games", scope) in layers:  # it lists the games that it covers
+            survives = bool(rows)
+        else:  # it stands for a whole part, comes from SQL alone, and is made again when needed
+            survives = len({file.part for file in files}) == len(parts) and len(once) == len(keep)
+        if survives:
+            add(table, rows, scope=scope)
+
+
+def joined(lake: Lake, files: Sequence[LakeFile]) -> pa.Table:
+    """A column that an older file lacks is NULL in its rows."""
+    return pa.concat_tables(map(lake.read, files), promote_options="default")
+
+
 def take_out(lake: Lake, change: Change, analysis: str, games: pa.Table) -> LayerRows:
     """Rewrite the parts that have some of `games` (`game_id`, `date`) without them.
 
@@ -37,20 +80,13 @@ def take_out(lake: Lake, change: Change, analysis: str, games: pa.Table) -> Laye
     parts = {part.id: part for part in lake.state.parts(analysis)}
     taken: LayerRows = {}
     for found, own in GameIndex(lake).matches(lake.state.files_of("games", analysis), games):
-        part, name = parts[found.part], new_name()
-        change.removed += part.files
-        change.cause = GAMES_REPLACED
+        part, is_taken = parts[found.part], pc.field("game_id").isin(own["game_id"])
         searched = {file.scope for file in part.layers if file.table == "layer_games"}
-        for file in part.files:
-            rows = lake.read(file)
-            is_taken = pc.is_in(rows["game_id"], own["game_id"])
-            if file.scope in searched:
-                taken.setdefault((file.table, file.scope), []).append(rows.filter(is_taken))
-            rest = rows.filter(pc.invert(is_taken))
-            if len(own) < found.rows and (rest or file.scope not in searched):
-                cost = file.cpu_seconds * len(rest) / max(len(rows), 1)
-                place = {"analysis": analysis, "month": file.month, "part": name}
-                change.add(file.table, rest, **place, scope=file.scope, cpu_seconds=cost)
+        for file in (file for file in part.layers if file.scope in searched):
+            taken.setdefault((file.table, file.scope), []).append(lake.read(file).filter(is_taken))
+        others = lake.read(found, ["game_id"]).filter(~is_taken)
+        rewrite_parts(lake, change, [part], others["game_id"])
+        change.cause = GAMES_REPLACED
     return taken
 
 

@@ -3,16 +3,16 @@
 import datetime
 import functools
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 
 import msgspec
-import pyarrow as pa
 
 from plymill.pipeline.lake import parquet
-from plymill.pipeline.lake.change import Change, new_name
+from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.parts import FULL_SHARE, PART_BYTES, in_game_order, share_of_part
-from plymill.pipeline.lake.state import LakeState, Part
+from plymill.pipeline.lake.parts import FULL_SHARE, PART_BYTES, share_of_part
+from plymill.pipeline.lake.rewriting import joined, rewrite_parts
+from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.maintenance.upgrade import COMPACTED, upgrade_parts
 from plymill.schemas.records import LakeFile
 from plymill.schemas.tasks import Size
@@ -96,40 +96,16 @@ def _merge_parts(lake: Lake, ids: set[str], state: LakeState) -> Change | None:
     parts = [part for part in state.parts() if part.id in ids]
     if len(parts) < 2:  # another compaction was quicker
         return None
-    change = Change(removed=[file for part in parts for file in part.files], cause=COMPACTED)
-    first = parts[0].games
-    add = functools.partial(change.add, analysis=first.analysis, month=first.month, part=new_name())
-    games = _joined(lake, [part.games for part in parts])
-    games, plies = in_game_order(games, _joined(lake, [p.plies for p in parts]), games["game_id"])
-    add("games", games, cpu_seconds=sum(part.games.cpu_seconds for part in parts))
-    add("plies", plies)
-    for (table, scope), files in _surviving_layers(parts).items():
-        add(table, _joined(lake, files).sort_by("game_id"), scope=scope)
+    change = Change(cause=COMPACTED)
+    rewrite_parts(lake, change, parts)
     return change
-
-
-def _surviving_layers(parts: Sequence[Part]) -> dict[tuple[str, str], list[LakeFile]]:
-    """A layer that lists the games it covers always survives.
-
-    Any other stands for its whole part, so it is dropped unless every part has it. Those come
-    from SQL alone and are made again when next needed.
-    """
-    layers = defaultdict[tuple[str, str], list[LakeFile]](list)
-    for part in parts:
-        for file in part.layers:
-            layers[file.table, file.scope].append(file)
-    return {
-        (table, scope): files
-        for (table, scope), files in layers.items()
-        if ("layer_games", scope) in layers or len({file.part for file in files}) == len(parts)
-    }
 
 
 def _merge_side_files(lake: Lake, files: list[LakeFile], state: LakeState) -> Change | None:
     if any(file.path not in state.files for file in files):
         return None
     change, first = Change(removed=files, cause=COMPACTED), files[0]
-    rows = _joined(lake, files).sort_by("byte_offset" if first.table == "rejects" else "game_id")
+    rows = joined(lake, files).sort_by("byte_offset" if first.table == "rejects" else "game_id")
     change.add(
         first.table,
         rows,
@@ -139,8 +115,3 @@ def _merge_side_files(lake: Lake, files: list[LakeFile], state: LakeState) -> Ch
         scope=first.scope,
     )
     return change
-
-
-def _joined(lake: Lake, files: Sequence[LakeFile]) -> pa.Table:
-    """A column that an older file lacks is NULL in its rows."""
-    return pa.concat_tables(map(lake.read, files), promote_options="default")

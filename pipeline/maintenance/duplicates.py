@@ -10,11 +10,10 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from plymill.pipeline.lake.change import Change, new_name
+from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.index import first_of_each
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.parts import in_game_order
-from plymill.pipeline.lake.rewriting import MOVED, relist
+from plymill.pipeline.lake.rewriting import MOVED, relist, rewrite_parts
 from plymill.pipeline.lake.state import LakeState, Part
 
 _CAUSE = "`plymill verify` dropped second copies of games"
@@ -65,20 +64,8 @@ def _rewritten(
     part = next((part for part in state.parts() if part.id == part_id), None)
     if part is None:  # a compaction has taken it; the next `verify` finds its copies again
         return None
-    change, file = Change(removed=list(part.files), cause=_CAUSE), part.games
-    add = functools.partial(change.add, analysis=file.analysis, month=file.month, part=new_name())
-    games = lake.read(file)
-    keep = pa.chunked_array(
-        [*_without(games, doubled)["game_id"].chunks, *staying.chunks], pa.string()
-    )
-    if not len(keep):
-        return change
-    games, plies = in_game_order(games, lake.read(part.plies), pa.chunked_array([pc.unique(keep)]))
-    add("games", games, cpu_seconds=file.cpu_seconds)
-    add("plies", plies)
-    # A layer that does not list its games stands for the whole part, and SQL makes it again.
-    listing = {layer.scope for layer in part.layers if layer.table == "layer_games"}
-    for layer in part.layers:
-        if layer.scope in listing and (rows := _without(lake.read(layer), doubled)).num_rows:
-            add(layer.table, rows, scope=layer.scope)
+    others = _without(lake.read(part.games, ["game_id"]), doubled)["game_id"]
+    keep = pc.unique(pa.chunked_array([*others.chunks, *staying.chunks], pa.string()))
+    change = Change(cause=_CAUSE)
+    rewrite_parts(lake, change, [part], pa.chunked_array([keep]))
     return change

@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from plymill.base.errors import PlymillError
-from plymill.pipeline.coordinator.backlog import stored_identities
 from plymill.pipeline.coordinator.copies import (
     Copy,
     Rows,
@@ -18,6 +17,7 @@ from plymill.pipeline.coordinator.copies import (
     stored_rows,
     update_games,
 )
+from plymill.pipeline.coordinator.known_games import find_stored_copies
 from plymill.pipeline.ingest.dumps import Dump
 from plymill.pipeline.ingest.scan import scan_dump
 from plymill.pipeline.lake.change import Change
@@ -65,11 +65,7 @@ def _refreshed(
 ) -> Change | None:
     """Sets `counts`, since a commit that loses a race is prepared again."""
     counts.clear()
-    present, former = stored_identities(lake, index, analysis.name, candidates)
-    has_former = former["game_id"].is_valid()
-    keys = pa.table(
-        {name: pc.if_else(has_former, former[name], present[name]) for name in ("game_id", "date")}
-    )
+    keys = find_stored_copies(lake, index, analysis.name, candidates).keys(prefer_former=True)
     places = np.flatnonzero(keys["game_id"].is_valid().to_numpy())
     if not len(places):
         return None

@@ -106,7 +106,6 @@ def game_rows(
     arrays = {name: pa.array(values, GAMES.field(name).type) for name, values in columns.items()}
     arrays["ply_count"] = pa.array(lines.ply_counts)
     arrays["white_berserk"], arrays["black_berserk"] = berserk_sides(games, lines)
-    # Last, since a game from another run brings the columns that were read from its dump.
     arrays |= {name: candidates[name] for name in candidates.column_names}
     return conform(pa.table(arrays), GAMES)
 

@@ -25,7 +25,7 @@ from plymill.schemas.scores import (
 )
 from plymill.schemas.tables import GAMES, PLIES, REJECTS, RUN_GAMES, RUN_WEIGHTS, STORED_PLIES
 
-# A layer's table joins this list to become `stored.NAME`.
+# Each becomes the view `stored.NAME`.
 STORED_TABLES = {
     "games": GAMES,
     "plies": PLIES,

@@ -17,10 +17,13 @@ from plymill.pipeline.query.provenance import (
 )
 from plymill.pipeline.query.scans import scan_sql
 from plymill.pipeline.query.scope import METHOD_TABLES, Scope
+from plymill.schemas.layers import LAYER_KINDS
 from plymill.schemas.tables import MOVE_COLUMNS, PLIES
 
-# A layer's views join this list.
-VIEW_FILES = ("views", "errors", "positions")
+VIEW_FILES = [
+    "views",
+    *dict.fromkeys(kind.views_file for kind in LAYER_KINDS.values() if kind.views_file),
+]
 
 _ZOBRIST_KEYS = f"CREATE MACRO _zobrist_keys() AS '{POLYGLOT_RANDOM_ARRAY}'::UBIGINT[];"
 
@@ -49,6 +52,9 @@ def view_script(scope: Scope, *, stored_scores: bool = True) -> str:
         _view("methods", _literal(method_rows(scope.methods))),
         *map(read_sql, VIEW_FILES),
     ]
+    for kind in LAYER_KINDS.values():
+        if not kind.views_file:
+            statements += (_view(table, f"FROM stored.{table}") for table in kind.tables)
     return "\n\n".join(statements)
 
 

@@ -15,7 +15,6 @@ from msgspec.structs import replace
 
 from plymill.base.errors import PlymillError
 from plymill.pipeline.grading.macros import open_database, render_sql, spill_folder
-from plymill.pipeline.ingest.scan import Segment
 from plymill.pipeline.ingest.selection.hash_sampler import Sampler
 from plymill.schemas.records import Tally
 from plymill.schemas.selection import Cutoffs, Selection
@@ -42,7 +41,7 @@ class Pool:
     def begin(
         self, start: int = 0, room: int | None = None, *, count_players: bool = False
     ) -> None:
-        """Empty the pool for a scan. The sample will be read from the position `start` on.
+        """Empty the pool for a scan. The sample will be read from the rank `start` on.
 
         Of a sample that has no fixed size, only the next `room` games are kept.
         """
@@ -58,15 +57,16 @@ class Pool:
         self._execute("CREATE OR REPLACE TABLE players (player UBIGINT, games BIGINT)")
         self._execute("CREATE OR REPLACE TABLE more_players (player UBIGINT)")
 
-    def add(self, segment: Segment) -> None:
-        self.scanned += segment.tally
-        if segment.players:
-            self._database.from_arrow(segment.players).insert_into("more_players")
-            self._uncounted_sides += len(segment.players)
+    def add(self, games: pa.Table, tally: Tally, players: pa.Table | None) -> None:
+        """What the scan has found since the last call."""
+        self.scanned += tally
+        if players:
+            self._database.from_arrow(players).insert_into("more_players")
+            self._uncounted_sides += len(players)
             if self._uncounted_sides >= _SIDES_TO_COUNT:
                 self.count_players()
-        if segment.candidates and self._selection.is_drawn:
-            self._insert(segment.candidates)
+        if games and self._selection.is_drawn:
+            self._insert(games)
             if self._rows - self._rows_kept >= max(self._rows_kept, MIN_ROWS_TO_PRUNE):
                 self._prune()
 
@@ -84,12 +84,12 @@ class Pool:
         return replace(self.scanned + left_out, selected=self._rows)
 
     @property
-    def holds_the_rest(self) -> bool:
+    def has_all_remaining(self) -> bool:
         """Otherwise `room` has run out, and another scan must find the later games."""
         return self._selection.has_fixed_size or self._rows < (self._size or 0)
 
     def sample(self) -> Iterator[pa.Table]:
-        """Candidates with their `position`, and with a `weight` if the size is fixed."""
+        """Candidates with their `rank`, and with a `weight` if the size is fixed."""
         if not self._rows:
             return
         strata = self.scanned.population

@@ -13,12 +13,12 @@ WITH weighted AS (
         population / count(*) OVER (PARTITION BY stratum) AS weight,
 --% endif
 --% if not selection.random_order
-        row_number() OVER (ORDER BY number) - 1 AS position
+        row_number() OVER (ORDER BY number) - 1 AS rank
 --% elif selection.per_band
-        -- The high bits chose the game, and are lowest in the largest cells.
-        game_hash % 4294967296 AS position
+        -- The high bits chose the game, and are lowest in the largest strata.
+        game_hash % 4294967296 AS rank
 --% else
-        game_hash // 2 AS position
+        game_hash // 2 AS rank
 --% endif
     FROM pool
     JOIN chosen USING (number)
@@ -38,7 +38,7 @@ WITH weighted AS (
     JOIN strata USING (stratum)
 --% endif
 )
-SELECT * EXCLUDE (number, stratum, game_hash) REPLACE (position::BIGINT AS position)
+SELECT * EXCLUDE (number, stratum, game_hash) REPLACE (rank::BIGINT AS rank)
 FROM weighted
-WHERE position >= {{ start }}
-ORDER BY position, number;
+WHERE weighted.rank >= {{ start }}
+ORDER BY rank, number;

@@ -13,8 +13,8 @@ from plymill.base.deadline import budget_seconds
 from plymill.base.errors import IncompleteError, StoppedError, UsageError
 from plymill.base.retry import Patience
 from plymill.base.stopping import stop_on_signals
-from plymill.pipeline.coordinator.grading import grade_run
-from plymill.pipeline.coordinator.request import Request, runs_as_dump
+from plymill.pipeline.coordinator.jobs import estimate_run, grade_run
+from plymill.pipeline.coordinator.request import EarlierRuns, Request
 from plymill.pipeline.ingest.dumps import find_dumps
 from plymill.pipeline.ingest.selection.arguments import make_selection
 from plymill.pipeline.lake.lake import Lake
@@ -100,22 +100,22 @@ def grade(
     # A mistake in the arguments must not leave an empty lake behind.
     existing = Lake.find(lake, retries)
     state = existing.state if existing else LakeState()
-    found = found or [runs_as_dump(state, source_runs)]
-    chosen = choice.resolve(
-        execution, state, lambda each: Request(tuple(found), selection, each).run_id in state.runs
-    )
+    earlier_runs = EarlierRuns.of(state, source_runs) if source_runs else None
+
+    def request_under(analysis: Analysis) -> Request:
+        return Request(tuple(found), selection, analysis, rescan, seconds, earlier_runs)
+
+    chosen = choice.resolve(execution, state, lambda each: request_under(each).run_id in state.runs)
     if source_runs:
         _require_another_search(
             state.analyses[state.runs[source_runs[0]].analysis], chosen, selection
         )
-    request = Request(tuple(found), selection, chosen, rescan, seconds)
+    request = request_under(chosen)
     request.check_finished_dumps(state, reread=True)
     executor = execution.executor(Needs(chosen.engine))
     plan = layers.plan(chosen, execution, state)
 
     if dry_run:
-        from plymill.pipeline.coordinator.dry_run import estimate_run  # loads DuckDB
-
         if layers.lines or layers.maia:
             log.info("The estimate leaves out the search of the errors.")
         estimate = estimate_run(existing, request, executor, on_progress)

@@ -7,12 +7,11 @@ from plymill.cli.progress import duration
 from plymill.pipeline.ingest.dump_folders import passed_over_words
 from plymill.pipeline.sampling.wording import design_words
 from plymill.schemas.analysis import EMBEDDED
+from plymill.schemas.layers import LAYER_KINDS
 from plymill.schemas.summaries import LayersSummary, LayerSummary, RunEstimate, RunSummary
 
 _SCORES = "SELECT player, acpl, accuracy_lichess FROM player_games LIMIT 10"
 _REJECTS = "SELECT dump, byte_offset, reason, detail FROM rejects LIMIT 10"
-_MATERIAL = "SELECT material, count(*) AS plies FROM positions GROUP BY 1 ORDER BY 2 DESC LIMIT 10"
-_ERRORS = "SELECT game_id, ply, san, best_san, alternatives FROM errors LIMIT 10"
 
 
 def _roughly(value: float) -> str:
@@ -103,10 +102,9 @@ def _budget_lines(summary: RunSummary) -> list[str]:
 
 
 def layer_text(layer: LayerSummary) -> str:
-    verb = "searched" if layer.kind == "lines" else "judged"
-    added = f"{layer.errors:,} errors {verb} in {_games(layer.games)}"
-    if layer.kind == "positions":
-        added = f"added to {_games(layer.games)}"
+    added = f"added to {_games(layer.games)}"
+    if verb := LAYER_KINDS[layer.kind].error_verb:
+        added = f"{layer.errors:,} errors {verb} in {_games(layer.games)}"
     if not layer.games:
         added = "no game added" if layer.pending else "nothing to add"
     pending = f", {_games(layer.pending)} pending" if layer.pending else ""
@@ -154,6 +152,5 @@ def _suggested_commands(outcome: RunSummary | LayersSummary) -> list[str]:
         if outcome.rejected:
             commands.append(f'sql "{_REJECTS}"')
     if outcome.layers:
-        shown = {"maia": "drills", "lines": f'sql "{_ERRORS}"', "positions": f'sql "{_MATERIAL}"'}
-        commands.append(shown[outcome.layers[-1].kind])
+        commands.append(LAYER_KINDS[outcome.layers[-1].kind].example)
     return [f"plymill {command} --lake {shlex.quote(outcome.lake)} {scope}" for command in commands]

@@ -16,7 +16,7 @@ from plymill.nightly.outcome import Outcome
 from plymill.nightly.reports import write_metrics, write_summary
 from plymill.nightly.rounds import DoJob, Rounds
 from plymill.nightly.schedule import Job, Schedule
-from plymill.pipeline.coordinator.grading import grade_run
+from plymill.pipeline.coordinator.jobs import grade_run
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.nights import GOOD_STATES, record_night
 from plymill.pipeline.lake.staging import LeaseKeeper, is_live, leases, staging_areas

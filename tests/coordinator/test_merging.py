@@ -3,6 +3,7 @@
 import pytest
 
 from plymill.pipeline.coordinator import commit
+from plymill.pipeline.coordinator.sinks import sink
 from plymill.pipeline.lake import index, parts
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.maintenance.compaction import compact
@@ -30,7 +31,7 @@ def test_no_commit_or_compaction_outgrows_a_part(tmp_path, lake, monkeypatch, bo
 
 def test_the_coordinator_merges_nothing_while_workers_can(tmp_path, lake, monkeypatch):
     monkeypatch.delattr(commit.Committer, "add_shards")
-    monkeypatch.setattr(commit, "MAX_RESULTS", 2)
+    monkeypatch.setattr(sink, "MAX_RESULTS", 2)
     assert grade_embedded(dump(tmp_path / "a.pgn", range(9)), lake, shard_games=2).graded == 9
     assert staged(lake) == []
 
@@ -50,7 +51,7 @@ def test_a_merge_that_keeps_failing_is_done_by_the_coordinator(tmp_path, lake, m
 
 
 def test_games_are_found_again_when_the_index_is_smaller_than_the_lake(tmp_path, lake, monkeypatch):
-    monkeypatch.setattr(commit, "MAX_RESULTS", 1)
+    monkeypatch.setattr(sink, "MAX_RESULTS", 1)
     for name, value in (("BLOCK_IDS", 1), ("MAX_BLOCKS", 2), ("PARALLEL_REQUESTS", 1)):
         monkeypatch.setattr(index, name, value)
     grade_embedded(dump(tmp_path / "a.pgn", range(10)), lake, shard_games=2)

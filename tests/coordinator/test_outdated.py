@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 import plymill
 from plymill.base.errors import PlymillError
-from plymill.pipeline.coordinator import commit
-from plymill.pipeline.coordinator.grading import grade_run
+from plymill.pipeline.coordinator.jobs import grade_run
 from plymill.pipeline.coordinator.request import Request
+from plymill.pipeline.coordinator.sinks import sink
 from plymill.pipeline.ingest import scan
 from plymill.pipeline.ingest.dumps import find_dumps
 from plymill.pipeline.lake.change import Change
@@ -33,7 +33,7 @@ def lake(tmp_path):
 @pytest.fixture(autouse=True)
 def small_commits(monkeypatch):
     """A commit for every shard."""
-    monkeypatch.setattr(commit, "MAX_RESULTS", 1)
+    monkeypatch.setattr(sink, "MAX_RESULTS", 1)
 
 
 def halves(folder):

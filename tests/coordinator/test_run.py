@@ -5,7 +5,8 @@ import hashlib
 import pytest
 
 import plymill
-from plymill.pipeline.coordinator import commit, request
+from plymill.pipeline.coordinator import request
+from plymill.pipeline.coordinator.sinks import sink
 from plymill.pipeline.lake.lake import Lake
 from plymill.schemas.tasks import Outcome, Report
 from tests.harness.dumps import contents, dump, game, globbed, movetext, staged
@@ -111,7 +112,7 @@ def test_a_commit_does_not_reread_the_rejects_of_all_before_it(tmp_path, lake, m
         return read(self, file, *columns)
 
     monkeypatch.setattr(Lake, "read", watched)
-    monkeypatch.setattr(commit, "MAX_RESULTS", 1)
+    monkeypatch.setattr(sink, "MAX_RESULTS", 1)
     grade_embedded(games, lake, shard_games=1)
     # Files, not commits: the run's last commit may or may not have rejects left to write.
     written = Lake.open(lake).state.files_of("rejects")
@@ -141,7 +142,7 @@ def test_rows_do_not_depend_on_shard_size_or_on_when_commits_fall(tmp_path, lake
     games = [game(n, date=dates[n % 3], moves=ILLEGAL if n == 4 else None) for n in range(9)]
     path = dump(tmp_path / "a.pgn", games)
     grade_embedded(path, tmp_path / "whole")
-    monkeypatch.setattr(commit, "MAX_RESULTS", 1)
+    monkeypatch.setattr(sink, "MAX_RESULTS", 1)
     grade_embedded(path, lake, shard_games=2)
     assert Lake.open(lake).state.number > 1
     assert contents(lake) == contents(tmp_path / "whole")
@@ -153,18 +154,18 @@ def test_rows_do_not_depend_on_shard_size_or_on_when_commits_fall(tmp_path, lake
 
 
 def test_a_resumed_run_does_not_rescan_what_it_finished(tmp_path, lake, monkeypatch):
-    from plymill.pipeline.coordinator import scanning
+    from plymill.pipeline.coordinator.sources import dumps as dump_source
 
     padding = {"Annotator": "x" * 2000}
     rare = [game(n, WhiteElo=1000 if n % 1000 else 2000, **padding) for n in range(12_000)]
     path = dump(tmp_path / "a.pgn", rare)
-    starts, shards, scan_dump = [], [], scanning.scan_dump
+    starts, shards, scan_dump = [], [], dump_source.scan_dump
 
     def watched(dump, selection, start, *rest):
         starts.append(start.text_offset)
         return scan_dump(dump, selection, start, *rest)
 
-    monkeypatch.setattr(scanning, "scan_dump", watched)
+    monkeypatch.setattr(dump_source, "scan_dump", watched)
     settings = {"min_rating": 1500, "shard_games": 1}
     stopped = grade_embedded(
         path, lake, intercept=lambda *_: shards.append(1), stop=lambda: len(shards) > 8, **settings

@@ -5,7 +5,7 @@ import functools
 import pytest
 
 import plymill
-from plymill.pipeline.coordinator import layering
+from plymill.pipeline.coordinator.sinks import layer as layer_sink
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.maintenance.compaction import compact
@@ -57,14 +57,14 @@ def replace_stub(lake):
 def test_a_game_that_is_replaced_while_its_layer_is_made_is_done_again(
     lake, clean, kind, monkeypatch
 ):
-    layer_change, pending = layering.layer_change, [lake]
+    layer_change, pending = layer_sink.layer_change, [lake]
 
     def overtaken(*arguments):
         if pending:
             replace_stub(pending.pop())
         return layer_change(*arguments)
 
-    monkeypatch.setattr(layering, "layer_change", overtaken)
+    monkeypatch.setattr(layer_sink, "layer_change", overtaken)
     assert add_layer(lake, kind) == 2
     assert rows(lake, LAYERS[kind]) == rows(clean, LAYERS[kind])
     assert problems(lake) == ()

@@ -2,7 +2,7 @@
 
 import time
 
-from plymill.pipeline.coordinator.grading import grade_run
+from plymill.pipeline.coordinator.jobs import grade_run
 from plymill.pipeline.coordinator.request import Request
 from plymill.pipeline.ingest.dumps import find_dumps
 from plymill.pipeline.ingest.selection.arguments import make_selection

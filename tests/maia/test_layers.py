@@ -6,7 +6,7 @@ import chess
 import pytest
 
 import plymill
-from plymill.pipeline.coordinator.layering import add_layer
+from plymill.pipeline.coordinator.jobs import add_layer
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.maintenance.compaction import compact
 from plymill.pipeline.maintenance.verification import verify

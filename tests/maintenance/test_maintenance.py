@@ -8,16 +8,16 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 import plymill
-from plymill.pipeline.coordinator import commit
+from plymill.pipeline.coordinator.sinks import sink
 from plymill.pipeline.lake import index, parts, staging
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.staging import LeaseKeeper, StagingArea
-from plymill.pipeline.maintenance import verification
 from plymill.pipeline.maintenance.compaction import compact
 from plymill.pipeline.maintenance.removal import drop_analysis
 from plymill.pipeline.maintenance.status import lake_status
 from plymill.pipeline.maintenance.verification import verify, verify_location
+from plymill.pipeline.query import connection
 from plymill.schemas.records import Tally
 from plymill.schemas.tasks import Progress
 from tests.harness.dumps import contents, dump, game, globbed
@@ -31,7 +31,7 @@ def original(tmp_path_factory):
     games = [game(n, date=f"2024.0{2 + n % 2}.{20 - n:02}") for n in range(12)]
     dump(folder / "a.pgn", [*games, game(99, moves="1. e4 { [%eval 0] } e4")])
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(commit, "MAX_RESULTS", 1)
+        patch.setattr(sink, "MAX_RESULTS", 1)
         for limit in (4, 8, 13):
             grade_embedded(folder / "a.pgn", folder / "lake", shard_games=3, limit=limit)
     return folder
@@ -141,13 +141,13 @@ def test_a_gap_in_the_log_stops_readers_and_writers(lake, tmp_path):
 
 
 def test_verify_goes_on_when_a_compaction_overtakes_it(lake, monkeypatch):
-    real = verification.open_connection
+    real = connection.open_connection
 
     def after_a_compaction(*arguments):
         compact(Lake.open(lake))
         return real(*arguments)
 
-    monkeypatch.setattr(verification, "open_connection", after_a_compaction)
+    monkeypatch.setattr(connection, "open_connection", after_a_compaction)
     opened = Lake.open(lake)
     files = len(opened.state.files)
     verdict = verify(opened)

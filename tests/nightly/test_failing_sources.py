@@ -9,7 +9,7 @@ import pytest
 from plymill.base import retry
 from plymill.nightly import night as nights
 from plymill.nightly import reports, schedule
-from plymill.pipeline.coordinator import scanning
+from plymill.pipeline.coordinator.sources import dumps as dump_source
 from plymill.pipeline.ingest import download
 from plymill.pipeline.ingest.formats import json_games
 from tests.harness.dumps import dump, game
@@ -126,7 +126,7 @@ def test_a_budget_gives_each_dump_the_time_that_is_left(night, monkeypatch):
 )
 @pytest.mark.parametrize(
     ("module", "function"),
-    [(scanning, "scan_dump"), (schedule, "find_dumps"), (nights, "grade_run")],
+    [(dump_source, "scan_dump"), (schedule, "find_dumps"), (nights, "grade_run")],
 )
 def test_no_error_in_one_dump_ends_the_night(night, tmp_path, monkeypatch, module, function, error):
     dump(tmp_path / "drop/bad.pgn", [1])

@@ -3,7 +3,7 @@
 import pytest
 
 import plymill
-from plymill.pipeline.coordinator import drawing
+from plymill.pipeline.coordinator.sources import sample
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.maintenance.verification import verify
 from plymill.schemas.tasks import Outcome, Report
@@ -59,7 +59,7 @@ def test_games_past_a_pending_one_are_kept_but_not_listed(month, tmp_path):
 
 
 def test_more_games_than_one_scan_keeps_take_another(month, tmp_path, monkeypatch):
-    monkeypatch.setattr(drawing, "MIN_ROOM", 50)
+    monkeypatch.setattr(sample, "MIN_ROOM", 50)
     summary = grade_embedded(month, tmp_path / "lake", random_order=True, sample=0.8)
     plain = grade_embedded(month, tmp_path / "lake", sample=0.8)
     assert (summary.state, summary.seen, plain.graded) == ("complete", 600, 0)

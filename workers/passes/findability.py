@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from plymill.schemas.layers import MAIA, LinesSettings, MaiaSettings
+from plymill.schemas.layers import MAIA, MAIA_LAYER, LinesSettings, MaiaSettings
 from plymill.schemas.tables import conform
 from plymill.workers.maia.encoding import encode_game
 from plymill.workers.maia.weights import OFFICIAL, WeightSet, file_name, load_model, nearest_model
@@ -17,14 +17,12 @@ from plymill.workers.passes.game import games_of
 if TYPE_CHECKING:
     from plymill.workers.maia.network import MaiaNetwork
 
-VERSION = 1
-
 # As lc0 prints them. Further digits differ between families of CPU.
 _DECIMALS = 4
 
 
 def maia_settings(lines: LinesSettings, weights: WeightSet) -> MaiaSettings:
-    return MaiaSettings(lines.analysis, VERSION, lines.layer.key, dict(weights.hashes))
+    return MaiaSettings(lines.analysis, MAIA_LAYER.version, lines.layer.key, dict(weights.hashes))
 
 
 def judge_errors(

@@ -10,15 +10,13 @@ import pyarrow as pa
 
 from plymill.pipeline.grading.errors import error_rows
 from plymill.schemas.analysis import Analysis, EngineIdentity
-from plymill.schemas.layers import SEARCHED_ERRORS, STORED_LINES, LinesSettings
+from plymill.schemas.layers import LINES_LAYER, SEARCHED_ERRORS, STORED_LINES, LinesSettings
 from plymill.schemas.tables import conform
 from plymill.workers.engine.search import Limit, Line, UciPosition
 from plymill.workers.engine.uci import Engine
 from plymill.workers.passes.checked_engine import CheckedEngine, CrashesEngine
 from plymill.workers.passes.game import games_of
 from plymill.workers.passes.plans import deepest_limit, plan_of
-
-VERSION = 1
 
 # Each of the three lines gets twice the nodes of the analysis's deepest search, or two plies more.
 _NODES_FACTOR, _EXTRA_DEPTH = 6, 2
@@ -40,7 +38,7 @@ def lines_settings(analysis: Analysis, engine: EngineIdentity) -> LinesSettings:
             nodes = max(_NODES_FACTOR * deepest.nodes, _LEAST_NODES)
         else:
             depth = max((deepest.depth or 0) + _EXTRA_DEPTH, _LEAST_DEPTH)
-    return LinesSettings(analysis.name, VERSION, engine, depth, nodes)
+    return LinesSettings(analysis.name, LINES_LAYER.version, engine, depth, nodes)
 
 
 def search_errors(

@@ -10,7 +10,7 @@ import pyarrow as pa
 from msgspec.structs import replace
 
 from plymill.base.errors import UsageError
-from plymill.pipeline.coordinator.request import runs_as_dump
+from plymill.pipeline.coordinator.request import EarlierRuns
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.query.filters import filter_condition
 from plymill.pipeline.query.snapshot import Snapshot
@@ -115,7 +115,7 @@ def _fault(run: Run, cheap_runs: Sequence[Run], state: LakeState) -> str | None:
     if not is_fair_sample(run):
         return "has not finished, and has no --budget that would make its order random"
     if selection.from_runs:
-        is_current = run.dumps[0].id == runs_as_dump(state, selection.from_runs).id
+        is_current = run.dumps[0].id == EarlierRuns.of(state, selection.from_runs).id
         return None if is_current else "was drawn before its source had all of its present games"
     if any(cheap.selection.from_runs for cheap in cheap_runs):
         return "read dumps, while these games came from another run"

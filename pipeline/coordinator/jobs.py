@@ -1,0 +1,175 @@
+"""The coordinator's three jobs. Each joins a source to a sink, and sums up the outcome."""
+
+import datetime
+import tempfile
+import time
+from collections.abc import Callable
+from typing import Any
+
+from plymill.base.errors import PlymillError
+from plymill.pipeline.coordinator.dispatcher import OpenExecutor
+from plymill.pipeline.coordinator.loop import Controls, coordinate
+from plymill.pipeline.coordinator.pace import Pace
+from plymill.pipeline.coordinator.request import Request
+from plymill.pipeline.coordinator.sinks.layer import LayerSink
+from plymill.pipeline.coordinator.sinks.parts import PartsSink
+from plymill.pipeline.coordinator.sources.dumps import DumpSource
+from plymill.pipeline.coordinator.sources.runs import EarlierRunsSource
+from plymill.pipeline.coordinator.sources.source import RunSource
+from plymill.pipeline.coordinator.sources.uncovered import UncoveredSource, count_uncovered
+from plymill.pipeline.ingest.selection.hash_sampler import CELL_NAMES
+from plymill.pipeline.lake.change import Change
+from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.lake.layers import current_layers, parts_with_unnamed_copies
+from plymill.pipeline.lake.state import LakeState
+from plymill.schemas.summaries import CellCount, LayerSummary, RunEstimate, RunSummary
+from plymill.schemas.tasks import LayerTask, Progress
+
+
+def grade_run(
+    lake: Lake,
+    request: Request,
+    open_executor: OpenExecutor,
+    *,
+    shard_games: int | None,
+    should_stop: Callable[[], bool],
+    on_progress: Callable[[Progress], None],
+) -> RunSummary:
+    """Grade whatever the request selects and the lake lacks. Calling it again resumes."""
+
+    def connect() -> tuple[RunSource[Any], PartsSink]:
+        source: RunSource[Any]
+        if request.selection.is_drawn:
+            from plymill.pipeline.coordinator.sources.sample import SampleSource  # loads DuckDB
+
+            source = SampleSource(lake, request, _scan(lake, request, LakeState()))
+        else:
+            source = _scan(lake, request, lake.state)
+        return source, PartsSink(lake, request, source)
+
+    pace = Pace(shard_games, request.budget_seconds)
+    outcome = coordinate(lake, connect, Controls(open_executor, pace, should_stop, on_progress))
+    tally, draw = outcome.standing.tally, outcome.source.resume_point().draw
+    return RunSummary(
+        run=request.run_id,
+        analysis=request.analysis.name,
+        lake=lake.store.location,
+        state=outcome.standing.state,
+        seen=tally.seen,
+        graded=tally.graded,
+        already_in_lake=tally.already_in_lake,
+        filtered=sum(tally.filtered.values()),
+        rejected=sum(tally.rejected.values()),
+        pending=tally.pending,
+        filtered_by_reason=tally.filtered,
+        rejected_by_reason=tally.rejected,
+        problems=outcome.standing.problems,
+        plies=outcome.sink.plies,
+        seconds=(datetime.datetime.now(datetime.UTC) - outcome.sink.started).total_seconds(),
+        cpu_seconds=pace.cpu_seconds,
+        engine_cpu_seconds=pace.engine_cpu_seconds,
+        selection=request.selection,
+        replaced=tally.replaced,
+        unread_evals=outcome.sink.unread_evals,
+        fair_sample=draw.done.selected if draw and request.selection.random_order else None,
+    )
+
+
+def add_layer(
+    lake: Lake,
+    task: LayerTask,
+    run: str | None,
+    open_executor: OpenExecutor,
+    *,
+    shard_games: int | None,
+    should_stop: Callable[[], bool],
+    on_progress: Callable[[Progress], None],
+) -> LayerSummary:
+    """Cover a run's games, or all of the task's analysis. Calling it again resumes."""
+    sink, pace, started = LayerSink(lake, task, run), Pace(shard_games), time.monotonic()
+
+    def connect() -> tuple[UncoveredSource, LayerSink]:
+        if parts_with_unnamed_copies(lake.state, task.analysis):
+            from plymill.pipeline.grading.stale_layers import check_older_layers  # loads DuckDB
+
+            check_older_layers(lake, task.analysis)
+        lake.commit(lambda state: _made_current(state, task))
+        sink.has_left_out = False
+        return UncoveredSource(lake, task, run), sink
+
+    controls = Controls(open_executor, pace, should_stop, on_progress)
+    standing = coordinate(lake, connect, controls).standing
+    while standing.state == "complete" and sink.has_left_out:
+        standing = coordinate(lake, connect, controls).standing
+    return LayerSummary(
+        kind=task.layer.kind,
+        layer=task.layer.key,
+        state=standing.state,
+        games=sink.games,
+        errors=sink.errors,
+        pending=0 if standing.state == "complete" else count_uncovered(lake, task, run),
+        problems=standing.problems,
+        seconds=time.monotonic() - started,
+        cpu_seconds=pace.cpu_seconds,
+    )
+
+
+def estimate_run(
+    lake: Lake | None,
+    request: Request,
+    open_executor: OpenExecutor,
+    on_progress: Callable[[Progress], None],
+) -> RunEstimate:
+    """Scan everything and grade a few games, in a scratch folder. `lake` is only read."""
+    from plymill.pipeline.coordinator.sinks.estimate import EstimateSink  # these load DuckDB
+    from plymill.pipeline.coordinator.sources.survey import SurveySource
+
+    with tempfile.TemporaryDirectory(prefix="plymill-") as folder:
+        scratch = Lake.open(folder, create=True)
+        scan = _scan(lake or scratch, request, LakeState())
+        source = SurveySource(scan, request.selection, request.sampler((lake or scratch).state))
+        sink = EstimateSink(lake, request)
+        controls = Controls(open_executor, Pace(None), sink.has_measured_enough, on_progress)
+        standing = coordinate(scratch, lambda: (source, sink), controls).standing
+    if standing.state == "failed":
+        raise PlymillError(standing.problems[-1])
+    tally, repeats = source.tally + sink.found, sink.repeats()
+    to_grade = tally.pending - repeats
+    return RunEstimate(
+        analysis=request.analysis.name,
+        seen=tally.seen,
+        to_grade=to_grade,
+        already_in_lake=tally.already_in_lake + repeats,
+        filtered=sum(tally.filtered.values()),
+        rejected=sum(tally.rejected.values()),
+        filtered_by_reason=tally.filtered,
+        rejected_by_reason=tally.rejected,
+        problems=standing.problems,
+        trial_games=sink.trial_games,
+        core_hours=to_grade * sink.seconds_a_game() / 3600,
+        disk_bytes=to_grade * sink.bytes_a_game(),
+        selection=request.selection,
+        cells=tuple(
+            CellCount(stratum, tally.population[stratum], sink.taken[stratum])
+            for stratum in CELL_NAMES
+            if stratum in tally.population
+        ),
+        players=source.players,
+        players_taken=sink.players(),
+    )
+
+
+def _scan(lake: Lake, request: Request, state: LakeState) -> DumpSource | EarlierRunsSource:
+    """The request's input, from where `state` says that an earlier call has left it."""
+    starts = request.starting_points(state)
+    if request.earlier_runs:
+        sampler = request.sampler(lake.state)
+        return EarlierRunsSource(lake.store, request.selection, sampler, starts[0])
+    return DumpSource(request.dumps, request.selection, starts)
+
+
+def _made_current(state: LakeState, task: LayerTask) -> Change | None:
+    """Declaring a layer again puts it last, which makes it the one that the views show."""
+    layer = task.layer
+    shown = current_layers(state, task.analysis).get(layer.kind)
+    return Change(layers=[layer]) if shown not in (None, layer) else None

@@ -1,0 +1,106 @@
+"""Deciding whether the lake has a game, and whether a new copy of it adds anything."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from plymill.pipeline.coordinator.copies import Copy, Rows, compare_copies, stored_rows
+from plymill.pipeline.coordinator.sinks.sink import CheckedGames
+from plymill.pipeline.lake.index import GameIndex, first_of_each
+from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.pgn.lines import Mask
+from plymill.pipeline.pgn.rejects import Reason, reject_rows
+from plymill.pipeline.sampling.candidates import read_candidates
+from plymill.schemas.analysis import Analysis
+from plymill.schemas.tables import CANDIDATES, GAMES, REJECTS, conform, with_columns
+
+ID_CONFLICT = Reason.ID_CONFLICT.value  # a plain string, as the keys of a Tally are
+_IDENTITY = pa.schema(map(GAMES.field, ["game_id", "month", "date", "text_hash"]))
+
+# Copies that have the same moves as the stored ones and more details, and those stored ones.
+Details = tuple[Rows, Rows]
+
+
+@dataclass(frozen=True)
+class StoredCopies:
+    """For each of some games, the lake's `game_id`, `month`, `date` and `text_hash`, or NULLs."""
+
+    under_id: pa.Table
+    under_former_id: pa.Table  # the id that an earlier release or encoding would have given it
+
+    @property
+    def is_found(self) -> Mask:
+        return _has_row(self.under_id) | _has_row(self.under_former_id)
+
+    def keys(self, *, prefer_former: bool = False) -> pa.Table:
+        """One copy for each game. The lake may have both, if it was read in two ways."""
+        first, second = self.under_id, self.under_former_id
+        if prefer_former:
+            first, second = second, first
+        has_first = _has_row(first)
+        return pa.table({n: pc.if_else(has_first, first[n], second[n]) for n in _IDENTITY.names})
+
+
+def find_stored_copies(
+    lake: Lake, index: GameIndex, analysis: str, games: pa.Table
+) -> StoredCopies:
+    """The one function that decides whether the lake has a game.
+
+    `games` need a `game_id` and a `date`, and may have a `former_id` and a `former_date`.
+    """
+    files, found = lake.state.files_of("games", analysis), []
+    for names in (["game_id", "date"], ["former_id", "former_date"]):
+        keys = conform(games, pa.schema(map(CANDIDATES.field, names)))
+        keys = keys.rename_columns(["game_id", "date"])
+        stored = index.stored(files, keys.filter(keys["game_id"].is_valid()), _IDENTITY)
+        found.append(stored.take(pc.index_in(keys["game_id"], value_set=stored["game_id"])))
+    return StoredCopies(*found)
+
+
+def check_against_lake(
+    lake: Lake, index: GameIndex, analysis: Analysis, candidates: pa.Table
+) -> tuple[CheckedGames, Details | None]:
+    """A candidate is new if the lake lacks it, or has it with less play."""
+    copies = find_stored_copies(lake, index, analysis.name, candidates)
+    if not copies.is_found.any():
+        nothing = candidates.slice(0, 0)
+        return CheckedGames(candidates, nothing, nothing), None
+    verdicts = np.where(copies.is_found, Copy.NO_FULLER, Copy.MORE_PLAY)
+    rejects, is_unreadable, details = REJECTS.empty_table(), np.zeros(len(candidates), bool), None
+    # Only a copy that is written differently needs its moves read.
+    has_other_text = pc.not_equal(copies.under_id["text_hash"], candidates["text_hash"])
+    if len(rewritten := np.flatnonzero(has_other_text.fill_null(False).to_numpy())):
+        read = read_candidates(candidates.take(rewritten), embedded_evals=not analysis.engine)
+        # A copy that cannot be read keeps its own reason, whether or not a good copy came first.
+        rejects, is_unreadable[rewritten[read.refused]] = read.rejects, True
+        readable = rewritten[~is_unreadable[rewritten]]
+        new = Rows(read.games, read.plies)
+        stored = stored_rows(lake, index, analysis.name, copies.under_id.take(readable))
+        verdicts[readable] = compare_copies(analysis, new, stored)
+        has_more = np.flatnonzero(verdicts[readable] == Copy.MORE_DETAILS)
+        has_more = has_more[first_of_each(new.games["game_id"].take(has_more))]
+        details = (new.take(has_more), stored.take(has_more)) if len(has_more) else None
+    # A copy that is dated or named otherwise is listed where the game is.
+    keys = copies.keys()
+    located = with_columns(candidates, {name: keys[name] for name in ("game_id", "month", "date")})
+    others = candidates.filter(verdicts == Copy.OTHER_GAME)
+    checked = CheckedGames(
+        new=candidates.filter(verdicts == Copy.MORE_PLAY),
+        found=located.filter(
+            np.isin(verdicts, [Copy.NO_FULLER, Copy.MORE_DETAILS]) & ~is_unreadable
+        ),
+        refused=pa.concat_tables([candidates.filter(is_unreadable), others]),
+        rejects=pa.concat_tables([rejects, conflict_rows(others)]),
+    )
+    return checked, details
+
+
+def conflict_rows(candidates: pa.Table) -> pa.Table:
+    detail = "The lake has a game with this id and other moves."
+    return reject_rows(candidates, Reason.ID_CONFLICT, [detail] * candidates.num_rows)
+
+
+def _has_row(keys: pa.Table) -> Mask:
+    return np.asarray(keys["game_id"].is_valid().to_numpy(), bool)

@@ -1,0 +1,127 @@
+"""Counting what a run would grade, and grading a few of those games to learn their cost."""
+
+import collections
+import math
+
+import numpy as np
+import pyarrow as pa
+
+from plymill.pipeline.coordinator.known_games import check_against_lake
+from plymill.pipeline.coordinator.request import Request
+from plymill.pipeline.coordinator.sinks.sink import CheckedGames, Results, Sink, Standing
+from plymill.pipeline.grading.merge import merge_shards
+from plymill.pipeline.ingest.selection.hash_sampler import UNNAMED
+from plymill.pipeline.lake import parquet
+from plymill.pipeline.lake.index import GameIndex, first_of_each
+from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.lake.staging import StagingArea, TaskFile
+from plymill.schemas.records import Tally
+from plymill.schemas.tables import REJECTS
+from plymill.schemas.tasks import GradeTask, Progress
+
+TRIAL_GAMES = 1_024
+TRIAL_CPU_SECONDS = 10.0
+# Repeats within the dumps are looked for among this many games, at 8 bytes each.
+MAX_REMEMBERED_IDS = 10_000_000
+_RUN_GAMES_BYTES = 10  # of a game's row in `run_games`
+_ARRAYS_TO_MERGE = 200
+
+
+class EstimateSink(Sink):
+    """It commits nothing, and only reads the lake."""
+
+    def __init__(self, lake: Lake | None, request: Request) -> None:
+        self.task = GradeTask(request.analysis)
+        self.found = Tally()  # the games that the lake has, and those that it would refuse
+        self.taken = collections.Counter[str]()  # the selected games, by stratum
+        self._lake, self._request = lake, request
+        self._index = GameIndex(lake) if lake else None
+        self._ids = [np.zeros(0, np.int64)]
+        self._players = [np.zeros(0, np.uint64)]
+        self._trial_games: pa.Table | None = None
+        self._trials: list[TaskFile] = []
+
+    def check(self, games: pa.Table) -> CheckedGames:
+        """No game goes on from here. It keeps a uniform sample of the new ones for the trial."""
+        self.taken.update(games["cell"].to_pylist())
+        self._count_players(games)
+        new = self._new(games)
+        if self.taken.total() <= MAX_REMEMBERED_IDS:
+            self._ids.append(np.array([hash(i) for i in new["game_id"].to_pylist()], np.int64))
+        both = pa.concat_tables([self._trial_games, new]) if self._trial_games else new
+        self._trial_games = both.take(np.argsort(both["text_hash"].to_numpy())[:TRIAL_GAMES])
+        nothing = games.slice(0, 0)
+        return CheckedGames(nothing, nothing, nothing)
+
+    def held_back(self) -> pa.Table | None:
+        games = self._trial_games
+        return games.filter(first_of_each(games["game_id"])) if games else None
+
+    def task_tables(self, shard: pa.Table) -> dict[str, pa.Table]:
+        return {"candidates": shard}
+
+    def read_result(self, result: TaskFile, games: int) -> pa.Table:
+        self._trials.append(result)
+        return REJECTS.empty_table()
+
+    def commit(self, results: Results, area: StagingArea, standing: Standing) -> Tally:
+        return standing.tally
+
+    def describe(self, tally: Tally) -> Progress:
+        return Progress(self._request.run_id, self._request.analysis.name, tally=tally)
+
+    def has_measured_enough(self) -> bool:
+        return sum(trial.stats().cpu_seconds for trial in self._trials) >= TRIAL_CPU_SECONDS
+
+    @property
+    def trial_games(self) -> int:
+        return sum(map(_games_in, self._trials))
+
+    def players(self) -> int:
+        return int(np.count_nonzero(np.unique(np.concatenate(self._players)) != UNNAMED))
+
+    def repeats(self) -> int:
+        return int(np.count_nonzero(np.diff(np.sort(np.concatenate(self._ids))) == 0))
+
+    def seconds_a_game(self) -> float:
+        """A process's first shard also pays for its start, which a real run does once.
+
+        Those shards are the smallest, so they are left out as soon as there are larger ones.
+        """
+        sizes = list(map(_games_in, self._trials))
+        timed = [trial for trial in self._trials if _games_in(trial) > min(sizes)] or self._trials
+        seconds = sum(trial.stats().cpu_seconds for trial in timed)
+        return seconds / max(1, sum(map(_games_in, timed)))
+
+    def bytes_a_game(self) -> int:
+        """The trial's rows as Parquet, without the footers that a large file dilutes."""
+        if not self._trials:
+            return 0
+        tables = collections.defaultdict[str, list[pa.Table]](list)
+        for file, content in merge_shards(self._request.analysis.name, self._trials).added:
+            tables[file.table].append(parquet.decode(content))
+        size = sum(
+            len(parquet.encode(rows)) - len(parquet.encode(rows.slice(0, 1)))
+            for rows in map(pa.concat_tables, tables.values())
+        )
+        return math.ceil(max(size, 0) / self.trial_games) + _RUN_GAMES_BYTES
+
+    def _count_players(self, games: pa.Table) -> None:
+        for color in ("white", "black"):
+            hashes = games[f"{color}_hash"].filter(games[f"{color}_sampled"].fill_null(True))
+            self._players.append(np.unique(hashes.to_numpy()))
+        if len(self._players) > _ARRAYS_TO_MERGE:
+            self._players = [np.unique(np.concatenate(self._players))]
+
+    def _new(self, games: pa.Table) -> pa.Table:
+        if not ((lake := self._lake) and (index := self._index)):
+            return games
+        analysis = self._request.analysis
+        checked, _ = lake.consistently(lambda _: check_against_lake(lake, index, analysis, games))
+        conflicts = collections.Counter(checked.rejects["reason"].to_pylist())
+        self.found += Tally(already_in_lake=len(checked.found), rejected=dict(conflicts))
+        return checked.new
+
+
+def _games_in(trial: TaskFile) -> int:
+    return trial.rows("games") + trial.rows("rejects")
