@@ -43,15 +43,15 @@ def study(design: Design, seed: int) -> Iterator[tuple[tuple[str, str, str], boo
     is_plain = design.per_band is None and design.deep_share is None
     if is_plain:
         yield NAIVE, abs(accuracy.mean() - TRUTH["distributions", "mean", NAIVE[2]]) <= margin
-    workspace = designed(design, games, sides, seed)
-    workspace.run("histories")
-    workspace.run("duels")
+    estimator = designed(design, games, sides, seed)
+    estimator.run("histories")
+    estimator.run("duels")
     tables: dict[str, Iterator[Figure]] = {
-        "distributions": describe(workspace, "sides", bands.EVERYTHING, workspace.metrics),
-        "correlations": correlations(workspace),
-        "disagreement": verdicts.disagreement(workspace),
-        "tracking": tracking(workspace),
-        "reliability": reliability(workspace),
+        "distributions": describe(estimator, "sides", bands.EVERYTHING, estimator.metrics),
+        "correlations": correlations(estimator),
+        "disagreement": verdicts.disagreement(estimator),
+        "tracking": tracking(estimator),
+        "reliability": reliability(estimator),
     }
     if not is_plain:
         del tables["reliability"]  # it is per player, so it is not weighted

@@ -15,7 +15,8 @@ import numpy as np
 import pyarrow as pa
 
 from plymill.pipeline.grading.catalog import built_in_methods
-from plymill.pipeline.research.statistics.correction import CorrectedWorkspace
+from plymill.pipeline.research.statistics.correction import PerSample
+from plymill.pipeline.research.statistics.estimator import Estimator
 from plymill.pipeline.research.statistics.workspace import Workspace
 from plymill.schemas.method import Method
 from plymill.schemas.scores import PLAYER_GAMES
@@ -146,21 +147,22 @@ def cheaply_searched(player_games: pa.Table, dice: np.random.Generator) -> pa.Ta
     return with_columns(player_games, {"accuracy_lichess": accuracy, "acpl": acpl})
 
 
-def designed(design: Design, games: pa.Table, sides: pa.Table, seed: int) -> Workspace:
+def designed(design: Design, games: pa.Table, sides: pa.Table, seed: int) -> Estimator:
     dice = np.random.default_rng([seed, 1])
     weights = banded_weights(games, design.per_band, dice) if design.per_band else None
     if weights is not None and not design.weighs:
         weights = np.sign(weights)
     if design.deep_share is None:
-        return workspace_of(games, sides, weights=weights)
+        return Estimator(PerSample(workspace_of(games, sides, weights=weights)))
     cheap = cheaply_searched(sides, dice)
     whole = workspace_of(games, cheap, weights=weights)
     if not design.deep_share:
-        return whole
-    in_part = (dice.random(len(games)) < design.deep_share) * (1.0 if weights is None else weights)
-    return CorrectedWorkspace(
-        whole, *(workspace_of(games, s, weights=in_part) for s in (sides, cheap))
+        return Estimator(PerSample(whole))
+    in_subsample = (dice.random(len(games)) < design.deep_share) * (
+        1.0 if weights is None else weights
     )
+    subsample = (workspace_of(games, s, weights=in_subsample) for s in (sides, cheap))
+    return Estimator(PerSample(whole, *subsample))
 
 
 def workspace_of(

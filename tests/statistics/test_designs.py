@@ -16,6 +16,7 @@ import plymill
 from ops.benchmarks.coverage import coverage
 from ops.benchmarks.simulated import Design
 from plymill.pipeline.research.statistics.planning import best_share
+from plymill.pipeline.research.statistics.workspace import Workspace
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.tables import with_columns
 from plymill.workers import shard
@@ -106,13 +107,28 @@ def corrected(dump):
 def test_a_corrected_mean_is_the_difference_estimator(corrected):
     lake, results = corrected
     mean = "SELECT avg(acpl) FROM player_games"
-    in_part = "game_id IN (SELECT game_id FROM games WHERE analysis = 'embedded')"
+    in_subsample = "game_id IN (SELECT game_id FROM games WHERE analysis = 'embedded')"
     whole, deep = (one(lake, mean, analysis=name) for name in ("cheap", "embedded"))
-    cheap = one(lake, f"{mean} WHERE analysis = 'cheap' AND {in_part}")
+    cheap = one(lake, f"{mean} WHERE analysis = 'cheap' AND {in_subsample}")
     row = league.figure(results.tables["distributions"], **MEAN_ACPL)
     assert (row["value"], row["uncorrected"]) == pytest.approx((whole + deep - cheap, whole))
     assert (row["n"], results.provenance["correction"]["games"]) == (2000, 300)
     assert "The correction moved ACPL from" in results.findings[0]
+
+
+def test_a_correction_keeps_every_uncorrected_value_without_querying_again(corrected):
+    def queries(**options):
+        with mock.patch.object(Workspace, "run", autospec=True, side_effect=Workspace.run) as run:
+            results = plymill.compare(corrected[0], "cheap", **options)
+        whole = run.call_args_list[0].args[0]
+        templates = [call.args[1] for call in run.call_args_list if call.args[0] is whole]
+        return results.tables, templates[templates.index("selected") :]
+
+    plain, plain_queries = queries()
+    tables, corrected_queries = queries(correct_with="embedded")
+    assert corrected_queries == plain_queries
+    for name in tables.keys() - {"disputed_games"}:
+        assert tables[name]["uncorrected"] == plain[name]["value"], name
 
 
 def test_corrected_intervals_cover_the_figures_of_all_games(corrected, tmp_path_factory):
@@ -135,7 +151,7 @@ def test_corrected_intervals_cover_the_figures_of_all_games(corrected, tmp_path_
     assert covered(plymill.compare(corrected[0], "cheap")) < 0.8
 
 
-def test_a_part_that_is_everything_gives_the_deep_figures(dump, tmp_path):
+def test_a_subsample_that_is_everything_gives_the_deep_figures(dump, tmp_path):
     grade_cheaply(dump, tmp_path, sample_games=400)
     grade_embedded(dump, tmp_path, sample=0.9)  # the same seed, so it holds all 400
     ours = plymill.calibrate(tmp_path, correct_with="embedded")
@@ -150,7 +166,7 @@ def test_a_part_that_is_everything_gives_the_deep_figures(dump, tmp_path):
     ("selection", "cause"),
     [({"limit": 50}, "--limit"), ({"sample": 0.1, "speeds": "blitz"}, "could not choose")],
 )
-def test_a_part_that_is_not_random_is_refused(dump, tmp_path, selection, cause):
+def test_a_subsample_that_is_not_random_is_refused(dump, tmp_path, selection, cause):
     grade_cheaply(dump, tmp_path, sample_games=100)
     grade_embedded(dump, tmp_path, **selection)
     with pytest.raises(plymill.UsageError, match=f"no random sample.*{cause}"):
@@ -169,7 +185,7 @@ def test_games_that_came_with_evals_cannot_correct_the_others(tmp_path):
     assert "invents blunders" in said
 
 
-def test_a_part_from_a_run_corrects_it_until_the_run_grows(dump, tmp_path):
+def test_a_subsample_from_a_run_corrects_it_until_the_run_grows(dump, tmp_path):
     def grade_more():
         sent = []
         watch = {"intercept": lambda *_: sent.append(1), "stop": lambda: len(sent) > 2}

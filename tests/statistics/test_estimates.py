@@ -8,30 +8,31 @@ import pyarrow as pa
 import pytest
 from scipy import stats
 
-from ops.benchmarks.simulated import Design, simulate, workspace_of
+from ops.benchmarks.simulated import Design, simulate
 from plymill.pipeline.grading.catalog import built_in_methods
 from plymill.pipeline.research.statistics import bands, verdicts
 from plymill.pipeline.research.statistics.correlations import correlations
 from plymill.pipeline.research.statistics.distributions import QUANTILES, describe
 from plymill.pipeline.research.statistics.reliability import reliability
 from plymill.pipeline.research.statistics.tracking import tracking
+from tests.statistics.estimators import estimator_of
 
 ACCURACY = "accuracy_lichess"
 
 
-def everything(workspace):
-    workspace.run("histories")
+def everything(estimator):
+    estimator.run("histories")
     return {
         table.name: table
         for table in (
-            workspace.table(
-                "rating", describe(workspace, "sides", bands.RATING, workspace.metrics)
+            estimator.table(
+                "rating", describe(estimator, "sides", bands.RATING, estimator.metrics)
             ),
-            workspace.table("correlations", correlations(workspace)),
-            workspace.table("tracking", tracking(workspace)),
-            workspace.table("reliability", reliability(workspace)),
-            workspace.table("winners", verdicts.winners(workspace)),
-            workspace.table("disagreement", verdicts.disagreement(workspace)),
+            estimator.table("correlations", correlations(estimator)),
+            estimator.table("tracking", tracking(estimator)),
+            estimator.table("reliability", reliability(estimator)),
+            estimator.table("winners", verdicts.winners(estimator)),
+            estimator.table("disagreement", verdicts.disagreement(estimator)),
         )
     }
 
@@ -52,11 +53,11 @@ def simulated():
 
 @pytest.fixture(scope="module")
 def study(simulated):
-    workspace = workspace_of(*simulated)
-    tables = everything(workspace)
+    estimator = estimator_of(*simulated)
+    tables = everything(estimator)
     sides = simulated[1]
     columns = {name: sides[name].to_numpy() for name in sides.column_names}
-    keys = workspace.connection.sql(
+    keys = estimator.whole.connection.sql(
         "SELECT player_key(player, NULL, NULL) AS key, draw(game_id) AS draw FROM player_games"
     ).to_arrow_table()
     assert len(keys) == len(sides)
@@ -91,9 +92,9 @@ def test_means_deviations_and_quantiles_are_numpys(study):
 
 
 def test_a_rating_band_is_described_within_each_speed(simulated, study):
-    workspace, rows = workspace_of(*simulated), study[1]
-    figures = describe(workspace, "sides", bands.RATING, workspace.metrics, within=bands.SPEED)
-    table = workspace.table("", figures)
+    estimator, rows = estimator_of(*simulated), study[1]
+    figures = describe(estimator, "sides", bands.RATING, estimator.metrics, within=bands.SPEED)
+    table = estimator.table("", figures)
     band = rows["acpl"][(rows["rating"] // 200 == 7) & (rows["speed"] == "bullet")]
     where = {"subset": "bullet", "level_low": 1400, "level_high": 1600}
     assert value(table, "mean", "acpl", **where) == pytest.approx(band.mean())
@@ -171,21 +172,21 @@ def test_reliability_weighs_players_alike_and_follows_spearman_and_brown(study):
 
 def test_a_loss_index_pools_the_moves_of_a_players_games(simulated, study):
     rows = study[1]
-    workspace = workspace_of(*simulated, methods=[m for m in built_in_methods() if m.name == "mq"])
-    workspace.run("histories")
+    estimator = estimator_of(*simulated, methods=[m for m in built_in_methods() if m.name == "mq"])
+    estimator.run("histories")
 
     def pooled(games):
         return np.average(rows["loss_index"][games], weights=rows["total_weight"][games])
 
     own = [games for games in histories(rows, "blitz").values() if len(games) >= 5]
     r = stats.pearsonr([pooled(g[:5]) for g in own], [rows["rating"][g[:5]].mean() for g in own])
-    table = workspace.table("", tracking(workspace))
+    table = estimator.table("", tracking(estimator))
     found = value(table, "pearson", "loss_index", subset="blitz", level="5")
     assert found == pytest.approx(-r.statistic)
     sets = [(g[n : n + 10], len(g) // 10) for g in own for n in range(0, len(g) - 9, 10)]
     halves = [(pooled(games[::2]), pooled(games[1::2])) for games, _ in sets]
     (a, ab), (_, b) = np.cov(np.transpose(halves), aweights=[1 / count for _, count in sets])
-    table = workspace.table("", reliability(workspace))
+    table = estimator.table("", reliability(estimator))
     found = value(table, "split_half", "loss_index", subset="blitz", level="10")
     assert found == pytest.approx(ab / np.sqrt(a * b))
 
@@ -222,4 +223,4 @@ def test_the_shift_is_the_difference_of_percentiles(study):
 def test_threads_and_row_order_change_no_digit(simulated, study):
     shuffled = [rows.take(np.random.default_rng(0).permutation(len(rows))) for rows in simulated]
     pieces = [pa.Table.from_batches(rows.to_batches(500)) for rows in shuffled]
-    assert everything(workspace_of(*pieces, threads=3)) == study[0]
+    assert everything(estimator_of(*pieces, threads=3)) == study[0]

@@ -6,23 +6,24 @@ import pytest
 from scipy import stats
 
 from ops.benchmarks.coverage import DESIGNS, NAIVE, coverage
-from ops.benchmarks.simulated import TRUTH, Design, simulate, workspace_of
+from ops.benchmarks.simulated import TRUTH, Design, simulate
 from plymill.pipeline.research.statistics import bands
 from plymill.pipeline.research.statistics.distributions import describe
 from plymill.pipeline.research.statistics.jackknife import (
     GROUPS,
     MIN_PLAYERS,
-    Cell,
     Estimate,
+    Sums,
     correlation_within,
 )
+from tests.statistics.estimators import estimator_of
 
 ACCURACY = "accuracy_lichess"
 
 
 def overall(games, sides, seed=0):
-    workspace = workspace_of(games, sides, seed)
-    return workspace.table("", describe(workspace, "sides", bands.EVERYTHING, workspace.metrics))
+    estimator = estimator_of(games, sides, seed)
+    return estimator.table("", describe(estimator, "sides", bands.EVERYTHING, estimator.metrics))
 
 
 def margin(games, sides, seed=0):
@@ -78,37 +79,39 @@ def test_one_players_archive_is_clustered_by_opponent():
 
 def test_a_share_of_none_is_no_certainty_and_a_constant_has_no_correlation():
     games, sides = simulate(Design(games=100, players=100), seed=0)
-    workspace = workspace_of(games, with_column(sides, "acpl", np.zeros(200)))
+    estimator = estimator_of(games, with_column(sides, "acpl", np.zeros(200)))
     terms = ["acpl", ACCURACY]
     products = [("acpl", "acpl"), ("acpl", ACCURACY), (ACCURACY, ACCURACY)]
-    (cell,) = workspace.cells(
+    (sums,) = estimator.sums(
         "products", source="sides", keys="speed", terms=terms, products=products
     ).values()
-    none = cell.share(cell.mean("acpl"))
+    none = sums.share(sums.mean("acpl"))
     assert (none.value, none.low) == (0, 0)
     assert 0.02 < none.high < 0.1
-    assert cell.correlation(correlation_within([cell], *terms)) == Estimate()
+    assert sums.correlation(correlation_within([sums], *terms)) == Estimate()
 
 
 def test_a_variance_is_covered_where_a_centred_interval_falls_short():
     centred, skewed, own = [], [], np.arange(GROUPS) < 40
     for scores in np.random.default_rng(0).standard_normal((2000, GROUPS)) * own:
         terms = {"n": own * 1.0, "x*x": scores**2}
-        sums = {k: v.sum() - np.concatenate([[0], v, np.zeros(GROUPS)]) for k, v in terms.items()}
-        cell = Cell(sums, terms["n"])
-        for hits, interval in (centred, cell.estimate), (skewed, cell.skewed):
-            found = interval(cell.mean("x*x"))
+        replicates = {
+            k: v.sum() - np.concatenate([[0], v, np.zeros(GROUPS)]) for k, v in terms.items()
+        }
+        sums = Sums(replicates, terms["n"])
+        for hits, interval in (centred, sums.estimate), (skewed, sums.skewed):
+            found = interval(sums.mean("x*x"))
             hits.append(found.low <= 1 <= found.high)
     assert np.mean(centred) < 0.925 < 0.935 < np.mean(skewed) < 0.97
 
 
 def test_an_interval_stays_within_what_its_statistic_can_be():
-    workspace = workspace_of(*simulate(Design(games=100, players=100), seed=0))
-    (cell,) = workspace.cells(
+    estimator = estimator_of(*simulate(Design(games=100, players=100), seed=0))
+    (sums,) = estimator.sums(
         "products", source="sides", keys="speed", terms=["acpl"], products=[]
     ).values()
-    replicates = cell.mean("acpl") - cell.mean("acpl")[0] + 0.5
-    free, held = cell.skewed(replicates), cell.skewed(replicates, least=0, most=1)
+    replicates = sums.mean("acpl") - sums.mean("acpl")[0] + 0.5
+    free, held = sums.skewed(replicates), sums.skewed(replicates, least=0, most=1)
     assert free.low < 0 < 1 < free.high
     assert held == Estimate(0.5, 0, 1)
 
@@ -122,8 +125,8 @@ def test_95_of_100_intervals_cover_where_naive_ones_do_not(design):
         with_column(sides, "month", [str(seed)] * len(sides))
         for seed, (_, sides) in enumerate(studies)
     )
-    workspace = workspace_of(games, sides)
-    table = workspace.table("", describe(workspace, "sides", bands.MONTH, workspace.metrics))
+    estimator = estimator_of(games, sides)
+    table = estimator.table("", describe(estimator, "sides", bands.MONTH, estimator.metrics))
     for statistic, metric in ("mean", ACCURACY), ("mean", "acpl"), ("median", "acpl"):
         truth = TRUTH["distributions", statistic, metric]
         figures = table.where(statistic=statistic, metric=metric, note=None)

@@ -24,7 +24,7 @@ def caveats(study: Study, sides: Sides | None) -> Iterator[str]:
     yield from _sampling(provenance, study.weights)
     yield from _weighting(provenance, study.weights)
     yield from study.misuses
-    if sides and (percent := study.workspace.held_out_percent):
+    if sides and (percent := study.estimator.whole.held_out_percent):
         yield (
             f"Tracking rating and reliability use only the {percent}% of players that a fit never "
             "learns from, for every metric. The other tables use all players."

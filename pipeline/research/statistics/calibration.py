@@ -1,24 +1,61 @@
 """Fitting the slope of the centipawn-to-score curve to real results."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import chain, product
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
+import pyarrow as pa
 from scipy.optimize import brentq
 from scipy.special import expit
 
 from plymill.pipeline.research.statistics import bands
-from plymill.pipeline.research.statistics.figures import Figure, Table
-from plymill.pipeline.research.statistics.jackknife import Cell, Estimate, ratio
-from plymill.pipeline.research.statistics.workspace import FOLDS, Workspace
+from plymill.pipeline.research.statistics.correction import Floats, PerSample, by_key, corrected
+from plymill.pipeline.research.statistics.estimator import Estimator
+from plymill.pipeline.research.statistics.figures import Figure, Table, with_uncorrected
+from plymill.pipeline.research.statistics.jackknife import Estimate, Sums, ratio
+from plymill.pipeline.research.statistics.workspace import FOLDS
 from plymill.schemas.method import Method
 
 # Thirty times the published slope: a pawn would win 99.995% of games.
 _STEEPEST = 0.1
 _ONE_SUBSET = "0"
+
+
+class _Cut(NamedTuple):
+    """A way to divide the positions. Each subset and level gets its own slope."""
+
+    subset: str  # SQL
+    split: bands.Split
+
+
+# The overall fit comes last, as the curve reads the `slopes` table that it leaves.
+_CUTS = (
+    _Cut("speed", bands.RATING),
+    _Cut("speed", bands.EVERYTHING),
+    _Cut(_ONE_SUBSET, bands.RATING),
+    _Cut(_ONE_SUBSET, bands.EVERYTHING),
+)
+
+
+class _Outcomes(NamedTuple):
+    """Columns with a row for each fold and eval that occur together."""
+
+    fold: Floats
+    cp: Floats
+    positions: Floats
+    points: Floats  # that White scored from those positions
+
+    def by_fold_and_eval(self, evals: Floats) -> Floats:
+        """The positions and the points, each with a row for a fold and a column for an eval."""
+        counts = np.zeros((2, FOLDS, len(evals)))
+        counts[:, self.fold.astype(int), evals.searchsorted(self.cp)] = self.positions, self.points
+        return counts
+
+
+_OutcomesByKey = Mapping[tuple[int, int], _Outcomes]  # by subset and level
 
 
 @dataclass(frozen=True)
@@ -41,90 +78,105 @@ class Calibration:
         )
 
 
-def calibrate(workspace: Workspace, method: Method) -> Calibration:
+def calibrate(estimator: Estimator, method: Method) -> Calibration:
     """Needs `ply_sample`."""
-    workspace.run("positions", clamp=method.curve.clamp_cp)
-    # The overall fit comes last, as the curve reads the `slopes` table that it leaves.
-    cuts = product(("speed", _ONE_SUBSET), (bands.RATING, bands.EVERYTHING))
-    fits = [list(_slopes(workspace, method, *cut)) for cut in cuts]
-    slopes = workspace.table("slopes", chain.from_iterable(reversed(fits)))
-    return Calibration(method, slopes, workspace.table("curve", _curve(workspace, method)))
+    estimator.run("positions", clamp=method.curve.clamp_cp)
+    outcomes = {
+        cut: estimator.run("outcomes", subset=cut.subset, split=cut.split).map(_outcomes)
+        for cut in _CUTS
+    }
+    slopes, curve = _tables(estimator, method, outcomes)
+    if estimator.is_corrected:
+        # Without the correction the slopes differ, so their errors need a query of their own.
+        whole = {cut: PerSample(samples.whole) for cut, samples in outcomes.items()}
+        plain_slopes, plain_curve = _tables(Estimator(PerSample(estimator.whole)), method, whole)
+        slopes, curve = _beside(slopes, plain_slopes), _beside(curve, plain_curve)
+    return Calibration(method, slopes, curve)
+
+
+def _beside(table: Table, uncorrected: Table) -> Table:
+    return replace(table, figures=tuple(with_uncorrected(table.figures, uncorrected.figures)))
+
+
+def _tables(
+    estimator: Estimator, method: Method, outcomes: Mapping[_Cut, PerSample[_OutcomesByKey]]
+) -> tuple[Table, Table]:
+    """The slopes and the curve."""
+    fits = [list(_slopes(estimator, method, cut, outcomes[cut])) for cut in _CUTS]
+    slopes = estimator.table("slopes", chain.from_iterable(reversed(fits)))
+    return slopes, estimator.table("curve", _curve(estimator, method))
 
 
 def _slopes(
-    workspace: Workspace, method: Method, subset: str, split: bands.Split
+    estimator: Estimator, method: Method, cut: _Cut, outcomes: PerSample[_OutcomesByKey]
 ) -> Iterator[Figure]:
-    fits = {}
-    for key, counts in _outcomes(workspace, subset, split).items():
-        samples = [counts, *(counts[counts[:, 0] != fold] for fold in range(FOLDS))]
-        slopes = [_likeliest_slope(*sample[:, 1:].T) for sample in samples]
-        if None not in slopes:
-            fits[key] = slopes
-    workspace.run("slopes", fits=fits)
-    cells = workspace.cells("fit", method=method, subset=subset, split=split, by=None)
-    for (speed, level), cell in cells.items():
-        name = bands.ALL if subset == _ONE_SUBSET else bands.SPEEDS[speed]
-        rows = Figure("ply", cell.n, name).at(split, level)
-        slope = fits.get((speed, level), [None])[0]
-        for statistic, estimate in _fit_estimates(cell, slope, method).items():
+    fits = {key: fit for key, samples in by_key(outcomes).items() if (fit := _fit(samples))}
+    estimator.run("slopes", fits=fits)
+    errors = estimator.sums("fit", method=method, subset=cut.subset, split=cut.split, by=None)
+    for (speed, level), sums in errors.items():
+        name = bands.ALL if cut.subset == _ONE_SUBSET else bands.SPEEDS[speed]
+        rows = Figure("ply", sums.n, name).at(cut.split, level)
+        slope = fits[speed, level][0] if (speed, level) in fits else None
+        for statistic, estimate in _fit_estimates(sums, slope, method).items():
             yield rows.of(statistic, method.name, estimate)
 
 
-def _outcomes(
-    workspace: Workspace, subset: str, split: bands.Split
-) -> dict[tuple[int, int], NDArray[np.float64]]:
-    """For each cell, rows of a fold, an eval, its positions and White's points from them."""
-    whole, *part = (
-        {
-            (row["subset"][0].as_py(), row["level"][0].as_py()): (
-                row["counts"].flatten().flatten().to_numpy().reshape(-1, 4)
-            )
-            for row in rows.to_batches(max_chunksize=1)
-        }
-        for rows in workspace.run_parts("outcomes", subset=subset, split=split)
+def _outcomes(rows: pa.Table) -> _OutcomesByKey:
+    outcomes = {}
+    for row in rows.to_batches(max_chunksize=1):
+        key = row["subset"][0].as_py(), row["level"][0].as_py()
+        columns = row["counts"].flatten().flatten().to_numpy().reshape(-1, 4).T
+        outcomes[key] = _Outcomes(*columns)
+    return outcomes
+
+
+def _fit(outcomes: PerSample[_Outcomes]) -> list[float] | None:
+    """The slope for all games, then without each fold. None unless all of them exist."""
+    evals = np.unique(np.concatenate([sample.cp for sample in outcomes.values()]))
+    positions, points = corrected(
+        outcomes.map(lambda sample: sample.by_fold_and_eval(evals)),
+        sizes=outcomes.map(lambda sample: sample.positions.sum(keepdims=True)),
     )
-    for key, counts in whole.items():
-        if part and all(key in each for each in part):  # as CorrectedCell combines its sums
-            deep, cheap = (each[key] for each in part)
-            scale = counts[:, 2].sum() / cheap[:, 2].sum()
-            whole[key] = np.vstack(
-                [counts, deep * [1, 1, scale, scale], cheap * [1, 1, -scale, -scale]]
-            )
-    return whole
+    folds = np.arange(FOLDS)
+    slopes = []
+    for kept in (folds, *(np.delete(folds, fold) for fold in folds)):
+        slope = _likeliest_slope(evals, positions[kept].sum(axis=0), points[kept].sum(axis=0))
+        if slope is None:
+            return None
+        slopes.append(slope)
+    return slopes
 
 
-def _fit_estimates(cell: Cell, slope: float | None, method: Method) -> dict[str, Estimate]:
+def _fit_estimates(sums: Sums, slope: float | None, method: Method) -> dict[str, Estimate]:
     # One Newton step from the full fit gives the fit without each group.
-    slopes = (np.nan if slope is None else slope) + ratio(cell["gradient"], cell["information"])
-    published, held_out = cell.mean("published_error"), cell.mean("held_out_error")
+    slopes = (np.nan if slope is None else slope) + ratio(sums["gradient"], sums["information"])
+    published, held_out = sums.mean("published_error"), sums.mean("held_out_error")
     return {
-        "slope": cell.estimate(slopes),
-        "slope_ratio": cell.estimate(slopes / method.curve.slope),
-        "published_brier": cell.estimate(published),
-        "held_out_brier": cell.estimate(held_out),
-        "held_out_brier_gain": cell.estimate(published - held_out),
+        "slope": sums.estimate(slopes),
+        "slope_ratio": sums.estimate(slopes / method.curve.slope),
+        "published_brier": sums.estimate(published),
+        "held_out_brier": sums.estimate(held_out),
+        "held_out_brier_gain": sums.estimate(published - held_out),
     }
 
 
-def _curve(workspace: Workspace, method: Method) -> Iterator[Figure]:
+def _curve(estimator: Estimator, method: Method) -> Iterator[Figure]:
     """White's score against both curves. `slopes` must hold the overall fit."""
     split = bands.EVAL
-    cells = workspace.cells(
+    by_eval = estimator.sums(
         "fit", method=method, subset=_ONE_SUBSET, split=bands.EVERYTHING, by=split
     )
-    for (level,), cell in cells.items():
-        rows = Figure("ply", cell.n).at(split, level)
-        observed = cell.mean("score")
-        yield rows.of("observed_score", method.name, cell.share(observed))
+    for (level,), sums in by_eval.items():
+        rows = Figure("ply", sums.n).at(split, level)
+        observed = sums.mean("score")
+        yield rows.of("observed_score", method.name, sums.share(observed))
         for curve in ("published", "held_out"):
-            yield rows.of(f"{curve}_score", method.name, cell.estimate(cell.mean(curve)))
-            yield rows.of(f"{curve}_miss", method.name, cell.estimate(cell.mean(curve) - observed))
+            yield rows.of(f"{curve}_score", method.name, sums.estimate(sums.mean(curve)))
+            yield rows.of(f"{curve}_miss", method.name, sums.estimate(sums.mean(curve) - observed))
 
 
-def _likeliest_slope(
-    cp: NDArray[np.float64], positions: NDArray[np.float64], points: NDArray[np.float64]
-) -> float | None:
-    """Of a logistic curve through 50% at 0, with a draw as half a win. None if it has no limit."""
+def _likeliest_slope(cp: Floats, positions: Floats, points: Floats) -> float | None:
+    """For a logistic curve through 50% at 0, with a draw as half a win. None if it is infinite."""
 
     def gradient(slope: float) -> float:
         return float((cp * (points - positions * expit(slope * cp))).sum())

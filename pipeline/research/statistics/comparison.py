@@ -9,6 +9,7 @@ from plymill.pipeline.grading.catalog import built_in_methods
 from plymill.pipeline.research.statistics import bands, moves, verdicts
 from plymill.pipeline.research.statistics.correlations import correlations
 from plymill.pipeline.research.statistics.distributions import describe, describe_phases
+from plymill.pipeline.research.statistics.estimator import Estimator
 from plymill.pipeline.research.statistics.figures import Table
 from plymill.pipeline.research.statistics.metrics import Metric
 from plymill.pipeline.research.statistics.reliability import reliability
@@ -16,7 +17,6 @@ from plymill.pipeline.research.statistics.sample import Sides
 from plymill.pipeline.research.statistics.sites import site_accuracy
 from plymill.pipeline.research.statistics.tracking import tracking
 from plymill.pipeline.research.statistics.verdicts import DisputedGame
-from plymill.pipeline.research.statistics.workspace import Workspace
 from plymill.schemas.method import Method
 
 _SPLITS = (bands.EVERYTHING, bands.SPEED, bands.MONTH, bands.RATING)
@@ -48,34 +48,39 @@ class Comparison:
         return built_in_methods()[0] if self.method.strength else self.method
 
 
-def compare(workspace: Workspace, sides: Sides, method: Method) -> Comparison:
+def compare(estimator: Estimator, sides: Sides, method: Method) -> Comparison:
     """Needs `sides` and `ply_sample`."""
-    metrics, table, sample_sql = workspace.metrics, workspace.table, workspace.take_sql()
+    metrics, table = estimator.metrics, estimator.table
+    sample_sql = estimator.whole.take_sql()
     described = chain(
-        *(describe(workspace, "sides", s, metrics) for s in _SPLITS),
-        describe(workspace, "sides", bands.RATING, metrics, within=bands.SPEED),
+        *(describe(estimator, "sides", s, metrics) for s in _SPLITS),
+        describe(estimator, "sides", bands.RATING, metrics, within=bands.SPEED),
     )
     tables = [
         table("distributions", described),
-        table("correlations", correlations(workspace)),
-        table("spread", describe(workspace, "sides", bands.ACPL_BAND, metrics[1:])),
+        table("correlations", correlations(estimator)),
+        table("spread", describe(estimator, "sides", bands.ACPL_BAND, metrics[1:])),
     ]
-    workspace.run("histories")
+    estimator.run("histories")
     tables += [
-        table("tracking", tracking(workspace)),
-        table("reliability", reliability(workspace)),
-        table("winners", verdicts.winners(workspace)),
-        table("disagreement", verdicts.disagreement(workspace)),
-        table("site_accuracy", site_accuracy(workspace)),
+        table("tracking", tracking(estimator)),
+        table("reliability", reliability(estimator)),
+        table("winners", verdicts.winners(estimator)),
+        table("disagreement", verdicts.disagreement(estimator)),
+        table("site_accuracy", site_accuracy(estimator)),
     ]
-    disputed, disputed_sql = verdicts.disputed_games(workspace), workspace.take_sql()
-    workspace.run("graded")
+    disputed = verdicts.disputed_games(estimator)
+    disputed_sql = estimator.whole.take_sql()
+    estimator.run("graded")
     tables += [
-        table("phases", describe_phases(workspace)),
-        table("equal_losses", moves.equal_losses(workspace)),
-        table("errors_by_clock", moves.error_rates(workspace, bands.CLOCK)),
-        table("errors_by_phase", moves.error_rates(workspace, bands.PHASE)),
+        table("phases", describe_phases(estimator)),
+        table("equal_losses", moves.equal_losses(estimator)),
+        table("errors_by_clock", moves.error_rates(estimator, bands.CLOCK)),
+        table("errors_by_phase", moves.error_rates(estimator, bands.PHASE)),
     ]
-    density = workspace.ask("density", column=method.score_column)
+    # Under a correction the density counts each player-game once, whatever its weight.
+    density = estimator.whole.ask(
+        "density", column=method.score_column, ignore_weights=estimator.is_corrected
+    )
     named = {each.name: each for each in tables}
     return Comparison(sides, metrics, method, named, disputed, disputed_sql, sample_sql, density)

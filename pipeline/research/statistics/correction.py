@@ -1,134 +1,101 @@
-"""Correcting a cheap search's figures with a deep search of a random part of the same games."""
+"""Correcting a cheap search's figures with a deep search of a random subsample of the games.
 
-from collections import defaultdict
-from collections.abc import Sequence
+`corrected` is the difference estimator. Sums, quantiles and the counts behind a slope all go
+through it.
+"""
+
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Generic, TypeVar
 
 import numpy as np
-import pyarrow as pa
-from msgspec.structs import replace
+from numpy.typing import NDArray
 
-from plymill.base.errors import UsageError
-from plymill.pipeline.coordinator.request import EarlierRuns
-from plymill.pipeline.lake.state import LakeState
-from plymill.pipeline.query.filters import filter_condition
-from plymill.pipeline.query.snapshot import Snapshot
-from plymill.pipeline.query.weights import hash_family, is_fair_sample
-from plymill.pipeline.research.statistics.jackknife import Cell, CorrectedCell
-from plymill.pipeline.research.statistics.workspace import Workspace
-from plymill.schemas.records import Run
+from plymill.pipeline.research.statistics.jackknife import Replicates, Sums, ratio
 
-
-class CorrectedWorkspace(Workspace):
-    """Runs every query on all games, and on the part under each search.
-
-    With `correction_only`, intervals hold the error of the correction and no other.
-    """
-
-    def __init__(
-        self, whole: Workspace, deep: Workspace, cheap: Workspace, *, correction_only: bool = False
-    ) -> None:
-        super().__init__(whole.connection, whole.all_methods)
-        self.whole, self.deep, self.cheap = whole, deep, cheap
-        self._correction_only = correction_only
-
-    def run(self, template: str, **values: Any) -> pa.Table:
-        return self.run_parts(template, **values)[0]
-
-    def run_parts(self, template: str, **values: Any) -> list[pa.Table]:
-        return [each.run(template, **values) for each in (self.whole, self.deep, self.cheap)]
-
-    def cells(self, template: str, **values: Any) -> dict[tuple[Any, ...], Cell]:
-        whole, deep, cheap = (
-            w.cells(template, **values) for w in (self.whole, self.deep, self.cheap)
-        )
-        if self._correction_only:
-            whole = {key: _without_error(cell) for key, cell in whole.items()}
-        return {key: CorrectedCell.of(whole[key], deep.get(key), cheap.get(key)) for key in whole}
-
-    def take_sql(self) -> str:
-        self.deep.take_sql()
-        self.cheap.take_sql()
-        return self.whole.take_sql()
-
-
-def _without_error(cell: Cell) -> Cell:
-    return Cell(
-        {term: np.full_like(sums, sums[0]) for term, sums in cell.sums.items()}, cell.own_rows
-    )
+Floats = NDArray[np.float64]
+T = TypeVar("T")
+U = TypeVar("U")
 
 
 @dataclass(frozen=True)
-class _Frame:
-    """The games that a run of the deep search chose from."""
+class PerSample(Generic[T]):
+    """The same thing, such as a query's result, for each of a study's samples.
 
-    runs: list[str]  # of the cheap search
-    dumps: list[str]
-    condition: str
+    `deep` and `cheap` are None without a correction, or where the subsample has no such rows.
+    """
 
+    whole: T  # all games, under the cheap search
+    deep: T | None = None  # the subsample, under the deep search
+    cheap: T | None = None  # the subsample, under the cheap search
 
-def random_part(whole: Workspace, snapshot: Snapshot, analysis: str) -> list[Run]:
-    """The runs of `analysis` that together give every selected game a known chance."""
-    state, faults = snapshot.lake.state, []
-    families = defaultdict[object, list[tuple[Run, _Frame]]](list)
-    for run in (run for run in state.runs.values() if run.analysis == analysis):
-        if fault := _fault(run, snapshot.runs, state):
-            faults.append(f"Run {run.id} {fault}.")
-        else:
-            families[hash_family(run), bool(run.selection.from_runs)].append(
-                (run, _frame(run, snapshot))
-            )
-    for family in sorted(
-        families.values(), key=lambda pairs: -sum(state.listed_games(r.id) for r, _ in pairs)
-    ):
-        runs, frames = zip(*family, strict=True)
-        [missed] = whole.ask("uncovered", frames=frames)["games"].to_pylist()
-        if not missed:
-            return list(runs)
-        faults.append(
-            f"Run {', '.join(run.id for run in runs)} could not choose {missed:,} of them, "
-            "because of its filters or its source."
+    def map(self, function: Callable[[T], U]) -> "PerSample[U]":
+        return PerSample(
+            function(self.whole),
+            None if self.deep is None else function(self.deep),
+            None if self.cheap is None else function(self.cheap),
         )
-    sources = " ".join(f"--from-run {run.id}" for run in snapshot.runs[:5])
-    raise UsageError(
-        f"{analysis} has no random sample of these games. {' '.join(faults[-3:])} Grade one with "
-        f"`plymill grade {sources} --sample 0.1` and a --preset, or narrow the study with --run "
-        "or filters."
-    )
+
+    def values(self) -> list[T]:
+        return [value for value in (self.whole, self.deep, self.cheap) if value is not None]
 
 
-def part_members(
-    whole: Workspace, deep: Workspace, cheap_runs: Sequence[Run], deep_run: Run
-) -> pa.Table:
-    """The rows of `members` for the part."""
-    whole.connection.register("part_listed", deep.run("part_listed"))
-    family = hash_family(deep_run)
-    is_nested = not deep_run.selection.from_runs and family in map(hash_family, cheap_runs)
-    return whole.ask("part", is_nested=is_nested)
+def by_key(results: PerSample[Mapping[T, U]]) -> dict[T, PerSample[U]]:
+    """For each key of the whole sample, what each sample has under that key."""
+    deep, cheap = results.deep or {}, results.cheap or {}
+    return {
+        key: PerSample(whole, deep.get(key), cheap.get(key)) for key, whole in results.whole.items()
+    }
 
 
-def _fault(run: Run, cheap_runs: Sequence[Run], state: LakeState) -> str | None:
-    selection = run.selection
-    if selection.limit and not is_fair_sample(run):
-        return "took the first games of its dump with --limit"
-    if not is_fair_sample(run):
-        return "has not finished, and has no --budget that would make its order random"
-    if selection.from_runs:
-        is_current = run.dumps[0].id == EarlierRuns.of(state, selection.from_runs).id
-        return None if is_current else "was drawn before its source had all of its present games"
-    if any(cheap.selection.from_runs for cheap in cheap_runs):
-        return "read dumps, while these games came from another run"
-    wanted = selection.filters.has_evals
-    is_alike = all(cheap.selection.filters.has_evals == wanted for cheap in cheap_runs)
-    if {"no_evals", "has_evals"} & run.tally.filtered.keys() and not is_alike:
-        return "chose its games by whether they came with evals, which is not random"
-    return None
+def corrected(values: PerSample[Floats], sizes: PerSample[Floats] | None = None) -> Floats:
+    """What the deep search would give on all games: the cheap value plus the searches' difference.
+
+    For sums, give the `sizes` of the samples, which scale the difference up to all games. A value
+    that does not grow with its sample, such as a quantile, needs none.
+    """
+    if values.deep is None or values.cheap is None:
+        return values.whole
+    difference = values.deep - values.cheap
+    if sizes is not None and sizes.cheap is not None:
+        difference = difference * np.nan_to_num(ratio(sizes.whole, sizes.cheap))
+    return values.whole + difference
 
 
-def _frame(run: Run, snapshot: Snapshot) -> _Frame:
-    dumps = [dump.id for dump in run.dumps]
-    within = [each.id for each in snapshot.runs if all(dump.id in dumps for dump in each.dumps)]
-    filters = replace(run.selection.filters, has_evals=None)
-    condition = filter_condition(filters, snapshot.analyses[0])
-    return _Frame([*run.selection.from_runs, *within], dumps, condition)
+@dataclass(frozen=True)
+class CorrectedSums(Sums):
+    """The sums that the deep search would give on all rows.
+
+    Each replicate leaves its group out of all three samples, so intervals include the error of
+    the correction.
+    """
+
+    whole: Sums
+    deep: Sums
+    cheap: Sums
+
+    @classmethod
+    def of(cls, samples: PerSample[Sums]) -> "CorrectedSums":
+        whole = samples.whole
+        deep, cheap = samples.deep or whole.zeroed(), samples.cheap or whole.zeroed()
+        # Where a replicate has no rows left, rounding can leave a tiny sum of weights.
+        sizes = PerSample(whole["n"], deep["n"], np.where(cheap["rows"] > 0, cheap["n"], 0))
+        terms = {
+            term: corrected(PerSample(whole[term], deep[term], cheap[term]), sizes)
+            for term in whole.terms
+        }
+        terms["rows"] = whole["rows"]
+        rows_by_group = min(deep.rows_by_group, cheap.rows_by_group, key=np.count_nonzero)
+        return cls(terms, rows_by_group, whole, deep, cheap)
+
+    def __add__(self, other: Sums) -> "CorrectedSums":
+        """Pooled rows have their own scale, so the samples are pooled first and then corrected."""
+        if not isinstance(other, CorrectedSums):
+            return NotImplemented
+        return self.of(
+            PerSample(self.whole + other.whole, self.deep + other.deep, self.cheap + other.cheap)
+        )
+
+    @property
+    def sizes(self) -> Replicates:
+        return self.deep["n"]

@@ -1,23 +1,42 @@
 """Means, deviations and quantiles of the metrics."""
 
 import math
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from plymill.pipeline.pgn.phases import PHASES
 from plymill.pipeline.research.statistics.bands import EVERYTHING, PHASE, Split
+from plymill.pipeline.research.statistics.correction import (
+    CorrectedSums,
+    Floats,
+    PerSample,
+    by_key,
+    corrected,
+)
+from plymill.pipeline.research.statistics.estimator import Estimator
 from plymill.pipeline.research.statistics.figures import Figure
-from plymill.pipeline.research.statistics.jackknife import Cell, Estimate, ratio
+from plymill.pipeline.research.statistics.jackknife import Estimate, Replicates, Sums, ratio
 from plymill.pipeline.research.statistics.metrics import Metric
-from plymill.pipeline.research.statistics.workspace import Workspace
+from plymill.pipeline.research.statistics.workspace import SumsByKey
 
 QUANTILES = {"p10": 0.1, "p25": 0.25, "median": 0.5, "p75": 0.75, "p90": 0.9}
 
 
+class _Histogram(NamedTuple):
+    values: Floats  # in ascending order
+    cumulative_shares: Floats
+
+
+class _Quantile(NamedTuple):
+    estimate: Estimate
+    replicates: Replicates
+
+
 def describe(
-    workspace: Workspace,
+    estimator: Estimator,
     source: str,
     split: Split,
     metrics: Sequence[Metric],
@@ -26,63 +45,78 @@ def describe(
     """`within` names the subsets. Every metric must score every row of `source`."""
     columns = [metric.column for metric in metrics]
     values = {"source": source, "split": split, "within": within, "columns": columns}
-    histograms = [
-        {
-            tuple(row[key][0].as_py() for key in ("subset", "level", "metric")): row
-            for row in rows.to_batches(max_chunksize=1)
-        }
-        for rows in workspace.run_parts("histogram", **values)
-    ]
-    cells = workspace.cells("distribution", quantiles=QUANTILES, **values)
-    for (subset, level), cell in cells.items():
-        rows = Figure("player-game", cell.n, within.level(subset).name).at(split, level)
-        for x in columns:
-            variance = ratio(
-                cell.centred(f"{x}*{x}", x, x), cell["n"] - ratio(cell["n"], cell["rows"])
-            )
-            yield rows.of("mean", x, cell.estimate(cell.mean(x)))
-            yield rows.of("sd", x, cell.skewed(np.sqrt(np.maximum(variance, 0)), least=0))
-            own = [each.get((subset, level, x)) for each in histograms]
-            for name, share in QUANTILES.items():
-                yield rows.of(name, x, _quantile(cell, f"{x}<={name}", share, own))
+    histograms = by_key(estimator.run("histogram", **values).map(_histograms))
+
+    def figures(by_subset_and_level: SumsByKey) -> Iterator[Figure]:
+        for (subset, level), sums in by_subset_and_level.items():
+            rows = Figure("player-game", sums.n, within.level(subset).name).at(split, level)
+            for x in columns:
+                yield rows.of("mean", x, sums.estimate(sums.mean(x)))
+                yield rows.of("sd", x, _standard_deviation(sums, x))
+                for name, share in QUANTILES.items():
+                    quantile = _quantile(sums, f"{x}<={name}", share, histograms[subset, level, x])
+                    yield rows.of(name, x, quantile)
+
+    yield from estimator.figures(figures, "distribution", quantiles=QUANTILES, **values)
 
 
-def describe_phases(workspace: Workspace) -> Iterator[Figure]:
+def describe_phases(estimator: Estimator) -> Iterator[Figure]:
     """Needs `sample_steps`. Each metric has its own rows, as a method may skip a whole phase."""
     figures: list[Figure] = []
-    for metric in (metric for metric in workspace.metrics if metric.measure != "strength"):
-        workspace.run("phase_sides", metric=metric)
-        figures += describe(workspace, "phase_sides", PHASE, [metric])
+    for metric in (metric for metric in estimator.metrics if metric.measure != "strength"):
+        estimator.run("phase_sides", metric=metric)
+        figures += describe(estimator, "phase_sides", PHASE, [metric])
     yield from sorted(figures, key=lambda figure: PHASES.index(figure.level))
 
 
-def _quantile(cell: Cell, term: str, share: float, histograms: Sequence[Any]) -> Estimate:
-    """`histograms` has one for each of the cell's parts."""
-    replicates = np.zeros_like(cell["n"])
-    for (sign, part), histogram in zip(cell.parts, histograms, strict=True):
-        if not (found := _woodruff(part, term, share, histogram)):
-            return Estimate()
-        value, low, high, margin = found
-        if part is cell:
-            return Estimate(value, low, high)
-        # A replicate with more rows up to the quantile has a lower quantile, by this slope.
-        below, slope = part.mean(term), (high - low) / (2 * margin)
-        replicates += sign * (value - slope * (below - below[0]))
-    return cell.estimate(replicates)
+def _histograms(rows: pa.Table) -> Mapping[tuple[Any, ...], _Histogram]:
+    """By subset, level and metric."""
+    histograms = {}
+    for row in rows.to_batches(max_chunksize=1):
+        key = tuple(row[name][0].as_py() for name in ("subset", "level", "metric"))
+        tenths, shares = (row[name].flatten().to_numpy() for name in ("tenths", "shares"))
+        histograms[key] = _Histogram(tenths / 10, shares)
+    return histograms
 
 
-def _woodruff(cell: Cell, term: str, share: float, histogram: Any) -> list[float] | None:
-    """The interval of the share of rows up to a quantile, read back as values.
+def _standard_deviation(sums: Sums, x: str) -> Estimate:
+    mean_weight = ratio(sums["n"], sums["rows"])
+    variance = ratio(sums.centred(f"{x}*{x}", x, x), sums["n"] - mean_weight)
+    return sums.skewed(np.sqrt(np.maximum(variance, 0)), least=0)
 
-    Returns the quantile, the two ends, and the margin of the share.
+
+def _quantile(sums: Sums, term: str, share: float, histograms: PerSample[_Histogram]) -> Estimate:
+    """`term` counts the rows up to the quantile.
+
+    A quantile is not a sum, so it is found in each sample first and then corrected.
     """
-    below = cell.estimate(cell.mean(term))
-    if below.value is None or below.high is None:
+    whole = sums.whole if isinstance(sums, CorrectedSums) else sums
+    if not (quantile := _woodruff(whole, term, share, histograms.whole)):
+        return Estimate()
+    if not isinstance(sums, CorrectedSums):
+        return quantile.estimate
+    deep = _woodruff(sums.deep, term, share, histograms.deep)
+    cheap = _woodruff(sums.cheap, term, share, histograms.cheap)
+    if not (deep and cheap):
+        return Estimate()
+    replicates = PerSample(quantile.replicates, deep.replicates, cheap.replicates)
+    return sums.estimate(corrected(replicates))
+
+
+def _woodruff(
+    sums: Sums, term: str, share: float, histogram: _Histogram | None
+) -> _Quantile | None:
+    """Woodruff's interval: that of the share of rows up to the quantile, turned into values."""
+    shares_below = sums.mean(term)
+    below = sums.estimate(shares_below)
+    if histogram is None or below.value is None or below.high is None:
         return None
     # Ties can hide the error of the share, which is at least that of independent rows.
-    margin = max(below.high - below.value, 1.96 * math.sqrt(share * (1 - share) / cell.n))
+    margin = max(below.high - below.value, 1.96 * math.sqrt(share * (1 - share) / sums.n))
     if not margin < share < 1 - margin:
         return None
-    tenths, shares = (histogram[name].flatten().to_numpy() for name in ("tenths", "shares"))
-    places = shares.searchsorted([share, share - margin, share + margin])
-    return [*(tenths[places] / 10).tolist(), margin]
+    places = histogram.cumulative_shares.searchsorted([share, share - margin, share + margin])
+    value, low, high = histogram.values[places].tolist()
+    # A replicate with more rows up to the quantile has a lower quantile, by this slope.
+    slope = (high - low) / (2 * margin)
+    return _Quantile(Estimate(value, low, high), value - slope * (shares_below - shares_below[0]))

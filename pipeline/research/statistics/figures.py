@@ -8,7 +8,7 @@ from typing import Any, Literal
 import pyarrow as pa
 
 from plymill.pipeline.research.statistics.bands import ALL, Split
-from plymill.pipeline.research.statistics.jackknife import Cell, Estimate, Replicates
+from plymill.pipeline.research.statistics.jackknife import Estimate, Replicates, Sums
 from plymill.schemas.tables import TEXT, column
 
 Unit = Literal["ply", "player-game", "game", "player"]
@@ -60,7 +60,7 @@ class Figure:
 
     @property
     def key(self) -> tuple[object, ...]:
-        """What tells it from the other figures of its table."""
+        """What distinguishes it from the other figures of its table."""
         return self.statistic, self.metric, self.versus, self.subset, self.split, self.level
 
     def at(self, split: Split, key: object) -> "Figure":
@@ -89,10 +89,16 @@ def _rounded(value: float | None) -> float | None:
     return None if value is None else float(f"{round(value, 10):.8g}") + 0.0
 
 
+def with_uncorrected(figures: Iterable[Figure], uncorrected: Iterable[Figure]) -> list[Figure]:
+    """Each figure, with the value that it has without the correction."""
+    values = {figure.key: figure.value for figure in uncorrected}
+    return [replace(figure, uncorrected=values.get(figure.key)) for figure in figures]
+
+
 def with_differences(
     rows: Figure,
     statistic: str,
-    cell: Cell,
+    sums: Sums,
     replicates: Mapping[str, Replicates],
     estimate: Callable[[Replicates], Estimate],
 ) -> Iterator[Figure]:
@@ -100,7 +106,7 @@ def with_differences(
     for metric, values in replicates.items():
         yield rows.of(statistic, metric, estimate(values))
     for earlier, later in combinations(replicates, 2):
-        difference = cell.skewed(replicates[later] - replicates[earlier])
+        difference = sums.skewed(replicates[later] - replicates[earlier])
         yield rows.of(f"{statistic}_difference", later, difference, versus=earlier)
 
 
@@ -116,11 +122,6 @@ class Table:
     def known(self, **wanted: object) -> Figure | None:
         """The first such figure, if there is enough data for it."""
         return next((figure for figure in self.where(**wanted)[:1] if not figure.note), None)
-
-    def beside(self, uncorrected: "Table") -> "Table":
-        values = {figure.key: figure.value for figure in uncorrected.figures}
-        figures = (replace(f, uncorrected=values.get(f.key)) for f in self.figures)
-        return replace(self, figures=tuple(figures))
 
     def rows(self) -> pa.Table:
         return arrow_rows(self.figures, FIGURES)

@@ -18,7 +18,8 @@ from scipy.special import stdtrit
 # A value for all rows, then one without each group of players, then one without each pairing.
 Replicates = NDArray[np.float64]
 
-# Enough that the variance is itself known to about a tenth; few enough to hold for every cell.
+# Enough that the variance is itself known to about a tenth; few enough to keep in memory
+# for every figure.
 GROUPS = 250
 # Below this many groups, simulated intervals cover far less often than they claim.
 MIN_PLAYERS = 20
@@ -35,41 +36,46 @@ class Estimate:
 
 
 @dataclass(frozen=True)
-class Cell:
-    """The sums of some rows. `cell["x"] / cell["n"]` gives the replicates of a mean.
+class Sums:
+    """The sums of some rows. `sums["x"] / sums["n"]` gives the replicates of a mean.
 
     The sums are weighted. `n` is the sum of the weights, and `rows` the plain count.
     """
 
-    sums: Mapping[str, Replicates]
-    own_rows: NDArray[np.float64]  # by the group of the player whom a row describes
+    terms: Mapping[str, Replicates]
+    rows_by_group: NDArray[np.float64]  # by the group of the player whom a row describes
 
     def __getitem__(self, term: str) -> Replicates:
-        return self.sums[term]
+        return self.terms[term]
 
-    def __add__(self, other: "Cell") -> "Cell":
-        sums = {term: values + other[term] for term, values in self.sums.items()}
-        return Cell(sums, self.own_rows + other.own_rows)
+    def __add__(self, other: "Sums") -> "Sums":
+        terms = {term: values + other[term] for term, values in self.terms.items()}
+        return Sums(terms, self.rows_by_group + other.rows_by_group)
+
+    def zeroed(self) -> "Sums":
+        """The same terms, summed over no rows."""
+        terms = {term: 0 * values for term, values in self.terms.items()}
+        return Sums(terms, 0 * self.rows_by_group)
+
+    def without_error(self) -> "Sums":
+        """As if the sums were known exactly: every replicate has the value for all rows."""
+        terms = {term: np.full_like(values, values[0]) for term, values in self.terms.items()}
+        return Sums(terms, self.rows_by_group)
 
     @property
     def n(self) -> int:
         return int(self["rows"][0])
 
     @property
-    def parts(self) -> list[tuple[int, "Cell"]]:
-        """The cells whose statistics, with these signs, add up to this one's."""
-        return [(1, self)]
-
-    @property
     def sizes(self) -> Replicates:
-        """Of the rows whose number limits the precision."""
+        """The sum of the weights of the rows whose number limits the precision."""
         return self["n"]
 
     @functools.cached_property
     def is_enough(self) -> bool:
         players, pairings = self._present
         pairings = pairings or GROUPS  # rows about a player alone have none
-        return min(int(np.count_nonzero(self.own_rows)), players, pairings) >= MIN_PLAYERS
+        return min(int(np.count_nonzero(self.rows_by_group)), players, pairings) >= MIN_PLAYERS
 
     def mean(self, term: str) -> Replicates:
         return ratio(self[term], self["n"])
@@ -97,13 +103,13 @@ class Cell:
         value, (deviation, t) = float(replicates[0]), error
         by_player, by_pairing = (replicates[1:] - value).reshape(2, -1)
         bias = by_player.sum() - by_pairing.sum()
-        pulls = -by_player[self.sizes[1 : 1 + GROUPS] < self.sizes[0]]
-        pulls -= pulls.mean()
-        skewness = (pulls**3).sum() / ((pulls**2).sum() ** 1.5 or 1)
+        influences = -by_player[self.sizes[1 : 1 + GROUPS] < self.sizes[0]]
+        influences -= influences.mean()
+        skewness = (influences**3).sum() / ((influences**2).sum() ** 1.5 or 1)
         # The first term of the studentised statistic's Cornish-Fisher expansion.
-        lean, margin = float(skewness * (2 * t * t + 1) / 6 * deviation - bias), t * deviation
-        lean = min(max(lean, -margin), margin)
-        low, high = value - margin + min(lean, 0), value + margin + max(lean, 0)
+        extension, margin = float(skewness * (2 * t * t + 1) / 6 * deviation - bias), t * deviation
+        extension = min(max(extension, -margin), margin)
+        low, high = value - margin + min(extension, 0), value + margin + max(extension, 0)
         return Estimate(value, max(low, least), min(high, most))
 
     def correlation(self, replicates: Replicates) -> Estimate:
@@ -112,15 +118,13 @@ class Cell:
         return Estimate(*(x if x is None else math.tanh(x) for x in (z.value, z.low, z.high)))
 
     def share(self, replicates: Replicates) -> Estimate:
-        """Wilson's interval at the effective sample size, so that 0 of n is not a certainty."""
+        """Wilson's interval at the effective sample size, which has a width even for 0 of n."""
         if not (error := self._error(replicates)):
             return Estimate()
-        p, (deviation, t) = (
-            min(max(float(replicates[0]), 0), 1),
-            error,
-        )  # a correction can overshoot
+        deviation, t = error
+        p = min(max(float(replicates[0]), 0), 1)  # a correction can go below 0 or above 1
         varies = deviation > 0 and 0 < p < 1
-        size = p * (1 - p) / deviation**2 if varies else int(np.count_nonzero(self.own_rows))
+        size = p * (1 - p) / deviation**2 if varies else int(np.count_nonzero(self.rows_by_group))
         centre = (p + t * t / (2 * size)) / (1 + t * t / size)
         margin = t * math.sqrt(p * (1 - p) / size + (t / (2 * size)) ** 2) / (1 + t * t / size)
         return Estimate(p, centre - margin if p > 0 else 0.0, centre + margin if p < 1 else 1.0)
@@ -141,49 +145,16 @@ class Cell:
         by_player, by_pairing = ((replicates[1:] - replicates[0]) ** 2).reshape(2, -1)
         twice = by_pairing.sum() * (1 - 1 / (pairings or 1))
         variance = max(by_player.sum() * (1 - 1 / players) - twice, twice)
-        # A group's part in the variance grows with the square of its size, so a few very active
-        # players leave few degrees of freedom. Judging that from the data covers too rarely.
-        parts = (self.sizes[0] - self.sizes[1 : 1 + GROUPS]) ** 2
-        freedom = min(parts.sum() ** 2 / (parts**2).sum(), players - 1, (pairings or players) - 1)
+        # A group's share of the variance grows with the square of its size, so a few very active
+        # players leave few degrees of freedom. Estimating them from the values instead
+        # gives intervals that cover too rarely.
+        shares = (self.sizes[0] - self.sizes[1 : 1 + GROUPS]) ** 2
+        freedom = min(shares.sum() ** 2 / (shares**2).sum(), players - 1, (pairings or players) - 1)
         return math.sqrt(variance), float(stdtrit(freedom, _UPPER_TAIL))
 
 
-@dataclass(frozen=True)
-class CorrectedCell(Cell):
-    """The sums that a deep search would give on all rows, from a cheap one and a random part.
-
-    Each is the cheap search's sum, plus the part's deep sum minus its cheap sum, scaled up to all
-    rows. Every replicate leaves a group out of all three, so intervals include that term's error.
-    """
-
-    whole: Cell
-    deep: Cell
-    cheap: Cell
-
-    @classmethod
-    def of(cls, whole: Cell, deep: Cell | None, cheap: Cell | None) -> "CorrectedCell":
-        nothing = Cell({term: 0 * sums for term, sums in whole.sums.items()}, 0 * whole.own_rows)
-        deep, cheap = deep or nothing, cheap or nothing
-        scale = np.nan_to_num(ratio(whole["n"], np.where(cheap["rows"] > 0, cheap["n"], 0)))
-        sums = {term: whole[term] + scale * (deep[term] - cheap[term]) for term in whole.sums}
-        own_rows = min(deep.own_rows, cheap.own_rows, key=np.count_nonzero)
-        return cls(sums | {"rows": whole["rows"]}, own_rows, whole, deep, cheap)
-
-    def __add__(self, other: Cell) -> "CorrectedCell":
-        pairs = zip(self.parts, other.parts, strict=True)
-        return self.of(*(mine + theirs for (_, mine), (_, theirs) in pairs))
-
-    @property
-    def parts(self) -> list[tuple[int, Cell]]:
-        return [(1, self.whole), (1, self.deep), (-1, self.cheap)]
-
-    @property
-    def sizes(self) -> Replicates:
-        return self.deep["n"]
-
-
-def pooled(cells: Iterable[Cell]) -> Cell:
-    return functools.reduce(operator.add, cells)
+def pooled(sums: Iterable[Sums]) -> Sums:
+    return functools.reduce(operator.add, sums)
 
 
 def total(replicates: Iterable[Replicates]) -> Replicates:
@@ -195,16 +166,16 @@ def ratio(numerator: Replicates, denominator: Replicates) -> Replicates:
     return numerator / np.where(denominator > 0, denominator, np.nan)
 
 
-def correlation_within(strata: Iterable[Cell], x: str, y: str) -> Replicates:
+def correlation_within(strata: Iterable[Sums], x: str, y: str) -> Replicates:
     """Pearson's r about each stratum's own means, from the terms `x`, `x*x`, `x*y` and so on."""
     strata = list(strata)
 
     def centred(left: str, right: str) -> Replicates:
-        return total(cell.centred(f"{left}*{right}", left, right) for cell in strata)
+        return total(sums.centred(f"{left}*{right}", left, right) for sums in strata)
 
     def spread(term: str) -> Replicates:
-        # What rounding leaves of a constant's variance is not a variance.
-        squares, noise = centred(term, term), 1e-6 * total(cell["n"] for cell in strata)
+        # Rounding gives a constant a tiny variance, which must count as none.
+        squares, noise = centred(term, term), 1e-6 * total(sums["n"] for sums in strata)
         return np.sqrt(np.where(squares > noise, squares, np.nan))
 
     return centred(x, y) / (spread(x) * spread(y))

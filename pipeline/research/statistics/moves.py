@@ -2,60 +2,77 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 import numpy as np
 
 from plymill.pipeline.research.statistics import bands
+from plymill.pipeline.research.statistics.estimator import Estimator
 from plymill.pipeline.research.statistics.figures import Figure
-from plymill.pipeline.research.statistics.jackknife import Cell, Estimate, pooled, ratio, total
-from plymill.pipeline.research.statistics.workspace import Workspace
-from plymill.schemas.method import ERROR_LABELS
+from plymill.pipeline.research.statistics.jackknife import Estimate, Sums, pooled, ratio, total
+from plymill.pipeline.research.statistics.workspace import SumsByKey
+from plymill.schemas.method import ERROR_LABELS, Method
 
 LOSSES_CP = (50, 100, 200, 300)
 LOSS_TOLERANCE_PERCENT = 20
 
 
-def equal_losses(workspace: Workspace) -> Iterator[Figure]:
-    split = bands.EVAL
-    cells = workspace.cells(
-        "equal_losses", split=split, sizes=LOSSES_CP, tolerance=LOSS_TOLERANCE_PERCENT
+def equal_losses(estimator: Estimator) -> Iterator[Figure]:
+    yield from estimator.figures(
+        partial(_mean_scores, estimator.methods),
+        "equal_losses",
+        split=bands.EVAL,
+        sizes=LOSSES_CP,
+        tolerance=LOSS_TOLERANCE_PERCENT,
     )
-    for (size, level), cell in cells.items():
-        rows = Figure("ply", cell.n, f"{size} cp").at(split, level)
-        for method in workspace.methods:
-            mean = cell.estimate(cell.mean(f"score({method.name})"))
+
+
+def _mean_scores(methods: Sequence[Method], by_loss_and_eval: SumsByKey) -> Iterator[Figure]:
+    for (loss_cp, level), sums in by_loss_and_eval.items():
+        rows = Figure("ply", sums.n, f"{loss_cp} cp").at(bands.EVAL, level)
+        for method in methods:
+            mean = sums.estimate(sums.mean(f"score({method.name})"))
             yield rows.of(f"move_{method.move.measure}", method.name, mean)
 
 
-def error_rates(workspace: Workspace, split: bands.Split) -> Iterator[Figure]:
+def error_rates(estimator: Estimator, split: bands.Split) -> Iterator[Figure]:
     """Each label's share of the moves that a method counts, over all speeds and within each."""
-    for method in workspace.methods:
-        if method.labels.rule == "none":
-            continue
-        cells = workspace.cells("error_rates", method=method, split=split, labels=ERROR_LABELS)
-        speeds = defaultdict[str, dict[int, Cell]](dict)
-        for (speed, level), cell in cells.items():
-            speeds[bands.SPEEDS[speed]][level] = cell
-        subsets = {bands.ALL: [*speeds.values()]} | {name: [of] for name, of in speeds.items()}
-        for subset, strata in subsets.items():
-            for level in sorted({level for levels in strata for level in levels}):
-                cell = pooled(levels[level] for levels in strata if level in levels)
-                rows = Figure("ply", cell.n, subset).at(split, level)
-                for label in ERROR_LABELS:
-                    yield rows.of(f"{label}_rate", method.name, cell.share(cell.mean(label)))
-                errors = ratio(total(cell[label] for label in ERROR_LABELS), cell["n"])
-                yield rows.of("error_rate", method.name, cell.share(errors))
-                yield rows.of("blunder_rate_excess", method.name, _excess(strata, level))
+    for method in estimator.methods:
+        if method.labels.rule != "none":
+            yield from estimator.figures(
+                partial(_rates, method, split),
+                "error_rates",
+                method=method,
+                split=split,
+                labels=ERROR_LABELS,
+            )
 
 
-def _excess(speeds: Sequence[Mapping[int, Cell]], level: int) -> Estimate:
+def _rates(method: Method, split: bands.Split, by_speed_and_level: SumsByKey) -> Iterator[Figure]:
+    speeds = defaultdict[str, dict[int, Sums]](dict)
+    for (speed, level), sums in by_speed_and_level.items():
+        speeds[bands.SPEEDS[speed]][level] = sums
+    subsets = {bands.ALL: list(speeds.values())}
+    subsets |= {name: [levels] for name, levels in speeds.items()}
+    for subset, strata in subsets.items():
+        for level in sorted({level for levels in strata for level in levels}):
+            sums = pooled(levels[level] for levels in strata if level in levels)
+            rows = Figure("ply", sums.n, subset).at(split, level)
+            for label in ERROR_LABELS:
+                yield rows.of(f"{label}_rate", method.name, sums.share(sums.mean(label)))
+            errors = ratio(total(sums[label] for label in ERROR_LABELS), sums["n"])
+            yield rows.of("error_rate", method.name, sums.share(errors))
+            yield rows.of("blunder_rate_excess", method.name, _excess(strata, level))
+
+
+def _excess(speeds: Sequence[Mapping[int, Sums]], level: int) -> Estimate:
     """A level's blunder rate minus that of the other moves at the same speed.
 
     Bullet has both short clocks and many blunders, so the speeds are compared apart and averaged
     with Mantel and Haenszel's weights.
     """
     pairs = [
-        (levels[level], pooled(cell for other, cell in levels.items() if other != level))
+        (levels[level], pooled(sums for other, sums in levels.items() if other != level))
         for levels in speeds
         if level in levels and len(levels) > 1
     ]

@@ -14,14 +14,15 @@ from plymill.base.errors import PlymillError
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.research.statistics.bands import ALL
 from plymill.pipeline.research.statistics.comparison import Comparison, compare
-from plymill.pipeline.research.statistics.correction import CorrectedWorkspace
+from plymill.pipeline.research.statistics.correction import PerSample
+from plymill.pipeline.research.statistics.estimator import Estimator
 from plymill.pipeline.research.statistics.figures import Figure
 from plymill.pipeline.research.statistics.jackknife import MIN_PLAYERS
 from plymill.pipeline.research.statistics.study import Study
 from plymill.schemas.tables import TEXT, column
 
 TIMES_THE_PILOT = 10  # if no size is given
-# With fewer games in the part, the correction's interval is too uncertain to rely on.
+# With fewer games in the subsample, the correction's interval is too uncertain to rely on.
 MIN_DEEP_GAMES = 100
 
 PLAN = pa.schema(
@@ -58,16 +59,15 @@ class Plan:
 
 
 def plan_study(study: Study, games: int | None, core_hours: float | None) -> Plan:
-    sides, workspace, method = study.prepare_comparison(), study.workspace, study.question.method
+    sides, method = study.prepare_comparison(), study.question.method
     state, correction = study.scope.snapshot.lake.state, study.provenance.correction
     pilot_games = correction.games if correction else study.games.games
-    if isinstance(workspace, CorrectedWorkspace):
-        only = CorrectedWorkspace(
-            workspace.whole, workspace.deep, workspace.cheap, correction_only=True
-        )
-        pilot, of_correction = (compare(each, sides, method) for each in (workspace.deep, only))
+    workspaces = study.estimator.workspaces
+    if workspaces.deep:
+        pilot = compare(Estimator(PerSample(workspaces.deep)), sides, method)
+        of_correction = compare(Estimator(workspaces, correction_only=True), sides, method)
     else:
-        pilot = of_correction = compare(workspace, sides, method)
+        pilot = of_correction = compare(study.estimator, sides, method)
     variances = [
         (figure, _margin(figure) ** 2 * pilot_games, _margin(other) ** 2 * pilot_games)
         for figure, other in zip(_main_figures(pilot), _main_figures(of_correction), strict=True)
@@ -89,13 +89,17 @@ def plan_study(study: Study, games: int | None, core_hours: float | None) -> Pla
         )
         games = games if games >= MIN_DEEP_GAMES else int(seconds / (cheap + deep))
     games = max(TIMES_THE_PILOT * study.games.games if games is None else games, 1)
-    part = min(max(round(share * games), MIN_DEEP_GAMES), games) if correction else 0
-    seconds = games * cheap + part * deep
+    deep_games = min(max(round(share * games), MIN_DEEP_GAMES), games) if correction else 0
+    seconds = games * cheap + deep_games * deep
     projections = [
         Projection(
-            *(figure.statistic, figure.metric, games, part, seconds / 3600),
-            margin=math.sqrt(a / games + (b * (1 / part - 1 / games) if part else 0)),
-            deep_alone_margin=math.sqrt(a * deep / seconds) if part else None,
+            figure.statistic,
+            figure.metric,
+            games,
+            deep_games,
+            core_hours=seconds / 3600,
+            margin=math.sqrt(a / games + (b * (1 / deep_games - 1 / games) if deep_games else 0)),
+            deep_alone_margin=math.sqrt(a * deep / seconds) if deep_games else None,
         )
         for figure, a, b in variances
     ]

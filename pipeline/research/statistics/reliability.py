@@ -1,52 +1,58 @@
-"""How many games it takes for a metric to say the same of a player twice."""
+"""How many games a metric needs to give a player a repeatable score."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
-from plymill.pipeline.research.statistics.bands import ALL, GAMES, SPEEDS
+from plymill.pipeline.research.statistics.bands import GAMES, SPEEDS
+from plymill.pipeline.research.statistics.estimator import Estimator
 from plymill.pipeline.research.statistics.figures import Figure, with_differences
 from plymill.pipeline.research.statistics.jackknife import (
-    Cell,
     Estimate,
+    Sums,
     correlation_within,
     pooled,
 )
 from plymill.pipeline.research.statistics.metrics import Metric
-from plymill.pipeline.research.statistics.workspace import Workspace
+from plymill.pipeline.research.statistics.workspace import SumsByKey
 
 SET_SIZES = (10, 20, 50)
 TARGET = 0.8
 
 
-def reliability(workspace: Workspace) -> Iterator[Figure]:
+def reliability(estimator: Estimator) -> Iterator[Figure]:
     """Needs `histories`."""
     for games in SET_SIZES:
-        cells = workspace.cells("halves", games=games)
-        subsets = {ALL: [*cells.values()]} if cells else {}
-        subsets |= {SPEEDS[speed]: [cell] for (speed,), cell in cells.items()}
-        for subset, strata in subsets.items():
-            rows = Figure("player", 0, subset).at(GAMES, games)
-            yield from _figures(rows, strata, games, workspace.metrics)
+        compute = partial(_by_speed, games, estimator.metrics)
+        yield from estimator.figures(compute, "halves", games=games)
+
+
+def _by_speed(games: int, metrics: Sequence[Metric], by_speed: SumsByKey) -> Iterator[Figure]:
+    rows = Figure("player", 0).at(GAMES, games)
+    if by_speed:
+        yield from _figures(rows, list(by_speed.values()), games, metrics)
+    for (speed,), sums in by_speed.items():
+        yield from _figures(replace(rows, subset=SPEEDS[speed]), [sums], games, metrics)
 
 
 def _figures(
-    rows: Figure, strata: Sequence[Cell], games: int, metrics: Sequence[Metric]
+    rows: Figure, strata: Sequence[Sums], games: int, metrics: Sequence[Metric]
 ) -> Iterator[Figure]:
-    cell = pooled(strata)
-    rows = replace(rows, n=cell.n)
+    sums = pooled(strata)
+    rows = replace(rows, n=sums.n)
     halves = {
         m.column: correlation_within(strata, f"a({m.column})", f"b({m.column})") for m in metrics
     }
-    yield from with_differences(rows, "split_half", cell, halves, cell.correlation)
+    yield from with_differences(rows, "split_half", sums, halves, sums.correlation)
     for column, replicates in halves.items():
-        r = cell.correlation(replicates)
+        r = sums.correlation(replicates)
         ends = (r.value, r.low, r.high)
-        yield rows.of("reliability", column, Estimate(*map(_doubled, ends)))
+        yield rows.of("reliability", column, Estimate(*map(_spearman_brown, ends)))
         value, high, low = (_games_needed(end, games // 2) for end in ends)
         yield rows.of("games_needed", column, Estimate(value, low, high) if value else Estimate())
 
 
-def _doubled(r: float | None) -> float | None:
+def _spearman_brown(r: float | None) -> float | None:
     """Spearman and Brown's reliability of both halves together, which cannot be negative."""
     return None if r is None else 2 * max(r, 0) / (1 + max(r, 0))
 

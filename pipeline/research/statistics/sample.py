@@ -8,6 +8,7 @@ from plymill.base.errors import UsageError
 from plymill.base.plaintext import printable
 from plymill.pipeline.query.snapshot import Snapshot
 from plymill.pipeline.query.weights import chances_are_known
+from plymill.pipeline.research.statistics.estimator import Estimator
 from plymill.pipeline.research.statistics.workspace import Workspace
 
 _EQUAL_WEIGHTS = 1.001  # the largest over the smallest
@@ -68,14 +69,14 @@ def select_games(workspace: Workspace, condition: str, seed: int, *, has_members
     return Games(**counts.to_pylist()[0], has_members=has_members)
 
 
-def sample_plies(workspace: Workspace, games: Games, limit: int) -> int:
+def sample_plies(estimator: Estimator, games: Games, limit: int) -> int:
     """Define `ply_sample`, the plies of `ply_games`, and say how many games those are."""
-    workspace.run("ply_sample", limit=limit, is_sample=games.games > limit)
+    estimator.run("ply_sample", limit=limit, is_sample=games.games > limit)
     return min(games.games, limit)
 
 
-def select_sides(workspace: Workspace, games: Games) -> Sides:
+def select_sides(estimator: Estimator, games: Games) -> Sides:
     """Define `sides`: the player-games of `selected`."""
     is_filtered = games.games < games.graded_games
-    counts = workspace.run("sides", is_filtered=is_filtered, has_members=games.has_members)
-    return Sides(**counts.to_pylist()[0])
+    counts = estimator.run("sides", is_filtered=is_filtered, has_members=games.has_members)
+    return Sides(**counts.whole.to_pylist()[0])

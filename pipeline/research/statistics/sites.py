@@ -1,35 +1,47 @@
 """The accuracy that a site states, beside each metric."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from plymill.pipeline.research.statistics.correlations import rank_term
+from plymill.pipeline.research.statistics.estimator import Estimator
 from plymill.pipeline.research.statistics.figures import Figure
 from plymill.pipeline.research.statistics.jackknife import correlation_within
-from plymill.pipeline.research.statistics.workspace import Workspace
+from plymill.pipeline.research.statistics.workspace import SumsByKey
 
 SITE = "site_accuracy"
 
 
-def site_accuracy(workspace: Workspace) -> Iterator[Figure]:
-    workspace.run("stated")
-    columns = [*(metric.column for metric in workspace.metrics), SITE]
-    accuracies = [metric.column for metric in workspace.metrics if metric.measure == "accuracy"]
+def site_accuracy(estimator: Estimator) -> Iterator[Figure]:
+    estimator.run("stated")
+    columns = [*(metric.column for metric in estimator.metrics), SITE]
+    accuracies = [metric.column for metric in estimator.metrics if metric.measure == "accuracy"]
     ranks = list(map(rank_term, columns))
-    workspace.run("ranks", name="stated_ranks", source="stated", stratum="site", columns=columns)
-    cells = workspace.cells(
+    estimator.run("ranks", name="stated_ranks", source="stated", stratum="site", columns=columns)
+    differences = [f"{term}({x})" for x in accuracies for term in ("gap", "distance")]
+    products = [(x, x) for x in columns + ranks]
+    products += [(x, SITE) for x in columns[:-1]]
+    products += [(x, rank_term(SITE)) for x in ranks[:-1]]
+    yield from estimator.figures(
+        partial(_figures, columns[:-1], accuracies),
         "products",
         source="stated_ranks",
         keys="site",
-        terms=[*columns, *ranks, *(f"{t}({x})" for x in accuracies for t in ("gap", "distance"))],
-        products=list({(x, y): 0 for xs in (columns, ranks) for x in xs for y in (x, xs[-1])}),
+        terms=columns + ranks + differences,
+        products=products,
     )
-    for (site,), cell in cells.items():
-        rows = Figure("player-game", cell.n, site)
-        yield rows.of("mean", SITE, cell.estimate(cell.mean(SITE)))
-        for x in columns[:-1]:
-            yield rows.of("mean", x, cell.estimate(cell.mean(x)))
-            for name, terms in ("pearson", (x, SITE)), ("spearman", map(rank_term, (x, SITE))):
-                yield rows.of(name, x, cell.correlation(correlation_within([cell], *terms)), SITE)
+
+
+def _figures(columns: list[str], accuracies: list[str], by_site: SumsByKey) -> Iterator[Figure]:
+    for (site,), sums in by_site.items():
+        rows = Figure("player-game", sums.n, site)
+        yield rows.of("mean", SITE, sums.estimate(sums.mean(SITE)))
+        for x in columns:
+            pearson = correlation_within([sums], x, SITE)
+            spearman = correlation_within([sums], rank_term(x), rank_term(SITE))
+            yield rows.of("mean", x, sums.estimate(sums.mean(x)))
+            yield rows.of("pearson", x, sums.correlation(pearson), SITE)
+            yield rows.of("spearman", x, sums.correlation(spearman), SITE)
             if x in accuracies:
-                yield rows.of("mean_difference", x, cell.estimate(cell.mean(f"gap({x})")), SITE)
-                yield rows.of("mean_distance", x, cell.estimate(cell.mean(f"distance({x})")), SITE)
+                yield rows.of("mean_difference", x, sums.estimate(sums.mean(f"gap({x})")), SITE)
+                yield rows.of("mean_distance", x, sums.estimate(sums.mean(f"distance({x})")), SITE)

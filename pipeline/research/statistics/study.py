@@ -11,17 +11,15 @@ from plymill.pipeline.query.fitted import misuses
 from plymill.pipeline.query.scope import Scope
 from plymill.pipeline.query.snapshot import Snapshot
 from plymill.pipeline.research.statistics import calibration, comparison, sample
-from plymill.pipeline.research.statistics.correction import (
-    CorrectedWorkspace,
-    part_members,
-    random_part,
-)
+from plymill.pipeline.research.statistics.correction import PerSample
+from plymill.pipeline.research.statistics.estimator import Estimator
 from plymill.pipeline.research.statistics.provenance import (
     CorrectionSource,
     Provenance,
     provenance_of,
     run_source,
 )
+from plymill.pipeline.research.statistics.subsample import subsample_members, subsample_runs
 from plymill.pipeline.research.statistics.workspace import Workspace
 from plymill.schemas.method import Method
 from plymill.schemas.selection import Filters
@@ -46,7 +44,8 @@ class Study:
         self.scope, self.question, snapshot = scope, question, scope.snapshot
         lake_commit = snapshot.lake.state.number
         condition = filter_condition(question.filters, snapshot.analyses[0], question.where)
-        whole = self.workspace = open_workspace(scope)
+        whole = open_workspace(scope)
+        self.estimator = Estimator(PerSample(whole))
         self.weights = sample.list_members(whole, snapshot, always=bool(question.correct_with))
         whole.is_weighted = bool(
             question.weighted and self.weights and self.weights.are_known and self.weights.vary
@@ -73,45 +72,33 @@ class Study:
                 "with --method; the tables on single moves cover every method."
             )
         self.provenance = replace(self.provenance, ply_games=self._sample_plies(COMPARE_PLY_GAMES))
-        return sample.select_sides(self.workspace, self.games)
+        return sample.select_sides(self.estimator, self.games)
 
     def compare(self) -> comparison.Comparison:
-        sides, method = self.prepare_comparison(), self.question.method
-        compared = comparison.compare(self.workspace, sides, method)
-        if not isinstance(self.workspace, CorrectedWorkspace):
-            return compared
-        before = comparison.compare(self.workspace.whole, sides, method).tables
-        tables = {name: table.beside(before[name]) for name, table in compared.tables.items()}
-        return replace(compared, tables=tables)
+        return comparison.compare(self.estimator, self.prepare_comparison(), self.question.method)
 
     def calibrate(self) -> tuple[calibration.Calibration, int]:
         """Also says how many games it read."""
-        games, method = self._sample_plies(CALIBRATE_PLY_GAMES), self.question.method
-        fit = calibration.calibrate(self.workspace, method)
-        if isinstance(self.workspace, CorrectedWorkspace):
-            before = calibration.calibrate(self.workspace.whole, method)
-            fit = replace(
-                fit, slopes=fit.slopes.beside(before.slopes), curve=fit.curve.beside(before.curve)
-            )
-        return fit, games
+        games = self._sample_plies(CALIBRATE_PLY_GAMES)
+        return calibration.calibrate(self.estimator, self.question.method), games
 
     def _sample_plies(self, usual: int) -> int:
-        return sample.sample_plies(self.workspace, self.games, self.question.ply_games or usual)
+        return sample.sample_plies(self.estimator, self.games, self.question.ply_games or usual)
 
     def _add_correction(self, analysis: str, open_workspace: Callable[[Scope], Workspace]) -> None:
-        whole, snapshot = self.workspace, self.scope.snapshot
-        runs = random_part(whole, snapshot, analysis)
+        whole, snapshot = self.estimator.whole, self.scope.snapshot
+        runs = subsample_runs(whole, snapshot, analysis)
         deep = open_workspace(
             replace(self.scope, snapshot=Snapshot(snapshot.lake, [analysis], runs))
         )
         cheap = open_workspace(self.scope)
-        members = part_members(whole, deep, snapshot.runs, runs[0])
+        members = subsample_members(whole, deep, snapshot.runs, runs[0])
         lightest, heaviest = pc.min_max(members["weight"]).as_py().values()
-        for part in (deep, cheap):
-            part.connection.register("members", members)
-            part.is_weighted = whole.is_weighted or lightest != heaviest
-            sample.select_games(part, "true", self.question.seed, has_members=True)
-        self.workspace = CorrectedWorkspace(whole, deep, cheap)
+        for workspace in (deep, cheap):
+            workspace.connection.register("members", members)
+            workspace.is_weighted = whole.is_weighted or lightest != heaviest
+            sample.select_games(workspace, "true", self.question.seed, has_members=True)
+        self.estimator = Estimator(PerSample(whole, deep, cheap))
         sources = tuple(run_source(run, snapshot.lake.state) for run in runs)
         correction = CorrectionSource(analysis, sources, len(members))
         self.provenance = replace(self.provenance, correction=correction)

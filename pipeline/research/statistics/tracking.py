@@ -9,56 +9,63 @@ import numpy as np
 
 from plymill.pipeline.research.statistics.bands import ALL, GAMES, SPEEDS
 from plymill.pipeline.research.statistics.correlations import rank_term
+from plymill.pipeline.research.statistics.estimator import Estimator
 from plymill.pipeline.research.statistics.figures import Figure, with_differences
 from plymill.pipeline.research.statistics.jackknife import (
-    Cell,
     Replicates,
+    Sums,
     correlation_within,
     pooled,
     ratio,
     total,
 )
 from plymill.pipeline.research.statistics.metrics import Metric
-from plymill.pipeline.research.statistics.workspace import FOLDS, Workspace
+from plymill.pipeline.research.statistics.workspace import FOLDS, SumsByKey
 
 GAME_COUNTS = (1, 5, 20, 50)
 
 _RATING = "rating"
-Folds = Mapping[int, Cell]  # of one speed
+Folds = Mapping[int, Sums]  # of one speed
 
 
-def tracking(workspace: Workspace) -> Iterator[Figure]:
+def tracking(estimator: Estimator) -> Iterator[Figure]:
     """Needs `histories`."""
-    columns = [*(metric.column for metric in workspace.metrics), _RATING]
+    columns = [*(metric.column for metric in estimator.metrics), _RATING]
     ranks = list(map(rank_term, columns))
     products = [(x, x) for x in columns + ranks]
     products += [(x, _RATING) for x in columns[:-1] + ranks[:-1]]
     products += [(x, ranks[-1]) for x in ranks[:-1]]
     for games in (None, *GAME_COUNTS):
-        workspace.run("rated", games=games)
+        estimator.run("rated", games=games)
         source = "rated_players" if games else "rated_games"
-        workspace.run("ranks", name="rated", source=source, stratum="speed", columns=columns)
-        cells = workspace.cells(
+        estimator.run("ranks", name="rated", source=source, stratum="speed", columns=columns)
+        rows = Figure("player", 0).at(GAMES, games) if games else Figure("player-game", 0)
+        yield from estimator.figures(
+            partial(_by_speed, rows, estimator.metrics),
             "products",
             source="rated",
             keys=f"speed, player_key % {FOLDS} AS fold",
             terms=columns + ranks,
             products=products,
         )
-        by_speed = defaultdict[str, dict[int, Cell]](dict)
-        for (speed, fold), cell in cells.items():
-            by_speed[SPEEDS[speed]][fold] = cell
-        rows = Figure("player", 0).at(GAMES, games) if games else Figure("player-game", 0)
-        if by_speed:
-            yield from _figures(replace(rows, subset=ALL), [*by_speed.values()], workspace.metrics)
-        for name, folds in by_speed.items():
-            yield from _figures(replace(rows, subset=name), [folds], workspace.metrics)
+
+
+def _by_speed(
+    rows: Figure, metrics: Sequence[Metric], by_speed_and_fold: SumsByKey
+) -> Iterator[Figure]:
+    by_speed = defaultdict[str, dict[int, Sums]](dict)
+    for (speed, fold), sums in by_speed_and_fold.items():
+        by_speed[SPEEDS[speed]][fold] = sums
+    if by_speed:
+        yield from _figures(replace(rows, subset=ALL), list(by_speed.values()), metrics)
+    for name, folds in by_speed.items():
+        yield from _figures(replace(rows, subset=name), [folds], metrics)
 
 
 def _figures(rows: Figure, speeds: Sequence[Folds], metrics: Sequence[Metric]) -> Iterator[Figure]:
     strata = [pooled(folds.values()) for folds in speeds]
-    cell = pooled(strata)
-    rows = replace(rows, n=cell.n)
+    sums = pooled(strata)
+    rows = replace(rows, n=sums.n)
     # Signed so that more is better for every metric, which gives differences a meaning.
     pearson = {m.column: m.sign * correlation_within(strata, m.column, _RATING) for m in metrics}
     spearman = {
@@ -70,10 +77,10 @@ def _figures(rows: Figure, speeds: Sequence[Folds], metrics: Sequence[Metric]) -
         errors, baseline_errors, tested = _held_out_errors(speeds, rank_term(metric.column))
         explained[metric.column] = 1 - ratio(errors, baseline_errors)
         missed[metric.column] = np.sqrt(np.maximum(ratio(errors, tested), 0))
-    yield from with_differences(rows, "held_out_r2", cell, explained, partial(cell.skewed, most=1))
-    yield from with_differences(rows, "held_out_rmse", cell, missed, partial(cell.skewed, least=0))
-    yield from with_differences(rows, "pearson", cell, pearson, cell.correlation)
-    yield from with_differences(rows, "spearman", cell, spearman, cell.correlation)
+    yield from with_differences(rows, "held_out_r2", sums, explained, partial(sums.skewed, most=1))
+    yield from with_differences(rows, "held_out_rmse", sums, missed, partial(sums.skewed, least=0))
+    yield from with_differences(rows, "pearson", sums, pearson, sums.correlation)
+    yield from with_differences(rows, "spearman", sums, spearman, sums.correlation)
 
 
 def _held_out_errors(speeds: Sequence[Folds], x: str) -> tuple[Replicates, Replicates, Replicates]:
@@ -86,7 +93,7 @@ def _held_out_errors(speeds: Sequence[Folds], x: str) -> tuple[Replicates, Repli
         splits = [
             (pooled(others), folds.get(fold))
             for folds in speeds
-            if (others := [cell for number, cell in folds.items() if number != fold])
+            if (others := [sums for number, sums in folds.items() if number != fold])
         ]
         if not splits:
             continue
@@ -104,7 +111,7 @@ def _held_out_errors(speeds: Sequence[Folds], x: str) -> tuple[Replicates, Repli
     return errors, baseline_errors, tested
 
 
-def _squared_errors(train: Cell, test: Cell, x: str, slope: Replicates) -> Replicates:
+def _squared_errors(train: Sums, test: Sums, x: str, slope: Replicates) -> Replicates:
     y = _RATING
     intercept = train.mean(y) - slope * train.mean(x)
     predicted_squares = (

@@ -1,15 +1,18 @@
-"""Who played better according to each metric, and where the metrics part ways."""
+"""Who played better according to each metric, and where the metrics disagree."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 
 import pyarrow as pa
 
 from plymill.pipeline.research.statistics import bands
+from plymill.pipeline.research.statistics.estimator import Estimator
 from plymill.pipeline.research.statistics.figures import Figure, with_differences
 from plymill.pipeline.research.statistics.jackknife import pooled
-from plymill.pipeline.research.statistics.workspace import Workspace
+from plymill.pipeline.research.statistics.metrics import Metric
+from plymill.pipeline.research.statistics.workspace import SumsByKey
 from plymill.schemas.tables import GAME_ID, TEXT, column
 
 DISPUTED_PER_METRIC = 10
@@ -44,37 +47,59 @@ class DisputedGame:
     gap: float
 
 
-def winners(workspace: Workspace) -> Iterator[Figure]:
+def winners(estimator: Estimator) -> Iterator[Figure]:
     """Also defines `duels`."""
-    workspace.run("duels")
-    cells = {bands.SPEEDS[speed]: cell for (speed,), cell in workspace.cells("wins").items()}
-    for subset, cell in ({bands.ALL: pooled(cells.values())} | cells if cells else {}).items():
-        shares = {metric.column: cell.mean(metric.column) for metric in workspace.metrics}
-        rows = Figure("game", cell.n, subset)
-        yield from with_differences(rows, "better_side_wins", cell, shares, cell.share)
+    estimator.run("duels")
+    yield from estimator.figures(partial(_wins, estimator.metrics), "wins")
 
 
-def disagreement(workspace: Workspace) -> Iterator[Figure]:
+def _wins(metrics: Sequence[Metric], by_speed: SumsByKey) -> Iterator[Figure]:
+    if not by_speed:
+        return
+    subsets = {bands.ALL: pooled(by_speed.values())}
+    subsets |= {bands.SPEEDS[speed]: sums for (speed,), sums in by_speed.items()}
+    for subset, sums in subsets.items():
+        shares = {metric.column: sums.mean(metric.column) for metric in metrics}
+        rows = Figure("game", sums.n, subset)
+        yield from with_differences(rows, "better_side_wins", sums, shares, sums.share)
+
+
+def disagreement(estimator: Estimator) -> Iterator[Figure]:
     """Needs `duels` and `ranked`, and defines `gaps`."""
-    pairs = list(combinations(workspace.metrics, 2))
-    acpl, *others = (metric.column for metric in workspace.metrics)
-    workspace.run("gaps")
+    pairs = list(combinations(estimator.metrics, 2))
+    estimator.run("gaps")
     for split in (bands.EVERYTHING, bands.LENGTH, bands.DECIDED):
-        for (level,), cell in workspace.cells("opposed", split=split, pairs=pairs).items():
-            rows = Figure("game", cell.n).at(split, level)
-            for a, b in pairs:
-                opposed = cell.share(cell.mean(f"{a.column}/{b.column}"))
-                yield rows.of("opposite_verdicts", b.column, opposed, a.column)
-        for (level,), cell in workspace.cells("gap_terms", split=split).items():
-            rows = Figure("player-game", cell.n).at(split, level)
-            for other in others:
-                # Over all rows the signed gaps cancel by construction.
-                for term in ("distance",) if split is bands.EVERYTHING else ("distance", "gap"):
-                    mean = cell.estimate(cell.mean(f"{term}({other})"))
-                    yield rows.of(f"percentile_{term}", other, mean, acpl)
+        verdicts = partial(_opposite_verdicts, split, pairs)
+        yield from estimator.figures(verdicts, "opposed", split=split, pairs=pairs)
+        gaps = partial(_percentile_gaps, split, estimator.metrics)
+        yield from estimator.figures(gaps, "gap_terms", split=split)
 
 
-def disputed_games(workspace: Workspace) -> tuple[DisputedGame, ...]:
-    """Needs `gaps`."""
-    rows = workspace.run("disputed", count=DISPUTED_PER_METRIC).to_pylist()
+def _opposite_verdicts(
+    split: bands.Split, pairs: Sequence[tuple[Metric, Metric]], by_level: SumsByKey
+) -> Iterator[Figure]:
+    for (level,), sums in by_level.items():
+        rows = Figure("game", sums.n).at(split, level)
+        for a, b in pairs:
+            opposed = sums.share(sums.mean(f"{a.column}/{b.column}"))
+            yield rows.of("opposite_verdicts", b.column, opposed, a.column)
+
+
+def _percentile_gaps(
+    split: bands.Split, metrics: Sequence[Metric], by_level: SumsByKey
+) -> Iterator[Figure]:
+    acpl, *others = (metric.column for metric in metrics)
+    # Over all rows the signed gaps cancel by construction.
+    terms = ("distance",) if split is bands.EVERYTHING else ("distance", "gap")
+    for (level,), sums in by_level.items():
+        rows = Figure("player-game", sums.n).at(split, level)
+        for other in others:
+            for term in terms:
+                mean = sums.estimate(sums.mean(f"{term}({other})"))
+                yield rows.of(f"percentile_{term}", other, mean, acpl)
+
+
+def disputed_games(estimator: Estimator) -> tuple[DisputedGame, ...]:
+    """Needs `gaps`. Single games cannot be corrected, so these are the cheap search's."""
+    rows = estimator.whole.run("disputed", count=DISPUTED_PER_METRIC).to_pylist()
     return tuple(DisputedGame(**row) for row in rows)

@@ -1,4 +1,4 @@
--- The share of player-games in each cell of a grid. The edge cells hold what lies beyond them.
+-- The share of player-games in each bin of a grid. The bins at the edge hold what lies beyond them.
 WITH ranges AS (
     SELECT
         greatest(ceil(least(max(acpl), avg(acpl) + 3.5 * stddev_pop(acpl)) / 40), 1) AS x_step,
@@ -11,7 +11,7 @@ SELECT
     least(floor(acpl / x_step), 39)::INTEGER AS x,
     least(greatest(floor(({{ column }} - y_low) / y_step), 0), 39)::INTEGER AS y,
     x_step, y_low, y_step,
-    {{ size }} AS size
+    {{ "count(*)" if ignore_weights else size }} AS size
 FROM sides, ranges
 GROUP BY x, y, x_step, y_low, y_step
 ORDER BY x, y;

@@ -1,5 +1,5 @@
 SELECT
-    subset, level, own, rival, weight,
+    subset, level, player_group, opponent_group, weight,
 --% for x in columns
     {{ x }}, {{ x }} * {{ x }} AS "{{ x }}*{{ x }}",
 --% for name in quantiles

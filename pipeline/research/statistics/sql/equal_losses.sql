@@ -1,6 +1,6 @@
 -- Moves that lost about the same number of centipawns, with no mate in sight before or after.
 SELECT
-    size, {{ split.sql }} AS level, own, rival, weight,
+    size, {{ split.sql }} AS level, player_group, opponent_group, weight,
 --% for m in methods
     move_{{ m.move.measure }}(
         win_percent(cp, method := '{{ m.name }}'), win_percent(cp - lost, method := '{{ m.name }}'), '{{ m.name }}'

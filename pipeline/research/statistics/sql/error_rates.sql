@@ -1,5 +1,5 @@
 SELECT
-    speed, {{ split.sql }} AS level, own, rival, weight,
+    speed, {{ split.sql }} AS level, player_group, opponent_group, weight,
 --% for label in labels
     label IS NOT DISTINCT FROM '{{ label }}' AS {{ label }},
 --% endfor

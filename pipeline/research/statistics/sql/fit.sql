@@ -9,11 +9,11 @@ WITH predicted AS (
 )
 --% if by
 SELECT
-    {{ by.sql }} AS band, own, rival, weight,
+    {{ by.sql }} AS band, player_group, opponent_group, weight,
     score, published, held_out
 --% else
 SELECT
-    subset, level, own, rival, weight,
+    subset, level, player_group, opponent_group, weight,
     cp * (score - fitted) AS gradient,
     fitted * (1 - fitted) * cp * cp AS information,
     pow(score - published, 2) AS published_error,

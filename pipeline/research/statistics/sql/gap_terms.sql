@@ -1,5 +1,5 @@
 SELECT
-    {{ split.sql }} AS level, own, rival, weight,
+    {{ split.sql }} AS level, player_group, opponent_group, weight,
 --% for m in metrics[1:]
     "gap({{ m.column }})", abs("gap({{ m.column }})") AS "distance({{ m.column }})",
 --% endfor

@@ -10,8 +10,8 @@ SELECT
     _sign, _phase_first, _phase_last, _phase_end, _game_last, _game_end,
     speed_number(speed) AS speed,
     (list_position({{ phases | quoted_list }}, lichess_phase) - 1)::TINYINT AS phase,
-    if(color = 'white', white_group, black_group) AS own,
-    if(color = 'white', black_group, white_group) AS rival,
+    if(color = 'white', white_group, black_group) AS player_group,
+    if(color = 'white', black_group, white_group) AS opponent_group,
     weight
 FROM _bounded('unbounded_steps', 'ply_sample')
 JOIN (SELECT game_id, speed, white_group, black_group, weight FROM ply_games) USING (game_id);

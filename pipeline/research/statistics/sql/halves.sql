@@ -15,8 +15,8 @@ WITH sets AS (
 )
 SELECT
     speed,
-    player_key % {{ groups }} AS own,
-    own AS rival,
+    player_key % {{ groups }} AS player_group,
+    player_group AS opponent_group,
     1 AS weight,
 --% for m in metrics
 --% set a, b = "a(" ~ m.column ~ ")", "b(" ~ m.column ~ ")"

@@ -1,5 +1,5 @@
 SELECT
-    {{ split.sql }} AS level, own, rival, weight,
+    {{ split.sql }} AS level, player_group, opponent_group, weight,
 --% for a, b in pairs
     {{ a.column }} * {{ b.column }} < 0 AS "{{ a.column }}/{{ b.column }}",
 --% endfor

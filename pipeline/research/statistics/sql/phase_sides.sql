@@ -2,8 +2,8 @@
 CREATE OR REPLACE TEMP TABLE phase_sides AS
 SELECT
     list_position({{ phases | quoted_list }}, lichess_phase) - 1 AS phase,
-    if(color = 'white', white_group, black_group) AS own,
-    if(color = 'white', black_group, white_group) AS rival,
+    if(color = 'white', white_group, black_group) AS player_group,
+    if(color = 'white', black_group, white_group) AS opponent_group,
     ply_games.weight,
     scores.{{ metric.measure }} AS {{ metric.column }}
 FROM _scores('sample_steps', '{{ metric.method }}', true) AS scores

@@ -10,8 +10,8 @@ JOIN (
         speed_number(speed) AS speed,
         ((white_elo + black_elo) // 2) AS rating,
         (draw('fold ' || game_id) % {{ folds }})::TINYINT AS fold,
-        white_group AS own,
-        black_group AS rival,
+        white_group AS player_group,
+        black_group AS opponent_group,
         weight
     FROM ply_games
     WHERE result IS NOT NULL

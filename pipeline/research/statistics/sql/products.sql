@@ -1,5 +1,5 @@
 SELECT
-    {{ keys }}, own, rival, weight,
+    {{ keys }}, player_group, opponent_group, weight,
 --% for x in terms
     "{{ x }}",
 --% endfor

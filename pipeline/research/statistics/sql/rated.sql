@@ -7,11 +7,11 @@ SELECT
     player_key,
     speed,
 --% if games == 1
-    min(own) AS own,
-    min(rival) AS rival,
+    min(player_group) AS player_group,
+    min(opponent_group) AS opponent_group,
 --% else
-    (player_key % {{ groups }})::SMALLINT AS own,
-    (player_key % {{ groups }})::SMALLINT AS rival,
+    (player_key % {{ groups }})::SMALLINT AS player_group,
+    (player_key % {{ groups }})::SMALLINT AS opponent_group,
 --% endif
     1 AS weight,
 --% for m in metrics

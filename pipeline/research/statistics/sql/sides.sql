@@ -4,8 +4,8 @@ SELECT
     game_id,
     color = 'white' AS is_white,
     player_key(p.player, game_id, is_white) AS player_key,
-    group_of(player_key, opponent_key) AS own,
-    group_of(opponent_key, player_key) AS rival,
+    group_of(player_key, opponent_key) AS player_group,
+    group_of(opponent_key, player_key) AS opponent_group,
     speed_number(p.speed) AS speed,
     month, rating, score, ply_count, decided_share, site_accuracy::FLOAT AS site_accuracy,
 --% if held_out_percent

@@ -4,7 +4,7 @@ WITH terms AS (
 --% set key_list = keys | join(", ")
 SELECT
     {{ key_list }},
-    coalesce(own, {{ groups }} + other, {{ 2 * groups }} + pairing) AS slot,
+    coalesce(player_group, {{ groups }} + other, {{ 2 * groups }} + pairing) AS slot,
     count(*) AS rows,
     {{ size }} AS n,
 --% for term in terms
@@ -15,9 +15,9 @@ SELECT
 --% endif
 --% endfor
 FROM (
-    SELECT *, nullif(rival, own) AS other, (own + other) % {{ groups }} AS pairing
+    SELECT *, nullif(opponent_group, player_group) AS other, (player_group + other) % {{ groups }} AS pairing
     FROM terms
     WHERE {{ keys | join(" IS NOT NULL AND ") }} IS NOT NULL
 )
-GROUP BY {{ key_list }}, GROUPING SETS (own, other, pairing)
+GROUP BY {{ key_list }}, GROUPING SETS (player_group, other, pairing)
 HAVING slot IS NOT NULL;

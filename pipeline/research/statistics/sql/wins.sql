@@ -1,6 +1,6 @@
 -- Decisive games. Equal scores name no side, and count as half right.
 SELECT
-    speed, own, rival, weight,
+    speed, player_group, opponent_group, weight,
 --% for m in metrics
     (1 + {{ m.column }} * (2 * score - 1)) / 2 AS {{ m.column }},
 --% endfor

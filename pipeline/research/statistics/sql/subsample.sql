@@ -7,8 +7,8 @@ SELECT
 --% else
     selected.weight * own_weight AS weight,
 --% endif
-    selected.white_sampled AND part_listed.white_sampled AS white_sampled,
-    selected.black_sampled AND part_listed.black_sampled AS black_sampled
+    selected.white_sampled AND deep_listed.white_sampled AS white_sampled,
+    selected.black_sampled AND deep_listed.black_sampled AS black_sampled
 FROM selected
 JOIN members USING (game_id)
-JOIN part_listed USING (game_id);
+JOIN deep_listed USING (game_id);

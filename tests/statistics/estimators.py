@@ -1,0 +1,9 @@
+"""Estimators over simulated games."""
+
+from ops.benchmarks.simulated import workspace_of
+from plymill.pipeline.research.statistics.correction import PerSample
+from plymill.pipeline.research.statistics.estimator import Estimator
+
+
+def estimator_of(*arguments, **options):
+    return Estimator(PerSample(workspace_of(*arguments, **options)))
