@@ -24,9 +24,12 @@ from plymill.pipeline.ingest.selection.arguments import make_filters
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.query.scope import Scope
 from plymill.pipeline.query.snapshot import Snapshot
-from plymill.pipeline.research.report import findings, plan_text, sections, text
+from plymill.pipeline.research.report import contents, findings, plan_text, text
+from plymill.pipeline.research.report.bundle import check_bundle_folder, write_bundle
 from plymill.pipeline.research.report.caveats import caveats
 from plymill.pipeline.research.report.curve_findings import calibration_findings
+from plymill.pipeline.research.report.page import report_page
+from plymill.pipeline.research.report.sections import Section
 from plymill.pipeline.research.statistics.calibration import Calibration
 from plymill.pipeline.research.statistics.comparison import Comparison
 from plymill.pipeline.research.statistics.figures import arrow_rows
@@ -92,7 +95,7 @@ def compare(
         findings.comparison_findings(compared),
         list(caveats(study, compared.sides)),
         _comparison_tables(compared),
-        sections.comparison_sections(compared),
+        contents.comparison_sections(compared),
         text.disputed_lines(compared),
     )
 
@@ -122,7 +125,7 @@ def calibrate(
         calibration_findings(fit),
         list(caveats(study, None)),
         _calibration_tables(fit),
-        sections.calibration_sections(fit),
+        contents.calibration_sections(fit),
     )
     if file:
         if not (fitted := fit.fitted_method(name_for_file(file))):
@@ -151,11 +154,6 @@ def report(
     It takes `compare`'s arguments. `output` is a file for the page. `bundle` is a folder for the
     page, its tables and charts, and the commands that repeat the study.
     """
-    # matplotlib is slow to import.
-    from plymill.pipeline.research.report.bundle import check_bundle_folder, write_bundle
-    from plymill.pipeline.research.report.gallery import charts_by_table
-    from plymill.pipeline.research.report.page import report_page
-
     if output:
         check_output(user_path(output))
     if bundle:
@@ -163,13 +161,16 @@ def report(
     with _study(lake, analysis, keywords) as study:
         compared = study.compare()
         fit, curve_games = study.calibrate()
-    warnings, charts = list(caveats(study, compared.sides)), charts_by_table(compared, fit)
-    page = report_page(study.provenance, compared, fit, warnings, curve_games, charts)
+    warnings = list(caveats(study, compared.sides))
+    opening = contents.opening_charts(compared)
+    sections = contents.comparison_sections(compared) + contents.calibration_sections(fit)
+    page = report_page(study.provenance, compared, fit, warnings, curve_games, opening, sections)
     if output:
         with output_file(user_path(output)) as stream:
             stream.write(page.encode())
     if bundle:
         tables = _comparison_tables(compared) | _calibration_tables(fit)
+        charts = {"answer": opening} | {section.table: section.charts for section in sections}
         write_bundle(user_path(bundle), study, page, tables, charts)
     return page
 
@@ -253,7 +254,7 @@ def _results(
     found: list[findings.Finding],
     warnings: list[str],
     tables: dict[str, pa.Table],
-    shown: list[sections.Section],
+    shown: list[Section],
     appendix: Iterable[str] = (),
 ) -> Results:
     return Results(

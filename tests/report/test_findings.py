@@ -4,15 +4,15 @@ import pytest
 
 from plymill.pipeline.grading.catalog import built_in_methods
 from plymill.pipeline.research.report import numbers
+from plymill.pipeline.research.report.contents import COMPARISON_LAYOUTS, comparison_sections
 from plymill.pipeline.research.report.findings import comparison_findings
-from plymill.pipeline.research.report.sections import comparison_sections
 from plymill.pipeline.research.statistics import bands
 from plymill.pipeline.research.statistics.comparison import Comparison
 from plymill.pipeline.research.statistics.figures import Figure, Table
 from plymill.pipeline.research.statistics.jackknife import Estimate
 from plymill.pipeline.research.statistics.metrics import metrics_of
 from plymill.pipeline.research.statistics.sample import Sides
-from plymill.schemas.studies import COMPARE_TABLES
+from plymill.schemas.studies import COMPARE_TABLES, DISPUTED_GAMES
 
 ROWS = Figure("player-game", 1234)
 AHEAD = (0.02, 0.01, 0.03)
@@ -124,3 +124,8 @@ def test_every_interval_is_written_with_its_two_ends():
     lopsided, endless = (ROWS.of("", None, Estimate(20, 12, high)) for high in (60, None))
     assert numbers.COUNT.prose(lopsided) == "20 (12 to 60)"
     assert numbers.COUNT.cell(endless) == ("20", "(12 to ∞)")
+
+
+def test_every_table_of_figures_has_one_layout():
+    shown = [layout.table for layout in COMPARISON_LAYOUTS]
+    assert sorted([*shown, DISPUTED_GAMES]) == sorted(COMPARE_TABLES)

@@ -8,7 +8,7 @@ from scipy import optimize, special
 
 import plymill
 from plymill.api import statistics
-from plymill.pipeline.research.report import gallery
+from plymill.pipeline.research.report.charts import Picture
 from plymill.pipeline.research.statistics import study
 from tests.statistics import league
 from tests.statistics.league import figure
@@ -99,5 +99,5 @@ def test_a_method_file_that_cannot_be_written_fails_before_the_lake_is_opened(tm
 
 def test_the_report_fits_the_same_games_as_calibrate(lake, results, monkeypatch):
     monkeypatch.setattr(study, "COMPARE_PLY_GAMES", 5)
-    monkeypatch.setattr(gallery, "charts_by_table", lambda *_: {})
+    monkeypatch.setattr(Picture, "svg", b"")
     assert results.findings[0].split("The slope")[1][:60] in statistics.report(lake)

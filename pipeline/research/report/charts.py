@@ -1,19 +1,25 @@
 """The report's charts. Each is one panel as wide as a phone, so its text never shrinks."""
 
+from __future__ import annotations
+
 import abc
 import base64
 import functools
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
-import matplotlib.style
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.colors import PowerNorm
-from matplotlib.figure import Figure as Canvas
 
+from plymill.pipeline.research.report.grids import Label
+from plymill.pipeline.research.report.numbers import level, sizes
 from plymill.pipeline.research.statistics.figures import Figure
+
+# matplotlib is slow to import, and the terminal shows no charts. So it is imported only to draw.
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure as Canvas
 
 Floats = np.typing.NDArray[np.float64]
 
@@ -54,9 +60,12 @@ class Picture(abc.ABC):
 
     @functools.cached_property
     def svg(self) -> bytes:
+        import matplotlib.figure
+        import matplotlib.style
+
         # The user's own matplotlibrc must not restyle the report.
         with matplotlib.style.context(["default", _LOOK]):
-            canvas = Canvas(figsize=_INCHES, layout="constrained")
+            canvas = matplotlib.figure.Figure(figsize=_INCHES, layout="constrained")
             self._paint(canvas, canvas.subplots())
             stream = io.BytesIO()
             canvas.savefig(stream, format="svg", metadata={"Date": None, "Creator": None})
@@ -88,10 +97,12 @@ class Density(Picture):
     percents: Floats  # by x, then y
 
     def _paint(self, canvas: Canvas, axes: Axes) -> None:
-        cells = np.ma.masked_equal(self.percents.T, 0)
+        from matplotlib.colors import PowerNorm
+
+        bins = np.ma.masked_equal(self.percents.T, 0)
         extent = (*self.x.edges[[0, -1]], *self.y.edges[[0, -1]])
         image = axes.imshow(
-            cells,
+            bins,
             "YlGnBu",
             PowerNorm(0.5, 0),
             aspect="auto",
@@ -178,3 +189,30 @@ class Chart(Picture):
             line(value, color=_INK, lw=0.8, ls="--", label=name)
         if self.from_zero:
             axes.set_ylim(bottom=min(0, *axes.dataLim.intervaly))
+
+
+def chart(
+    title: str,
+    figures: Iterable[Figure],
+    series: Label = lambda _: "",
+    place: Label = level,
+    **options: Any,
+) -> Chart | None:
+    """None unless there is enough data at two places. `options` are fields of `Chart`."""
+    every = list(figures)
+    known = [figure for figure in every if not figure.note]
+    shown = set(map(place, known))
+    if len(shown) < 2:
+        return None
+    in_order = sorted(every, key=lambda figure: figure.level_low or 0)
+    places = list(dict.fromkeys(map(place, in_order)))
+    # A sparse place between two others stays on the axis, or they would look like neighbours.
+    places = places[min(map(places.index, shown)) : max(map(places.index, shown)) + 1]
+    points: dict[str, dict[str, Figure]] = {}
+    for figure in sorted(known, key=lambda figure: places.index(place(figure))):
+        points.setdefault(series(figure), {})[place(figure)] = figure
+    ordered = {name: points[name] for name in dict.fromkeys(map(series, every)) if name in points}
+    caption = f"Each point is {sizes(known)}."
+    if len(known) < len(every):
+        caption += " Sparse points are left out."
+    return Chart(title, caption, ordered, places, **options)

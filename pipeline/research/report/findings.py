@@ -94,13 +94,13 @@ def answer(comparison: Comparison) -> list[str]:
     """Up to three sentences for a reader who reads no more."""
     sentences = [_by_rating(comparison)]
     if contest := _contest(comparison, "tracking", "held_out_r2", split=ALL):
-        acpl, rival, gap = contest
+        acpl, chosen, gap = contest
         claim = _tracking_claim(comparison, gap, "in a single game").removesuffix(".")
         sentences.append(
             f"{claim}: ACPL explains {PERCENT.value(acpl)} of the variance in rating, and "
-            f"{comparison.rival.label} {PERCENT.value(rival)}."
+            f"{comparison.chosen_metric.label} {PERCENT.value(chosen)}."
         )
-    pair = {"metric": comparison.rival.column, "versus": "acpl", "split": ALL}
+    pair = {"metric": comparison.chosen_metric.column, "versus": "acpl", "split": ALL}
     opposed = comparison.tables["disagreement"].known(statistic="opposite_verdicts", **pair)
     if (agreement := _agreement(comparison)) and opposed:
         sentences.append(
@@ -112,18 +112,18 @@ def answer(comparison: Comparison) -> list[str]:
 
 def _by_rating(comparison: Comparison) -> str | None:
     """At the speed with the most games."""
-    table, rival = comparison.tables["distributions"], comparison.rival
+    table, chosen = comparison.tables["distributions"], comparison.chosen_metric
     speeds = table.where(statistic="mean", metric="acpl", split="speed")
     speed = max(speeds, key=lambda figure: figure.n).level if speeds else None
     acpl, other = (
         _ends(table.where(statistic="mean", metric=metric, split="rating", subset=speed))
-        for metric in ("acpl", rival.column)
+        for metric in ("acpl", chosen.column)
     )
     if not (acpl and other):
         return None
     return (
         f"From ratings of {level(acpl[0])} to {level(acpl[1])} in {subset(acpl[0])} games, mean "
-        f"ACPL goes from {COUNT.value(acpl[0])} to {COUNT.value(acpl[1])}, and {rival.label} from "
+        f"ACPL goes from {COUNT.value(acpl[0])} to {COUNT.value(acpl[1])}, and {chosen.label} from "
         f"{COUNT.value(other[0])} to {COUNT.value(other[1])}."
     )
 
@@ -131,26 +131,26 @@ def _by_rating(comparison: Comparison) -> str | None:
 def _contest(
     comparison: Comparison, table: str, statistic: str, **where: str
 ) -> tuple[Figure, Figure, Figure] | None:
-    """ACPL's figure, its rival's, and their paired difference."""
-    figures, rival = comparison.tables[table], comparison.rival.column
+    """ACPL's figure, the chosen metric's, and their paired difference."""
+    figures, chosen = comparison.tables[table], comparison.chosen_metric.column
     where = {"subset": ALL} | where
-    acpl, other = (figures.known(statistic=statistic, metric=m, **where) for m in ("acpl", rival))
-    gap = figures.known(statistic=f"{statistic}_difference", metric=rival, versus="acpl", **where)
+    acpl, other = (figures.known(statistic=statistic, metric=m, **where) for m in ("acpl", chosen))
+    gap = figures.known(statistic=f"{statistic}_difference", metric=chosen, versus="acpl", **where)
     return (acpl, other, gap) if acpl and other and gap else None
 
 
 def _pair(
     comparison: Comparison, contest: tuple[Figure, ...], style: Style
 ) -> tuple[tuple[str, Figure, Style], ...]:
-    return ("ACPL", contest[0], style), (comparison.rival.label, contest[1], style)
+    return ("ACPL", contest[0], style), (comparison.chosen_metric.label, contest[1], style)
 
 
 def _verdict(comparison: Comparison, difference: Figure, does: str, tie: str) -> str:
     """`does` has a place for the loser, as in "beats {}"."""
-    acpl, rival = ACPL.label, comparison.rival.label
+    acpl, chosen = ACPL.label, comparison.chosen_metric.label
     if not direction(difference):
-        return f"{tie.format(f'{acpl} nor {rival}')}."
-    winner, loser = (rival, acpl) if direction(difference) > 0 else (acpl, rival)
+        return f"{tie.format(f'{acpl} nor {chosen}')}."
+    winner, loser = (chosen, acpl) if direction(difference) > 0 else (acpl, chosen)
     return f"{_opening(winner)} {does.format(loser)}."
 
 
@@ -162,7 +162,7 @@ def _tracking_claim(comparison: Comparison, gap: Figure, when: str) -> str:
     """No winner is named between two metrics that track nothing."""
     ranks = _contest(comparison, "tracking", "spearman", level=gap.level)
     if not ranks or max(map(direction, ranks[:2])) <= 0:
-        return f"Neither ACPL nor {comparison.rival.label} clearly follows rating {when}."
+        return f"Neither ACPL nor {comparison.chosen_metric.label} clearly follows rating {when}."
     return _verdict(
         comparison,
         gap,
@@ -174,12 +174,12 @@ def _tracking_claim(comparison: Comparison, gap: Figure, when: str) -> str:
 def _tracking(comparison: Comparison) -> Finding | None:
     if not (contest := _contest(comparison, "tracking", "held_out_r2", split=ALL)):
         return None
-    acpl, rival, gap = contest
+    acpl, chosen, gap = contest
     return Finding(
         _tracking_claim(comparison, gap, "in a single game"),
         f"For held-out players within a speed, ACPL explains {PERCENT.prose(acpl)} of the variance "
-        f"in rating and {comparison.rival.label} {PERCENT.prose(rival)}: a paired difference of "
-        f"{POINTS.prose(gap)} points, over {size(gap)}.",
+        f"in rating and {comparison.chosen_metric.label} {PERCENT.prose(chosen)}: a paired "
+        f"difference of {POINTS.prose(gap)} points, over {size(gap)}.",
         _pair(comparison, contest, PERCENT),
     )
 
@@ -193,21 +193,21 @@ def _accumulation(comparison: Comparison) -> Finding | None:
     if not contests:
         return None
     large = [contest for contest in contests if contest[0].n >= _PLAYERS_TO_LEAD]
-    acpl, rival, gap = large[-1] if large else contests[0]
+    acpl, chosen, gap = large[-1] if large else contests[0]
     return Finding(
         _tracking_claim(comparison, gap, f"over {gap.level} games"),
         f"A player's mean ACPL then explains {PERCENT.prose(acpl)} of the variance and "
-        f"mean {comparison.rival.label} {PERCENT.prose(rival)}: a difference of "
+        f"mean {comparison.chosen_metric.label} {PERCENT.prose(chosen)}: a difference of "
         f"{POINTS.prose(gap)} points, over {size(gap)}{_PER_SPEED}.",
-        _pair(comparison, (acpl, rival), PERCENT),
+        _pair(comparison, (acpl, chosen), PERCENT),
     )
 
 
 def _reliability(comparison: Comparison) -> Finding | None:
-    games, label = str(SET_SIZES[0]), comparison.rival.label
+    games, label = str(SET_SIZES[0]), comparison.chosen_metric.label
     if not (contest := _contest(comparison, "reliability", "split_half", level=games)):
         return None
-    acpl, rival, gap = contest
+    acpl, chosen, gap = contest
 
     def needed(half: Figure) -> str:
         figure = comparison.tables["reliability"].known(
@@ -222,18 +222,18 @@ def _reliability(comparison: Comparison) -> Finding | None:
             "is a steadier measure of a player than {}",
             "Neither {} is clearly the steadier measure of a player",
         ),
-        f"A reliability of {TARGET} takes {needed(acpl)} with ACPL and {needed(rival)} with "
+        f"A reliability of {TARGET} takes {needed(acpl)} with ACPL and {needed(chosen)} with "
         f"{label}. The halves of {games} games correlate at {CORRELATION.value(acpl)} and "
-        f"{CORRELATION.value(rival)}: a difference of {CORRELATION.prose(gap)}, over {size(gap)}"
+        f"{CORRELATION.value(chosen)}: a difference of {CORRELATION.prose(gap)}, over {size(gap)}"
         f"{_PER_SPEED}.",
         _pair(comparison, contest, CORRELATION),
     )
 
 
 def _agreement(comparison: Comparison) -> Finding | None:
-    rival = comparison.rival
+    chosen = comparison.chosen_metric
     rho = comparison.tables["correlations"].known(
-        statistic="spearman", metric=rival.column, versus="acpl"
+        statistic="spearman", metric=chosen.column, versus="acpl"
     )
     if not rho or rho.value is None:
         return None
@@ -243,33 +243,33 @@ def _agreement(comparison: Comparison) -> Finding | None:
     if ends := _spread_at_median(comparison):
         low, high = ends
         evidence += (
-            f" At a typical ACPL of {level(low)}, the middle 80% of {rival.label} runs from "
+            f" At a typical ACPL of {level(low)}, the middle 80% of {chosen.label} runs from "
             f"{SCORE.prose(low)} to {SCORE.prose(high)}, over {size(low)}."
         )
     return Finding(
-        f"ACPL and {rival.label} agree {degree} on how well a game was played.",
+        f"ACPL and {chosen.label} agree {degree} on how well a game was played.",
         evidence,
         (("the correlation", rho, CORRELATION),),
     )
 
 
 def _spread_at_median(comparison: Comparison) -> tuple[Figure, Figure] | None:
-    """The rival's 10th and 90th percentiles in the band of ACPL that holds its median."""
-    spread, rival = comparison.tables["spread"], comparison.rival.column
+    """The chosen metric's 10th and 90th percentiles in the band of ACPL that holds its median."""
+    spread, chosen = comparison.tables["spread"], comparison.chosen_metric.column
     below = 0
-    for low in spread.where(statistic="p10", metric=rival):
+    for low in spread.where(statistic="p10", metric=chosen):
         below += low.n
         if 2 * below >= comparison.sides.player_games:
-            high = spread.known(statistic="p90", metric=rival, level=low.level)
+            high = spread.known(statistic="p90", metric=chosen, level=low.level)
             is_narrow = low.level_high is not None
             return (low, high) if is_narrow and high and not low.note else None
     return None
 
 
 def _sites(comparison: Comparison) -> Iterator[Finding]:
-    table, rival = comparison.tables["site_accuracy"], comparison.rival
-    for r in table.where(statistic="pearson", metric=rival.column, note=None):
-        own = {"metric": rival.column, "subset": r.subset}
+    table, chosen = comparison.tables["site_accuracy"], comparison.chosen_metric
+    for r in table.where(statistic="pearson", metric=chosen.column, note=None):
+        own = {"metric": chosen.column, "subset": r.subset}
         gap, distance = (
             table.known(statistic=f"mean_{x}", **own) for x in ("difference", "distance")
         )
@@ -280,7 +280,7 @@ def _sites(comparison: Comparison) -> Iterator[Finding]:
                 f"{SCORE.prose(distance)} apart."
             )
         claim = (
-            f"{r.subset}'s own accuracy correlates with {rival.label} at {CORRELATION.value(r)}."
+            f"{r.subset}'s own accuracy correlates with {chosen.label} at {CORRELATION.value(r)}."
         )
         yield Finding(_opening(claim), evidence, (("the correlation", r, CORRELATION),))
 
@@ -288,7 +288,7 @@ def _sites(comparison: Comparison) -> Iterator[Finding]:
 def _winners(comparison: Comparison) -> Finding | None:
     if not (contest := _contest(comparison, "winners", "better_side_wins")):
         return None
-    acpl, rival, gap = contest
+    acpl, chosen, gap = contest
     return Finding(
         _verdict(
             comparison,
@@ -297,8 +297,8 @@ def _winners(comparison: Comparison) -> Finding | None:
             "Neither {} clearly sides with the winner more often",
         ),
         f"Of {counted(gap.n, 'decisive game')}, the side with the better ACPL won "
-        f"{PERCENT.prose(acpl)} and the side with the better {comparison.rival.label} "
-        f"{PERCENT.prose(rival)}: a difference of {POINTS.prose(gap)} points.",
+        f"{PERCENT.prose(acpl)} and the side with the better {comparison.chosen_metric.label} "
+        f"{PERCENT.prose(chosen)}: a difference of {POINTS.prose(gap)} points.",
         _pair(comparison, contest, PERCENT),
     )
 
@@ -310,15 +310,15 @@ def _ends(figures: list[Figure]) -> tuple[Figure, Figure] | None:
 
 
 def _disagreement(comparison: Comparison) -> Finding | None:
-    table, rival = comparison.tables["disagreement"], comparison.rival
-    pair = {"metric": rival.column, "versus": "acpl"}
+    table, chosen = comparison.tables["disagreement"], comparison.chosen_metric
+    pair = {"metric": chosen.column, "versus": "acpl"}
     if not (opposed := table.known(statistic="opposite_verdicts", split=ALL, **pair)):
         return None
     evidence = f"That is {PERCENT.prose(opposed)} of {size(opposed)}."
     if ends := _ends(table.where(statistic="percentile_gap", split="decided_share", **pair)):
         first, last = ends
         evidence += (
-            f" Against ACPL, {rival.label} shifts a player-game by {CHANGE.prose(first)} "
+            f" Against ACPL, {chosen.label} shifts a player-game by {CHANGE.prose(first)} "
             f"percentiles when {level(first)} of its positions are already decided, and by "
             f"{CHANGE.prose(last)} when {level(last)} are."
         )

@@ -13,7 +13,7 @@ _MIN_CORRELATION, _MAX_DIFFERENCE = 0.9999, 0.05
 def folded(comparison: Comparison) -> Comparison:
     """For tables and charts. The rows of CSV and JSON keep every method."""
     kept: dict[Metric, list[Metric]] = {}
-    for metric in sorted(comparison.metrics, key=lambda metric: metric != comparison.rival):
+    for metric in sorted(comparison.metrics, key=lambda metric: metric != comparison.chosen_metric):
         first = next((other for other in kept if _are_equal(comparison, metric, other)), metric)
         kept.setdefault(first, []).append(metric)
     hidden = {metric.column for group in kept.values() for metric in group[1:]}

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from plymill.pipeline.research.report.numbers import Style, sizes
+from plymill.pipeline.research.report.numbers import Style, place, sizes
 from plymill.pipeline.research.statistics.figures import Figure
 
 Label = Callable[[Figure], str]
@@ -66,6 +66,11 @@ def grid(
 def _omission(names: list[str]) -> str:
     more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
     return f"Too little data: {', '.join(names[:_MOST_NAMED])}{more}." if names else ""
+
+
+def grid_of_metrics(title: str, figures: Iterable[Figure], metric: Label, style: Style) -> Grid:
+    """A row for each subset and level, and a column for each metric."""
+    return grid(title, figures, place, metric, lambda _: style)
 
 
 def grid_of_statistics(

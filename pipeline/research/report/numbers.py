@@ -80,6 +80,14 @@ def subset(figure: Figure) -> str:
     return "unknown speed" if figure.subset == bands.UNKNOWN else figure.subset
 
 
+def place(figure: Figure) -> str:
+    """Which rows the figure is about, such as a speed and a rating band."""
+    if figure.split == bands.GAMES.name:
+        return "over " + counted(int(figure.level), "game")
+    named = [name for name in (subset(figure), level(figure)) if name != bands.ALL]
+    return " ".join(named) or bands.ALL
+
+
 def direction(figure: Figure, reference: float = 0) -> int:
     """1 or -1 if the whole interval is above or below the reference, else 0."""
     if figure.low is None or figure.high is None:

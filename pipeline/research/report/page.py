@@ -2,17 +2,18 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import jinja2
 
 from plymill.base.assets import read_asset
 from plymill.base.plaintext import printable
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES, method_toml
-from plymill.pipeline.research.report import numbers, sections, sources
+from plymill.pipeline.research.report import numbers, sources
 from plymill.pipeline.research.report.charts import Picture
 from plymill.pipeline.research.report.curve_findings import calibration_findings
 from plymill.pipeline.research.report.findings import answer, comparison_findings
+from plymill.pipeline.research.report.sections import Section
 from plymill.pipeline.research.statistics.calibration import Calibration
 from plymill.pipeline.research.statistics.comparison import Comparison
 from plymill.pipeline.research.statistics.jackknife import GROUPS, MIN_PLAYERS
@@ -28,7 +29,8 @@ def report_page(
     calibration: Calibration,
     caveats: Sequence[str],
     curve_games: int,
-    charts: Mapping[str, Sequence[Picture]],
+    opening_charts: Sequence[Picture],
+    sections: Sequence[Section],
 ) -> str:
     """`curve_games` is how many games the calibration read."""
     templates = jinja2.Environment(
@@ -53,10 +55,11 @@ def report_page(
         answer=answer(comparison),
         caveats=caveats,
         curve_games=curve_games,
-        sections=sections.comparison_sections(comparison)
-        + sections.calibration_sections(calibration),
-        charts=charts,
-        disputed=[game for game in comparison.disputed if game.metric == comparison.rival.column],
+        opening=opening_charts,
+        sections=sections,
+        disputed=[
+            game for game in comparison.disputed if game.metric == comparison.chosen_metric.column
+        ],
         sql={table.name: table.sql for table in tables},
         own_methods=[method_toml(m) for m in provenance.methods if m.name not in BUILT_IN_NAMES],
         groups=GROUPS,

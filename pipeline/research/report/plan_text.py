@@ -17,9 +17,8 @@ _SHARE = numbers.Style(2, 100, " points")
 def plan_findings(plan: Plan, source: Provenance) -> list[Finding]:
     first = plan.projections[0]
     games, margin = numbers.counted(first.games, "game"), f"±{first.margin:.2f}"
-    gives = (
-        f"gives mean {plan.pilot.rival.label} to {margin} for {first.core_hours:,.2f} core-hours"
-    )
+    label = plan.pilot.chosen_metric.label
+    gives = f"gives mean {label} to {margin} for {first.core_hours:,.2f} core-hours"
     if not source.correction or plan.cost_ratio is None:
         hint = (
             "That leaves out the search's own error. To plan its correction, grade a few hundred "
@@ -40,10 +39,10 @@ def plan_findings(plan: Plan, source: Provenance) -> list[Finding]:
 
 def plan_section(plan: Plan) -> Section:
     def row(projection: Projection) -> Row:
-        rival = plan.pilot.rival.label
+        chosen = plan.pilot.chosen_metric.label
         label, style = {
-            "mean": (f"Mean {'ACPL' if projection.metric == 'acpl' else rival}", numbers.Style(2)),
-            "spearman": (f"Rank correlation of ACPL and {rival}", numbers.Style(4)),
+            "mean": (f"Mean {'ACPL' if projection.metric == 'acpl' else chosen}", numbers.Style(2)),
+            "spearman": (f"Rank correlation of ACPL and {chosen}", numbers.Style(4)),
             "held_out_r2_difference": ("Their difference in rating explained", _SHARE),
             "blunder_rate": ("Blunder rate in the middlegame", _SHARE),
         }[projection.statistic]

@@ -39,7 +39,7 @@ def terminal_text(
 
 
 def disputed_lines(comparison: Comparison) -> list[str]:
-    rival = comparison.rival
+    chosen = comparison.chosen_metric
     rows = [
         (
             f"{g.gap:+.0f}",
@@ -50,11 +50,11 @@ def disputed_lines(comparison: Comparison) -> list[str]:
             g.url or g.game_id,
         )
         for g in comparison.disputed
-        if g.metric == rival.column
+        if g.metric == chosen.column
     ]
     if not rows or not comparison.tables["disagreement"].known(split=ALL):
         return []
-    title = f"Where ACPL and {rival.label} are furthest apart (--table disputed_games)"
+    title = f"Where ACPL and {chosen.label} are furthest apart (--table disputed_games)"
     header = ("shift", "ACPL", "score", "plies", "side", "game")
     layout = "{:>5}  {:>6}  {:>6}  {:>5}  {:5}  {}"
     return [*_heading(title), *(layout.format(*row) for row in (header, *rows))]

@@ -10,7 +10,7 @@ from plymill.pipeline.research.statistics import bands, moves, verdicts
 from plymill.pipeline.research.statistics.correlations import correlations
 from plymill.pipeline.research.statistics.distributions import describe, describe_phases
 from plymill.pipeline.research.statistics.estimator import Estimator
-from plymill.pipeline.research.statistics.figures import Table
+from plymill.pipeline.research.statistics.figures import Figure, Table
 from plymill.pipeline.research.statistics.metrics import Metric
 from plymill.pipeline.research.statistics.reliability import reliability
 from plymill.pipeline.research.statistics.sample import Sides
@@ -34,8 +34,13 @@ class Comparison:
     density: pa.Table | None = None  # player-games by ACPL and the method's score
 
     @property
-    def rival(self) -> Metric:
+    def chosen_metric(self) -> Metric:
+        """The game score of `method`."""
         return next(m for m in self.metrics if m.column == self.method.score_column)
+
+    def label_of(self, figure: Figure) -> str:
+        """The label of the figure's metric."""
+        return next(metric.label for metric in self.metrics if metric.column == figure.metric)
 
     @property
     def labeller(self) -> str:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import pyarrow as pa
 
-from plymill.pipeline.research.statistics.bands import ALL, Split
+from plymill.pipeline.research.statistics.bands import ALL, RATING, Split
 from plymill.pipeline.research.statistics.jackknife import Estimate, Replicates, Sums
 from plymill.schemas.tables import TEXT, column
 
@@ -62,6 +62,11 @@ class Figure:
     def key(self) -> tuple[object, ...]:
         """What distinguishes it from the other figures of its table."""
         return self.statistic, self.metric, self.versus, self.subset, self.split, self.level
+
+    @property
+    def pools_rating_scales(self) -> bool:
+        """Whether it is a rating band over all speeds, although each speed has its own scale."""
+        return self.split == RATING.name and self.subset == ALL
 
     def at(self, split: Split, key: object) -> "Figure":
         """The same, at the level that the split's SQL calls `key`."""

@@ -113,11 +113,11 @@ def best_share(a: float, b: float, cheap_seconds: float, deep_seconds: float) ->
 
 
 def _main_figures(pilot: Comparison) -> Iterator[Figure | None]:
-    tables, rival = pilot.tables, pilot.rival.column
+    tables, chosen = pilot.tables, pilot.chosen_metric.column
     overall = {"subset": ALL, "split": ALL}
-    for metric in (rival, "acpl"):
+    for metric in (chosen, "acpl"):
         yield tables["distributions"].known(statistic="mean", metric=metric, **overall)
-    pair = {"metric": rival, "versus": "acpl", **overall}
+    pair = {"metric": chosen, "versus": "acpl", **overall}
     yield tables["correlations"].known(statistic="spearman", **pair)
     yield tables["tracking"].known(statistic="held_out_r2_difference", **pair)
     yield tables["errors_by_phase"].known(

@@ -1,0 +1,24 @@
+"""The sections of each study, in the order in which they are shown."""
+
+from plymill.pipeline.research.report.charts import Picture
+from plymill.pipeline.research.report.folding import folded
+from plymill.pipeline.research.report.sections import Section
+from plymill.pipeline.research.report.tables import agreement, curve, moves, players, scores
+from plymill.pipeline.research.statistics.calibration import Calibration
+from plymill.pipeline.research.statistics.comparison import Comparison
+
+COMPARISON_LAYOUTS = (*players.LAYOUTS, *agreement.LAYOUTS, *scores.LAYOUTS, *moves.LAYOUTS)
+
+
+def comparison_sections(comparison: Comparison) -> list[Section]:
+    comparison = folded(comparison)
+    return [layout.section(comparison) for layout in COMPARISON_LAYOUTS]
+
+
+def calibration_sections(calibration: Calibration) -> list[Section]:
+    return [layout.section(calibration) for layout in curve.LAYOUTS]
+
+
+def opening_charts(comparison: Comparison) -> list[Picture]:
+    """The charts at the top of the report, which belong to no section."""
+    return [chart for chart in scores.rating_charts(folded(comparison)) if chart]

@@ -1,0 +1,149 @@
+"""The tables on how well each metric measures a player."""
+
+from collections.abc import Iterable, Iterator
+
+from plymill.pipeline.research.report import numbers
+from plymill.pipeline.research.report.charts import Chart, chart
+from plymill.pipeline.research.report.grids import Grid, grid_of_metrics
+from plymill.pipeline.research.report.numbers import Style
+from plymill.pipeline.research.report.sections import TableLayout
+from plymill.pipeline.research.statistics.bands import ALL
+from plymill.pipeline.research.statistics.comparison import Comparison
+from plymill.pipeline.research.statistics.figures import Figure
+from plymill.pipeline.research.statistics.reliability import TARGET
+
+
+def _grid(comparison: Comparison, title: str, figures: Iterable[Figure], style: Style) -> Grid:
+    # Figures by number of games are shown for all speeds together.
+    shown = (figure for figure in figures if figure.subset == ALL or figure.split != "games")
+    return grid_of_metrics(title, shown, comparison.label_of, style)
+
+
+def _against_acpl(comparison: Comparison, table: str, statistic: str, **where: str) -> list[Figure]:
+    """Each metric's statistic minus ACPL's."""
+    difference = f"{statistic}_difference"
+    return comparison.tables[table].where(statistic=difference, versus="acpl", **where)
+
+
+def _difference_grid(comparison: Comparison, table: str, statistic: str, style: Style) -> Grid:
+    figures = _against_acpl(comparison, table, statistic)
+    return _grid(comparison, "The same, minus ACPL's (paired)", figures, style)
+
+
+def _points_chart(comparison: Comparison, differences: Iterable[Figure]) -> Chart | None:
+    return chart(
+        "Each metric against ACPL, on the same games",
+        differences,
+        place=comparison.label_of,
+        value_label="Points more than ACPL",
+        scale=100,
+        horizontal=True,
+        reference=(0, ""),
+    )
+
+
+def _tracking_grids(comparison: Comparison) -> Iterator[Grid]:
+    table = comparison.tables["tracking"]
+    explained, ranks = table.where(statistic="held_out_r2"), table.where(statistic="spearman")
+    yield _grid(comparison, "Variance in rating explained", explained, numbers.PERCENT)
+    yield _difference_grid(comparison, "tracking", "held_out_r2", numbers.POINTS)
+    yield _grid(comparison, "Rank correlation with rating", ranks, numbers.CORRELATION)
+
+
+def _tracking_charts(comparison: Comparison) -> Iterator[Chart | None]:
+    table = comparison.tables["tracking"]
+    yield chart(
+        "Rating explained by a single game",
+        table.where(statistic="held_out_r2", subset=ALL, split=ALL),
+        place=comparison.label_of,
+        value_label="Variance explained, held out (%)",
+        scale=100,
+        horizontal=True,
+    )
+    differences = _against_acpl(comparison, "tracking", "held_out_r2", subset=ALL, split=ALL)
+    yield _points_chart(comparison, differences)
+    by_games = table.where(statistic="held_out_r2", subset=ALL, split="games")
+    yield chart(
+        "Rating explained as games accumulate",
+        (f for f in by_games if f.metric in ("acpl", comparison.chosen_metric.column)),
+        series=comparison.label_of,
+        value_label="Variance explained, held out (%)",
+        place_label="Games of a player",
+        scale=100,
+        from_zero=True,
+    )
+
+
+def _reliability_grids(comparison: Comparison) -> Iterator[Grid]:
+    table = comparison.tables["reliability"]
+    halves, needed = table.where(statistic="split_half"), table.where(statistic="games_needed")
+    yield _grid(comparison, "Correlation of the halves", halves, numbers.CORRELATION)
+    yield _difference_grid(comparison, "reliability", "split_half", numbers.CORRELATION_CHANGE)
+    yield _grid(comparison, f"Games needed to reach {TARGET}", needed, numbers.COUNT)
+
+
+def _reliability_charts(comparison: Comparison) -> Iterator[Chart | None]:
+    yield chart(
+        "Reliability of a mean over 10 games",
+        comparison.tables["reliability"].where(statistic="reliability", subset=ALL, level="10"),
+        place=comparison.label_of,
+        value_label="Split-half reliability",
+        horizontal=True,
+    )
+    yield chart(
+        "Each metric against ACPL, over 10 games",
+        _against_acpl(comparison, "reliability", "split_half", subset=ALL, level="10"),
+        place=comparison.label_of,
+        value_label="Correlation, minus ACPL's",
+        horizontal=True,
+        reference=(0, ""),
+    )
+
+
+def _winners_grids(comparison: Comparison) -> Iterator[Grid]:
+    wins = comparison.tables["winners"].where(statistic="better_side_wins")
+    yield _grid(comparison, "Decisive games won by the better score", wins, numbers.PERCENT)
+    yield _difference_grid(comparison, "winners", "better_side_wins", numbers.POINTS)
+
+
+def _winners_charts(comparison: Comparison) -> Iterator[Chart | None]:
+    yield chart(
+        "Decisive games won by the better score",
+        comparison.tables["winners"].where(statistic="better_side_wins", subset=ALL),
+        place=comparison.label_of,
+        value_label="Games (%)",
+        scale=100,
+        horizontal=True,
+    )
+    differences = _against_acpl(comparison, "winners", "better_side_wins", subset=ALL)
+    yield _points_chart(comparison, differences)
+
+
+LAYOUTS = (
+    TableLayout(
+        "tracking",
+        "Tracking rating",
+        "Within a speed, a line from a metric's rank to rating is fitted on four fifths of the "
+        "players and tested on the rest, five times over. This is done for single games, then "
+        "for each player's mean over several, where a player counts once at each speed. "
+        "Correlations are signed so that more is better.",
+        _tracking_grids,
+        _tracking_charts,
+    ),
+    TableLayout(
+        "reliability",
+        "Reliability",
+        "A player's games at one speed are cut into two random halves. The more closely the "
+        "halves' means agree across players, the fewer games a trustworthy score needs.",
+        _reliability_grids,
+        _reliability_charts,
+    ),
+    TableLayout(
+        "winners",
+        "Siding with the winner",
+        "Every metric comes from the same moves that decide the game, so siding with the "
+        "winner shows what a metric rewards, not that it is right.",
+        _winners_grids,
+        _winners_charts,
+    ),
+)
