@@ -1,14 +1,16 @@
-"""What the moves and the searches so far say of a game's positions: all that a model sees.
+"""What is known of a game's positions from its moves and the searches so far.
 
 Changing an input changes every model's meaning, and so needs a new tag for the `Adaptive` plan.
 """
 
 from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from plymill.workers.engine.search import LONGEST_MATE, MATE, Trace
+from plymill.workers.model.inputs import SearchInputs
 from plymill.workers.model.network import Floats
 from plymill.workers.model.replay import ReplayedGame
 
@@ -38,6 +40,21 @@ def _squashed(numbers: Floats, halfway: float) -> Floats:
     return numbers / (np.abs(numbers) + halfway)
 
 
+class _Choices(NamedTuple):
+    """The `SearchInputs` that compare moves: numbers for one position, or columns for a game."""
+
+    played_best_move: Any
+    played_best_move_and_reply: Any
+    played_recent_best_move: Any
+    played_to_best_square: Any
+    best_move_changed: Any
+    best_move_instability: Any
+    best_move_capture_worth: Any
+
+
+_FORCED_MOVE = _Choices(True, True, True, False, False, 0, 0)
+
+
 class Evidence:
     """Arrays with a row for each position, from the side to move."""
 
@@ -47,13 +64,15 @@ class Evidence:
         self.traces: list[list[Trace]] = [[] for _ in range(count)]
         self._searches = np.zeros((count, _NUMBERS))
         self._previous_pass = np.zeros(count)
-        self._effort = np.zeros((count, 2))  # nodes in all, and searches
-        self._choices = np.zeros((count, 7))
+        self._total_nodes = np.zeros(count)
+        self._times_searched = np.zeros(count)
+        self._choices = np.zeros((count, len(_Choices._fields)))
         self._best = np.full((count, 2), "", object)  # the move and the reply
         self._forced = sorted(replayed.game.forced, reverse=True)
-        self._choices[self._forced, :3] = 1
+        self._choices[self._forced] = _FORCED_MOVE
         if replayed.final:
-            self._searches[-1, _SCORES] = self._previous_pass[-1] = -(replayed.final.cp is None)
+            final_value = -1 if replayed.final.cp is None else 0  # checkmate, or a draw
+            self._searches[-1, _SCORES] = self._previous_pass[-1] = final_value
             self._searches[-1, _DEPTH] = _FULL_DEPTH
 
     @property
@@ -67,17 +86,17 @@ class Evidence:
         return self._searches[:, _DEPTH] < 1
 
     def add(self, indices: Sequence[int], traces: Sequence[Trace]) -> None:
-        """Take in one pass."""
+        """Record one pass of searches."""
         numbers = np.array([trace[:_NUMBERS] for trace in traces], float)
         numbers[:, _SCORES] = value_of(numbers[:, _SCORES])
         rows = np.array(indices)
-        searched_before = self._effort[rows, 1] > 0
+        searched_before = self._times_searched[rows] > 0
         self._previous_pass[rows] = np.where(
             searched_before, self._searches[rows, 0], numbers[:, 0]
         )
         self._searches[rows] = numbers
-        self._effort[rows, 0] += numbers[:, _NODES]
-        self._effort[rows, 1] += 1
+        self._total_nodes[rows] += numbers[:, _NODES]
+        self._times_searched[rows] += 1
         self._choices[rows] = list(map(self._add_trace, indices, traces))
         self._best[rows] = [(trace.best_move, trace.best_reply) for trace in traces]
         for index in self._forced:
@@ -86,20 +105,20 @@ class Evidence:
             self._searches[index, _DEPTH] = max(self._searches[index, _DEPTH], 1)
             self._previous_pass[index] = -self._previous_pass[index + 1]
 
-    def _add_trace(self, index: int, trace: Trace) -> tuple[float, ...]:
-        """Keep it, and say how the engine's choices relate to the moves that were played."""
+    def _add_trace(self, index: int, trace: Trace) -> _Choices:
+        """Keep the trace, and say how the engine's choices relate to the moves that were played."""
         played, reply = self.replayed.next_moves[index]
         best, earlier = trace.best_move, self.traces[index]
         best_before = earlier[-1].best_move if earlier else best
         earlier.append(trace)
-        return (
-            best == played,
-            best == played and trace.best_reply == reply,
-            played in (best, best_before, *trace.earlier_moves),
-            best[2:4] == played[2:4],
-            best != best_before,
-            (3 - trace.earlier_moves.count(best)) / 2,
-            self.replayed.worth_of_capture(index, best) / 5,
+        return _Choices(
+            played_best_move=best == played,
+            played_best_move_and_reply=best == played and trace.best_reply == reply,
+            played_recent_best_move=played in (best, best_before, *trace.earlier_moves),
+            played_to_best_square=best[2:4] == played[2:4],
+            best_move_changed=best != best_before,
+            best_move_instability=(3 - trace.earlier_moves.count(best)) / 2,
+            best_move_capture_worth=self.replayed.worth_of_capture(index, best) / 5,
         )
 
     def scores(self) -> Floats:
@@ -112,26 +131,47 @@ class Evidence:
         return rows
 
     def inputs(self) -> Floats:
-        """The network's, each roughly between -2 and 2."""
+        """The network's inputs, with a row for each position."""
+        return np.column_stack([*self._search_inputs(), *self.replayed.board_inputs])
+
+    def _search_inputs(self) -> SearchInputs:
         scores, searches = self.scores(), self._searches
         value, loss = scores[:2]
-        differences, small_loss = 2 * _squashed(scores[2:].T, 0.06), _squashed(loss, 0.04)
+        changes, small_loss = 2 * _squashed(scores[2:], 0.06), _squashed(loss, 0.04)
+        distances = np.abs(changes)
         depth = np.minimum(searches[:, _DEPTH], _FULL_DEPTH)
+        choices = _Choices(*self._choices.T)
         moves, replies = self._best.T
-        line_holds, same_plan = np.zeros((2, len(value)))
-        line_holds[:-1] = (replies[:-1] == moves[1:]) * self._choices[:-1, 0]
-        same_plan[2:] = moves[2:] == moves[:-2]
-        columns = (
-            *(value, 2 * value * value - 1, _squashed(value, 0.1), np.abs(value) == 1, value == 0),
-            *(differences, np.abs(differences)),
-            *(small_loss, np.abs(small_loss), 2 * _squashed(loss, 0.3)),
-            searches[:, _BOUND],
-            depth / 4 - 1.5,
-            (searches[:, _SELECTIVE_DEPTH] - depth).clip(-4, 12) / 4,
-            np.minimum(searches[:, _LINE_LENGTH], 16) / 4 - 1,
-            np.sqrt(np.sqrt(np.sqrt(self._effort[:, 0] + 100))) * 2 - 4.7,
-            self._effort[:, 1] > 1,
-            *(self._choices, line_holds, same_plan),
-            self.replayed.facts,
+        reply_confirmed, same_best_move = np.zeros((2, len(value)))
+        reply_confirmed[:-1] = (replies[:-1] == moves[1:]) * choices.played_best_move[:-1]
+        same_best_move[2:] = moves[2:] == moves[:-2]
+        return SearchInputs(
+            value=value,
+            value_squared=2 * value * value - 1,
+            value_near_zero=_squashed(value, 0.1),
+            is_mate=np.abs(value) == 1,
+            is_zero=value == 0,
+            change_1_depth_back=changes[0],
+            change_2_depths_back=changes[1],
+            change_3_depths_back=changes[2],
+            change_first_depth=changes[3],
+            change_previous_pass=changes[4],
+            distance_1_depth_back=distances[0],
+            distance_2_depths_back=distances[1],
+            distance_3_depths_back=distances[2],
+            distance_first_depth=distances[3],
+            distance_previous_pass=distances[4],
+            small_loss=small_loss,
+            small_loss_size=np.abs(small_loss),
+            large_loss=2 * _squashed(loss, 0.3),
+            bound=searches[:, _BOUND],
+            depth=depth / 4 - 1.5,
+            extra_selective_depth=(searches[:, _SELECTIVE_DEPTH] - depth).clip(-4, 12) / 4,
+            line_length=np.minimum(searches[:, _LINE_LENGTH], 16) / 4 - 1,
+            # An eighth root in place of a logarithm, whose last bits differ between hosts.
+            nodes=np.sqrt(np.sqrt(np.sqrt(self._total_nodes + 100))) * 2 - 4.7,
+            was_searched_again=self._times_searched > 1,
+            **choices._asdict(),
+            best_reply_confirmed=reply_confirmed,
+            same_best_move_as_last_turn=same_best_move,
         )
-        return np.column_stack(columns)

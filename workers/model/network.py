@@ -13,13 +13,39 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from plymill.workers.model.inputs import BoardInputs, SearchInputs
+
 Floats = NDArray[np.float64]
 
-INPUTS = 50
+
+class Outputs(NamedTuple):
+    """The network's 12 outputs, in the order of its last layer. Each has a number per position."""
+
+    # How far to move the value towards each of five earlier values.
+    toward_1_depth_back: Any
+    toward_2_depths_back: Any
+    toward_3_depths_back: Any
+    toward_first_depth: Any
+    toward_previous_pass: Any
+    value_shift: Any
+    value_stretch: Any  # away from 0
+    value_confidence: Any
+    # Of the move that was played.
+    loss_confidence: Any
+    loss_shift: Any
+    loss_stretch: Any
+    expected_error: Any
+
+    @classmethod
+    def of(cls, rows: Any) -> "Outputs":
+        return cls(*(rows[number] for number in range(OUTPUTS)))
+
+
+INPUTS = len(SearchInputs._fields) + len(BoardInputs._fields)
 CHANNELS = 32
 # Each layer looks this many plies to either side, so the network sees 15 plies each way.
 DILATIONS = (1, 2, 4, 8)
-OUTPUTS = 12
+OUTPUTS = len(Outputs._fields)
 # Of each layer's weights. The last row holds the biases.
 SHAPES = (
     (INPUTS + 1, CHANNELS),
@@ -93,21 +119,32 @@ class Beliefs(NamedTuple):
 
 def beliefs_of(outputs: Any, scores: Floats) -> Beliefs:
     """`scores` is `Evidence.scores`. Training calls this too, with arrays that track gradients."""
-    score, loss, *differences = scores
-    value = score + 0.03 * outputs[5] + 0.1 * outputs[6] * score * (1 - score * score)
-    for number, difference in enumerate(differences):
-        value = value + 0.2 * outputs[number] * difference
+    output = Outputs.of(outputs)
+    score, loss, *changes = scores
+    value = (
+        score + 0.03 * output.value_shift + 0.1 * output.value_stretch * score * (1 - score * score)
+    )
+    shares = (
+        output.toward_1_depth_back,
+        output.toward_2_depths_back,
+        output.toward_3_depths_back,
+        output.toward_first_depth,
+        output.toward_previous_pass,
+    )
+    for share, change in zip(shares, changes, strict=True):
+        value = value + 0.2 * share * change
+    # No move is played from the last position.
     return Beliefs(
-        value,
-        _positive(outputs[7]) + 0.001,
-        (0.02 * outputs[9] + (0.7 + 0.3 * outputs[10]) * loss)[:-1],
-        _positive(outputs[8])[:-1],
+        value=value,
+        value_weight=_positive(output.value_confidence) + 0.001,
+        loss=(0.02 * output.loss_shift + (0.7 + 0.3 * output.loss_stretch) * loss)[:-1],
+        loss_weight=_positive(output.loss_confidence)[:-1],
     )
 
 
 def expected_errors(outputs: Any) -> Any:
     """How much the error in each position's eval is expected to distort the grades."""
-    return _positive(outputs[11])
+    return _positive(Outputs.of(outputs).expected_error)
 
 
 def _positive(number: Any) -> Any:

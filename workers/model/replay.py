@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plymill.workers.engine.search import UciPosition
-from plymill.workers.model.network import Floats
+from plymill.workers.model.inputs import BoardInputs
 from plymill.workers.passes.game import GameMoves
 
 # Reading a long list of moves costs Stockfish as much as a hundred nodes. No position before a
@@ -29,9 +29,9 @@ class ReplayedGame:
                 fen, start = board.fen(), index
             self.positions.append(UciPosition(fen, game.moves[start:index]))
             minors, sides = board.knights | board.bishops, board.occupied_co
-            mover, waiter = sides[board.turn], sides[not board.turn]
+            mover, opponent = sides[board.turn], sides[not board.turn]
             self._men.append(
-                (board.pawns, minors, board.rooks, board.queens, board.kings, mover, waiter)
+                (board.pawns, minors, board.rooks, board.queens, board.kings, mover, opponent)
             )
         self.final = game.final_score(board)
         moves = (*game.moves, "", "")
@@ -41,7 +41,7 @@ class ReplayedGame:
         self.searchable[-1] = self.final is None
         men = np.array(self._men, np.uint64)
         self.material = np.bitwise_count(men[:, :4]) * 1.0 @ _WORTHS / 39 - 1  # 1 at the start
-        self.facts = self._facts(men)
+        self.board_inputs = self._board_inputs(men)
 
     def worth_of_capture(self, index: int, move: str) -> int:
         """In pawns. En passant does not count."""
@@ -50,27 +50,36 @@ class ReplayedGame:
             return next((w for w, kind in zip(_WORTHS, men, strict=False) if kind & target), 0)
         return 0
 
-    def _facts(self, men: NDArray[np.uint64]) -> Floats:
-        """A row for each position, about it and the move played from it."""
+    def _board_inputs(self, men: NDArray[np.uint64]) -> BoardInputs:
         game, count = self.game, len(self.positions)
-        origin, target = (
-            np.array([*(_SQUARES[move[part]] for move in game.moves), 0], np.uint64)
-            for part in (slice(0, 2), slice(2, 4))
-        )
-        own, other = (np.bitwise_count(men[:, :4] & men[:, [side]]) * 1.0 for side in (-2, -1))
-        captured = (men[:, :4] & (target & men[:, -1])[:, None] > 0) @ _WORTHS
+        # No move is played from the last position.
+        origin = np.array([*(_SQUARES[move[:2]] for move in game.moves), 0], np.uint64)
+        target = np.array([*(_SQUARES[move[2:4]] for move in game.moves), 0], np.uint64)
+        pawns, _, _, queens, kings, mover, opponent = men.T
+        by_worth = men[:, :4]
+        own = np.bitwise_count(by_worth & mover[:, None]) * 1.0
+        other = np.bitwise_count(by_worth & opponent[:, None]) * 1.0
+        pawn_count, _, _, queen_count = (own + other).T
+        captured = ((by_worth & (target & opponent)[:, None]) > 0) @ _WORTHS
         balance = (own - other) @ _WORTHS
         checks = np.array([False, *game.checks, False])
         ply = np.arange(count)
-        columns = (
-            *(captured > 0, captured / 5, target == np.roll(target, 1)),
-            men[:, [0, 3, 4]] & origin[:, None] > 0,  # a pawn, queen or king moves
-            *(checks[1:], checks[:-1]),
-            *(balance / (np.abs(balance) + 4), self.material),
-            *((own + other)[:, 0] / 8 - 1, (own + other)[:, 3].clip(0, 3) - 1),
-            np.array([*game.legal_moves, 25]) / 20 - 1.3,
-            ~self.searchable,
-            # One move weighs more in the grade of a short game.
-            *(8 / (ply + 8), ply == count - 1, np.full(count, 70 / (count + 30) - 0.7)),
+        return BoardInputs(
+            is_capture=captured > 0,
+            capture_worth=captured / 5,
+            same_target_as_last_move=target == np.roll(target, 1),
+            is_pawn_move=(pawns & origin) > 0,
+            is_queen_move=(queens & origin) > 0,
+            is_king_move=(kings & origin) > 0,
+            gives_check=checks[1:],
+            is_in_check=checks[:-1],
+            material_balance=balance / (np.abs(balance) + 4),
+            material=self.material,
+            pawns=pawn_count / 8 - 1,
+            queens=queen_count.clip(0, 3) - 1,
+            legal_moves=np.array([*game.legal_moves, 25]) / 20 - 1.3,
+            is_not_searched=~self.searchable,
+            nearness_to_start=8 / (ply + 8),
+            is_last_position=ply == count - 1,
+            game_shortness=np.full(count, 70 / (count + 30) - 0.7),
         )
-        return np.column_stack(columns)
