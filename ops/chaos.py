@@ -34,6 +34,10 @@ from tests.harness.workload import Workload, all_rows_of, clean_workload, games_
 
 # A cluster that finishes no task for this long has hung.
 STANDSTILL_SECONDS = 300
+# How many tasks finish between two faults. The first command is the longest and is repeated most,
+# so with equal gaps it would take nearly all faults.
+GAPS_IN_FIRST_COMMAND = (0, 0, 0, 1, 2)
+GAPS_IN_LATER_COMMANDS = (0, 0, 0, 1)
 
 
 def inject(cluster: FaultyCluster, faults: list, chance: random.Random) -> list[tuple[str, int]]:
@@ -43,7 +47,8 @@ def inject(cluster: FaultyCluster, faults: list, chance: random.Random) -> list[
     """
     injected = []
     while faults and not cluster.finished:
-        moment = cluster.tasks_done() + chance.choice([0, 0, 0, 0, 1, 2])
+        gaps = GAPS_IN_LATER_COMMANDS if cluster.step else GAPS_IN_FIRST_COMMAND
+        moment = cluster.tasks_done() + chance.choice(gaps)
 
         def strikes(moment: int = moment) -> bool:
             cluster.tend()
