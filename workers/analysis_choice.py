@@ -37,7 +37,7 @@ class AnalysisChoice(AnalysisOptions, frozen=True):
 
     @property
     def label(self) -> str | None:
-        """The word for this way in an analysis's name, if a way was chosen."""
+        """The word for the chosen search in an analysis's name, if one was chosen."""
         if self.evals == "embedded":
             return EMBEDDED.name
         return self.search().label if any(getattr(self, name) for name in _SEARCHES) else None
@@ -72,7 +72,7 @@ class AnalysisChoice(AnalysisOptions, frozen=True):
         )
 
     def pinned(self, execution: Execution, state: LakeState) -> Analysis:
-        """As `resolve`, but never start afresh what this choice has begun."""
+        """As `resolve`, but fail rather than replace an analysis that this choice has begun."""
         if self.analysis or self.evals == "embedded":
             return self.resolve(execution, state)
         search = self.search()
@@ -94,7 +94,7 @@ class AnalysisChoice(AnalysisOptions, frozen=True):
         return _continued(earlier[0], execution) if earlier else self._new(execution)
 
     def agreeing(self, named: Analysis) -> Analysis:
-        """The analysis that was named, unless the way that was chosen makes another."""
+        """Return the named analysis, or raise if the other options ask for a different one."""
         if (label := self.label) and not _has_label(named, label):
             way = next(name for name in (*_SEARCHES, "evals") if getattr(self, name))
         elif self.model and not self.search().makes(named):
@@ -121,7 +121,7 @@ class AnalysisChoice(AnalysisOptions, frozen=True):
         )
         if not largest_first:
             return None
-        # What a coordinator has installed says nothing of what its workers have.
+        # An engine that is installed on the coordinator may be missing on its workers.
         if not (execution.broker and execution.has_installed_engine()):
             for analysis in largest_first:
                 if analysis.engine and analysis.engine in execution.engines():

@@ -30,7 +30,7 @@ class Checksums:
         if given := _SHA256.fullmatch(self._given.strip()):
             if len(names) != 1:
                 raise UsageError(
-                    f"One SHA-256 cannot be that of {len(names)} dumps. "
+                    f"One SHA-256 cannot be checked against {len(names)} dumps. "
                     "Give a sha256sums.txt instead."
                 )
             return [given[1].lower()]

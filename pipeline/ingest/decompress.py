@@ -29,7 +29,7 @@ _ERRORS = (zstd.ZstdError, zlib.error, lzma.LZMAError)
 
 
 @dataclass(frozen=True, slots=True)
-class Block:
+class DecompressedBlock:
     """Decompressed bytes. They may be corrupt until a block ends their frame."""
 
     data: bytes
@@ -78,14 +78,14 @@ def codec_of(head: bytes) -> Callable[[], _Decompressor] | None:
     return next((codec for magic, codec in _CODECS.items() if re.match(magic, head)), None)
 
 
-def read_blocks(stream: BinaryIO, offset: int, head: bytes = b"") -> Iterator[Block]:
+def read_blocks(stream: BinaryIO, offset: int, head: bytes = b"") -> Iterator[DecompressedBlock]:
     """Decompress a stream that is at `offset` of its file, once `head` is put back."""
     data = head + stream.read(_INPUT_BYTES)
     codec = codec_of(data)
     if codec is None:
         while data:
             offset += len(data)
-            yield Block(data, True, offset)
+            yield DecompressedBlock(data, True, offset)
             data = stream.read(BLOCK_BYTES)
         return
     start, produced = offset, 0
@@ -104,7 +104,7 @@ def read_blocks(stream: BinaryIO, offset: int, head: bytes = b"") -> Iterator[Bl
             data = decompressor.unused_data if decompressor.eof else b""
             produced += len(text)
             _refuse_bomb(produced, offset - start)
-            yield Block(text, decompressor.eof, offset - len(data))
+            yield DecompressedBlock(text, decompressor.eof, offset - len(data))
         while not (data := data.lstrip(b"\0")) and (data := stream.read(_INPUT_BYTES)):
             offset += len(data)  # gzip and xz allow padding with NULs
 
@@ -129,7 +129,7 @@ def zip_members(
     return members or files
 
 
-def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[Block]:
+def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[DecompressedBlock]:
     _refuse_bomb(member.file_size, member.compress_size)
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         # zipfile puts no bound on what one read of the other methods expands to.
@@ -140,10 +140,10 @@ def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[B
         with archive.open(member) as stream:
             while data := stream.read(BLOCK_BYTES):
                 share = stream.tell() * member.compress_size // max(member.file_size, 1)
-                yield Block(data, False, member.header_offset + share)
+                yield DecompressedBlock(data, False, member.header_offset + share)
     except (*_ERRORS, zipfile.BadZipFile, EOFError, NotImplementedError, ValueError) as error:
         raise CorruptError(str(error)) from None
-    yield Block(b"", True, member.header_offset + member.compress_size)
+    yield DecompressedBlock(b"", True, member.header_offset + member.compress_size)
 
 
 def _refuse_bomb(text_bytes: int, stored_bytes: int) -> None:

@@ -29,7 +29,7 @@ MIN_TIMEOUT_SECONDS = 3.0
 _MAX_TIMEOUT_SECONDS = 60.0
 # After a 429 without Retry-After. Lichess asks its clients for a minute.
 _RATE_LIMIT_SECONDS = 60.0
-_PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
+_TEMPORARY_STATUSES = (408, 429, 500, 502, 503, 504)
 # A bucket that serves a web site answers 403 for a file that it does not have.
 _MISSING_STATUSES = (403, 404, 410)
 
@@ -211,7 +211,7 @@ def _fetch_http(url: str, span: str | None, timeout: float) -> _Reply:
 def _refusal(url: str, status: int, retry_after: str) -> PlymillError:
     # Not the server's own words, which may quote the address.
     cause = f"the server answered {status} {http.client.responses.get(status, '')}"
-    if status in _PASSING_STATUSES:
+    if status in _TEMPORARY_STATUSES:
         seconds = _seconds_to_wait(retry_after)
         if seconds is None and status == http.HTTPStatus.TOO_MANY_REQUESTS:
             seconds = _RATE_LIMIT_SECONDS

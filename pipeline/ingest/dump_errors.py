@@ -1,4 +1,4 @@
-"""What can be wrong with a whole dump. Each message continues a sentence that its name begins."""
+"""What can be wrong with a whole dump. Each message is printed after the dump's name."""
 
 
 class DamageError(Exception):
@@ -6,7 +6,7 @@ class DamageError(Exception):
 
 
 class CutShortError(DamageError):
-    """What came before the cut is sound."""
+    """The dump ends early. The games before that can be trusted."""
 
     def __init__(self, sign: str, other_cure: str = "") -> None:
         super().__init__(
@@ -16,7 +16,7 @@ class CutShortError(DamageError):
 
 
 class CorruptError(DamageError):
-    """Nothing of the compressed frame that it arose in can be trusted."""
+    """A compressed frame is damaged, and none of its data can be trusted."""
 
     def __init__(self, sign: str) -> None:
         super().__init__(

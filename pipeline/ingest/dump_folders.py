@@ -25,7 +25,7 @@ def is_dump_name(name: str) -> bool:
 
 
 def _has_dump_suffix(name: str) -> bool:
-    """Not the `.part` or `.tmp` that a download has until it is whole, nor rsync's dot file."""
+    """False for an unfinished download, such as `x.pgn.part` or rsync's hidden file."""
     return name.lower().endswith(DUMP_SUFFIXES) and not name.startswith(".")
 
 
@@ -42,7 +42,7 @@ def dumps_below(folder: Path) -> tuple[list[Path], list[Path]]:
         message = f"Cannot read the folder {printable(str(path))}: {error.strerror}."
         if path == folder:
             raise PlymillError(f"{message} Check the path and your rights.") from error
-        if path.name != "lost+found":  # root's alone, at the top of most disks
+        if path.name != "lost+found":  # most disks have one, which only root can read
             log.warning("%s Any dumps in it are left out.", message)
 
     paths: list[Path] = []
@@ -55,15 +55,18 @@ def dumps_below(folder: Path) -> tuple[list[Path], list[Path]]:
 
 
 def passed_over_words(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMED:,} more" * (len(names) > _MOST_NAMED)
-    count = "1 file that is" if len(names) == 1 else f"{len(names):,} files that are"
-    return f"Passed over {count} no dump: {', '.join(map(printable, names[:_MOST_NAMED]))}{more}."
+    named = ", ".join(map(printable, names[:_MOST_NAMED]))
+    if len(names) > _MOST_NAMED:
+        named += f" and {len(names) - _MOST_NAMED:,} more"
+    if len(names) == 1:
+        return f"Passed over 1 file that is not a dump: {named}."
+    return f"Passed over {len(names):,} files that are not dumps: {named}."
 
 
 def _is_dump(path: Path) -> bool:
     try:
         return _has_dump_suffix(path.name) and _may_hold_games(path)
-    except Exception:  # its scan then names the cause, and the folder's other dumps are not lost
+    except Exception:  # its scan will report the cause, and the other dumps are still graded
         return True
 
 

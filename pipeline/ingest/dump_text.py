@@ -14,7 +14,7 @@ from pathlib import Path
 
 from plymill.pipeline.ingest.decompress import (
     ZIP_MAGIC,
-    Block,
+    DecompressedBlock,
     codec_of,
     read_blocks,
     read_member,
@@ -81,7 +81,7 @@ def from_bookmark(chunks: Iterable[Chunk], start: Bookmark) -> Iterator[Chunk]:
         unwanted = max(unwanted - len(chunk.data), 0)
 
 
-def _read_again(dump: Dump, offset: int) -> Iterator[Block]:
+def _read_again(dump: Dump, offset: int) -> Iterator[DecompressedBlock]:
     with open_stored(dump, offset) as stream:
         yield from read_blocks(stream, offset)
 
@@ -110,13 +110,13 @@ def _unzipped(dump: Dump, encoding: str | None) -> Iterator[Chunk]:
 
 
 def _verified(
-    blocks: Iterator[Block], again: Callable[[], Iterator[Block]] | None
-) -> Iterator[Block]:
-    """Hold each frame back until its checksum has passed: corrupt bytes come out before it fails.
+    blocks: Iterator[DecompressedBlock], again: Callable[[], Iterator[DecompressedBlock]] | None
+) -> Iterator[DecompressedBlock]:
+    """Hold each frame back until its checksum has passed, which is known only at its end.
 
     A frame too large to hold is checked by a second reader that goes ahead, if there can be one.
     """
-    held: list[Block] = []
+    held: list[DecompressedBlock] = []
     released = seen = 0
     second_reader, checked = again() if again else None, 0
     try:
@@ -137,7 +137,7 @@ def _verified(
         raise
 
 
-def _read_ahead(second_reader: Iterator[Block], position: int, target: int) -> int:
+def _read_ahead(second_reader: Iterator[DecompressedBlock], position: int, target: int) -> int:
     """Read to the end of a frame, or to where the main reader will have to give up anyway."""
     without_games = 0
     with suppress(CutShortError):
@@ -151,7 +151,7 @@ def _read_ahead(second_reader: Iterator[Block], position: int, target: int) -> i
     return position
 
 
-def _chunks(blocks: Iterable[Block], frame: Bookmark) -> Iterator[Chunk]:
+def _chunks(blocks: Iterable[DecompressedBlock], frame: Bookmark) -> Iterator[Chunk]:
     offset = frame.text_offset
     for block in blocks:
         yield Chunk(block.data, frame, block.stored_end)

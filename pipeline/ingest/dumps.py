@@ -82,7 +82,7 @@ def find_dumps(
     dumps: dict[tuple[str, str], Dump] = {}
     for source in dict.fromkeys(os.fspath(source) for source in sources):
         for dump in _dumps_of(source, patience, [] if passed_over is None else passed_over):
-            # Pipes that begin alike may go on differently, so none is a copy of another.
+            # Pipes that begin alike may differ later, so they are never treated as copies.
             while isinstance(dump.source, Pipe) and (dump.id, dump.stamp) in dumps:
                 dump = replace(dump, id=xxhash.xxh3_128_hexdigest(dump.id.encode()))
             dumps.setdefault((dump.id, dump.stamp), dump)

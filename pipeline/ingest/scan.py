@@ -47,11 +47,11 @@ log = logging.getLogger(__name__)
 # Runs `scan_range` on each request, anywhere, and yields the results in order.
 MapRanges = Callable[[Iterable[ScanTask]], Iterator[dict[str, pa.Table]]]
 
-# Asked again and again, since a sample's cutoffs tighten as the scan goes on.
+# Called repeatedly, because a sample's cutoffs get lower as the scan goes on.
 CurrentCutoffs = Callable[[], Cutoffs | None]
 
 SEGMENT_BYTES = 8 * MIB  # of text, when streaming
-# Long enough to dwarf the cost of a task, and short enough to share out evenly.
+# Long enough that the overhead of a task is small, and short enough to spread the work evenly.
 _RANGE_TEXT_BYTES = 128 * MIB
 _FAILURES = (DamageError, PlymillError, OSError)
 
@@ -99,7 +99,7 @@ def scan_dump(
         place = f" ({printable(str(error.filename))})" if error.filename else ""
         raise PlymillError(
             f"Cannot read {name}: {error.strerror or error}{place}."
-            " Put that right and run the same command again."
+            " Fix that and run the same command again."
         ) from error
 
 
@@ -180,8 +180,8 @@ def _streamed(
         raise
     found = scanner.take()
     if not (reported or found.tally.seen or is_converted):
-        lack = "holds no PGN games" if scanner.offset else "is empty"
-        raise DamageError(f"{lack}. Check that it is the right file, and that it arrived whole.")
+        problem = "holds no PGN games" if scanner.offset else "is empty"
+        raise DamageError(f"{problem}. Check that it is the right file, and that it arrived whole.")
     yield _segment(found, places.bookmark(scanner.offset), stored_end, dump)
 
 
@@ -225,7 +225,7 @@ def _in_rows(
     limit: int | None,
     cutoffs: CurrentCutoffs,
 ) -> Iterator[Segment]:
-    """The bookmarks of a table count rows."""
+    """Scan a table. Its bookmarks count rows, not bytes."""
     selector = Selector(dump.name, dump.id, selection)
     for batch in batches:
         selector.sampler.cutoffs = cutoffs()
@@ -242,7 +242,7 @@ def _in_rows(
 
 
 class _Planner:
-    """Cuts frames into requests, sized by what the latest range held."""
+    """Groups frames into requests, whose size follows from what the latest range held."""
 
     def __init__(self, request: ScanTask, frames: Iterator[Frame], cutoffs: CurrentCutoffs) -> None:
         self.cutoffs = cutoffs
@@ -275,7 +275,7 @@ def _in_ranges(
     map_ranges: MapRanges,
     cutoffs: CurrentCutoffs,
 ) -> Iterator[Segment]:
-    """As far as ranges go. The dump's last game, at least, is left to the stream."""
+    """Scan as much as possible in ranges. The rest, at least the last game, must be streamed."""
     while len(list(itertools.islice(pzstd_frames(path, start.frame_offset), 3))) == 3:
         skip = start.text_offset - start.frame_text_offset
         request = ScanTask(

@@ -1,8 +1,8 @@
 """Scanning a pzstd dump in byte ranges, on any worker that can read it.
 
 A range gives back the text before its first sure boundary and after its last, for the coordinator
-to join with its neighbours'. A range that meets anything unusual declines, and the coordinator
-streams from there: damage is diagnosed in one place.
+to join with its neighbours'. A range that meets anything unusual returns nothing, and the
+coordinator streams from there, so that only one place has to diagnose damage.
 """
 
 import io
@@ -40,10 +40,10 @@ Frame = tuple[int, int]  # where it starts and ends in the file, its header incl
 class RangeSummary(msgspec.Struct, frozen=True):
     """Offsets count from the start of the range's text."""
 
-    frame_lengths: tuple[int, ...]  # of the text of each frame scanned; none if it declined
+    frame_lengths: tuple[int, ...]  # of the text of each frame scanned; none if it gave up
     head: bytes  # up to the first sure boundary
     tail: bytes  # from `tail_offset` on
-    tail_offset: int | None  # None if the range has no sure boundary, and so is all head
+    tail_offset: int | None  # None if the range has no sure boundary, so that `head` has it all
     tally: Tally
 
 
@@ -66,7 +66,7 @@ def pzstd_frames(path: Path, offset: int) -> Iterator[Frame]:
 
 
 def scan_range(wanted: ScanTask, dump_root: Path | None) -> dict[str, pa.Table]:
-    """A worker's side. With a `dump_root`, nothing outside that folder is read."""
+    """Runs on a worker. With a `dump_root`, nothing outside that folder is read."""
     if wanted.reader_version != READER_VERSION:
         raise PlymillError(
             f"This worker has version {READER_VERSION} of the PGN reader and the coordinator"
@@ -110,7 +110,7 @@ def _locate(request: ScanTask, root: Path | None) -> Path:
 def _scan(request: ScanTask, path: Path) -> tuple[RangeSummary, ScannedGames]:
     scanner, head, skip = None, b"", request.skip
     lengths: list[int] = []
-    parts: list[ScannedGames] = []
+    scans: list[ScannedGames] = []
     for frame in request.frames:
         lengths.append(0)
         for text in _frame_text(path, frame):
@@ -128,13 +128,13 @@ def _scan(request: ScanTask, path: Path) -> tuple[RangeSummary, ScannedGames]:
                 head, text = head[:boundary], head[boundary:]
             scanner.feed(text)
         if scanner:
-            parts.append(scanner.take())
-        if sum(part.candidates.nbytes for part in parts) > RESULT_BYTES:
+            scans.append(scanner.take())
+        if sum(scan.candidates.nbytes for scan in scans) > RESULT_BYTES:
             break
     if scanner is None:
         return RangeSummary(tuple(lengths), head, b"", None, Tally()), merged([])
     scanner.catch_up()
-    found = merged([*parts, scanner.take()])
+    found = merged([*scans, scanner.take()])
     return RangeSummary(tuple(lengths), head, scanner.unscanned, scanner.offset, found.tally), found
 
 

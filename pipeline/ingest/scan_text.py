@@ -73,11 +73,11 @@ class Scanner:
         if len(data) > limits.MAX_STRETCH_BYTES and not self.at_limit:
             raise DamageError(
                 f"has no end of a game in the {limits.MAX_STRETCH_BYTES // limits.MIB} MiB after"
-                f" byte {self.offset:,}, so it is not PGN from there on. Remove that part."
+                f" byte {self.offset:,}, so it is not PGN from there on. Remove that text."
             )
 
     def finish(self, *, cut: bool = False) -> None:
-        """Scan the rest: no more text follows. `cut` says that some should have."""
+        """Scan the rest: no more text follows. `cut` means that the dump ended early."""
         self.catch_up()
         if self.at_limit:
             return
@@ -108,20 +108,22 @@ class Scanner:
         judged = [(batch, self._selector.judge(batch)) for batch in (*batches, tidy) if batch]
         _refuse_flood(sum(len(batch.starts) for batch, _ in judged), end)
         if self._limit is not None and judged:
-            ends = np.sort(np.concatenate([b.ends[v.outcomes == SELECTED] for b, v in judged]))
+            selected_ends = [batch.ends[choices.outcomes == SELECTED] for batch, choices in judged]
+            ends = np.sort(np.concatenate(selected_ends))
             if len(ends) >= self._limit:
                 end = int(ends[self._limit - 1])
             self._limit = max(self._limit - len(ends), 0)
-        parts = [
+        scans = [
             self._selector.take(batch, choices, batch.starts[batch.starts < end] + self.offset)
             for batch, choices in judged
         ]
-        found = merged(parts)
-        if len(parts) > 1:
-            candidates, rejects = (
-                t.sort_by("byte_offset") for t in (found.candidates, found.rejects)
+        found = merged(scans)
+        if len(scans) > 1:
+            found = replace(
+                found,
+                candidates=found.candidates.sort_by("byte_offset"),
+                rejects=found.rejects.sort_by("byte_offset"),
             )
-            found = replace(found, candidates=candidates, rejects=rejects)
         self._found.append(found)
         self.offset += end
         return data[end:]
@@ -131,7 +133,7 @@ def _is_cut(data: bytes, last: Span, *, known_cut: bool) -> bool:
     text = decode_game(data[slice(*last)])
     tags = read_tags(text)
     if not known_cut and text[tags.end :].strip() and decode_game(data[last[1] :]).count("\n") > 1:
-        return False  # the moves end in a blank line, which a cut would hardly leave
+        return False  # the moves end in a blank line, which is unlikely after a cut
     return looks_cut(text[tags.end :], result_promised=known_cut or "result" in tags.values)
 
 
@@ -147,6 +149,6 @@ def _without_flood(games: Iterable[Span]) -> list[Span]:
 def _refuse_flood(games: int, size: int) -> None:
     if games >= limits.FLOOD_GAMES and size < games * limits.FLOOD_MEAN_BYTES:
         raise DamageError(
-            f"holds {games:,} games in {size:,} bytes, which no real games fit into."
+            f"holds {games:,} games in {size:,} bytes, which is too little for real games."
             " Check that it is the right file."
         )

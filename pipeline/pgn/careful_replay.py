@@ -1,4 +1,4 @@
-"""Replay with python-chess: the authority on every game, and the only one that refuses any."""
+"""Replay with python-chess, which can read every game. Only this replayer rejects games."""
 
 import math
 from collections.abc import Iterator, Mapping

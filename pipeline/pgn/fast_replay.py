@@ -1,7 +1,7 @@
 """Replay of plain games from the standard start, in Rust, on Lichess's chess library shakmaty.
 
-It takes only the games that it is sure of and refuses none: the rest go to `careful_replay`,
-which gives the same rows for these too.
+It rejects nothing. A game with anything unusual goes to `careful_replay`, which would give the
+same rows for the plain games too.
 """
 
 from collections.abc import Mapping
@@ -29,7 +29,7 @@ _NO_SQUARE = 64
 def replay_quickly(games: Mapping[int, Game]) -> Lines | None:
     try:
         from rust_pgn_reader_python_binding import parse_games
-    except ImportError:  # whoever cannot use the binding loses only speed
+    except ImportError:  # without the binding, replay is only slower
         return None
     offered = [index for index, game in games.items() if game.start.variant == "standard"]
     movetexts = pa.array([games[index].movetext for index in offered], pa.string())
@@ -64,7 +64,7 @@ def replay_quickly(games: Mapping[int, Game]) -> Lines | None:
     origin_of[before] = played.origins
     origins = replayed.legal_move_from_squares[alike]
     other = origins != origin_of[positions]
-    rivals = Moves(positions[other], origins[other], target_of[positions[other]])
+    other_moves = Moves(positions[other], origins[other], target_of[positions[other]])
 
     men = men_of(boards)
     checks = in_check(men, replayed.turn)[before + 1]
@@ -86,7 +86,7 @@ def replay_quickly(games: Mapping[int, Game]) -> Lines | None:
         moves=(played.origins | played.targets.astype(np.int64) << 6 | promotions << 12).astype(
             MOVE_CODE
         ),
-        san=canonical_san(boards, played, promotions, rivals, marks),
+        san=canonical_san(boards, played, promotions, other_moves, marks),
         legal_moves=legal_counts[before],
         annotations=read.annotations[np.repeat(sure, read.ply_counts)],
         positions=Positions(

@@ -69,7 +69,7 @@ def game_result(game: Game, facts: LineFacts, ply_count: int) -> tuple[str | Non
         return on_board, ["result_from_board"] if on_board else []
     if len(stated) > 1:
         return on_board, ["result_conflict"]
-    result = stated.pop()  # it stands even against the board: arbiters overturn games
+    result = stated.pop()  # it overrules the board, since arbiters can overturn a result
     return result, ["result_conflict"] if on_board not in (None, result) else []
 
 
@@ -148,7 +148,7 @@ def _tag_columns(games: Sequence[Game]) -> Columns:
 def _known_faults(
     games: Sequence[Game], dates: list[datetime.date | None], lines: Lines, *, embedded_evals: bool
 ) -> Iterator[list[str]]:
-    """Faults of a dump's evals are none of an analysis that does not use them."""
+    """Flags about a dump's evals apply only to an analysis that uses those evals."""
     cp, mate = (
         _any_per_game(~np.isnan(lines.annotations[:, field]) & embedded_evals, lines.ply_counts)
         for field in (Field.EVAL_CP, Field.EVAL_MATE)
@@ -203,7 +203,7 @@ def _other_tags(games: Sequence[Game], columns: Columns) -> Iterator[list[tuple[
 
 
 def berserk_sides(games: Sequence[Game], lines: Lines) -> tuple[pa.Array, pa.Array]:
-    """Whether White went berserk, and whether Black did. NULL without the times to tell it by."""
+    """Whether White went berserk, and whether Black did. NULL if the clock times are missing."""
     clocks, counts = lines.annotations[:, Field.CLOCK_SECONDS], lines.ply_counts.tolist()
     found: dict[str, list[bool | None]] = {"white": [], "black": []}
     for game, start, count in zip(games, starts_of(lines.ply_counts).tolist(), counts, strict=True):

@@ -2,7 +2,7 @@
 
 MIB = 1 << 20
 
-# An engine game with a full search report on every move is about 50 kB.
+# An engine game with full search details on every move is about 50 kB.
 MAX_GAME_BYTES = 2 * MIB
 # The longest stretch without a game boundary that is held in memory to find the next game.
 MAX_STRETCH_BYTES = 16 * MIB
@@ -15,6 +15,6 @@ MAX_PLIES = 4000
 MAX_VARIATION_DEPTH = 256
 # Real dumps expand 5 to 10 times.
 MAX_EXPANSION = 5000
-# A flood of tiny games costs far more to hold than its size suggests.
+# Very many tiny games take far more memory than their size in the file suggests.
 FLOOD_GAMES = 20_000
 FLOOD_MEAN_BYTES = 32

@@ -36,7 +36,7 @@ class Positions:
 
 @dataclass(frozen=True, slots=True)
 class LineFacts:
-    """One game's share of what replay finds."""
+    """What the replay finds for one game."""
 
     ending: Ending
     terminator: str | None

@@ -1,4 +1,4 @@
-"""Reading movetext so that every token is understood, or the game is refused by name."""
+"""Reading movetext so that every token is understood, or the game is rejected with a reason."""
 
 import re
 from dataclasses import dataclass, field
@@ -31,7 +31,7 @@ _TOKEN = re.compile(
     )""",
     re.VERBOSE,
 )
-# A comment that holds a move and then another `{` has lost its `}` and swallowed that move.
+# A comment that holds a move and then another `{` is missing its `}`, and hides that move.
 _SWALLOWED_MOVE = re.compile(r"(?:[a-h][1-8]|O-O)[^\s{]{0,6}+\s*+(?:\$\d+\s*+)*+[{(]")
 _SHORT_COMMENT = re.compile(r"\{[^{}]*+\}")
 _UNADORNED = re.compile(

@@ -82,16 +82,19 @@ def _rays(start: Bitboards, empty: Bitboards, ways: tuple[tuple[int, np.uint64],
 
 
 def canonical_san(
-    boards: Octets, played: Moves, promotions: Integers, rivals: Moves, marks: Integers
+    boards: Octets, played: Moves, promotions: Integers, others: Moves, marks: Integers
 ) -> pa.Array:
-    """`rivals` are the other legal moves to each move's target; `marks` 1 for check, 2 for mate."""
+    """The SAN of each played move.
+
+    `others` are the other legal moves to the same squares. `marks` is 1 for check and 2 for mate.
+    """
     piece = boards[played.positions, played.origins]
     origins = played.origins.astype(np.int64)
-    move = np.searchsorted(played.positions, rivals.positions)
-    alike = boards[rivals.positions, rivals.origins] == piece[move]
-    move, rival_origins = move[alike], rivals.origins[alike]
-    same_file = rival_origins & 7 == origins[move] & 7
-    same_rank = rival_origins >> 3 == origins[move] >> 3
+    move = np.searchsorted(played.positions, others.positions)
+    alike = boards[others.positions, others.origins] == piece[move]
+    move, other_origins = move[alike], others.origins[alike]
+    same_file = other_origins & 7 == origins[move] & 7
+    same_rank = other_origins >> 3 == origins[move] >> 3
     ambiguous, shares_file, shares_rank = np.zeros((3, len(origins)), bool)
     ambiguous[move], shares_file[move[same_file]], shares_rank[move[same_rank]] = True, True, True
 

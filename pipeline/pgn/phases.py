@@ -61,7 +61,7 @@ def lichess_phases(positions: Positions, ply_counts: Integers) -> Integers:
         | (np.bitwise_count(positions.white & np.uint64(0xFF)) < _LICHESS_BACK_RANK_MEN)
         | (np.bitwise_count(positions.black >> np.uint64(56)) < _LICHESS_BACK_RANK_MEN)
     )
-    undecided = np.flatnonzero(~_ever_since(developed, counts))  # mixedness is the dear test
+    undecided = np.flatnonzero(~_ever_since(developed, counts))  # mixedness is slow to compute
     mixedness = _mixedness(positions.white[undecided], positions.black[undecided])
     developed[undecided] = mixedness > _LICHESS_MIXEDNESS
     phases = np.where(

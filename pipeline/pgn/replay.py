@@ -1,4 +1,4 @@
-"""From the text of games to their rows. Each game is replayed whole or refused by name."""
+"""From the text of games to their rows. Each is replayed whole, or rejected with a reason."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -72,7 +72,7 @@ def play_games(texts: Sequence[str]) -> list[Played | None]:
 
 
 def has_berserk(texts: Sequence[str]) -> list[bool]:
-    """Whether either player of each game did."""
+    """For each game, whether a player went berserk."""
     found = [False] * len(texts)
     for games, lines in _replay(texts, {}):
         white, black = (side.to_pylist() for side in berserk_sides(games, lines))

@@ -44,7 +44,7 @@ def is_chess_com_subpage(address: str) -> bool:
 
 
 def site_id(tags: Mapping[str, str]) -> str | None:
-    """None for a study's chapter too: it keeps its address while its moves are edited."""
+    """The site's id of a game. A study's chapter has none, since its moves can be edited."""
     for name in ID_TAGS:
         if name in tags and (game_id := id_in_address(tags[name])):
             return game_id
@@ -53,7 +53,7 @@ def site_id(tags: Mapping[str, str]) -> str | None:
 
 
 def is_lichess_game(tags: Mapping[str, str]) -> bool:
-    """Whether it was played there, which a broadcast's or a study's game was not."""
+    """Whether the game was played on Lichess. A broadcast's or a study's game was not."""
     return bool(_LICHESS_GAME.fullmatch(tags.get("lichessurl") or tags.get("site", "")))
 
 

@@ -23,7 +23,7 @@ _GAP = re.compile(rb"(?:%b|[%%;][^\r\n]*+|%b)*+" % (_BLANK, _CLOSED_COMMENT))
 _TAG_OPENING = rb'\[[ \t]*+([A-Za-z][\w+#=:-]*+)(?:[ \t]|\xc2?\xa0)*+"'
 _TAG = re.compile(
     _TAG_OPENING + rb'(?:(?:[^"\\\r\n]++|\\[^\r\n])*+"|[^\r\n]*?")[ \t]*+\]'
-    rb"|\[[ \t]*+([A-Za-z]\w*+)[^\r\n]*+"  # malformed: kept, for the reader to refuse by name
+    rb"|\[[ \t]*+([A-Za-z]\w*+)[^\r\n]*+"  # malformed: kept, so that the reader rejects it
 )
 _MOVE = rb"(?:[A-Z]|\xe2\x99[\x94-\x9f])?[a-h]?[1-8]?[-x]?[a-h][1-8]"
 _NUMBERED_MOVE = rb"(?<!\d)\d{1,4}(?:\.[. ]*+| )\s*+" + _MOVE
@@ -48,7 +48,7 @@ _FIRST_MOVE = rb"[\r\n][ \t]*+1\.[ \t]*+" + _MOVE
 _MARK = (
     rb"(?P<result>%b)|(?P<tag>%b)|(?P<first_move>%b)|(?P<comment>\{)|(?P<open>\(++)|(?P<close>\)++)"
 )
-# Passes over moves and closed comments, up to the next thing that bears on where the game ends.
+# Passes over moves and closed comments, up to the next thing that can affect where the game ends.
 _NEXT_MARK = re.compile(
     rb"(?:[^{;\[()*01\r\n\xc2\xbd]++|%b|(?:;|[\r\n]%%)[^\r\n]*+|(?!%b|%b|%b)[^{()])*+(?:%b)?"
     % (
@@ -153,7 +153,7 @@ def _end_of_moves(data: bytes, at: int, end: int, *, tagged: bool) -> int:
         elif depth == 0 and kind == "first_move" and not tagged:
             return mark.start(kind)
         elif depth == 0 and kind == "result":
-            if tagged:  # whatever else is on the line is this game's to answer for
+            if tagged:  # the rest of the line belongs to this game
                 at = _skip(_REST_OF_LINE, data, at, end)
             if not _LATER_MOVE.match(data, _skip(_GAP, data, at, end), end):
                 return at

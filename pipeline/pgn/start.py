@@ -44,7 +44,7 @@ def read_start(variant: str | None, fen: str | None) -> Start:
         raise UnreadableGameError(Reason.UNSUPPORTED_VARIANT, detail)
     board = _parse_fen(fen or chess.STARTING_FEN)
     is_array = board.chess960_pos() is not None
-    # Without a Variant tag, castling rights that only Chess960 allows give it away.
+    # Without a Variant tag, Chess960 is recognised by castling rights that only it allows.
     names_rook_files = bool(re.search(r" [wb] \S*[A-Ha-h]\S* ", fen or ""))
     if not name and (is_array or names_rook_files):
         chess960 = board.has_chess960_castling_rights()

@@ -64,7 +64,7 @@ def read_tags(text: str) -> TagSection:
 
 
 def _read_usual_tags(text: str) -> TagSection | None:
-    """A dump's games differ in their tags' values, but hardly in what stands between those."""
+    """A fast path: the text between the tag values is nearly the same in all games of a dump."""
     end = text.find("\n\n", 0, MAX_TAG_CHARACTERS)
     if end < 0 or not _MOVES_FOLLOW.match(text, end) or text.find("\\", 0, end) >= 0:
         return None
@@ -136,7 +136,7 @@ class DatePlayed:
 
 @functools.lru_cache(maxsize=4096)
 def parse_date(utc_date: str | None, date: str | None) -> DatePlayed:
-    """A study's `UTCDate` is the day of its upload, so a much earlier `Date` outranks it."""
+    """A study's `UTCDate` is the day of its upload, so a much earlier `Date` is used instead."""
     utc, local = _one_date(utc_date or ""), _one_date(date or "")
     if not utc:
         return local or DatePlayed()

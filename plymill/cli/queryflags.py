@@ -24,7 +24,7 @@ resources = options.stacked(
     options.option(
         "--temp-directory",
         type=click.Path(file_okay=False, path_type=Path),
-        help="Where a query that needs more memory spills. Default: TMPDIR, else /var/tmp.",
+        help="The folder for data that does not fit in memory. Default: TMPDIR, else /var/tmp.",
     ),
 )
 where = options.once(

@@ -88,7 +88,7 @@ def test_nothing_is_taken_from_a_frame_that_fails_its_checksum(held_bytes, monke
     [
         (b"a", "no end of a game"),
         (b" ", "no end of a game"),
-        (b"e4 *\n", "no real games"),
+        (b"e4 *\n", "too little for real games"),
         (b"*\n", "no end of a game"),
     ],
 )

@@ -34,7 +34,7 @@ _BATCH_ROWS, _BATCH_CHARACTERS = 16_384, 8 * MIB
 def csv_batches(
     chunks: Iterable[Chunk], header: Header, first_row: int, dump_name: str
 ) -> Iterator[TableBatch]:
-    """From that row on. Blank rows and repeated headers are not counted."""
+    """The rows from `first_row` on. Blank rows and repeated headers are not counted."""
     layout, lines = layout_of(header.names), _Lines(chunks)
     rows = itertools.islice(_rows(lines, header, layout), first_row, None)
     has_warned = False

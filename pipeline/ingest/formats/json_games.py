@@ -35,7 +35,7 @@ def holds_games(head: bytes) -> bool:
 
 
 def pgn_of(blocks: Iterator[bytes]) -> Iterator[bytes]:
-    """A piece for each game. A record that is not a game becomes one that is rejected by name."""
+    """Each game's PGN. A record that is not a game becomes a placeholder that is rejected."""
     first = next(blocks).removeprefix(BYTE_ORDER_MARK).lstrip()
     if not holds_games(first):
         raise DamageError(

@@ -33,7 +33,7 @@ _PART = b"%b|%b|%b" % (_UNQUOTED, _STRING, _bracketed(_MAX_RECORD_DEPTH))
 _RECORD = re.compile(rb'%b|%b|[^"\[\]{},]++' % (_bracketed(_MAX_RECORD_DEPTH), _STRING))
 _LIST_START = re.compile(rb"\[|\{(?:(?!%b)(?:%b))*+%b" % (_GAMES_KEY, _PART, _GAMES_KEY))
 _REST_OF_OBJECT = re.compile(rb"(?:%b)*+\}" % _PART)
-_NEXT_ITEM = re.compile(rb"[^\s,\x1a\xef\xbb\xbf]")  # files that were joined keep their marks
+_NEXT_ITEM = re.compile(rb"[^\s,\x1a\xef\xbb\xbf]")  # joined files keep byte order marks
 _LINE = re.compile(rb"\S[^\r\n]*+")
 _LINE_END = re.compile(rb"[\r\n]")
 # The first line is an object, or a broken one before the next. Otherwise values span lines.
@@ -69,7 +69,7 @@ def records_of(blocks: Iterator[bytes]) -> Iterator[bytes]:
 
 
 def _texts(blocks: Iterator[bytes]) -> Iterator[tuple[bytes, bool]]:
-    """The file's lines if each is a value, or else the whole file. True marks the unended rest."""
+    """The file's lines if each is a value, or else the whole file. True marks the last text."""
     held = bytearray()
     for block in blocks:
         _append(held, block)

@@ -58,7 +58,7 @@ class _LichessPlayers(msgspec.Struct):
     black: _LichessPlayer
 
 
-class _Clock(msgspec.Struct):
+class _LichessClock(msgspec.Struct):
     initial: int | None = None
     increment: int = 0
 
@@ -88,7 +88,7 @@ class LichessGame(msgspec.Struct, rename="camel"):
     winner: str | None = None
     initial_fen: str | None = None
     opening: _Named | None = None
-    clock: _Clock | None = None
+    clock: _LichessClock | None = None
     clocks: list[_Natural | None] = []  # centiseconds
     analysis: list[_Eval | None] = []
     tournament: str | None = None

@@ -23,7 +23,7 @@ _BATCH_ROWS, _BATCH_BYTES = 16_384, 24 * MIB
 # A small row group is read as dictionaries, since one long value could stand for all of its rows.
 _SMALL_GROUP_BYTES = 8 * MIB
 _MAX_MOVETEXT_BYTES = 256 * MIB  # of a batch
-_FEW_ROWS = 500  # to name one by one
+_FEW_ROWS = 500  # up to this many rows are listed in the query; more are read as a range
 _MEMORY_LIMIT = "500MB"
 
 
@@ -34,7 +34,7 @@ def explaining_damage() -> Iterator[None]:
     except duckdb.OutOfMemoryException:
         raise _bomb() from None
     except (pa.ArrowException, duckdb.Error, OSError, UnicodeError) as error:
-        if getattr(error, "errno", None):  # the disk's fault, not the file's
+        if getattr(error, "errno", None):  # a failure of the disk, not damage in the file
             raise
         cause = str(error).splitlines()[0][:200]
         raise DamageError(
@@ -51,7 +51,7 @@ def has_moves(path: Path) -> bool:
 
 
 def parquet_batches(path: Path, first_row: int, stored_bytes: int) -> Iterator[TableBatch]:
-    """From that row on."""
+    """The rows from `first_row` on."""
     with pq.ParquetFile(path) as plain:
         metadata, layout = plain.metadata, _layout(plain.schema_arrow)
         names = [layout.names[at] for at in layout.tags.values()]
@@ -120,7 +120,7 @@ def _read_moves(
 
 
 def _checked_size(group: pq.RowGroupMetaData) -> int:
-    """Its bytes when decompressed."""
+    """The row group's size in bytes when decompressed."""
     columns = [group.column(number) for number in range(group.num_columns)]
     size: int = sum(column.total_uncompressed_size for column in columns)
     if size > max(

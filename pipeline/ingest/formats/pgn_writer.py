@@ -27,7 +27,7 @@ def _escaped(value: str) -> str:
 
 
 def with_tags(pgn: str, more: Mapping[str, object]) -> str:
-    """Add those that it lacks."""
+    """The game with those of the tags in `more` that it lacks."""
     tags = read_tags(pgn := pgn.strip())
     lacking = {name: value for name, value in more.items() if name.lower() not in tags.values}
     head = f"{pgn[: tags.end]}\n" if tags.end else '[Event "?"]\n'

@@ -49,7 +49,7 @@ _CLOCK_TIME = re.compile(r"(\d\d?:\d\d:\d\d)(?:\.\d+)?(?: ?([AP]M))?(?:Z|\+00:00
 
 @dataclass(frozen=True)
 class Layout:
-    """Columns by their position in the table."""
+    """Columns by their index in the table."""
 
     names: Sequence[str]
     moves: int

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from plymill.pipeline.ingest.formats.pgn_writer import STAND_IN_MOVETEXT, stand_in, tag_lines
 from plymill.pipeline.ingest.formats.table_columns import Layout, as_text, tag_values
-from plymill.pipeline.ingest.games.batches import Batch, SplitGames
+from plymill.pipeline.ingest.games.batches import GameBatch, SplitGames
 from plymill.pipeline.ingest.games.game_ids import TAGS_IN_AN_ID
 from plymill.pipeline.pgn.lines import Integers, Mask
 from plymill.pipeline.pgn.tags import parse_result, read_tags
@@ -34,7 +34,7 @@ ReadMoves = Callable[[Integers], Sequence[Moves]]
 class TableBatch:
     first_row: int
     stored_end: int  # how much of the stored file has been used
-    games: Batch
+    games: GameBatch
 
 
 def table_games(
@@ -44,7 +44,7 @@ def table_games(
     read_moves: ReadMoves,
     *,
     is_csv: bool,
-) -> Batch:
+) -> GameBatch:
     """`columns` are by the names of `layout.tags`."""
     games = _TagColumns(layout, columns, row_count, read_moves, is_csv)
     return (
@@ -52,7 +52,7 @@ def table_games(
     )
 
 
-class _TagColumns(Batch):
+class _TagColumns(GameBatch):
     """Filters and samples read the tags alone. The moves are read only where a game is wanted."""
 
     def __init__(

@@ -27,7 +27,7 @@ _FIRST_IN_MOVETEXT = np.isin(np.arange(256), list(b"0123456789 *"))
 _SCAN_BYTES = 256 * 1024  # the comparison's result stays in the CPU's cache
 
 
-class Batch(abc.ABC):
+class GameBatch(abc.ABC):
     """Some games of a dump."""
 
     @property
@@ -52,7 +52,7 @@ class Batch(abc.ABC):
         return None
 
 
-class TextBatch(Batch):
+class TextBatch(GameBatch):
     data: bytes
     starts: Integers
     ends: Integers
@@ -84,7 +84,7 @@ class TagReading:
 
         self._read = read
 
-    def __call__(self, batch: Batch, rows: Integers, *names: str) -> npt.NDArray[Any]:
+    def __call__(self, batch: GameBatch, rows: Integers, *names: str) -> npt.NDArray[Any]:
         encoded = [batch.tag(name).take(rows).dictionary_encode("encode") for name in names]
         values = [
             _shortened(column.dictionary).to_numpy(zero_copy_only=False) for column in encoded
@@ -100,7 +100,7 @@ class TagReading:
 
 
 def _shortened(values: pa.Array) -> pa.Array:
-    """A value past the limit is refused later; until then it must not swell a cache."""
+    """A value past the limit is refused later; until then it must not fill the cache."""
     cut = pc.binary_slice if pa.types.is_binary(values.type) else pc.utf8_slice_codeunits
     return cut(values, 0, MAX_TAG_CHARACTERS)
 
@@ -151,7 +151,7 @@ class TidyGames(TextBatch):
         return lines
 
     def _values(self, lines: Integers) -> pa.Array:
-        # Seen through these offsets, the dump is an array of values and the gaps between them.
+        # With these offsets, the dump is an array in which values and gaps alternate.
         offsets = np.empty(2 * len(lines) + 1, np.int32)
         offsets[0:-1:2], offsets[1::2] = self.quotes[2 * lines] + 1, self.quotes[2 * lines + 1]
         offsets[-1] = len(self.data)

@@ -11,13 +11,13 @@ import xxhash
 
 from plymill.base.textfile import decode_game
 from plymill.pipeline.ingest.formats.json_sites import IMPORT_DATE_TAG
-from plymill.pipeline.ingest.games.batches import Batch
+from plymill.pipeline.ingest.games.batches import GameBatch
 from plymill.pipeline.pgn.lines import Integers
 from plymill.pipeline.pgn.replay import Played, play_games
 from plymill.pipeline.pgn.sites import ID_TAGS, LICHESS_PAGES, is_chess_com_subpage, site_id
 from plymill.pipeline.pgn.tags import DatePlayed, parse_date, read_tags
 
-# With the result, PGN's roster of seven; then the tags that tell rematches of one day apart.
+# PGN's Seven Tag Roster without the result, then the tags that tell one day's rematches apart.
 _IDENTIFYING_TAGS = (
     *("event", "site", "date", "round", "white", "black"),
     *("utcdate", "utctime", "time", "starttime"),
@@ -30,7 +30,7 @@ _LICHESS_PREFIX = "https://lichess.org/"
 _LICHESS_ID_LENGTH = 8
 
 
-def game_ids(batch: Batch, rows: Integers) -> list[bytes]:
+def game_ids(batch: GameBatch, rows: Integers) -> list[bytes]:
     """The ids of some games of a batch, as ASCII."""
     if not len(rows):
         return []

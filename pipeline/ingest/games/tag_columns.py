@@ -1,4 +1,4 @@
-"""What a batch's games mean by their tags, a column at a time.
+"""Facts about a batch's games that follow from their tags, a column at a time.
 
 Each function agrees with the column of `games` that it is named after. Array operations pick out
 the few games that need a closer look.
@@ -13,7 +13,7 @@ import numpy as np
 import numpy.typing as npt
 import pyarrow.compute as pc
 
-from plymill.pipeline.ingest.games.batches import Batch, TagReading
+from plymill.pipeline.ingest.games.batches import GameBatch, TagReading
 from plymill.pipeline.ingest.selection.hash_sampler import SPEEDS
 from plymill.pipeline.pgn.clocks import MAX_MINUTES, is_in_minutes, parse_time_control
 from plymill.pipeline.pgn.lines import Integers, Mask
@@ -59,7 +59,7 @@ _starting_clock = TagReading(
 )
 
 
-def matches(batch: Batch, rows: Integers, name: str, pattern: str) -> Mask:
+def matches(batch: GameBatch, rows: Integers, name: str, pattern: str) -> Mask:
     values = batch.tag(name).take(rows)
     if values.null_count == len(values):
         return np.zeros(len(rows), bool)
@@ -69,7 +69,7 @@ def matches(batch: Batch, rows: Integers, name: str, pattern: str) -> Mask:
     return found
 
 
-def speeds(batch: Batch, rows: Integers) -> Integers:
+def speeds(batch: GameBatch, rows: Integers) -> Integers:
     """Indexes into SPEEDS."""
     found: Integers = _speed(batch, rows, "timecontrol")
     doubtful = np.flatnonzero(_is_short(batch, rows, "timecontrol"))
@@ -84,7 +84,7 @@ def speeds(batch: Batch, rows: Integers) -> Integers:
     return found
 
 
-def dates(batch: Batch, rows: Integers) -> npt.NDArray[Any]:
+def dates(batch: GameBatch, rows: Integers) -> npt.NDArray[Any]:
     """A DatePlayed for each game."""
     found = _date(batch, rows, "utcdate", "date")
     doubtful = np.flatnonzero(
@@ -95,7 +95,7 @@ def dates(batch: Batch, rows: Integers) -> npt.NDArray[Any]:
     return found
 
 
-def rated(batch: Batch, rows: Integers) -> npt.NDArray[Any]:
+def rated(batch: GameBatch, rows: Integers) -> npt.NDArray[Any]:
     """True, False or None for each game."""
     found = _rated[False](batch, rows, "event", "rated")
     changed = np.flatnonzero(_is_rating_change(batch, rows, "whiteratingdiff"))
@@ -103,7 +103,7 @@ def rated(batch: Batch, rows: Integers) -> npt.NDArray[Any]:
     return found
 
 
-def has_bot(batch: Batch, rows: Integers) -> Mask:
+def has_bot(batch: GameBatch, rows: Integers) -> Mask:
     found = np.zeros(len(rows), bool)
     for color in ("white", "black"):
         found |= _is_bot(batch, rows, *(f"{color}{name}" for name in ("title", "iscomp", "type")))
@@ -112,8 +112,8 @@ def has_bot(batch: Batch, rows: Integers) -> Mask:
     return found
 
 
-def berserk(batch: Batch, rows: Integers) -> Mask:
-    """Whether either player did. Most games start with two full clocks, and need no replay."""
+def berserk(batch: GameBatch, rows: Integers) -> Mask:
+    """Whether a player went berserk. Most games start with two full clocks, and need no replay."""
     data, *spans = batch.movetexts(rows)
     clocks = (
         [c[1] for c in itertools.islice(_CLOCK.finditer(data, *span), 2)]

@@ -10,10 +10,16 @@ import pyarrow as pa
 
 from plymill.pipeline.ingest.formats.json_sites import IMPORT_DATE_TAG
 from plymill.pipeline.ingest.games import tag_columns
-from plymill.pipeline.ingest.games.batches import Batch, TagReading
+from plymill.pipeline.ingest.games.batches import GameBatch, TagReading
 from plymill.pipeline.ingest.games.game_ids import former_identities, game_ids, text_id
-from plymill.pipeline.ingest.selection.filters import TOO_LARGE, Choices, Chooser, tally_of
-from plymill.pipeline.ingest.selection.hash_sampler import Sampler
+from plymill.pipeline.ingest.selection.filters import (
+    NOT_SAMPLED,
+    SELECTED,
+    TOO_LARGE,
+    GameFilter,
+    tally_of,
+)
+from plymill.pipeline.ingest.selection.hash_sampler import Sampled, Sampler, cells_of
 from plymill.pipeline.pgn.game import TOO_LARGE_DETAIL
 from plymill.pipeline.pgn.game_rows import hash64
 from plymill.pipeline.pgn.lines import Integers
@@ -38,25 +44,51 @@ class ScannedGames:
     players: pa.Table  # if the cutoffs ask for them: a hash for each side of each game
 
 
-def merged(parts: Sequence[ScannedGames]) -> ScannedGames:
+def merged(scans: Sequence[ScannedGames]) -> ScannedGames:
     return ScannedGames(
         pa.concat_tables(
-            [part.candidates for part in parts if part.candidates] or [_NO_CANDIDATES]
+            [scan.candidates for scan in scans if scan.candidates] or [_NO_CANDIDATES]
         ),
-        pa.concat_tables([part.rejects for part in parts] or [_NO_REJECTS]),
-        sum((part.tally for part in parts), Tally()),
-        pa.concat_tables([part.players for part in parts] or [_NO_PLAYERS]),
+        pa.concat_tables([scan.rejects for scan in scans] or [_NO_REJECTS]),
+        sum((scan.tally for scan in scans), Tally()),
+        pa.concat_tables([scan.players for scan in scans] or [_NO_PLAYERS]),
     )
 
 
+@dataclass(frozen=True)
+class Choices:
+    """What the filters and the sample made of a batch."""
+
+    outcomes: Integers  # of each game, as `filters.py` numbers them
+    passed: Integers  # the rows that passed the filters
+    sampled: Sampled  # an entry for each of those
+
+
 class Selector:
+    """Applies a selection to a dump's batches. `judge` decides, and `take` then makes the rows."""
+
     def __init__(self, dump: str, dump_id: str, selection: Selection) -> None:
         self._dump, self._dump_id, self._encoding = dump, dump_id, selection.encoding
         self.sampler = Sampler(selection)
-        self.judge = Chooser(selection.filters, self.sampler).judge
+        self._filter = GameFilter(selection.filters)
+        self._player_hash = TagReading(self.sampler.player_hash, np.uint64)
 
-    def take(self, batch: Batch, choices: Choices, offsets: Integers) -> ScannedGames:
-        """The batch's first games: as many as there are `offsets` in the dump."""
+    def judge(self, batch: GameBatch) -> Choices:
+        outcomes = self._filter.outcomes(batch)
+        rows = np.flatnonzero(outcomes == SELECTED)
+
+        def player_hashes() -> npt.NDArray[np.uint64]:
+            sides = [self._player_hash(batch, rows, tag) for tag in ("white", "black")]
+            return np.column_stack(sides)
+
+        ratings = (tag_columns.ratings(batch, rows, tag) for tag in ("whiteelo", "blackelo"))
+        cells = cells_of(tag_columns.speeds(batch, rows), *ratings)
+        sampled = self.sampler.sample(cells, lambda: game_ids(batch, rows), player_hashes)
+        outcomes[rows[~sampled.is_sampled]] = NOT_SAMPLED
+        return Choices(outcomes, rows, sampled)
+
+    def take(self, batch: GameBatch, choices: Choices, offsets: Integers) -> ScannedGames:
+        """Only the batch's first games, whose places in the dump are given by `offsets`."""
         outcomes = choices.outcomes[: len(offsets)]
         passed = choices.passed[choices.passed < len(offsets)]
         sampled = choices.sampled.before(len(passed))
@@ -72,7 +104,7 @@ class Selector:
             self.sampler.players(sampled),
         )
 
-    def _too_large(self, batch: Batch, rows: Integers, offsets: Integers) -> pa.Table:
+    def _too_large(self, batch: GameBatch, rows: Integers, offsets: Integers) -> pa.Table:
         if not len(rows):
             return _NO_REJECTS
         games = batch.texts(rows)
@@ -85,7 +117,7 @@ class Selector:
         return reject_rows(table, Reason.OVER_LIMIT, [TOO_LARGE_DETAIL] * len(rows))
 
     def _rows(
-        self, batch: Batch, rows: Integers, offsets: Integers, ids: list[str], texts: list[str]
+        self, batch: GameBatch, rows: Integers, offsets: Integers, ids: list[str], texts: list[str]
     ) -> pa.Table:
         played = tag_columns.dates(batch, rows)
         former_ids, former_dates = self._former(batch, rows, played, texts)
@@ -103,7 +135,7 @@ class Selector:
         return conform(rows_so_far, CANDIDATES, dump=self._dump, dump_id=self._dump_id)
 
     def _former(
-        self, batch: Batch, rows: Integers, played: npt.NDArray[Any], texts: list[str]
+        self, batch: GameBatch, rows: Integers, played: npt.NDArray[Any], texts: list[str]
     ) -> tuple[list[str | None], list[object]]:
         """The id and date that a lake may have a game under, where those can be different."""
         utc = _utc_date(batch, rows, "utcdate")

@@ -5,20 +5,16 @@
 
 import itertools
 import re
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from datetime import date
 from typing import Any
 
 import numpy as np
 
 from plymill.pipeline.ingest.games import tag_columns
-from plymill.pipeline.ingest.games.batches import Batch, TagReading
-from plymill.pipeline.ingest.games.game_ids import game_ids
+from plymill.pipeline.ingest.games.batches import GameBatch, TagReading
 from plymill.pipeline.ingest.selection.hash_sampler import (
     SPEEDS,
-    Sampled,
-    Sampler,
-    cells_of,
     population_of,
 )
 from plymill.pipeline.pgn.lines import Integers, Mask
@@ -26,7 +22,6 @@ from plymill.pipeline.pgn.movetext import count_plies
 from plymill.pipeline.pgn.rejects import Reason, UnreadableGameError
 from plymill.pipeline.pgn.start import read_start
 from plymill.pipeline.pgn.tags import (
-    DatePlayed,
     known,
     name_key,
     parse_rating,
@@ -36,43 +31,33 @@ from plymill.pipeline.pgn.terminations import termination_kind
 from plymill.schemas.records import Tally
 from plymill.schemas.selection import FILTERS_BY_REASON, Filters
 
-# What becomes of a game. One that fails several filters is counted under the first.
+# Why a game is left out. One that fails several filters is counted under the first.
 OUTCOMES = (*FILTERS_BY_REASON, "not_sampled")
-NOT_SAMPLED, SELECTED, TOO_LARGE = range(len(OUTCOMES) - 1, len(OUTCOMES) + 2)
+# A game's outcome is an index into OUTCOMES, or one of the two numbers after those.
+NOT_SAMPLED = OUTCOMES.index("not_sampled")
+SELECTED = len(OUTCOMES)
+TOO_LARGE = SELECTED + 1
 
 _EVAL = re.compile(rb"\[\s*%eval\b")
 
-
-@dataclass(frozen=True)
-class Choices:
-    outcomes: Integers  # for each game of a batch: an index into OUTCOMES, SELECTED or TOO_LARGE
-    passed: Integers  # the games that passed the filters
-    sampled: Sampled  # of those
+# Given a batch and some of its rows, whether each of those games passes.
+_Test = Callable[[GameBatch, Integers], Mask]
 
 
-class Chooser:
-    def __init__(self, filters: Filters, sampler: Sampler) -> None:
-        self._sampler = sampler
-        self._tests = sorted(_tests(filters), key=lambda test: OUTCOMES.index(test[0]))
-        self._player_hash = TagReading(sampler.player_hash, np.uint64)
+class GameFilter:
+    def __init__(self, filters: Filters) -> None:
+        tests = [*_tag_tests(filters), *_movetext_tests(filters)]
+        self._tests = sorted(tests, key=lambda test: OUTCOMES.index(test[0]))
 
-    def judge(self, batch: Batch) -> Choices:
+    def outcomes(self, batch: GameBatch) -> Integers:
+        """The outcome of each game, which is SELECTED if it passes every filter."""
         outcomes = np.where(batch.too_large, TOO_LARGE, SELECTED)
         rows = np.flatnonzero(outcomes == SELECTED)
         for reason, test in self._tests:
             passed = test(batch, rows)
             outcomes[rows[~passed]] = OUTCOMES.index(reason)
             rows = rows[passed]
-        ratings = (tag_columns.ratings(batch, rows, tag) for tag in ("whiteelo", "blackelo"))
-        sampled = self._sampler.sample(
-            cells_of(tag_columns.speeds(batch, rows), *ratings),
-            lambda: game_ids(batch, rows),
-            lambda: np.column_stack(
-                [self._player_hash(batch, rows, t) for t in ("white", "black")]
-            ),
-        )
-        outcomes[rows[~sampled.is_sampled]] = NOT_SAMPLED
-        return Choices(outcomes, rows, sampled)
+        return outcomes
 
 
 def tally_of(outcomes: Integers, cells: Integers) -> Tally:
@@ -86,11 +71,65 @@ def tally_of(outcomes: Integers, cells: Integers) -> Tally:
     )
 
 
-_Test = Callable[[Batch, Integers], Mask]
+def _tag_tests(filters: Filters) -> Iterator[tuple[str, _Test]]:
+    """The tests that read tags, each with the reason under which it counts the games that fail."""
+    if filters.speeds:
+        speeds = [SPEEDS.index(speed) for speed in filters.speeds]
+        yield "speed", lambda batch, rows: np.isin(tag_columns.speeds(batch, rows), speeds)
+    ratings = (filters.min_rating, filters.max_rating)
+    if ratings != (None, None):
+        for tag in ("whiteelo", "blackelo"):
+            yield "rating", _on_tags(lambda elo: _within(parse_rating(elo), *ratings), tag)
+    if filters.since or filters.until:
+        yield "date", lambda batch, rows: _has_date(batch, rows, filters.since, filters.until)
+    if filters.players:
+        players = {name_key(player.strip()) for player in filters.players}
+        is_named = TagReading(lambda name: name_key(name or "") in players)
+        yield (
+            "player",
+            lambda batch, rows: is_named(batch, rows, "white") | is_named(batch, rows, "black"),
+        )
+    if filters.rated is not None:
+        yield "rated", lambda batch, rows: tag_columns.rated(batch, rows) == filters.rated
+    if filters.variants:
+        yield (
+            "variant",
+            _on_tags(
+                lambda variant, fen: _variant(variant, fen) in filters.variants, "variant", "fen"
+            ),
+        )
+    if filters.terminations:
+        endings = {termination.strip().lower() for termination in filters.terminations}
+        yield "termination", _on_tags(lambda text: _has_ending(text, endings), "termination")
+    if filters.bots is not None:
+        yield "bots", lambda batch, rows: tag_columns.has_bot(batch, rows) == filters.bots
+
+
+def _movetext_tests(filters: Filters) -> Iterator[tuple[str, _Test]]:
+    """As `_tag_tests`, for the slower tests that read the moves."""
+    if filters.has_evals is not None:
+        reason = "no_evals" if filters.has_evals else "has_evals"
+        yield reason, lambda batch, rows: _has_evals(batch, rows) == filters.has_evals
+    lengths = (filters.min_plies, filters.max_plies)
+    if lengths != (None, None):
+        yield "length", lambda batch, rows: _has_length(batch, rows, *lengths)
+    if filters.berserk is not None:
+        yield "berserk", lambda batch, rows: tag_columns.berserk(batch, rows) == filters.berserk
+
+
+def _on_tags(condition: Callable[..., bool], *tags: str) -> _Test:
+    """A test from a condition on the values of some lower-case tags. An absent tag is None."""
+    reading = TagReading(condition)
+    return lambda batch, rows: reading(batch, rows, *tags)
 
 
 def _within(value: Any, low: Any, high: Any) -> bool:
     return value is not None and (low is None or low <= value) and (high is None or value <= high)
+
+
+def _has_date(batch: GameBatch, rows: Integers, first: date | None, last: date | None) -> Mask:
+    dates = tag_columns.dates(batch, rows)
+    return np.array([_within(played.date, first, last) for played in dates], bool)
 
 
 def _variant(variant: str | None, fen: str | None) -> str | None:
@@ -100,56 +139,12 @@ def _variant(variant: str | None, fen: str | None) -> str | None:
         return None
 
 
-def _tests(filters: Filters) -> Iterator[tuple[str, _Test]]:
-    yield from _tag_tests(filters)
-    yield from _text_tests(filters)
-
-
-def _tag_tests(filters: Filters) -> Iterator[tuple[str, _Test]]:
-    def where(meaning: Callable[..., bool], *names: str) -> _Test:
-        reading = TagReading(meaning)
-        return lambda batch, rows: reading(batch, rows, *names)
-
-    if filters.speeds:
-        wanted = list(map(SPEEDS.index, filters.speeds))
-        yield "speed", lambda *games: np.isin(tag_columns.speeds(*games), wanted)
-    if (ratings := (filters.min_rating, filters.max_rating)) != (None, None):
-        for name in ("whiteelo", "blackelo"):
-            yield "rating", where(lambda v: _within(parse_rating(v), *ratings), name)
-    if (days := (filters.since, filters.until)) != (None, None):
-        yield "date", lambda *games: _is_between(tag_columns.dates(*games), *days)
-    if players := {name_key(player.strip()) for player in filters.players}:
-        named = TagReading(lambda name: name_key(name or "") in players)
-        yield "player", lambda *games: named(*games, "white") | named(*games, "black")
-    if filters.rated is not None:
-        yield "rated", lambda *games: tag_columns.rated(*games) == filters.rated
-    if filters.variants:
-        yield "variant", where(lambda *v: _variant(*v) in filters.variants, "variant", "fen")
-    if endings := {termination.strip().lower() for termination in filters.terminations}:
-        yield "termination", where(lambda v: _has_ending((v or "").lower(), endings), "termination")
-    if filters.bots is not None:
-        yield "bots", lambda *games: tag_columns.has_bot(*games) == filters.bots
-
-
-def _is_between(played: Iterable[DatePlayed], first: Any, last: Any) -> Mask:
-    return np.array([_within(each.date, first, last) for each in played], bool)
-
-
-def _has_ending(termination: str, endings: set[str]) -> bool:
+def _has_ending(termination: str | None, endings: set[str]) -> bool:
+    termination = (termination or "").lower()
     return termination in endings or termination_kind(termination) in endings
 
 
-def _text_tests(filters: Filters) -> Iterator[tuple[str, _Test]]:
-    if filters.has_evals is not None:
-        reason = "no_evals" if filters.has_evals else "has_evals"
-        yield reason, lambda *games: _has_evals(*games) == filters.has_evals
-    if (lengths := (filters.min_plies, filters.max_plies)) != (None, None):
-        yield "length", lambda batch, rows: _has_length(batch, rows, *lengths)
-    if filters.berserk is not None:
-        yield "berserk", lambda *games: tag_columns.berserk(*games) == filters.berserk
-
-
-def _has_evals(batch: Batch, rows: Integers) -> Mask:
+def _has_evals(batch: GameBatch, rows: Integers) -> Mask:
     data, starts, ends = batch.movetexts(rows)
     # No move or clock has a `v` in it, and one byte is far quicker to look for than a word.
     letters = map(data.find, itertools.repeat(b"v"), starts, ends)
@@ -159,7 +154,7 @@ def _has_evals(batch: Batch, rows: Integers) -> Mask:
     return found
 
 
-def _has_length(batch: Batch, rows: Integers, least: int | None, most: int | None) -> Mask:
-    """A game whose moves cannot be counted passes, so that it is rejected by name."""
+def _has_length(batch: GameBatch, rows: Integers, least: int | None, most: int | None) -> Mask:
+    """A game whose moves cannot be counted passes, so that the replay rejects it with a reason."""
     counts = (count_plies(text[read_tags(text).end :]) for text in batch.texts(rows))
     return np.array([count is None or _within(count, least, most) for count in counts], bool)

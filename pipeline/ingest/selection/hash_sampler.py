@@ -1,4 +1,4 @@
-"""Sampling by hash. A sample holds the lowest hashes, so a larger one holds every smaller one."""
+"""Sampling by hash. A sample takes the lowest hashes, so it contains every smaller sample."""
 
 import itertools
 from collections.abc import Callable, Sequence
@@ -63,7 +63,7 @@ class Sampler:
         self._seed = (selection.seed if seed is None else seed) % 2**64
         self._by_player = selection.sample_by == "player"
         self._highest = int((selection.sample or 1) * 2**64) - 1
-        # While a sample is drawn, its pool tightens these.
+        # While a sample is drawn, these are lowered as the sample fills up.
         self.cutoffs: Cutoffs | None = None
 
     def game_hashes(self, ids: Sequence[bytes]) -> Hashes:
@@ -99,7 +99,7 @@ class Sampler:
         return Sampled(cells, names, is_sampled, is_sampled & is_wanted)
 
     def columns(self, sampled: Sampled) -> dict[str, pa.Array]:
-        """What the wanted games carry as candidates."""
+        """The extra columns of the candidates, for the wanted games."""
         players = sampled.players[sampled.is_wanted]
         columns = {}
         for side, color in enumerate(("white", "black")):
@@ -113,7 +113,7 @@ class Sampler:
 
     def players(self, sampled: Sampled) -> pa.Table:
         """A row for each named player of each game, if the cutoffs ask for them."""
-        hashes = sampled.players.ravel()[: None if self.cutoffs else 0]
+        hashes = sampled.players.ravel() if self.cutoffs else np.empty(0, np.uint64)
         return pa.table({"player": hashes[hashes != UNNAMED]})
 
     def _sampled_sides(self, players: Hashes) -> Mask:
