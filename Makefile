@@ -6,12 +6,17 @@ BIN := .venv/bin
 override DUMP := $(value DUMP)
 export DUMP LAKE
 
-.PHONY: demo test check
+.PHONY: demo test test-fast check
 
 # Grade the bundled games, or DUMP=file, and print each game's accuracy and ACPL.
 demo:
 	@sh ops/setup.sh demo
 	@sh ops/demo.sh
+
+# The tests that are not marked `slow` (see tests/conftest.py). They need no server and no compiler.
+test-fast:
+	@sh ops/setup.sh test-fast
+	$(BIN)/pytest -m "not slow" --numprocesses=auto --maxprocesses=4 --dist=loadfile
 
 # Everything that CI runs. Many tests wait on servers, so three processes suit even two cores.
 test: check

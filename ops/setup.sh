@@ -1,12 +1,16 @@
 #!/bin/sh
-# Install what plymill needs: `setup.sh demo` to grade, `run` for S3 and Maia too, and `test` for
-# the tests as well.
+# Install what plymill needs: `setup.sh demo` to grade, `run` for S3 and Maia too, `test-fast`
+# for the fast tests as well, and `test` for all tests.
 # System programs come from the package manager; Python packages go into .venv, as locked.
 set -eu
 cd "$(dirname "$0")/.."
 purpose=${1:-run}
 PATH="$PATH:/usr/games:$HOME/.local/bin:$PWD/.tools/bin"
 python=${PYTHON:-python3}
+case $purpose in
+    test | test-fast) for_tests=yes ;;
+    *) for_tests= ;;
+esac
 
 have() { command -v "$1" >/dev/null 2>&1; }
 is_debian() { grep -qx 'ID=debian' /etc/os-release 2>/dev/null; }
@@ -62,11 +66,14 @@ if [ "$purpose" = demo ]; then
     extras=
 elif "$python" -c "import sys; sys.exit(sys.version_info.minor <= $maia_minor)"; then
     echo "The locked onnxruntime, which --maia needs, has no build here for a Python after 3.$maia_minor." >&2
-    [ "$purpose" = run ] || { echo "Name another: make test PYTHON=python3.$maia_minor" >&2; exit 1; }
+    [ "$purpose" = run ] || { echo "Name another: make $purpose PYTHON=python3.$maia_minor" >&2; exit 1; }
     extras=--extra=s3
 fi
 
-[ -n "${PLYMILL_ENGINE:-}" ] && [ "$purpose" != test ] || have stockfish || need stockfish stockfish
+# The tests ignore PLYMILL_ENGINE, so they always need the system's Stockfish.
+if [ -z "${PLYMILL_ENGINE:-}" ] || [ -n "$for_tests" ]; then
+    have stockfish || need stockfish stockfish
+fi
 have uv || "$python" -c 'import ensurepip' 2>/dev/null || need "python3-venv ca-certificates" uv
 own_browser=
 if [ "$purpose" = test ]; then
@@ -98,7 +105,7 @@ if ! have uv; then
 fi
 
 [ -d .venv ] || echo "Installing the locked Python packages into .venv"
-if [ "$purpose" = test ]; then
+if [ -n "$for_tests" ]; then
     uv sync --quiet --frozen --python "$python" --all-extras
 else
     uv sync --quiet --frozen --python "$python" ${extras:+"$extras"} --no-dev --inexact

@@ -27,6 +27,25 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 PLYMILL = [sys.executable, "-m", "plymill"]
 SAMPLE = Path(__file__).parent.parent / "plymill" / "classics.pgn"
 
+# `make test-fast` leaves out the tests that are marked `slow`. A test gets that mark if it uses one
+# of these fixtures, even through another fixture. Mark any other test of over a second yourself.
+SLOW_FIXTURES = {
+    "cluster",  # Redis and workers
+    "s3_server",
+    "browser",
+    "compose",  # docker-compose
+    "compiled_stockfish",
+    "test_data",  # real dumps
+    "cli",  # a new Python process for each command
+}
+
+
+@pytest.hookimpl(tryfirst=True)  # before `-m` selects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+
 
 @pytest.fixture(scope="session")
 def test_data():
@@ -39,7 +58,7 @@ def test_data():
 @pytest.fixture(scope="session")
 def stockfish():
     path = shutil.which("stockfish", path=os.environ["PATH"] + os.pathsep + "/usr/games")
-    assert path, "the tests need Stockfish; `make test` installs it"
+    assert path, "the tests need Stockfish; `make test-fast` installs it"
     return path
 
 

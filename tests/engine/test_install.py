@@ -155,6 +155,7 @@ def test_a_source_package_with_another_hash_is_never_built(tmp_path, monkeypatch
     assert not (tmp_path / source.name).exists()
 
 
+@pytest.mark.slow  # it needs the compiler to be installed
 def test_a_build_that_fails_gives_the_compilers_words(tmp_path, folder):
     source = archive(tmp_path / "a.tar", {"a/src/Makefile": b"$(error no room for the network)"})
     with pytest.raises(PlymillError, match=r"did not compile: .*no room for the network"):

@@ -1,11 +1,13 @@
 """The real `plymill engine install`, and the engine that it gives."""
 
+import hashlib
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 
-from plymill.workers.engine import compiling, uci
+from plymill.workers.engine import builds, compiling, install, uci
 from plymill.workers.engine.uci import Engine
 from tests.conftest import SAMPLE
 from tests.harness.dumps import globbed
@@ -13,16 +15,23 @@ from tests.passes.shards import classics, rows_digest
 
 pytestmark = pytest.mark.skipif(not compiling.is_debian(), reason="it builds Debian's source")
 
+KEPT_ENGINES = Path(__file__).parents[2] / ".test-engines"
+
 
 @pytest.fixture(scope="module")
-def installed(cli, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("engines")
+def compiled_stockfish(cli):
+    """`engine install` compiles it, unless an earlier run has left it intact in the folder."""
+    build_code = b"".join(Path(each.__file__).read_bytes() for each in (builds, compiling, install))
+    key = hashlib.sha256(build_code + repr(builds.builds_for_this_cpu()).encode()).hexdigest()
+    folder = KEPT_ENGINES / key[:16]
+    if KEPT_ENGINES.exists() and not any(folder.glob("stockfish-*")):
+        shutil.rmtree(KEPT_ENGINES)  # it is from other build code, or from a build that was killed
     return json.loads(cli("engine", "install", "--dir", folder, "--json").stdout)["path"]
 
 
-def test_the_built_engine_is_the_default_and_needs_no_advice(cli, installed, tmp_path):
-    folder = Path(installed).parent
-    assert list(folder.iterdir()) == [Path(installed)]
+def test_the_built_engine_is_the_default_and_needs_no_advice(cli, compiled_stockfish, tmp_path):
+    folder = Path(compiled_stockfish).parent
+    assert list(folder.iterdir()) == [Path(compiled_stockfish)]
     here = {"PLYMILL_ENGINE_DIR": str(folder)}
     cli("grade", SAMPLE, "--lake", tmp_path, "--preset", "bulk", "--limit", 1, env=here)
     [(analysis,)] = globbed(tmp_path, "games", "analysis")
@@ -35,10 +44,10 @@ def test_the_built_engine_is_the_default_and_needs_no_advice(cli, installed, tmp
 )
 @pytest.mark.parametrize("queued", [True, False], ids=["queued", "one by one"])
 def test_the_presets_give_the_rows_that_they_gave_when_they_were_named(
-    installed, monkeypatch, preset, games, rows, queued
+    compiled_stockfish, monkeypatch, preset, games, rows, queued
 ):
     """If this fails, the search has changed: it needs a new tag and new presets."""
     if not queued:
         monkeypatch.setattr(uci, "_QUEUES_COMMANDS", ())
-    with Engine(installed) as engine:
+    with Engine(compiled_stockfish) as engine:
         assert rows_digest(engine, preset, classics(games)) == rows

@@ -1,5 +1,6 @@
-"""The commands and code that the docs show work, on a few short games."""
+"""The commands and code that the docs show work, on short games."""
 
+import json
 import os
 import re
 import shlex
@@ -18,10 +19,24 @@ from tests.harness.dumps import dump, game, movetext
 ROOT = Path(__file__).parent.parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 TUTORIAL = ROOT / "docs/tutorial.md"
+STUDIES_GUIDE, EXAMPLE_STUDY = ROOT / "docs/guides/studies.md", ROOT / "docs/study.md"
+# These pages correct a study, which needs more than a few games.
+OWN_TESTS = (TUTORIAL, STUDIES_GUIDE, EXAMPLE_STUDY)
+SETTINGS = {"PLYMILL_LAKE": "lake", "PLYMILL_JOBS": "1"}
+# A study says this only if it has enough games for a corrected figure.
+CORRECTED_ACPL = r"The correction moved ACPL from \d[\d.]* to \d"
 GAMES = [game(number, moves=movetext(number, plies=4)) for number in (1, 2)]
 # These need a network, a broker, weights, a model or a real month. Their own tests run them.
 ONLY_PARSED = {"weights", "worker", "--maia", "drills", "book", "install", "tune", "--model"}
-ONLY_PARSED |= {"--from-run", "--correct-with", "rapid.toml", "blitz.toml"}
+ONLY_PARSED |= {"rapid.toml", "blitz.toml"}
+
+
+def games_of_strangers(count):
+    """Short games in which nobody plays twice, so that a few of them give an interval."""
+    return [
+        game(n, moves=movetext(n, plies=4), White=f"white{n}", Black=f"black{n}", Result="1-0")
+        for n in range(count)
+    ]
 
 
 def blocks(page, language):
@@ -41,28 +56,76 @@ def area(cli, stockfish, tmp_path_factory):
     return folder
 
 
+def write_settings_files(page, folder):
+    for block in blocks(page, "toml"):
+        if named := re.match(r"# (\w+\.toml)\b", block):
+            (folder / named[1]).write_text(block)
+
+
+def write_dumps(words, games, folder):
+    for word in words:
+        if word.endswith((".pgn", ".pgn.zst")):
+            dump(folder / word, games)
+
+
 @pytest.mark.parametrize(
     "page",
-    [p for p in PAGES if p != TUTORIAL and (commands(p) or blocks(p, "python"))],
+    [p for p in PAGES if p not in OWN_TESTS and (commands(p) or blocks(p, "python"))],
     ids=lambda page: page.name,
 )
 def test_the_page_shows_commands_that_work(page, area, cli, tmp_path):
     folder = shutil.copytree(area, tmp_path / "area")
-    for block in blocks(page, "toml"):
-        if named := re.match(r"# (\w+\.toml)\b", block):
-            (folder / named[1]).write_text(block)
-    settings = {"PLYMILL_LAKE": "lake", "PLYMILL_JOBS": "1"}
+    write_settings_files(page, folder)
     for words in commands(page):
-        for word in words:
-            if word.endswith((".pgn", ".pgn.zst")):
-                dump(folder / word, GAMES)
+        write_dumps(words, GAMES, folder)
         if ONLY_PARSED.isdisjoint(words):
-            cli(*words, cwd=folder, env=settings)
+            cli(*words, cwd=folder, env=SETTINGS)
         else:
             command = root.commands[words[0]]
             command.make_parser(click.Context(command)).parse_args(words[1:])
     for code in blocks(page, "python"):
         subprocess.run([sys.executable, "-c", f"import plymill\n{code}"], cwd=folder, check=True)
+
+
+def run_study(page, games, cli, folder, run=None):
+    """Run a page's commands. Returns the output of those that have `--correct-with`."""
+    write_settings_files(page, folder)
+    corrected = []
+    for words in commands(page):
+        write_dumps(words, games, folder)
+        words = [run if word == "RUN" else word for word in words]
+        output = cli(*words, cwd=folder, env=SETTINGS).stdout
+        if words[0] == "grade":
+            run = re.match(r"Run (\w{12}) ", output)[1]
+        if "--correct-with" in words:
+            corrected.append(" ".join(output.split()))
+    return corrected
+
+
+def test_the_guide_to_studies_gives_a_corrected_report_and_a_plan(area, cli, tmp_path):
+    folder = shutil.copytree(area, tmp_path / "area")
+    # The guide continues with the sample that the guide to sampling grades. It takes 5% of it.
+    [grade_sample] = commands(ROOT / "docs/guides/sampling.md")
+    write_dumps(grade_sample, games_of_strangers(800), folder)
+    summary = json.loads(cli(*grade_sample, "--json", cwd=folder, env=SETTINGS).stdout)
+
+    _, plan = run_study(STUDIES_GUIDE, GAMES, cli, folder, run=summary["run"])
+
+    bundle = folder / "for-the-referee"
+    assert re.search(CORRECTED_ACPL, (bundle / "report.html").read_text())
+    provenance = json.loads((bundle / "provenance.json").read_text())
+    assert provenance["games"] == 800
+    assert 20 <= provenance["correction"]["games"] <= 60
+    assert re.search(r"\d games .*for (100|99\.\d+) core-hours", plan), plan
+
+
+def test_the_example_study_gives_corrected_figures(cli, stockfish, tmp_path):
+    with_own_method, with_fitted_metric = run_study(
+        EXAMPLE_STUDY, games_of_strangers(220), cli, tmp_path
+    )
+    for output, metric in ((with_own_method, "undecided"), (with_fitted_metric, "blitz")):
+        assert re.search(CORRECTED_ACPL, output), output
+        assert metric in output
 
 
 @pytest.fixture
@@ -77,9 +140,10 @@ def checkout(stockfish, tmp_path):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_the_tutorial_leads_from_a_dump_to_a_corrected_report(checkout):
     [download] = re.findall(r"https://database\.lichess\.org/\S+/([^/)]+)\)", TUTORIAL.read_text())
-    dump(checkout / download, GAMES)
+    dump(checkout / download, games_of_strangers(120))
 
     def shell(script):
         done = subprocess.run(
@@ -97,13 +161,14 @@ def test_the_tutorial_leads_from_a_dump_to_a_corrected_report(checkout):
     # Each block gets a new shell, which needs the environment again.
     [activate] = re.findall(r"^source .*\n", install, re.MULTILINE)
     run = re.match(r"Run (\w{12}) ", shell(activate + grade))[1]
-    # Every rating in GAMES is from 1400 to 1599.
-    assert re.search(r"^ *1400 +4 ", shell(activate + query), re.MULTILINE)
-    assert "2 graded" in shell(activate + regrade.replace("RUN", run))
+    # Every rating in these games is from 1400 to 1599.
+    assert re.search(r"^ *1400 +240 ", shell(activate + query), re.MULTILINE)
+    assert "100 graded" in shell(activate + regrade.replace("RUN", run))
     shell(activate + report)
     page = (checkout / "report.html").read_text()
     assert run in page
     assert "corrected with a deeper analysis" in page
+    assert re.search(CORRECTED_ACPL, page)
     assert re.search(r"<h\d[^>]*>Keep in mind<.*<h\d[^>]*>Findings<", page, re.DOTALL)
 
 
