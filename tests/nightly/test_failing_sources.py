@@ -3,6 +3,7 @@
 import asyncio
 import datetime
 import json
+import logging
 
 import pytest
 
@@ -128,7 +129,10 @@ def test_a_budget_gives_each_dump_the_time_that_is_left(night, monkeypatch):
     ("module", "function"),
     [(dump_source, "scan_dump"), (schedule, "find_dumps"), (nights, "grade_run")],
 )
-def test_no_error_in_one_dump_ends_the_night(night, tmp_path, monkeypatch, module, function, error):
+def test_no_error_in_one_dump_ends_the_night(
+    night, tmp_path, monkeypatch, caplog, module, function, error
+):
+    caplog.set_level(logging.CRITICAL, "plymill")  # xdist cannot pass on a log with a surrogate
     dump(tmp_path / "drop/bad.pgn", [1])
     original = getattr(module, function)
 

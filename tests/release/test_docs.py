@@ -24,7 +24,7 @@ STUDIES_GUIDE, EXAMPLE_STUDY = ROOT / "docs/guides/studies.md", ROOT / "docs/stu
 OWN_TESTS = (TUTORIAL, STUDIES_GUIDE, EXAMPLE_STUDY)
 SETTINGS = {"PLYMILL_LAKE": "lake", "PLYMILL_JOBS": "1"}
 # A study says this only if it has enough games for a corrected figure.
-CORRECTED_ACPL = r"The correction moved ACPL from \d[\d.]* to \d"
+CORRECTED_ACPL = r"The correction moved ACPL from −?\d[\d.%]* to −?\d"
 GAMES = [game(number, moves=movetext(number, plies=4)) for number in (1, 2)]
 # These need a network, a broker, weights, a model or a real month. Their own tests run them.
 ONLY_PARSED = {"weights", "worker", "--maia", "drills", "book", "install", "tune", "--model"}

@@ -90,9 +90,12 @@ def test_a_number_of_games_is_exact_and_nests_when_it_grows(months, lake):
 
 def test_the_scan_hands_over_few_games_beyond_the_sample(months, lake, monkeypatch):
     received, add = [], pool.Pool.add
-    monkeypatch.setattr(
-        pool.Pool, "add", lambda p, s: received.append(len(s.candidates)) or add(p, s)
-    )
+
+    def counting_add(self, games, *rest):
+        received.append(len(games))
+        add(self, games, *rest)
+
+    monkeypatch.setattr(pool.Pool, "add", counting_add)
     grade_embedded(months, lake, sample_games=10)
     assert 10 < sum(received) < 200
 
