@@ -82,6 +82,11 @@ FILTERS_BY_REASON |= {
 }
 
 
+# The fields of Selection that each ask for a sample of a fixed size. A run has at most one.
+FIXED_SIZE_DESIGNS = ("sample_games", "per_band", "sample_players")
+ONE_STRATUM = ""  # holds all games, in a design that has no strata
+
+
 class Selection(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """Filters first, then the sample, then the limit."""
 
@@ -117,9 +122,25 @@ class Selection(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_
     ] = None
 
     @property
+    def fixed_size(self) -> int | None:
+        """How many players the sample takes, or how many games of each stratum."""
+        sizes = (getattr(self, name) for name in FIXED_SIZE_DESIGNS)
+        return next((size for size in sizes if size), None)
+
+    @property
     def has_fixed_size(self) -> bool:
         """Whether the sample depends on all games, so that it is known only after the scan."""
-        return any((self.sample_games, self.per_band, self.sample_players, self.games_per_player))
+        return bool(self.fixed_size or self.games_per_player)
+
+    def stratum_of(self, speed_and_band: str) -> str:
+        """The stratum in which the design samples games such as those of `blitz/1400`."""
+        if self.per_band:
+            return speed_and_band
+        return ONE_STRATUM
+
+    @property
+    def is_stratified(self) -> bool:
+        return self.stratum_of("unknown/unknown") != ONE_STRATUM
 
     @property
     def is_drawn(self) -> bool:
@@ -135,7 +156,7 @@ class Cutoffs(msgspec.Struct, frozen=True, omit_defaults=True):
 
     lowest_game: int = 0
     highest_game: int = HIGHEST_HASH
-    highest_by_cell: dict[str, int] = {}
+    highest_by_stratum: dict[str, int] = {}
     highest_player: int = HIGHEST_HASH
     counts_players: bool = False
 

@@ -17,7 +17,7 @@ from plymill.pipeline.coordinator.sources.dumps import DumpSource
 from plymill.pipeline.coordinator.sources.runs import EarlierRunsSource
 from plymill.pipeline.coordinator.sources.source import RunSource
 from plymill.pipeline.coordinator.sources.uncovered import UncoveredSource, count_uncovered
-from plymill.pipeline.ingest.selection.hash_sampler import CELL_NAMES
+from plymill.pipeline.ingest.selection.hash_sampler import STRATUM_NAMES
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.layers import current_layers, parts_with_unnamed_copies
@@ -151,7 +151,7 @@ def estimate_run(
         selection=request.selection,
         cells=tuple(
             CellCount(stratum, tally.population[stratum], sink.taken[stratum])
-            for stratum in CELL_NAMES
+            for stratum in STRATUM_NAMES
             if stratum in tally.population
         ),
         players=source.players,

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from plymill.pipeline.ingest.scan import CurrentCutoffs
 from plymill.pipeline.ingest.selection.filters import NOT_SAMPLED, OUTCOMES, SELECTED, tally_of
-from plymill.pipeline.ingest.selection.hash_sampler import SPEEDS, Sampled, Sampler, cells_of
+from plymill.pipeline.ingest.selection.hash_sampler import SPEEDS, Sampled, Sampler, strata_of
 from plymill.pipeline.lake import parquet
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.pgn.sites import EVAL_FAULTS
@@ -54,7 +54,7 @@ def scan_runs(
             games = with_columns(games.filter(sampled.is_wanted), sampler.columns(sampled))
             yield PartGames(
                 with_plies(games, _plies_of(games, plies)),
-                tally_of(outcomes, sampled.cells),
+                tally_of(outcomes, sampled.strata),
                 sampler.players(sampled),
                 listed.share_read,
             )
@@ -75,7 +75,7 @@ def _sampled(games: pa.Table, sampler: Sampler) -> Sampled:
     ratings = (games[name].fill_null(0).to_numpy() for name in ("white_elo", "black_elo"))
     names = (games[color].to_pylist() for color in ("white", "black"))
     return sampler.sample(
-        cells_of(speeds, *ratings),
+        strata_of(speeds, *ratings),
         lambda: games["game_id"].cast(pa.binary()).to_pylist(),
         lambda: np.array([list(map(sampler.player_hash, side)) for side in names], np.uint64).T,
     )

@@ -5,6 +5,7 @@ and then it drops those that lower hashes have displaced, and tightens the scan'
 """
 
 import contextlib
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,9 +16,9 @@ from msgspec.structs import replace
 
 from plymill.base.errors import PlymillError
 from plymill.pipeline.grading.macros import open_database, render_sql, spill_folder
-from plymill.pipeline.ingest.selection.hash_sampler import Sampler
+from plymill.pipeline.ingest.selection.hash_sampler import STRATUM_NAMES, Sampler
 from plymill.schemas.records import Tally
-from plymill.schemas.selection import Cutoffs, Selection
+from plymill.schemas.selection import ONE_STRATUM, Cutoffs, Selection
 from plymill.schemas.tables import with_columns
 
 MEMORY_LIMIT = "400MB"
@@ -25,7 +26,6 @@ MEMORY_LIMIT = "400MB"
 MIN_ROWS_TO_PRUNE = 2_000
 _SIDES_TO_COUNT = 2_000_000
 _BATCH_ROWS = 2_000
-_ONE_STRATUM = ""
 
 
 class Pool:
@@ -46,8 +46,7 @@ class Pool:
         Of a sample that has no fixed size, only the next `room` games are kept.
         """
         selection, self._start = self._selection, start
-        fixed = selection.sample_games or selection.per_band or selection.sample_players
-        self._size = fixed if selection.has_fixed_size else room or 2**62
+        self._size = selection.fixed_size if selection.has_fixed_size else room or 2**62
         self.cutoffs = Cutoffs(
             lowest_game=0 if selection.has_fixed_size else 2 * start,
             counts_players=count_players or selection.sample_by == "player",
@@ -92,9 +91,7 @@ class Pool:
         """Candidates with their `rank`, and with a `weight` if the size is fixed."""
         if not self._rows:
             return
-        strata = self.scanned.population
-        if not self._selection.per_band:
-            strata = {_ONE_STRATUM: self.scanned.selected}
+        strata = self._populations()
         self._database.register(
             "strata", pa.table({"stratum": [*strata], "population": [*strata.values()]})
         )
@@ -109,6 +106,15 @@ class Pool:
         self._database.interrupt()
         self._database.close()
 
+    def _populations(self) -> dict[str, int]:
+        """How many games each stratum has to choose from."""
+        if not self._selection.is_stratified:
+            return {ONE_STRATUM: self.scanned.selected}
+        populations = Counter[str]()
+        for speed_and_band, games in self.scanned.population.items():
+            populations[self._selection.stratum_of(speed_and_band)] += games
+        return populations
+
     def _chances_of_players(self) -> tuple[str, str]:
         """That a given player is sampled, and that two are, as SQL."""
         if wanted := self._selection.sample_players:
@@ -121,10 +127,10 @@ class Pool:
 
     def _insert(self, candidates: pa.Table) -> None:
         count, ids = len(candidates), candidates["game_id"].cast(pa.binary()).to_pylist()
-        stratum = candidates["cell"] if self._selection.per_band else pa.repeat(_ONE_STRATUM, count)
+        strata = map(self._selection.stratum_of, candidates["speed_and_band"].to_pylist())
         keys = {
             "number": np.arange(count) + self._next_number,
-            "stratum": stratum,
+            "stratum": pa.array(strata, pa.string()),
             "game_hash": self._sampler.game_hashes(ids),
         }
         self._database.register("arrived", with_columns(candidates, keys))
@@ -140,12 +146,14 @@ class Pool:
             return
         highest = dict(self._execute(self._query("choose", size=self._size)).fetchall())
         self._rows = self._rows_kept = len(self._database.table("pool"))
-        if self._selection.per_band:
-            self.cutoffs = replace(self.cutoffs, highest_by_cell=highest)
+        if self._selection.is_stratified:
+            strata = {name: self._selection.stratum_of(name) for name in STRATUM_NAMES}
+            full = {name: highest[own] for name, own in strata.items() if own in highest}
+            self.cutoffs = replace(self.cutoffs, highest_by_stratum=full)
         elif highest and self._selection.sample_players:
-            self.cutoffs = replace(self.cutoffs, highest_player=highest[_ONE_STRATUM])
+            self.cutoffs = replace(self.cutoffs, highest_player=highest[ONE_STRATUM])
         elif highest:
-            self.cutoffs = replace(self.cutoffs, highest_game=highest[_ONE_STRATUM] | 1)
+            self.cutoffs = replace(self.cutoffs, highest_game=highest[ONE_STRATUM] | 1)
 
     def _query(self, name: str, **values: Any) -> str:
         return render_sql(f"pipeline/sampling/{name}.sql", selection=self._selection, **values)

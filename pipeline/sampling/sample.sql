@@ -14,7 +14,7 @@ WITH weighted AS (
 --% endif
 --% if not selection.random_order
         row_number() OVER (ORDER BY number) - 1 AS rank
---% elif selection.per_band
+--% elif selection.is_stratified
         -- The high bits chose the game, and are lowest in the largest strata.
         game_hash % 4294967296 AS rank
 --% else

@@ -21,4 +21,6 @@ def design_words(selection: Selection) -> str | None:
         return None
     if selection.games_per_player:
         words += f", up to {selection.games_per_player:,} games of each"
-    return f"{words}{', in random order' * selection.random_order}, seed {selection.seed}"
+    if selection.random_order:
+        words += ", in random order"
+    return f"{words}, seed {selection.seed}"

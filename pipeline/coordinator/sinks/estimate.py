@@ -43,7 +43,7 @@ class EstimateSink(Sink):
 
     def check(self, games: pa.Table) -> CheckedGames:
         """No game goes on from here. It keeps a uniform sample of the new ones for the trial."""
-        self.taken.update(games["cell"].to_pylist())
+        self.taken.update(games["speed_and_band"].to_pylist())
         self._count_players(games)
         new = self._new(games)
         if self.taken.total() <= MAX_REMEMBERED_IDS:

@@ -13,9 +13,9 @@ import msgspec
 from plymill.base.checking import checked
 from plymill.base.errors import UsageError
 from plymill.schemas.option import OptionField, flag_for, options_of
-from plymill.schemas.selection import Filters, Selection
+from plymill.schemas.selection import FIXED_SIZE_DESIGNS, Filters, Selection
 
-_DESIGNS = ("sample", "sample_games", "per_band", "sample_players")
+_DESIGNS = ("sample", *FIXED_SIZE_DESIGNS)
 
 
 def make_filters(values: Mapping[str, Any]) -> Filters:

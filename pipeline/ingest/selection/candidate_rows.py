@@ -19,7 +19,7 @@ from plymill.pipeline.ingest.selection.filters import (
     GameFilter,
     tally_of,
 )
-from plymill.pipeline.ingest.selection.hash_sampler import Sampled, Sampler, cells_of
+from plymill.pipeline.ingest.selection.hash_sampler import Sampled, Sampler, strata_of
 from plymill.pipeline.pgn.game import TOO_LARGE_DETAIL
 from plymill.pipeline.pgn.game_rows import hash64
 from plymill.pipeline.pgn.lines import Integers
@@ -82,8 +82,8 @@ class Selector:
             return np.column_stack(sides)
 
         ratings = (tag_columns.ratings(batch, rows, tag) for tag in ("whiteelo", "blackelo"))
-        cells = cells_of(tag_columns.speeds(batch, rows), *ratings)
-        sampled = self.sampler.sample(cells, lambda: game_ids(batch, rows), player_hashes)
+        strata = strata_of(tag_columns.speeds(batch, rows), *ratings)
+        sampled = self.sampler.sample(strata, lambda: game_ids(batch, rows), player_hashes)
         outcomes[rows[~sampled.is_sampled]] = NOT_SAMPLED
         return Choices(outcomes, rows, sampled)
 
@@ -100,7 +100,7 @@ class Selector:
         return ScannedGames(
             candidates,
             self._too_large(batch, np.flatnonzero(outcomes == TOO_LARGE), offsets),
-            tally_of(outcomes, sampled.cells),
+            tally_of(outcomes, sampled.strata),
             self.sampler.players(sampled),
         )
 

@@ -60,14 +60,14 @@ class GameFilter:
         return outcomes
 
 
-def tally_of(outcomes: Integers, cells: Integers) -> Tally:
+def tally_of(outcomes: Integers, strata: Integers) -> Tally:
     counts = np.bincount(outcomes, minlength=TOO_LARGE + 1).tolist()
     return Tally(
         seen=len(outcomes),
         selected=counts[SELECTED],
         filtered={reason: n for reason, n in zip(OUTCOMES, counts, strict=False) if n},
         rejected={Reason.OVER_LIMIT.value: counts[TOO_LARGE]} if counts[TOO_LARGE] else {},
-        population=population_of(cells),
+        population=population_of(strata),
     )
 
 

@@ -21,34 +21,34 @@ SPEEDS = (*get_args(Speed), None)
 UNNAMED = HIGHEST_HASH  # in place of the hash of a player who has no name
 _BANDS = 10_000 // RATING_BAND_WIDTH + 1  # the last is for unknown ratings
 
-# A cell is a speed and a band of the two ratings' mean, which is named by its floor.
-CELL_NAMES = [
+# A stratum is a speed and a band of the two ratings' mean. A band is named by its lowest rating.
+STRATUM_NAMES = [
     f"{speed or 'unknown'}/{'unknown' if band == _BANDS - 1 else band * RATING_BAND_WIDTH}"
     for speed in SPEEDS
     for band in range(_BANDS)
 ]
-_CELL_NAME_ARRAY = pa.array(CELL_NAMES)
+_STRATUM_NAME_ARRAY = pa.array(STRATUM_NAMES)
 
 
-def cells_of(speeds: Integers, white_ratings: Integers, black_ratings: Integers) -> Integers:
-    """Indexes into CELL_NAMES, from indexes into SPEEDS and ratings that are 0 if unknown."""
+def strata_of(speeds: Integers, white_ratings: Integers, black_ratings: Integers) -> Integers:
+    """Indexes into STRATUM_NAMES, from indexes into SPEEDS and ratings that are 0 if unknown."""
     mean_band = (white_ratings + black_ratings) // (2 * RATING_BAND_WIDTH)
-    cells: Integers = speeds * _BANDS + np.where(
+    strata: Integers = speeds * _BANDS + np.where(
         white_ratings * black_ratings > 0, mean_band, _BANDS - 1
     )
-    return cells
+    return strata
 
 
-def population_of(cells: Integers) -> dict[str, int]:
-    present, sizes = np.unique(cells, return_counts=True)
-    return {CELL_NAMES[cell]: size for cell, size in zip(present, sizes.tolist(), strict=True)}
+def population_of(strata: Integers) -> dict[str, int]:
+    present, sizes = np.unique(strata, return_counts=True)
+    return {STRATUM_NAMES[at]: size for at, size in zip(present, sizes.tolist(), strict=True)}
 
 
 @dataclass(frozen=True)
 class Sampled:
     """One entry for each game that passed the filters."""
 
-    cells: Integers
+    strata: Integers
     players: Hashes  # a column for White and one for Black, if they were needed
     is_sampled: Mask  # by the fraction, if there is one
     is_wanted: Mask  # and within the cutoffs
@@ -76,27 +76,29 @@ class Sampler:
         return xxhash.xxh3_64_intdigest(name_key(name).encode(), self._seed)
 
     def sample(
-        self, cells: Integers, ids: Callable[[], Sequence[bytes]], players: Callable[[], Hashes]
+        self, strata: Integers, ids: Callable[[], Sequence[bytes]], players: Callable[[], Hashes]
     ) -> Sampled:
         """Ids and names are asked for only if they are needed, since they are slow to read."""
         cutoffs = self.cutoffs or Cutoffs()
-        names = np.full((len(cells), 2), UNNAMED, np.uint64)
+        names = np.full((len(strata), 2), UNNAMED, np.uint64)
         if self._by_player or cutoffs.counts_players:
             names = players()
-        is_sampled, is_wanted = np.ones(len(cells), bool), np.ones(len(cells), bool)
+        is_sampled, is_wanted = np.ones(len(strata), bool), np.ones(len(strata), bool)
         if self._by_player:
             is_sampled &= self._sampled_sides(names).any(axis=1)
             is_wanted &= (names <= cutoffs.highest_player).any(axis=1)
         by_fraction = self._selection.sample is not None and not self._by_player
-        if by_fraction or cutoffs.highest_by_cell or _is_narrowed(cutoffs):
+        if by_fraction or cutoffs.highest_by_stratum or _is_narrowed(cutoffs):
             hashes = self.game_hashes(ids())
             if by_fraction:
                 is_sampled &= hashes <= self._highest
-            highest = [cutoffs.highest_by_cell.get(c, cutoffs.highest_game) for c in CELL_NAMES]
+            highest = [
+                cutoffs.highest_by_stratum.get(name, cutoffs.highest_game) for name in STRATUM_NAMES
+            ]
             is_wanted &= (cutoffs.lowest_game <= hashes) & (
-                hashes <= np.array(highest, np.uint64)[cells]
+                hashes <= np.array(highest, np.uint64)[strata]
             )
-        return Sampled(cells, names, is_sampled, is_sampled & is_wanted)
+        return Sampled(strata, names, is_sampled, is_sampled & is_wanted)
 
     def columns(self, sampled: Sampled) -> dict[str, pa.Array]:
         """The extra columns of the candidates, for the wanted games."""
@@ -108,7 +110,7 @@ class Sampler:
             if self.cutoffs:
                 columns[f"{color}_hash"] = pa.array(players[:, side])
         if self.cutoffs:
-            columns["cell"] = _CELL_NAME_ARRAY.take(sampled.cells[sampled.is_wanted])
+            columns["speed_and_band"] = _STRATUM_NAME_ARRAY.take(sampled.strata[sampled.is_wanted])
         return columns
 
     def players(self, sampled: Sampled) -> pa.Table:

@@ -61,7 +61,8 @@ def _grade_lines(run: Run, state: LakeState) -> Iterator[str]:
     filters, sources = selection.pop("filters", {}), selection.pop("from_runs", ())
     is_unfinished = run.state != "complete"
     if selection.pop("random_order", False):
-        if is_unfinished and run.draw and not selection.keys() & {"per_band", "sample_by"}:
+        is_plain = not run.selection.is_stratified and run.selection.sample_by == "game"
+        if is_unfinished and run.draw and is_plain:
             # The start of a random order is the sample of that size.
             games = state.listed_games(run.id)
             games += sum(run.draw.done.rejected.values())
