@@ -109,6 +109,19 @@ def test_compare_judges_it_on_unseen_players_alone(lake, fitted):
     assert judged and max(row["n"] for row in judged) <= unseen < 1000
 
 
+def test_a_player_who_dominates_only_the_held_out_rows_brings_a_warning(lake, fitted, tmp_path):
+    query = "SELECT name FROM (SELECT 'Guest' || range AS name FROM range(900)) WHERE {} ORDER BY 1"
+    unseen, seen = (
+        [name for (name,) in rows(lake, fitted[0], query.format(f"{no} _is_held_out(name, 30)"))]
+        for no in ("", "NOT")
+    )
+    whites = [unseen[0]] * 8 + unseen[1:33] + seen[100:160]
+    league.grade([league.game(n, White=whites[n], Black=seen[n]) for n in range(100)], tmp_path)
+    said = " ".join(plymill.compare(tmp_path / "lake", method_files=[fitted[0]]).caveats)
+    assert "hold 20% of the held-out player-games" in said
+    assert "One player is in" not in said
+
+
 def test_game_and_report_show_it(cli, lake, fitted, tmp_path):
     path, _ = fitted
     query = (

@@ -162,6 +162,23 @@ def test_few_players_bring_a_warning_about_the_intervals(results):
     assert not any("dominate" in caveat for caveat in results.caveats)
 
 
+@pytest.mark.slow
+def test_a_few_real_accounts_give_no_impossible_interval(test_data, tmp_path):
+    dumps = [test_data / "dumps" / name for name in ("2026-06_evals.pgn", "2023-26_evals.pgn.zst")]
+    plymill.grade(dumps, tmp_path, evals="embedded", jobs=1)
+    tables = plymill.compare(tmp_path).tables
+    for name in ("distributions", "spread", "phases", "equal_losses"):
+        known = [row for row in tables[name].to_pylist() if not row["note"]]
+        assert min(row["low"] for row in known) >= 0
+        assert (
+            max(row["high"] for row in known if "accuracy" in row["metric"] + row["statistic"])
+            <= 100
+        )
+    mean = {"statistic": "mean", "metric": "acpl"}
+    assert figure(tables["distributions"], **mean, subset="rapid", level="[2400,2600)")["note"]
+    assert not figure(tables["distributions"], **mean)["note"]
+
+
 def test_the_terminal_names_all_that_chose_the_rows(lake):
     results = plymill.calibrate(lake, speeds=["blitz"], bots=False, seed=3, ply_games=1)
     (run,) = results.provenance["runs"]

@@ -77,6 +77,45 @@ def test_one_players_archive_is_clustered_by_opponent():
     assert margin(games, sides) == pytest.approx(1.97 * stats.sem(by_game), rel=0.2)
 
 
+def dominated(opponents_by_player):
+    """400 games, of which each named player has as White one against each of their opponents."""
+    games, sides = simulate(Design(games=400, players=100_000), seed=0)
+    white, black = games["white"].to_pylist(), games["black"].to_pylist()
+    pairs = [(name, other) for name, others in opponents_by_player.items() for other in others]
+    for number, (name, other) in enumerate(pairs):
+        white[number], black[number] = name, other or black[number]
+    games = with_column(with_column(games, "white", white), "black", black)
+    return games, with_column(
+        with_column(sides, "player", white + black), "opponent", black + white
+    )
+
+
+@pytest.mark.parametrize(
+    ("opponents", "is_withheld"),
+    [
+        ({"a": [None] * 360}, True),
+        ({"a": [None] * 160, "b": [None] * 160}, True),
+        ({"a": [None] * 130, "b": [None] * 130}, False),
+        ({"a": ["b"] * 200}, False),  # each is in half of the games, but in the same half
+        ({"a": [None] * 400}, False),  # the study is of that player
+        ({"a": ["b"] * 320 + [None] * 80}, True),
+    ],
+)
+def test_a_figure_that_rests_on_one_or_two_players_is_withheld(opponents, is_withheld):
+    figures = overall(*dominated(opponents)).where(statistic="mean")
+    assert {figure.value is None for figure in figures} == {is_withheld}
+
+
+def test_the_wide_interval_of_a_dominant_player_keeps_to_the_possible_scores():
+    games, sides = dominated({"a": [None] * 260})
+    is_theirs = np.tile(np.arange(400) < 260, 2)
+    sides = with_column(sides, "acpl", np.where(is_theirs, 10.0, 90.0))
+    table = overall(games, with_column(sides, ACCURACY, np.where(is_theirs, 95.0, 60.0)))
+    acpl, accuracy = table.where(statistic="mean")
+    assert (acpl.value, acpl.low) == (38, 0)
+    assert (accuracy.value, accuracy.low, accuracy.high) == (82.75, 0, 100)
+
+
 def test_a_share_of_none_is_no_certainty_and_a_constant_has_no_correlation():
     games, sides = simulate(Design(games=100, players=100), seed=0)
     estimator = estimator_of(games, with_column(sides, "acpl", np.zeros(200)))
@@ -105,15 +144,17 @@ def test_a_variance_is_covered_where_a_centred_interval_falls_short():
     assert np.mean(centred) < 0.925 < 0.935 < np.mean(skewed) < 0.97
 
 
-def test_an_interval_stays_within_what_its_statistic_can_be():
+@pytest.mark.parametrize("interval", [Sums.estimate, Sums.skewed])
+def test_an_interval_stays_within_what_its_statistic_can_be(interval):
     estimator = estimator_of(*simulate(Design(games=100, players=100), seed=0))
     (sums,) = estimator.sums(
         "products", source="sides", keys="speed", terms=["acpl"], products=[]
     ).values()
     replicates = sums.mean("acpl") - sums.mean("acpl")[0] + 0.5
-    free, held = sums.skewed(replicates), sums.skewed(replicates, least=0, most=1)
+    free, held = interval(sums, replicates), interval(sums, replicates, least=0, most=1)
     assert free.low < 0 < 1 < free.high
     assert held == Estimate(0.5, 0, 1)
+    assert interval(sums, replicates - 1, least=0).value == 0
 
 
 @pytest.mark.parametrize("design", [Design(300, 60), Design(400, 600, unevenness=1.0, sampled=60)])

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from plymill.pipeline.research.report.numbers import counted
 from plymill.pipeline.research.report.search_error import known_error
-from plymill.pipeline.research.statistics.jackknife import MIN_PLAYERS
+from plymill.pipeline.research.statistics.jackknife import MAX_SHARE_OF_TWO_PLAYERS, MIN_PLAYERS
 from plymill.pipeline.research.statistics.provenance import Provenance, RunSource
 from plymill.pipeline.research.statistics.sample import Games, Sides, Weights
 from plymill.pipeline.research.statistics.study import Study
@@ -65,7 +65,14 @@ def _few_players(counts: Games, sides: Sides) -> Iterator[str]:
     if (share := sides.busiest_games / counts.games) >= _DOMINANT_SHARE:
         yield (
             f"One player is in {share:.0%} of the games. Intervals are wide where a few players "
-            "dominate; more players would narrow them, and more games of the same ones would not."
+            "dominate; more players would narrow them, and more games of the same ones would not. "
+            f"A figure is withheld if over {MAX_SHARE_OF_TWO_PLAYERS:.0%} of its data is from two "
+            "players' games. To study one player, name them with --player."
+        )
+    if (share := sides.busiest_held_out_share or 0) >= _DOMINANT_SHARE:
+        yield (
+            f"One player's games hold {share:.0%} of the held-out player-games, so the figures on "
+            "tracking rating depend much on that player."
         )
     if sides.sampled_players < _PLAYERS_FOR_COVERAGE:
         yield (

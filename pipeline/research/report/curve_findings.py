@@ -4,6 +4,7 @@ from plymill.pipeline.research.report.findings import Finding
 from plymill.pipeline.research.report.numbers import (
     BRIER_GAIN,
     SLOPE,
+    WHAT_A_FIGURE_NEEDS,
     counted,
     direction,
     level,
@@ -12,7 +13,6 @@ from plymill.pipeline.research.report.numbers import (
 )
 from plymill.pipeline.research.statistics.bands import ALL
 from plymill.pipeline.research.statistics.calibration import Calibration
-from plymill.pipeline.research.statistics.jackknife import MIN_PLAYERS
 
 
 def calibration_findings(calibration: Calibration) -> list[Finding]:
@@ -22,7 +22,7 @@ def calibration_findings(calibration: Calibration) -> list[Finding]:
         for name in ("slope", "held_out_brier_gain")
     )
     if not slope or not gain:
-        needs = f"A fit needs games with results from at least {MIN_PLAYERS} players and pairings."
+        needs = f"A fit needs games with results. {WHAT_A_FIGURE_NEEDS}"
         return [Finding("There is too little data to fit the centipawn-to-score curve.", needs)]
     published = method.curve.slope
     claims = {

@@ -11,6 +11,7 @@ from plymill.pipeline.research.report.numbers import (
     PERCENT,
     POINTS,
     SCORE,
+    WHAT_A_FIGURE_NEEDS,
     Style,
     counted,
     direction,
@@ -21,7 +22,6 @@ from plymill.pipeline.research.report.numbers import (
 from plymill.pipeline.research.statistics.bands import ALL
 from plymill.pipeline.research.statistics.comparison import Comparison
 from plymill.pipeline.research.statistics.figures import TOO_LITTLE, Figure
-from plymill.pipeline.research.statistics.jackknife import MIN_PLAYERS
 from plymill.pipeline.research.statistics.metrics import ACPL
 from plymill.pipeline.research.statistics.reliability import SET_SIZES, TARGET
 from plymill.pipeline.research.statistics.tracking import GAME_COUNTS
@@ -70,22 +70,19 @@ def comparison_findings(comparison: Comparison) -> list[Finding]:
     }
     found = {topic: find(comparison) for topic, find in topics.items()}
     findings = [finding for finding in found.values() if finding]
-    needs = (
-        f"A figure needs at least {MIN_PLAYERS} players, and as many games between different pairs"
-    )
     if not findings:
         sides = comparison.sides
         has = f"{counted(sides.player_games, 'player-game')} of {counted(sides.players, 'player')}"
         return [
             Finding(
                 "There is too little data to compare the metrics.",
-                f"{needs}. This selection has {has}.",
+                f"{WHAT_A_FIGURE_NEEDS} This selection has {has}.",
             )
         ]
     findings += _sites(comparison)
     if missing := [topic for topic, finding in found.items() if not finding]:
         clocks = "" if comparison.tables["errors_by_clock"].figures else " No move has a clock."
-        evidence = f"These are: {'; '.join(missing)}. {needs}.{clocks}"
+        evidence = f"These are: {'; '.join(missing)}. {WHAT_A_FIGURE_NEEDS}{clocks}"
         findings.append(Finding("There is too little data for some questions.", evidence))
     return findings
 

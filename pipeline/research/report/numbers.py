@@ -5,6 +5,12 @@ from dataclasses import dataclass
 
 from plymill.pipeline.research.statistics import bands
 from plymill.pipeline.research.statistics.figures import TOO_LITTLE, Figure
+from plymill.pipeline.research.statistics.jackknife import MAX_SHARE_OF_TWO_PLAYERS, MIN_PLAYERS
+
+WHAT_A_FIGURE_NEEDS = (
+    f"A figure needs at least {MIN_PLAYERS} players and {MIN_PLAYERS} different pairs of "
+    f"opponents, and at most {MAX_SHARE_OF_TWO_PLAYERS:.0%} of its data from two players' games."
+)
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from plymill.pipeline.research.report.findings import answer, comparison_finding
 from plymill.pipeline.research.report.sections import Section
 from plymill.pipeline.research.statistics.calibration import Calibration
 from plymill.pipeline.research.statistics.comparison import Comparison
-from plymill.pipeline.research.statistics.jackknife import GROUPS, MIN_PLAYERS
+from plymill.pipeline.research.statistics.jackknife import GROUPS
 from plymill.pipeline.research.statistics.provenance import Provenance
 
 # A game's address comes from its tags, so only a plain web address becomes a link.
@@ -63,5 +63,5 @@ def report_page(
         sql={table.name: table.sql for table in tables},
         own_methods=[method_toml(m) for m in provenance.methods if m.name not in BUILT_IN_NAMES],
         groups=GROUPS,
-        min_players=MIN_PLAYERS,
+        what_a_figure_needs=numbers.WHAT_A_FIGURE_NEEDS,
     )

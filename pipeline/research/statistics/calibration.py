@@ -154,9 +154,9 @@ def _fit_estimates(sums: Sums, slope: float | None, method: Method) -> dict[str,
     return {
         "slope": sums.estimate(slopes),
         "slope_ratio": sums.estimate(slopes / method.curve.slope),
-        "published_brier": sums.estimate(published),
-        "held_out_brier": sums.estimate(held_out),
-        "held_out_brier_gain": sums.estimate(published - held_out),
+        "published_brier": sums.estimate(published, 0, 1),
+        "held_out_brier": sums.estimate(held_out, 0, 1),
+        "held_out_brier_gain": sums.estimate(published - held_out, -1, 1),
     }
 
 
@@ -171,8 +171,9 @@ def _curve(estimator: Estimator, method: Method) -> Iterator[Figure]:
         observed = sums.mean("score")
         yield rows.of("observed_score", method.name, sums.share(observed))
         for curve in ("published", "held_out"):
-            yield rows.of(f"{curve}_score", method.name, sums.estimate(sums.mean(curve)))
-            yield rows.of(f"{curve}_miss", method.name, sums.estimate(sums.mean(curve) - observed))
+            predicted = sums.mean(curve)
+            yield rows.of(f"{curve}_score", method.name, sums.estimate(predicted, 0, 1))
+            yield rows.of(f"{curve}_miss", method.name, sums.estimate(predicted - observed, -1, 1))
 
 
 def _likeliest_slope(cp: Floats, positions: Floats, points: Floats) -> float | None:

@@ -50,12 +50,13 @@ def describe(
     def figures(by_subset_and_level: SumsByKey) -> Iterator[Figure]:
         for (subset, level), sums in by_subset_and_level.items():
             rows = Figure("player-game", sums.n, within.level(subset).name).at(split, level)
-            for x in columns:
-                yield rows.of("mean", x, sums.estimate(sums.mean(x)))
+            for metric in metrics:
+                x = metric.column
+                yield rows.of("mean", x, sums.estimate(sums.mean(x), *metric.bounds))
                 yield rows.of("sd", x, _standard_deviation(sums, x))
                 for name, share in QUANTILES.items():
                     quantile = _quantile(sums, f"{x}<={name}", share, histograms[subset, level, x])
-                    yield rows.of(name, x, quantile)
+                    yield rows.of(name, x, quantile.within(*metric.bounds))
 
     yield from estimator.figures(figures, "distribution", quantiles=QUANTILES, **values)
 

@@ -1,5 +1,6 @@
 """Results: every figure has the same columns, whatever its table."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -106,12 +107,16 @@ def with_differences(
     sums: Sums,
     replicates: Mapping[str, Replicates],
     estimate: Callable[[Replicates], Estimate],
+    widest: float = math.inf,
 ) -> Iterator[Figure]:
-    """Each metric's figure, then the paired difference of every later metric from every earlier."""
+    """Each metric's figure, then the paired difference of every later metric from every earlier.
+
+    `widest` is the largest difference that is possible.
+    """
     for metric, values in replicates.items():
         yield rows.of(statistic, metric, estimate(values))
     for earlier, later in combinations(replicates, 2):
-        difference = sums.skewed(replicates[later] - replicates[earlier])
+        difference = sums.skewed(replicates[later] - replicates[earlier], -widest, widest)
         yield rows.of(f"{statistic}_difference", later, difference, versus=earlier)
 
 

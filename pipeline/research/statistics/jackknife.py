@@ -23,6 +23,8 @@ Replicates = NDArray[np.float64]
 GROUPS = 250
 # Below this many groups, simulated intervals cover far less often than they claim.
 MIN_PLAYERS = 20
+# A figure whose rows are mostly from two players' games says little about other players.
+MAX_SHARE_OF_TWO_PLAYERS = 0.75
 _UPPER_TAIL = 0.975
 
 
@@ -33,6 +35,11 @@ class Estimate:
     value: float | None = None
     low: float | None = None
     high: float | None = None
+
+    def within(self, least: float, most: float) -> "Estimate":
+        """Cut to what the statistic can be. A correction can take even the value outside that."""
+        ends = self.value, self.low, self.high
+        return Estimate(*(None if end is None else min(max(end, least), most) for end in ends))
 
 
 @dataclass(frozen=True)
@@ -75,7 +82,9 @@ class Sums:
     def is_enough(self) -> bool:
         players, pairings = self._present
         pairings = pairings or GROUPS  # rows about a player alone have none
-        return min(int(np.count_nonzero(self.rows_by_group)), players, pairings) >= MIN_PLAYERS
+        if min(int(np.count_nonzero(self.rows_by_group)), players, pairings) < MIN_PLAYERS:
+            return False
+        return self._share_of_two_players() <= MAX_SHARE_OF_TWO_PLAYERS
 
     def mean(self, term: str) -> Replicates:
         return ratio(self[term], self["n"])
@@ -84,11 +93,14 @@ class Sums:
         """The sum of a product about the two means; 0 where no row is left."""
         return self[product] - np.nan_to_num(ratio(self[left] * self[right], self["n"]))
 
-    def estimate(self, replicates: Replicates) -> Estimate:
+    def estimate(
+        self, replicates: Replicates, least: float = -math.inf, most: float = math.inf
+    ) -> Estimate:
+        """A centred interval, cut to the `least` and the `most` that the statistic can be."""
         if not (error := self._error(replicates)):
             return Estimate()
         value, margin = float(replicates[0]), math.prod(error)
-        return Estimate(value, value - margin, value + margin)
+        return Estimate(value, value - margin, value + margin).within(least, most)
 
     def skewed(
         self, replicates: Replicates, least: float = -math.inf, most: float = math.inf
@@ -110,7 +122,7 @@ class Sums:
         extension, margin = float(skewness * (2 * t * t + 1) / 6 * deviation - bias), t * deviation
         extension = min(max(extension, -margin), margin)
         low, high = value - margin + min(extension, 0), value + margin + max(extension, 0)
-        return Estimate(value, max(low, least), min(high, most))
+        return Estimate(value, low, high).within(least, most)
 
     def correlation(self, replicates: Replicates) -> Estimate:
         """On Fisher's scale, which keeps the interval between -1 and 1."""
@@ -136,6 +148,15 @@ class Sums:
             (self.sizes[1:] < self.sizes[0]).reshape(2, -1), axis=1
         )
         return int(players), int(pairings)
+
+    def _share_of_two_players(self) -> float:
+        """The share of the rows that are from the games of the two most active groups."""
+        by_player, by_pairing = (self.sizes[0] - self.sizes[1:]).reshape(2, -1)
+        first = int(by_player.argmax())
+        # A game between the two must count once. Its pairing is the sum of their numbers.
+        without_first = by_player - np.roll(by_pairing, -first)
+        second = np.delete(without_first, first).max()
+        return float((by_player[first] + second) / self.sizes[0])
 
     def _error(self, replicates: Replicates) -> tuple[float, float] | None:
         """The standard error, and the multiple of it that makes the interval."""

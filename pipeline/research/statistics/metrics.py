@@ -1,10 +1,19 @@
 """The game scores that are compared."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES
 from plymill.schemas.method import Method
+
+# The least and the most that a score can be, by its measure.
+BOUNDS = {
+    "acpl": (0, math.inf),
+    "accuracy": (0, 100),
+    "loss_index": (0, 200),
+    "strength": (-math.inf, math.inf),
+}
 
 
 @dataclass(frozen=True)
@@ -18,6 +27,10 @@ class Metric:
     def sign(self) -> int:
         """1 if a higher score is better, else -1."""
         return 1 if self.measure in ("accuracy", "strength") else -1
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        return BOUNDS[self.measure]
 
     @property
     def weight(self) -> str | None:

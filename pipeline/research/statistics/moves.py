@@ -10,6 +10,7 @@ from plymill.pipeline.research.statistics import bands
 from plymill.pipeline.research.statistics.estimator import Estimator
 from plymill.pipeline.research.statistics.figures import Figure
 from plymill.pipeline.research.statistics.jackknife import Estimate, Sums, pooled, ratio, total
+from plymill.pipeline.research.statistics.metrics import BOUNDS
 from plymill.pipeline.research.statistics.workspace import SumsByKey
 from plymill.schemas.method import ERROR_LABELS, Method
 
@@ -31,7 +32,7 @@ def _mean_scores(methods: Sequence[Method], by_loss_and_eval: SumsByKey) -> Iter
     for (loss_cp, level), sums in by_loss_and_eval.items():
         rows = Figure("ply", sums.n, f"{loss_cp} cp").at(bands.EVAL, level)
         for method in methods:
-            mean = sums.estimate(sums.mean(f"score({method.name})"))
+            mean = sums.estimate(sums.mean(f"score({method.name})"), *BOUNDS[method.move.measure])
             yield rows.of(f"move_{method.move.measure}", method.name, mean)
 
 
@@ -84,4 +85,4 @@ def _excess(speeds: Sequence[Mapping[int, Sums]], level: int) -> Estimate:
     weights = [np.nan_to_num(ratio(a["n"] * b["n"], a["n"] + b["n"])) for a, b in pairs]
     gaps = [np.nan_to_num(a.mean("blunder") - b.mean("blunder")) for a, b in pairs]
     weighted = total(weight * gap for weight, gap in zip(weights, gaps, strict=True))
-    return (here + elsewhere).estimate(ratio(weighted, total(weights)))
+    return (here + elsewhere).estimate(ratio(weighted, total(weights)), -1, 1)

@@ -43,7 +43,7 @@ def _figures(
     halves = {
         m.column: correlation_within(strata, f"a({m.column})", f"b({m.column})") for m in metrics
     }
-    yield from with_differences(rows, "split_half", sums, halves, sums.correlation)
+    yield from with_differences(rows, "split_half", sums, halves, sums.correlation, widest=2)
     for column, replicates in halves.items():
         r = sums.correlation(replicates)
         ends = (r.value, r.low, r.high)

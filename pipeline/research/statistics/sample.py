@@ -42,6 +42,8 @@ class Sides:
     players: int
     sampled_players: int
     busiest_games: int  # of the player who has the most
+    # With a fitted method: the largest share of the held-out player-games in one player's games.
+    busiest_held_out_share: float | None = None
 
 
 def list_members(workspace: Workspace, snapshot: Snapshot, *, always: bool) -> Weights | None:

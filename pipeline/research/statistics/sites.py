@@ -1,12 +1,13 @@
 """The accuracy that a site states, beside each metric."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from plymill.pipeline.research.statistics.correlations import rank_term
 from plymill.pipeline.research.statistics.estimator import Estimator
 from plymill.pipeline.research.statistics.figures import Figure
 from plymill.pipeline.research.statistics.jackknife import correlation_within
+from plymill.pipeline.research.statistics.metrics import BOUNDS, Metric
 from plymill.pipeline.research.statistics.workspace import SumsByKey
 
 SITE = "site_accuracy"
@@ -23,7 +24,7 @@ def site_accuracy(estimator: Estimator) -> Iterator[Figure]:
     products += [(x, SITE) for x in columns[:-1]]
     products += [(x, rank_term(SITE)) for x in ranks[:-1]]
     yield from estimator.figures(
-        partial(_figures, columns[:-1], accuracies),
+        partial(_figures, estimator.metrics),
         "products",
         source="stated_ranks",
         keys="site",
@@ -32,16 +33,19 @@ def site_accuracy(estimator: Estimator) -> Iterator[Figure]:
     )
 
 
-def _figures(columns: list[str], accuracies: list[str], by_site: SumsByKey) -> Iterator[Figure]:
+def _figures(metrics: Sequence[Metric], by_site: SumsByKey) -> Iterator[Figure]:
     for (site,), sums in by_site.items():
         rows = Figure("player-game", sums.n, site)
-        yield rows.of("mean", SITE, sums.estimate(sums.mean(SITE)))
-        for x in columns:
+        yield rows.of("mean", SITE, sums.estimate(sums.mean(SITE), *BOUNDS["accuracy"]))
+        for metric in metrics:
+            x = metric.column
             pearson = correlation_within([sums], x, SITE)
             spearman = correlation_within([sums], rank_term(x), rank_term(SITE))
-            yield rows.of("mean", x, sums.estimate(sums.mean(x)))
+            yield rows.of("mean", x, sums.estimate(sums.mean(x), *metric.bounds))
             yield rows.of("pearson", x, sums.correlation(pearson), SITE)
             yield rows.of("spearman", x, sums.correlation(spearman), SITE)
-            if x in accuracies:
-                yield rows.of("mean_difference", x, sums.estimate(sums.mean(f"gap({x})")), SITE)
-                yield rows.of("mean_distance", x, sums.estimate(sums.mean(f"distance({x})")), SITE)
+            if metric.measure == "accuracy":
+                difference = sums.estimate(sums.mean(f"gap({x})"), -100, 100)
+                distance = sums.estimate(sums.mean(f"distance({x})"), 0, 100)
+                yield rows.of("mean_difference", x, difference, SITE)
+                yield rows.of("mean_distance", x, distance, SITE)

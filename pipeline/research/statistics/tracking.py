@@ -79,8 +79,8 @@ def _figures(rows: Figure, speeds: Sequence[Folds], metrics: Sequence[Metric]) -
         missed[metric.column] = np.sqrt(np.maximum(ratio(errors, tested), 0))
     yield from with_differences(rows, "held_out_r2", sums, explained, partial(sums.skewed, most=1))
     yield from with_differences(rows, "held_out_rmse", sums, missed, partial(sums.skewed, least=0))
-    yield from with_differences(rows, "pearson", sums, pearson, sums.correlation)
-    yield from with_differences(rows, "spearman", sums, spearman, sums.correlation)
+    yield from with_differences(rows, "pearson", sums, pearson, sums.correlation, widest=2)
+    yield from with_differences(rows, "spearman", sums, spearman, sums.correlation, widest=2)
 
 
 def _held_out_errors(speeds: Sequence[Folds], x: str) -> tuple[Replicates, Replicates, Replicates]:

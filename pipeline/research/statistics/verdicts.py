@@ -61,7 +61,7 @@ def _wins(metrics: Sequence[Metric], by_speed: SumsByKey) -> Iterator[Figure]:
     for subset, sums in subsets.items():
         shares = {metric.column: sums.mean(metric.column) for metric in metrics}
         rows = Figure("game", sums.n, subset)
-        yield from with_differences(rows, "better_side_wins", sums, shares, sums.share)
+        yield from with_differences(rows, "better_side_wins", sums, shares, sums.share, widest=1)
 
 
 def disagreement(estimator: Estimator) -> Iterator[Figure]:
@@ -89,13 +89,14 @@ def _percentile_gaps(
     split: bands.Split, metrics: Sequence[Metric], by_level: SumsByKey
 ) -> Iterator[Figure]:
     acpl, *others = (metric.column for metric in metrics)
-    # Over all rows the signed gaps cancel by construction.
-    terms = ("distance",) if split is bands.EVERYTHING else ("distance", "gap")
+    bounds = {"distance": (0, 100)}
+    if split is not bands.EVERYTHING:  # over all rows, the signed gaps add up to 0
+        bounds["gap"] = (-100, 100)
     for (level,), sums in by_level.items():
         rows = Figure("player-game", sums.n).at(split, level)
         for other in others:
-            for term in terms:
-                mean = sums.estimate(sums.mean(f"{term}({other})"))
+            for term, (least, most) in bounds.items():
+                mean = sums.estimate(sums.mean(f"{term}({other})"), least, most)
                 yield rows.of(f"percentile_{term}", other, mean, acpl)
 
 
