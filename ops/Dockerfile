@@ -1,5 +1,5 @@
 # From the repository's root: docker build --file ops/Dockerfile --tag plymill .
-# New analyses use Stockfish 17.1. Debian's own (15.1 in bookworm) serves those that it began.
+# New analyses use Stockfish 17.1. Debian's own (15.1 in bookworm) continues the older analyses.
 ARG BASE=python:3.12-slim-bookworm
 
 FROM ${BASE} AS build

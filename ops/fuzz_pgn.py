@@ -3,7 +3,7 @@
     uv run --with atheris python -m ops.fuzz_pgn CORPUS_FOLDER -max_total_time=120 -max_len=700
 
 Put a few small dumps of each form in the folder first. An input fails if it raises anything but a
-refusal by name, or if two ways of reading it that must agree do not.
+known reason for rejection, or if two readers disagree about it.
 """
 
 import sys

@@ -88,7 +88,7 @@ if [ "$purpose" = test ]; then
         need docker-compose ""
     fi
     if ! have chromium && ! have google-chrome; then
-        # Only Debian packages Chromium plainly; Ubuntu's is a snap. Elsewhere Playwright brings one.
+        # Only Debian has a plain Chromium package; Ubuntu's is a snap. Elsewhere Playwright has one.
         if is_debian; then
             need "chromium fonts-dejavu-core" ""
         else

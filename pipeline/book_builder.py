@@ -1,4 +1,4 @@
-"""Building a book: the moves that a dump's players choose often, less the outright errors."""
+"""Building a book: the moves that a dump's players choose often, except clear errors."""
 
 import logging
 import sys

@@ -68,7 +68,7 @@ class Outcome(enum.Enum):
     RETURNED = "returned"  # a shutdown or a lost message: sent again at no cost
 
 
-class Report(msgspec.Struct, frozen=True):
+class TaskNotice(msgspec.Struct, frozen=True):
     """How an attempt at a task ended."""
 
     ref: TaskRef

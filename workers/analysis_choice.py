@@ -81,8 +81,8 @@ class AnalysisChoice(AnalysisOptions, frozen=True):
             made = search.analysis(search.model.engine)
             if made not in earlier:
                 raise PlymillError(
-                    f"{earlier[0].name} was graded with another model than {self.model}. Bring "
-                    f'that back, or add `analysis = "{made.name}"` to grade everything again.'
+                    f"{earlier[0].name} was graded with another model than {self.model}. Restore "
+                    f'that model, or add `analysis = "{made.name}"` to grade everything again.'
                 )
             earlier = [made]
         if len(earlier) > 1:
@@ -135,7 +135,7 @@ class AnalysisChoice(AnalysisOptions, frozen=True):
         engine = _engine_for(search, execution)
         if search.preset in ADAPTIVE_PRESETS and not (search.model or shipped_model(engine)):
             log.info(
-                "plymill has no model for %s, so scores are reconciled by hand-written rules. "
+                "plymill has no model for %s, so scores are reconciled by fixed rules. "
                 "`plymill tune DUMP --output FILE` fits one, for --model FILE.",
                 engine,
             )

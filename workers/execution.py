@@ -32,7 +32,7 @@ class Execution(ExecutionOptions, frozen=True):
             Broker(self.broker).check()
 
     def engines(self) -> Iterator[EngineIdentity]:
-        """This host's, the default first. A coordinator that has none goes by its workers'."""
+        """This host's engines, the default first. A coordinator with none uses its workers'."""
         try:
             yield from (engine.identity for engine in find_engines(self.engine))
         except EngineNotFoundError:
@@ -67,7 +67,7 @@ class Execution(ExecutionOptions, frozen=True):
         return open_executor
 
     def _path_of(self, identity: EngineIdentity) -> str:
-        """If it has gone meanwhile, the default's path: the search then says what is wrong."""
+        """If the engine has been removed, returns the default's path. The search then fails."""
         paths = (found.path for found in find_engines(self.engine) if found.identity == identity)
         return next(paths, None) or find_engine(self.engine).path
 

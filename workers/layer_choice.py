@@ -54,8 +54,10 @@ def _step(
 
 
 def _engine_for(analysis: Analysis, execution: Execution, state: LakeState) -> EngineIdentity:
-    """The one that began the lines if it is here, else the analysis's, else any: old games need
-    no old engine. Workers keep to the analysis's own.
+    """The engine that began the lines if it is here, else the analysis's engine, else any.
+
+    So lines can be added after the analysis's engine has been removed. With a broker, the
+    analysis's own engine is always used.
     """
     lines = current_layers(state, analysis.name).get(LinesSettings.kind)
     begun = LinesSettings.of(lines).engine if lines else None
@@ -71,13 +73,13 @@ class LayerPlan:
     steps: tuple[tuple[Layer, Needs], ...]
 
     def pinned(self, state: LakeState) -> "LayerPlan":
-        """For work that nobody watches, which must not quietly start a layer afresh."""
+        """Raises if a layer would start again from nothing. Unattended work must not do that."""
         current = current_layers(state, self.analysis)
         for layer, _ in self.steps:
             if current.get(layer.kind, layer) != layer:
                 raise PlymillError(
                     f"The {layer.kind} layer of {self.analysis} was made with another engine or "
-                    "other weights than this host has now. Bring those back, or start anew with "
+                    "other weights than this host has now. Restore those, or start again with "
                     f"`plymill grade --{layer.kind} --analysis {self.analysis}`."
                 )
         return self

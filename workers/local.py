@@ -19,7 +19,7 @@ import msgspec
 import psutil
 
 from plymill.pipeline.coordinator.dispatcher import OpenTask
-from plymill.schemas.tasks import Outcome, Report, TaskRef
+from plymill.schemas.tasks import Outcome, TaskNotice, TaskRef
 from plymill.workers.host import HostSettings
 
 _CHILD = "plymill.workers.local_child"
@@ -32,7 +32,7 @@ class LocalExecutor:
         self.slots = self.scan_slots = jobs
         self._host = host
         self._waiting = queue.SimpleQueue[TaskRef | None]()
-        self._reports = queue.SimpleQueue[Report]()
+        self._notices = queue.SimpleQueue[TaskNotice]()
         self._children: set[subprocess.Popen[bytes]] = set()
         self._lock = threading.Lock()
         self._closed = False
@@ -44,9 +44,9 @@ class LocalExecutor:
         self._waiting.put(task.ref)
         return True
 
-    def poll(self, tasks: Sequence[OpenTask], timeout: float) -> list[Report]:
+    def poll(self, tasks: Sequence[OpenTask], timeout: float) -> list[TaskNotice]:
         try:
-            return [self._reports.get(timeout=timeout)]
+            return [self._notices.get(timeout=timeout)]
         except queue.Empty:
             return []
 
@@ -65,20 +65,20 @@ class LocalExecutor:
         while (ref := self._waiting.get()) and not self._closed:
             try:
                 child = child or self._start()
-                report = _ask(child, ref)
+                notice = _ask(child, ref)
             except OSError as error:
-                report = Report(ref, Outcome.FAILED, f"cannot start a worker process: {error}")
-            if report is None and child:
-                report = Report(ref, Outcome.FAILED, f"its process {self._end(child)}")
+                notice = TaskNotice(ref, Outcome.FAILED, f"cannot start a worker process: {error}")
+            if notice is None and child:
+                notice = TaskNotice(ref, Outcome.FAILED, f"its process {self._end(child)}")
                 child = None
-            if report:
-                self._reports.put(report)
+            if notice:
+                self._notices.put(notice)
         if child:
             self._end(child)
 
     def _start(self) -> subprocess.Popen[bytes]:
-        # In a group of its own, so that Ctrl-C reaches the coordinator alone. A session of its own
-        # would also escape `nice`, since Linux shares the CPU out by session first.
+        # In a group of its own, so that Ctrl-C reaches the coordinator alone. In a session of its
+        # own it would ignore `nice`, since Linux first divides the CPU among sessions.
         child = subprocess.Popen(
             [sys.executable, "-P", "-m", _CHILD, msgspec.json.encode(self._host).decode()],
             stdin=subprocess.PIPE,
@@ -94,7 +94,7 @@ class LocalExecutor:
         return child
 
     def _end(self, child: subprocess.Popen[bytes]) -> str:
-        """Wait for a child's end, end the engine that it may have left, and say how it went."""
+        """Wait for a child's end, end the engine that it may have left, and say how it ended."""
         with self._lock:
             self._children.remove(child)
         with contextlib.suppress(subprocess.TimeoutExpired):
@@ -105,14 +105,16 @@ class LocalExecutor:
         return f"was ended by signal {-code}" if code < 0 else f"exited with code {code}"
 
 
-def _ask(child: subprocess.Popen[bytes], ref: TaskRef) -> Report | None:
-    """The child's report, or None if it dies first. What it logs meanwhile is logged here."""
+def _ask(child: subprocess.Popen[bytes], ref: TaskRef) -> TaskNotice | None:
+    """The child's notice, or None if it dies first. What it logs meanwhile is logged here."""
     assert child.stdin and child.stdout
     try:
         child.stdin.write(msgspec.json.encode(ref) + b"\n")
         while _has_output(child):
-            line = msgspec.json.decode(child.stdout.readline(), type=Report | tuple[str, int, str])
-            if isinstance(line, Report):
+            line = msgspec.json.decode(
+                child.stdout.readline(), type=TaskNotice | tuple[str, int, str]
+            )
+            if isinstance(line, TaskNotice):
                 return line
             logger, level, message = line
             logging.getLogger(logger).log(level, "%s", message)

@@ -1,4 +1,4 @@
-"""A process of the local executor: task references in, logs and reports out, a line each."""
+"""A process of the local executor: task references in, logs and notices out, a line each."""
 
 import logging
 import os
@@ -29,7 +29,7 @@ class _ToParent(logging.Handler):
 
 
 def _listen(refs: queue.SimpleQueue[TaskRef]) -> None:
-    """Pass on the coordinator's requests. Its end closes the pipe, even after `kill -9`."""
+    """Pass on the coordinator's requests. The pipe closes when it ends, even by `kill -9`."""
     with open(0, "rb", buffering=0, closefd=False) as requests:
         for line in requests:
             refs.put(msgspec.json.decode(line, type=TaskRef))
@@ -50,18 +50,18 @@ def main() -> None:
 
     signal.signal(signal.SIGTERM, end)
     # Keep the pipe to ourselves: whatever a library prints goes to standard error.
-    reports = os.fdopen(os.dup(1), "wb", buffering=0)
+    notices = os.fdopen(os.dup(1), "wb", buffering=0)
     os.dup2(2, 1)
-    logging.getLogger().addHandler(_ToParent(reports))
+    logging.getLogger().addHandler(_ToParent(notices))
     refs = queue.SimpleQueue[TaskRef]()
     runner = TaskRunner(msgspec.json.decode(sys.argv[1], type=HostSettings))
     try:
         threading.Thread(target=_listen, args=[refs], daemon=True).start()
         while True:
-            report = runner.run(refs.get())
+            notice = runner.run(refs.get())
             if ending:
                 sys.exit()
-            reports.write(msgspec.json.encode(report) + b"\n")
+            notices.write(msgspec.json.encode(notice) + b"\n")
     except (SystemExit, BrokenPipeError):
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         runner.close()

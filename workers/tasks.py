@@ -21,10 +21,10 @@ from plymill.schemas.tasks import (
     LayerTask,
     MergeTask,
     Outcome,
-    Report,
     ScanTask,
     Size,
     Task,
+    TaskNotice,
     TaskRef,
     TaskStats,
 )
@@ -47,23 +47,23 @@ class TaskRunner:
         self._engine: Engine | None = None
         self._identity: EngineIdentity | None = None  # that the engine was started for
 
-    def run(self, ref: TaskRef) -> Report:
+    def run(self, ref: TaskRef) -> TaskNotice:
         """Safe to call twice for one task, at once or in turn: both give the same rows."""
         area = StagingArea(self._store, ref.area)
         try:
             if area.has_result(ref.id):
-                return Report(ref, Outcome.DONE)
+                return TaskNotice(ref, Outcome.DONE)
             if task := area.task(ref.id):
                 result = self._perform(area, task)
                 if area.has_task(ref.id):  # unless another worker was quicker
                     area.put_result(ref.id, result)
-                    return Report(ref, Outcome.DONE)
-            return Report(ref, Outcome.RETURNED, "the task has been withdrawn")
+                    return TaskNotice(ref, Outcome.DONE)
+            return TaskNotice(ref, Outcome.RETURNED, "the task has been withdrawn")
         except (PlymillError, OSError, StagingLostError) as error:
-            return Report(ref, Outcome.FAILED, str(error))
+            return TaskNotice(ref, Outcome.FAILED, str(error))
         except Exception as error:
             log.exception("Task %s hit a bug in plymill.", ref.id)
-            return Report(ref, Outcome.FAILED, f"{type(error).__name__}: {error}")
+            return TaskNotice(ref, Outcome.FAILED, f"{type(error).__name__}: {error}")
 
     def close(self) -> None:
         if self._engine:
@@ -87,7 +87,7 @@ class TaskRunner:
         return TaskFile.pack(stats, output)
 
     def _switch_engine(self, task: Task) -> None:
-        """One runs at a time, since each holds its network in memory."""
+        """Only one engine runs at a time, since each holds its network in memory."""
         match task:
             case GradeTask(Analysis(engine=EngineIdentity() as needed)):
                 pass
@@ -142,7 +142,7 @@ def _unread_evals(task: Task, output: Tables | Change) -> int:
     doubtful = output["games"].filter(pc.field("unparsed_annotations") > 0)["game_id"]
     if not len(doubtful):
         return 0
-    # The rules alone give a mate its 0.
+    # A checkmate is mate in 0 by the rules, without a search.
     read = output["plies"].filter(pc.field("eval_cp").is_valid() | (pc.field("eval_mate") != 0))
     return len(doubtful.filter(pc.invert(pc.is_in(doubtful, read["game_id"]))))
 

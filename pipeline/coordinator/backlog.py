@@ -1,4 +1,4 @@
-"""The games that wait for a worker. None is with workers twice at once."""
+"""The games that wait for a worker. No game is sent to two workers at once."""
 
 import numpy as np
 import pyarrow as pa
@@ -47,7 +47,7 @@ class Backlog:
             self._ready = pa.concat_tables([self._ready, games]) if self._ready else games
 
     def cut(self, games: int) -> pa.Table:
-        """The next shard: that many games, or fewer if their text would strain a worker."""
+        """The next shard: that many games, or fewer if their text is too large for a worker."""
         if "text" in self._ready.column_names:
             sizes = np.cumsum(pc.binary_length(self._ready["text"].slice(0, games)).to_numpy())
             games = max(1, int(np.searchsorted(sizes, MAX_SHARD_TEXT_BYTES)))
@@ -55,7 +55,7 @@ class Backlog:
         return shard
 
     def take_identical(self, games: pa.Table) -> pa.Table | None:
-        """Take out the held copies that have the very text of one of `games`."""
+        """Take out the held copies that have exactly the text of one of `games`."""
         if not self._held:
             return None
         held = pa.concat_tables(self._held)

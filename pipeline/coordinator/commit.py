@@ -1,6 +1,6 @@
 """What goes into a commit: merged parts, the run's list of games, and rejects.
 
-Games that the lake has got meanwhile are left out here, so that it never has one twice.
+Games that another run has stored meanwhile are left out here, so that none is stored twice.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from plymill.pipeline.coordinator.copies import (
     Copy,
-    Rows,
+    GamesWithPlies,
     compare_copies,
     relist_changed,
     stored_rows,
@@ -23,7 +23,7 @@ from plymill.pipeline.coordinator.known_games import (
     conflict_rows,
     find_stored_copies,
 )
-from plymill.pipeline.coordinator.sinks.sink import Results
+from plymill.pipeline.coordinator.sinks.sink import ShardResults
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.index import GameIndex, first_of_each
 from plymill.pipeline.lake.lake import Lake
@@ -93,7 +93,7 @@ class Committer:
     def prepare(
         self,
         run: str,
-        results: Results,
+        results: ShardResults,
         rows: PendingRows,
         area: StagingArea,
         list_before: int | None = None,
@@ -238,14 +238,14 @@ class Committer:
             change.analyses.append(self._analysis)
 
 
-def _rows_of(results: Sequence[TaskFile], ids: pa.ChunkedArray) -> Rows:
+def _rows_of(results: Sequence[TaskFile], ids: pa.ChunkedArray) -> GamesWithPlies:
     """The first copy of each of these games in the results."""
     tables = {"games": [GAMES.empty_table()], "plies": [PLIES.empty_table()]}
     for result in results if len(ids) else ():
         for name, schema in (("games", GAMES), ("plies", PLIES)):
             rows = result.table(name)
             tables[name].append(conform(rows.filter(pc.is_in(rows["game_id"], ids)), schema))
-    found = Rows(*map(pa.concat_tables, tables.values()))
+    found = GamesWithPlies(*map(pa.concat_tables, tables.values()))
     return found.where(first_of_each(found.games["game_id"]))
 
 

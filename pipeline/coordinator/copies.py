@@ -33,23 +33,23 @@ class Copy(enum.IntEnum):
     OTHER_GAME = enum.auto()  # neither's moves begin with the other's
     NO_FULLER = enum.auto()
     MORE_DETAILS = enum.auto()  # the same moves and result, so a search would find the same
-    MORE_PLAY = enum.auto()  # more moves, or at last a result
+    MORE_PLAY = enum.auto()  # more moves, or a result that the stored one lacks
 
 
 @dataclass(frozen=True)
-class Rows:
+class GamesWithPlies:
     """Some games with their plies, which are in the order of the games."""
 
     games: pa.Table
     plies: pa.Table
 
-    def take(self, places: np.typing.ArrayLike) -> "Rows":
+    def take(self, places: np.typing.ArrayLike) -> "GamesWithPlies":
         counts = self.games["ply_count"].to_numpy().astype(np.int64)
         places = np.asarray(places, np.int64)
         plies = self.plies.take(runs(starts_of(counts)[places], counts[places]))
-        return Rows(self.games.take(places), plies)
+        return GamesWithPlies(self.games.take(places), plies)
 
-    def where(self, mask: Mask) -> "Rows":
+    def where(self, mask: Mask) -> "GamesWithPlies":
         return self.take(np.flatnonzero(mask))
 
     def per_game(self, values: pa.ChunkedArray) -> pa.Array:
@@ -58,7 +58,7 @@ class Rows:
         return pa.ListArray.from_arrays(np.append(np.int32(0), ends), values.combine_chunks())
 
 
-def stored_rows(lake: Lake, index: GameIndex, analysis: str, games: pa.Table) -> Rows:
+def stored_rows(lake: Lake, index: GameIndex, analysis: str, games: pa.Table) -> GamesWithPlies:
     """The lake's rows of `games` (`game_id`, `date`), in their order. It must have them all."""
     parts = {part.id: part for part in lake.state.parts(analysis)}
     found = [GAMES.empty_table()], [PLIES.empty_table()]
@@ -66,11 +66,13 @@ def stored_rows(lake: Lake, index: GameIndex, analysis: str, games: pa.Table) ->
         plies = lake.read(parts[file.part].plies, PLIES.names)
         found[0].append(conform(own, GAMES))
         found[1].append(plies.filter(pc.is_in(plies["game_id"], own["game_id"])))
-    rows = Rows(*map(pa.concat_tables, found))
+    rows = GamesWithPlies(*map(pa.concat_tables, found))
     return rows.take(pc.index_in(games["game_id"], rows.games["game_id"]).to_numpy())
 
 
-def compare_copies(analysis: Analysis, new: Rows, stored: Rows) -> np.typing.NDArray[np.int64]:
+def compare_copies(
+    analysis: Analysis, new: GamesWithPlies, stored: GamesWithPlies
+) -> np.typing.NDArray[np.int64]:
     """A Copy for each game. The two are in the same order."""
     verdicts = []
     pairs = zip(_summaries(analysis, new), _summaries(analysis, stored), strict=True)
@@ -84,7 +86,7 @@ def compare_copies(analysis: Analysis, new: Rows, stored: Rows) -> np.typing.NDA
     return np.array(verdicts, np.int64)
 
 
-def _summaries(analysis: Analysis, rows: Rows) -> list[tuple[str, tuple[int, ...]]]:
+def _summaries(analysis: Analysis, rows: GamesWithPlies) -> list[tuple[str, tuple[int, ...]]]:
     """Each game's start and moves as text, then counts of how complete it is, by priority."""
     games, plies = rows.games, rows.plies
     lines = pc.binary_join(rows.per_game(plies["uci"]), " ").to_pylist()
@@ -113,7 +115,7 @@ def _summaries(analysis: Analysis, rows: Rows) -> list[tuple[str, tuple[int, ...
     return list(zip(texts, zip(*counts, strict=True), strict=True))
 
 
-def differs(analysis: Analysis, new: Rows, stored: Rows) -> Mask:
+def differs(analysis: Analysis, new: GamesWithPlies, stored: GamesWithPlies) -> Mask:
     """Whether a new reading of the same moves gives other rows, apart from where it was read."""
     ignored = [*_PROVENANCE, "analysis", *(_SEARCHED_OF_GAMES if analysis.engine else ())]
     read = [
@@ -132,7 +134,9 @@ def differs(analysis: Analysis, new: Rows, stored: Rows) -> Mask:
     return np.array([a != b for a, b in zip(ours, theirs, strict=True)], bool)
 
 
-def update_games(lake: Lake, analysis: Analysis, new: Rows, stored: Rows) -> Change:
+def update_games(
+    lake: Lake, analysis: Analysis, new: GamesWithPlies, stored: GamesWithPlies
+) -> Change:
     """Store a new reading of games with the same moves. Their searches are kept.
 
     So are their layers, unless the new reading would give them other rows.
@@ -161,7 +165,7 @@ def update_games(lake: Lake, analysis: Analysis, new: Rows, stored: Rows) -> Cha
         added = parts_of(analysis.name, *ordered, _cpu_per_ply(lake, analysis.name))
         change.added += added.added
         change.layers += [layer for layer in added.layers if layer.key not in lake.state.layers]
-        pairs = zip(_layer_inputs(Rows(games, plies)), _layer_inputs(stored), strict=True)
+        pairs = zip(_layer_inputs(GamesWithPlies(games, plies)), _layer_inputs(stored), strict=True)
         layers_hold = pa.array([ours == theirs for ours, theirs in pairs])
         staying = moved.filter(layers_hold).filter(pc.field("game_id").isin(keep))
         staying = staying.filter(first_of_each(staying["game_id"]))
@@ -177,7 +181,7 @@ def _moved(stored: pa.Table, games: pa.Table) -> pa.Table:
     return pa.table([stored["game_id"], stored["date"], *new.columns], schema=MOVED)
 
 
-def _layer_inputs(rows: Rows) -> list[tuple[object, ...]]:
+def _layer_inputs(rows: GamesWithPlies) -> list[tuple[object, ...]]:
     """For each game, all that its layers depend on apart from the moves."""
     of_games = (rows.games[name].to_pylist() for name in _LAYERS_READ_OF_GAMES)
     of_plies = (rows.per_game(rows.plies[name]).to_pylist() for name in _LAYERS_READ_OF_PLIES)

@@ -17,12 +17,12 @@ import pyarrow as pa
 from plymill.base.errors import PlymillError
 from plymill.pipeline.lake.staging import StagingArea, StagingLostError, TaskFile
 from plymill.pipeline.lake.store import PARALLEL_REQUESTS
-from plymill.schemas.tasks import MergeTask, Outcome, Report, ScanTask, Task, TaskRef
+from plymill.schemas.tasks import MergeTask, Outcome, ScanTask, Task, TaskNotice, TaskRef
 
 MAX_ATTEMPTS = 4
-# One running and one waiting, which bounds staging.
+# One task runs and one waits. This limits the files in staging.
 TASKS_PER_SLOT = 2
-# This many failed shards in a row point at the hosts or the disk, not at the games.
+# This many failed shards in a row mean a problem with the hosts or the disk, not with the games.
 MAX_FAILED_IN_A_ROW = 8
 _POLL_SECONDS = 0.02
 _TICK_SECONDS = 0.1
@@ -42,7 +42,7 @@ class Step(enum.Enum):
     STAGING = enum.auto()  # its file is being written
     READY = enum.auto()  # waiting for the executor to take it
     SENT = enum.auto()  # queued or running
-    COLLECTING = enum.auto()  # reported; its result is being read
+    COLLECTING = enum.auto()  # the attempt has ended, and its result is being read
 
 
 @dataclass(eq=False)
@@ -60,7 +60,7 @@ class OpenTask:
 
 
 class Executor(Protocol):
-    """Runs tasks somewhere. Each one that it takes is reported once, whatever dies."""
+    """Runs tasks somewhere. Each one that it takes gets a notice, even if a process dies."""
 
     slots: int  # tasks that can run at once
     scan_slots: int  # those that can read dumps
@@ -68,7 +68,7 @@ class Executor(Protocol):
     def submit(self, task: OpenTask) -> bool:
         """False if the task cannot be taken now, as when the broker is down."""
 
-    def poll(self, tasks: Sequence[OpenTask], timeout: float) -> list[Report]:
+    def poll(self, tasks: Sequence[OpenTask], timeout: float) -> list[TaskNotice]:
         """`tasks` are all open ones. Raises NoWorkersError when it gives up on them."""
 
     def close(self) -> None:
@@ -150,7 +150,7 @@ class Dispatcher:
         self.area.store.map(self.area.drop_result, task_ids)
 
     def reason_to_give_up(self) -> str | None:
-        """Why no more results will come, if so. A failure of the lake or a bug is raised."""
+        """Why no more results will come, or None. Raises if the lake failed or there is a bug."""
         if isinstance(self._error, NoWorkersError):
             return str(self._error)
         if self._error:
@@ -189,26 +189,26 @@ class Dispatcher:
                 for task in itertools.takewhile(lambda each: each.step != Step.STAGING, tasks):
                     if task.step == Step.READY and self.executor.submit(task):
                         task.step = Step.SENT
-                for report in self.executor.poll(tasks, _POLL_SECONDS):
-                    reported = self._tasks.get(report.ref.id)
-                    if reported and reported.step == Step.SENT:  # else it is a second report
-                        reported.step = Step.COLLECTING
-                        self._in_pool(functools.partial(self._collect, reported, report))
+                for notice in self.executor.poll(tasks, _POLL_SECONDS):
+                    ended = self._tasks.get(notice.ref.id)
+                    if ended and ended.step == Step.SENT:  # else it is a second notice
+                        ended.step = Step.COLLECTING
+                        self._in_pool(functools.partial(self._collect, ended, notice))
 
     def _stage(self, task: OpenTask, tables: Mapping[str, pa.Table]) -> None:
         if not self.is_closed:
             self.area.put_task(task.ref.id, TaskFile.pack(task.task, tables))
             task.step = Step.READY
 
-    def _collect(self, task: OpenTask, report: Report) -> None:
-        # Whatever the report says: a worker may die between its result and its report.
+    def _collect(self, task: OpenTask, notice: TaskNotice) -> None:
+        # Look for a result even after a failure: a worker may die just after it has written one.
         if self._deliver(task):
             return
         if not self.area.has_task(task.ref.id):
             raise StagingLostError
-        if report.outcome is not Outcome.RETURNED:
+        if notice.outcome is not Outcome.RETURNED:
             task.failures += 1
-            detail = report.detail or "its result is not in the lake"
+            detail = notice.detail or "its result is not in the lake"
             if task.failures == MAX_ATTEMPTS:
                 task.result.set_exception(TaskFailedError(detail))
                 self._finish(task)

@@ -13,9 +13,9 @@ from plymill.pipeline.coordinator.pace import Pace
 from plymill.pipeline.coordinator.request import Request
 from plymill.pipeline.coordinator.sinks.layer import LayerSink
 from plymill.pipeline.coordinator.sinks.parts import PartsSink
-from plymill.pipeline.coordinator.sources.dumps import DumpSource
+from plymill.pipeline.coordinator.sources.dumps import DumpScanSource
 from plymill.pipeline.coordinator.sources.runs import EarlierRunsSource
-from plymill.pipeline.coordinator.sources.source import RunSource
+from plymill.pipeline.coordinator.sources.source import GradingSource
 from plymill.pipeline.coordinator.sources.uncovered import UncoveredSource, count_uncovered
 from plymill.pipeline.ingest.selection.hash_sampler import STRATUM_NAMES
 from plymill.pipeline.lake.change import Change
@@ -37,8 +37,8 @@ def grade_run(
 ) -> RunSummary:
     """Grade whatever the request selects and the lake lacks. Calling it again resumes."""
 
-    def connect() -> tuple[RunSource[Any], PartsSink]:
-        source: RunSource[Any]
+    def connect() -> tuple[GradingSource[Any], PartsSink]:
+        source: GradingSource[Any]
         if request.selection.is_drawn:
             from plymill.pipeline.coordinator.sources.sample import SampleSource  # loads DuckDB
 
@@ -159,13 +159,13 @@ def estimate_run(
     )
 
 
-def _scan(lake: Lake, request: Request, state: LakeState) -> DumpSource | EarlierRunsSource:
+def _scan(lake: Lake, request: Request, state: LakeState) -> DumpScanSource | EarlierRunsSource:
     """The request's input, from where `state` says that an earlier call has left it."""
     starts = request.starting_points(state)
     if request.earlier_runs:
         sampler = request.sampler(lake.state)
         return EarlierRunsSource(lake.store, request.selection, sampler, starts[0])
-    return DumpSource(request.dumps, request.selection, starts)
+    return DumpScanSource(request.dumps, request.selection, starts)
 
 
 def _made_current(state: LakeState, task: LayerTask) -> Change | None:

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from plymill.pipeline.coordinator.copies import Copy, Rows, compare_copies, stored_rows
+from plymill.pipeline.coordinator.copies import Copy, GamesWithPlies, compare_copies, stored_rows
 from plymill.pipeline.coordinator.sinks.sink import CheckedGames
 from plymill.pipeline.lake.index import GameIndex, first_of_each
 from plymill.pipeline.lake.lake import Lake
@@ -20,7 +20,7 @@ ID_CONFLICT = Reason.ID_CONFLICT.value  # a plain string, as the keys of a Tally
 _IDENTITY = pa.schema(map(GAMES.field, ["game_id", "month", "date", "text_hash"]))
 
 # Copies that have the same moves as the stored ones and more details, and those stored ones.
-Details = tuple[Rows, Rows]
+Details = tuple[GamesWithPlies, GamesWithPlies]
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def find_stored_copies(
 def check_against_lake(
     lake: Lake, index: GameIndex, analysis: Analysis, candidates: pa.Table
 ) -> tuple[CheckedGames, Details | None]:
-    """A candidate is new if the lake lacks it, or has it with less play."""
+    """A candidate is new if the lake lacks it, or has it with fewer moves or no result."""
     copies = find_stored_copies(lake, index, analysis.name, candidates)
     if not copies.is_found.any():
         nothing = candidates.slice(0, 0)
@@ -76,7 +76,7 @@ def check_against_lake(
         # A copy that cannot be read keeps its own reason, whether or not a good copy came first.
         rejects, is_unreadable[rewritten[read.refused]] = read.rejects, True
         readable = rewritten[~is_unreadable[rewritten]]
-        new = Rows(read.games, read.plies)
+        new = GamesWithPlies(read.games, read.plies)
         stored = stored_rows(lake, index, analysis.name, copies.under_id.take(readable))
         verdicts[readable] = compare_copies(analysis, new, stored)
         has_more = np.flatnonzero(verdicts[readable] == Copy.MORE_DETAILS)

@@ -24,7 +24,7 @@ BATCH_NUMBER = "batch_number"
 class _OpenBatch(Generic[Place]):
     batch: Batch[Place]  # without its rows
     pending: int
-    # As a later call will see them, to which a game that is stored now is already in the lake.
+    # Counted as a resumed run would: a game that is stored now counts as already in the lake.
     outcomes: Tally = field(default_factory=Tally)
 
 

@@ -24,7 +24,7 @@ from plymill.pipeline.coordinator.dispatcher import MAX_ATTEMPTS, Dispatcher, Op
 from plymill.pipeline.coordinator.ledger import BATCH_NUMBER, Ledger
 from plymill.pipeline.coordinator.pace import Pace
 from plymill.pipeline.coordinator.recovery import recover
-from plymill.pipeline.coordinator.sinks.sink import Results, Sink, Standing
+from plymill.pipeline.coordinator.sinks.sink import ShardResults, Sink, Standing
 from plymill.pipeline.coordinator.sources.source import Batch, Source
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.staging import LeaseKeeper, OutdatedError, TaskFile
@@ -55,7 +55,7 @@ class Controls:
 
 
 @dataclass(frozen=True)
-class Outcome(Generic[AnySource, AnySink]):
+class LoopResult(Generic[AnySource, AnySink]):
     source: AnySource
     sink: AnySink
     standing: Standing
@@ -63,7 +63,7 @@ class Outcome(Generic[AnySource, AnySink]):
 
 def coordinate(
     lake: Lake, connect: Callable[[], tuple[AnySource, AnySink]], controls: Controls
-) -> Outcome[AnySource, AnySink]:
+) -> LoopResult[AnySource, AnySink]:
     """Take a source's games to a sink, through tasks that are staged in `lake`.
 
     `connect` makes the two from the lake as it is. It is called again if something that they
@@ -74,7 +74,7 @@ def coordinate(
         source, sink = connect()
         try:
             with closing(source):
-                return Outcome(source, sink, _attempt(lake, source, sink, controls))
+                return LoopResult(source, sink, _attempt(lake, source, sink, controls))
         except OutdatedError as error:
             if not source.can_start_again:
                 raise PlymillError(f"{error} Run the same command again.") from None
@@ -103,9 +103,9 @@ class _Loop:
         self._last_shard_sent = 0.0
         # A game that needs a worker moves through these in turn.
         self._backlog = Backlog()  # waiting for a shard
-        self._collecting = Results()  # done, and waiting for enough others to fill a part
-        self._merging: dict[OpenTask, Results] = {}
-        self._ready: list[Results] = []  # waiting for the commit
+        self._collecting = ShardResults()  # done, and waiting for enough others to fill a part
+        self._merging: dict[OpenTask, ShardResults] = {}
+        self._ready: list[ShardResults] = []  # waiting for the commit
         # Games that were rejected or whose shard failed. Other copies may be tried after a commit.
         self._unstored_ids: list[str] = []
 
@@ -201,7 +201,7 @@ class _Loop:
             self._close_results()
 
     def _close_results(self) -> None:
-        results, self._collecting = self._collecting, Results()
+        results, self._collecting = self._collecting, ShardResults()
         self._pace.restart_commit_timer()
         merge = self._sink.merge_task(results)
         if merge and not self._dispatcher.is_closed:
@@ -227,7 +227,7 @@ class _Loop:
 
     def _commit(self, state: RunState) -> None:
         # One set of results at a time, since two might replace games of the same older part.
-        results = self._ready.pop(0) if self._ready else Results()
+        results = self._ready.pop(0) if self._ready else ShardResults()
         freed_ids, self._unstored_ids = self._unstored_ids, []
         if results:
             self._ledger.count_stored(results.games)

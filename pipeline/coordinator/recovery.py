@@ -32,7 +32,7 @@ def recover(lake: Lake) -> None:
 
 
 def _batches(area: StagingArea) -> Iterator[list[TaskFile]]:
-    """About a part's worth at a time. Scans and merges are cheap, and are done again."""
+    """About enough for one part at a time. Scans and merges are cheap, and are done again."""
     results, size, task_ids = list[TaskFile](), Size(), area.result_ids()
     for first in range(0, len(task_ids), _RESULTS_READ_AT_ONCE):
         some = task_ids[first : first + _RESULTS_READ_AT_ONCE]

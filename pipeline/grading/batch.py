@@ -18,7 +18,8 @@ from plymill.pipeline.lake.parts import PART_PLIES
 from plymill.schemas.method import Method
 
 _GAME_WINDOW = "(PARTITION BY analysis, game_id ORDER BY ply)"
-# A batch takes about 300 bytes a ply, and 0.4 s to plan whatever its size, so a part is one.
+# A batch takes about 300 bytes a ply, and 0.4 s to plan at any size.
+# So a batch is as large as a part.
 _BATCH_PLIES = PART_PLIES
 
 
@@ -60,7 +61,7 @@ def batch_of(
         yield cursor
 
 
-class Batch(NamedTuple):
+class GradingBatch(NamedTuple):
     """Some games, ready to be labelled and scored."""
 
     games: pa.Table
@@ -70,7 +71,7 @@ class Batch(NamedTuple):
 
 def bounded_batches(
     games: pa.Table, plies: pa.Table, methods: tuple[Method, ...]
-) -> Iterator[Batch]:
+) -> Iterator[GradingBatch]:
     """Some of `games` at a time, in their order."""
     numbers = game_numbers(games, plies)
     if np.any(np.diff(numbers) < 0):
@@ -83,7 +84,7 @@ def bounded_batches(
         with batch_of(some_games, plies.slice(start, end - start), methods) as connection:
             steps = _in_order(connection.view("bounded_steps").to_arrow_table())
             connection.register("bounded", steps)
-            yield Batch(some_games, steps, connection)
+            yield GradingBatch(some_games, steps, connection)
 
 
 def _in_order(rows: pa.Table) -> pa.Table:

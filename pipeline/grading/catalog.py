@@ -64,7 +64,7 @@ def choose_method(name: str | None, methods: Sequence[Method]) -> Method:
 
 
 def name_for_file(file: Path) -> str:
-    """The file's own name where a method can have it."""
+    """A method's name for this file: the file's own name, if that is valid."""
     name = re.sub(r"[^a-z0-9]+", "_", file.stem.lower()).strip("_")
     if not name[:1].isalpha() or name in BUILT_IN_NAMES:
         name = f"fitted_{name}"

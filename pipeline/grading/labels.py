@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from plymill.pipeline.grading.batch import Batch, bounded_batches
+from plymill.pipeline.grading.batch import GradingBatch, bounded_batches
 from plymill.pipeline.grading.book.marking import mark_book
 from plymill.pipeline.grading.catalog import built_in_methods
 from plymill.schemas.analysis import Analysis
@@ -21,12 +21,12 @@ _NAMES_IN_STEPS = {
 }
 
 
-def derived_columns(batch: Batch, names: Iterable[str]) -> pa.Table:
+def derived_columns(batch: GradingBatch, names: Iterable[str]) -> pa.Table:
     """Some of the labels and ADDED_COLUMNS, for the batch's plies in their order."""
     return pa.table({name: _derived_column(batch, name) for name in names})
 
 
-def _derived_column(batch: Batch, name: str) -> pa.ChunkedArray:
+def _derived_column(batch: GradingBatch, name: str) -> pa.ChunkedArray:
     if name in LABEL_METHODS:
         query = f"SELECT label FROM _graded('bounded', '{LABEL_METHODS[name]}')"
         return batch.connection.sql(query).to_arrow_table()["label"]

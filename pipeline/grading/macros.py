@@ -57,7 +57,7 @@ def _parameter_macros(methods: Sequence[Method]) -> Iterator[str]:
     for section, keys in replace(methods[0], strength=None).parameters.items():
         for key in keys:
             values = {m.name: _literal(getattr(getattr(m, section), key)) for m in methods}
-            # Each use expands the macro, so short ones bind faster. A few check the name for all.
+            # Each use expands the macro, so short ones bind faster. So only a few check the name.
             if key in ("slope", "mate_cp", "measure"):
                 usual = "_no_method(m)"
             else:
@@ -111,5 +111,5 @@ def spill_folder(root: Path | None) -> str:
 
 
 def open_database(**settings: str | int | bool) -> duckdb.DuckDBPyConnection:
-    """An empty database in memory that never reaches for the network."""
+    """An empty database in memory that never uses the network."""
     return duckdb.connect(config={"autoinstall_known_extensions": False, **settings})

@@ -83,7 +83,7 @@ class _Boards:
         """A move on each of the first boards. Returns hashes, material, and the two piece types."""
         games = np.arange(len(origins))
         piece, occupant = self._squares[games, origins], self._squares[games, targets]
-        kind, side = (piece - 1) % _BLACK + 1, (piece > _BLACK) * _BLACK
+        kind, side = (piece - 1) % _BLACK + 1, np.where(piece > _BLACK, _BLACK, 0)
         files = (targets & 7) - (origins & 7)
         # In Chess960 the king takes its own rook.
         takes_own_rook = occupant == side + chess.ROOK
@@ -126,7 +126,7 @@ class _Boards:
     def _en_passant_keys(
         self, targets: Integers, double_steps: NDArray[np.bool_], other_side: Integers
     ) -> NDArray[np.uint64]:
-        """Polyglot counts the right if a pawn stands ready to take, legally or not."""
+        """Polyglot counts the right if a pawn is in place to capture, legally or not."""
         games, files, pawn = np.arange(len(targets)), targets & 7, other_side + chess.PAWN
         left = (files > 0) & (self._squares[games, (targets - 1) & 63] == pawn)
         right = (files < 7) & (self._squares[games, (targets + 1) & 63] == pawn)
@@ -137,12 +137,15 @@ class _Boards:
 def _start(fen: str, chess960: bool) -> tuple[list[int], list[int], int]:
     board = chess.Board(fen, chess960=chess960)
     board.ep_square = None
-    pieces = map(board.piece_at, chess.SQUARES)
-    squares = [piece.piece_type + _BLACK * (not piece.color) if piece else 0 for piece in pieces]
+    squares = [0] * 64
+    for square, piece in board.piece_map().items():
+        squares[square] = piece.piece_type + (_BLACK if piece.color == chess.BLACK else 0)
     rooks = [_GONE] * 4
     for rook in chess.SquareSet(board.clean_castling_rights()):
-        is_black = rook >= chess.A8
-        rooks[2 * is_black + (rook < (board.king(not is_black) or 0))] = rook
+        color = chess.BLACK if rook >= chess.A8 else chess.WHITE
+        kingside = 2 if color == chess.BLACK else 0
+        is_queenside = rook < (board.king(color) or 0)
+        rooks[kingside + 1 if is_queenside else kingside] = rook
     return squares, rooks, chess.polyglot.zobrist_hash(board)
 
 

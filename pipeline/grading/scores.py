@@ -9,7 +9,7 @@ import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from plymill.pipeline.grading.batch import Batch, batch_of, bounded_batches
+from plymill.pipeline.grading.batch import GradingBatch, batch_of, bounded_batches
 from plymill.pipeline.grading.catalog import built_in_methods
 from plymill.pipeline.grading.macros import quoted
 from plymill.schemas.analysis import digest
@@ -58,7 +58,7 @@ def score_games(games: pa.Table, plies: pa.Table) -> pa.Table:
     return pa.concat_tables([PLAYER_GAMES.empty_table(), *map(score_batch, batches)])
 
 
-def score_batch(batch: Batch) -> pa.Table:
+def score_batch(batch: GradingBatch) -> pa.Table:
     """As `score_games`, for one of `bounded_batches`."""
     games = batch.games
     scores = _rows(games, batch.connection, _BUILT_IN_SCORES, PLAYER_GAMES)

@@ -54,7 +54,7 @@ def dumps_below(folder: Path) -> tuple[list[Path], list[Path]]:
     return [path for path in files if is_dump[path]], [path for path in files if not is_dump[path]]
 
 
-def passed_over_words(names: Sequence[str]) -> str:
+def describe_passed_over(names: Sequence[str]) -> str:
     named = ", ".join(map(printable, names[:_MOST_NAMED]))
     if len(names) > _MOST_NAMED:
         named += f" and {len(names) - _MOST_NAMED:,} more"

@@ -1,4 +1,4 @@
-"""A commit in the making: the files to add, with their bytes, and the records to go with them."""
+"""A commit that is being prepared: the files to add, with their bytes, and its records."""
 
 import datetime
 import secrets

@@ -110,7 +110,7 @@ def _files_to_search(files: Sequence[LakeFile], games: pa.Table) -> Sequence[Lak
 
 
 def _any_could_be_anywhere(games: pa.Table) -> bool:
-    """A copy that has lost its date keeps a site's id, whereas a hashed id covers the date."""
+    """An undated copy of a game has the same site id, but not the same hashed id."""
     undated = games["game_id"].filter(pc.is_null(games["date"]))
     return bool(pc.any(pc.not_equal(pc.binary_length(undated), HASHED_ID_LENGTH)).as_py())
 

@@ -101,7 +101,7 @@ class Lake:
                 self._apply(self._unfinished)
         try:
             self._finish()
-        except OSError as error:  # a reader without the right to write goes by `locate`
+        except OSError as error:  # a reader that may not write finds files with `locate`
             if error.errno not in (errno.EACCES, errno.EPERM, errno.EROFS, errno.ENOSPC):
                 raise
         return self.state.number > before
@@ -132,7 +132,7 @@ class Lake:
         return self._removal_causes.get(file.path) or "some of its files were rewritten"
 
     def consistently(self, action: Callable[[LakeState], Result]) -> Result:
-        """Run `action` on the newest state, again if a compaction takes a file from under it."""
+        """Run `action` on the newest state, and again if a compaction removes one of its files."""
         self.refresh()
         while True:
             try:
@@ -233,7 +233,7 @@ class Lake:
         self._unfinished = None
 
     def _sweep_outboxes(self) -> None:
-        """Files that wait for a number which is taken can never be committed."""
+        """Files that were staged for a commit number that is now used can never be committed."""
         for outbox in {path.split("/")[2] for path in self.store.walk(OUTBOXES)}:
             number = outbox.partition("-")[0]
             if number.isdigit() and int(number) <= self.state.number:
@@ -248,7 +248,7 @@ class Lake:
     def _checkpoint(self) -> LakeState:
         try:
             return _decode(self.store, CHECKPOINT, LakeState)
-        except (FileNotFoundError, PlymillError):  # only a short cut: the records say the same
+        except (FileNotFoundError, PlymillError):  # the records have the same content
             return LakeState()
 
 
@@ -264,7 +264,7 @@ def _create(store: Store) -> None:
     taken = [name for name in OWN_FOLDERS if store.walk(name) or store.exists(name)]
     if taken and not store.exists(MARKER):
         raise PlymillError(
-            f"{store.location} is not a lake, and its `{taken[0]}` is in the way of one. "
+            f"{store.location} is not a lake, and already has a `{taken[0]}`, which a lake needs. "
             "Give --lake a new or empty folder."
         )
     try:

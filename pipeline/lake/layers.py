@@ -52,7 +52,7 @@ def _is_sorted(values: pa.ChunkedArray) -> bool:
 
 
 def layer_change(lake: Lake, task: LayerTask, shards: Sequence[dict[str, pa.Table]]) -> Change:
-    """File the shards' rows under the parts that hold their games now, after any compaction.
+    """Store the shards' rows with the parts that hold their games now, after any compaction.
 
     A game that has been replaced meanwhile is left out, since the rows describe its old copy.
     """

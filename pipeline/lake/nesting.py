@@ -1,4 +1,4 @@
-"""A game's rows of other tables as a list in its own row, so that they travel together."""
+"""A game's rows of other tables as a list in its own row, so that they stay together."""
 
 import numpy as np
 import numpy.typing as npt

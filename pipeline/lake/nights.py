@@ -20,7 +20,7 @@ _NIGHTS_SEARCHED = 50
 GOOD_STATES = ("done", "deadline")
 Content = TypeVar("Content")
 
-# A backlog is not a failure, so it has a code of its own that need not wake anyone.
+# Work left at the deadline is not a failure, so it has its own code, which needs no alert.
 EXIT_CODES: dict[NightState, int] = {
     "done": 0,
     "skipped": 0,
@@ -51,7 +51,7 @@ def last_good_night(store: Store) -> Night | None:
 
 
 def files_that_ran(store: Store, runs: Sequence[Run]) -> dict[str, str]:
-    """By run id, the nightly file that worked on it last. A run that no night had is left out."""
+    """By run id, the nightly file that worked on it last. Other runs are left out."""
     paths = store.walk("nights") if runs else []
     files = {}
     for run in runs:

@@ -30,7 +30,7 @@ _ENCODINGS = {
     # Split into their bytes, these compress better than their places in a dictionary do.
     **dict.fromkeys(_SMALL_NUMBERS + _SCORES, "BYTE_STREAM_SPLIT"),
 }
-# One row group in a hundred is read in vain when a game is looked up.
+# One row group in a hundred is read needlessly when a game is looked up.
 _BLOOM_FALSE_POSITIVES = 0.01
 # In a file this small, dictionaries, statistics and filters would double its size and cost.
 _TINY_FILE_ROWS = 300
@@ -40,7 +40,7 @@ def encode(rows: pa.Table, *, lasting: bool = True) -> bytes:
     """Unless `lasting`, written for speed rather than for size and look-ups."""
     sink = pa.BufferOutputStream()
     options = _for_keeping(rows) if lasting else _for_staging(rows)
-    # Parquet's own types say all; Arrow's schema would also record which columns were packed.
+    # Parquet's own types are enough. Arrow's schema would also record which columns were packed.
     with pq.ParquetWriter(sink, rows.schema, store_schema=False, **options) as writer:
         writer.write_table(rows, ROW_GROUP_ROWS)
         writer.add_key_value_metadata({"plymill_format": str(FORMAT_VERSION)})

@@ -75,7 +75,7 @@ def joined(lake: Lake, files: Sequence[LakeFile]) -> pa.Table:
 def take_out(lake: Lake, change: Change, analysis: str, games: pa.Table) -> LayerRows:
     """Rewrite the parts that have some of `games` (`game_id`, `date`) without them.
 
-    Returns the games' rows in the layers that cost a search.
+    Returns the games' rows in the layers that workers made.
     """
     parts = {part.id: part for part in lake.state.parts(analysis)}
     taken: LayerRows = {}
@@ -93,7 +93,7 @@ def take_out(lake: Lake, change: Change, analysis: str, games: pa.Table) -> Laye
 def add_layers(
     change: Change, analysis: str, layers: LayerRows, moved: pa.Table, parts: Mapping[str, str]
 ) -> None:
-    """File the rows of the games in `moved` under their new parts, which are given by month."""
+    """Store the rows of the games in `moved` with their new parts, which are given by month."""
     for (table, scope), pieces in layers.items():
         rows = pa.concat_tables(pieces, promote_options="default")
         rows = _renamed(rows.filter(pc.is_in(rows["game_id"], moved["old_id"])), moved)

@@ -212,7 +212,7 @@ class S3Store:
         }
 
     def require_writable(self, path: str) -> None:
-        """A bucket has no folders, and tells its policy only by refusing a write."""
+        """Nothing to check: a bucket has no folders, and only a write shows what it allows."""
 
     def locate(self, path: str) -> str:
         return f"s3://{self._bucket}/{self._prefix}{path}"

@@ -168,7 +168,7 @@ class StagingArea:
         return lease if lease and is_live(lease) else None
 
     def last_lease(self) -> Lease | None:
-        """Also that of a coordinator which died, until another clears its area."""
+        """Also returns a dead coordinator's lease, until another one clears its area."""
         try:
             return msgspec.json.decode(self.store.read(self._lease_path), type=Lease)
         except (FileNotFoundError, msgspec.DecodeError):
@@ -210,7 +210,9 @@ class LeaseKeeper:
         self._night_began = night_began
         self.area = StagingArea(store, new_name())
         self.progress = progress
-        self._outage: OutageError | None = None  # set once the store has been away for too long
+        self._outage: OutageError | None = (
+            None  # set once the store has been unreachable for too long
+        )
         self._ended = threading.Event()
         self._thread = threading.Thread(target=self._renew, name="lease", daemon=True)
 
@@ -252,7 +254,7 @@ def leases(store: Store) -> dict[str, Lease]:
 
 
 def staging_areas(store: Store) -> list[StagingArea]:
-    # A file that lies beside the areas, such as a file manager's `.DS_Store`, is none.
+    # Ignore files beside the areas, such as a file manager's `.DS_Store`.
     names = {path.split("/")[2] for path in store.walk(AREAS) if path.count("/") > 2}
     return [StagingArea(store, name) for name in sorted(names)]
 

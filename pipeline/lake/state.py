@@ -1,4 +1,4 @@
-"""What a lake holds after some commit: the sum of its log."""
+"""What a lake holds after some commit: the result of applying its log."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
@@ -104,7 +104,7 @@ class LakeState(msgspec.Struct):
         ]
 
     def find_analysis(self, name: str) -> Analysis:
-        """By its name, or by a part of its name that no other has."""
+        """By its name, or by a piece of its name that no other has."""
         return self.analyses[_only_match("analysis", name, self.analyses)]
 
     def find_run(self, run_id: str) -> Run:

@@ -105,7 +105,7 @@ class FolderStore:
         try:
             self._write(path, content, only_if_absent=True)
         except FileExistsError:
-            if not self.exists(path):  # a plain file is in the way of its folder
+            if not self.exists(path):  # a plain file has the name of its folder
                 raise
             return False
         except OSError as error:
@@ -168,7 +168,7 @@ class FolderStore:
         try:
             with replacing(target, durable=durable, only_if_absent=only_if_absent) as stream:
                 stream.write(content)
-        except OSError as error:  # which names the draft, or nothing
+        except OSError as error:  # its message names the temporary file, or no file
             raise OSError(error.errno, error.strerror, str(target)) from error
         if durable:
             _sync(target.parent)

@@ -47,7 +47,7 @@ def compact(lake: Lake, analysis: str | None = None) -> Compacted:
     games = [part.games for part in parts]
 
     def share(file: LakeFile) -> float:
-        """How much of a merged file this one would fill. Only a small one is read to know."""
+        """How much of a merged file this one would fill. Only a small file is read for that."""
         if file.table == "games":
             recorded = share_of_part(Size(file.rows, plies[file.part]))
         else:
@@ -56,7 +56,7 @@ def compact(lake: Lake, analysis: str | None = None) -> Compacted:
             return recorded
         try:
             return max(recorded, parquet.decoded_bytes(lake.content(file), PART_BYTES) / PART_BYTES)
-        except FileNotFoundError:  # another compaction has taken it, or `verify` will say so
+        except FileNotFoundError:  # another compaction has merged it, or it is lost
             return 1.0
 
     for group in _merges(games, lambda file: (), share):
@@ -74,7 +74,7 @@ def _merges(
     kind: Callable[[LakeFile], tuple[str, ...]],
     share: Callable[[LakeFile], float],
 ) -> Iterator[list[LakeFile]]:
-    """Groups of like files that fit into one, neighbours in date so that their spans stay short."""
+    """Groups of similar files that fit into one. Each group covers a short range of dates."""
     alike = defaultdict[tuple[object, ...], list[LakeFile]](list)
     for file in files:
         alike[file.analysis, file.month, *kind(file)].append(file)

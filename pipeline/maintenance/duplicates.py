@@ -20,12 +20,12 @@ _CAUSE = "`plymill verify` dropped second copies of games"
 
 
 def drop_later_copies(lake: Lake, analysis: str, game_ids: Sequence[str]) -> int:
-    """Keep the copy in the oldest part, and say how many went. Safe to stop at any point."""
+    """Keep the copy in the oldest part, and count those removed. Safe to stop at any point."""
     ids = pa.array(game_ids, pa.string())
     copies = lake.consistently(lambda state: _copies(lake, state.parts(analysis), ids))
     is_first = first_of_each(copies["game_id"])
     firsts, later = copies.filter(is_first), copies.filter(~is_first)
-    # The runs go first: while the copies are there, another `verify` finds what is left to do.
+    # Correct the runs first. If this stops, the copies are still there for `verify` to find.
     staying = firsts.take(pc.index_in(copies["game_id"], firsts["game_id"])).drop_columns("part")
     # A run may list a copy under any date, since compaction gives both copies the first one's.
     unknown = pa.nulls(len(copies), pa.date32())
@@ -62,7 +62,7 @@ def _rewritten(
 ) -> Change | None:
     """`staying` are the doubled games whose first copy is in this part too."""
     part = next((part for part in state.parts() if part.id == part_id), None)
-    if part is None:  # a compaction has taken it; the next `verify` finds its copies again
+    if part is None:  # a compaction has merged it; the next `verify` finds its copies again
         return None
     others = _without(lake.read(part.games, ["game_id"]), doubled)["game_id"]
     keep = pc.unique(pa.chunked_array([*others.chunks, *staying.chunks], pa.string()))

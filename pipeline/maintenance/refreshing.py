@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from plymill.base.errors import PlymillError
 from plymill.pipeline.coordinator.copies import (
     Copy,
-    Rows,
+    GamesWithPlies,
     compare_copies,
     differs,
     stored_rows,
@@ -70,10 +70,10 @@ def _refreshed(
     if not len(places):
         return None
     replayed = replay_games(candidates.take(places), embedded_evals=not analysis.engine)
-    new = Rows(replayed.games, replayed.plies)
+    new = GamesWithPlies(replayed.games, replayed.plies)
     stored = stored_rows(lake, index, analysis.name, keys.take(np.delete(places, replayed.refused)))
     has_same_moves = pc.equal(new.games["moves_hash"], stored.games["moves_hash"]).to_numpy()
-    # From another text, a copy with less in it must not overwrite a fuller one.
+    # A different copy of the game must not overwrite one that has more details.
     is_same_text = pc.equal(new.games["text_hash"], stored.games["text_hash"]).to_numpy()
     is_as_full = is_same_text | (compare_copies(analysis, stored, new) == Copy.NO_FULLER)
     changes = has_same_moves & is_as_full & differs(analysis, new, stored)

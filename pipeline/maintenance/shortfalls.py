@@ -1,6 +1,6 @@
 """Finding runs that the first release recorded as complete although games are missing.
 
-Their dumps have no `began_at`. A new scan gives them one, which ends the suspicion.
+Their dumps have no `began_at`. A new scan gives them one, and the run is then trusted.
 """
 
 from collections import defaultdict
@@ -17,7 +17,7 @@ _CURE = "Run `plymill grade` on its dumps, with its filters and --rescan."
 def shortfalls(lake: Lake, listed: Mapping[str, int]) -> Iterator[str]:
     """`listed` has the number of each run's rows in `run_games`."""
     runs = [run for run in lake.state.runs.values() if run.state == "complete"]
-    # Alone, a shorter list proves nothing: a dump may hold a game twice.
+    # A shorter list alone is not a problem, since a dump may hold a game twice.
     short = [run for run in runs if _is_old(run) and listed.get(run.id, 0) < _counted(run)]
     outlived = _runs_that_outlived_a_drop(lake) if short else set()
     for run in short:

@@ -52,7 +52,7 @@ class RunStatus(msgspec.Struct, frozen=True):
     state: str
     """One of the [states of a run](lake.md#maintenance), including `interrupted`."""
     updated: datetime.datetime
-    """The time of its latest commit, or of its coordinator's latest sign of life."""
+    """The time of its latest commit, or of the last renewal of its coordinator's lease."""
     seen: int
     graded: int
     already_in_lake: int
@@ -185,7 +185,7 @@ def night_status(night: Night) -> NightStatus:
 
 
 def _still_of_note(runs: Collection[Run], good_night: Night | None) -> Iterator[Run]:
-    """Not the unfinished runs of bad dumps that have been replaced or removed since.
+    """Leaves out the unfinished runs of bad dumps that have since been replaced or removed.
 
     A dump that is downloaded again has other bytes, so its first run can never be finished.
     """
@@ -206,7 +206,7 @@ def _replaces(later: Run, run: Run) -> bool:
     """Another month can have the same file name, but it has none of the same games."""
     if later.updated <= run.updated:
         return False
-    # A sample of the whole dump need not overlap with the sample of a part of it.
+    # A sample of the whole dump need not overlap with a sample of its beginning.
     is_comparable = run.tally.graded + run.tally.already_in_lake > 0 and not run.draw
     return later.tally.already_in_lake + later.tally.replaced > 0 or not is_comparable
 

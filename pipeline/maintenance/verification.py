@@ -57,7 +57,7 @@ def verify(lake: Lake, *, drop_damaged: bool = False) -> Verdict:
         return _verdict(lake, problems, repairs, False)
     damaged, strays = dict(_damaged_files(lake)), _strays(lake)
     findings = [f"{file.path} {fault}." for file, fault in damaged.items()]
-    findings += [f"{path} is in no commit, yet a glob would read it." for path in strays]
+    findings += [f"{path} is in no commit, but a glob would read it." for path in strays]
     if not drop_damaged:
         problems += findings
     else:
@@ -124,7 +124,7 @@ def _damaged_files(lake: Lake) -> Iterator[tuple[LakeFile, str]]:
     for part in lake.state.parts():
         if part.games not in faults and not _plies_add_up(lake, part):
             faults[part.plies] = "does not have the plies that its games count"
-    lake.refresh()  # a file that a compaction took meanwhile is not missing
+    lake.refresh()  # a file that a compaction has just removed is not missing
     return ((file, fault) for file, fault in faults.items() if file.path in lake.state.files)
 
 
@@ -145,7 +145,9 @@ def _strays(lake: Lake) -> list[str]:
 
 def _repair(lake: Lake, damaged: list[LakeFile], strays: list[str]) -> list[str]:
     lake.store.move({path: f"{STRAYS}/{path}.stray" for path in strays})
-    repairs = [f"Moved {len(strays)} stray files to {STRAYS}."] * bool(strays)
+    repairs = []
+    if strays:
+        repairs.append(f"Moved {len(strays)} stray files to {STRAYS}.")
     if damaged:
         dropped = drop_files(lake, damaged)
         games = sum(file.rows for file in dropped if file.table == "games")

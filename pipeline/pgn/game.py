@@ -42,7 +42,9 @@ def open_game(text: str) -> Game:
     in_minutes = is_in_minutes(stated, written)
     control = parse_time_control(stated, in_minutes)
     movetext = with_whole_clocks(control, written)
-    repairs = ("time_control_in_minutes",) * in_minutes + ("clocks_in_minutes",) * (
-        movetext != written
-    )
+    repairs: tuple[str, ...] = ()
+    if in_minutes:
+        repairs += ("time_control_in_minutes",)
+    if movetext != written:
+        repairs += ("clocks_in_minutes",)
     return Game(tags, start, movetext, control, repairs)

@@ -143,7 +143,7 @@ def _end_of_moves(data: bytes, at: int, end: int, *, tagged: bool) -> int:
     while (mark := _NEXT_MARK.match(data, at, end)) and (kind := mark.lastgroup):
         at = mark.end()
         if kind == "tag":
-            return max(mark.start(kind), start + (not tagged))
+            return max(mark.start(kind), start if tagged else start + 1)
         if kind == "comment":
             at, closed = _end_of_comment(data, at, end)
             if not closed:

@@ -1,6 +1,6 @@
 """A review as annotated PGN, and drills as PGN puzzles.
 
-Users' text goes only into tags, so no name can close a comment or pass for a command.
+Users' text goes only into tags, so no name can close a comment or be read as a command.
 """
 
 import datetime
@@ -15,7 +15,7 @@ from plymill.pipeline.pgn.sites import id_in_address
 from plymill.pipeline.review.review import LOOKS, GameDetails, Move, Review
 from plymill.pipeline.review.wording import maia_verdict, move_verdict
 
-# A search's line grows less sure with every ply.
+# The later moves of an engine's line are less reliable.
 LINE_PLIES = 8
 _WIDTH = 79  # the PGN standard's
 _UNBREAKABLE = "\0"  # stands for the space inside a command while lines are wrapped
@@ -137,7 +137,7 @@ def _numbered(board: chess.Board, sans: list[str]) -> Iterator[str]:
 
 
 def _eval(cp: int | None, mate: int | None) -> str:
-    """A checkmate has no eval in PGN: the board says it."""
+    """A checkmate gets no eval in PGN, since the position shows it."""
     if mate:
         return _command("eval", f"#{mate}")
     return "" if cp is None else _command("eval", f"{cp / 100:.2f}")

@@ -28,8 +28,8 @@ def days_of(
 ) -> list[tuple[str, datetime.date | None]]:
     """The game's month and date, which say where its parts are.
 
-    An id alone costs a look into every file. After a compaction, the runs' lists are far fewer
-    files than `games`, but an interrupted run may not have listed the game.
+    A search by id alone reads every file. After a compaction, `run_games` has far fewer files
+    than `games`, but an interrupted run may not have listed the game.
     """
     query = "SELECT DISTINCT month, date FROM stored.{} WHERE game_id = ?"
     listed = connection.execute(query.format("run_games"), [game_id]).fetchall()
@@ -76,7 +76,7 @@ def read_review(
 
 
 def _with_critical_moments(method: Method, methods: Sequence[Method]) -> Method:
-    """A method that defines none borrows gchess's rule."""
+    """A method that defines no critical moves uses gchess's rule."""
     if method.critical.min_win_loss is None and method.critical.below_accuracy is None:
         return msgspec.structs.replace(method, critical=find_method("gchess", methods).critical)
     return method

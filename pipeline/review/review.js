@@ -47,7 +47,7 @@ function newPiece(letter) {
   return piece;
 }
 
-// A man that left its square is used again for a like one that arrived, so that it slides.
+// The element of a piece that moved is used again on its new square, so that it slides there.
 function drawPieces(placement) {
   const men = menOf(placement);
   const stays = (square) => pieces.get(square)?.dataset.piece === men.get(square);

@@ -218,7 +218,7 @@ class Review(msgspec.Struct, frozen=True):
 
     @property
     def noted_moves(self) -> list[Move]:
-        """Those worth a second look."""
+        """The moves that a player should look at again."""
         return [move for move in self.moves if move.is_error or move.is_critical or move.answer]
 
     def label_counts(self) -> Iterator[tuple[str, int, int]]:

@@ -25,7 +25,7 @@ def review_text(review: Review, *, on_terminal: bool = False) -> str:
     """`on_terminal` adds colour, and fits the text to the window."""
     width = min(Console().width, _WIDTH) if on_terminal else _WIDTH
     buffer = io.StringIO()
-    # Without markup and emoji codes, no name can be taken for either.
+    # Without markup and emoji codes, a player's name is always shown as it is.
     console = Console(
         file=buffer,
         width=width,

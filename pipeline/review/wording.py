@@ -15,18 +15,20 @@ def move_verdict(move: Move) -> str:
 
 
 def harm(move: Move) -> str:
-    """What a move does, to follow `it`. A mate can cost a label and hardly any win percent."""
+    """What a move does, as the words after `it`. A missed mate may lose almost no win percent."""
     if move.eval_mate == 0:
         return "gives checkmate"
     if move.win_loss is None:
-        return "has no eval to be judged by"
+        return "has no eval, so it is not judged"
     sign = 1 if move.color == "white" else -1
     before, after = (sign * (mate or 0) for mate in (move.eval_before_mate, move.eval_mate))
-    harms = [f"loses {move.win_loss:.1f} points of win percent"] * (move.win_loss >= 0.05)
+    harms = []
+    if move.win_loss >= 0.05:
+        harms.append(f"loses {move.win_loss:.1f} points of win percent")
     if after < 0 <= before:
         harms.append("allows a forced mate")
     elif after == 0 < before:
-        harms.append("lets a forced mate slip")
+        harms.append("misses a forced mate")
     return " and ".join(harms) or "loses nothing"
 
 

@@ -1,7 +1,7 @@
 -- The games of one part that the runs list, each with the first filter that it fails.
 SELECT
     part_games.* EXCLUDE (analysis, start_eval_cp, start_eval_mate) REPLACE (
-        -- Faults of a dump's evals are none of a search.
+        -- Flags about a dump's own evals do not apply to a new search.
         [flag FOR flag IN flags IF flag NOT IN {{ eval_faults | quoted_list }}] AS flags
     ),
     weight AS source_weight,

@@ -1,7 +1,7 @@
 """Drawing a sample of a fixed size in one scan.
 
-The pool holds the games that can still be in the sample, in a database that spills to disk. Now
-and then it drops those that lower hashes have displaced, and tightens the scan's cutoffs.
+The pool holds the games that can still be in the sample, in a database that spills to disk. From
+time to time it drops those that lower hashes have displaced, and lowers the scan's cutoffs.
 """
 
 import contextlib
@@ -169,6 +169,6 @@ def _explained() -> Iterator[None]:
         yield
     except (duckdb.OutOfMemoryException, duckdb.IOException, OSError) as error:
         raise PlymillError(
-            f"There is no room to draw the sample ({str(error).splitlines()[0]}). It needs disk "
+            f"Not enough space to draw the sample ({str(error).splitlines()[0]}). It needs disk "
             "for four times its games' text: point TMPDIR at a larger disk, or draw fewer games."
         ) from error

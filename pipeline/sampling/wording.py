@@ -5,7 +5,7 @@ from decimal import Decimal
 from plymill.schemas.selection import Selection
 
 
-def design_words(selection: Selection) -> str | None:
+def describe_design(selection: Selection) -> str | None:
     """None if the run takes every game that passes its filters."""
     if selection.sample_games:
         words = f"{selection.sample_games:,} games"

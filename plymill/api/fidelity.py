@@ -85,7 +85,8 @@ def fidelity(
     if apart := [name for name, agreement in results.items() if not agreement]:
         others = " and ".join(filter(None, [benchmark.reference, benchmark.baseline]))
         within = f" in run {', '.join(benchmark.runs)}" if benchmark.runs else ""
-        within += " that passes the filters" * (filters != Filters() or bool(where))
+        if filters != Filters() or where:
+            within += " that passes the filters"
         problem = f"No game of {' or '.join(apart)}{within} is also graded under {others}."
         if named or not agreements:
             raise PlymillError(f"{problem} Grade the same games under each.")

@@ -4,8 +4,8 @@ import shlex
 from decimal import Decimal
 
 from plymill.cli.progress import duration
-from plymill.pipeline.ingest.dump_folders import passed_over_words
-from plymill.pipeline.sampling.wording import design_words
+from plymill.pipeline.ingest.dump_folders import describe_passed_over
+from plymill.pipeline.sampling.wording import describe_design
 from plymill.schemas.analysis import EMBEDDED
 from plymill.schemas.layers import LAYER_KINDS
 from plymill.schemas.summaries import LayersSummary, LayerSummary, RunEstimate, RunSummary
@@ -60,10 +60,10 @@ def accounting(outcome: RunSummary | RunEstimate) -> str:
     for index, (count, label) in enumerate(terms):
         operator = "=" if index == 0 else "+"
         lines.append(f"{operator} {count:>{width},} {label}")
-    if design := design_words(outcome.selection):
+    if design := describe_design(outcome.selection):
         lines.append(f"Sample: {design}.")
     if outcome.passed_over:
-        lines.append(passed_over_words(outcome.passed_over))
+        lines.append(describe_passed_over(outcome.passed_over))
     if isinstance(outcome, RunSummary) and outcome.replaced:
         lines.append(f"{_games(outcome.replaced)} took the place of a less complete copy.")
     if isinstance(outcome, RunSummary) and outcome.unread_evals:

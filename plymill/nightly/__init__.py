@@ -1,1 +1,1 @@
-"""`plymill nightly`: its settings, its sources, its work and its reports."""
+"""`plymill nightly`: its settings, its sources, its work and its output files."""

@@ -14,7 +14,7 @@ from plymill.base.deadline import budget_seconds, deadline_after
 from plymill.base.errors import UsageError
 from plymill.base.tomlfile import read_toml
 from plymill.base.userpath import user_path
-from plymill.nightly.sources import Source
+from plymill.nightly.sources import NightlySource
 from plymill.pipeline.ingest.dump_names import full_path
 from plymill.pipeline.ingest.selection.arguments import make_selection
 from plymill.schemas.grade_options import GRADE_OPTIONS, ExecutionOptions, Seconds
@@ -24,7 +24,7 @@ from plymill.workers.analysis_choice import AnalysisChoice
 from plymill.workers.execution import Execution
 from plymill.workers.layer_choice import LayerChoice
 
-# Paths in the file count from the file's own folder.
+# A relative path in the file starts at the file's own folder.
 _PATH_OPTIONS = {name for name, field in GRADE_OPTIONS.items() if field.option.is_path}
 
 
@@ -32,7 +32,7 @@ _PATH_OPTIONS = {name for name, field in GRADE_OPTIONS.items() if field.option.i
 class Grading:
     """One `[[grade]]` table: which games of which sources, under which analysis."""
 
-    sources: tuple[Source, ...]
+    sources: tuple[NightlySource, ...]
     selection: Selection
     choice: AnalysisChoice
     layers: LayerChoice
@@ -43,7 +43,7 @@ class NightlyKeys(ExecutionOptions, frozen=True, kw_only=True, forbid_unknown_fi
     """The keys above the first table."""
 
     lake: str
-    source: Annotated[list[Source], msgspec.Meta(min_length=1)]
+    source: Annotated[list[NightlySource], msgspec.Meta(min_length=1)]
     grade: Annotated[list[dict[str, Any]], msgspec.Meta(min_length=1)]
     deadline: str | None = None
     order: Literal["oldest", "newest"] = "oldest"
@@ -97,7 +97,7 @@ def _keys_of(record: type[msgspec.Struct]) -> set[str]:
 _TOP = "above the first table"
 _KEYS = {
     _TOP: _keys_of(NightlyKeys),
-    "in [[source]]": _keys_of(Source),
+    "in [[source]]": _keys_of(NightlySource),
     "in [[grade]]": {
         "sources",
         "budget",

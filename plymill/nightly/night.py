@@ -12,8 +12,8 @@ from plymill.base.retry import Patience
 from plymill.base.stopping import StopRequest, stop_on_signals
 from plymill.nightly.clearing import clear_old_problems
 from plymill.nightly.config import NightlyConfig
-from plymill.nightly.outcome import Outcome
-from plymill.nightly.reports import write_metrics, write_summary
+from plymill.nightly.outcome import NightOutcome
+from plymill.nightly.output_files import write_metrics, write_summary
 from plymill.nightly.rounds import DoJob, Rounds
 from plymill.nightly.schedule import Job, Schedule
 from plymill.pipeline.coordinator.jobs import grade_run
@@ -35,24 +35,26 @@ log = logging.getLogger(__name__)
 
 
 def run_night(config: NightlyConfig, on_progress: Callable[[Progress], None]) -> Night:
-    """Whatever goes wrong once the settings are understood ends up in the night's record."""
+    """Once the settings have been read, every failure goes into the night's record."""
     patience = Patience(config.patience)
     with stop_on_signals(patience) as signalled:
         night, lake = _Night(config, patience, signalled), None
         with night.outcome.noting_failure():
             lake = Lake.open(config.lake, create=True, patience=patience)
-            if not lake.state.number:  # if this is a surprise, a disk is not mounted
+            if not lake.state.number:  # logged, since it may mean that a disk is not mounted
                 log.info("Starting with an empty lake at %s.", lake.store.location)
-            # With no analysis in it, this lease shows as no run; it only keeps other starts out.
+            # This lease has no analysis, so `status` shows no run. It only stops a second start.
             work = Progress(digest([config.source, config.grade], 12), "", "nightly")
             night.began = _start_of_killed_night(lake, work.run) or night.began
             with LeaseKeeper(lake.store, work, night_began=night.began) as keeper:
                 if _came_second(lake, keeper):
                     return night.summary("skipped")
                 night.work(lake, on_progress)
-        summary = night.report(lake)
-        # A report that could not be written fails the night, which the others must then say.
-        return summary if summary.problems == night.summary().problems else night.report(lake)
+        summary = night.write_outputs(lake)
+        if summary.problems != night.summary().problems:
+            # A file could not be written. That fails the night, so the other files must say so.
+            summary = night.write_outputs(lake)
+        return summary
 
 
 def plan_night(config: NightlyConfig) -> NightPlan:
@@ -81,9 +83,13 @@ def plan_night(config: NightlyConfig) -> NightPlan:
 
 
 def _came_second(lake: Lake, keeper: LeaseKeeper) -> bool:
-    """Should both of two starts go ahead, they only repeat each other's work."""
-    rivals = {d: x for d, x in leases(lake.store).items() if x.progress.run == keeper.progress.run}
-    first = min(rivals, key=lambda area: (rivals[area].process_started, area), default=None)
+    """Whether another process began the same night first. If both go on, work is only repeated."""
+    starts = {
+        area: lease.process_started
+        for area, lease in leases(lake.store).items()
+        if lease.progress.run == keeper.progress.run
+    }
+    first = min(starts, key=lambda area: (starts[area], area), default=None)
     return first not in (None, keeper.area.id)
 
 
@@ -108,13 +114,13 @@ class _Night:
         self._source_patience = Patience(config.patience)
         self._source_patience.should_stop = self._should_stop
         self.began = _now()
-        self.outcome = Outcome(signalled)
+        self.outcome = NightOutcome(signalled)
 
     def work(self, lake: Lake, on_progress: Callable[[Progress], None]) -> None:
         # A host that has just booted may start the night before Redis is up.
         self._patience.call("the broker", self._config.execution.check_broker)
         schedule = self.schedule(lake)
-        failed: Job | None = None  # the other dumps of its [[grade]] would fail alike
+        failed: Job | None = None  # the other dumps of its [[grade]] would fail in the same way
 
         def grade(job: Job, later: Sequence[Job]) -> None:
             nonlocal failed
@@ -142,7 +148,7 @@ class _Night:
     def summary(self, state: NightState | None = None) -> Night:
         return self.outcome.summary(self.began, _now(), state)
 
-    def report(self, lake: Lake | None) -> Night:
+    def write_outputs(self, lake: Lake | None) -> Night:
         config, summary, noting_failure = self._config, self.summary(), self.outcome.noting_failure
         if lake:
             with noting_failure():
@@ -166,7 +172,7 @@ class _Night:
         return max((deadline_after(self.began, deadline) - _now()).total_seconds(), 0.0)
 
     def _budget_seconds(self, job: Job) -> float | None:
-        """Each dump gets a span anew, but a time of day comes once for all of them."""
+        """A duration applies to each dump separately, and a time of day to all together."""
         if job.budget is None:
             return None
         if is_time_of_day(job.budget):

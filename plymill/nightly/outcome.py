@@ -10,15 +10,15 @@ from plymill.base.retry import OutageError
 from plymill.base.stopping import StopRequest
 from plymill.base.unexpected import unexpected_problem
 from plymill.nightly.schedule import Job
-from plymill.nightly.sources import Source
+from plymill.nightly.sources import NightlySource
 from plymill.pipeline.lake.nights import EXIT_CODES
 from plymill.schemas.summaries import DumpRun, Night, NightState
 
 # Listing a source, or grading a dump.
-Step = Source | Job
+Step = NightlySource | Job
 
 
-class Outcome:
+class NightOutcome:
     def __init__(self, signalled: StopRequest) -> None:
         self._signalled = signalled
         self.runs: list[DumpRun] = []
@@ -39,7 +39,7 @@ class Outcome:
 
     @contextlib.contextmanager
     def noting_failure(self, step: Step | None = None) -> Iterator[None]:
-        """No error may keep other dumps from being graded, or the reports from being written."""
+        """Records any error, so that other dumps are still graded and the outputs are written."""
         try:
             yield
         except (PlymillError, OSError) as error:
@@ -86,6 +86,6 @@ def _subject(step: Step | None) -> str:
     match step:
         case Job():
             return step.offer.name
-        case Source():
+        case NightlySource():
             return f"the source {shown_url(step.location)}"
     return "the night"

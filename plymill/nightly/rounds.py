@@ -10,9 +10,9 @@ import logging
 from collections.abc import Callable, Sequence
 
 from plymill.base.retry import BusyError, OutageError, Patience
-from plymill.nightly.outcome import Outcome, Step
+from plymill.nightly.outcome import NightOutcome, Step
 from plymill.nightly.schedule import Job, Schedule
-from plymill.nightly.sources import Source
+from plymill.nightly.sources import NightlySource
 from plymill.pipeline.ingest.download import is_remote, server_of
 
 # In the last round, a server that fails to deliver this many times in a row is not asked again.
@@ -29,7 +29,7 @@ class Rounds:
     def __init__(
         self,
         schedule: Schedule,
-        outcome: Outcome,
+        outcome: NightOutcome,
         patience: Patience,
         should_stop: Callable[[], bool],
         settle_seconds: float,
@@ -55,8 +55,8 @@ class Rounds:
             self._round(sources, jobs, do_job)
 
     def _round(
-        self, sources: Sequence[Source], jobs: list[Job], do_job: DoJob
-    ) -> tuple[list[Source], list[Job]]:
+        self, sources: Sequence[NightlySource], jobs: list[Job], do_job: DoJob
+    ) -> tuple[list[NightlySource], list[Job]]:
         """Returns the sources and the jobs that are postponed."""
         unlisted = [source for source in sources if not self._list(source)]
         jobs = jobs + self._schedule.jobs(sources)
@@ -66,7 +66,7 @@ class Rounds:
             if not self._work_on(job, functools.partial(do_job, job, jobs[number + 1 :]))
         ]
 
-    def _list(self, source: Source) -> bool:
+    def _list(self, source: NightlySource) -> bool:
         """False if its server is failing."""
         server = _server(source.location)
         if not self._may_ask(server):
@@ -90,7 +90,7 @@ class Rounds:
             else:
                 outcome.left[job] = job.offer.name
 
-        if outcome.is_signalled:  # even a file's fingerprint takes too long now
+        if outcome.is_signalled:  # stop at once, without even reading a fingerprint
             outcome.left[job] = job.offer.name
         elif not may_ask:
             with outcome.noting_failure(job):

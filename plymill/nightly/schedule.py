@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from plymill.base.plaintext import shown_url
 from plymill.base.retry import Patience
 from plymill.nightly.config import NightlyConfig
-from plymill.nightly.sources import Offer, Source
+from plymill.nightly.sources import NightlySource, Offer
 from plymill.pipeline.coordinator.request import Request, run_id
 from plymill.pipeline.ingest.checksums import Checksums
 from plymill.pipeline.ingest.download import MissingError, is_remote
@@ -41,7 +41,7 @@ class Schedule:
         """A changed engine raises here, before anything is graded."""
         self._config, self._lake, self._patience = config, lake, patience
         self._checksums = functools.cache(lambda location: Checksums(location, patience))
-        self._offers: dict[Source, list[Offer]] = {}
+        self._offers: dict[NightlySource, list[Offer]] = {}
         self._dumps: dict[Offer, Dump] = {}
         self._plans = []
         for grading in config.gradings():
@@ -53,7 +53,7 @@ class Schedule:
         )
         self.passed_over: list[str] = []  # by `list_source`
 
-    def list_source(self, source: Source) -> None:
+    def list_source(self, source: NightlySource) -> None:
         """Find its dumps and fetch their checksums. After that, a job needs only its own server."""
         offers, others = source.offers(self._patience)
         checksums = source.checksums or source.default_checksums
@@ -72,7 +72,7 @@ class Schedule:
         self.passed_over += others
         self._offers[source] = offers[::-1] if self._config.order == "newest" else offers
 
-    def jobs(self, sources: Collection[Source]) -> list[Job]:
+    def jobs(self, sources: Collection[NightlySource]) -> list[Job]:
         """Those of the sources that could be listed."""
         paths = [offer.path for offers in self._offers.values() for offer in offers]
         names = dict(zip(paths, distinct_names(paths), strict=True))
@@ -91,7 +91,7 @@ class Schedule:
         ]
 
     def is_done(self, job: Job, *, ask_server: bool) -> bool:
-        """False also if only the dump's server could tell, and it is not to be asked."""
+        """Also False if the answer needs the dump's server, and that may not be asked now."""
         if self._lake is None:
             return False
         run = next(self._runs_known_from_listing(job), None)
@@ -121,7 +121,7 @@ class Schedule:
             return None
         return self._checksums(offer.checksums).of([offer.path], [offer.name])[0]
 
-    def _fetch_checksums(self, source: Source, url: str) -> bool:
+    def _fetch_checksums(self, source: NightlySource, url: str) -> bool:
         """False if the source named no checksums, and its server has none."""
         try:
             is_empty = self._checksums(url).is_empty()  # as a "not found" page is

@@ -1,4 +1,4 @@
-"""The places where new dumps turn up."""
+"""The places where new dumps appear."""
 
 import contextlib
 import datetime
@@ -34,14 +34,14 @@ class Offer:
     stamp: str = ""  # as a Dump's, if the listing gives it
 
     def is_still_arriving(self, settle_seconds: float) -> bool:
-        """Only a file can be half there: an S3 object appears whole, and lists have checksums."""
+        """Only a file can be incomplete: an S3 object appears whole, and lists have checksums."""
         if self.file is None:
             return False
         age = datetime.datetime.now().timestamp() - self.file.stat().st_mtime
         return abs(age) < settle_seconds
 
 
-class Source(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class NightlySource(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     folder: str | None = None
     bucket: str | None = None  # s3://bucket/prefix
     url_list: str | None = msgspec.field(default=None, name="list")  # the URL of a list.txt
@@ -144,7 +144,7 @@ def _oldest_first(offers: list[Offer]) -> list[Offer]:
 
 
 def _addresses(list_url: str, text: str) -> Iterator[str]:
-    """The list's login also opens the dumps on its own server, and goes to no other."""
+    """The list's login is used for dumps on the same server, and is never sent to another."""
     home = urllib.parse.urlsplit(list_url)
     for word in text.split():
         with contextlib.suppress(ValueError):  # no address at all, such as a web page's `//<![`

@@ -40,7 +40,7 @@ def test_unfit_workers_decline_and_say_why_until_a_fit_one_joins(
         "not alive in the worker's lake": cluster.worker("--lake", cluster.folder / "other"),
     }
     run = grade(cluster)
-    run.await_log("No worker is fit for this run")
+    run.await_log("No worker can take this run")
     healthy.worker(cluster)
     assert_undisturbed(run, cluster.lake, clean_rows)
     for reason, worker in unfit.items():

@@ -8,7 +8,7 @@ import plymill
 from plymill.pipeline.coordinator import request
 from plymill.pipeline.coordinator.sinks import sink
 from plymill.pipeline.lake.lake import Lake
-from plymill.schemas.tasks import Outcome, Report
+from plymill.schemas.tasks import Outcome, TaskNotice
 from tests.harness.dumps import contents, dump, game, globbed, movetext, staged
 from tests.harness.inline import grade_embedded, shard_ids
 
@@ -197,7 +197,7 @@ def test_a_shard_that_keeps_failing_is_set_aside_and_the_same_call_retries_it(tm
     def poison(area, ref):
         if "g0000002" in shard_ids(area, ref):
             attempts.append(ref)
-            return Report(ref, Outcome.FAILED, "out of memory")
+            return TaskNotice(ref, Outcome.FAILED, "out of memory")
         return None
 
     games = dump(tmp_path / "a.pgn", range(6))
@@ -212,7 +212,7 @@ def test_tasks_that_are_handed_back_use_up_no_attempts(tmp_path, lake):
     returns = iter(range(10))
 
     def hand_back(area, ref):
-        return None if next(returns, None) is None else Report(ref, Outcome.RETURNED)
+        return None if next(returns, None) is None else TaskNotice(ref, Outcome.RETURNED)
 
     assert grade_embedded(dump(tmp_path / "a.pgn", [1]), lake, intercept=hand_back).graded == 1
 
@@ -222,7 +222,7 @@ def test_a_run_gives_up_when_every_shard_fails(tmp_path, lake):
         dump(tmp_path / "a.pgn", range(40)),
         lake,
         shard_games=1,
-        intercept=lambda _, ref: Report(ref, Outcome.FAILED, "no space"),
+        intercept=lambda _, ref: TaskNotice(ref, Outcome.FAILED, "no space"),
     )
     assert (summary.state, summary.pending) == ("failed", 40)
     assert len(summary.problems) < 15

@@ -151,7 +151,7 @@ def test_a_newer_format_is_refused(tmp_path, record):
 def test_a_folder_with_someone_elses_games_is_not_made_a_lake(tmp_path):
     (tmp_path / "games").mkdir()
     (tmp_path / "games" / "mine.pgn").touch()
-    with pytest.raises(PlymillError, match="`games` is in the way"):
+    with pytest.raises(PlymillError, match="already has a `games`"):
         Lake.open(tmp_path, create=True)
     with pytest.raises(PlymillError, match="is not a folder"):
         Lake.open(tmp_path / "games" / "mine.pgn", create=True)

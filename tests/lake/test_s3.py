@@ -4,7 +4,7 @@ import pytest
 
 import plymill
 from plymill.base.retry import Patience
-from plymill.nightly.sources import Source
+from plymill.nightly.sources import NightlySource
 from plymill.pipeline.ingest.dumps import find_dumps
 from plymill.pipeline.lake.store import open_store
 from tests.harness.dumps import dump, game
@@ -80,7 +80,7 @@ def test_a_wrong_aws_setting_is_named(s3, monkeypatch, variable, value, named):
 def test_a_lake_inside_a_source_bucket_offers_no_dumps(s3):
     for key in ("a.zip", "lake/lake.json", "lake/staging/desks/1/tasks/2.zip"):
         s3.put_object(Bucket="chess", Key=f"both/{key}", Body=b"")
-    offers, _ = Source(bucket="s3://chess/both").offers(Patience())
+    offers, _ = NightlySource(bucket="s3://chess/both").offers(Patience())
     assert [offer.name for offer in offers] == ["a.zip"]
 
 

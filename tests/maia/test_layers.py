@@ -11,7 +11,7 @@ from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.maintenance.compaction import compact
 from plymill.pipeline.maintenance.verification import verify
 from plymill.schemas import layers
-from plymill.schemas.tasks import LayerTask, Outcome, Report
+from plymill.schemas.tasks import LayerTask, Outcome, TaskNotice
 from plymill.workers.execution import Execution
 from plymill.workers.host import HostSettings
 from plymill.workers.layer_choice import LayerChoice
@@ -216,7 +216,7 @@ def test_a_shard_that_keeps_failing_is_set_aside_for_the_next_call(stockfish, tm
 
     def fail_one(area, ref):
         if area.task(ref.id).table("games")["game_id"].to_pylist() == ["g0000001"]:
-            return Report(ref, Outcome.FAILED, "no luck")
+            return TaskNotice(ref, Outcome.FAILED, "no luck")
         return None
 
     (summary,) = add_inline(lake, stockfish, intercept=fail_one)

@@ -156,7 +156,7 @@ def test_verify_goes_on_when_a_compaction_overtakes_it(lake, monkeypatch):
 
 def test_a_plain_file_in_the_way_of_a_new_lake_is_named(tmp_path):
     (tmp_path / "games").write_text("1. e4")
-    with pytest.raises(plymill.PlymillError, match="`games` is in the way"):
+    with pytest.raises(plymill.PlymillError, match="already has a `games`"):
         Lake.open(tmp_path, create=True)
     assert not (tmp_path / "lake.json").exists()
 

@@ -9,7 +9,7 @@ import pytest
 
 from plymill.base import retry
 from plymill.nightly import night as nights
-from plymill.nightly import reports, schedule
+from plymill.nightly import output_files, schedule
 from plymill.pipeline.coordinator.sources import dumps as dump_source
 from plymill.pipeline.ingest import download
 from plymill.pipeline.ingest.formats import json_games
@@ -152,7 +152,7 @@ def test_no_error_in_one_dump_ends_the_night(
 
 
 def test_the_metrics_are_written_even_if_the_status_cannot_be_made(night, tmp_path, monkeypatch):
-    monkeypatch.setattr(reports, "cluster_status", lambda *_: 1 / 0)
+    monkeypatch.setattr(output_files, "cluster_status", lambda *_: 1 / 0)
     assert night(DROP + EMBEDDED).graded == 1
     assert "plymill_last_night_graded_games 1.0" in (tmp_path / "night.prom").read_text()
 

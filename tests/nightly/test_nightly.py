@@ -15,7 +15,7 @@ from plymill.base.deadline import deadline_after
 from plymill.base.retry import OutageError, Patience
 from plymill.nightly import night as nights
 from plymill.nightly.config import read_config
-from plymill.nightly.sources import Source
+from plymill.nightly.sources import NightlySource
 from plymill.pipeline.coordinator.dispatcher import Dispatcher
 from plymill.pipeline.lake import staging
 from plymill.workers.execution import Execution
@@ -165,7 +165,7 @@ def test_a_lists_login_opens_its_own_server_alone(web, in_process, tmp_path):
         "/list.txt": f"{web.url}\n{elsewhere}\n".encode(),
         "/month.pgn": game(1).encode(),
     }
-    assert Source(url_list=address).offers(Patience())[0][1].location == elsewhere
+    assert NightlySource(url_list=address).offers(Patience())[0][1].location == elsewhere
     source = f'[[source]]\nlist = "{address}"\nchecksums = ""\nmatch = "month*"\n'
     night = in_process(source + source.replace("list.txt", "gone.txt") + EMBEDDED)
     assert (night.graded, "404" in night.problems[0]) == (1, True)

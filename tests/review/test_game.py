@@ -99,7 +99,7 @@ def test_a_label_that_a_mate_earns_is_explained_by_the_mate(tmp_path):
     grade_embedded(dump(tmp_path / "mates.pgn", [game(0, moves=moves)]), tmp_path / "lake")
     text = " ".join(annotated_pgn(review_game(SCHOLAR, tmp_path / "lake")).split())
     assert "g4 $6 { [%eval #-1] Inaccuracy: it allows a forced mate. }" in text
-    assert "a6 $6 { [%eval -12.00] Inaccuracy: it lets a forced mate slip. }" in text
+    assert "a6 $6 { [%eval -12.00] Inaccuracy: it misses a forced mate. }" in text
 
 
 def test_an_unknown_game_and_one_in_two_analyses_are_refused(built, tmp_path):

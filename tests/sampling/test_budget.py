@@ -6,7 +6,7 @@ import plymill
 from plymill.pipeline.coordinator.sources import sample
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.maintenance.verification import verify
-from plymill.schemas.tasks import Outcome, Report
+from plymill.schemas.tasks import Outcome, TaskNotice
 from tests.harness.dumps import dump, globbed
 from tests.harness.inline import grade_embedded, shard_ids
 from tests.sampling.test_designs import GAMES, cell, listed, lowest, text
@@ -45,7 +45,7 @@ def test_games_past_a_pending_one_are_kept_but_not_listed(month, tmp_path):
     lake, [slow] = tmp_path / "lake", lowest(GAMES, 25) - lowest(GAMES, 24)
 
     def fail_one(area, ref):
-        return Report(ref, Outcome.FAILED, "no") if slow in shard_ids(area, ref) else None
+        return TaskNotice(ref, Outcome.FAILED, "no") if slow in shard_ids(area, ref) else None
 
     summary = grade_embedded(month, lake, intercept=fail_one, sample_games=100, **RANDOM)
     size = summary.fair_sample  # up to the shard that has the 25th game

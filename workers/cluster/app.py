@@ -31,7 +31,7 @@ class App(celery.Celery):  # type: ignore[misc]
             broker_connection_max_retries=None,
             broker_transport_options=TIMEOUTS
             | {
-                "ack_emulation": False,  # heartbeats take its place
+                "ack_emulation": False,  # heartbeats find lost tasks instead
                 "global_keyprefix": PREFIX,
                 "priority_steps": [URGENT, ROUTINE],
                 "sep": _PRIORITY_SEPARATOR,
@@ -68,7 +68,7 @@ def _spawned_app(broker: Broker, set_up: Callable[[App], None]) -> App:
 
 
 def queue_of(area: str, *, scans: bool) -> Any:
-    """Each coordinator has two, so that a worker takes only the tasks that it can do."""
+    """Each coordinator has two queues, so that a worker takes only the tasks that it can do."""
     return _queue(f"{area}:{'scans' if scans else 'tasks'}")
 
 

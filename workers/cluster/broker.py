@@ -44,7 +44,7 @@ class Broker:
 
     @contextlib.contextmanager
     def explained(self) -> Iterator[None]:
-        """Turn redis-py's errors into a message with a cure."""
+        """Turn redis-py's errors into a message that says what to do."""
         try:
             yield
         except (redis.RedisError, OSError, UnicodeError) as error:
@@ -76,10 +76,12 @@ class Broker:
 
 
 def _normalised(url: str) -> str:
-    """Spelled out, since Celery would cut it at a `;`, and by default verifies no certificate."""
+    """The URL in full, since Celery would cut it at a `;` and by default checks no certificate."""
     try:
         parts = urlsplit(url if _URL.fullmatch(url) else "")
-        address = f"{parts.netloc.rpartition('@')[2].rstrip(':')}{':6379' * (parts.port is None)}"
+        address = parts.netloc.rpartition("@")[2].rstrip(":")
+        if parts.port is None:
+            address += ":6379"
     except ValueError:
         parts = urlsplit("")
     if not parts.scheme or (parts.query and parts.scheme == "redis"):

@@ -15,7 +15,7 @@ from plymill.base.errors import PlymillError
 from plymill.base.version import VERSION
 from plymill.pipeline.coordinator.dispatcher import NoWorkersError, OpenTask, Step
 from plymill.schemas.records import FORMAT_VERSION
-from plymill.schemas.tasks import MergeTask, Needs, Outcome, Report, ScanTask
+from plymill.schemas.tasks import MergeTask, Needs, Outcome, ScanTask, TaskNotice
 from plymill.workers.cluster import heartbeats
 from plymill.workers.cluster.app import ROUTINE, TASK, URGENT, App, queue_keys, queue_of
 from plymill.workers.cluster.broker import Broker
@@ -62,20 +62,20 @@ class CeleryExecutor:
                 )
         return not self._outage
 
-    def poll(self, tasks: Sequence[OpenTask], timeout: float) -> list[Report]:
-        reports: list[Report] = []
+    def poll(self, tasks: Sequence[OpenTask], timeout: float) -> list[TaskNotice]:
+        notices: list[TaskNotice] = []
         with self._noting_outage():
             if awake_seconds() >= self._next_check:
                 self._next_check = awake_seconds() + self._broker.heartbeat / 3
-                reports = self._check([task for task in tasks if task.step is Step.SENT])
+                notices = self._check([task for task in tasks if task.step is Step.SENT])
             elif not self._outage:
-                key = heartbeats.reports_key(self._info.name)
+                key = heartbeats.notices_key(self._info.name)
                 taken, _ = self._broker.client.pipeline().lrange(key, 0, -1).delete(key).execute()
-                reports = heartbeats.decoded(taken, Report)
-        if not reports:
+                notices = heartbeats.decoded(taken, TaskNotice)
+        if not notices:
             self._limit_waiting(bool(tasks))
             time.sleep(timeout)  # not BLPOP: an idle Redis checks timeouts only ten times a second
-        return reports
+        return notices
 
     def close(self) -> None:
         """Workers give up running tasks once these are gone from staging."""
@@ -83,16 +83,16 @@ class CeleryExecutor:
             with self._noting_outage():
                 name = self._info.name
                 heartbeats.leave(self._broker, CoordinatorInfo, name)
-                self._broker.client.delete(heartbeats.reports_key(name), *queue_keys(name))
+                self._broker.client.delete(heartbeats.notices_key(name), *queue_keys(name))
         self._connection.collect()
 
-    def _check(self, sent: Sequence[OpenTask]) -> list[Report]:
-        """Send our heartbeat, read the workers', and report the tasks that are done or lost."""
+    def _check(self, sent: Sequence[OpenTask]) -> list[TaskNotice]:
+        """Send our heartbeat, read the workers', and find the tasks that are done or lost."""
         if not heartbeats.beat(self._broker, self._info) or self._outage:
             for task in sent:  # Redis may have lost its keys, so do not assume that workers died
                 task.worker = task.missing_since = None
         self._read_workers()
-        key, steps = heartbeats.reports_key(self._info.name), self._broker.client.pipeline()
+        key, steps = heartbeats.notices_key(self._info.name), self._broker.client.pipeline()
         steps.lrange(key, 0, -1).delete(key).mget(
             [key, *(heartbeats.task_key(t.ref) for t in sent)]
         )
@@ -107,12 +107,12 @@ class CeleryExecutor:
         losses = (
             self._loss(t, p, str(t.ref) in queued) for t, p in zip(sent, processes, strict=True)
         )
-        return [*heartbeats.decoded(taken, Report), *filter(None, losses)]
+        return [*heartbeats.decoded(taken, TaskNotice), *filter(None, losses)]
 
-    def _loss(self, task: OpenTask, process: bytes | None, is_queued: bool) -> Report | None:
+    def _loss(self, task: OpenTask, process: bytes | None, is_queued: bool) -> TaskNotice | None:
         now, grace = awake_seconds(), self._broker.grace
         if isinstance(task.task, ScanTask) and not process and now - self._could_scan >= grace:
-            return Report(task.ref, Outcome.FAILED, "no worker with --dump-root is left")
+            return TaskNotice(task.ref, Outcome.FAILED, "no worker with --dump-root is left")
         if process or is_queued:
             task.worker = process.decode(errors="replace").rpartition("/")[0] if process else None
             task.missing_since = None
@@ -121,8 +121,8 @@ class CeleryExecutor:
         if now - task.missing_since < grace:
             return None
         if task.worker:
-            return Report(task.ref, Outcome.FAILED, f"worker {task.worker} died or froze")
-        return Report(task.ref, Outcome.RETURNED, "its message was lost")
+            return TaskNotice(task.ref, Outcome.FAILED, f"worker {task.worker} died or froze")
+        return TaskNotice(task.ref, Outcome.RETURNED, "its message was lost")
 
     def _read_workers(self) -> None:
         known, self._workers = self._refusals(), heartbeats.alive(self._broker, WorkerInfo)
@@ -132,7 +132,7 @@ class CeleryExecutor:
         if self.scan_slots or not self.slots:  # with no worker at all, a scan waits like any task
             self._could_scan = awake_seconds()
         for refusal in self._refusals():
-            if serving and refusal not in known:  # with none serving, `_limit_waiting` says it
+            if serving and refusal not in known:  # if none serves, `_limit_waiting` logs it
                 log.warning("%s", refusal)
 
     def _refusals(self) -> list[str]:
@@ -140,10 +140,11 @@ class CeleryExecutor:
         for worker in self._workers:
             if reason := worker.declines.get(self._info.name):
                 names.setdefault(reason, []).append(worker.name)
-        return [
-            f"Declined by {', '.join(some[:10])}{' and more' * (len(some) > 10)}: {reason}"
-            for reason, some in names.items()
-        ]
+        refusals = []
+        for reason, workers in names.items():
+            more = " and more" if len(workers) > 10 else ""
+            refusals.append(f"Declined by {', '.join(workers[:10])}{more}: {reason}")
+        return refusals
 
     def _limit_waiting(self, has_tasks: bool) -> None:
         now, heartbeat = awake_seconds(), self._broker.heartbeat
@@ -152,7 +153,7 @@ class CeleryExecutor:
             return
         refusals, waited = " ".join(self._refusals()), now - self._could_work
         cause = self._outage or (
-            f"No worker is fit for this run. {refusals}"
+            f"No worker can take this run. {refusals}"
             if refusals
             else f"No worker is serving {self._broker}. "
             "Start `plymill worker` of this release, with the same --broker and --lake."

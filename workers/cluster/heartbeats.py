@@ -1,4 +1,4 @@
-"""What plymill keeps in Redis beside Celery's queues: heartbeats, and reports of finished tasks.
+"""What plymill keeps in Redis beside Celery's queues: heartbeats, and notices of finished tasks.
 
 Celery's acknowledgements cannot replace these. They lose a message that was popped but not yet
 noted, and they tell a dead worker from a long task only by a fixed timeout.
@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from plymill.schemas.analysis import EngineIdentity
-from plymill.schemas.tasks import Needs, Outcome, Report, TaskRef
+from plymill.schemas.tasks import Needs, Outcome, TaskNotice, TaskRef
 from plymill.workers.cluster.broker import Broker
 
 PREFIX = "plymill:"
@@ -22,8 +22,8 @@ local process = redis.call('GET', KEYS[1])
 if process and process ~= ARGV[1] then return 0 end
 return redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2]) and 1
 """
-# A process that has lost its task may still report a result, but not fail the new attempt.
-_REPORT = """
+# A process that has lost its task may still send a result, but may not fail the new attempt.
+_SEND_NOTICE = """
 local process = redis.call('GET', KEYS[1])
 if process == ARGV[1] then redis.call('DEL', KEYS[1]) end
 if process == ARGV[1] or not process or ARGV[3] == '1' then
@@ -91,21 +91,21 @@ def beat_for_task(broker: Broker, ref: TaskRef, process: str) -> bool:
     return bool(broker.client.eval(_BEAT, 1, task_key(ref), process, int(broker.expiry * 1e3)))
 
 
-def send_report(broker: Broker, report: Report, process: str) -> None:
+def send_notice(broker: Broker, notice: TaskNotice, process: str) -> None:
     """It replaces the task's heartbeat in one step, so that the task is never missing."""
     keys, done = (
-        [task_key(report.ref), reports_key(report.ref.area)],
-        report.outcome is Outcome.DONE,
+        [task_key(notice.ref), notices_key(notice.ref.area)],
+        notice.outcome is Outcome.DONE,
     )
-    content = msgspec.json.encode(report)
-    broker.client.eval(_REPORT, 2, *keys, process, content, int(done), LEFTOVER_SECONDS)
+    content = msgspec.json.encode(notice)
+    broker.client.eval(_SEND_NOTICE, 2, *keys, process, content, int(done), LEFTOVER_SECONDS)
 
 
 def task_key(ref: TaskRef) -> str:
     return f"{PREFIX}{ref.area}:running:{ref.id}"
 
 
-def reports_key(area: str) -> str:
+def notices_key(area: str) -> str:
     return f"{PREFIX}{area}:reports"
 
 

@@ -17,7 +17,7 @@ from plymill.base.errors import PlymillError
 from plymill.base.retry import Patience
 from plymill.pipeline.lake.staging import StagingArea
 from plymill.pipeline.lake.store import open_store
-from plymill.schemas.tasks import Outcome, Report, TaskRef
+from plymill.schemas.tasks import Outcome, TaskNotice, TaskRef
 from plymill.workers.cluster import heartbeats
 from plymill.workers.cluster.app import TASK, App
 from plymill.workers.cluster.broker import Broker
@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 
 
 class _GivenUp(BaseException):
-    """No Exception, so that no handler for one game's errors can swallow it."""
+    """Not a subclass of Exception, so that no handler for one game's errors can catch it."""
 
 
 class PoolTask:
@@ -75,26 +75,26 @@ class PoolTask:
         self._runner.close()
 
     def run(self, area: str, task_id: str) -> str:
-        """A failure is raised, for Celery to show and for the main process to report."""
+        """A failure is raised, for Celery to show and for the main process to pass on."""
         ref = TaskRef(area, task_id)
         if not self._beat(ref):
             return "already running"
         log.info("Task %s started.", ref)
-        report = self._run_with_heartbeat(ref)
-        if report.outcome is Outcome.FAILED:
-            raise PlymillError(report.detail)
-        if report.outcome is Outcome.DONE:
+        notice = self._run_with_heartbeat(ref)
+        if notice.outcome is Outcome.FAILED:
+            raise PlymillError(notice.detail)
+        if notice.outcome is Outcome.DONE:
             self.failures_in_a_row.value = 0
-        log.info("Task %s %s.", ref, f"handed back: {report.detail}" if report.detail else "done")
-        self.report(report, os.getpid())
-        return str(report.outcome.value)
+        log.info("Task %s %s.", ref, f"handed back: {notice.detail}" if notice.detail else "done")
+        self.notify(notice, os.getpid())
+        return str(notice.outcome.value)
 
-    def report(self, report: Report, pid: int) -> None:
-        # Without a report the coordinator misses the task, and then looks for its result.
+    def notify(self, notice: TaskNotice, pid: int) -> None:
+        # Without a notice the coordinator misses the task, and then looks for its result.
         with contextlib.suppress(redis.RedisError):
-            heartbeats.send_report(self._broker, report, f"{self._worker}/{pid}")
+            heartbeats.send_notice(self._broker, notice, f"{self._worker}/{pid}")
 
-    def _run_with_heartbeat(self, ref: TaskRef) -> Report:
+    def _run_with_heartbeat(self, ref: TaskRef) -> TaskNotice:
         ended, signalled, reasons = threading.Event(), threading.Event(), list[str]()
 
         def keep_beating() -> None:
@@ -112,7 +112,7 @@ class PoolTask:
         with contextlib.suppress(_GivenUp):
             usual_handler = signal.signal(signal.SIGTERM, give_up)
             heart.start()
-            report = self._runner.run(ref)
+            notice = self._runner.run(ref)
             ended.set()
         if signalled.is_set() and not reasons:
             heart.join(3 * _STOP_CHECK_SECONDS)  # the whole worker may have got the signal
@@ -121,16 +121,16 @@ class PoolTask:
         signal.signal(signal.SIGTERM, usual_handler)
         if not signalled.is_set():
             # The runner hands a task back only if it cannot find it.
-            return self._report_missing(ref) if report.outcome is Outcome.RETURNED else report
+            return self._notice_of_missing(ref) if notice.outcome is Outcome.RETURNED else notice
         logging.disable(logging.NOTSET)
         self._runner.close()
         if not reasons:
-            return Report(ref, Outcome.FAILED, "its process got SIGTERM")
+            return TaskNotice(ref, Outcome.FAILED, "its process got SIGTERM")
         if reasons[0] == _MISSING:
-            return self._report_missing(ref)
-        return Report(ref, Outcome.RETURNED, reasons[0])
+            return self._notice_of_missing(ref)
+        return TaskNotice(ref, Outcome.RETURNED, reasons[0])
 
-    def _report_missing(self, ref: TaskRef) -> Report:
+    def _notice_of_missing(self, ref: TaskRef) -> TaskNotice:
         """Either the coordinator has withdrawn the task, or this host no longer sees the lake."""
         # Wait for the main process to check, so that this slot takes no other task meanwhile.
         self.lake_needs_check.value = True
@@ -139,12 +139,12 @@ class PoolTask:
             time.sleep(_STOP_CHECK_SECONDS)
         if ref in self._missing:  # a coordinator sends a task again only if it can see its file
             problem = f"the task is not in the worker's lake, {self._host.lake}. Check its mount."
-            return Report(ref, Outcome.FAILED, problem)
+            return TaskNotice(ref, Outcome.FAILED, problem)
         self._missing.append(ref)
-        return Report(ref, Outcome.RETURNED, _MISSING)
+        return TaskNotice(ref, Outcome.RETURNED, _MISSING)
 
     def _reason_to_give_up(self, ref: TaskRef, ended: threading.Event) -> str | None:
-        """Send heartbeats until the task ends or there is a reason."""
+        """Send heartbeats until the task ends or there is a reason to stop it."""
         sent = time.monotonic()
         while not ended.wait(_STOP_CHECK_SECONDS):
             if self.stopping.value:

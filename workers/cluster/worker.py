@@ -22,7 +22,7 @@ from celery import bootsteps, signals
 
 from plymill.base.errors import PlymillError
 from plymill.base.retry import Patience
-from plymill.schemas.tasks import Outcome, Report, TaskRef
+from plymill.schemas.tasks import Outcome, TaskNotice, TaskRef
 from plymill.workers.cluster import heartbeats
 from plymill.workers.cluster.app import App, queue_of
 from plymill.workers.cluster.broker import Broker
@@ -123,8 +123,8 @@ class Worker:
         ref = TaskRef(*request.args)
         log.warning("Task %s failed: %s", ref, error)
         outcome = Outcome.RETURNED if self.task.stopping.value else Outcome.FAILED
-        self.task.report(
-            Report(ref, outcome, f"on worker {self.name}: {error}"), request.worker_pid
+        self.task.notify(
+            TaskNotice(ref, outcome, f"on worker {self.name}: {error}"), request.worker_pid
         )
         # A missing dump does not count as a worker failure.
         if request.delivery_info["routing_key"] != queue_of(ref.area, scans=True).name:
@@ -158,7 +158,7 @@ class Worker:
                 tasks.consume()
 
     def _watch_pool(self, pool: Any) -> None:
-        """Kill a process that stays suspended, and notice a dead one sooner than Celery would."""
+        """Kill a process that stays suspended, and find a dead one sooner than Celery would."""
         for pid in pool.info["processes"]:
             with contextlib.suppress(psutil.Error, ProcessLookupError):
                 is_stopped = psutil.Process(pid).status() == psutil.STATUS_STOPPED
@@ -168,7 +168,7 @@ class Worker:
         pool.maintain_pool()
 
     def _on_init(self, sender: Any, **_: object) -> None:
-        # Workers need not hear each other, and gossip would let a message start any task.
+        # Workers need not talk to each other, and with gossip a message could start any task.
         sender.options.update(without_gossip=True, without_mingle=True)
 
     def _on_stop(self, **_: object) -> None:

@@ -34,7 +34,7 @@ class Fetched(msgspec.Struct, frozen=True):
 
 
 def download_weights(folder: Path, source: str) -> Fetched:
-    """Fetch the files that `folder` lacks or has damaged. None lands unless its hash is right."""
+    """Fetch the files that `folder` lacks or has damaged. A file with a wrong hash is not kept."""
     if not is_remote(source):
         raise UsageError("--source takes a URL. To use a folder, give it to --maia-weights.")
     downloaded, kept = [], []

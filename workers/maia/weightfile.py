@@ -55,12 +55,12 @@ def parse_weights(content: bytes) -> PolicyWeights:
     if len(unpacked) > MAX_BYTES:
         raise ValueError("it is far larger than a Maia network")
     try:
-        return _network(_Message(unpacked))
+        return _network(_ProtobufMessage(unpacked))
     except (IndexError, TypeError, ValueError, struct.error) as error:
         raise ValueError("it is not a Maia-1 network") from error
 
 
-class _Message:
+class _ProtobufMessage:
     """A protobuf message's fields by number, read without lc0's schema."""
 
     def __init__(self, data: bytes) -> None:
@@ -75,8 +75,8 @@ class _Message:
         for field in unknown_fields.UnknownFieldSet(parsed):
             self.fields[field.field_number].append(field.data)
 
-    def message(self, number: int) -> "_Message":
-        return _Message(self.fields[number][0])
+    def message(self, number: int) -> "_ProtobufMessage":
+        return _ProtobufMessage(self.fields[number][0])
 
     def tensor(self, number: int) -> npt.NDArray[np.float64]:
         fields = self.message(number).fields
@@ -84,7 +84,7 @@ class _Message:
         return np.asarray(low + (high - low) * (np.frombuffer(fields[3][0], "<u2") / 65535))
 
 
-def _network(top: _Message) -> PolicyWeights:
+def _network(top: _ProtobufMessage) -> PolicyWeights:
     declared = top.message(4).message(2).fields
     architecture = tuple(declared[number][0] for number in range(1, 6))
     if top.fields[1] != [_MAGIC] or architecture != _ARCHITECTURE:
@@ -94,13 +94,13 @@ def _network(top: _Message) -> PolicyWeights:
     width = len(entry.bias)
     return PolicyWeights(
         entry,
-        tuple(_block(_Message(block), width) for block in weights.fields[2]),
+        tuple(_block(_ProtobufMessage(block), width) for block in weights.fields[2]),
         _conv(weights.message(11), width, width),
         _conv(weights.message(3), width, POLICY_PLANES),
     )
 
 
-def _block(block: _Message, width: int) -> ResidualBlock:
+def _block(block: _ProtobufMessage, width: int) -> ResidualBlock:
     unit = block.message(3)
     squeeze = _layer(unit.tensor(1).reshape(-1, width, 1, 1), unit.tensor(2))
     excite = _layer(unit.tensor(3).reshape(2 * width, len(squeeze.bias), 1, 1), unit.tensor(4))
@@ -108,7 +108,7 @@ def _block(block: _Message, width: int) -> ResidualBlock:
     return ResidualBlock(first, second, squeeze, excite)
 
 
-def _conv(conv: _Message, inputs: int, outputs: int = -1) -> Conv:
+def _conv(conv: _ProtobufMessage, inputs: int, outputs: int = -1) -> Conv:
     kernel = conv.tensor(1).reshape(outputs, inputs, 3, 3)
     if not conv.fields[3]:
         return _layer(kernel, conv.tensor(2))

@@ -56,7 +56,7 @@ class WeightSet:
 
 
 def find_weights(given: str | os.PathLike[str] | None) -> WeightSet:
-    """The weights in `given`, else those that `plymill weights` has fetched, all fit to run."""
+    """The weights in `given`, else those that `plymill weights` has fetched. All are checked."""
     if not all(map(importlib.util.find_spec, ("onnx", "onnxruntime"))):
         raise PlymillError(
             "Maia needs onnx and onnxruntime. In plymill's folder run `pip install '.[maia]'`, "

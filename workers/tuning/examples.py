@@ -61,7 +61,7 @@ def win_percent(cp: Any, numpy: Any = np) -> Any:
 
 
 def move_accuracy(loss: Any, numpy: Any = np) -> Any:
-    """Lichess's, up to 1. Greater losses than these would swamp a harmonic mean."""
+    """Lichess's, up to 1. Greater losses than these would dominate a harmonic mean."""
     return 1.031668 * numpy.exp(-0.043544 * numpy.clip(loss, 0, 60)) - 0.021669
 
 

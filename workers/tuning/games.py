@@ -67,7 +67,7 @@ class TuningGames:
             )
         if count < _ADVISED_GAMES:
             log.warning(
-                "%d games are few: below about %d, the hand-written rules may do better.",
+                "There are only %d games. With fewer than about %d, the fixed rules may do better.",
                 *(count, _ADVISED_GAMES),
             )
 

@@ -16,11 +16,11 @@ from plymill.workers.tuning.examples import Example, move_accuracy, win_percent
 from plymill.workers.tuning.gradients import Array, best_fit
 
 _BLUNDER = 15  # points of win percent
-_MATE_BLUNDER_CP = 700  # short of this, a mate that is let in or let slip is a blunder
+_MATE_BLUNDER_CP = 700  # below this, allowing or missing a mate is a blunder
 _USUAL_LENGTH = 75
-# Among players with the same reference loss, the search still charges the stronger ones too much.
+# Among players with the same reference loss, the search gives stronger ones too large a loss.
 # So the bias of a move's loss is made to rise a little with the mover's usual loss: by this many
-# centipawns for each standard deviation. That levels it by rating.
+# centipawns for each standard deviation. That makes the bias the same at all ratings.
 _TILT_CP = 1.5
 _MEAN_USUAL_LOSS, _SD_USUAL_LOSS = 2.8, 1.2
 
@@ -52,12 +52,12 @@ class Evals(NamedTuple):
         )
 
 
-class Score(NamedTuple):
+class BatchCost(NamedTuple):
     cost: Array
     biases: Array  # for each move, a row each: the quantities whose means should be 0
 
 
-def score_batch(outputs: Array, scales: Array, batch: Example, inside: Array) -> Score:
+def score_batch(outputs: Array, scales: Array, batch: Example, inside: Array) -> BatchCost:
     """`scales` has a row for each source but the first: how its centipawns differ from those."""
     values = best_fit(beliefs_of(outputs, batch.scores.T.astype(float)), inside[:-1] * inside[1:])
     values = anp.clip(values, -LARGEST_ESTIMATE, LARGEST_ESTIMATE)
@@ -89,7 +89,7 @@ def score_batch(outputs: Array, scales: Array, batch: Example, inside: Array) ->
     # The mover's other moves stand in for the rating.
     weakness = (batch.usual_loss[:-1] - _MEAN_USUAL_LOSS) / _SD_USUAL_LOSS
     biases = anp.array([cp_errors, (cp_errors - _TILT_CP / 10 * weakness) * weakness])
-    return Score(cost, biases * compared * _shortness(batch))
+    return BatchCost(cost, biases * compared * _shortness(batch))
 
 
 def _robust(error: Array, limit: float) -> Array:

@@ -17,7 +17,7 @@ _MOST_STEPS = 5000
 _LEARNING_RATE, _WEIGHT_DECAY = 0.004, 0.05
 # Dropout shifts the biases, so it ends after this share of the steps.
 _DROPOUT, _DROPOUT_UNTIL = 0.1, 0.6
-# The weights wander about the best ones, and the biases about 0, so the last steps are averaged.
+# The weights vary around the best ones, and the biases around 0, so the last steps are averaged.
 _AVERAGED_SHARE = 0.3
 _MULTIPLIER_RATE, _DAMPING = 0.03, 0.6
 # Games in a batch, for each preset.
@@ -34,7 +34,7 @@ def train(presets: Sequence[Sequence[SearchedGame]], seed: int) -> bytes:
     layers = [random.normal(0, 0.8 / np.sqrt(rows), (rows, columns)) for rows, columns in SHAPES]
     layers[-1] *= 0
     optimiser = _Adam([*layers, np.zeros((sources, 3))])
-    # One Lagrange multiplier for each of a preset's two biases, and those biases of late.
+    # One Lagrange multiplier for each of a preset's two biases, and their recent values.
     multipliers, recent = np.zeros((2, 2, len(presets)))
     averaged = round(_AVERAGED_SHARE * steps)
     mean = [np.zeros_like(layer) for layer in layers]

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from plymill.pipeline.coordinator.known_games import check_against_lake
 from plymill.pipeline.coordinator.request import Request
-from plymill.pipeline.coordinator.sinks.sink import CheckedGames, Results, Sink, Standing
+from plymill.pipeline.coordinator.sinks.sink import CheckedGames, ShardResults, Sink, Standing
 from plymill.pipeline.grading.merge import merge_shards
 from plymill.pipeline.ingest.selection.hash_sampler import UNNAMED
 from plymill.pipeline.lake import parquet
@@ -42,7 +42,7 @@ class EstimateSink(Sink):
         self._trials: list[TaskFile] = []
 
     def check(self, games: pa.Table) -> CheckedGames:
-        """No game goes on from here. It keeps a uniform sample of the new ones for the trial."""
+        """Sends no game to a worker yet, but keeps a uniform sample of new ones for the trial."""
         self.taken.update(games["speed_and_band"].to_pylist())
         self._count_players(games)
         new = self._new(games)
@@ -64,7 +64,7 @@ class EstimateSink(Sink):
         self._trials.append(result)
         return REJECTS.empty_table()
 
-    def commit(self, results: Results, area: StagingArea, standing: Standing) -> Tally:
+    def commit(self, results: ShardResults, area: StagingArea, standing: Standing) -> Tally:
         return standing.tally
 
     def describe(self, tally: Tally) -> Progress:
@@ -94,7 +94,7 @@ class EstimateSink(Sink):
         return seconds / max(1, sum(map(_games_in, timed)))
 
     def bytes_a_game(self) -> int:
-        """The trial's rows as Parquet, without the footers that a large file dilutes."""
+        """The trial's rows as Parquet, without the footers, which matter little in a real run."""
         if not self._trials:
             return 0
         tables = collections.defaultdict[str, list[pa.Table]](list)

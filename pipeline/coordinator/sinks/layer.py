@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec.structs import replace
 
-from plymill.pipeline.coordinator.sinks.sink import CheckedGames, Results, Sink, Standing
+from plymill.pipeline.coordinator.sinks.sink import CheckedGames, ShardResults, Sink, Standing
 from plymill.pipeline.lake.index import GameIndex
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.layers import layer_change
@@ -48,7 +48,7 @@ class LayerSink(Sink):
             name: unnested(shard[name]) for name in nested
         }
 
-    def commit(self, results: Results, area: StagingArea, standing: Standing) -> Tally:
+    def commit(self, results: ShardResults, area: StagingArea, standing: Standing) -> Tally:
         if results:
             shards = [result.tables() for result in area.results(results.task_ids)]
             change = self._lake.commit(lambda _: layer_change(self._lake, self.task, shards))

@@ -10,8 +10,8 @@ from plymill.pipeline.coordinator.commit import Committer, PendingRows
 from plymill.pipeline.coordinator.copies import update_games
 from plymill.pipeline.coordinator.known_games import Details, check_against_lake
 from plymill.pipeline.coordinator.request import Request
-from plymill.pipeline.coordinator.sinks.sink import CheckedGames, Results, Sink, Standing
-from plymill.pipeline.coordinator.sources.source import RunSource
+from plymill.pipeline.coordinator.sinks.sink import CheckedGames, ShardResults, Sink, Standing
+from plymill.pipeline.coordinator.sources.source import GradingSource
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.staging import OutdatedError, StagingArea, TaskFile
@@ -22,7 +22,7 @@ from plymill.schemas.tasks import GradeTask, MergeTask, Progress
 
 
 class PartsSink(Sink):
-    def __init__(self, lake: Lake, request: Request, source: RunSource[Any]) -> None:
+    def __init__(self, lake: Lake, request: Request, source: GradingSource[Any]) -> None:
         self.task = GradeTask(request.analysis)
         self.started = datetime.datetime.now(datetime.UTC)
         self.plies = self.unread_evals = 0
@@ -61,7 +61,7 @@ class PartsSink(Sink):
     def add_rejects(self, rejects: pa.Table) -> None:
         self._rows.add_rejects(rejects)
 
-    def merge_task(self, results: Results) -> MergeTask | None:
+    def merge_task(self, results: ShardResults) -> MergeTask | None:
         if not results.size.games:
             return None
         return MergeTask(self._analysis.name, tuple(results.task_ids))
@@ -70,7 +70,7 @@ class PartsSink(Sink):
     def is_full(self) -> bool:
         return self._rows.is_full
 
-    def commit(self, results: Results, area: StagingArea, standing: Standing) -> Tally:
+    def commit(self, results: ShardResults, area: StagingArea, standing: Standing) -> Tally:
         rows, self._rows = self._rows, PendingRows()
         draw = self._source.resume_point().draw
         list_before = draw.position if draw and self._request.selection.random_order else None

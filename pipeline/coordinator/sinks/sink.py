@@ -26,7 +26,7 @@ class CheckedGames:
 
 
 @dataclass
-class Results:
+class ShardResults:
     """Finished shards that will be committed together. Their rows wait in staging."""
 
     task_ids: list[str] = field(default_factory=list)
@@ -57,7 +57,7 @@ class Results:
 
 @dataclass(frozen=True)
 class Standing:
-    """How the work stands, at a commit or at its end."""
+    """The state and the counts of the work, at a commit or at its end."""
 
     state: RunState
     tally: Tally
@@ -86,8 +86,8 @@ class Sink(abc.ABC):
     def add_rejects(self, rejects: pa.Table) -> None:  # noqa: B027 (most sinks store none)
         """For the next commit."""
 
-    def merge_task(self, results: Results) -> Task | None:
-        """What a worker can do to these results, to spare the coordinator at the commit."""
+    def merge_task(self, results: ShardResults) -> Task | None:
+        """What a worker can do to these results, to save the coordinator work at the commit."""
         return None
 
     @property
@@ -96,7 +96,7 @@ class Sink(abc.ABC):
         return False
 
     @abc.abstractmethod
-    def commit(self, results: Results, area: StagingArea, standing: Standing) -> Tally:
+    def commit(self, results: ShardResults, area: StagingArea, standing: Standing) -> Tally:
         """`results` may be empty. Returns the tally, with any correction."""
 
     @abc.abstractmethod

@@ -15,8 +15,8 @@ from plymill.base.errors import PlymillError
 from plymill.pipeline.coordinator.dispatcher import Dispatcher, OpenTask
 from plymill.pipeline.coordinator.sources.source import (
     Batch,
+    GradingSource,
     ResumePoint,
-    RunSource,
     reading_problem,
 )
 from plymill.pipeline.ingest.dumps import Dump, Pipe
@@ -44,7 +44,7 @@ class DumpEnd:
 DumpBatch = Batch[InDump | DumpEnd]
 
 
-class DumpSource(RunSource[InDump | DumpEnd]):
+class DumpScanSource(GradingSource[InDump | DumpEnd]):
     """A batch's `stream` is the number of its dump."""
 
     def __init__(

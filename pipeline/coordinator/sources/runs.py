@@ -12,8 +12,8 @@ from msgspec.structs import replace
 from plymill.pipeline.coordinator.dispatcher import Dispatcher
 from plymill.pipeline.coordinator.sources.source import (
     Batch,
+    GradingSource,
     ResumePoint,
-    RunSource,
     reading_problem,
 )
 from plymill.pipeline.ingest.scan import CurrentCutoffs
@@ -30,11 +30,11 @@ class InRuns:
     is_whole: bool = False  # all games have been read
 
 
-class EarlierRunsSource(RunSource[InRuns]):
+class EarlierRunsSource(GradingSource[InRuns]):
     def __init__(
         self, store: Store, selection: Selection, sampler: Sampler, record: DumpProgress
     ) -> None:
-        """A run's record has no place for source runs but among its dumps, so `record` is one."""
+        """A run's record can only list dumps, so `record` describes the source runs as a dump."""
         self._store, self._selection, self._sampler = store, selection, sampler
         self._record, self._share_read = record, 0.0
 

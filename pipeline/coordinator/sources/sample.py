@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from plymill.pipeline.coordinator.dispatcher import Dispatcher
 from plymill.pipeline.coordinator.request import Request
-from plymill.pipeline.coordinator.sources.dumps import DumpSource
+from plymill.pipeline.coordinator.sources.dumps import DumpScanSource
 from plymill.pipeline.coordinator.sources.runs import EarlierRunsSource
-from plymill.pipeline.coordinator.sources.source import Batch, ResumePoint, RunSource
+from plymill.pipeline.coordinator.sources.source import Batch, GradingSource, ResumePoint
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.staging import OutdatedError
@@ -19,7 +19,7 @@ from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.sampling.pool import Pool
 from plymill.schemas.records import Tally
 
-# With a budget, one scan keeps as many games as cores that are faster than `bulk` could grade.
+# With a budget, one scan keeps a few more games than `bulk` could grade in that time.
 _GAMES_A_CORE_SECOND = 10
 MIN_ROOM, MAX_ROOM = 50_000, 10_000_000
 # In random order the run lists whole batches, so each is small beside what has been graded.
@@ -53,10 +53,12 @@ class SampleEnd:
 SamplePlace = Scanning | Drawn | InSample | SampleEnd
 
 
-class SampleSource(RunSource[SamplePlace]):
+class SampleSource(GradingSource[SamplePlace]):
     """Every call scans all of its input again, and resumes the sample at a rank."""
 
-    def __init__(self, lake: Lake, request: Request, scan: DumpSource | EarlierRunsSource) -> None:
+    def __init__(
+        self, lake: Lake, request: Request, scan: DumpScanSource | EarlierRunsSource
+    ) -> None:
         self._lake, self._request, self._scan = lake, request, scan
         self._records = request.starting_points(lake.state)
         self._start = self._draw = request.draw_start(lake.state)

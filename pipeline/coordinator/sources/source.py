@@ -37,7 +37,7 @@ class Source(abc.ABC, Generic[Place]):
     """Only `batches` runs in a thread of its own. The loop's thread calls everything else."""
 
     tally_at_start = Tally()  # of the games that earlier calls have done
-    scan_so_far: Tally | None = None  # while no game can come before a scan has ended
+    scan_so_far: Tally | None = None  # set during a scan that must end before any game comes
     can_start_again = True
 
     @property
@@ -64,13 +64,13 @@ class Source(abc.ABC, Generic[Place]):
 
 @dataclass(frozen=True)
 class ResumePoint:
-    """Where a later call takes up a run, in the form in which the run's record stores it."""
+    """Where a later call resumes a run, in the form in which the run's record stores it."""
 
     dumps: tuple[DumpProgress, ...]
     draw: DrawProgress | None = None
 
 
-class RunSource(Source[Place]):
+class GradingSource(Source[Place]):
     """A source of games to grade."""
 
     @abc.abstractmethod

@@ -6,7 +6,7 @@ from dataclasses import replace as replace_fields
 from msgspec.structs import replace
 
 from plymill.pipeline.coordinator.dispatcher import Dispatcher
-from plymill.pipeline.coordinator.sources.dumps import DumpSource
+from plymill.pipeline.coordinator.sources.dumps import DumpScanSource
 from plymill.pipeline.coordinator.sources.runs import EarlierRunsSource
 from plymill.pipeline.coordinator.sources.source import Batch, Source
 from plymill.pipeline.ingest.selection.hash_sampler import Sampler
@@ -19,7 +19,7 @@ class SurveySource(Source[Tally]):
     """A batch's place is the tally of the scan so far. Nothing resumes."""
 
     def __init__(
-        self, scan: DumpSource | EarlierRunsSource, selection: Selection, sampler: Sampler
+        self, scan: DumpScanSource | EarlierRunsSource, selection: Selection, sampler: Sampler
     ) -> None:
         # Without its random order, since that would keep every game in the pool.
         self._scan, self._design = scan, replace(selection, random_order=False)

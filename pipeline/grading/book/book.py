@@ -137,7 +137,7 @@ def played_lines(
                 try:
                     known[line[:ply]] = _played(board, san)
                 except ValueError as error:
-                    raise UsageError(f"Mend line {number} of {file}: {error}.") from error
+                    raise UsageError(f"Correct line {number} of {file}: {error}.") from error
             board, move = known[line[:ply]]
             moves.append(move)
         yield row, board, moves
@@ -168,7 +168,7 @@ def _rows(content: bytes, file: Path) -> Iterator[tuple[int, dict[str, str]]]:
                 )
     except (IndexError, ValueError, csv.Error) as error:
         number = title_lines + rows.line_num
-        raise UsageError(f"Mend line {number} of {file}: it has no `pgn` cell.") from error
+        raise UsageError(f"Correct line {number} of {file}: it has no `pgn` value.") from error
 
 
 def _played(board: chess.Board, san: str) -> tuple[chess.Board, BookMove]:

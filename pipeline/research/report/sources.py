@@ -9,7 +9,7 @@ from plymill.base.plaintext import printable
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES
 from plymill.pipeline.research.report.numbers import counted
 from plymill.pipeline.research.statistics.provenance import Provenance, RunSource
-from plymill.pipeline.sampling.wording import design_words
+from plymill.pipeline.sampling.wording import describe_design
 from plymill.schemas.selection import Filters
 
 _MOST_NAMED = 5
@@ -39,7 +39,7 @@ def filters(given: Filters) -> str:
 
 
 def selection(run: RunSource) -> str:
-    design = design_words(run.selection)
+    design = describe_design(run.selection)
     sample = f"A sample by hash: {design}" if design else "Every game"
     limit = f" Only the first {run.limit:,}." if run.limit else ""
     return f"{sample}. Filters: {filters(run.filters)}.{limit}"

@@ -39,7 +39,7 @@ def command(file: Path, dry_run: bool, as_json: bool, **flags: Any) -> None:
     from plymill.cli import logs, output, progress
     from plymill.nightly.config import read_config
     from plymill.nightly.night import plan_night, run_night
-    from plymill.pipeline.ingest.dump_folders import passed_over_words
+    from plymill.pipeline.ingest.dump_folders import describe_passed_over
 
     source_of = click.get_current_context().get_parameter_source
     from_settings = click.core.ParameterSource.DEFAULT_MAP
@@ -53,7 +53,7 @@ def command(file: Path, dry_run: bool, as_json: bool, **flags: Any) -> None:
             outcome = run_night(config, show)
         lines, exit_code = _summary_lines(outcome), outcome.exit_code
     if outcome.passed_over:
-        lines.insert(0, passed_over_words(outcome.passed_over))
+        lines.insert(0, describe_passed_over(outcome.passed_over))
     if as_json:
         output.write_json(outcome)
     else:

@@ -26,7 +26,7 @@ def write_metrics(file: Path, night: Night, config: NightlyConfig, patience: Pat
     try:
         status = cluster_status(config.lake, config.broker, patience)
     except Exception as error:
-        if not isinstance(error, PlymillError | OSError):  # which the night has met and named too
+        if not isinstance(error, PlymillError | OSError):  # the night has recorded those already
             log.exception("The metrics lack the lake's gauges.")
         earlier = file.read_text(errors="replace") if file.is_file() else ""
         text = prometheus_text_without_lake(night_status(night), earlier)
