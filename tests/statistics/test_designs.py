@@ -36,7 +36,8 @@ def noisy(replay, *arguments, **options):
 
 
 def grade_cheaply(dump, lake, **selection):
-    with mock.patch.object(shard, "replay_games", functools.partial(noisy, shard.replay_games)):
+    cheap_search = functools.partial(noisy, shard.read_candidates)
+    with mock.patch.object(shard, "read_candidates", cheap_search):
         return grade_embedded(dump, lake, analysis=CHEAP, shard_games=1000, **selection)
 
 
