@@ -51,7 +51,7 @@ RELATIONS = (
     Relation(
         "player_games",
         "analysis, game and colour",
-        scores.PLAYER_GAMES,
+        scores.PLAYER_GAMES.append(scores.SAMPLE_WEIGHT),
         "A column that names no method follows `lichess`. Each `--method-file` adds `acpl_NAME`, "
         "and `accuracy_NAME`, `loss_index_NAME` or `strength_NAME`.",
     ),

@@ -115,6 +115,12 @@ PLAYER_GAMES = pa.schema(
         *GAME_FACTS,
     ]
 )
+# The view adds it, since it depends on the runs that a connection sees.
+SAMPLE_WEIGHT = column(
+    "sample_weight",
+    _REAL,
+    "The game's [weight](../guides/sampling.md#weights-in-sql) in a study of the chosen runs.",
+)
 OLDER_PLAYER_GAMES = pa.schema(field for field in PLAYER_GAMES if field not in GAME_FACTS)
 
 _CAREER = [

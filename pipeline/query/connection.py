@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import chess
 import duckdb
-from duckdb.func import FunctionNullHandling
+from duckdb.func import FunctionNullHandling, PythonUDFType
 
 from plymill.base.errors import PlymillError, UsageError
 from plymill.pipeline.grading.macros import open_database, quoted, read_sql, spill_folder
@@ -14,6 +14,7 @@ from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.query.paths import Paths
 from plymill.pipeline.query.scope import METHOD_TABLES, Scope
 from plymill.pipeline.query.script import snapshot_script, view_script
+from plymill.pipeline.query.weight_lookup import WeightLookup
 
 Result = TypeVar("Result")
 
@@ -34,7 +35,7 @@ def open_connection(
     sizes = {path: file.size for path, file in lake.state.files.items()}
     if filesystem := lake.store.filesystem(sizes):
         connection.register_filesystem(filesystem)
-    connection.create_function("_files", Paths(scope).of_group)
+    _define_snapshot_functions(connection, scope)
     connection.create_function(
         "_replay",
         _replay,
@@ -49,8 +50,41 @@ def open_connection(
 def move_connection(connection: duckdb.DuckDBPyConnection, scope: Scope) -> None:
     """Show another snapshot of the lake, under the same methods, book and openings."""
     connection.remove_function("_files")
-    connection.create_function("_files", Paths(scope).of_group)
+    connection.remove_function("_sample_weight")
+    _define_snapshot_functions(connection, scope)
     connection.execute(snapshot_script(scope))
+
+
+def _define_snapshot_functions(connection: duckdb.DuckDBPyConnection, scope: Scope) -> None:
+    connection.create_function("_files", Paths(scope).of_group)
+    settings = "SELECT current_setting('memory_limit'), current_setting('temp_directory')"
+    [(memory_limit, spill_path)] = connection.sql(settings).fetchall()
+    lookup = WeightLookup(lambda: open_connection(scope, memory_limit, Path(spill_path).parent))
+    connection.create_function(
+        "_sample_weight",
+        lookup.weights_of,
+        ["UBIGINT"],
+        "DOUBLE",
+        type=PythonUDFType.ARROW,
+        null_handling=FunctionNullHandling.SPECIAL,
+    )
+
+
+def watch_layers(connection: duckdb.DuckDBPyConnection) -> set[str]:
+    """A set to which DuckDB adds the kinds of layer that a statement reads, as it plans it.
+
+    So it also sees through the user's own views, and into COPY and CREATE TABLE, which DuckDB's
+    functions for parsing SQL do not.
+    """
+    kinds: set[str] = set()
+
+    def note(kind: str) -> bool:
+        kinds.add(kind)
+        return True
+
+    connection.create_function("_note_layer", note)
+    connection.execute("CREATE OR REPLACE MACRO _needs_layer(kind) AS _note_layer(kind)")
+    return kinds
 
 
 def on_newest_snapshot(
@@ -88,7 +122,7 @@ def shell_script(scope: Scope) -> str:
         f"-- They read the lake as of commit {snapshot.lake.state.number}. "
         "After `plymill grade` or `compact`, write the script again.\n\n"
         f"CREATE MACRO _files(source, method, number) AS {body};\n\n"
-        + view_script(scope, stored_scores=False)
+        + view_script(scope, for_shell=True)
     )
 
 

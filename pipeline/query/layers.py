@@ -5,7 +5,7 @@ import logging
 
 import pyarrow as pa
 
-from plymill.pipeline.lake.layers import basis_of, covered_games, current_layers
+from plymill.pipeline.lake.layers import basis_of, covered_games
 from plymill.pipeline.query.snapshot import Snapshot
 from plymill.schemas.layers import LAYERS
 
@@ -16,7 +16,10 @@ def layer_rows(snapshot: Snapshot) -> pa.Table:
     """Warns when a layer that the views leave out covers more games than the one they show."""
     state, rows = snapshot.lake.state, []
     for analysis in snapshot.analyses:
-        current, counts = current_layers(state, analysis.name), covered_games(state, analysis.name)
+        current, counts = (
+            snapshot.current_layers[analysis.name],
+            covered_games(state, analysis.name),
+        )
         for key, games in counts.items():
             layer = state.layers[key]
             shown = current.get(layer.kind)

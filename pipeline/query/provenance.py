@@ -8,7 +8,8 @@ import msgspec
 import pyarrow as pa
 
 from plymill.pipeline.query.snapshot import Snapshot
-from plymill.pipeline.query.weights import run_weight
+from plymill.pipeline.query.unions import shares_of
+from plymill.pipeline.query.weights import chances_are_known, common_weight, has_design, run_weight
 from plymill.schemas.method import Method
 from plymill.schemas.provenance import ANALYSES, METHODS, RUNS
 
@@ -33,10 +34,15 @@ def analysis_rows(snapshot: Snapshot) -> pa.Table:
     return pa.Table.from_pylist(rows, ANALYSES)
 
 
-def run_rows(snapshot: Snapshot) -> pa.Table:
+def games_by_run(snapshot: Snapshot) -> Counter[str]:
     games = Counter[str]()
     for file in snapshot.lake.state.files_of("run_games"):
         games[file.scope] += file.rows
+    return games
+
+
+def run_rows(snapshot: Snapshot) -> pa.Table:
+    games = games_by_run(snapshot)
     rows = [
         msgspec.structs.asdict(run)
         | msgspec.structs.asdict(run.tally)
@@ -59,13 +65,38 @@ def run_rows(snapshot: Snapshot) -> pa.Table:
 
 def design_rows(snapshot: Snapshot) -> pa.Table:
     runs = snapshot.runs
+    by_run = shares_of(runs, games_by_run(snapshot))
+    shares = [by_run.get(run.id) for run in runs]
     return pa.table(
         {
             "run": pa.array([run.id for run in runs], pa.string()),
+            "analysis": pa.array([run.analysis for run in runs], pa.string()),
             "run_weight": pa.array(map(run_weight, runs), pa.float64()),
             "has_source": pa.array([bool(run.selection.from_runs) for run in runs], pa.bool_()),
+            "population": pa.array([each and each.population for each in shares], pa.int32()),
+            "share": pa.array([each and each.share for each in shares], pa.float64()),
         }
     )
+
+
+def analysis_design_rows(snapshot: Snapshot) -> pa.Table:
+    """`common_weight` is None where each game has a weight of its own."""
+    known, rows = snapshot.lake.state.runs, []
+    for analysis in snapshot.analyses:
+        runs = [run for run in snapshot.runs if run.analysis == analysis.name]
+        rows.append(
+            {
+                "analysis": analysis.name,
+                "common_weight": None if has_design(runs) else common_weight(runs, known),
+                "chances_are_known": chances_are_known(runs, known),
+            }
+        )
+    columns = {
+        "analysis": pa.string(),
+        "common_weight": pa.float64(),
+        "chances_are_known": pa.bool_(),
+    }
+    return pa.Table.from_pylist(rows, pa.schema(columns))
 
 
 def reader_rows(snapshot: Snapshot) -> pa.Table:

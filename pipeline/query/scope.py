@@ -23,7 +23,15 @@ from plymill.schemas.scores import (
     PLAYER_GAMES,
     STRENGTHS,
 )
-from plymill.schemas.tables import GAMES, PLIES, REJECTS, RUN_GAMES, RUN_WEIGHTS, STORED_PLIES
+from plymill.schemas.tables import (
+    GAMES,
+    LAYER_GAMES,
+    PLIES,
+    REJECTS,
+    RUN_GAMES,
+    RUN_WEIGHTS,
+    STORED_PLIES,
+)
 
 # Each becomes the view `stored.NAME`.
 STORED_TABLES = {
@@ -32,6 +40,8 @@ STORED_TABLES = {
     "run_games": RUN_GAMES,
     "run_weights": RUN_WEIGHTS,
     "rejects": REJECTS,
+    # Older files have no `text_hash`.
+    "layer_games": pa.schema(field for field in LAYER_GAMES if field.name != "text_hash"),
     **LAYER_TABLES,
 }
 # These take a method's name.

@@ -9,6 +9,7 @@ from plymill.pipeline.grading.macros import macro_script, quoted, read_sql, rend
 from plymill.pipeline.pgn.terminations import KINDS
 from plymill.pipeline.query.layers import layer_rows
 from plymill.pipeline.query.provenance import (
+    analysis_design_rows,
     analysis_rows,
     design_rows,
     method_rows,
@@ -17,6 +18,7 @@ from plymill.pipeline.query.provenance import (
 )
 from plymill.pipeline.query.scans import scan_sql
 from plymill.pipeline.query.scope import METHOD_TABLES, Scope
+from plymill.pipeline.query.weights import has_design
 from plymill.schemas.layers import LAYER_KINDS
 from plymill.schemas.tables import MOVE_COLUMNS, PLIES
 
@@ -36,10 +38,11 @@ _COMPUTED = {
 }
 
 
-def view_script(scope: Scope, *, stored_scores: bool = True) -> str:
+def view_script(scope: Scope, *, for_shell: bool = False) -> str:
     """It reads the files that `_files(source, method, group)` lists, which the caller defines.
 
-    Unless `stored_scores`, the tables that take a method's name are computed as they are read.
+    With `for_shell` it needs no other function. The tables that take a method's name are then
+    computed as they are read, and the weights are joined.
     """
     own = [method for method in scope.methods if method.name not in BUILT_IN_NAMES]
     statements = [
@@ -47,20 +50,24 @@ def view_script(scope: Scope, *, stored_scores: bool = True) -> str:
         "CREATE SCHEMA stored;",
         _termination_macro(),
         _ZOBRIST_KEYS,
-        snapshot_script(scope, stored_scores=stored_scores),
+        snapshot_script(scope, for_shell=for_shell),
         render_sql("schemas/sql/extended.sql", methods=own, has_openings=bool(scope.openings)),
         _view("methods", _literal(method_rows(scope.methods))),
         *map(read_sql, VIEW_FILES),
     ]
     for kind in LAYER_KINDS.values():
         if not kind.views_file:
-            statements += (_view(table, f"FROM stored.{table}") for table in kind.tables)
+            statements += (
+                _view(table, f"FROM stored.{table} WHERE _needs_layer({quoted(kind.name)})")
+                for table in kind.tables
+            )
     return "\n\n".join(statements)
 
 
-def snapshot_script(scope: Scope, *, stored_scores: bool = True) -> str:
+def snapshot_script(scope: Scope, *, for_shell: bool = False) -> str:
     """The definitions that depend on the lake's commit. They replace any earlier ones."""
     snapshot = scope.snapshot
+    designs = analysis_design_rows(snapshot)
     tables = [name for name in scope.sources if name not in METHOD_TABLES]
     statements = [_view(f"stored.{name}", _scan(scope, name, "''")) for name in tables]
     statements += [
@@ -76,11 +83,18 @@ def snapshot_script(scope: Scope, *, stored_scores: bool = True) -> str:
         _view("analyses", _literal(analysis_rows(snapshot))),
         _view("runs", _literal(run_rows(snapshot))),
         _view("stored.run_designs", _literal(design_rows(snapshot))),
+        _view("stored.analysis_designs", _literal(designs)),
+        render_sql(
+            "schemas/sql/weights.sql",
+            designs=designs.to_pylist(),
+            has_design=has_design(snapshot.runs),
+            for_shell=for_shell,
+        ),
         _view("stored.dump_readers", _literal(reader_rows(snapshot))),
         _view("layers", _literal(layer_rows(snapshot))),
     ]
     for name in METHOD_TABLES:
-        query = _scan(scope, name, "name") if stored_scores else _COMPUTED[name]
+        query = _COMPUTED[name] if for_shell else _scan(scope, name, "name")
         statements.append(f"CREATE OR REPLACE MACRO stored.{name}(name) AS TABLE\n{query};")
     return "\n\n".join(statements)
 

@@ -18,6 +18,7 @@ from plymill.base.errors import PlymillError
 from plymill.pipeline.lake import parquet
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake, UnsafeStoreError
+from plymill.pipeline.lake.layers import current_layers
 from plymill.pipeline.lake.parts import in_batches
 from plymill.pipeline.lake.state import LakeState, Part
 from plymill.pipeline.query.derived import Derivation
@@ -56,6 +57,9 @@ class Snapshot:
         ]
         self.parts = [part for part in state.parts() if part.games.analysis in names]
         self._files = [file for file in state.files.values() if file.analysis in names]
+        self.current_layers = {
+            each.name: current_layers(state, each.name) for each in self.analyses
+        }
         if runs:
             self._narrow_to(runs)
         self._lock = threading.Lock()  # cursors may bind on several threads

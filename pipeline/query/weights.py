@@ -1,9 +1,29 @@
 """The chances with which runs chose their games."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from plymill.schemas.records import Run
+
+_EQUAL_WEIGHTS = 1.001  # the largest over the smallest
+
+
+@dataclass(frozen=True)
+class Weights:
+    """Of the games that the runs of one analysis list: a row of `stored.weighting`."""
+
+    spread: float  # the largest over the smallest
+    are_known: bool
+
+    @property
+    def vary(self) -> bool:
+        return self.spread > _EQUAL_WEIGHTS
+
+
+def has_design(runs: Iterable[Run]) -> bool:
+    """Whether their games can have weights of their own. Plain fractions are pooled without."""
+    return any(run.selection.is_drawn or run.selection.from_runs for run in runs)
 
 
 def run_weight(run: Run) -> float | None:
@@ -28,11 +48,23 @@ def is_fair_sample(run: Run) -> bool:
 
 
 def hash_family(run: Run) -> tuple[int, str, bool] | None:
-    """Samples of one family nest, and others are independent. None if the run takes no sample."""
+    """Samples of different families are independent. None if the run takes no sample."""
     selection = run.selection
     if selection.sample is None and not selection.is_drawn:
         return None
     return selection.seed, selection.sample_by, bool(selection.from_runs)
+
+
+def cuts_twice(run: Run) -> bool:
+    """Whether it chose by two hashes.
+
+    `--games-per-player` chooses players and then their games. An unfinished `--budget` chooses
+    among the games of a sample by player or by band with another hash than the sample's.
+    """
+    selection = run.selection
+    is_cut_short = selection.random_order and run.state != "complete"
+    has_other_order = bool(selection.per_band) or selection.sample_by == "player"
+    return bool(selection.games_per_player) or (is_cut_short and has_other_order)
 
 
 def with_sources(runs: Iterable[Run], known: Mapping[str, Run]) -> Iterator[Run]:
@@ -44,9 +76,31 @@ def with_sources(runs: Iterable[Run], known: Mapping[str, Run]) -> Iterator[Run]
 
 def chances_are_known(runs: Iterable[Run], known: Mapping[str, Run]) -> bool:
     """For the union of runs, they are not if two independent samples read the same dump."""
-    families = defaultdict[str, set[object]](set)
+    readers = defaultdict[str, list[tuple[Run, Run]]](list)
     for run in runs:
         for source in with_sources([run], known):
             for dump in source.dumps:
-                families[dump.id].add(hash_family(run))
-    return all(len(each - {None}) <= 1 for each in families.values())
+                readers[dump.id].append((run, source))
+    return all(map(_can_be_united, readers.values()))
+
+
+def _can_be_united(readers: Sequence[tuple[Run, Run]]) -> bool:
+    """Each pair is a run, and the run that read one dump for it, which may be itself."""
+    for runs in zip(*readers, strict=True):
+        if len(set(map(hash_family, runs)) - {None}) > 1:
+            return False
+    if len({run.selection.from_runs for run, _ in readers}) == 1:
+        return True
+    # Samples of different samples need not nest, even if their sources do.
+    return not any(
+        source is not run and hash_family(source) and (hash_family(run) or cuts_twice(source))
+        for run, source in readers
+    )
+
+
+def common_weight(runs: Sequence[Run], known: Mapping[str, Run]) -> float:
+    """The one weight of all games of runs that have no design: 1, unless they share another."""
+    weights = set(map(run_weight, runs))
+    if len(weights) == 1 and chances_are_known(runs, known):
+        return weights.pop() or 1.0
+    return 1.0

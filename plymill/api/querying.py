@@ -224,7 +224,9 @@ def _explained(error: Exception) -> BaseException:
     message = str(error).strip()
     if raised := _RAISED_IN_PYTHON.search(message):
         kinds = {"UsageError": UsageError, "KeyboardInterrupt": KeyboardInterrupt}
-        return kinds.get(raised[1], PlymillError)(raised[2])
+        if not _LAKE_FILE.search(raised[2]):
+            return kinds.get(raised[1], PlymillError)(raised[2])
+        message = raised[2]
     if "Traceback" in message and (causes := _RAISED_IN_A_READ.findall(message)):
         return PlymillError(causes[-1])
     if unquoted := _UNQUOTED_METHOD.search(message):

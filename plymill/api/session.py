@@ -14,8 +14,10 @@ import pyarrow as pa
 from plymill.api.querying import connect_to, explained_query_errors, open_scope, retried_if_stale
 from plymill.base.errors import UsageError
 from plymill.pipeline.lake.store import Location
-from plymill.pipeline.query.connection import move_connection
-from plymill.pipeline.query.snapshot import StaleSnapshotError
+from plymill.pipeline.query.cautions import missing_rows, unequal_weights
+from plymill.pipeline.query.connection import move_connection, watch_layers
+from plymill.pipeline.query.snapshot import Snapshot, StaleSnapshotError
+from plymill.schemas.layers import LAYER_KINDS
 
 _STREAM_ROWS = 50_000
 
@@ -37,6 +39,11 @@ class Session:
         self._scope = open_scope(**scope)
         self._choice = {name: scope[name] for name in ("lake", "analysis", "run") if name in scope}
         self.connection = connect_to(self._scope, memory_limit, temp_directory)
+        self._layers_read = watch_layers(self.connection)
+        self._has_warned_of_weights = False
+        self._checked: Snapshot | None = None
+        with explained_query_errors(self._scope.snapshot):
+            self._check_weights()
 
     def __enter__(self) -> Self:
         return self
@@ -66,15 +73,42 @@ class Session:
 
     def _start(self, statement: str, waiter: ThreadPoolExecutor) -> pa.RecordBatchReader | None:
         """Run it as far as its first rows. Until those are shown, it can start again."""
+        rows = self._on_newest_commit(statement, waiter)
+        with explained_query_errors(self._scope.snapshot):
+            self._warn_of_layers()
+        return rows
+
+    def _on_newest_commit(
+        self, statement: str, waiter: ThreadPoolExecutor
+    ) -> pa.RecordBatchReader | None:
         while True:
             try:
                 with explained_query_errors(self._scope.snapshot):
+                    self._check_weights()
+                    self._layers_read.clear()
                     return self._stream(statement, waiter)
             except StaleSnapshotError as error:
                 _log.info("The lake has changed: %s. Going on with it as it is now.", error.cause)
                 snapshot = open_scope(**self._choice).snapshot
                 self._scope = replace(self._scope, snapshot=snapshot)
                 move_connection(self.connection, self._scope)
+
+    def _check_weights(self) -> None:
+        """Check each commit that the session shows, until one needs the warning."""
+        snapshot = self._scope.snapshot
+        if self._has_warned_of_weights or self._checked is snapshot:
+            return
+        if warning := unequal_weights(self.connection, snapshot):
+            _log.warning("%s", warning)
+            self._has_warned_of_weights = True
+        self._checked = snapshot
+
+    def _warn_of_layers(self) -> None:
+        for kind in LAYER_KINDS:
+            if kind in self._layers_read:
+                with self.connection.cursor() as cursor:  # the connection is busy with the rows
+                    for warning in missing_rows(cursor, self._scope.snapshot, kind):
+                        _log.warning("%s", warning)
 
     def _stream(self, statement: str, waiter: ThreadPoolExecutor) -> pa.RecordBatchReader | None:
         result = self.connection.sql(statement)

@@ -14,6 +14,7 @@ WITH turned AS (
     SELECT l.*, if(e.color = 'white', 1, -1) AS _sign
     FROM _current('stored.lines') AS l
     JOIN stored.searched_errors AS e USING (layer, game_id, ply)
+    WHERE _needs_layer('lines')
 ), curved AS (
     SELECT
         * EXCLUDE (_sign),
@@ -63,7 +64,8 @@ SELECT
     _is_findable(findability) AND NOT is_cleared AS is_drill
 FROM _current('stored.searched_errors') AS e
 LEFT JOIN answers USING (analysis, game_id, ply)
-LEFT JOIN _current('stored.maia') USING (analysis, game_id, ply);
+LEFT JOIN _current('stored.maia') USING (analysis, game_id, ply)
+WHERE _needs_layer('lines');
 
 -- The drill queue, most instructive first.
 CREATE VIEW drills WITH (defer_binding) AS
@@ -81,5 +83,5 @@ SELECT
     e.* EXCLUDE (analysis, month, game_id, ply, is_cleared, is_drill)
 FROM errors AS e
 JOIN games USING (analysis, game_id)
-WHERE is_drill
+WHERE is_drill AND _needs_layer('maia')
 ORDER BY instructiveness DESC, analysis, game_id, ply;

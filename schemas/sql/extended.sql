@@ -28,7 +28,7 @@ SELECT
     , by_{{ m.name }}.{{ m.measure }} AS {{ m.score_column }}
 --% endif
 --% endfor
-FROM stored.player_games AS built_in
+FROM stored.weighted_player_games AS built_in
 --% if has_openings
 LEFT JOIN stored.opening_names AS named USING (analysis, game_id)
 --% endif

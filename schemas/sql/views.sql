@@ -4,6 +4,9 @@
 -- The same for one name in any letter case, and however its accents are encoded.
 CREATE MACRO _name_key(name) AS lower(nfc_normalize(name));
 
+-- The views over a layer have this condition, so that `plymill sql` can tell when a query reads one.
+CREATE MACRO _needs_layer(kind) AS true;
+
 CREATE VIEW plies WITH (defer_binding) AS
 SELECT
     * EXCLUDE (_is_judged),
@@ -12,22 +15,8 @@ SELECT
     _is(judgement, 'blunder', _is_judged) AS is_blunder
 FROM (SELECT *, eval_cp IS NOT NULL OR eval_mate <> 0 AS _is_judged FROM stored.marked('stored.plies'));
 
--- `own_weight` is one over the chance that the run chose the game from what it read.
-CREATE VIEW stored.weighted_run_games WITH (defer_binding) AS
-SELECT
-    listed.*,
-    run_weight * coalesce(varying.weight, 1) AS own_weight,
-    own_weight * if(has_source, source_weight, 1) AS weight
-FROM stored.run_games AS listed
-LEFT JOIN stored.run_designs USING (run)
-LEFT JOIN (
-    SELECT run, game_id, min(weight) AS weight, min(source_weight) AS source_weight
-    FROM stored.run_weights
-    GROUP BY ALL
-) AS varying USING (run, game_id);
-
 CREATE VIEW run_games WITH (defer_binding) AS
-SELECT * EXCLUDE (own_weight) FROM stored.weighted_run_games;
+SELECT * EXCLUDE (population, share, own_weight) FROM stored.weighted_run_games;
 
 -- A newer reader tries rejected games again, and either grades them or refuses them anew. It may
 -- find them at other offsets, so once every run has read a dump again, all earlier refusals go.

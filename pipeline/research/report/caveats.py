@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from plymill.pipeline.query.weights import Weights
 from plymill.pipeline.research.report.numbers import counted
 from plymill.pipeline.research.report.search_error import known_error
 from plymill.pipeline.research.statistics.jackknife import MAX_SHARE_OF_TWO_PLAYERS, MIN_PLAYERS
 from plymill.pipeline.research.statistics.provenance import Provenance, RunSource
-from plymill.pipeline.research.statistics.sample import Games, Sides, Weights
+from plymill.pipeline.research.statistics.sample import Games, Sides
 from plymill.pipeline.research.statistics.study import Study
 
 _DOMINANT_SHARE = 0.1

@@ -7,11 +7,9 @@ import duckdb
 from plymill.base.errors import UsageError
 from plymill.base.plaintext import printable
 from plymill.pipeline.query.snapshot import Snapshot
-from plymill.pipeline.query.weights import chances_are_known
+from plymill.pipeline.query.weights import Weights, has_design
 from plymill.pipeline.research.statistics.estimator import Estimator
 from plymill.pipeline.research.statistics.workspace import Workspace
-
-_EQUAL_WEIGHTS = 1.001  # the largest over the smallest
 
 
 @dataclass(frozen=True)
@@ -22,18 +20,6 @@ class Games:
     faulty_games: int  # from a period that their source lists as bad
     has_subject: bool  # one player is in all of them
     has_members: bool = False  # only the games that runs list are used
-
-
-@dataclass(frozen=True)
-class Weights:
-    """Of the games in the table `members`."""
-
-    spread: float  # the largest over the smallest
-    are_known: bool
-
-    @property
-    def vary(self) -> bool:
-        return self.spread > _EQUAL_WEIGHTS
 
 
 @dataclass(frozen=True)
@@ -48,15 +34,11 @@ class Sides:
 
 def list_members(workspace: Workspace, snapshot: Snapshot, *, always: bool) -> Weights | None:
     """Define `members` if a run's design matters. Plain fractions are pooled without weights."""
-    selections = [run.selection for run in snapshot.runs]
-    has_design = any(each.is_drawn or each.from_runs for each in selections)
-    if not (always or has_design or any(each.sample_by == "player" for each in selections)):
+    is_by_player = any(run.selection.sample_by == "player" for run in snapshot.runs)
+    if not (always or has_design(snapshot.runs) or is_by_player):
         return None
-    [found] = workspace.run("weights").to_pylist()
-    are_known = not found["has_unknown"] and chances_are_known(
-        snapshot.runs, snapshot.lake.state.runs
-    )
-    return Weights(found["spread"] if has_design else 1.0, are_known)
+    found = workspace.run("weights").to_pylist()
+    return Weights(**found[0]) if found else Weights(spread=1.0, are_known=True)
 
 
 def select_games(workspace: Workspace, condition: str, seed: int, *, has_members: bool) -> Games:

@@ -12,7 +12,8 @@ from plymill.pipeline.coordinator.request import EarlierRuns
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.query.filters import filter_condition
 from plymill.pipeline.query.snapshot import Snapshot
-from plymill.pipeline.query.weights import hash_family, is_fair_sample
+from plymill.pipeline.query.unions import lies_within
+from plymill.pipeline.query.weights import cuts_twice, hash_family, is_fair_sample
 from plymill.pipeline.research.statistics.workspace import Workspace
 from plymill.schemas.records import Run
 
@@ -60,7 +61,13 @@ def subsample_members(
     whole: Workspace, deep: Workspace, cheap_runs: Sequence[Run], deep_run: Run
 ) -> pa.Table:
     """The rows of `members` for the subsample."""
-    whole.connection.register("deep_listed", deep.run("deep_listed"))
+    listed = deep.run("deep_listed")
+    if listed["own_weight"].null_count:
+        raise UsageError(
+            f"The samples of {deep_run.analysis} overlap but do not nest, so the chances of their "
+            "games are not known. Grade one larger sample with --from-run and another --seed."
+        )
+    whole.connection.register("deep_listed", listed)
     family = hash_family(deep_run)
     is_nested = not deep_run.selection.from_runs and family in map(hash_family, cheap_runs)
     return whole.ask("subsample", is_nested=is_nested)
@@ -78,6 +85,10 @@ def _fault(run: Run, cheap_runs: Sequence[Run], state: LakeState) -> str | None:
         return None if is_current else "was drawn before its source had all of its present games"
     if any(cheap.selection.from_runs for cheap in cheap_runs):
         return "read dumps, while these games came from another run"
+    for cheap in cheap_runs:
+        can_cross = hash_family(cheap) == hash_family(run) and any(map(cuts_twice, (run, cheap)))
+        if can_cross and not (lies_within(run, cheap) or lies_within(cheap, run)):
+            return f"has the seed of run {cheap.id}, but neither sample lies within the other"
     wanted = selection.filters.has_evals
     is_alike = all(cheap.selection.filters.has_evals == wanted for cheap in cheap_runs)
     if {"no_evals", "has_evals"} & run.tally.filtered.keys() and not is_alike:

@@ -1,4 +1,4 @@
 {% include "pipeline/sampling/members.sql" %}
 
-SELECT count(*) > count(weight) AS has_unknown, coalesce(max(weight) / min(weight), 1) AS spread
-FROM members;
+WITH of_analysis AS (SELECT analysis, weight FROM members, analyses)
+SELECT spread, are_known FROM stored.weighting('of_analysis');
