@@ -16,6 +16,8 @@ from plymill.base.plaintext import printable
 
 # A table must be held in memory to be aligned; the other formats stream.
 TABLE_ROW_LIMIT = 10_000
+# Shown one column to a line, this many rows of `moves` already fill 5,000 lines.
+WIDE_ROW_LIMIT = 100
 
 
 def write_as(output_format: str, batches: pa.RecordBatchReader, stream: BinaryIO) -> None:
@@ -59,15 +61,47 @@ def _cells(values: list[Any]) -> list[str]:
     return [cell(value) for value in values]
 
 
-def _table(batches: pa.RecordBatchReader, stream: BinaryIO) -> None:
+def format_to_fit(batches: pa.RecordBatchReader, width: int) -> str:
+    """A table, or one column to a line if the first rows are wider than `width`."""
+    rows = _first_rows(batches, TABLE_ROW_LIMIT + 1)
+    first = rows.slice(0, WIDE_ROW_LIMIT)
+    rule = format_table(first).split("\n")[1]  # under the names, and as wide as the table
+    if rows.num_columns > 1 and len(rule) > width:
+        return _by_column(first) + _omission(rows, WIDE_ROW_LIMIT)
+    return format_table(rows.slice(0, TABLE_ROW_LIMIT)) + _omission(rows, TABLE_ROW_LIMIT)
+
+
+def _by_column(rows: pa.Table) -> str:
+    names = [printable(name) for name in rows.column_names]
+    if not rows.num_rows:
+        return f"No rows. The columns are {', '.join(names)}.\n"
+    width = max(map(cell_len, names))
+    labels = [name + " " * (width - cell_len(name)) for name in names]
+    columns = [_cells(values.to_pylist(maps_as_pydicts="lossy")) for values in rows.columns]
+    lines = []
+    for number, cells in enumerate(zip(*columns, strict=True), start=1):
+        lines.append(f"── Row {number} ".ljust(width, "─"))
+        lines += [f"{label}  {cell}".rstrip() for label, cell in zip(labels, cells, strict=True)]
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _first_rows(batches: pa.RecordBatchReader, count: int) -> pa.Table:
     held: list[pa.RecordBatch] = []
     for batch in batches:
         held.append(batch)
-        if sum(map(len, held)) > TABLE_ROW_LIMIT:
-            print(f"The first {TABLE_ROW_LIMIT:,} rows; --format csv gives all.", file=sys.stderr)
+        if sum(map(len, held)) >= count:
             break
-    rows = pa.Table.from_batches(held, batches.schema).slice(0, TABLE_ROW_LIMIT)
-    stream.write(format_table(rows).encode())
+    return pa.Table.from_batches(held, batches.schema).slice(0, count)
+
+
+def _omission(rows: pa.Table, limit: int) -> str:
+    return f"The first {limit:,} rows; --format csv gives all.\n" if len(rows) > limit else ""
+
+
+def _table(batches: pa.RecordBatchReader, stream: BinaryIO) -> None:
+    rows = _first_rows(batches, TABLE_ROW_LIMIT + 1)
+    print(_omission(rows, TABLE_ROW_LIMIT), end="", file=sys.stderr)
+    stream.write(format_table(rows.slice(0, TABLE_ROW_LIMIT)).encode())
 
 
 def _plain(value: Any) -> Any:

@@ -33,6 +33,14 @@ CREATE MACRO _key_numbers(board, turn, rights, passed) AS list_concat(
     if(turn = 'w', [781], [])
 );
 
+-- A FEN's castling rights. If it states none, those of each king and rook on their usual squares.
+CREATE MACRO _castling_rights(board, stated) AS if(stated <> '', stated, concat(
+    if(board[61] = 'K' AND board[64] = 'R', 'K', ''),
+    if(board[61] = 'K' AND board[57] = 'R', 'Q', ''),
+    if(board[5] = 'k' AND board[8] = 'r', 'k', ''),
+    if(board[5] = 'k' AND board[1] = 'r', 'q', '')
+));
+
 CREATE MACRO _position_hash(fen) AS CASE
     WHEN fen IS NULL THEN NULL
     WHEN NOT regexp_matches(trim(fen), '^([pnbrqkPNBRQK1-8]+/){7}[pnbrqkPNBRQK1-8]+ [wb]( [KQA-Hkqa-h-]+( (-|[a-h][36])( .*)?)?)?$')
@@ -40,7 +48,10 @@ CREATE MACRO _position_hash(fen) AS CASE
         THEN error('position_hash takes a FEN, such as ''8/8/8/8/8/5k2/4p3/4K3 b - -'', not: ' || fen)
     ELSE list_aggregate(
         list_select(_zobrist_keys(), _key_numbers(
-            _squares(fen), split_part(trim(fen), ' ', 2), split_part(trim(fen), ' ', 3), split_part(trim(fen), ' ', 4)
+            _squares(fen),
+            split_part(trim(fen), ' ', 2),
+            _castling_rights(_squares(fen), split_part(trim(fen), ' ', 3)),
+            split_part(trim(fen), ' ', 4)
         )),
         'bit_xor'
     )
@@ -48,5 +59,6 @@ END;
 
 -- The list keeps the argument out of the lambdas above, where a subquery such as `fen_at` is an error.
 
--- The `position_hash` of a FEN, which needs at least its board and the side to move.
+-- The `position_hash` of a FEN, which needs at least its board and the side to move. Without
+-- castling rights, a king and a rook on their usual squares may castle; write `-` for no rights.
 CREATE MACRO position_hash(fen) AS [_position_hash(_fen) FOR _fen IN [fen::VARCHAR]][1];

@@ -5,9 +5,12 @@ import pty
 import select
 import subprocess
 
+import pyarrow as pa
 import pytest
 
 import plymill
+from plymill.base.formats import format_to_fit
+from plymill.base.plaintext import printable
 from tests.conftest import PLYMILL
 
 
@@ -37,6 +40,33 @@ def test_the_share_of_blunders_is_of_all_moves(ask, view, label):
     assert blunders > 0 and share == pytest.approx(blunders / moves)
 
 
+def fitted(rows, width):
+    return format_to_fit(pa.table(rows).to_reader(max_chunksize=7), width).splitlines()
+
+
+def test_rows_are_shown_one_column_to_a_line_only_if_the_table_is_too_wide():
+    rows = {"name": ["王小明", "a\x1b[2J"], "mean rating": [1500.5, None]}
+    width = len(fitted(rows, 99)[1])
+    assert fitted(rows, width)[0].split() == ["name", "mean", "rating"]
+    assert fitted(rows, width - 1) == [
+        "── Row 1 ──",
+        "name         王小明",
+        "mean rating  1500.5",
+        "── Row 2 ──",
+        f"name         {printable(rows['name'][1])}",
+        "mean rating  NULL",
+    ]
+
+
+def test_a_wide_result_says_when_it_is_cut_short_or_empty():
+    def last_line(count):
+        return fitted({"first": range(count), "second": range(count)}, 5)[-1]
+
+    assert last_line(100) == "second  99"
+    assert last_line(101).startswith("The first 100 rows")
+    assert last_line(0) == "No rows. The columns are first, second."
+
+
 def test_the_prompt_completes_survives_errors_and_remembers(sample_lake, tmp_path):
     def converse(*exchanges):
         ours, theirs = pty.openpty()
@@ -62,6 +92,10 @@ def test_the_prompt_completes_survives_errors_and_remembers(sample_lake, tmp_pat
 
     converse(
         ("FROM nowhere;\r", ["Error:", "plymill>"]),
+        ("help\r", ["DESCRIBE", "plymill>"]),
+        (".tables\r", ["run_games", "plymill>"]),
+        (".mode csv\r", ["no command .mode csv", "plymill>"]),
+        ("FROM player_games LIMIT 1;\r", ["Row 1", "\nsample_weight  ", "plymill>"]),
         ("SELECT 111 * 111 AS answer\rFROM player_gam\t", ["es"]),
         (" LIMIT 1;\r", ["12321", "plymill>"]),
     )

@@ -86,6 +86,22 @@ def test_a_fen_gives_the_key_to_look_for(boards, lake):
             connection.sql("SELECT position_hash('1. e4')").fetchall()
 
 
+@pytest.mark.parametrize(
+    ("given", "meant"),
+    [
+        ("rnbqkbnr/pppppppp/8/8/4P3/8/PPPP1PPP/RNBQKBNR b", " KQkq"),
+        ("r3k3/8/8/8/8/8/8/4K2R w", " Kq"),
+        ("4k2r/8/8/8/8/8/8/R3K3 b", " Qk"),
+        ("r2k3r/8/8/8/8/8/8/R4K1R w", " -"),
+        ("r3k2r/8/8/8/8/8/8/R3K2R w -", ""),
+    ],
+)
+def test_a_short_fen_has_the_castling_rights_that_its_board_allows(lake, given, meant):
+    with plymill.connect(lake) as connection:
+        [(found,)] = connection.execute("SELECT position_hash($1)", [given]).fetchall()
+    assert found == chess.polyglot.zobrist_hash(chess.Board(f"{given}{meant} - 0 1"))
+
+
 def test_an_existing_lake_gets_the_layer_without_dumps_or_engine(cli, sample_lake, tmp_path):
     lake = shutil.copytree(sample_lake, tmp_path / "lake")
     for _ in range(2):
