@@ -66,15 +66,16 @@ def test_a_finding_does_not_lead_with_the_few_players_who_have_many_games():
     assert over_games({5: 60, 20: 40, 50: 25}).endswith("over 5 games.")
 
 
-def test_the_spread_is_quoted_at_the_median_acpl_not_in_the_fullest_band():
+def test_the_spread_is_quoted_at_the_weighted_median_acpl_whatever_the_bands_counts():
     spread = [
         Figure("player-game", n).at(bands.ACPL_BAND, band).of(name, "accuracy_lichess", SOME)
         for band, n in {3: 300, 4: 300, 5: 134, 15: 500}.items()
         for name in ("p10", "p90")
     ]
     rho = ROWS.of("spearman", "accuracy_lichess", SOME, "acpl")
-    found = comparison_findings(comparison(correlations=[rho], spread=spread))[0]
-    assert "At a typical ACPL of 50–60" in found.evidence
+    median = ROWS.of("median", "acpl", Estimate(44, 41, 47))
+    tables = {"correlations": [rho], "spread": spread, "distributions": [median]}
+    assert "At a typical ACPL of 40–50" in comparison_findings(comparison(**tables))[0].evidence
 
 
 def test_every_phase_is_reported():

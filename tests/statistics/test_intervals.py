@@ -130,6 +130,16 @@ def test_a_share_of_none_is_no_certainty_and_a_constant_has_no_correlation():
     assert sums.correlation(correlation_within([sums], *terms)) == Estimate()
 
 
+def test_a_corrected_correlation_above_1_is_withheld():
+    estimator = estimator_of(*simulate(Design(games=100, players=100), seed=0))
+    (sums,) = estimator.sums(
+        "products", source="sides", keys="speed", terms=["acpl"], products=[]
+    ).values()
+    ones = sums.mean("acpl") / sums.mean("acpl")[0]
+    assert sums.correlation(0.5 * ones).value == pytest.approx(0.5)
+    assert sums.correlation(1.2 * ones) == Estimate()
+
+
 def test_a_variance_is_covered_where_a_centred_interval_falls_short():
     centred, skewed, own = [], [], np.arange(GROUPS) < 40
     for scores in np.random.default_rng(0).standard_normal((2000, GROUPS)) * own:

@@ -253,13 +253,14 @@ def _agreement(comparison: Comparison) -> Finding | None:
 def _spread_at_median(comparison: Comparison) -> tuple[Figure, Figure] | None:
     """The chosen metric's 10th and 90th percentiles in the band of ACPL that holds its median."""
     spread, chosen = comparison.tables["spread"], comparison.chosen_metric.column
-    below = 0
-    for low in spread.where(statistic="p10", metric=chosen):
-        below += low.n
-        if 2 * below >= comparison.sides.player_games:
+    median = comparison.tables["distributions"].known(statistic="median", metric="acpl", split=ALL)
+    if not median or median.value is None:
+        return None
+    for low in spread.where(statistic="p10", metric=chosen, note=None):
+        # The last band has no upper end, so it does not stand for one ACPL.
+        if low.level_high and (low.level_low or 0) <= median.value < low.level_high:
             high = spread.known(statistic="p90", metric=chosen, level=low.level)
-            is_narrow = low.level_high is not None
-            return (low, high) if is_narrow and high and not low.note else None
+            return (low, high) if high else None
     return None
 
 

@@ -83,9 +83,7 @@ def compare(estimator: Estimator, sides: Sides, method: Method) -> Comparison:
         table("errors_by_clock", moves.error_rates(estimator, bands.CLOCK)),
         table("errors_by_phase", moves.error_rates(estimator, bands.PHASE)),
     ]
-    # Under a correction the density counts each player-game once, whatever its weight.
-    density = estimator.whole.ask(
-        "density", column=method.score_column, ignore_weights=estimator.is_corrected
-    )
+    # A subsample has too few games in each bin to correct it.
+    density = estimator.whole.ask("density", column=method.score_column)
     named = {each.name: each for each in tables}
     return Comparison(sides, metrics, method, named, disputed, disputed_sql, sample_sql, density)

@@ -126,6 +126,8 @@ class Sums:
 
     def correlation(self, replicates: Replicates) -> Estimate:
         """On Fisher's scale, which keeps the interval between -1 and 1."""
+        if abs(replicates[0]) > 1.001:  # only a correction from too few games gives that
+            return Estimate()
         z = self.skewed(np.arctanh(np.clip(replicates, -1 + 1e-12, 1 - 1e-12)))
         return Estimate(*(x if x is None else math.tanh(x) for x in (z.value, z.low, z.high)))
 
