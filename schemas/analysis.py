@@ -17,6 +17,13 @@ def slug(engine_name: str) -> str:
     return re.sub(r"[^a-z0-9.]+", "-", engine_name.lower())[:40].strip("-.") or "engine"
 
 
+def scale_warning(engine_name: str) -> str | None:
+    """For an engine whose centipawns are known to be too large. See docs/reference/search.md."""
+    if not re.match(r"Stockfish 19\b", engine_name):
+        return None
+    return "In one trial, Stockfish 19 gave an ACPL that was about 12 too high."
+
+
 class EngineIdentity(msgspec.Struct, frozen=True):
     """What makes two engines search alike. Builds of one version for different CPUs are equal."""
 

@@ -7,8 +7,9 @@ from collections.abc import Callable
 from plymill.base.errors import PlymillError, UsageError
 from plymill.base.userpath import user_path
 from plymill.pipeline.lake.state import LakeState
-from plymill.schemas.analysis import EMBEDDED, Analysis, EngineIdentity
+from plymill.schemas.analysis import EMBEDDED, Analysis, EngineIdentity, scale_warning
 from plymill.schemas.grade_options import AnalysisOptions
+from plymill.workers.engine.install import STOCKFISH
 from plymill.workers.execution import Execution
 from plymill.workers.model.modelfile import read_model, shipped_model
 from plymill.workers.passes.presets import ADAPTIVE_PRESETS, PRESETS, Search
@@ -133,13 +134,29 @@ class AnalysisChoice(AnalysisOptions, frozen=True):
     def _new(self, execution: Execution) -> Analysis:
         search = self.search()
         engine = _engine_for(search, execution)
-        if search.preset in ADAPTIVE_PRESETS and not (search.model or shipped_model(engine)):
-            log.info(
-                "plymill has no model for %s, so scores are reconciled by fixed rules. "
-                "`plymill tune DUMP --output FILE` fits one, for --model FILE.",
-                engine,
-            )
+        if not (search.model or shipped_model(engine)):
+            _warn_of_engine(engine, needs_model=search.preset in ADAPTIVE_PRESETS)
         return search.analysis(engine)
+
+
+def _warn_of_engine(engine: EngineIdentity, *, needs_model: bool) -> None:
+    """For an engine that has no model."""
+    problems = []
+    if needs_model:
+        problems.append(
+            f"plymill has no model for {engine}, so scores are reconciled by fixed rules."
+        )
+    if warning := scale_warning(engine.name):
+        problems.append(warning)
+    if not problems:
+        return
+    advice = (
+        f"We recommend that you run `plymill engine install` first, which gets {STOCKFISH.name}. "
+        "Then grade into a new lake, or name that engine with --engine."
+    )
+    if needs_model:
+        advice += " To keep this engine, `plymill tune DUMP --output FILE` fits it a --model FILE."
+    log.warning("%s %s", " ".join(problems), advice)
 
 
 def _engine_for(search: Search, execution: Execution) -> EngineIdentity:

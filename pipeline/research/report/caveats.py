@@ -96,9 +96,10 @@ def _search(provenance: Provenance) -> Iterator[str]:
             f"the part is too small for it. Disputed games are those of {provenance.analysis}."
         )
     elif provenance.engine:
+        error = known_error(provenance.analysis, provenance.engine, provenance.settings)
         yield (
             f"The intervals leave out the error of the search, {provenance.analysis}. "
-            f"{known_error(provenance.analysis)} --correct-with removes its bias."
+            f"{error} --correct-with removes its bias."
         )
 
 
