@@ -34,7 +34,14 @@ ONLY_PARSED |= {"rapid.toml", "blitz.toml"}
 def games_of_strangers(count):
     """Short games in which nobody plays twice, so that a few of them give an interval."""
     return [
-        game(n, moves=movetext(n, plies=4), White=f"white{n}", Black=f"black{n}", Result="1-0")
+        game(
+            n,
+            moves=movetext(n, plies=4),
+            White=f"white{n}",
+            Black=f"black{n}",
+            Result="1-0",
+            BlackElo=1700,
+        )
         for n in range(count)
     ]
 
@@ -161,12 +168,13 @@ def test_the_tutorial_leads_from_a_dump_to_a_corrected_report(checkout):
     # Each block gets a new shell, which needs the environment again.
     [activate] = re.findall(r"^source .*\n", install, re.MULTILINE)
     run = re.match(r"Run (\w{12}) ", shell(activate + grade))[1]
-    # Every rating in these games is from 1400 to 1599.
-    assert re.search(r"^ *1400 +240 ", shell(activate + query), re.MULTILINE)
+    # Every White rating in these games is from 1400 to 1599.
+    assert re.search(r"^ *1400 +120 ", shell(activate + query), re.MULTILINE)
     assert "100 graded" in shell(activate + regrade.replace("RUN", run))
     shell(activate + report)
     page = (checkout / "report.html").read_text()
     assert run in page
+    assert "<h3>Mean ACPL by rating</h3>" in page
     assert "corrected with a deeper analysis" in page
     assert re.search(CORRECTED_ACPL, page)
     assert re.search(r"<h\d[^>]*>Keep in mind<.*<h\d[^>]*>Findings<", page, re.DOTALL)

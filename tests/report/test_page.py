@@ -130,6 +130,8 @@ def test_a_tiny_lake_gets_an_honest_page(browser, sample_lake, tmp_path):
         assert len(claims) == 2
         assert all("too little data" in claim for claim in claims)
         assert not seen.page.locator("img, table").count()
+        assert "Not drawn: “Mean ACPL by rating”" in seen.page.locator("#answer").inner_text()
+        assert "Mistakes by time left. Not drawn" in seen.page.locator("#left_out").inner_text()
         assert "Stockfish" in seen.page.locator("#provenance").inner_text()
 
 

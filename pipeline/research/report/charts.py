@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from plymill.pipeline.research.report.grids import Label
-from plymill.pipeline.research.report.numbers import level, sizes
+from plymill.pipeline.research.report.numbers import WHAT_A_FIGURE_NEEDS, level, sizes
 from plymill.pipeline.research.statistics.figures import Figure
 
 # matplotlib is slow to import, and the terminal shows no charts. So it is imported only to draw.
@@ -159,8 +159,12 @@ class Chart(Picture):
                 continue
             whiskers = axes.hlines if self.horizontal else axes.vlines
             whiskers(spots_of, lows, highs, color=color, lw=1.1, alpha=0.75)
+            # The line stops at a place without a point.
+            line = np.full(len(self.places), np.nan)
+            line[[self.places.index(place) for place in points]] = values
+            steps = np.arange(len(self.places)) + dodge
             axes.plot(
-                *((values, spots_of) if self.horizontal else (spots_of, values)),
+                *((line, steps) if self.horizontal else (steps, line)),
                 color=color,
                 marker=_MARKERS[look % len(_MARKERS) if name else 0],
                 markersize=4,
@@ -191,19 +195,52 @@ class Chart(Picture):
             axes.set_ylim(bottom=min(0, *axes.dataLim.intervaly))
 
 
+@dataclass(frozen=True)
+class MissingChart:
+    title: str
+    reason: str
+
+
+def _why_missing(figures: Sequence[Figure], place: Label) -> str:
+    places = set(map(place, figures))
+    if not places:
+        return "These games have no such data."
+    if len(places) == 1:
+        return f"A chart needs two points, and there is data only for {places.pop()}."
+    if len({place(figure) for figure in figures if figure.uncorrected is not None}) > 1:
+        return (
+            "A chart needs two points, and the deeper search has too few games to correct that "
+            "many. Grade more games with it, or leave out --correct-with."
+        )
+    return f"A chart needs two points with enough data. {WHAT_A_FIGURE_NEEDS}"
+
+
+def drawn(charts: Iterable[Picture | MissingChart]) -> list[Picture]:
+    return [each for each in charts if isinstance(each, Picture)]
+
+
+def notes_on_missing(charts: Iterable[Picture | MissingChart]) -> list[str]:
+    """For each reason, the charts that are not drawn because of it."""
+    titles: dict[str, list[str]] = {}
+    for each in charts:
+        if isinstance(each, MissingChart):
+            titles.setdefault(each.reason, []).append(f"“{each.title}”")
+    return [f"Not drawn: {', '.join(names)}. {reason}" for reason, names in titles.items()]
+
+
 def chart(
     title: str,
     figures: Iterable[Figure],
     series: Label = lambda _: "",
     place: Label = level,
     **options: Any,
-) -> Chart | None:
-    """None unless there is enough data at two places. `options` are fields of `Chart`."""
+) -> Chart | MissingChart:
+    """It needs enough data at two places. `options` are fields of `Chart`."""
     every = list(figures)
     known = [figure for figure in every if not figure.note]
     shown = set(map(place, known))
     if len(shown) < 2:
-        return None
+        return MissingChart(title, _why_missing(every, place))
     in_order = sorted(every, key=lambda figure: figure.level_low or 0)
     places = list(dict.fromkeys(map(place, in_order)))
     # A sparse place between two others stays on the axis, or they would look like neighbours.
@@ -214,5 +251,5 @@ def chart(
     ordered = {name: points[name] for name in dict.fromkeys(map(series, every)) if name in points}
     caption = f"Each point is {sizes(known)}."
     if len(known) < len(every):
-        caption += " Sparse points are left out."
+        caption += " Points with too few games or players are left out."
     return Chart(title, caption, ordered, places, **options)

@@ -1,6 +1,6 @@
 """The sections of each study, in the order in which they are shown."""
 
-from plymill.pipeline.research.report.charts import Picture
+from plymill.pipeline.research.report.charts import Picture, drawn, notes_on_missing
 from plymill.pipeline.research.report.folding import folded
 from plymill.pipeline.research.report.sections import Section
 from plymill.pipeline.research.report.tables import agreement, curve, moves, players, scores
@@ -21,4 +21,9 @@ def calibration_sections(calibration: Calibration) -> list[Section]:
 
 def opening_charts(comparison: Comparison) -> list[Picture]:
     """The charts at the top of the report, which belong to no section."""
-    return [chart for chart in scores.rating_charts(folded(comparison)) if chart]
+    return drawn(scores.rating_charts(folded(comparison)))
+
+
+def opening_notes(comparison: Comparison) -> list[str]:
+    """Why any of those charts is missing."""
+    return notes_on_missing(scores.rating_charts(folded(comparison)))

@@ -11,6 +11,7 @@ from plymill.base.plaintext import printable
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES, method_toml
 from plymill.pipeline.research.report import numbers, sources
 from plymill.pipeline.research.report.charts import Picture
+from plymill.pipeline.research.report.contents import opening_notes
 from plymill.pipeline.research.report.curve_findings import calibration_findings
 from plymill.pipeline.research.report.findings import answer, comparison_findings
 from plymill.pipeline.research.report.sections import Section
@@ -56,6 +57,7 @@ def report_page(
         caveats=caveats,
         curve_games=curve_games,
         opening=opening_charts,
+        opening_notes=opening_notes(comparison),
         sections=sections,
         disputed=[
             game for game in comparison.disputed if game.metric == comparison.chosen_metric.column

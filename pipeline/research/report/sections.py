@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from plymill.pipeline.research.report.charts import Picture
+from plymill.pipeline.research.report.charts import MissingChart, Picture, drawn, notes_on_missing
 from plymill.pipeline.research.report.grids import Grid
 
 Result = TypeVar("Result")  # a Comparison or a Calibration
@@ -17,6 +17,7 @@ class Section:
     explanation: str
     grids: Sequence[Grid]  # those with enough data for a figure
     charts: Sequence[Picture] = ()
+    notes: Sequence[str] = ()  # on why charts are missing
 
 
 @dataclass(frozen=True)
@@ -27,10 +28,10 @@ class TableLayout(Generic[Result]):
     title: str
     explanation: str
     grids: Callable[[Result], Iterable[Grid]]
-    # A chart is None if there is too little data for it.
-    charts: Callable[[Result], Iterable[Picture | None]] = lambda _: ()
+    charts: Callable[[Result], Iterable[Picture | MissingChart]] = lambda _: ()
 
     def section(self, result: Result) -> Section:
         grids = [grid for grid in self.grids(result) if grid.rows]
-        charts = [chart for chart in self.charts(result) if chart]
-        return Section(self.table, self.title, self.explanation, grids, charts)
+        charts = list(self.charts(result))
+        notes = notes_on_missing(charts)
+        return Section(self.table, self.title, self.explanation, grids, drawn(charts), notes)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from plymill.pipeline.research.report import numbers
-from plymill.pipeline.research.report.charts import Chart, Picture, chart
+from plymill.pipeline.research.report.charts import Chart, MissingChart, Picture, chart
 from plymill.pipeline.research.report.grids import Grid, grid_of_statistics
 from plymill.pipeline.research.report.numbers import Style, level
 from plymill.pipeline.research.report.sections import TableLayout
@@ -35,7 +35,7 @@ def _spread_grids(comparison: Comparison) -> Iterator[Grid]:
     )
 
 
-def _spread_charts(comparison: Comparison) -> Iterator[Picture | None]:
+def _spread_charts(comparison: Comparison) -> Iterator[Picture | MissingChart]:
     table, metric = comparison.tables["spread"], comparison.chosen_metric
     lows, medians, highs = (
         table.where(statistic=name, metric=metric.column) for name in ("p10", "median", "p90")
@@ -74,7 +74,7 @@ def _disagreement_grids(comparison: Comparison) -> Iterator[Grid]:
     yield grid_of_statistics(f"Percentiles between {both}", by_kind, _kind_of_game, gaps)
 
 
-def _disagreement_charts(comparison: Comparison) -> Iterator[Chart | None]:
+def _disagreement_charts(comparison: Comparison) -> Iterator[Chart | MissingChart]:
     table, metric = comparison.tables["disagreement"], comparison.chosen_metric
     for split, title, place_label in (
         ("decided_share", "share of decided positions", "Positions already decided"),

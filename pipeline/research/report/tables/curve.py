@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from plymill.pipeline.research.report import numbers
-from plymill.pipeline.research.report.charts import Chart, chart
+from plymill.pipeline.research.report.charts import Chart, MissingChart, chart
 from plymill.pipeline.research.report.grids import Grid, grid_of_statistics
 from plymill.pipeline.research.report.numbers import level, place, subset
 from plymill.pipeline.research.report.sections import TableLayout
@@ -20,7 +20,7 @@ def _slopes_grids(calibration: Calibration) -> Iterator[Grid]:
     yield grid_of_statistics("Fit by speed and rating", figures, place, columns)
 
 
-def _slopes_charts(calibration: Calibration) -> Iterator[Chart | None]:
+def _slopes_charts(calibration: Calibration) -> Iterator[Chart | MissingChart]:
     slopes = calibration.slopes.where(statistic="slope", split="rating")
     yield chart(
         "Fitted slope by rating",
@@ -42,7 +42,7 @@ def _curve_grids(calibration: Calibration) -> Iterator[Grid]:
     yield grid_of_statistics("White's score", calibration.curve.figures, level, columns)
 
 
-def _curve_charts(calibration: Calibration) -> Iterator[Chart | None]:
+def _curve_charts(calibration: Calibration) -> Iterator[Chart | MissingChart]:
     names = {"published_miss": "published curve", "held_out_miss": "fitted, held out"}
     yield chart(
         "How far each curve is from White's real score",

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from plymill.pipeline.research.report import numbers
-from plymill.pipeline.research.report.charts import Chart, chart
+from plymill.pipeline.research.report.charts import Chart, MissingChart, chart
 from plymill.pipeline.research.report.grids import Grid, grid, grid_of_metrics, grid_of_statistics
 from plymill.pipeline.research.report.numbers import level
 from plymill.pipeline.research.report.sections import TableLayout
@@ -31,7 +31,7 @@ def _rates_title(comparison: Comparison) -> str:
 
 def _rates_chart(
     comparison: Comparison, table: str, split: str, place_label: str = "", *, bars: bool = False
-) -> Chart | None:
+) -> Chart | MissingChart:
     rates = _rates(comparison, table)
     worst_first = (f for name in reversed(_RATE_COLUMNS) for f in rates if f.statistic == name)
     return chart(
@@ -51,7 +51,7 @@ def _errors_by_phase_grids(comparison: Comparison) -> Iterator[Grid]:
     yield grid_of_statistics(_rates_title(comparison), rates, level, _RATE_COLUMNS)
 
 
-def _errors_by_phase_charts(comparison: Comparison) -> Iterator[Chart | None]:
+def _errors_by_phase_charts(comparison: Comparison) -> Iterator[Chart | MissingChart]:
     yield _rates_chart(comparison, "errors_by_phase", "phase", bars=True)
 
 
@@ -64,7 +64,7 @@ def _errors_by_clock_grids(comparison: Comparison) -> Iterator[Grid]:
     )
 
 
-def _errors_by_clock_charts(comparison: Comparison) -> Iterator[Chart | None]:
+def _errors_by_clock_charts(comparison: Comparison) -> Iterator[Chart | MissingChart]:
     yield _rates_chart(comparison, "errors_by_clock", "time left", place_label="Seconds left")
 
 
@@ -83,7 +83,7 @@ def _equal_losses_grids(comparison: Comparison) -> Iterator[Grid]:
     yield grid(_mean_score_label(comparison), figures, level, _loss, lambda _: numbers.SCORE)
 
 
-def _equal_losses_charts(comparison: Comparison) -> Iterator[Chart | None]:
+def _equal_losses_charts(comparison: Comparison) -> Iterator[Chart | MissingChart]:
     figures = comparison.tables["equal_losses"].where(metric=comparison.move_method.name)
     yield chart(
         "The same loss from different positions",

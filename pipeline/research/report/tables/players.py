@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from plymill.pipeline.research.report import numbers
-from plymill.pipeline.research.report.charts import Chart, chart
+from plymill.pipeline.research.report.charts import Chart, MissingChart, chart
 from plymill.pipeline.research.report.grids import Grid, grid_of_metrics
 from plymill.pipeline.research.report.numbers import Style
 from plymill.pipeline.research.report.sections import TableLayout
@@ -30,7 +30,7 @@ def _difference_grid(comparison: Comparison, table: str, statistic: str, style: 
     return _grid(comparison, "The same, minus ACPL's (paired)", figures, style)
 
 
-def _points_chart(comparison: Comparison, differences: Iterable[Figure]) -> Chart | None:
+def _points_chart(comparison: Comparison, differences: Iterable[Figure]) -> Chart | MissingChart:
     return chart(
         "Each metric against ACPL, on the same games",
         differences,
@@ -50,7 +50,7 @@ def _tracking_grids(comparison: Comparison) -> Iterator[Grid]:
     yield _grid(comparison, "Rank correlation with rating", ranks, numbers.CORRELATION)
 
 
-def _tracking_charts(comparison: Comparison) -> Iterator[Chart | None]:
+def _tracking_charts(comparison: Comparison) -> Iterator[Chart | MissingChart]:
     table = comparison.tables["tracking"]
     yield chart(
         "Rating explained by a single game",
@@ -82,7 +82,7 @@ def _reliability_grids(comparison: Comparison) -> Iterator[Grid]:
     yield _grid(comparison, f"Games needed to reach {TARGET}", needed, numbers.COUNT)
 
 
-def _reliability_charts(comparison: Comparison) -> Iterator[Chart | None]:
+def _reliability_charts(comparison: Comparison) -> Iterator[Chart | MissingChart]:
     yield chart(
         "Reliability of a mean over 10 games",
         comparison.tables["reliability"].where(statistic="reliability", subset=ALL, level="10"),
@@ -106,7 +106,7 @@ def _winners_grids(comparison: Comparison) -> Iterator[Grid]:
     yield _difference_grid(comparison, "winners", "better_side_wins", numbers.POINTS)
 
 
-def _winners_charts(comparison: Comparison) -> Iterator[Chart | None]:
+def _winners_charts(comparison: Comparison) -> Iterator[Chart | MissingChart]:
     yield chart(
         "Decisive games won by the better score",
         comparison.tables["winners"].where(statistic="better_side_wins", subset=ALL),

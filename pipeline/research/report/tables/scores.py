@@ -5,9 +5,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from plymill.pipeline.research.report import numbers
-from plymill.pipeline.research.report.charts import Chart, Density, Histogram, Picture, chart
+from plymill.pipeline.research.report.charts import (
+    Chart,
+    Density,
+    Histogram,
+    MissingChart,
+    Picture,
+    chart,
+)
 from plymill.pipeline.research.report.grids import Grid, grid_of_metrics, grid_of_statistics
-from plymill.pipeline.research.report.numbers import place, size, subset
+from plymill.pipeline.research.report.numbers import WHAT_A_FIGURE_NEEDS, place, size, subset
 from plymill.pipeline.research.report.sections import TableLayout
 from plymill.pipeline.research.statistics.bands import ALL
 from plymill.pipeline.research.statistics.comparison import Comparison
@@ -19,7 +26,7 @@ _BINS = 40  # along each axis, as in density.sql
 _MIN_MONTHS_TO_CHART = 4
 
 
-def rating_charts(comparison: Comparison) -> Iterator[Chart | None]:
+def rating_charts(comparison: Comparison) -> Iterator[Chart | MissingChart]:
     """Each metric's mean by rating. ACPL and the chosen metric come first."""
     table, main_metrics = comparison.tables["distributions"], (ACPL, comparison.chosen_metric)
     for metric in sorted(comparison.metrics, key=lambda metric: metric not in main_metrics):
@@ -33,12 +40,12 @@ def rating_charts(comparison: Comparison) -> Iterator[Chart | None]:
         )
 
 
-def density_chart(comparison: Comparison) -> Density | None:
+def density_chart(comparison: Comparison) -> Density | MissingChart:
     """Its `x` and `y` are the histograms of ACPL and of the chosen metric."""
     bins, label = comparison.density, comparison.chosen_metric.label
     mean = comparison.tables["distributions"].known(statistic="mean", split=ALL)
     if not (bins and mean):
-        return None
+        return MissingChart(f"ACPL against {label}", WHAT_A_FIGURE_NEEDS)
     percents, steps = np.zeros((_BINS, _BINS)), np.arange(_BINS + 1.0)
     percents[bins["x"].to_numpy(), bins["y"].to_numpy()] = bins["size"].to_numpy()
     percents *= 100 / percents.sum()
@@ -64,10 +71,13 @@ def _distributions_grids(comparison: Comparison) -> Iterator[Grid]:
         yield grid_of_statistics(f"Spread of {metric.label}", by_speed, place, SPREAD_COLUMNS)
 
 
-def _distributions_charts(comparison: Comparison) -> Iterator[Picture | None]:
-    if density := density_chart(comparison):
+def _distributions_charts(comparison: Comparison) -> Iterator[Picture | MissingChart]:
+    density = density_chart(comparison)
+    if isinstance(density, Density):
         yield density.x
         yield density.y
+    else:
+        yield MissingChart("The histograms", density.reason)
     table = comparison.tables["distributions"]
     months = {figure.level for figure in table.where(split="month")}
     splits = ("speed", "month") if len(months) >= _MIN_MONTHS_TO_CHART else ("speed",)
