@@ -111,6 +111,11 @@ else
     uv sync --quiet --frozen --python "$python" ${extras:+"$extras"} --no-dev --inexact
 fi
 
+if [ "$purpose" = test ]; then
+    uv export --quiet --frozen --only-group frames |
+        uv pip install --quiet --python .venv --target .tools/frames --no-compile-bytecode -r -
+fi
+
 if [ -n "$own_browser" ] && ! .venv/bin/playwright install --with-deps --only-shell chromium; then
     ask_for "sudo .venv/bin/playwright install-deps chromium && .venv/bin/playwright install chromium"
 fi

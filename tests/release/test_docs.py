@@ -20,8 +20,9 @@ ROOT = Path(__file__).parent.parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 TUTORIAL = ROOT / "docs/tutorial.md"
 STUDIES_GUIDE, EXAMPLE_STUDY = ROOT / "docs/guides/studies.md", ROOT / "docs/study.md"
-# These pages correct a study, which needs more than a few games.
-OWN_TESTS = (TUTORIAL, STUDIES_GUIDE, EXAMPLE_STUDY)
+DATA_FRAMES = ROOT / "docs/guides/data-frames.md"
+# These pages correct a study, which needs more than a few games, or need other libraries.
+OWN_TESTS = (TUTORIAL, STUDIES_GUIDE, EXAMPLE_STUDY, DATA_FRAMES)
 SETTINGS = {"PLYMILL_LAKE": "lake", "PLYMILL_JOBS": "1"}
 # A study says this only if it has enough games for a corrected figure.
 CORRECTED_ACPL = r"The correction moved ACPL from −?\d[\d.%]* to −?\d"
