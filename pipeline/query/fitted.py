@@ -16,9 +16,15 @@ END"""
 
 
 def misuses(
-    connection: duckdb.DuckDBPyConnection, methods: Sequence[Method], condition: str = "true"
+    connection: duckdb.DuckDBPyConnection,
+    methods: Sequence[Method],
+    condition: str = "true",
+    correct_with: str | None = None,
 ) -> Iterator[str]:
-    """A warning for each fitted method. `condition` is over `stored.scores`."""
+    """A warning for each fitted method. `condition` is over `stored.scores`.
+
+    `correct_with` names a deeper analysis that the methods are applied to as well.
+    """
     fitted = [(method.name, method.strength) for method in methods if method.strength]
     if not fitted:
         return
@@ -26,15 +32,31 @@ def misuses(
         f"SELECT DISTINCT analysis, coalesce(speed, 'unknown'), {POOL_SQL} "
         f"FROM stored.scores WHERE {condition}"
     ).fetchall()
+    analyses = {analysis for analysis, _, _ in kinds}
+    speeds = {speed for _, speed, _ in kinds}
+    pools = {pool for _, _, pool in kinds}
+    if correct_with:
+        analyses.add(correct_with)
     for name, fit in fitted:
-        known = {"analysis": (fit.analysis,), "speed": fit.speeds, "rating pool": fit.pool}
+        comparisons = {
+            "analysis": ((fit.analysis,), analyses),
+            "speed": (fit.speeds, speeds),
+            "rating pool": (fit.pool, pools),
+        }
         differences = [
             f"the {what} {' and '.join(made_for)}, not {' and '.join(others)}"
-            for number, (what, made_for) in enumerate(known.items())
-            if (others := sorted({kind[number] for kind in kinds} - set(made_for)))
+            for what, (made_for, found) in comparisons.items()
+            if (others := sorted(found - set(made_for)))
         ]
-        if differences:
-            yield printable(
-                f"The method {name} was fitted for {'; '.join(differences)}. Its points may mean "
-                "something else here; fit one for these games with `plymill fit`."
+        if not differences:
+            continue
+        warning = (
+            f"The method {name} was fitted for {'; '.join(differences)}. Its points may mean "
+            "something else here; fit one for these games with `plymill fit`."
+        )
+        if correct_with:
+            warning += (
+                " --correct-with applies it to both analyses, and the corrected figures are those "
+                f"that it gives on {correct_with}."
             )
+        yield printable(warning)

@@ -1,5 +1,6 @@
 """`plymill fit`."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 from typing import Unpack
@@ -13,9 +14,12 @@ from plymill.pipeline.grading.catalog import method_toml, name_for_file
 from plymill.pipeline.ingest.selection.arguments import make_filters
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.query.filters import filter_condition
-from plymill.pipeline.research.fitting.fitting import choose_sides, fit_method, held_out_errors
+from plymill.pipeline.research.fitting.fitting import fit_method, held_out_errors
+from plymill.pipeline.research.fitting.sides import cautions, choose_sides
 from plymill.schemas.method import Method
 from plymill.schemas.studies import MEMORY_LIMIT
+
+_log = logging.getLogger(__name__)
 
 
 @retried_if_stale
@@ -26,6 +30,7 @@ def fit(
     output: Path,
     run: Names = None,
     where: str | None = None,
+    weighted: bool = True,
     memory_limit: str | None = None,
     temp_directory: Location | None = None,
     **filters: Unpack[FilterKeywords],
@@ -36,9 +41,12 @@ def fit(
     condition = filter_condition(make_filters(filters), scope.snapshot.analyses[0], where)
     resources = memory_limit or MEMORY_LIMIT, temp_directory
     with connected(scope, *resources) as connection:
-        method = fit_method(connection, scope.snapshot, condition, name_for_file(output))
+        sides = choose_sides(connection, condition, weighted=weighted)
+        for caution in cautions(connection, scope.snapshot, sides):
+            _log.warning("%s", caution)
+        method = fit_method(connection, scope.snapshot, sides, name_for_file(output))
     with output_file(output) as stream:
         stream.write(method_toml(method).encode())
     with connected(replace(scope, methods=[*scope.methods, method]), *resources) as connection:
-        [held_out] = choose_sides(connection, condition)["held_out"].to_pylist()
-        return method, held_out, held_out_errors(connection, method)
+        choose_sides(connection, condition, weighted=weighted)
+        return method, sides.held_out, held_out_errors(connection, method)

@@ -30,6 +30,11 @@ resources = options.stacked(
 where = options.once(
     "--where", metavar="SQL", help="Only games that meet this condition on the view `games`."
 )
+weighted = click.option(
+    "--weighted/--unweighted",
+    default=True,
+    help="Weight each game by 1 / its chance of being sampled. Default: weighted.",
+)
 method = click.option(
     "--method",
     metavar="NAME",

@@ -23,11 +23,7 @@ def question(ply_games: str) -> options.Decorator:
         queryflags.method,
         options.filters,
         queryflags.where,
-        click.option(
-            "--weighted/--unweighted",
-            default=True,
-            help="Weight each game by 1 / its chance of being sampled. Default: weighted.",
-        ),
+        queryflags.weighted,
         options.once(
             "--correct-with",
             metavar="ANALYSIS",

@@ -3,12 +3,16 @@
 import json
 import math
 import re
+import shutil
 import tomllib
 
 import numpy as np
 import pytest
 
 import plymill
+from plymill.api import fitting
+from plymill.schemas.analysis import Analysis
+from tests.harness.inline import grade_embedded
 from tests.statistics import league
 
 
@@ -120,6 +124,78 @@ def test_a_player_who_dominates_only_the_held_out_rows_brings_a_warning(lake, fi
     said = " ".join(plymill.compare(tmp_path / "lake", method_files=[fitted[0]]).caveats)
     assert "hold 20% of the held-out player-games" in said
     assert "One player is in" not in said
+
+
+@pytest.fixture(scope="module")
+def banded(tmp_path_factory):
+    """A sample by band of games of which one in ten is rated 1000 higher, but played no better."""
+    games = [
+        league.game(
+            n, TimeControl="300+0", **({"WhiteElo": 2500, "BlackElo": 2500} if n % 10 == 0 else {})
+        )
+        for n in range(1000)
+    ]
+    folder = tmp_path_factory.mktemp("banded")
+    league.grade(games, folder, per_band=80)
+    return folder / "lake"
+
+
+@pytest.mark.slow
+def test_a_fit_to_a_sample_by_band_describes_the_population(banded, tmp_path, caplog):
+    def bias_and_errors(path, **options):
+        errors = fitting.fit(banded, None, output=path, **options)[2]
+        query = """SELECT weighted_avg(strength_club - rating, weight)
+            FROM player_games JOIN run_games USING (game_id) WHERE NOT _is_held_out(player, 30)"""
+        return rows(banded, path, query)[0][0], errors.to_pylist()
+
+    path = tmp_path / "club.toml"
+    assert bias_and_errors(path, weighted=False)[0] > 80
+    bias, (own, acpl, _) = bias_and_errors(path)
+    assert abs(bias) < 2
+    assert "weighted back" in path.read_text()
+    assert "pools" not in caplog.text
+    query = """SELECT rating, strength_club, acpl, weight, _is_held_out(player, 30)
+        FROM player_games JOIN run_games USING (game_id)"""
+    rating, strength, losses, weight, unseen = np.array(rows(banded, path, query), float).T
+    learned, tested = weight * (1 - unseen), weight * unseen
+    ranks = (np.sign(losses[:, None] - losses) + 1) @ weight
+    line = np.polyval(np.polyfit(ranks, rating, 1, w=np.sqrt(learned)), ranks)
+    baseline = tested @ (rating - np.average(rating, weights=learned)) ** 2
+    for printed, guess in ((own, strength), (acpl, line)):
+        assert printed["r2"] == pytest.approx(1 - tested @ (rating - guess) ** 2 / baseline)
+        assert printed["mean_error"] == pytest.approx(
+            np.average(abs(rating - guess), weights=tested)
+        )
+
+
+@pytest.mark.slow
+def test_a_fit_warns_of_what_makes_its_figures_doubtful(tmp_path, caplog):
+    league.grade([league.game(n, White=f"White{n}", Black="Guest0") for n in range(150)], tmp_path)
+    elsewhere = [league.game(n, site="https://example.org/") for n in range(150, 400)]
+    for seed in (0, 1):
+        league.grade(elsewhere, tmp_path, per_band=30, seed=seed)
+    fitting.fit(tmp_path / "lake", None, output=tmp_path / "both.toml")
+    for warning in (
+        "pools the speeds blitz, bullet",
+        "pools the ratings of lichess.org, other",
+        "not all of those are known",
+        "of the held-out player-games",
+    ):
+        assert warning in caplog.text
+
+
+@pytest.mark.slow
+def test_a_correction_warns_that_it_applies_the_fit_to_another_analysis(lake, fitted, tmp_path):
+    copy = shutil.copytree(lake, tmp_path / "lake")
+    grade_embedded(
+        lake.parent / "league.pgn", copy, analysis=Analysis("deep", None, {}), sample_games=5
+    )
+    options = {"method_files": [fitted[0]], "method": "lichess", "ply_games": 5}
+    assert not any(
+        "fitted for" in c for c in plymill.calibrate(copy, "embedded", **options).caveats
+    )
+    said = " ".join(plymill.calibrate(copy, correct_with="deep", **options).caveats)
+    assert "fitted for the analysis embedded, not deep" in said
 
 
 def test_game_and_report_show_it(cli, lake, fitted, tmp_path):

@@ -1,25 +1,31 @@
--- Each metric's error on the held-out players. ACPL predicts by a line through its rank, which is
--- fitted on the others.
+-- Each metric's weighted error on the held-out players. ACPL predicts by a line through its rank,
+-- which is fitted on the others.
 WITH ranked AS (
     SELECT
-        rating, is_held_out, {{ column }} AS strength,
-        percent_rank() OVER (ORDER BY acpl) AS acpl_rank
+        rating, weight, is_held_out, {{ column }} AS strength,
+        sum(weight) OVER (ORDER BY acpl) - sum(weight) OVER (PARTITION BY acpl) / 2 AS acpl_rank
     FROM (SELECT game_id, color, acpl, {{ column }} FROM player_games)
     JOIN fit_sides USING (game_id, color)
+), means AS (
+    SELECT weighted_avg(rating, weight) AS mean_rating, weighted_avg(acpl_rank, weight) AS mean_rank
+    FROM ranked
+    WHERE NOT is_held_out
 ), line AS (
     SELECT
-        regr_intercept(rating, acpl_rank) AS intercept,
-        regr_slope(rating, acpl_rank) AS slope,
-        avg(rating) AS mean
-    FROM ranked
+        sum(weight * (acpl_rank - mean_rank) * (rating - mean_rating))
+            / sum(weight * pow(acpl_rank - mean_rank, 2)) AS slope
+    FROM ranked, means
     WHERE NOT is_held_out
 )
 SELECT
     metric,
-    1 - sum(pow(rating - guess, 2)) / sum(pow(rating - mean, 2)) AS r2,
-    avg(abs(rating - guess)) AS mean_error
-FROM ranked, line, (
-    VALUES (1, '{{ column }}', strength), (2, 'acpl', intercept + slope * acpl_rank), (3, 'mean rating', mean)
+    1 - sum(weight * pow(rating - guess, 2)) / sum(weight * pow(rating - mean_rating, 2)) AS r2,
+    weighted_avg(abs(rating - guess), weight) AS mean_error
+FROM ranked, means, line, (
+    VALUES
+        (1, '{{ column }}', strength),
+        (2, 'acpl', mean_rating + slope * (acpl_rank - mean_rank)),
+        (3, 'mean rating', mean_rating)
 ) AS guesses (number, metric, guess)
 WHERE is_held_out
 GROUP BY number, metric

@@ -1,20 +1,31 @@
 -- The rated sides of the chosen games. The fit learns from those that are not held out.
 CREATE TEMP TABLE fit_sides AS
 SELECT
-    game_id, color, rating, speed, {{ pool }} AS pool,
+    game_id, color, player, rating, coalesce(speed, 'unknown') AS speed, {{ pool }} AS pool,
+    {{ "sample_weight" if weighted else "1::DOUBLE" }} AS weight,
     _is_held_out(player, {{ held_out_percent }}) AS is_held_out,
     -- A fifth of the others, 14% of all players, choose the size of the penalty.
     _is_held_out(player, {{ held_out_percent + 14 }}) AS validates
 FROM player_games
 SEMI JOIN (FROM games WHERE {{ condition }}) USING (game_id)
-WHERE rating IS NOT NULL AND player IS NOT NULL AND acpl IS NOT NULL
+WHERE rating IS NOT NULL AND player IS NOT NULL AND acpl IS NOT NULL AND sample_weight > 0
 ORDER BY game_id;
 
 SELECT
     count(*) FILTER (NOT is_held_out) AS player_games,
     count(*) FILTER (is_held_out) AS held_out,
-    list_sort(list(DISTINCT coalesce(speed, 'unknown'))) AS speeds,
-    list_sort(list(DISTINCT pool)) AS pool,
-    min(rating) FILTER (NOT is_held_out) AS lowest,
-    max(rating) FILTER (NOT is_held_out) AS highest
+    list_sort(list(DISTINCT speed)) AS speeds,
+    list_sort(list(DISTINCT pool)) AS pools,
+    min(rating) FILTER (NOT is_held_out) AS lowest_rating,
+    max(rating) FILTER (NOT is_held_out) AS highest_rating,
+    max(weight) / min(weight) AS weight_spread,
+    avg(weight) FILTER (NOT is_held_out) AS mean_weight,
+    (
+        SELECT max(held_out)
+        FROM (
+            SELECT count(*) AS held_out
+            FROM fit_sides JOIN (SELECT game_id FROM fit_sides WHERE is_held_out) USING (game_id)
+            GROUP BY _name_key(player)
+        )
+    ) AS busiest_held_out
 FROM fit_sides;

@@ -10,7 +10,7 @@ from plymill.pipeline.research.statistics.provenance import Provenance, RunSourc
 from plymill.pipeline.research.statistics.sample import Games, Sides
 from plymill.pipeline.research.statistics.study import Study
 
-_DOMINANT_SHARE = 0.1
+DOMINANT_SHARE = 0.1
 # In ops/benchmarks/coverage.py, some intervals fall short with 100 players and none with 500.
 _PLAYERS_FOR_COVERAGE = 200
 
@@ -63,14 +63,14 @@ def caveats(study: Study, sides: Sides | None) -> Iterator[str]:
 
 
 def _few_players(counts: Games, sides: Sides) -> Iterator[str]:
-    if (share := sides.busiest_games / counts.games) >= _DOMINANT_SHARE:
+    if (share := sides.busiest_games / counts.games) >= DOMINANT_SHARE:
         yield (
             f"One player is in {share:.0%} of the games. Intervals are wide where a few players "
             "dominate; more players would narrow them, and more games of the same ones would not. "
             f"A figure is withheld if over {MAX_SHARE_OF_TWO_PLAYERS:.0%} of its data is from two "
             "players' games. To study one player, name them with --player."
         )
-    if (share := sides.busiest_held_out_share or 0) >= _DOMINANT_SHARE:
+    if (share := sides.busiest_held_out_share or 0) >= DOMINANT_SHARE:
         yield (
             f"One player's games hold {share:.0%} of the held-out player-games, so the figures on "
             "tracking rating depend much on that player."

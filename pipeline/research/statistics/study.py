@@ -61,7 +61,7 @@ class Study:
             weighted=whole.is_weighted,
         )
         chosen = "game_id IN (SELECT game_id FROM selected)"
-        self.misuses = list(misuses(whole.connection, scope.methods, chosen))
+        self.misuses = list(misuses(whole.connection, scope.methods, chosen, question.correct_with))
         if question.correct_with:
             self._add_correction(question.correct_with, open_workspace)
 

@@ -16,6 +16,7 @@ from plymill.cli import options, queryflags
 @options.run
 @options.filters
 @queryflags.where
+@queryflags.weighted
 @queryflags.resources
 @options.as_json
 def command(output: Path, as_json: bool, **arguments: Any) -> None:
