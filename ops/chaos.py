@@ -50,7 +50,7 @@ def inject(cluster: FaultyCluster, faults: list, chance: random.Random) -> list[
         gaps = GAPS_IN_LATER_COMMANDS if cluster.step else GAPS_IN_FIRST_COMMAND
         moment = cluster.tasks_done() + chance.choice(gaps)
 
-        def strikes(moment: int = moment) -> bool:
+        def try_fault(moment: int = moment) -> bool:
             cluster.tend()
             if cluster.finished:
                 return True
@@ -62,7 +62,7 @@ def inject(cluster: FaultyCluster, faults: list, chance: random.Random) -> list[
             print(f"{len(faults):4} to go, in command {command}: {name}", flush=True)
             return True
 
-        wait_until(strikes, f"task {moment} and then {faults[-1].__name__}", STANDSTILL_SECONDS)
+        wait_until(try_fault, f"task {moment} and then {faults[-1].__name__}", STANDSTILL_SECONDS)
     wait_until(cluster.is_over, "the work to end", 2 * STANDSTILL_SECONDS)
     return injected
 

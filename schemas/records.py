@@ -113,8 +113,8 @@ class DrawProgress(msgspec.Struct, frozen=True):
     """How far a run has come in a sample that was drawn before any game was graded."""
 
     scan: Tally = Tally()  # of all its dumps; `selected` is the size of the sample
-    done: Tally = Tally()  # of the games before `position`, none of which is pending
-    position: int = 0  # in the order of grading
+    done: Tally = Tally()  # of the games before `next_rank`, none of which is pending
+    next_rank: int = msgspec.field(default=0, name="position")  # lakes store it under that name
 
 
 # Incomplete: a dump was damaged or a shard failed. Failed: no task could be run any more.

@@ -59,7 +59,7 @@ class GameIndex:
         if not (games.num_rows and files):
             return
         wanted = games["game_id"].combine_chunks()
-        for file in self._likely(_files_to_search(files, games), _hashes(wanted)):
+        for file in self._files_with_hashes(_files_to_search(files, games), _hashes(wanted)):
             rows = self._lake.read(file, columns)
             if (rows := rows.filter(pc.is_in(rows["game_id"], wanted))).num_rows:
                 yield file, rows
@@ -75,7 +75,7 @@ class GameIndex:
         known = pc.is_in(games["game_id"], value_set=found["game_id"])
         return games.filter(first_of_each(games["game_id"]) & ~known.to_numpy())
 
-    def _likely(self, files: Sequence[LakeFile], hashes: _Keys) -> list[LakeFile]:
+    def _files_with_hashes(self, files: Sequence[LakeFile], hashes: _Keys) -> list[LakeFile]:
         hits = set[str]().union(*(block.paths_with(hashes) for block in self._blocks))
         cached = set[str]().union(*(block.paths for block in self._blocks))
         unread = [file for file in files if file.path not in cached]
@@ -103,13 +103,13 @@ def first_of_each(values: pa.ChunkedArray) -> np.typing.NDArray[np.bool_]:
 
 
 def _files_to_search(files: Sequence[LakeFile], games: pa.Table) -> Sequence[LakeFile]:
-    if sum(file.rows for file in files) <= SMALL_TABLE_ROWS or _any_could_be_anywhere(games):
+    if sum(file.rows for file in files) <= SMALL_TABLE_ROWS or _has_undated_site_id(games):
         return files
     days = sorted(pc.unique(games["date"]).drop_null().to_pylist())
     return [file for file in files if file.dates is None or _touches(file.dates, days)]
 
 
-def _any_could_be_anywhere(games: pa.Table) -> bool:
+def _has_undated_site_id(games: pa.Table) -> bool:
     """An undated copy of a game has the same site id, but not the same hashed id."""
     undated = games["game_id"].filter(pc.is_null(games["date"]))
     return bool(pc.any(pc.not_equal(pc.binary_length(undated), HASHED_ID_LENGTH)).as_py())

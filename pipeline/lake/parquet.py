@@ -39,7 +39,7 @@ _TINY_FILE_ROWS = 300
 def encode(rows: pa.Table, *, lasting: bool = True) -> bytes:
     """Unless `lasting`, written for speed rather than for size and look-ups."""
     sink = pa.BufferOutputStream()
-    options = _for_keeping(rows) if lasting else _for_staging(rows)
+    options = _for_lake(rows) if lasting else _for_staging(rows)
     # Parquet's own types are enough. Arrow's schema would also record which columns were packed.
     with pq.ParquetWriter(sink, rows.schema, store_schema=False, **options) as writer:
         writer.write_table(rows, ROW_GROUP_ROWS)
@@ -53,7 +53,7 @@ def _for_staging(rows: pa.Table) -> dict[str, object]:
     return {"compression": "lz4", "use_dictionary": words, "write_statistics": False}
 
 
-def _for_keeping(rows: pa.Table) -> dict[str, object]:
+def _for_lake(rows: pa.Table) -> dict[str, object]:
     if rows.num_rows < _TINY_FILE_ROWS:
         return {"compression": "zstd", "use_dictionary": False, "write_statistics": False}
     encodings = {name: _ENCODINGS[name] for name in rows.column_names if name in _ENCODINGS}

@@ -140,7 +140,7 @@ def lake_status(lake: Lake) -> LakeStatus:
     night, good_night = last_night(lake.store), last_good_night(lake.store)
     cleared = cleared_runs(lake.store)
     uncleared = [run for run in state.runs.values() if cleared.get(run.id) != run.updated]
-    runs = {run.id: _recorded(run) for run in _still_of_note(uncleared, good_night)}
+    runs = {run.id: _recorded(run) for run in _runs_to_show(uncleared, good_night)}
     for lease in leases:
         run = lease.progress.run
         if lease.progress.analysis and is_live(lease):
@@ -184,7 +184,7 @@ def night_status(night: Night) -> NightStatus:
     )
 
 
-def _still_of_note(runs: Collection[Run], good_night: Night | None) -> Iterator[Run]:
+def _runs_to_show(runs: Collection[Run], good_night: Night | None) -> Iterator[Run]:
     """Leaves out the unfinished runs of bad dumps that have since been replaced or removed.
 
     A dump that is downloaded again has other bytes, so its first run can never be finished.

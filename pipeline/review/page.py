@@ -68,12 +68,12 @@ def _positions(review: Review) -> Iterator[Step]:
             "clocks": clocks,
             "label": move.label if move.mark else None,
             "mark": move.mark,
-            "better": move.better_uci if _deserves_arrow(move) else None,
+            "better": move.better_uci if _shows_better_move(move) else None,
             "lines": lines,
         }
 
 
-def _deserves_arrow(move: Move) -> bool:
+def _shows_better_move(move: Move) -> bool:
     return (move.is_error or move.is_critical) and not (move.answer and move.answer.is_cleared)
 
 

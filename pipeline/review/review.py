@@ -164,7 +164,7 @@ class GameDetails(msgspec.Struct, frozen=True):
     def title(self, color: Color) -> str | None:
         return self.white_title if color == "white" else self.black_title
 
-    def particulars(self) -> list[str]:
+    def heading_facts(self) -> list[str]:
         return [
             str(fact)
             for fact in (

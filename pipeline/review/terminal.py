@@ -70,7 +70,7 @@ def _heading(review: Review) -> Text:
     return Text.assemble(
         (printable(f"{white} – {black}  {game.result or '*'}"), "bold"),
         "\n",
-        printable(" · ".join(game.particulars())),
+        printable(" · ".join(game.heading_facts())),
         "\n",
         (printable(f"{game.url or game.game_id} · {game.analysis}"), "dim"),
     )

@@ -47,7 +47,7 @@ def run_night(config: NightlyConfig, on_progress: Callable[[Progress], None]) ->
             work = Progress(digest([config.source, config.grade], 12), "", "nightly")
             night.began = _start_of_killed_night(lake, work.run) or night.began
             with LeaseKeeper(lake.store, work, night_began=night.began) as keeper:
-                if _came_second(lake, keeper):
+                if _another_began_first(lake, keeper):
                     return night.summary("skipped")
                 night.work(lake, on_progress)
         summary = night.write_outputs(lake)
@@ -82,7 +82,7 @@ def plan_night(config: NightlyConfig) -> NightPlan:
     )
 
 
-def _came_second(lake: Lake, keeper: LeaseKeeper) -> bool:
+def _another_began_first(lake: Lake, keeper: LeaseKeeper) -> bool:
     """Whether another process began the same night first. If both go on, work is only repeated."""
     starts = {
         area: lease.process_started

@@ -1,1 +1,1 @@
-"""The sweeps over a game that turn its moves into evals and side tables."""
+"""The passes over a game that turn its moves into evals and the rows of layers."""

@@ -22,11 +22,11 @@ def steadied(finding: PositionFinding, blending: Blending) -> WhiteScore:
 def reconcile(
     game: GameMoves, findings: list[PositionFinding], blending: Blending, decided_cp: int
 ) -> list[WhiteScore]:
-    """The eval of each position, by hand-written rules."""
+    """The eval of each position, by fixed rules."""
     evals = [_with_previous_pass(finding, blending) for finding in findings]
     _carry_mates_forward(game, findings, evals)
     for index in reversed(range(len(game.moves))):
-        evals[index] = _proven(game, index, evals) or _with_hindsight(
+        evals[index] = _proven(game, index, evals) or _blended_with_next(
             game, index, findings, evals, blending, decided_cp
         )
     return evals
@@ -85,7 +85,7 @@ def _proven(game: GameMoves, index: int, evals: list[WhiteScore]) -> WhiteScore 
     return before if before.cp is None else None
 
 
-def _with_hindsight(
+def _blended_with_next(
     game: GameMoves,
     index: int,
     findings: list[PositionFinding],

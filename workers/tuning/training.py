@@ -85,7 +85,7 @@ class _Sampler:
 
     def batch(self) -> tuple[Example, Array, Array]:
         """Examples end to end; which rows are positions; and whose biases each row counts in."""
-        parts: list[tuple[Any, ...]] = []
+        examples: list[tuple[Any, ...]] = []
         for preset, games, count in self._groups:
             for number in self._random.integers(len(games), size=count):
                 *earlier, last = games[number].passes
@@ -93,8 +93,8 @@ class _Sampler:
                 example = last if is_last else earlier[self._random.integers(len(earlier))]
                 constrained = np.zeros((len(example.known), self._presets))
                 constrained[:, preset] = is_last and not games[number].older
-                parts.append((*example, np.ones(len(example.known), np.float32), constrained))
-        *columns, inside, constrained = map(_padded, zip(*parts, strict=True))
+                examples.append((*example, np.ones(len(example.known), np.float32), constrained))
+        *columns, inside, constrained = map(_padded, zip(*examples, strict=True))
         return Example(*columns), inside, constrained
 
 

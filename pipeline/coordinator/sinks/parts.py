@@ -73,7 +73,7 @@ class PartsSink(Sink):
     def commit(self, results: ShardResults, area: StagingArea, standing: Standing) -> Tally:
         rows, self._rows = self._rows, PendingRows()
         draw = self._source.resume_point().draw
-        list_before = draw.position if draw and self._request.selection.random_order else None
+        list_before = draw.next_rank if draw and self._request.selection.random_order else None
 
         def prepare(state: LakeState) -> Change:
             # The lease does not prevent this: it expires while a run is suspended, and a run

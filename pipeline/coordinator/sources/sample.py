@@ -73,7 +73,7 @@ class SampleSource(GradingSource[SamplePlace]):
         return self._is_complete
 
     def batches(self, dispatcher: Dispatcher) -> Iterator[Batch[SamplePlace]]:
-        pool, rank, done = self._pool, self._start.position, self._start.done.selected
+        pool, rank, done = self._pool, self._start.next_rank, self._start.done.selected
         room, is_counted = self._room(dispatcher.slots), self._start.scan != Tally()
         while True:
             pool.begin(rank, room)
@@ -115,7 +115,7 @@ class SampleSource(GradingSource[SamplePlace]):
         place = batch.place
         if isinstance(place, InSample):
             done = self._draw.done + Tally(seen=place.games, selected=place.games) + outcomes
-            self._draw = replace(self._draw, done=done, position=place.next_rank)
+            self._draw = replace(self._draw, done=done, next_rank=place.next_rank)
         elif isinstance(place, SampleEnd):
             self._is_complete = not self._damaged_dumps
 
