@@ -116,6 +116,7 @@ def test_lichess_openings_are_a_book(test_data):
     assert book_lengths(read_book(test_data / "openings"), najdorf, "f3 e5 g4") == [10, 3]
 
 
+@pytest.mark.slow
 def test_another_book_changes_marks_and_scores_but_no_stored_row(tsv, tmp_path):
     games, plies = played("e4 e5 h4", evals=[-500, -500, -500])
     change = Change(analyses=[Analysis("test", None, {})])

@@ -137,6 +137,7 @@ def test_flags_outrank_variables_and_variables_the_settings_file(cli, stockfish,
     assert "Did you mean `lake`" in cli("status", cwd=tmp_path, expect=2).stderr
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_a_progress_bar(stockfish, tmp_path):
     ours, theirs = pty.openpty()
     arguments = (SAMPLE, "--lake", tmp_path, "--nodes", 1000, "--limit", 8, "--shard-games", 1)
@@ -162,6 +163,7 @@ def test_logs_can_be_json_and_hostile_names_stay_text(cli, tmp_path):
     assert [json.loads(line)["level"] for line in lines][-1] == "error"
 
 
+@pytest.mark.slow
 def test_the_function_works_from_an_unguarded_script_beside_a_pipeline_py(tmp_path):
     dump(tmp_path / "a.pgn", [1, game(2, TimeControl="60+0")])
     (tmp_path / "pipeline.py").write_text("raise SystemExit('shadowed')")
@@ -174,6 +176,7 @@ def test_the_function_works_from_an_unguarded_script_beside_a_pipeline_py(tmp_pa
     assert output == "1\n[('g0000001',)]\n"
 
 
+@pytest.mark.slow
 def test_the_function_raises_with_its_summary_when_a_dump_is_cut(tmp_path):
     games = dump(tmp_path / "a.pgn", [1, game(2)[:-60]])
     with pytest.raises(plymill.IncompleteError, match=r"a\.pgn") as raised:

@@ -13,6 +13,8 @@ from tests.harness.dumps import dump, game, globbed, movetext
 from tests.harness.inline import grade_embedded
 from tests.ingest.reading import lichess, pgn
 
+pytestmark = pytest.mark.slow
+
 BLUNDERS = "1. e4 e5 2. Qh5 Nc6 3. Qxe5+ Nxe5"
 WHOLE = lichess(1, f"{movetext(1, 8)} 1-0")
 LESSER = {

@@ -18,6 +18,7 @@ def lake(tmp_path):
     return tmp_path / "lake"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("bound", "value"), [("PART_GAMES", 5), ("PART_BYTES", 20_000)])
 def test_no_commit_or_compaction_outgrows_a_part(tmp_path, lake, monkeypatch, bound, value):
     games = dump(tmp_path / "a.pgn", [game(n, Annotator="x" * 3500) for n in range(12)])
@@ -29,6 +30,7 @@ def test_no_commit_or_compaction_outgrows_a_part(tmp_path, lake, monkeypatch, bo
     assert (sum(sizes), max(sizes) <= 5) == (12, True)
 
 
+@pytest.mark.slow
 def test_the_coordinator_merges_nothing_while_workers_can(tmp_path, lake, monkeypatch):
     monkeypatch.delattr(commit.Committer, "add_shards")
     monkeypatch.setattr(sink, "MAX_RESULTS", 2)
@@ -50,6 +52,7 @@ def test_a_merge_that_keeps_failing_is_done_by_the_coordinator(tmp_path, lake, m
     assert contents(lake) == contents(tmp_path / "clean")
 
 
+@pytest.mark.slow
 def test_games_are_found_again_when_the_index_is_smaller_than_the_lake(tmp_path, lake, monkeypatch):
     monkeypatch.setattr(sink, "MAX_RESULTS", 1)
     for name, value in (("BLOCK_IDS", 1), ("MAX_BLOCKS", 2), ("PARALLEL_REQUESTS", 1)):

@@ -70,6 +70,7 @@ def damage_once(lake, monkeypatch):
     return meanwhile, dropped
 
 
+@pytest.mark.slow
 def test_a_run_that_slept_through_a_repair_grades_the_lost_games(tmp_path, lake, monkeypatch):
     meanwhile, dropped = damage_once(lake, monkeypatch)
     summary = run(Lake.open(lake, create=True), find_dumps(halves(tmp_path)), meanwhile)
@@ -78,6 +79,7 @@ def test_a_run_that_slept_through_a_repair_grades_the_lost_games(tmp_path, lake,
     assert verify(Lake.open(lake)).problems == ()
 
 
+@pytest.mark.slow
 def test_a_run_that_cannot_read_its_pipe_again_says_so(tmp_path, lake, monkeypatch):
     os.mkfifo(pipe := tmp_path / "pipe")
     threading.Thread(target=pipe.write_text, args=["".join(map(game, range(10)))]).start()
@@ -86,6 +88,7 @@ def test_a_run_that_cannot_read_its_pipe_again_says_so(tmp_path, lake, monkeypat
         run(Lake.open(lake, create=True), find_dumps([pipe, halves(tmp_path)[1]]), meanwhile)
 
 
+@pytest.mark.slow
 def test_a_run_forgets_its_bookmarks_if_its_analysis_is_dropped_as_it_starts(tmp_path, lake):
     dumps = find_dumps(halves(tmp_path))
     stopped = run(Lake.open(lake, create=True), dumps, lambda: first_dump_is_done(lake))
@@ -118,6 +121,7 @@ def test_a_dump_that_is_overwritten_in_mid_scan_yields_no_game(tmp_path, monkeyp
         next(scan.scan_dump(found, Selection(), scan.Bookmark(), None))
 
 
+@pytest.mark.slow
 def test_a_rescan_heals_a_run_whose_bookmarks_are_wrong(tmp_path, lake):
     games = dump(tmp_path / "a.pgn", range(20))
     grade_embedded(games, lake, shard_games=5)
@@ -135,6 +139,7 @@ def as_the_first_release_wrote_it(run, **changes):
     return Change(runs=[replace(run, dumps=dumps)])
 
 
+@pytest.mark.slow
 def test_verify_finds_an_old_run_that_kept_its_bookmarks_after_a_drop(tmp_path, lake):
     games = dump(tmp_path / "a.pgn", range(20))
     grade_embedded(games, lake)
@@ -150,6 +155,7 @@ def test_verify_finds_an_old_run_that_kept_its_bookmarks_after_a_drop(tmp_path, 
     assert verify(Lake.open(lake)).problems == ()
 
 
+@pytest.mark.slow
 def test_verify_finds_an_old_run_that_read_another_file(tmp_path, lake):
     games = dump(tmp_path / "a.pgn", [1, 2, 2])
     first = grade_embedded(games, lake).run

@@ -53,6 +53,7 @@ def test_every_game_is_accounted_for_and_a_second_call_searches_nothing(tmp_path
     assert staged(lake) == []
 
 
+@pytest.mark.slow
 def test_renamed_recompressed_grown_and_overlapping_dumps_cost_only_their_new_games(
     tmp_path, lake, sent
 ):
@@ -137,6 +138,7 @@ def test_a_larger_sample_searches_only_its_new_games(tmp_path, lake, sent):
     assert sum(Lake.open(lake).state.runs[large.run].tally.population.values()) == 200
 
 
+@pytest.mark.slow
 def test_rows_do_not_depend_on_shard_size_or_on_when_commits_fall(tmp_path, lake, monkeypatch):
     dates = ["2024.02.29", "2024.03.01", "????.??.??"]
     games = [game(n, date=dates[n % 3], moves=ILLEGAL if n == 4 else None) for n in range(9)]
@@ -153,6 +155,7 @@ def test_rows_do_not_depend_on_shard_size_or_on_when_commits_fall(tmp_path, lake
     }
 
 
+@pytest.mark.slow
 def test_a_resumed_run_does_not_rescan_what_it_finished(tmp_path, lake, monkeypatch):
     from plymill.pipeline.coordinator.sources import dumps as dump_source
 
@@ -179,6 +182,7 @@ def test_a_resumed_run_does_not_rescan_what_it_finished(tmp_path, lake, monkeypa
         assert connection.sql("SELECT games, graded FROM runs").fetchall() == [(12, resumed.graded)]
 
 
+@pytest.mark.slow
 def test_staging_holds_only_a_few_shards_at_a_time(tmp_path, lake):
     waiting = []
     grade_embedded(
@@ -191,6 +195,7 @@ def test_staging_holds_only_a_few_shards_at_a_time(tmp_path, lake):
     assert max(waiting) <= 2
 
 
+@pytest.mark.slow
 def test_a_shard_that_keeps_failing_is_set_aside_and_the_same_call_retries_it(tmp_path, lake):
     attempts = []
 
@@ -240,6 +245,7 @@ def test_a_torn_result_or_a_cleared_desk_only_repeats_the_task(tmp_path, lake):
     assert grade_embedded(dump(tmp_path / "a.pgn", [1, 2]), lake, intercept=fault).graded == 2
 
 
+@pytest.mark.slow
 def test_games_that_another_coordinator_commits_first_are_not_added_twice(tmp_path, lake):
     games, rivals = dump(tmp_path / "a.pgn", [*range(5), game(9, moves=ILLEGAL)]), []
 
@@ -252,6 +258,7 @@ def test_games_that_another_coordinator_commits_first_are_not_added_twice(tmp_pa
     assert contents(lake) == contents(tmp_path / "alone")
 
 
+@pytest.mark.slow
 def test_an_id_that_another_coordinator_takes_meanwhile_for_other_moves_is_reported(tmp_path, lake):
     rival = dump(tmp_path / "rival.pgn", [game(1, moves=movetext(2))])
     summary = grade_embedded(
@@ -266,6 +273,7 @@ def test_an_id_that_another_coordinator_takes_meanwhile_for_other_moves_is_repor
     assert (summary.run, "g0000001") not in globbed(lake, "run_games", "run, game_id")
 
 
+@pytest.mark.slow
 def test_results_staged_before_a_crash_are_not_searched_again(tmp_path, lake, sent, monkeypatch):
     games = dump(tmp_path / "a.pgn", range(4))
     with monkeypatch.context() as patch:
@@ -295,6 +303,7 @@ def test_a_damaged_dump_is_reported_and_the_others_are_still_graded(tmp_path, la
     assert globbed(lake, "games", "game_id") == [("g0000001",)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("verified_at_first", [True, False])
 def test_a_wrong_checksum_fails_a_run_that_is_complete(tmp_path, lake, verified_at_first):
     games = dump(tmp_path / "a.pgn", [1])
@@ -306,6 +315,7 @@ def test_a_wrong_checksum_fails_a_run_that_is_complete(tmp_path, lake, verified_
     assert grade(checksum=right).already_in_lake == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("at_the_front", [False, True])
 def test_a_bad_game_keeps_one_row_and_its_reason_as_its_dump_grows(tmp_path, lake, at_the_front):
     games = [game(1, moves=ILLEGAL), 1]

@@ -15,6 +15,8 @@ from tests.harness.dumps import dump, game, movetext
 from tests.harness.inline import grade_embedded
 from tests.harness.older import downgrade
 
+pytestmark = pytest.mark.slow
+
 STUB, WHOLE = (game(1, moves=movetext(1, plies)) for plies in (4, 12))
 LAYERS = {"positions": "positions", "lines": "errors"}  # each with a view of it
 

@@ -88,6 +88,7 @@ def test_the_fastest_build_that_the_cpu_runs_is_chosen(cpu, flags, vendor, machi
     assert builds.release_file(builds.builds_for_this_cpu()[0]) == f"stockfish-{file}.tar"
 
 
+@pytest.mark.slow
 def test_outside_debian_the_release_file_is_installed_once(cpu, release, folder, monkeypatch):
     cpu(MODERN)
     monkeypatch.setattr(compiling, "is_debian", lambda: False)
@@ -98,6 +99,7 @@ def test_outside_debian_the_release_file_is_installed_once(cpu, release, folder,
     assert find_engine(None).path == first.path == again.path
 
 
+@pytest.mark.slow
 def test_a_portable_folder_gives_each_cpu_the_best_build_that_it_runs(cpu, release, folder):
     cpu(MODERN)
     install.install_stockfish(folder, release, portable=True)
@@ -223,6 +225,7 @@ def test_installing_makes_no_command_regrade(cli, stockfish, tmp_path, folder):
     assert grade(games, nodes=100).analysis == first.analysis
 
 
+@pytest.mark.slow
 def test_an_analysis_whose_engine_has_gone_is_refused_rather_than_regraded(
     stockfish, tmp_path, folder
 ):

@@ -171,6 +171,7 @@ def test_queued_searches_that_overflow_both_pipes_all_get_their_answer(tmp_path)
         assert [trace.score for trace in engine.trace_each([START] * 1500, 100)] == [30] * 1500
 
 
+@pytest.mark.slow
 def test_a_hung_engine_is_killed_at_its_deadline_and_replaced(tmp_path, monkeypatch):
     monkeypatch.setenv("PLYMILL_ENGINE_TIMEOUT", "2")
     path = canned_engine(tmp_path, ANSWER, on="moves e2e4", fault="hang")

@@ -84,6 +84,7 @@ def test_losses_are_scored_as_worked_by_hand(rough):
     assert rough["move_loss_bias"] == pytest.approx((black + white) / 16, abs=1e-6)
 
 
+@pytest.mark.slow
 def test_accuracy_is_the_one_that_every_other_query_sees(lake, rough):
     with plymill.connect(lake) as database:
         error, bias = database.sql(
@@ -107,6 +108,7 @@ def test_another_method_brings_its_own_score(lake):
     assert by_mq["blunder_f1"] is None
 
 
+@pytest.mark.slow
 def test_the_result_does_not_depend_on_the_batches(lake, monkeypatch):
     whole = fidelity(lake, ["rough"]).table
     monkeypatch.setattr(agreement, "BATCH_GAMES", 7)
@@ -172,6 +174,7 @@ def tilted_lake(tmp_path_factory):
     return lake
 
 
+@pytest.mark.slow
 def test_a_bias_is_given_by_each_players_own_rating_and_by_speed(tilted_lake, monkeypatch):
     monkeypatch.setattr(agreement, "BATCH_GAMES", 10)
     rows = fidelity(tilted_lake, by=["rating", "rating_third", "speed"]).table.to_pylist()

@@ -192,6 +192,7 @@ def test_a_file_that_is_cut_short_keeps_its_whole_games():
     assert "Parquet file that cannot be read" in read(forms.as_parquet(GAMES)[:-9]).error
 
 
+@pytest.mark.slow
 def test_input_past_a_limit_is_refused(monkeypatch):
     huge = pa.DictionaryArray.from_arrays([0] * 400, ["e4 " * 300_000])
     bomb = forms.parquet_bytes(
@@ -204,6 +205,7 @@ def test_input_past_a_limit_is_refused(monkeypatch):
     assert "JSON value of over" in read(json.dumps(list(map(lichess_record, GAMES)))).error
 
 
+@pytest.mark.slow
 @settings(max_examples=150)
 @given(
     st.sampled_from([*FORMS, lambda n: lines({"games": list(map(chess_com_record, n))})]), st.data()

@@ -78,6 +78,7 @@ def test_a_moved_file_is_checked_unless_several_lines_could_be_its_own(tmp_path)
         find_dumps([file], str(sums))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("folders", [("month=01", "month=02"), ("january", "february")])
 def test_status_shows_a_failed_month_after_the_next_is_complete(tmp_path, folders):
     for number, (folder, end) in enumerate(zip(folders, (-300, None), strict=True)):

@@ -104,6 +104,7 @@ PIECES = st.sampled_from(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=80)
 @given(st.lists(PIECES, min_size=3, max_size=20), st.integers(20, 600))
 def test_any_text_cut_anywhere_gives_the_same_games(pieces, frame_bytes):
@@ -151,6 +152,7 @@ WORDS = [
 ]
 
 
+@pytest.mark.slow
 @settings(max_examples=30)
 @given(
     st.lists(

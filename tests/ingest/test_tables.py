@@ -199,6 +199,7 @@ def test_an_ambiguous_date_is_unknown_and_the_run_says_so(caplog):
     assert "'01/02/2024'" in caplog.text
 
 
+@pytest.mark.slow
 def test_a_folder_gives_its_tables_of_games_and_passes_over_other_tables(tmp_path):
     (folder := tmp_path / "dumps").mkdir()
     (folder / "a.csv").write_bytes(forms.as_csv_of_pgn(range(3)))

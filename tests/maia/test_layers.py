@@ -66,6 +66,7 @@ def quiet_lake(folder, *runs):
     return folder / "lake", summary.run
 
 
+@pytest.mark.slow
 def test_exactly_the_errors_that_the_engine_did_not_choose_get_lines(built):
     expected = query(
         built.plain,
@@ -132,6 +133,7 @@ def test_the_views_have_their_documented_columns(built):
             assert connection.table(view).columns == getattr(layers, view.upper()).names
 
 
+@pytest.mark.slow
 def test_maia_after_lines_searches_nothing_again_and_rows_match_any_sharding(
     built, stockfish, tmp_path
 ):
@@ -168,6 +170,7 @@ def test_workers_behind_a_broker_make_the_same_rows(built, cluster):
     assert layer_rows(cluster.lake) == layer_rows(built.layered)
 
 
+@pytest.mark.slow
 def test_embedded_evals_get_lines_from_ten_points_on_and_a_best_move_is_cleared(
     built, stockfish, tmp_path
 ):
@@ -187,6 +190,7 @@ def test_embedded_evals_get_lines_from_ten_points_on_and_a_best_move_is_cleared(
     assert query(lake, sql) == [(-1, 97.5)]
 
 
+@pytest.mark.slow
 def test_a_run_covers_only_its_games_and_compaction_keeps_that(stockfish, tmp_path):
     lake, run = quiet_lake(tmp_path, [0, 1, 2], [2, 3])
     assert add_inline(lake, stockfish, run=run)[0].games == 2
@@ -196,6 +200,7 @@ def test_a_run_covers_only_its_games_and_compaction_keeps_that(stockfish, tmp_pa
     assert covered(lake) == [f"g{number:07}" for number in range(4)]
 
 
+@pytest.mark.slow
 def test_a_compaction_in_mid_run_repeats_and_loses_no_game(stockfish, tmp_path):
     lake, _ = quiet_lake(tmp_path, [0, 1, 2], [3, 4], [5])
     sent = []
@@ -248,6 +253,7 @@ def test_layers_of_other_weights_are_never_pooled(built, stockfish, tmp_path, ca
     assert "leave out" not in caplog.text
 
 
+@pytest.mark.slow
 def test_a_new_engines_layer_that_hides_games_warns_and_stops_a_night(stockfish, tmp_path, caplog):
     lake, run = quiet_lake(tmp_path, [0, 1], [2])
     add_inline(lake, stockfish)
@@ -260,6 +266,7 @@ def test_a_new_engines_layer_that_hides_games_warns_and_stops_a_night(stockfish,
         plan.pinned(state)
 
 
+@pytest.mark.slow
 def test_an_error_that_crashes_the_engine_has_no_answer(built, stockfish, tmp_path):
     lake = tmp_path / "lake"
     moves = "1. e4 e5 2. Qh5 Nc6 3. Bc4 { [%eval 0] } Nf6 { [%eval #1] }"

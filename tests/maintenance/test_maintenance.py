@@ -47,6 +47,7 @@ def scores(lake):
         return connection.sql("FROM player_games ORDER BY ALL").fetchall()
 
 
+@pytest.mark.slow
 def test_compaction_leaves_one_part_a_month_and_the_same_rows(lake):
     rows, scored = contents(lake), scores(lake)
     cost = lake_status(Lake.open(lake)).analyses[0].core_hours
@@ -79,6 +80,7 @@ def test_an_overtaken_connection_says_to_reconnect(lake):
             connection.sql("SELECT count(*) FROM plies").fetchall()
 
 
+@pytest.mark.slow
 def test_a_run_carries_on_across_a_compaction(original, lake, tmp_path):
     more = dump(tmp_path / "b.pgn", [game(n, date=f"2024.0{2 + n % 2}.20") for n in range(16)])
     summary = grade_embedded(
@@ -95,6 +97,7 @@ def test_compaction_does_not_launder_a_damaged_file(lake):
         compact(Lake.open(lake))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("table", ["games", "plies", "run_games", "rejects", "layers"])
 @pytest.mark.parametrize("fault", ["flipped", "deleted"])
 def test_a_damaged_file_is_found_dropped_and_made_again(original, lake, table, fault):
@@ -161,6 +164,7 @@ def test_a_plain_file_in_the_way_of_a_new_lake_is_named(tmp_path):
     assert not (tmp_path / "lake.json").exists()
 
 
+@pytest.mark.slow
 def test_a_commit_that_could_not_be_finished_is_never_decided(lake, tmp_path, monkeypatch):
     theirs, commits = lake / "plies/embedded/2024-03", Lake.open(lake).state.number
     with monkeypatch.context() as patch:  # since root may write anywhere
@@ -172,6 +176,7 @@ def test_a_commit_that_could_not_be_finished_is_never_decided(lake, tmp_path, mo
     assert grade_embedded(tmp_path / "b.pgn", lake).state == "complete"
 
 
+@pytest.mark.slow
 def test_a_doubled_game_and_a_lost_one_break_the_accounting(lake):
     opened = Lake.open(lake)
     doubled, lost = opened.state.parts()[:2]
@@ -187,6 +192,7 @@ def test_a_doubled_game_and_a_lost_one_break_the_accounting(lake):
     assert (bool(verdict.problems), verify(opened).repairable) == (True, False)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("compacted", [False, True])
 def test_copies_that_a_wrong_date_let_in_are_dropped_for_good(tmp_path, monkeypatch, compacted):
     first = dump(tmp_path / "a.pgn", [1, 2, 3])
@@ -207,6 +213,7 @@ def test_copies_that_a_wrong_date_let_in_are_dropped_for_good(tmp_path, monkeypa
     assert (len(globbed(lake, "plies")), len(scores(lake))) == (4 * 12, 4 * 2)
 
 
+@pytest.mark.slow
 def test_a_run_that_graded_both_copies_still_adds_up(tmp_path, monkeypatch):
     monkeypatch.setattr(index, "SMALL_TABLE_ROWS", 0)
     games = dump(tmp_path / "a.pgn", [1, game(1, date="2023.01.01")])
@@ -230,6 +237,7 @@ def test_a_file_managers_droppings_in_staging_harm_nothing(original, lake):
     assert grade_embedded(original / "a.pgn", lake).already_in_lake == 12
 
 
+@pytest.mark.slow
 def test_the_run_of_a_cut_dump_leaves_status_once_the_whole_one_is_graded(tmp_path):
     whole = gzip.compress(dump(tmp_path / "a.pgn", range(9)).read_bytes())
 

@@ -97,6 +97,7 @@ def test_every_game_is_scored_by_the_rules(method, games, connection):
         assert_agree(row, game_of(expected, row)[row["color"]])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["lichess", "chessblood", "pawnbook"])
 def test_every_phase_is_scored_as_a_game_of_its_own(method, games, connection):
     rows = records(connection, f"FROM method_phases('{method}')")
@@ -111,6 +112,7 @@ def test_every_phase_is_scored_as_a_game_of_its_own(method, games, connection):
         assert_agree(row, expected[row["color"]])
 
 
+@pytest.mark.slow
 def test_player_games_holds_each_methods_own_scores(games, connection):
     methods = ("lichess", "gchess", "chessblood", "pawnbook")
     expected = [{m: reference.scores(m, game) for m in (*methods, "mq")} for game in games]
@@ -180,6 +182,7 @@ def test_colour_mirrored_games_score_alike(games):
     assert mirrored.take([index ^ 1 for index in range(len(rows))]).to_pylist() == rows
 
 
+@pytest.mark.slow
 def test_a_score_does_not_depend_on_the_other_games_of_its_part(games, monkeypatch):
     game_rows, plies = tables(games)
     together = score_games(game_rows, plies)

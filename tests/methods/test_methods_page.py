@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import pytest
+
 import plymill
 from plymill.pipeline.grading.catalog import built_in_methods
 from tests.methods.games import add_part, game
@@ -16,6 +18,7 @@ def test_the_page_explains_every_key():
     assert set(re.findall(rf"`((?:{'|'.join(sections)})\.\w+)`", PAGE)) == keys
 
 
+@pytest.mark.slow
 def test_the_pages_examples_run(tmp_path):
     (method,) = re.findall(r"```toml\n(.*?)```", PAGE, re.DOTALL)
     (tmp_path / "strict.toml").write_text(method)

@@ -126,6 +126,7 @@ def test_lichess_game_accuracy():
     assert accuracies == pytest.approx([x for _, *both in examples for x in both], abs=5e-5)
 
 
+@pytest.mark.slow
 def test_chessbloods_worked_example_wherever_the_error_falls(tmp_path):
     games = [
         game(*[100] * (2 * move - 2), *[-100] * (62 - 2 * move), start=100) for move in range(4, 29)

@@ -33,6 +33,7 @@ def downloads(web):
     return [path for path, size in web.served if ".pgn" in path and size == len(web.files[path])]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("checksums", "requests"), [("", 2), ('checksums = ""\n', 4)])
 def test_each_dump_is_downloaded_once_and_an_idle_night_is_cheap(
     web, source, in_process, tmp_path, checksums, requests
@@ -46,6 +47,7 @@ def test_each_dump_is_downloaded_once_and_an_idle_night_is_cheap(
     assert (len(web.served), downloads(web)) == (requests, [])
 
 
+@pytest.mark.slow
 def test_with_no_room_for_copies_the_night_still_ends(
     web, source, in_process, monkeypatch, tmp_path
 ):
@@ -60,11 +62,13 @@ def test_with_no_room_for_copies_the_night_still_ends(
     assert max(held) == 1
 
 
+@pytest.mark.slow
 def test_the_first_request_is_repeated(web, source, in_process):
     web.refuses = lambda request: 503 if request < 3 else None
     assert in_process(source + TWO_GRADINGS).state == "done"
 
 
+@pytest.mark.slow
 def test_a_listed_checksum_that_changes_is_noticed(web, source, in_process):
     in_process(source + TWO_GRADINGS)
     web.files["/sha256sums.txt"] = b"0" * 64 + web.files["/sha256sums.txt"][64:]
@@ -87,6 +91,7 @@ def test_a_dry_run_lists_the_work_and_writes_nothing(web, source, in_process, cl
     assert not (tmp_path / "lake").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("web_page", [None, b"<html>No such page</html>"])
 def test_a_list_needs_no_checksums_beside_it(web, source, in_process, caplog, web_page):
     web.files["/sha256sums.txt"] = web_page

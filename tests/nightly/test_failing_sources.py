@@ -49,6 +49,7 @@ def test_a_silent_server_is_not_asked_for_every_dump(web, listed, night):
     assert "did not answer" in ended.problems[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("silent", ["/month.pgn", "/0.pgn"])
 def test_a_silent_server_takes_neither_the_others_time_nor_more(
     web, listed, night, silent, monkeypatch
@@ -71,12 +72,14 @@ def test_a_silent_server_takes_neither_the_others_time_nor_more(
     assert "did not answer for 0.5 s" in problem
 
 
+@pytest.mark.slow
 def test_one_dump_that_never_answers_does_not_keep_the_rest_from_being_graded(web, listed, night):
     web.is_silent = lambda path: path == "/0.pgn"
     ended = night(f'{listed}match = "[012].pgn"\n{EMBEDDED}', patience=0.6)
     assert (ended.state, graded(ended), ended.left) == ("failed", NAMES[1:3], ("0.pgn",))
 
 
+@pytest.mark.slow
 def test_dumps_that_are_refused_quickly_do_not_count_as_silence(web, listed, night):
     web.refuses = lambda request: (
         500 if web.asked[-1][0] in ("/0.pgn", "/1.pgn", "/2.pgn") else None
@@ -85,6 +88,7 @@ def test_dumps_that_are_refused_quickly_do_not_count_as_silence(web, listed, nig
     assert (graded(ended), len(ended.problems)) == (["3.pgn"], 3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("refused", [1, 2, 3], ids=["list", "fingerprint", "download"])
 def test_a_source_that_comes_back_is_graded_after_the_others(web, listed, night, refused):
     web.refuses, web.retry_after = lambda request: 429 if request == refused else None, "1"
@@ -99,6 +103,7 @@ def test_after_the_deadline_no_server_is_asked(web, listed, night):
     assert (ended.state, web.asked) == ("deadline", [])
 
 
+@pytest.mark.slow
 def test_a_budget_that_is_a_time_of_day_ends_once_for_all_dumps(night, tmp_path, monkeypatch):
     dump(tmp_path / "drop/later.pgn", [1])
     now = datetime.datetime.now().astimezone()
@@ -122,6 +127,7 @@ def test_a_budget_gives_each_dump_the_time_that_is_left(night, monkeypatch):
     assert budgets == [pytest.approx(600, abs=60)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "error", [KeyError("White"), asyncio.CancelledError(), ValueError("\udce9")], ids=repr
 )

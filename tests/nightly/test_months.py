@@ -27,6 +27,7 @@ def graded(night):
     return [run.dump for run in night.runs]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("paths", "order"),
     [
@@ -44,6 +45,7 @@ def test_months_are_not_interleaved(tmp_path, in_process, paths, order, first, s
     assert len(set(names)) == len(paths)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("pattern", "matching"),
     [("*year=2024*", MONTHS[2:]), ("train-1*", MONTHS[1::2]), ("*drop*", [])],

@@ -77,6 +77,7 @@ def test_a_shortened_history_gives_the_same_position_and_keeps_its_repetitions()
             assert (board.fen(), board.is_repetition(2)) == (whole.fen(), whole.is_repetition(2))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "preset", "games", "rows"),
     [

@@ -177,6 +177,7 @@ def test_a_forced_move_costs_no_search_and_loses_nothing(engine, quick):
     assert block["best_uci"] == "g7g6"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("fault", "times"), [("crash", 1), ("hang", 1), ("kill", 3)])
 def test_rows_after_a_fault_are_those_of_an_undisturbed_run(
     tmp_path, monkeypatch, engine, stockfish, quick, fault, times
@@ -191,6 +192,7 @@ def test_rows_after_a_fault_are_those_of_an_undisturbed_run(
     assert disturbed == evaluate_games(engine, quick, *shard(FOOL, ODD))
 
 
+@pytest.mark.slow
 def test_a_game_that_always_crashes_the_engine_is_left_out_alone(
     tmp_path, engine, stockfish, quick
 ):
@@ -202,6 +204,7 @@ def test_a_game_that_always_crashes_the_engine_is_left_out_alone(
     assert "SIGSEGV" in evaluated.crashed["odd"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("fault", "raised"), [("crash", EngineCrashed), ("hang", EngineTimedOut)])
 def test_an_engine_that_fails_on_everything_blames_no_game(
     tmp_path, monkeypatch, stockfish, quick, fault, raised

@@ -23,6 +23,7 @@ def taken_quickly(texts):
     return lines.games if lines else []
 
 
+@pytest.mark.slow
 def test_random_games_take_the_fast_path_and_give_the_same_rows():
     boards = [random_board(seed, 300) for seed in range(25)]
     reading = read("".join(lichess(n, movetext_of(board)) for n, board in enumerate(boards)))
@@ -77,6 +78,7 @@ INTRUDERS = [
 ]
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(
     st.lists(

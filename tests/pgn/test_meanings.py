@@ -124,6 +124,7 @@ def test_spellings_of_one_name_are_one_player(tmp_path):
     assert answer(tmp_path, texts, "SELECT games FROM players") == [3, 3]
 
 
+@pytest.mark.slow
 def test_terminations_have_one_form_on_every_site(tmp_path):
     kinds = {
         "Time forfeit": "time forfeit",

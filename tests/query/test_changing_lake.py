@@ -32,6 +32,7 @@ CHANGES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cause", CHANGES)
 def test_a_python_connection_names_the_cause(lake, cause):
     with plymill.connect(lake) as connection:
@@ -72,6 +73,7 @@ def test_a_query_starts_again_if_its_files_go_after_it_was_planned(lake, monkeyp
     assert not pending
 
 
+@pytest.mark.slow
 def test_a_study_starts_again(lake, monkeypatch):
     expected = plymill.compare(lake).tables
     compare, pending = Study.compare, [lake]

@@ -151,6 +151,7 @@ def test_a_mean_of_older_scores_reads_no_plies(older):
     assert not [node["name"] for node in plan if "JOIN" in node["name"]]
 
 
+@pytest.mark.slow
 def test_a_game_of_an_older_part_can_be_replaced_during_its_upgrade(tmp_path, monkeypatch):
     lake, clean = tmp_path / "lake", tmp_path / "clean"
     stub, whole = (game(1, moves=movetext(1, plies)) for plies in (3, 9))

@@ -141,6 +141,7 @@ def test_a_game_without_an_opening_gets_its_last_named_position(cli, tmp_path):
     assert SAMPLE.name in done.stderr
 
 
+@pytest.mark.slow
 def test_the_hash_of_a_games_own_position_finds_its_transpositions(tmp_path):
     lines = ["1. d4 d5 2. c4 e6", "1. c4 e6 2. d4 d5 3. Nc3", "1. e4 e5 2. Nf3 Nc6"]
     games = [game(number, moves=f"{{ [%eval 0] }} {line}") for number, line in enumerate(lines)]

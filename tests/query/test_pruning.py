@@ -44,6 +44,7 @@ def without_april(whole, tmp_path, grouped):
     return lake
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("group_files", [1, 2, 3])
 def test_grouping_changes_no_answer(whole, monkeypatch, group_files):
     def answers(connection):
@@ -74,6 +75,7 @@ def test_a_filter_on_months_or_dates_skips_the_other_months(without_april, rows,
             connection.sql(query.format(rows.partition(" WHERE")[0])).fetchall()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [1, 6, 7])
 def test_reviewing_a_game_opens_only_the_parts_of_its_date(without_april, number):
     assert len(review_game(f"g{number:07}", without_april).moves) == 12

@@ -45,6 +45,7 @@ def answers(lake):
         }
 
 
+@pytest.mark.slow
 def test_a_released_lake_opens_whole(lake):
     assert verify(Lake.open(lake)).problems == ()
     assert answers(lake) == recorded(lake)
@@ -57,6 +58,7 @@ def test_a_released_lake_opens_whole(lake):
             assert shown == globbed(lake, table, columns)
 
 
+@pytest.mark.slow
 def test_a_released_lake_can_be_compacted_and_added_to(lake, tmp_path):
     before = answers(lake)
     compacted = compact(Lake.open(lake))

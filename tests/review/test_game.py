@@ -18,6 +18,7 @@ from tests.maia.lakes import CHESS960, SCHOLAR, SHILLING, built, query  # noqa: 
 from tests.review.reviews import reviewed
 
 
+@pytest.mark.slow
 def test_scores_and_labels_are_those_of_the_views(built):
     review = reviewed(built.layered, SHILLING, "pawnbook")
     its = f"WHERE game_id = '{SHILLING}'"
@@ -54,6 +55,7 @@ def test_a_users_method_judges_the_moves_and_joins_the_scores(built, cli, tmp_pa
     assert {"mild", "lichess", "mq"} < {score["method"] for score in review["scores"]}
 
 
+@pytest.mark.slow
 def test_another_book_changes_the_review_and_not_the_lake(built, tmp_path):
     (tmp_path / "book.tsv").write_text("pgn\n1. e4\n")
     commits = Lake.open(built.plain).state.number
@@ -62,6 +64,7 @@ def test_another_book_changes_the_review_and_not_the_lake(built, tmp_path):
     assert Lake.open(built.plain).state.number == commits
 
 
+@pytest.mark.slow
 def test_annotated_pgn_has_nags_better_moves_and_evals(built):
     review = reviewed(built.layered, SCHOLAR, "lichess")
     nodes = list(chess.pgn.read_game(io.StringIO(annotated_pgn(review))).mainline())
@@ -71,6 +74,7 @@ def test_annotated_pgn_has_nags_better_moves_and_evals(built):
     assert "Maia 1200" in " ".join(" ".join(blunder.comments).split())
 
 
+@pytest.mark.slow
 def test_annotated_pgn_grades_back_to_the_same_games_and_evals(built, tmp_path):
     ids = [game_id for (game_id,) in query(built.layered, "SELECT game_id FROM games")]
     texts = [annotated_pgn(reviewed(built.layered, game_id, "pawnbook")) for game_id in ids]
@@ -84,6 +88,7 @@ def test_annotated_pgn_grades_back_to_the_same_games_and_evals(built, tmp_path):
     assert CHESS960 in ids
 
 
+@pytest.mark.slow
 def test_gaps_in_the_evals_and_a_method_without_labels_show_in_every_form(tmp_path):
     moves = "1. e4 { [%eval 0.2] } e5 2. Nf3 { [%eval 0.3] } f6 { [%eval 3] } 3. Nxe5"
     grade_embedded(dump(tmp_path / "gaps.pgn", [game(0, moves=moves)]), tmp_path / "lake")
@@ -94,6 +99,7 @@ def test_gaps_in_the_evals_and_a_method_without_labels_show_in_every_form(tmp_pa
     assert review_page(review).count("<polygon") == 2
 
 
+@pytest.mark.slow
 def test_a_label_that_a_mate_earns_is_explained_by_the_mate(tmp_path):
     moves = "1. f3 { [%eval -12] } e5 { [%eval -12] } 2. g4 { [%eval #-1] } a6 { [%eval -12] }"
     grade_embedded(dump(tmp_path / "mates.pgn", [game(0, moves=moves)]), tmp_path / "lake")
@@ -102,6 +108,7 @@ def test_a_label_that_a_mate_earns_is_explained_by_the_mate(tmp_path):
     assert "a6 $6 { [%eval -12.00] Inaccuracy: it misses a forced mate. }" in text
 
 
+@pytest.mark.slow
 def test_an_unknown_game_and_one_in_two_analyses_are_refused(built, tmp_path):
     with pytest.raises(plymill.PlymillError, match="has no game x' OR"):
         review_game("x' OR '1'='1", built.plain)

@@ -25,6 +25,7 @@ def stopped_after(shards, *place, **options):
     return grade_embedded(*place, **RANDOM, **watch, **options)
 
 
+@pytest.mark.slow
 def test_each_stop_leaves_a_fair_sample_and_the_next_call_carries_on(month, tmp_path):
     lake, sizes = tmp_path / "lake", [0]
     for _ in range(2):
@@ -41,6 +42,7 @@ def test_each_stop_leaves_a_fair_sample_and_the_next_call_carries_on(month, tmp_
     assert verify(Lake.open(lake)).problems == ()
 
 
+@pytest.mark.slow
 def test_games_past_a_pending_one_are_kept_but_not_listed(month, tmp_path):
     lake, [slow] = tmp_path / "lake", lowest(GAMES, 25) - lowest(GAMES, 24)
 
@@ -58,6 +60,7 @@ def test_games_past_a_pending_one_are_kept_but_not_listed(month, tmp_path):
     assert listed(lake, summary.run) == dict.fromkeys(lowest(GAMES, 100), 6)
 
 
+@pytest.mark.slow
 def test_more_games_than_one_scan_keeps_take_another(month, tmp_path, monkeypatch):
     monkeypatch.setattr(sample, "MIN_ROOM", 50)
     summary = grade_embedded(month, tmp_path / "lake", random_order=True, sample=0.8)

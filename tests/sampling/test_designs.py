@@ -74,6 +74,7 @@ def small_steps(monkeypatch):
     monkeypatch.setattr(scan, "read_text", in_small_chunks)
 
 
+@pytest.mark.slow
 def test_a_number_of_games_is_exact_and_nests_when_it_grows(months, lake):
     small = grade_embedded(months, lake, sample_games=30, seed=7)
     assert listed(lake, small.run) == dict.fromkeys(lowest(GAMES, 30, 7), 20)
@@ -100,6 +101,7 @@ def test_the_scan_hands_over_few_games_beyond_the_sample(months, lake, monkeypat
     assert 10 < sum(received) < 200
 
 
+@pytest.mark.slow
 def test_a_sample_larger_than_the_dumps_takes_everything(months, lake):
     assert set(listed(lake, grade_embedded(months, lake, sample_games=9999).run).values()) == {1}
 
@@ -109,6 +111,7 @@ def test_filters_that_leave_nothing_give_an_empty_sample(months, lake):
     assert (summary.state, summary.filtered, summary.graded) == ("complete", 600, 0)
 
 
+@pytest.mark.slow
 def test_each_band_gives_its_number_of_games_or_all_that_it_has(months, lake):
     expected = {}
     for name in set(map(cell, GAMES)):
@@ -118,6 +121,7 @@ def test_each_band_gives_its_number_of_games_or_all_that_it_has(months, lake):
     assert len(expected) == 20 + 20 + 12
 
 
+@pytest.mark.slow
 def test_copies_in_overlapping_dumps_change_neither_size_nor_weights(months, lake, tmp_path):
     both = dump(tmp_path / "both.pgn", map(text, GAMES))
     summary = grade_embedded([*months, both], lake, sample_games=30)
@@ -125,6 +129,7 @@ def test_copies_in_overlapping_dumps_change_neither_size_nor_weights(months, lak
     assert (summary.seen, summary.graded, summary.already_in_lake) == (1200, 30, 30)
 
 
+@pytest.mark.slow
 def test_a_number_of_players_brings_all_their_games(months, lake):
     names = {name for number in GAMES for name in players(number)}
     chosen = set(sorted(names, key=lambda name: xxhash.xxh3_64_intdigest(name.encode()))[:9])
@@ -138,6 +143,7 @@ def test_a_number_of_players_brings_all_their_games(months, lake):
     assert list(set(listed(lake, run).values())) == [pytest.approx(1 / (1 - neither))]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "design", [{"sample_players": 999}, {"sample": 1.0, "sample_by": "player"}]
 )
@@ -159,6 +165,7 @@ def test_a_players_games_are_capped_across_months_and_nest(months, lake, design)
         assert weight == pytest.approx(1 / (1 - white * black))
 
 
+@pytest.mark.slow
 def test_weights_of_a_capped_sample_add_up_to_the_population_on_average(months, lake):
     design = {"sample_players": 30, "games_per_player": 4}
     runs = [grade_embedded(months, lake, seed=seed, **design).run for seed in range(6)]
@@ -181,6 +188,7 @@ def test_runs_without_a_design_have_weights_too(months, lake, selection, weight)
     assert found == pytest.approx(weight)
 
 
+@pytest.mark.slow
 def test_a_stopped_run_resumes_to_the_same_sample(months, lake):
     sent = []
     options = {"sample_games": 40, "shard_games": 4}
@@ -193,6 +201,7 @@ def test_a_stopped_run_resumes_to_the_same_sample(months, lake):
     assert listed(lake, resumed.run) == dict.fromkeys(lowest(GAMES, 40), 15)
 
 
+@pytest.mark.slow
 def test_a_sample_of_a_dump_that_failed_is_drawn_anew_once_it_can_be_read(
     months, lake, monkeypatch
 ):
@@ -211,6 +220,7 @@ def test_a_sample_of_a_dump_that_failed_is_drawn_anew_once_it_can_be_read(
     assert verify(Lake.open(lake)).problems == ()
 
 
+@pytest.mark.slow
 def test_dropped_weights_come_back_with_the_same_command(months, lake):
     run = grade_embedded(months, lake, per_band=5).run
     before = listed(lake, run)
@@ -230,6 +240,7 @@ def test_ranges_on_workers_and_a_pipe_give_the_same_sample(tmp_path, lake, cli):
     assert listed(lake, ranged["run"]) == listed(lake, piped["run"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("design", "taken"), [({"per_band": 20}, [20, 20, 12]), ({"min_plies": 1}, [392, 196, 12])]
 )

@@ -25,6 +25,7 @@ AWKWARD = [
 ]
 
 
+@pytest.mark.slow
 def test_the_rows_are_those_that_the_dump_gives(tmp_path):
     games, lake = dump(tmp_path / "a.pgn", AWKWARD), tmp_path / "lake"
     plymill.grade(games, tmp_path / "direct", nodes=100, jobs=1)
@@ -55,6 +56,7 @@ def test_a_part_is_drawn_independently_and_keeps_the_weights_of_its_source(bande
     assert all(weight == 4 * weights[name] for name, weight in listed(lake, part.run).items())
 
 
+@pytest.mark.slow
 def test_filters_designs_and_a_dry_run_work_as_on_dumps(banded):
     lake, source = banded
     wanted = {"from_run": [source], "nodes": 1, "speeds": "blitz", "per_band": 4, "jobs": 1}
@@ -65,6 +67,7 @@ def test_filters_designs_and_a_dry_run_work_as_on_dumps(banded):
     assert sum(listed(lake, part.run).values()) == pytest.approx(588)
 
 
+@pytest.mark.slow
 def test_embedded_evals_cannot_come_from_a_run(banded):
     with pytest.raises(plymill.UsageError, match="needs an engine"):
         plymill.grade(None, banded[0], from_run=banded[1], evals="embedded")

@@ -97,6 +97,7 @@ def test_a_method_file_that_cannot_be_written_fails_before_the_lake_is_opened(tm
         plymill.calibrate(tmp_path / "no lake", write_method=tmp_path / "no folder" / "fit.toml")
 
 
+@pytest.mark.slow
 def test_the_report_fits_the_same_games_as_calibrate(lake, results, monkeypatch):
     monkeypatch.setattr(study, "COMPARE_PLY_GAMES", 5)
     monkeypatch.setattr(Picture, "svg", b"")

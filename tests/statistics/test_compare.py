@@ -123,6 +123,7 @@ def test_the_excess_over_all_speeds_compares_moves_of_one_speed(results):
     assert overall | {"subset": "bullet"} == pytest.approx(bullet)
 
 
+@pytest.mark.slow
 def test_a_method_that_skips_the_opening_leaves_the_other_phase_figures_alone(
     lake, results, tmp_path
 ):
@@ -218,6 +219,7 @@ def test_csv_covers_a_users_method_and_a_sample_of_plies(cli, lake, results, tmp
     assert float(rows[0]["low"]) != first["low"]
 
 
+@pytest.mark.slow
 def test_a_sample_by_player_follows_only_the_sampled_players(tmp_path):
     outcome = league.grade(league.season(), tmp_path, sample=0.6, sample_by="player")
     league.grade(league.season(), tmp_path, limit=5)
@@ -248,6 +250,7 @@ def test_a_dozen_unrated_games_give_no_figure(sample_lake):
         plymill.compare(sample_lake, has_evals=True)
 
 
+@pytest.mark.slow
 def test_an_empty_selection_says_so(lake):
     results = plymill.compare(lake, min_rating=3000)
     assert "too little data" in results.findings[0]

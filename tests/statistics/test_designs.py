@@ -23,6 +23,8 @@ from plymill.workers import shard
 from tests.harness.inline import grade_embedded
 from tests.statistics import league
 
+pytestmark = pytest.mark.slow
+
 CHEAP = Analysis("cheap", None, {})
 MEAN_ACPL = {"statistic": "mean", "metric": "acpl"}
 

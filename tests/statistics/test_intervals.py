@@ -167,6 +167,7 @@ def test_an_interval_stays_within_what_its_statistic_can_be(interval):
     assert interval(sums, replicates - 1, least=0).value == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("design", [Design(300, 60), Design(400, 600, unevenness=1.0, sampled=60)])
 def test_95_of_100_intervals_cover_where_naive_ones_do_not(design):
     """Each study poses as a month, so that one query does them all."""
@@ -187,6 +188,7 @@ def test_95_of_100_intervals_cover_where_naive_ones_do_not(design):
     assert np.mean(abs(scores.mean(axis=1) - 75) <= 1.96 * stats.sem(scores, axis=1)) < 0.85
 
 
+@pytest.mark.slow
 def test_every_kind_of_figure_finds_its_known_answer():
     hits = coverage(DESIGNS["club"], studies=20)
     del hits[NAIVE]

@@ -128,6 +128,7 @@ def test_tags_clocks_and_a_dumps_evals_change_no_row(stockfish, tmp_path):
     assert rows[:20] == rows[20:]
 
 
+@pytest.mark.slow
 def test_no_game_is_both_fitted_and_held_out_and_no_older_one_is_held_out(tmp_path):
     games = TuningGames(seed=0)
     for name, numbers in {"new": range(40), "overlap": range(32, 48), "old": range(99)}.items():
