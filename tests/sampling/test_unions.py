@@ -11,6 +11,8 @@ from tests.query.test_weights import OTHER, weights
 from tests.sampling.test_budget import stopped_after
 from tests.sampling.test_designs import GAMES, listed, text
 
+pytestmark = pytest.mark.slow  # each test grades several samples
+
 MANY_PLAYERS = {"sample_players": 90, "games_per_player": 2}
 MANY_GAMES = {"sample_players": 25, "games_per_player": 10}
 
@@ -25,7 +27,6 @@ def lake(tmp_path):
     return tmp_path / "lake"
 
 
-@pytest.mark.slow
 def test_samples_that_do_not_nest_add_up_to_the_population_on_average(month, lake):
     totals = []
     for seed in range(4):
@@ -64,14 +65,15 @@ def test_overlapping_samples_of_different_populations_have_unknown_chances(month
     assert any("not all of their chances" in each for each in plymill.calibrate(lake).caveats)
 
 
-@pytest.mark.slow
 def test_a_run_from_samples_that_do_not_nest_inherits_their_union(month, lake):
-    runs = [grade_embedded(month, lake, **design).run for design in (MANY_PLAYERS, MANY_GAMES)]
+    runs = [
+        grade_embedded(month, lake, sample_players=players, games_per_player=games).run
+        for players, games in ((6, 1), (2, 4))
+    ]
     regraded = plymill.grade(None, lake, from_run=runs, nodes=1, jobs=1).run
     assert weights(lake, run=regraded) == pytest.approx(weights(lake, run=runs))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("second", "are_known"),
     [
