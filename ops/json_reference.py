@@ -19,7 +19,7 @@ import pyarrow as pa
 
 from plymill.api.doctor import Diagnosis
 from plymill.api.engines import EngineList
-from plymill.api.statistics import Results
+from plymill.api.studies import Results
 from plymill.api.tuning import TuningSummary
 from plymill.cli.logs import LogLine
 from plymill.pipeline.grading.sensitivity import CASES
@@ -69,10 +69,12 @@ OUTPUTS: dict[str, type | Rows | str] = {
     "`tune`": TuningSummary,
     "`fit`": summaries.FitSummary,
     "`game`": review.Review,
-    "`compare`, `calibrate`": Results,
-    "`compare --table NAME`, `calibrate --table NAME`": Rows("Figures", FIGURES),
+    "`compare`, `calibrate`, `estimate`": Results,
+    "`compare --table NAME`, `calibrate --table NAME`, `estimate --table estimate`": Rows(
+        "Figures", FIGURES
+    ),
     "`compare --table disputed_games`": Rows("Disputed games", DISPUTED),
-    "`compare --plan --table plan`": Rows("Plan", PLAN),
+    "`--plan --table plan`": Rows("Plan", PLAN),
     "`provenance.json` of `report --bundle`": Provenance,
     "`fidelity`": Rows("Fidelity", scorecard.ROWS),
     "`sensitivity`": Rows("Sensitivity", CASES),
@@ -154,7 +156,8 @@ def _records_in(kind: types.Type) -> Iterator[type]:
     if isinstance(kind, _RECORD_TYPES) and kind.cls not in _DESCRIBED_ELSEWHERE:
         yield kind.cls
         for field in kind.fields:
-            yield from _records_in(field.type)
+            if not field.name.startswith("_"):
+                yield from _records_in(field.type)
     elif isinstance(kind, types.UnionType):
         for member in kind.types:
             yield from _records_in(member)

@@ -23,6 +23,7 @@ __all__ = [
     "calibrate",
     "compare",
     "connect",
+    "estimate",
     "fidelity",
     "grade",
     "report",
@@ -37,12 +38,14 @@ _HOMES = {
     "calibrate": "api.statistics",
     "compare": "api.statistics",
     "connect": "api.querying",
+    "estimate": "api.estimates",
     "fidelity": "api.fidelity",
     "grade": "api.grading",
     "report": "api.statistics",
 }
 
 if TYPE_CHECKING:
+    from plymill.api.estimates import estimate
     from plymill.api.fidelity import fidelity
     from plymill.api.grading import grade
     from plymill.api.querying import connect

@@ -7,6 +7,10 @@ COMPARE_TABLES = (
     "errors_by_phase",
     DISPUTED_GAMES,
 )
+ESTIMATE_TABLE = "estimate"
+ESTIMATE_VIEWS = ("player_games", "moves")
+CHART_FORMATS = ("svg", "png")
+MAX_LEVELS = 1000  # of `estimate --by`
 FIDELITY_SPLITS = ("rating", "rating_third", "speed")
 CALIBRATE_TABLES = ("slopes", "curve")
 

@@ -39,7 +39,7 @@ def _spearman(pearson: float) -> float:
 
 
 _BETWEEN = float(_ACPL @ _ACCURACY)
-_SKILL = float(_ACCURACY[0])
+SKILL_WEIGHT = float(_ACCURACY[0])
 
 # By table, statistic and metric.
 TRUTH = {
@@ -54,13 +54,15 @@ TRUTH = {
     ("correlations", "spearman", "accuracy_lichess"): -_spearman(_BETWEEN),
     ("disagreement", "opposite_verdicts", "accuracy_lichess"): math.acos(_difference_correlation())
     / math.pi,
-    ("tracking", "spearman", "accuracy_lichess"): _spearman(_SKILL),
+    ("tracking", "spearman", "accuracy_lichess"): _spearman(SKILL_WEIGHT),
     # A normal variable's rank keeps 3 / pi of what it explains.
-    ("tracking", "held_out_r2", "accuracy_lichess"): _SKILL**2 * 3 / math.pi,
-    ("tracking", "held_out_r2_difference", "accuracy_lichess"): (_SKILL**2 - _ACPL[0] ** 2)
+    ("tracking", "held_out_r2", "accuracy_lichess"): SKILL_WEIGHT**2 * 3 / math.pi,
+    ("tracking", "held_out_r2_difference", "accuracy_lichess"): (SKILL_WEIGHT**2 - _ACPL[0] ** 2)
     * 3
     / math.pi,
-    ("reliability", "games_needed", "accuracy_lichess"): 4 * (1 - _SKILL**2) / _SKILL**2,
+    ("reliability", "games_needed", "accuracy_lichess"): 4
+    * (1 - SKILL_WEIGHT**2)
+    / SKILL_WEIGHT**2,
 }
 
 

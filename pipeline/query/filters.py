@@ -17,15 +17,15 @@ def filter_condition(filters: Filters, analysis: Analysis, where: str | None = N
             "--has-evals or --no-evals to `plymill grade`, and name that run here with --run."
         )
     condition = render_sql("pipeline/query/filters.sql", filters=filters)
-    return condition if where is None else f"{condition}\n    AND {_expression(where)}"
+    if where is None:
+        return condition
+    usage = "--where takes one SQL condition on `games`, such as \"eco LIKE 'B%'\"."
+    return f"{condition}\n    AND {one_expression(where, usage)}"
 
 
-def _expression(where: str) -> str:
+def one_expression(text: str, usage: str) -> str:
     """Parsed and written again, so that it cannot reach past its own brackets."""
     try:
-        return f"({duckdb.SQLExpression(where)})"
+        return f"({duckdb.SQLExpression(text)})"
     except (duckdb.Error, TypeError) as error:
-        raise UsageError(
-            "--where takes one SQL condition on `games`, such as \"eco LIKE 'B%'\". "
-            f"{printable(str(error).splitlines()[0])}"
-        ) from None
+        raise UsageError(f"{usage} {printable(str(error).splitlines()[0])}") from None

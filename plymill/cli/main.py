@@ -18,6 +18,7 @@ _SECTIONS = {
     "Grade": ("grade", "nightly", "worker", "doctor", "engine", "tune", "weights"),
     "Query": ("sql", "game", "drills", "views"),
     "Study": (
+        "estimate",
         "compare",
         "calibrate",
         "report",

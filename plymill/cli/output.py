@@ -27,6 +27,13 @@ def write_text(text: str, output: Path | None = None) -> None:
         stream.write(text.encode())
 
 
+def write_image(image: bytes, output: Path | None = None) -> None:
+    if output is None and sys.stdout.isatty():
+        raise UsageError("A chart cannot be shown in a terminal. Add --output FILE.")
+    with destination(output) as stream:
+        stream.write(image)
+
+
 def write_lines(*lines: str) -> None:
     write_text("".join(f"{printable(line)}\n" for line in lines))
 

@@ -1,4 +1,4 @@
-"""What `compare`, `calibrate` and `report` share: their flags, and printing results."""
+"""What the statistical commands share: their flags, and printing results."""
 
 import logging
 from collections.abc import Callable
@@ -9,10 +9,10 @@ import click
 
 from plymill.base.errors import IncompleteError
 from plymill.cli import options, queryflags
-from plymill.schemas.studies import DISPUTED_GAMES, MEMORY_LIMIT
+from plymill.schemas.studies import CHART_FORMATS, DISPUTED_GAMES, MEMORY_LIMIT
 
 if TYPE_CHECKING:
-    from plymill.api.statistics import Results
+    from plymill.api.studies import Results
 
 _log = logging.getLogger(__name__)
 
@@ -49,7 +49,38 @@ def question(ply_games: str) -> options.Decorator:
     )
 
 
-def output(tables: tuple[str, ...]) -> options.Decorator:
+plan = options.stacked(
+    click.option(
+        "--plan", is_flag=True, help="Plan a larger study, with these games as its pilot."
+    ),
+    click.option(
+        "--games",
+        type=options.Count(min=1),
+        metavar="N",
+        help="With --plan: the games of that study. Default: ten times the pilot.",
+    ),
+    click.option(
+        "--core-hours",
+        type=float,
+        metavar="H",
+        help="With --plan: its CPU time, in place of --games.",
+    ),
+    click.option(
+        "--population",
+        type=options.Count(min=1),
+        metavar="N",
+        help="With --plan: the most games that it can have. Default: those of the pilot's dumps.",
+    ),
+    options.once(
+        "--plan-for",
+        metavar="FIGURE",
+        help="With --plan: the figure to plan for. Give its statistic, and after colons any of its "
+        "metric, subset and level, such as held_out_r2:acpl.",
+    ),
+)
+
+
+def output(tables: tuple[str, ...], *more_formats: str) -> options.Decorator:
     return options.stacked(
         click.option(
             "--table",
@@ -57,7 +88,7 @@ def output(tables: tuple[str, ...]) -> options.Decorator:
             metavar="NAME",
             help=f"Every row of one table: {', '.join(tables)}.",
         ),
-        options.output("table", "csv", "json"),
+        options.output("table", "csv", "json", *more_formats),
     )
 
 
@@ -77,7 +108,8 @@ def _write_results(
 ) -> None:
     import pyarrow as pa
 
-    from plymill.cli.output import write_json, write_rows, write_text
+    from plymill.api.studies import image_of
+    from plymill.cli.output import write_image, write_json, write_rows, write_text
 
     if table and table not in results.tables:
         raise click.UsageError("The table `plan` comes with --plan, and the others without it.")
@@ -91,9 +123,11 @@ def _write_results(
             "tables": {name: rows.to_pylist() for name, rows in results.tables.items()},
         }
         write_json(document, output)
+    elif output_format in CHART_FORMATS:
+        _log_caveats(results)
+        write_image(image_of(results, output_format), output)
     else:
-        for caveat in results.caveats:  # rows have no place for them
-            _log.warning("%s", caveat)
+        _log_caveats(results)
         named = (
             rows.add_column(0, "table", pa.repeat(name, len(rows)))
             for name, rows in results.tables.items()
@@ -102,3 +136,9 @@ def _write_results(
         write_rows(
             results.tables[table] if table else pa.concat_tables(named), output_format, output
         )
+
+
+def _log_caveats(results: "Results") -> None:
+    """For rows and charts, which have no place for them."""
+    for caveat in results.caveats:
+        _log.warning("%s", caveat)

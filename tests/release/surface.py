@@ -15,7 +15,7 @@ from ops.schema_reference import RELATIONS, public_macros
 from plymill.api.doctor import Check
 from plymill.api.engines import ListedEngine
 from plymill.api.fidelity import Fidelity
-from plymill.api.statistics import Results
+from plymill.api.studies import Results
 from plymill.api.tuning import TuningSummary
 from plymill.cli.main import plymill as root
 from plymill.nightly.config import NightlyKeys

@@ -164,7 +164,7 @@ def test_the_tutorial_leads_from_a_dump_to_a_corrected_report(checkout):
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    install, grade, query, regrade, report = blocks(TUTORIAL, "sh")
+    install, grade, query, regrade, report, question = blocks(TUTORIAL, "sh")
     assert "2 graded" in shell(install)
     # Each block gets a new shell, which needs the environment again.
     [activate] = re.findall(r"^source .*\n", install, re.MULTILINE)
@@ -179,6 +179,7 @@ def test_the_tutorial_leads_from_a_dump_to_a_corrected_report(checkout):
     assert "corrected with a deeper analysis" in page
     assert re.search(CORRECTED_ACPL, page)
     assert re.search(r"<h\d[^>]*>Keep in mind<.*<h\d[^>]*>Findings<", page, re.DOTALL)
+    assert "The correction moved it from" in shell(activate + question)
 
 
 def test_no_command_hides_from_that_test_in_another_kind_of_block():

@@ -233,7 +233,9 @@ def test_a_plan_scales_the_pilots_interval(banded):
     lake, _ = banded
     pilot = league.figure(plymill.compare(lake).tables["distributions"], **MEAN_ACPL)
     games = 4 * one(lake, "SELECT count(*) FROM games")
-    rows = plymill.compare(lake, plan=True, games=games).tables["plan"].to_pylist()
+    rows = (
+        plymill.compare(lake, plan=True, games=games, population=10**6).tables["plan"].to_pylist()
+    )
     [row] = (row for row in rows if row["metric"] == "acpl")
     assert row["margin"] == pytest.approx((pilot["high"] - pilot["low"]) / 4)
     with pytest.raises(plymill.UsageError, match="Only --plan"):
@@ -241,10 +243,18 @@ def test_a_plan_scales_the_pilots_interval(banded):
 
 
 def test_a_plan_keeps_to_its_core_hours(corrected, cli):
-    flags = ("--correct-with", "embedded", "--plan", "--core-hours", 2)
+    flags = ("--correct-with", "embedded", "--plan", "--core-hours", 2, "--population", 10**12)
     assert "for 2.00 core-hours" in " ".join(
         cli("compare", "--lake", corrected[0], *flags).stdout.split()
     )
+
+
+@pytest.mark.slow
+def test_a_plan_is_for_the_named_figure_and_stops_at_the_population(banded):
+    results = plymill.compare(banded[0], plan=True, plan_for="held_out_r2:acpl", games=10**6)
+    first, *others = results.tables["plan"].to_pylist()
+    assert (first["statistic"], first["metric"], first["level"]) == ("held_out_r2", "acpl", "all")
+    assert {row["games"] for row in (first, *others)} == {len(league.season())}
 
 
 def test_the_planned_split_is_the_cheapest():

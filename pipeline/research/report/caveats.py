@@ -48,7 +48,7 @@ def caveats(study: Study, sides: Sides | None) -> Iterator[str]:
             f"{unscored:,} of {2 * counts.games:,} player-games are left out because a metric "
             "gives them no score, as in a game without moves or with book moves only."
         )
-    if provenance.ply_games < counts.games:
+    if 0 < provenance.ply_games < counts.games:
         yield (
             f"Figures on plies and phases come from a random {provenance.ply_games:,} of "
             f"the {counts.games:,} games. --ply-games sets that number."

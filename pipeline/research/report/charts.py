@@ -6,6 +6,7 @@ import abc
 import base64
 import functools
 import io
+import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -38,7 +39,8 @@ _SPEEDS = (
 )
 _SPEED_LOOKS = {name: number for number, name in enumerate(_SPEEDS)}
 _INK, _FAINT = "#333333", "#e4e4e4"
-_INCHES = (4.0, 2.9)
+_INCHES, _INCHES_ALONE = (4.0, 2.9), (6.0, 3.4)
+_DOTS_PER_INCH = 200
 _LOOK = {
     "font.size": 8,
     "axes.edgecolor": "#999999",
@@ -49,6 +51,7 @@ _LOOK = {
     "xtick.color": _INK,
     "ytick.color": _INK,
     "legend.frameon": False,
+    "text.parse_math": False,  # a name may have dollar signs
     "svg.hashsalt": "plymill",  # the same ids, and so the same file, every time
 }
 
@@ -60,15 +63,29 @@ class Picture(abc.ABC):
 
     @functools.cached_property
     def svg(self) -> bytes:
+        return self._drawn("svg", has_title=False)
+
+    def image(self, image_format: str) -> bytes:
+        """SVG or PNG that stands alone, with its title and caption."""
+        return self._drawn(image_format, has_title=True)
+
+    def _drawn(self, image_format: str, *, has_title: bool) -> bytes:
         import matplotlib.figure
         import matplotlib.style
 
         # The user's own matplotlibrc must not restyle the report.
         with matplotlib.style.context(["default", _LOOK]):
-            canvas = matplotlib.figure.Figure(figsize=_INCHES, layout="constrained")
-            self._paint(canvas, canvas.subplots())
+            inches = _INCHES_ALONE if has_title else _INCHES
+            canvas = matplotlib.figure.Figure(figsize=inches, layout="constrained")
+            axes = canvas.subplots()
+            self._paint(canvas, axes)
+            if has_title:
+                canvas.set_figheight(max(canvas.get_figheight() + 0.6, 3))
+                axes.set_title(textwrap.fill(self.title, 80), loc="left")
+                canvas.supxlabel(self.caption, fontsize="small", color=_INK)
             stream = io.BytesIO()
-            canvas.savefig(stream, format="svg", metadata={"Date": None, "Creator": None})
+            metadata = {"Date": None, "Creator": None} if image_format == "svg" else {}
+            canvas.savefig(stream, format=image_format, metadata=metadata, dpi=_DOTS_PER_INCH)
         return stream.getvalue()
 
     def address(self) -> str:

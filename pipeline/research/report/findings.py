@@ -367,8 +367,9 @@ def _clock(comparison: Comparison) -> Finding | None:
     (rate,) = table.where(statistic="blunder_rate", subset=ALL, level=excess.level, **where)
     degree = {1: "more", 0: "not clearly more or less", -1: "less"}[direction(excess)]
     return Finding(
-        f"Blunders are {degree} frequent with {level(rate)} seconds left.",
+        f"At the same win percent, blunders are {degree} frequent with {level(rate)} seconds left.",
         f"By {comparison.labeller}'s labels they are {PERCENT.prose(rate)} of {size(rate)} there, "
-        f"which is {POINTS.prose(excess)} points against other moves at the same speed.",
+        f"which is {POINTS.prose(excess)} points against other moves at the same speed and win "
+        "percent.",
         (("the rate", rate, PERCENT),),
     )

@@ -1,5 +1,6 @@
 """Writing a figure: its value, interval, size and level."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -55,8 +56,17 @@ BRIER_GAIN = Style(4, signed=True)
 _PLURALS = {"ply": "plies"}
 
 
+def style_for(margin: float) -> Style:
+    """For a figure of any size: the decimals that show two digits of its interval's half width."""
+    return Style(max(1 - math.floor(math.log10(margin)), 0) if margin > 0 else 2)
+
+
+def plural(unit: str) -> str:
+    return _PLURALS.get(unit, f"{unit}s")
+
+
 def counted(n: int, unit: str) -> str:
-    return f"{n:,} {unit if n == 1 else _PLURALS.get(unit, unit + 's')}"
+    return f"{n:,} {unit if n == 1 else plural(unit)}"
 
 
 def size(figure: Figure) -> str:

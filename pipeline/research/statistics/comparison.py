@@ -80,7 +80,9 @@ def compare(estimator: Estimator, sides: Sides, method: Method) -> Comparison:
     tables += [
         table("phases", describe_phases(estimator)),
         table("equal_losses", moves.equal_losses(estimator)),
-        table("errors_by_clock", moves.error_rates(estimator, bands.CLOCK)),
+        table(
+            "errors_by_clock", moves.error_rates(estimator, bands.CLOCK, moves.WIN_PERCENT_STRATUM)
+        ),
         table("errors_by_phase", moves.error_rates(estimator, bands.PHASE)),
     ]
     # A subsample has too few games in each bin to correct it.

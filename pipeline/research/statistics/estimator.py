@@ -3,12 +3,20 @@
 import logging
 import time
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
-from plymill.pipeline.research.statistics.correction import CorrectedSums, PerSample, by_key
+from plymill.pipeline.research.statistics.correction import (
+    CorrectedSums,
+    PerSample,
+    by_key,
+    corrected,
+)
 from plymill.pipeline.research.statistics.figures import Figure, Table, with_uncorrected
+from plymill.pipeline.research.statistics.jackknife import Replicates
 from plymill.pipeline.research.statistics.workspace import SumsByKey, Workspace
 
 _SLOW_LOG_SECONDS = 5
@@ -36,6 +44,17 @@ class Estimator:
     def sums(self, template: str, **values: Any) -> SumsByKey:
         """`Workspace.sums`, corrected."""
         return self._corrected(self._sums_per_sample(template, values))
+
+    def store_sums(self, name: str, template: str, **values: Any) -> None:
+        """`Workspace.store_sums` on each sample."""
+        for workspace in self.workspaces.values():
+            workspace.store_sums(name, template, **values)
+
+    def corrected(self, statistic: PerSample[Replicates]) -> Replicates:
+        """For a statistic that is computed on each sample apart, and not from corrected sums."""
+        if self._correction_only:
+            statistic = replace(statistic, whole=np.full_like(statistic.whole, statistic.whole[0]))
+        return corrected(statistic)
 
     def figures(
         self, compute: Callable[[SumsByKey], Iterable[Figure]], template: str, **values: Any

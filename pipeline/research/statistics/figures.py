@@ -20,8 +20,16 @@ FIGURES = pa.schema(
         column(
             "statistic", TEXT, "What is measured. `X_difference` is `metric`'s X minus `versus`'s."
         ),
-        column("metric", TEXT, "A column of `player_games`; for single moves, a method."),
-        column("versus", TEXT, "The second metric of a correlation or a difference."),
+        column(
+            "metric",
+            TEXT,
+            "A column of `player_games`, a method for single moves, or an estimate's expression.",
+        ),
+        column(
+            "versus",
+            TEXT,
+            "The second metric of a correlation or a difference. In `estimate`, the first level.",
+        ),
         column("subset", TEXT, "The speed or size of loss that the rows are held to, or `all`."),
         column("split", TEXT, "What the rows are split by, or `all`."),
         column("level", TEXT, "Which group of that split, such as `[1400,1600)`, or `all`."),

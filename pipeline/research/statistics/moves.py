@@ -1,21 +1,23 @@
 """Figures about single moves. They need `sample_steps`, from `graded.sql`."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
-import numpy as np
-
 from plymill.pipeline.research.statistics import bands
+from plymill.pipeline.research.statistics.differences import NO_DIFFERENCE, adjusted_differences
 from plymill.pipeline.research.statistics.estimator import Estimator
 from plymill.pipeline.research.statistics.figures import Figure
-from plymill.pipeline.research.statistics.jackknife import Estimate, Sums, pooled, ratio, total
+from plymill.pipeline.research.statistics.jackknife import Sums, pooled, ratio, total
 from plymill.pipeline.research.statistics.metrics import BOUNDS
 from plymill.pipeline.research.statistics.workspace import SumsByKey
 from plymill.schemas.method import ERROR_LABELS, Method
 
 LOSSES_CP = (50, 100, 200, 300)
 LOSS_TOLERANCE_PERCENT = 20
+# Time runs short late, when the game is often decided and no move can be a blunder.
+WIN_PERCENT_STRATUM = "floor(win_percent_before / 5)::TINYINT"
 
 
 def equal_losses(estimator: Estimator) -> Iterator[Figure]:
@@ -36,17 +38,43 @@ def _mean_scores(methods: Sequence[Method], by_loss_and_eval: SumsByKey) -> Iter
             yield rows.of(f"move_{method.move.measure}", method.name, mean)
 
 
-def error_rates(estimator: Estimator, split: bands.Split) -> Iterator[Figure]:
-    """Each label's share of the moves that a method counts, over all speeds and within each."""
+def error_rates(estimator: Estimator, split: bands.Split, stratum: str = "0") -> Iterator[Figure]:
+    """Each label's share of the moves that a method counts, over all speeds and within each.
+
+    A level's excess of blunders is over the other moves of the same speed and `stratum`. Bullet,
+    for one, has both short clocks and many blunders.
+    """
     for method in estimator.methods:
-        if method.labels.rule != "none":
-            yield from estimator.figures(
-                partial(_rates, method, split),
-                "error_rates",
-                method=method,
-                split=split,
-                labels=ERROR_LABELS,
-            )
+        if method.labels.rule == "none":
+            continue
+        estimator.store_sums(
+            "error_sums",
+            "error_rates",
+            method=method,
+            split=split,
+            stratum=stratum,
+            labels=ERROR_LABELS,
+        )
+        estimator.run("blunder_strata", all_speeds=bands.ALL)
+        rates = estimator.figures(
+            partial(_rates, method, split),
+            "merged_sums",
+            source="error_sums",
+            keys=["speed", "level"],
+            terms=ERROR_LABELS,
+        )
+        excesses = {
+            (subset, split.level(level).name): excess
+            for (subset, level), excess in adjusted_differences(
+                estimator, ["subset", "level"]
+            ).items()
+        }
+        for rate in rates:
+            yield rate
+            if rate.statistic == "error_rate":
+                excess = excesses.get((rate.subset, rate.level), NO_DIFFERENCE)
+                rows = replace(rate, uncorrected=excess.uncorrected)
+                yield rows.of("blunder_rate_excess", method.name, excess.estimate.within(-1, 1))
 
 
 def _rates(method: Method, split: bands.Split, by_speed_and_level: SumsByKey) -> Iterator[Figure]:
@@ -63,26 +91,3 @@ def _rates(method: Method, split: bands.Split, by_speed_and_level: SumsByKey) ->
                 yield rows.of(f"{label}_rate", method.name, sums.share(sums.mean(label)))
             errors = ratio(total(sums[label] for label in ERROR_LABELS), sums["n"])
             yield rows.of("error_rate", method.name, sums.share(errors))
-            yield rows.of("blunder_rate_excess", method.name, _excess(strata, level))
-
-
-def _excess(speeds: Sequence[Mapping[int, Sums]], level: int) -> Estimate:
-    """A level's blunder rate minus that of the other moves at the same speed.
-
-    Bullet has both short clocks and many blunders, so the speeds are compared apart and averaged
-    with Mantel and Haenszel's weights.
-    """
-    pairs = [
-        (levels[level], pooled(sums for other, sums in levels.items() if other != level))
-        for levels in speeds
-        if level in levels and len(levels) > 1
-    ]
-    if not pairs:
-        return Estimate()
-    here, elsewhere = map(pooled, zip(*pairs, strict=True))
-    if not here.is_enough or not elsewhere.is_enough:
-        return Estimate()
-    weights = [np.nan_to_num(ratio(a["n"] * b["n"], a["n"] + b["n"])) for a, b in pairs]
-    gaps = [np.nan_to_num(a.mean("blunder") - b.mean("blunder")) for a, b in pairs]
-    weighted = total(weight * gap for weight, gap in zip(weights, gaps, strict=True))
-    return (here + elsewhere).estimate(ratio(weighted, total(weights)), -1, 1)

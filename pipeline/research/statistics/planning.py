@@ -1,19 +1,17 @@
-"""Projecting from a pilot how wide the main intervals would be in a larger study.
+"""Projecting from a pilot how wide intervals would be in a larger study.
 
 With n games under a cheap search and k of them under a deep one, a figure's variance is
 A / n + B (1/k - 1/n). A is the variance for one game of the deep figure, and B of the correction.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
 
-from plymill.base.errors import PlymillError
+from plymill.base.errors import PlymillError, UsageError
 from plymill.pipeline.lake.state import LakeState
-from plymill.pipeline.research.statistics.bands import ALL
-from plymill.pipeline.research.statistics.comparison import Comparison, compare
 from plymill.pipeline.research.statistics.correction import PerSample
 from plymill.pipeline.research.statistics.estimator import Estimator
 from plymill.pipeline.research.statistics.figures import Figure
@@ -27,84 +25,147 @@ MIN_DEEP_GAMES = 100
 
 PLAN = pa.schema(
     [
-        column("statistic", TEXT, "As in the tables of figures."),
+        column("statistic", TEXT, "As in the tables of figures. The plan is for the first row."),
         column("metric", TEXT, "As in the tables of figures."),
         column("games", pa.int64(), "Games in the planned study."),
-        column("deep_games", pa.int64(), "Of those, how many the deep search grades too."),
+        column("deep_games", pa.int64(), "Of those, how many the deep search grades."),
         column("core_hours", pa.float64(), "CPU time of both searches."),
         column("margin", pa.float64(), "Half the width of the projected 95% interval."),
         column(
             "deep_alone_margin", pa.float64(), "The same, if all the time went to the deep search."
         ),
+        column("subset", TEXT, "As in the tables of figures."),
+        column("level", TEXT, "As in the tables of figures."),
     ]
 )
 
 
 @dataclass(frozen=True)
+class PlanRequest:
+    """The flags that go with --plan."""
+
+    games: int | None = None
+    core_hours: float | None = None
+    population: int | None = None
+    plan_for: str | None = None
+
+    def check(self, *, is_planning: bool) -> None:
+        if not is_planning and self != PlanRequest():
+            raise UsageError("Only --plan takes --games, --core-hours, --population or --plan-for.")
+        if self.games is not None and self.core_hours is not None:
+            raise UsageError("--plan takes one size: either --games or --core-hours.")
+        for size in (self.games, self.core_hours, self.population):
+            if size is not None and not (isinstance(size, int | float) and 0 < size < 1e15):
+                raise UsageError(f"A size for --plan must be a number above 0, not {size!r}.")
+
+
+@dataclass(frozen=True)
 class Projection:
-    statistic: str
-    metric: str | None
-    games: int
-    deep_games: int
-    core_hours: float
+    figure: Figure  # of the pilot
     margin: float
     deep_alone_margin: float | None
+
+    @property
+    def prefers_deep_alone(self) -> bool:
+        # The two are equal but for rounding where the plan is the deep search alone.
+        return self.deep_alone_margin is not None and self.deep_alone_margin < 0.999 * self.margin
+
+
+@dataclass(frozen=True)
+class Split:
+    """How many games each search grades. The deep ones are among the cheap ones, if any."""
+
+    cheap_games: int
+    deep_games: int
+
+    @property
+    def games(self) -> int:
+        return max(self.cheap_games, self.deep_games)
 
 
 @dataclass(frozen=True)
 class Plan:
-    pilot: Comparison
-    projections: list[Projection]  # the first is the mean of the method's score
-    cost_ratio: float | None  # of the split against the deep search alone, for an equal interval
+    split: Split
+    core_hours: float
+    population: int | None
+    projections: list[Projection]  # the first is the figure that it is planned for
+
+    def rows(self) -> pa.Table:
+        rows = [
+            {
+                "statistic": each.figure.statistic,
+                "metric": each.figure.metric,
+                "games": self.split.games,
+                "deep_games": self.split.deep_games,
+                "core_hours": self.core_hours,
+                "margin": each.margin,
+                "deep_alone_margin": each.deep_alone_margin,
+                "subset": each.figure.subset,
+                "level": each.figure.level,
+            }
+            for each in self.projections
+        ]
+        return pa.Table.from_pylist(rows, PLAN)
 
 
-def plan_study(study: Study, games: int | None, core_hours: float | None) -> Plan:
-    sides, method = study.prepare_comparison(), study.question.method
+@dataclass(frozen=True)
+class _Variance:
+    """A and B, as squares of an interval's half width."""
+
+    of_figure: float
+    of_correction: float
+
+    def margin(self, split: Split) -> float:
+        variance = self.of_figure / split.games
+        if split.deep_games:
+            variance += self.of_correction * (1 / split.deep_games - 1 / split.games)
+        return math.sqrt(variance)
+
+
+@dataclass(frozen=True)
+class _Costs:
+    cheap_seconds: float  # for one game
+    deep_seconds: float  # 0 without a correction
+    population: float  # infinite if it is not known
+
+    def seconds(self, split: Split) -> float:
+        return split.cheap_games * self.cheap_seconds + split.deep_games * self.deep_seconds
+
+    def capped(self, games: float) -> int:
+        return max(int(min(games, self.population)), 1)
+
+    def deep_alone(self, seconds: float) -> Split:
+        return Split(0, self.capped(seconds / self.deep_seconds + 1e-6))
+
+
+def plan_study(
+    study: Study, request: PlanRequest, figures_of: Callable[[Estimator], Sequence[Figure]]
+) -> Plan:
+    """`figures_of` computes the figures to project. The plan is for the first of them."""
     state, correction = study.scope.snapshot.lake.state, study.provenance.correction
-    pilot_games = correction.games if correction else study.games.games
-    workspaces = study.estimator.workspaces
-    if workspaces.deep:
-        pilot = compare(Estimator(PerSample(workspaces.deep)), sides, method)
-        of_correction = compare(Estimator(workspaces, correction_only=True), sides, method)
+    variances = _variances(study, figures_of)
+    population = request.population or study.population()
+    costs = _Costs(
+        _seconds_a_game(state, study.provenance.analysis),
+        _seconds_a_game(state, correction.analysis) if correction else 0.0,
+        population or math.inf,
+    )
+    _, first = variances[0]
+    if request.core_hours:
+        split = _split_of_time(3600 * request.core_hours, first, costs)
     else:
-        pilot = of_correction = compare(study.estimator, sides, method)
-    variances = [
-        (figure, _margin(figure) ** 2 * pilot_games, _margin(other) ** 2 * pilot_games)
-        for figure, other in zip(_main_figures(pilot), _main_figures(of_correction), strict=True)
-        if figure and other
-    ]
-    if not variances:
-        raise PlymillError(
-            f"The pilot is too small to project from: it needs games of at least {MIN_PLAYERS} "
-            "players and pairings, and a few hundred games are better."
-        )
-    cheap = _seconds_a_game(state, study.provenance.analysis)
-    deep = _seconds_a_game(state, correction.analysis) if correction else 0.0
-    _, first_a, first_b = variances[0]
-    share = best_share(first_a, first_b, cheap, deep) if correction else 0.0
-    if core_hours:
-        seconds = 3600 * core_hours
-        games = int(
-            min(seconds / (cheap + share * deep), (seconds - MIN_DEEP_GAMES * deep) / cheap)
-        )
-        games = games if games >= MIN_DEEP_GAMES else int(seconds / (cheap + deep))
-    games = max(TIMES_THE_PILOT * study.games.games if games is None else games, 1)
-    deep_games = min(max(round(share * games), MIN_DEEP_GAMES), games) if correction else 0
-    seconds = games * cheap + deep_games * deep
+        games = costs.capped(request.games or TIMES_THE_PILOT * study.games.games)
+        split = _split_of_games(games, first, costs)
+    seconds = costs.seconds(split)
     projections = [
         Projection(
-            figure.statistic,
-            figure.metric,
-            games,
-            deep_games,
-            core_hours=seconds / 3600,
-            margin=math.sqrt(a / games + (b * (1 / deep_games - 1 / games) if deep_games else 0)),
-            deep_alone_margin=math.sqrt(a * deep / seconds) if deep_games else None,
+            figure,
+            variance.margin(split),
+            variance.margin(costs.deep_alone(seconds)) if correction else None,
         )
-        for figure, a, b in variances
+        for figure, variance in variances
     ]
-    margin, alone = projections[0].margin, projections[0].deep_alone_margin
-    return Plan(pilot, projections, (margin / alone) ** 2 if alone else None)
+    return Plan(split, seconds / 3600, population, projections)
 
 
 def best_share(a: float, b: float, cheap_seconds: float, deep_seconds: float) -> float:
@@ -112,21 +173,64 @@ def best_share(a: float, b: float, cheap_seconds: float, deep_seconds: float) ->
     return min(math.sqrt(b * cheap_seconds / ((a - b) * deep_seconds)), 1.0) if a > b else 1.0
 
 
-def _main_figures(pilot: Comparison) -> Iterator[Figure | None]:
-    tables, chosen = pilot.tables, pilot.chosen_metric.column
-    overall = {"subset": ALL, "split": ALL}
-    for metric in (chosen, "acpl"):
-        yield tables["distributions"].known(statistic="mean", metric=metric, **overall)
-    pair = {"metric": chosen, "versus": "acpl", **overall}
-    yield tables["correlations"].known(statistic="spearman", **pair)
-    yield tables["tracking"].known(statistic="held_out_r2_difference", **pair)
-    yield tables["errors_by_phase"].known(
-        statistic="blunder_rate", metric=pilot.labeller, subset=ALL, level="middlegame"
+def _variances(
+    study: Study, figures_of: Callable[[Estimator], Sequence[Figure]]
+) -> list[tuple[Figure, _Variance]]:
+    workspaces, correction = study.estimator.workspaces, study.provenance.correction
+    if workspaces.deep and correction:
+        pilot_games = correction.games
+        pilot = figures_of(Estimator(PerSample(workspaces.deep)))
+        of_correction = figures_of(Estimator(workspaces, correction_only=True))
+    else:
+        pilot_games = study.games.games
+        pilot = of_correction = figures_of(study.estimator)
+    correction_margins = {figure.key: _margin(figure) for figure in of_correction}
+    variances = []
+    for figure in pilot:
+        margin, correction_margin = _margin(figure), correction_margins.get(figure.key)
+        if margin is not None and correction_margin is not None:
+            variance = _Variance(margin**2 * pilot_games, correction_margin**2 * pilot_games)
+            variances.append((figure, variance))
+    if not variances or variances[0][0] is not pilot[0]:
+        raise PlymillError(
+            "The pilot is too small to project that figure from: it needs games of at least "
+            f"{MIN_PLAYERS} players and pairings, and a few hundred games are better."
+        )
+    return variances
+
+
+def _split_of_games(games: int, variance: _Variance, costs: _Costs) -> Split:
+    if not costs.deep_seconds:
+        return Split(games, 0)
+    deep_games = max(round(games * _best_share(variance, costs)), MIN_DEEP_GAMES)
+    split = Split(games, min(deep_games, games))
+    if variance.margin(costs.deep_alone(costs.seconds(split))) <= variance.margin(split):
+        return Split(0, games)
+    return split
+
+
+def _split_of_time(seconds: float, variance: _Variance, costs: _Costs) -> Split:
+    cheap, deep = costs.cheap_seconds, costs.deep_seconds
+    if not deep:
+        return Split(costs.capped(seconds / cheap), 0)
+    cheapest = seconds / (cheap + _best_share(variance, costs) * deep)
+    games = costs.capped(min(cheapest, (seconds - MIN_DEEP_GAMES * deep) / cheap))
+    alone = costs.deep_alone(seconds)
+    if games <= alone.games:
+        return alone
+    # If the population limits the games, the time that is left goes to the deep search.
+    split = Split(games, max(int((seconds - games * cheap) / deep), MIN_DEEP_GAMES))
+    return min(alone, split, key=variance.margin)
+
+
+def _best_share(variance: _Variance, costs: _Costs) -> float:
+    return best_share(
+        variance.of_figure, variance.of_correction, costs.cheap_seconds, costs.deep_seconds
     )
 
 
-def _margin(figure: Figure) -> float:
-    return ((figure.high or 0) - (figure.low or 0)) / 2
+def _margin(figure: Figure) -> float | None:
+    return None if figure.low is None or figure.high is None else (figure.high - figure.low) / 2
 
 
 def _seconds_a_game(state: LakeState, analysis: str) -> float:

@@ -10,9 +10,12 @@ from plymill.pipeline.query.filters import filter_condition
 from plymill.pipeline.query.fitted import misuses
 from plymill.pipeline.query.scope import Scope
 from plymill.pipeline.query.snapshot import Snapshot
+from plymill.pipeline.query.weights import with_sources
 from plymill.pipeline.research.statistics import calibration, comparison, sample
 from plymill.pipeline.research.statistics.correction import PerSample
 from plymill.pipeline.research.statistics.estimator import Estimator
+from plymill.pipeline.research.statistics.expressions import MeanQuestion
+from plymill.pipeline.research.statistics.means import MeanQuery
 from plymill.pipeline.research.statistics.provenance import (
     CorrectionSource,
     Provenance,
@@ -81,6 +84,29 @@ class Study:
         """Also says how many games it read."""
         games = self._sample_plies(CALIBRATE_PLY_GAMES)
         return calibration.calibrate(self.estimator, self.question.method), games
+
+    def prepare_means(self, question: MeanQuestion) -> MeanQuery:
+        games, months = "selected", None
+        if question.of == "moves":
+            ply_games = self.games.games
+            if self.question.ply_games:
+                games, ply_games = "ply_games", self._sample_plies(ply_games)
+            self.provenance = replace(self.provenance, ply_games=ply_games)
+        if self.games.games < self.games.graded_games:
+            months = self.estimator.whole.ask("months")["month"].to_pylist()
+        return MeanQuery(self.estimator, question, self.question.method.name, games, months)
+
+    def population(self) -> int | None:
+        """How many games the selected ones stand for. None if that is not known."""
+        whole, snapshot = self.estimator.whole, self.scope.snapshot
+        weights = self.weights or sample.list_members(whole, snapshot, always=True)
+        [estimated] = whole.ask("population")["games"].to_pylist()
+        if estimated is None or not (weights and weights.are_known):
+            return None
+        # A sum of weights has a sampling error, but no population is larger than its dumps.
+        runs = {run.id: run for run in with_sources(snapshot.runs, snapshot.lake.state.runs)}
+        seen = sum(run.tally.seen for run in runs.values() if not run.selection.from_runs)
+        return min(round(estimated), seen) if seen else round(estimated)
 
     def _sample_plies(self, usual: int) -> int:
         return sample.sample_plies(self.estimator, self.games, self.question.ply_games or usual)

@@ -50,22 +50,33 @@ class Workspace:
         """Sum the template's rows for each key, in the keys' order.
 
         Its columns are one or more keys, then `player_group`, `opponent_group` and `weight`, then
-        the terms to sum. A row with a NULL key is left out.
+        the terms to sum. A row with a NULL key is left out. A template may also give the sums
+        itself, with the columns of `sums.sql`.
         """
-        rows = self._render(template, values)
-        query = self.connection.sql(rows)
-        columns = query.columns
-        keys = columns[: columns.index("player_group")]
-        terms = columns[columns.index("weight") + 1 :]
-        # Counting is four times as fast as summing exactly.
-        flags = [name for name, kind in zip(columns, query.types, strict=True) if kind == "BOOLEAN"]
-        group_sums = self.run("sums", rows=rows, keys=keys, terms=terms, flags=flags)
-        return _sums_by_key(group_sums, keys, ["rows", "n", *terms])
+        self._statements.append(self._summed(self._render(template, values)))
+        return _sums_by_key(self._rows(self._statements[-1]))
+
+    def store_sums(self, name: str, template: str, **values: Any) -> None:
+        """As `sums`, into the table `name`, so that several figures need one pass over the rows."""
+        sums = self._summed(self._render(template, values))
+        self._statements.append(f"CREATE OR REPLACE TEMP TABLE {name} AS\n{sums}")
+        self.connection.execute(self._statements[-1])
 
     def take_sql(self) -> str:
         """What has run since the last call."""
         statements, self._statements = self._statements, []
         return "\n\n".join(statements)
+
+    def _summed(self, rows: str) -> str:
+        query = self.connection.sql(rows)
+        columns = query.columns
+        if "slot" in columns:
+            return rows
+        keys = columns[: columns.index("player_group")]
+        terms = columns[columns.index("weight") + 1 :]
+        # Counting is four times as fast as summing exactly.
+        flags = [name for name, kind in zip(columns, query.types, strict=True) if kind == "BOOLEAN"]
+        return self._render("sums", {"rows": rows, "keys": keys, "terms": terms, "flags": flags})
 
     def _rows(self, sql: str) -> pa.Table:
         rows = self.connection.sql(sql)
@@ -83,8 +94,10 @@ class Workspace:
         return render_sql(path, **_CONSTANTS, **known, **values)
 
 
-def _sums_by_key(group_sums: pa.Table, keys: list[str], terms: list[str]) -> SumsByKey:
+def _sums_by_key(group_sums: pa.Table) -> SumsByKey:
     """Turn the sums of each group, from `sums.sql`, into the sums without each group."""
+    columns = group_sums.column_names
+    keys, terms = columns[: columns.index("slot")], columns[columns.index("slot") + 1 :]
     row_keys = list(zip(*(group_sums[key].to_pylist() for key in keys), strict=True))
     numbers = {key: number for number, key in enumerate(sorted(set(row_keys)))}
     key_numbers = np.array([numbers[key] for key in row_keys], dtype=np.int64)

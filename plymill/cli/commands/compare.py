@@ -5,22 +5,13 @@ from typing import Any
 
 import click
 
-from plymill.cli import options, studies
+from plymill.cli import studies
 from plymill.schemas.studies import COMPARE_PLY_GAMES, COMPARE_TABLES
 
 
 @click.command("compare", short_help="Compare ACPL with every method's accuracy.")
 @studies.question(f"{COMPARE_PLY_GAMES:,}")
-@click.option("--plan", is_flag=True, help="Plan a larger study, with these games as its pilot.")
-@click.option(
-    "--games",
-    type=options.Count(min=1),
-    metavar="N",
-    help="With --plan: the games of that study. Default: ten times the pilot.",
-)
-@click.option(
-    "--core-hours", type=float, metavar="H", help="With --plan: its CPU time, in place of --games."
-)
+@studies.plan
 @studies.output((*COMPARE_TABLES, "plan"))
 def command(table: str | None, output_format: str, output: Path | None, **question: Any) -> None:
     """Compare ACPL with every method's accuracy, with intervals clustered by player.
@@ -32,7 +23,7 @@ def command(table: str | None, output_format: str, output: Path | None, **questi
     \b
     plymill compare --lake lake --speed blitz --no-bots
     plymill compare --lake lake --table tracking --output tracking.csv
-    plymill compare --lake lake --correct-with standard --plan --core-hours 100
+    plymill compare --lake lake --correct-with standard --plan --plan-for held_out_r2
     """
     from plymill.api.statistics import compare
 

@@ -66,6 +66,14 @@ def _errors_by_clock_grids(comparison: Comparison) -> Iterator[Grid]:
 
 def _errors_by_clock_charts(comparison: Comparison) -> Iterator[Chart | MissingChart]:
     yield _rates_chart(comparison, "errors_by_clock", "time left", place_label="Seconds left")
+    yield chart(
+        "Excess of blunders by time left, at the same speed and win percent",
+        (f for f in _rates(comparison, "errors_by_clock") if f.statistic == "blunder_rate_excess"),
+        value_label="Blunder rate above other moves' (points)",
+        place_label="Seconds left",
+        scale=100,
+        reference=(0, ""),
+    )
 
 
 def _mean_score_label(comparison: Comparison) -> str:
@@ -112,9 +120,11 @@ LAYOUTS = (
     TableLayout(
         "errors_by_clock",
         "Mistakes by time left",
-        "By the seconds on the mover's clock before the move. Time runs short late in a game, "
-        "and in hard positions, so this proves no cause. The rates pool all speeds. The excess "
-        "is in points of blunder rate, against other moves at the same speed.",
+        "By the seconds on the mover's clock before the move. The rates pool all speeds, and "
+        "are low in time trouble partly because many of those games are decided, so that no move "
+        "can be a blunder. Time also runs short in hard positions, so this proves no cause. The "
+        "excess is in points of blunder rate, against other moves at the same speed and win "
+        "percent.",
         _errors_by_clock_grids,
         _errors_by_clock_charts,
     ),

@@ -1,5 +1,8 @@
 SELECT
-    speed, {{ split.sql }} AS level, player_group, opponent_group, weight,
+    speed,
+    {{ split.sql }} AS level,
+    {{ stratum }} AS stratum,
+    player_group, opponent_group, weight,
 --% for label in labels
     label IS NOT DISTINCT FROM '{{ label }}' AS {{ label }},
 --% endfor

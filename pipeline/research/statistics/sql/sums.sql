@@ -1,10 +1,11 @@
-WITH terms AS (
-{{ rows | indent(4, first=true) }}
-)
---% set key_list = keys | join(", ")
-SELECT
-    {{ key_list }},
-    coalesce(player_group, {{ groups }} + other, {{ 2 * groups }} + pairing) AS slot,
+--% extends "pipeline/research/statistics/sql/slots.sql"
+--% block rows
+    FROM (
+{{ rows | indent(8, first=true) }}
+    )
+    WHERE {{ keys | join(" IS NOT NULL AND ") }} IS NOT NULL
+{%- endblock %}
+--% block sums
     count(*) AS rows,
     {{ size }} AS n,
 --% for term in terms
@@ -14,10 +15,4 @@ SELECT
     {{ "sum" if term in flags else "exact_sum" }}("{{ term }}")::DOUBLE AS "{{ term }}",
 --% endif
 --% endfor
-FROM (
-    SELECT *, nullif(opponent_group, player_group) AS other, (player_group + other) % {{ groups }} AS pairing
-    FROM terms
-    WHERE {{ keys | join(" IS NOT NULL AND ") }} IS NOT NULL
-)
-GROUP BY {{ key_list }}, GROUPING SETS (player_group, other, pairing)
-HAVING slot IS NOT NULL;
+--% endblock

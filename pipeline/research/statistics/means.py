@@ -1,0 +1,249 @@
+"""The mean of any SQL expression, for all rows and for each level: `plymill estimate`."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from plymill.base.errors import UsageError
+from plymill.base.plaintext import printable
+from plymill.pipeline.grading.macros import quoted
+from plymill.pipeline.research.statistics import bands
+from plymill.pipeline.research.statistics.differences import (
+    NO_DIFFERENCE,
+    adjusted_differences,
+    difference_estimate,
+)
+from plymill.pipeline.research.statistics.estimator import Estimator
+from plymill.pipeline.research.statistics.expressions import MeanQuestion, checked
+from plymill.pipeline.research.statistics.figures import Figure, Table, Unit
+from plymill.pipeline.research.statistics.jackknife import GROUPS, Estimate, Sums, pooled
+from plymill.pipeline.research.statistics.workspace import SumsByKey
+from plymill.schemas.studies import ESTIMATE_TABLE, MAX_LEVELS
+
+_FIRST_ROWS = 20_000  # whose levels are counted before all rows are read
+_UNITS: dict[str, Unit] = {"player_games": "player-game", "moves": "ply"}
+# By each level's values, in order: a figure that has its name but no statistic yet.
+_Levels = dict[tuple[str, ...], Figure]
+
+
+@dataclass(frozen=True)
+class Means:
+    question: MeanQuestion
+    table: Table
+    levels: dict[str, tuple[str, ...]]  # each level's value for each --by, in order
+    is_share: bool  # the expression is a condition
+    rows_without_value: int
+    uncompared_rows: int
+    subjects: int  # players who have a level to themselves
+    busiest_share: float  # of the rows, that are from the games of the most active group
+
+    @property
+    def overall(self) -> Figure:
+        return self.table.figures[0]
+
+
+@dataclass(frozen=True)
+class _Range:
+    """Of the values. No mean is outside it."""
+
+    least: float
+    most: float
+
+    @property
+    def is_of_shares(self) -> bool:
+        return {self.least, self.most} <= {0, 1}
+
+    def mean(self, sums: Sums) -> Estimate:
+        if self.is_of_shares:
+            return sums.share(sums.mean("total"))
+        return sums.estimate(sums.mean("total"), self.least, self.most)
+
+    def of_difference(self, estimate: Estimate) -> Estimate:
+        span = 1 if self.is_of_shares else self.most - self.least
+        return estimate.within(-span, span)
+
+
+class MeanQuery:
+    """A question whose rows are defined on every sample of a study."""
+
+    def __init__(
+        self,
+        estimator: Estimator,
+        question: MeanQuestion,
+        method: str,
+        games: str = "selected",
+        months: Sequence[str] | None = None,
+    ) -> None:
+        """`games` names the games to read. If `months` are given, they hold all of those."""
+        source = question.of
+        if source == "moves" and method != "lichess":
+            source = f"method_moves({quoted(method)}) AS moves"
+        connection = estimator.whole.connection
+        value = checked(connection, source, question.expression, "The expression")
+        if not (value.is_number or value.is_condition):
+            raise UsageError(
+                f"`{printable(question.expression)}` is {value.type}, which has no mean. Give a "
+                "number, or a condition for the share of rows that meet it."
+            )
+        only = checked(connection, source, question.only or "true", "--only")
+        if not only.is_condition:
+            raise UsageError(f"--only takes a condition, such as 'rating > 2000', not {only.type}.")
+        levels = [checked(connection, source, text, "--by") for text in question.by]
+        strata = [checked(connection, source, text, "--adjust-for") for text in question.adjust_for]
+        level_sql = [level.sql for level in levels] or [quoted(bands.ALL)]
+        estimator.run(
+            "estimate_rows",
+            source=source,
+            value=value.sql,
+            condition=only.sql,
+            levels=level_sql,
+            strata=[stratum.sql for stratum in strata],
+            games=games,
+            months=months,
+        )
+        self._question, self._is_share = question, value.is_condition
+        self._keys = [f"level_{number}" for number in range(1, len(level_sql) + 1)]
+        self._level_sums = {"source": "stratum_sums", "keys": self._keys, "terms": ["total"]}
+        self._is_numeric = len(levels) == 1 and levels[0].is_number
+        self._rows = Figure(_UNITS[question.of], 0, metric=question.expression)
+
+    def means(self, estimator: Estimator) -> Means:
+        """`estimator` has some or all of the samples that the query was made with."""
+        if self._question.by:
+            first = estimator.whole.ask("estimate_first_levels", keys=self._keys, rows=_FIRST_ROWS)
+            self._refuse_beyond_limit(first)
+        rows_without_value, bounds = self._sum(estimator, subjects=[])
+        levels = self._levels(estimator)
+        sums = estimator.whole.sums("merged_sums", **self._level_sums)
+        overall, subjects = self._overall(estimator, bounds), []
+        if any(map(_has_one_group, sums.values())):
+            found = estimator.whole.ask("estimate_subjects", keys=self._keys)
+            subjects = found["player"].to_pylist()
+        if subjects:
+            self._sum(estimator, subjects)
+            if _has_one_group(pooled(sums.values())):
+                overall = self._overall(estimator, bounds)
+        figures, uncompared_rows = [overall], 0
+        if self._question.by and levels:
+            means = partial(_level_means, levels, bounds)
+            figures += estimator.figures(means, "merged_sums", **self._level_sums)
+            if self._question.adjust_for:
+                figures += self._adjusted_differences(estimator, levels, bounds)
+                [uncompared_rows] = estimator.whole.ask("uncompared")["rows"].to_pylist()
+            else:
+                differences = partial(_differences, levels, bounds)
+                figures += estimator.figures(differences, "merged_sums", **self._level_sums)
+        return Means(
+            self._question,
+            estimator.table(ESTIMATE_TABLE, figures),
+            {rows.level: key for key, rows in levels.items()},
+            self._is_share,
+            rows_without_value,
+            uncompared_rows,
+            len(subjects),
+            _busiest_share(pooled(sums.values())) if sums and not subjects else 0.0,
+        )
+
+    def _sum(self, estimator: Estimator, subjects: list[int]) -> tuple[int, _Range]:
+        """Define `stratum_sums`, in one pass. Also says how many rows have no value."""
+        keys = [*self._keys, "stratum", "has_value"]
+        estimator.store_sums("estimate_sums", "estimate_sums", keys=keys, subjects=subjects)
+        found = estimator.run("estimate_strata", unknown=bands.UNKNOWN)
+        ends = [
+            end
+            for sample in found.values()
+            for end in (*sample["least"].to_pylist(), *sample["most"].to_pylist())
+            if end is not None
+        ]
+        if not all(map(math.isfinite, ends)):
+            raise UsageError(
+                f"`{printable(self._question.expression)}` is infinite or not a number in some "
+                "rows, as after a division by zero. Leave those out with --only."
+            )
+        [rows_without_value] = found.whole["rows_without_value"].to_pylist()
+        return rows_without_value, _Range(min(ends, default=0), max(ends, default=0))
+
+    def _levels(self, estimator: Estimator) -> _Levels:
+        found = estimator.whole.ask(
+            "estimate_levels", keys=self._keys, is_numeric=self._is_numeric, limit=MAX_LEVELS + 1
+        )
+        self._refuse_beyond_limit(found)
+        rows = replace(self._rows, split=", ".join(self._question.by))
+        levels = {}
+        for level in found.to_pylist():
+            name, number = ", ".join(level["names"]), level["number"]
+            levels[*level["names"],] = replace(
+                rows, level=name, level_low=number, level_high=number
+            )
+        return levels
+
+    def _refuse_beyond_limit(self, levels: pa.Table) -> None:
+        if len(levels) > MAX_LEVELS:
+            raise UsageError(
+                f"--by gives more than {MAX_LEVELS:,} groups. Make bands, as in "
+                "'rating // 200 * 200', or choose some groups with --only."
+            )
+
+    def _overall(self, estimator: Estimator, bounds: _Range) -> Figure:
+        def mean(by_level: SumsByKey) -> Iterator[Figure]:
+            if not by_level:
+                yield replace(self._rows, statistic="mean")
+                return
+            sums = pooled(by_level.values())
+            yield replace(self._rows, n=sums.n).of("mean", self._rows.metric, bounds.mean(sums))
+
+        [figure] = estimator.figures(mean, "merged_sums", **self._level_sums)
+        return figure
+
+    def _adjusted_differences(
+        self, estimator: Estimator, levels: _Levels, bounds: _Range
+    ) -> Iterator[Figure]:
+        first, *others = levels
+        differences = adjusted_differences(estimator, self._keys, reference=first)
+        for key in others:
+            found = differences.get(key, NO_DIFFERENCE)
+            rows = replace(levels[key], n=found.rows, uncorrected=found.uncorrected)
+            estimate = bounds.of_difference(found.estimate)
+            yield rows.of("mean_difference", rows.metric, estimate, versus=levels[first].level)
+
+
+def _level_means(levels: _Levels, bounds: _Range, sums: SumsByKey) -> Iterator[Figure]:
+    for key, rows in levels.items():
+        yield replace(rows, n=sums[key].n).of("mean", rows.metric, bounds.mean(sums[key]))
+
+
+def _differences(levels: _Levels, bounds: _Range, sums: SumsByKey) -> Iterator[Figure]:
+    first, *others = levels
+    for key in others:
+        gap = sums[key].mean("total") - sums[first].mean("total")
+        estimate = difference_estimate(sums[key], sums[first], gap)
+        if bounds.is_of_shares:
+            estimate = _widened(estimate, bounds.mean(sums[key]), bounds.mean(sums[first]))
+        rows = replace(levels[key], n=sums[key].n)
+        yield rows.of(
+            "mean_difference", rows.metric, bounds.of_difference(estimate), levels[first].level
+        )
+
+
+def _widened(difference: Estimate, own: Estimate, other: Estimate) -> Estimate:
+    """A share of 0 or 1 adds nothing to the jackknife's variance, so add its own interval."""
+    if difference.low is None or difference.high is None:
+        return difference
+    low, high = difference.low, difference.high
+    for share, sign in ((own, 1), (other, -1)):
+        if share.value in (0, 1) and share.low is not None and share.high is not None:
+            shifts = [sign * (end - share.value) for end in (share.low, share.high)]
+            low, high = low + min(shifts), high + max(shifts)
+    return Estimate(difference.value, low, high)
+
+
+def _has_one_group(sums: Sums) -> bool:
+    return int(np.count_nonzero(sums.rows_by_group)) == 1
+
+
+def _busiest_share(sums: Sums) -> float:
+    return float(1 - sums["n"][1 : 1 + GROUPS].min() / sums["n"][0])

@@ -1,0 +1,151 @@
+"""What all studies share: choosing their games, and the form of their results."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import msgspec
+import pyarrow as pa
+
+from plymill.api.keywords import FilterKeywords, Names, StudyKeywords
+from plymill.api.querying import connected, open_scope, sole_analysis
+from plymill.base.errors import PlymillError, UsageError
+from plymill.pipeline.grading.catalog import (
+    choose_method,
+)
+from plymill.pipeline.ingest.selection.arguments import make_filters
+from plymill.pipeline.lake.store import Location
+from plymill.pipeline.query.scope import Scope
+from plymill.pipeline.query.snapshot import Snapshot
+from plymill.pipeline.research.report import findings, plan_text, text
+from plymill.pipeline.research.report.charts import Picture
+from plymill.pipeline.research.report.sections import Section
+from plymill.pipeline.research.statistics.estimator import Estimator
+from plymill.pipeline.research.statistics.figures import Figure
+from plymill.pipeline.research.statistics.planning import PlanRequest, plan_study
+from plymill.pipeline.research.statistics.provenance import Provenance
+from plymill.pipeline.research.statistics.study import Question, Study
+from plymill.pipeline.research.statistics.workspace import Workspace
+from plymill.schemas.studies import MEMORY_LIMIT
+
+# DuckDB needs about a quarter of a gigabyte for each thread that sorts or joins.
+_THREADS_BY_DEFAULT = 4
+_NOT_FILTERS = StudyKeywords.__optional_keys__ - FilterKeywords.__optional_keys__
+
+
+@dataclass(frozen=True)
+class Results:
+    """What `compare`, `calibrate` and `estimate` return. Printing it gives the command's text."""
+
+    findings: tuple[str, ...]
+    """The conclusions, as sentences."""
+    caveats: tuple[str, ...]
+    """What limits those conclusions, as sentences."""
+    tables: dict[str, pa.Table] = field(repr=False)
+    """The rows of each [table](statistics.md#tables), by its name. They are [figures](#figures),
+    except in [`disputed_games`](#disputed-games) and [`plan`](#plan)."""
+    provenance: dict[str, Any] = field(repr=False)
+    """Where the figures came from: a [Provenance](#provenance)."""
+    _text: str = field(repr=False)
+    _chart: Picture | None = field(default=None, repr=False)
+
+    def __str__(self) -> str:
+        return self._text
+
+
+@contextmanager
+def open_study(lake: Location, analysis: Names, keywords: StudyKeywords) -> Iterator[Study]:
+    seed, ply_games = keywords.get("seed", 0), keywords.get("ply_games")
+    memory_limit = keywords.get("memory_limit")
+    if not isinstance(seed, int):
+        raise UsageError(f"`seed` must be a whole number, not {seed!r}.")
+    if ply_games is not None and (not isinstance(ply_games, int) or ply_games < 1):
+        raise UsageError(f"`ply_games` must be a whole number of 1 or more, not {ply_games!r}.")
+    filters = make_filters({k: v for k, v in keywords.items() if k not in _NOT_FILTERS})
+    scope = open_scope(
+        lake,
+        analysis,
+        run=keywords.get("run"),
+        method_files=keywords.get("method_files", ()),
+        book=keywords.get("book"),
+        openings=keywords.get("openings"),
+    )
+    if deep := keywords.get("correct_with"):
+        deep = scope.snapshot.lake.state.find_analysis(deep).name
+        scope = _without(scope, deep)
+    sole_analysis(scope)
+    method = choose_method(keywords.get("method"), scope.methods)
+    question = Question(
+        method,
+        filters,
+        keywords.get("where"),
+        seed,
+        ply_games,
+        keywords.get("weighted", True),
+        deep,
+    )
+    with ExitStack() as stack:
+
+        def open_workspace(scope: Scope) -> Workspace:
+            limits = memory_limit or MEMORY_LIMIT, keywords.get("temp_directory")
+            connection = stack.enter_context(connected(scope, *limits))
+            if not memory_limit:
+                connection.execute(f"SET threads = {min(_THREADS_BY_DEFAULT, os.cpu_count() or 1)}")
+            return Workspace(connection, scope.methods)
+
+        yield Study(scope, question, open_workspace)
+
+
+def _without(scope: Scope, deep: str) -> Scope:
+    """So that a lake with two analyses needs no --analysis beside --correct-with."""
+    snapshot = scope.snapshot
+    others = [analysis.name for analysis in snapshot.analyses if analysis.name != deep]
+    if not others:
+        raise UsageError(f"{deep} cannot correct itself. Name the cheaper one with --analysis.")
+    if snapshot.is_narrowed_to_runs:
+        return scope
+    return replace(scope, snapshot=Snapshot(snapshot.lake, others))
+
+
+def planned(
+    study: Study, request: PlanRequest, figures_of: Callable[[Estimator], Sequence[Figure]]
+) -> Results:
+    plan = plan_study(study, request, figures_of)
+    return results_of(
+        study.provenance,
+        plan_text.plan_findings(plan, study.provenance),
+        plan_text.plan_caveats(plan),
+        {"plan": plan.rows()},
+        [plan_text.plan_section(plan)],
+    )
+
+
+def results_of(
+    provenance: Provenance,
+    found: list[findings.Finding],
+    warnings: list[str],
+    tables: dict[str, pa.Table],
+    shown: list[Section],
+    appendix: Iterable[str] = (),
+    chart: Picture | None = None,
+) -> Results:
+    return Results(
+        findings=tuple(map(str, found)),
+        caveats=tuple(warnings),
+        tables=tables,
+        provenance=msgspec.json.decode(msgspec.json.encode(provenance)),
+        _text=text.terminal_text(provenance, found, warnings, shown, list(appendix)),
+        _chart=chart,
+    )
+
+
+def image_of(results: Results, image_format: str) -> bytes:
+    """The chart of an estimate, as SVG or PNG."""
+    if not results._chart:
+        raise PlymillError(
+            "There is no chart: a plan has none, and neither has too little data. Leave out "
+            "--output to see the result."
+        )
+    return results._chart.image(image_format)
