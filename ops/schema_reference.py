@@ -11,7 +11,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from plymill.pipeline.grading.macros import MACRO_FILES, read_sql
-from plymill.pipeline.query.script import VIEW_FILES, sql_type
+from plymill.pipeline.query.script import LAYER_VIEW_FILES, sql_type
 from plymill.schemas import layers, provenance, scores, tables
 
 PAGE = Path(__file__).parent.parent / "docs/reference/schema.md"
@@ -108,7 +108,7 @@ each use. For `s3://` the shell needs its own `httpfs` and credentials.
 
 def public_macros() -> dict[str, str]:
     """The comment above each public macro, by its signature."""
-    text = "\n".join(map(read_sql, (*MACRO_FILES, *VIEW_FILES, "fen_at")))
+    text = "\n".join(map(read_sql, (*MACRO_FILES, "views", *LAYER_VIEW_FILES, "fen_at")))
     return {
         signature: " ".join(line.removeprefix("-- ") for line in comment.splitlines())
         for comment, signature in _MACRO.findall(text)

@@ -20,12 +20,12 @@ from plymill.pipeline.query.scans import scan_sql
 from plymill.pipeline.query.scope import METHOD_TABLES, Scope
 from plymill.pipeline.query.weights import has_design
 from plymill.schemas.layers import LAYER_KINDS
+from plymill.schemas.scores import METHOD_MOVES, MOVES
 from plymill.schemas.tables import MOVE_COLUMNS, PLIES
 
-VIEW_FILES = [
-    "views",
-    *dict.fromkeys(kind.views_file for kind in LAYER_KINDS.values() if kind.views_file),
-]
+LAYER_VIEW_FILES = dict.fromkeys(
+    kind.views_file for kind in LAYER_KINDS.values() if kind.views_file
+)
 
 _ZOBRIST_KEYS = f"CREATE MACRO _zobrist_keys() AS '{POLYGLOT_RANDOM_ARRAY}'::UBIGINT[];"
 
@@ -53,7 +53,12 @@ def view_script(scope: Scope, *, for_shell: bool = False) -> str:
         snapshot_script(scope, for_shell=for_shell),
         render_sql("schemas/sql/extended.sql", methods=own, has_openings=bool(scope.openings)),
         _view("methods", _literal(method_rows(scope.methods))),
-        *map(read_sql, VIEW_FILES),
+        render_sql(
+            "schemas/sql/views.sql",
+            moves_columns=MOVES.names,
+            method_moves_columns=METHOD_MOVES.names,
+        ),
+        *map(read_sql, LAYER_VIEW_FILES),
     ]
     for kind in LAYER_KINDS.values():
         if not kind.views_file:

@@ -45,7 +45,7 @@ FROM (SELECT *, clamped_cp(_cp_before, _mate_before) AS _lichess_before FROM sto
 
 -- `moves` under any method.
 CREATE MACRO method_moves(method) AS TABLE
-SELECT COLUMNS('^[^_].*')
+SELECT {{ method_moves_columns | join(", ") }}
 FROM (
     SELECT * REPLACE (if(stored.has_critical(method), _gchess_critical, is_critical) AS is_critical)
     FROM _reviewed('stored.moves', method, NOT stored.has_critical(method))
@@ -53,9 +53,9 @@ FROM (
 WHERE _move_measure(method) IS NOT NULL; -- refuses an unknown name, whichever columns are read
 
 -- The rows of `method_moves('lichess')`. Starting from the stored loss and label halves the cost.
-CREATE VIEW moves WITH (defer_binding) AS
+CREATE VIEW stored.lichess_moves WITH (defer_binding) AS
 SELECT
-    COLUMNS('^[^_].*'),
+    *,
     _logistic(_lichess_before, 'lichess') AS win_percent_before,
     win_percent(_sign * eval_cp, _sign * eval_mate) AS win_percent_after,
     _lichess_cp_loss AS cp_loss,
@@ -67,6 +67,8 @@ SELECT
     _is(judgement, 'mistake', counted) AS is_mistake,
     _is(judgement, 'blunder', counted) AS is_blunder
 FROM (SELECT *, _decayed(_lichess_win_loss, 'lichess') AS _decay FROM stored.moves);
+
+CREATE VIEW moves WITH (defer_binding) AS SELECT {{ moves_columns | join(", ") }} FROM stored.lichess_moves;
 
 -- Any method's scores, for each game and colour. The first use stores them in the lake.
 CREATE MACRO method_scores(method) AS TABLE FROM stored.method_scores(method);

@@ -64,5 +64,5 @@ def test_a_released_lake_can_be_compacted_and_added_to(lake, tmp_path):
     compacted = compact(Lake.open(lake))
     assert compacted.files_after < compacted.files_before
     assert answers(lake) == before
-    assert grade_embedded(dump(tmp_path / "new.pgn", [1, 2]), lake).graded == 2
+    assert grade_embedded(dump(tmp_path / "new.pgn", [101, 102]), lake).graded == 2
     assert verify(Lake.open(lake)).problems == ()
