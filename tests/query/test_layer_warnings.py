@@ -7,6 +7,8 @@ from plymill.api.session import Session
 from tests.harness.dumps import dump
 from tests.harness.inline import grade_embedded
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def graded(tmp_path_factory):

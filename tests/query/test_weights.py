@@ -20,6 +20,8 @@ from tests.harness.older import downgrade
 from tests.sampling.test_designs import cell, listed, lowest, text
 from tests.statistics import league
 
+pytestmark = pytest.mark.slow
+
 GAMES = range(150)
 OTHER = Analysis("other", None, {})
 WEIGHTS = "SELECT game_id, color, sample_weight FROM player_games"
