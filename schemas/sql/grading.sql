@@ -94,7 +94,11 @@ FROM _graded(steps_table, m);
 CREATE MACRO _reviewed(steps_table, m, wants_critical := true) AS TABLE
 SELECT
     flagged.*,
-    _notable AND (_critical_at_most(m) IS NULL OR list_contains(_worst_plies, ply)) AS is_critical
+    CASE
+        WHEN _critical_at_most(m) IS NOT NULL AND wants_critical
+            THEN _notable AND list_contains(_worst_plies, ply)
+        ELSE _notable
+    END AS is_critical
 FROM _flagged(steps_table, m) AS flagged
 LEFT JOIN (
     SELECT

@@ -222,40 +222,39 @@ LEFT JOIN _scores(steps_table, m, by_phase) AS s USING (analysis, game_id, color
 WHERE NOT by_phase OR s.moves IS NOT NULL;
 
 -- Rows with a player's side of a game, and the columns of `player_games` that need no scoring.
--- Each join is to groups of its key, so DuckDB can leave it out of a sum that needs none of it.
+-- The last join is to groups of its key, so DuckDB can leave it out of a sum that needs none of it.
 CREATE MACRO _with_game_facts(sides_table, games_table, plies_table) AS TABLE
 WITH evals AS (
-    SELECT analysis, game_id, max(white_cp) AS highest_cp, min(white_cp) AS lowest_cp
+    SELECT
+        analysis,
+        game_id,
+        bool_or(eval_cp IS NOT NULL OR eval_mate <> 0) AS has_evals,
+        max(white_cp) AS highest_cp,
+        min(white_cp) AS lowest_cp
     FROM (
         -- All evals are from White's view, but for the 0 of a mating move.
         SELECT *, if(eval_mate = 0, _sign, 1) * clamped_cp(eval_cp, eval_mate) AS white_cp
         FROM _with_sign(plies_table)
     )
     GROUP BY analysis, game_id
-    HAVING bool_or(eval_cp IS NOT NULL OR eval_mate <> 0)
-), starts AS (
+), of_games AS (
     SELECT
         analysis,
         game_id,
         any_value(eco) AS eco,
-        any_value(clamped_cp(start_eval_cp, start_eval_mate)) AS start_cp
-    FROM query_table(games_table)
-    GROUP BY analysis, game_id
-), facts AS (
-    SELECT
-        side.*,
-        eco AS game_eco,
-        CASE WHEN highest_cp IS NOT NULL THEN greatest(highest_cp, start_cp) END AS _highest,
-        CASE WHEN lowest_cp IS NOT NULL THEN least(lowest_cp, start_cp) END AS _lowest
-    FROM query_table(sides_table) AS side
+        any_value(greatest(highest_cp, start_cp)) FILTER (has_evals) AS _highest,
+        any_value(least(lowest_cp, start_cp)) FILTER (has_evals) AS _lowest
+    FROM (SELECT *, clamped_cp(start_eval_cp, start_eval_mate) AS start_cp FROM query_table(games_table))
     LEFT JOIN evals USING (analysis, game_id)
-    LEFT JOIN starts USING (analysis, game_id)
+    GROUP BY analysis, game_id
 )
 SELECT
-    * EXCLUDE (_highest, _lowest),
+    side.*,
+    eco AS game_eco,
     _logistic(if(color = 'white', _highest, -_lowest), 'lichess') AS max_win_percent,
     _logistic(if(color = 'white', _lowest, -_highest), 'lichess') AS min_win_percent
-FROM facts;
+FROM query_table(sides_table) AS side
+LEFT JOIN of_games USING (analysis, game_id);
 
 -- The rows of `player_games`, but for those columns.
 CREATE MACRO _built_in_scores(games_table, steps_table) AS TABLE

@@ -122,8 +122,8 @@ def test_opening_reads_only_the_records_after_the_checkpoint_and_lists_only_late
 
     class Watched(FolderStore):
         def walk(self, folder, after=""):
-            assert (folder, super().walk(folder, after)) == ("log", ["log/checkpoint.json"])
-            return []
+            assert (folder, after) == ("log", "log/000000000004.json")
+            return super().walk(folder, after)
 
         def read(self, path):
             reads.append(path)
