@@ -1,6 +1,6 @@
 """The CPU time of queries under a memory limit and with no spilling, as multiples of a plain scan.
 
-    python -m ops.benchmarks.queries LAKE [targets] [cookbook] [commands] [all-plies]
+    python -m ops.benchmarks.queries LAKE [targets] [cookbook] [commands] [estimates] [all-plies]
 
 `ops.benchmarks.day_lake` builds a large lake. `all-plies` is `compare` with every game's moves.
 """
@@ -51,6 +51,13 @@ TARGETS = {
     "One player's moves (1)": f"FROM moves WHERE mover = '{PLAYER}'",
     "LIMIT 10 (1)": "FROM moves LIMIT 10",
 }
+# An expression on `moves`, its --by, and its --adjust-for if it has one.
+ESTIMATES = [
+    ("cp_loss", "lichess_phase"),
+    ("accuracy", BAND),
+    ("win_loss", "least(move_number, 60)"),
+    ("is_blunder", "clock_before_seconds < 10", "floor(win_percent_before / 5)"),
+]
 
 
 def cookbook() -> dict[str, str]:
@@ -99,6 +106,20 @@ def report_command(lake: Path, *arguments: object, can_spill: bool = False) -> N
     )
 
 
+def report_estimate(lake: Path, expression: str, by: str, *strata: str) -> None:
+    """Against the query that gives the same groups' plain means."""
+    plain = f"SELECT {', '.join((by, *strata))}, avg({expression}::DOUBLE) FROM moves GROUP BY ALL"
+    plain_seconds = measure([*PLYMILL, "sql", plain, "--lake", lake]).cpu_seconds
+    flags = ["--by", by, *(word for stratum in strata for word in ("--adjust-for", stratum))]
+    cost = measure([*PLYMILL, "estimate", expression, "--of", "moves", *flags, "--lake", lake])
+    print(
+        f"estimate {expression} {' '.join(flags)}: {cost.cpu_seconds:.1f} CPU-s, "
+        f"{cost.cpu_seconds / plain_seconds:.1f} times the plain query, "
+        f"{cost.peak_megabytes:,.0f} MB",
+        flush=True,
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("lake", type=Path)
@@ -122,6 +143,9 @@ def main() -> None:
     if "commands" in given.groups:
         report_command(given.lake, "game", game)
         report_command(given.lake, "compare", can_spill=True)
+    if "estimates" in given.groups:
+        for question in ESTIMATES:
+            report_estimate(given.lake, *question)
     if "all-plies" in given.groups:
         report_command(given.lake, "compare", "--ply-games", games, can_spill=True)
 

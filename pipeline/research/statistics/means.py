@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-import pyarrow as pa
 
 from plymill.base.errors import UsageError
 from plymill.base.plaintext import printable
@@ -25,6 +24,9 @@ from plymill.pipeline.research.statistics.workspace import SumsByKey
 from plymill.schemas.studies import ESTIMATE_TABLE, MAX_LEVELS
 
 _FIRST_ROWS = 20_000  # whose levels are counted before all rows are read
+# Every row is summed three times. Where this many moves of a side share their level and stratum,
+# it is faster to sum those first.
+_ROWS_ALIKE_TO_MERGE = 4
 _UNITS: dict[str, Unit] = {"player_games": "player-game", "moves": "ply"}
 # By each level's values, in order: a figure that has its name but no statistic yet.
 _Levels = dict[tuple[str, ...], Figure]
@@ -105,7 +107,7 @@ class MeanQuery:
             games=games,
             months=months,
         )
-        self._question, self._is_share = question, value.is_condition
+        self._question, self._games, self._is_share = question, games, value.is_condition
         self._keys = [f"level_{number}" for number in range(1, len(level_sql) + 1)]
         self._level_sums = {"source": "stratum_sums", "keys": self._keys, "terms": ["total"]}
         self._is_numeric = len(levels) == 1 and levels[0].is_number
@@ -113,10 +115,12 @@ class MeanQuery:
 
     def means(self, estimator: Estimator) -> Means:
         """`estimator` has some or all of the samples that the query was made with."""
-        if self._question.by:
-            first = estimator.whole.ask("estimate_first_levels", keys=self._keys, rows=_FIRST_ROWS)
-            self._refuse_beyond_limit(first)
-        rows_without_value, bounds = self._sum(estimator, subjects=[])
+        [first] = estimator.whole.ask(
+            "estimate_first_rows", keys=self._keys, games=self._games, rows=_FIRST_ROWS
+        ).to_pylist()
+        _refuse_beyond_limit(first["levels"])
+        sum_rows = partial(self._sum, estimator, first["rows_alike"] >= _ROWS_ALIKE_TO_MERGE)
+        rows_without_value, bounds = sum_rows(subjects=[])
         levels = self._levels(estimator)
         sums = estimator.whole.sums("merged_sums", **self._level_sums)
         overall, subjects = self._overall(estimator, bounds), []
@@ -124,7 +128,7 @@ class MeanQuery:
             found = estimator.whole.ask("estimate_subjects", keys=self._keys)
             subjects = found["player"].to_pylist()
         if subjects:
-            self._sum(estimator, subjects)
+            sum_rows(subjects)
             if _has_one_group(pooled(sums.values())):
                 overall = self._overall(estimator, bounds)
         figures, uncompared_rows = [overall], 0
@@ -148,10 +152,17 @@ class MeanQuery:
             _busiest_share(pooled(sums.values())) if sums and not subjects else 0.0,
         )
 
-    def _sum(self, estimator: Estimator, subjects: list[int]) -> tuple[int, _Range]:
+    def _sum(
+        self, estimator: Estimator, merges_first: bool, subjects: list[int]
+    ) -> tuple[int, _Range]:
         """Define `stratum_sums`, in one pass. Also says how many rows have no value."""
-        keys = [*self._keys, "stratum", "has_value"]
-        estimator.store_sums("estimate_sums", "estimate_sums", keys=keys, subjects=subjects)
+        estimator.store_sums(
+            "estimate_sums",
+            "estimate_sums",
+            keys=[*self._keys, "stratum", "has_value"],
+            subjects=subjects,
+            merges_first=merges_first,
+        )
         found = estimator.run("estimate_strata", unknown=bands.UNKNOWN)
         ends = [
             end
@@ -171,7 +182,7 @@ class MeanQuery:
         found = estimator.whole.ask(
             "estimate_levels", keys=self._keys, is_numeric=self._is_numeric, limit=MAX_LEVELS + 1
         )
-        self._refuse_beyond_limit(found)
+        _refuse_beyond_limit(len(found))
         rows = replace(self._rows, split=", ".join(self._question.by))
         levels = {}
         for level in found.to_pylist():
@@ -180,13 +191,6 @@ class MeanQuery:
                 rows, level=name, level_low=number, level_high=number
             )
         return levels
-
-    def _refuse_beyond_limit(self, levels: pa.Table) -> None:
-        if len(levels) > MAX_LEVELS:
-            raise UsageError(
-                f"--by gives more than {MAX_LEVELS:,} groups. Make bands, as in "
-                "'rating // 200 * 200', or choose some groups with --only."
-            )
 
     def _overall(self, estimator: Estimator, bounds: _Range) -> Figure:
         def mean(by_level: SumsByKey) -> Iterator[Figure]:
@@ -209,6 +213,14 @@ class MeanQuery:
             rows = replace(levels[key], n=found.rows, uncorrected=found.uncorrected)
             estimate = bounds.of_difference(found.estimate)
             yield rows.of("mean_difference", rows.metric, estimate, versus=levels[first].level)
+
+
+def _refuse_beyond_limit(levels: int) -> None:
+    if levels > MAX_LEVELS:
+        raise UsageError(
+            f"--by gives more than {MAX_LEVELS:,} groups. Make bands, as in "
+            "'rating // 200 * 200', or choose some groups with --only."
+        )
 
 
 def _level_means(levels: _Levels, bounds: _Range, sums: SumsByKey) -> Iterator[Figure]:

@@ -1,16 +1,6 @@
 --% extends "pipeline/research/statistics/sql/slots.sql"
 --% block rows
-    SELECT
-        *,
-        value IS NOT NULL AS has_value,
-        if(is_white, white_group, black_group) AS player_group,
---% if subjects
-        if(are_subjects, player_group, if(is_white, black_group, white_group)) AS opponent_group
---% else
-        if(is_white, black_group, white_group) AS opponent_group
---% endif
-    FROM estimate_rows
-    JOIN (
+    WITH game_groups AS (
         SELECT
             game_id,
             weight,
@@ -26,18 +16,35 @@
             group_of(black_key, white_key) AS black_group
 --% endif
         FROM estimate_games
-    ) USING (game_id)
+    ), joined AS (
+        SELECT *, value IS NOT NULL AS has_value FROM estimate_rows JOIN game_groups USING (game_id)
+    ), merged AS (
+        -- Not `exact_sum`, since a value of any size is allowed.
+        SELECT
+            {{ keys | join(", ") }}, is_white, white_group, black_group,
+--% if subjects
+            are_subjects,
+--% endif
+--% set total = "weight * value" if weighted else "value"
+--% if merges_first
+            count(*) AS rows, sum(weight) AS n, sum({{ total }}) AS total, min(value) AS least, max(value) AS most
+        FROM joined
+        GROUP BY ALL
+--% else
+            1 AS rows, weight AS n, {{ total }} AS total, value AS least, value AS most
+        FROM joined
+--% endif
+    )
+    SELECT
+        *,
+        if(is_white, white_group, black_group) AS player_group,
+        if(is_white{{ " <> are_subjects" if subjects else "" }}, black_group, white_group) AS opponent_group
+    FROM merged
 {%- endblock %}
 --% block sums
-    count(*) AS rows,
-    -- Not `exact_sum`, since a value of any size is allowed.
---% if weighted
-    sum(weight) AS n,
-    sum(weight * value) AS total,
---% else
-    count(*)::DOUBLE AS n,
-    sum(value) AS total,
---% endif
-    min(value) AS least,
-    max(value) AS most
+    sum(rows)::BIGINT AS rows,
+    {{ "sum(n)" if weighted else "sum(rows)::DOUBLE" }} AS n,
+    sum(total) AS total,
+    min(least) AS least,
+    max(most) AS most
 --% endblock

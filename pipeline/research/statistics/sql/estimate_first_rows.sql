@@ -1,0 +1,5 @@
+-- What the first rows say about the cost of summing all of them.
+SELECT
+    count(DISTINCT row({{ keys | join(", ") }})) AS levels,
+    count(*) / greatest(count(DISTINCT (game_id, is_white, stratum, {{ keys | join(", ") }})), 1) AS rows_alike
+FROM (FROM estimate_rows SEMI JOIN {{ games }} USING (game_id) WHERE value IS NOT NULL LIMIT {{ rows }});
