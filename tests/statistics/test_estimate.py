@@ -194,6 +194,8 @@ def test_one_players_rows_are_clustered_by_opponent_as_with_the_player_filter(la
     everyone = figures(plymill.estimate(lake, "acpl", by="player"))
     for key in ("value", "low", "high"):
         assert everyone["Player7"][key] == pytest.approx(filtered[key])
+    one_game = plymill.estimate(lake, "acpl", by="game_id = 's0000001' AND color = 'white'")
+    assert not any("opponents" in caveat for caveat in one_game.caveats)
     assert everyone["all"] == figures(plymill.estimate(lake, "acpl"))["all"]
 
 

@@ -6,7 +6,6 @@ import abc
 import base64
 import functools
 import io
-import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -81,7 +80,7 @@ class Picture(abc.ABC):
             self._paint(canvas, axes)
             if has_title:
                 canvas.set_figheight(max(canvas.get_figheight() + 0.6, 3))
-                axes.set_title(textwrap.fill(self.title, 80), loc="left")
+                axes.set_title(self.title, loc="left", wrap=True)
                 canvas.supxlabel(self.caption, fontsize="small", color=_INK)
             stream = io.BytesIO()
             metadata = {"Date": None, "Creator": None} if image_format == "svg" else {}

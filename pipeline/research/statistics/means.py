@@ -19,7 +19,13 @@ from plymill.pipeline.research.statistics.differences import (
 from plymill.pipeline.research.statistics.estimator import Estimator
 from plymill.pipeline.research.statistics.expressions import MeanQuestion, checked
 from plymill.pipeline.research.statistics.figures import Figure, Table, Unit
-from plymill.pipeline.research.statistics.jackknife import GROUPS, Estimate, Sums, pooled
+from plymill.pipeline.research.statistics.jackknife import (
+    GROUPS,
+    MIN_PLAYERS,
+    Estimate,
+    Sums,
+    pooled,
+)
 from plymill.pipeline.research.statistics.workspace import SumsByKey
 from plymill.schemas.studies import ESTIMATE_TABLE, MAX_LEVELS
 
@@ -124,12 +130,12 @@ class MeanQuery:
         levels = self._levels(estimator)
         sums = estimator.whole.sums("merged_sums", **self._level_sums)
         overall, subjects = self._overall(estimator, bounds), []
-        if any(map(_has_one_group, sums.values())):
-            found = estimator.whole.ask("estimate_subjects", keys=self._keys)
+        if candidates := [key for key in sums if _may_be_one_player(sums[key])]:
+            found = estimator.whole.ask("estimate_subjects", keys=self._keys, levels=candidates)
             subjects = found["player"].to_pylist()
         if subjects:
             sum_rows(subjects)
-            if _has_one_group(pooled(sums.values())):
+            if _may_be_one_player(pooled(sums.values())):
                 overall = self._overall(estimator, bounds)
         figures, uncompared_rows = [overall], 0
         if self._question.by and levels:
@@ -253,8 +259,10 @@ def _widened(difference: Estimate, own: Estimate, other: Estimate) -> Estimate:
     return Estimate(difference.value, low, high)
 
 
-def _has_one_group(sums: Sums) -> bool:
-    return int(np.count_nonzero(sums.rows_by_group)) == 1
+def _may_be_one_player(sums: Sums) -> bool:
+    """Whether the rows are those of one group of players, with enough opponents for an interval."""
+    groups_in_games = np.count_nonzero(sums["rows"][1 : 1 + GROUPS] < sums.n)
+    return bool(np.count_nonzero(sums.rows_by_group) == 1 and groups_in_games >= MIN_PLAYERS)
 
 
 def _busiest_share(sums: Sums) -> float:
