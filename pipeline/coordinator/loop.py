@@ -119,7 +119,9 @@ class _Loop:
                 self._collect_results()
                 self._read(batches)
                 self._send_shards()
-                if self._collecting and (self._pace.commit_is_due() or self._workers_wait()):
+                if self._collecting and (
+                    self._pace.commit_timer_has_expired() or self._workers_wait()
+                ):
                     self._close_results()
                 lease.announce(self._progress())
                 if not self._has_work():
@@ -218,12 +220,17 @@ class _Loop:
         self._ready.append(results)
 
     def _commit_is_due(self) -> bool:
+        """Besides these commits, `_finish` always makes a last one.
+
+        Results are collected until they fill a part, the commit timer expires or workers wait for
+        them. `_close_results` then has a worker merge them, after which they are `_ready`.
+        """
         if self._ready or self._sink.is_full:
             return True
         if self._unstored_ids and self._workers_wait():
             return True
         # With no results, a commit still moves the resume point past games that needed no worker.
-        return self._ledger.has_changed and self._pace.commit_is_due()
+        return self._ledger.has_changed and self._pace.commit_timer_has_expired()
 
     def _commit(self, state: RunState) -> None:
         # One set of results at a time, since two might replace games of the same older part.

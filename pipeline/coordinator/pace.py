@@ -74,7 +74,7 @@ class Pace:
             size = min(size, max(left / (4 * slots), rate * MIN_SHARD_SECONDS))
         return math.ceil(size)
 
-    def commit_is_due(self) -> bool:
+    def commit_timer_has_expired(self) -> bool:
         interval = min(max(self._committed - self._started, FIRST_COMMIT_SECONDS), COMMIT_SECONDS)
         return time.monotonic() - self._committed >= interval
 

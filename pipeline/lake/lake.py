@@ -300,5 +300,6 @@ def _decode(store: Store, path: str, kind: type[Record]) -> Record:
         return msgspec.json.decode(content, type=kind)
     except msgspec.DecodeError as error:
         raise PlymillError(
-            f"{store.locate(path)} is damaged ({error}). Restore it from a backup."
+            f"{store.locate(path)} is damaged, or a modified plymill wrote it ({error}). Restore "
+            "it from a backup, or use that plymill."
         ) from error

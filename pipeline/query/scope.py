@@ -53,7 +53,7 @@ METHOD_TABLES = {
 
 
 @dataclass(frozen=True)
-class Source:
+class TableFiles:
     """Some of a table's files, read as one relation of the schema `stored`."""
 
     table: str
@@ -74,7 +74,7 @@ class Scope:
     openings: Openings | None = None
 
     @functools.cached_property
-    def sources(self) -> dict[str, Source]:
+    def sources(self) -> dict[str, TableFiles]:
         """By their names in the schema `stored`."""
         parts = self.snapshot.parts
         older = [part for part in parts if part.is_outdated]
@@ -100,9 +100,9 @@ class Scope:
         return sources
 
 
-def _source(table: str, schema: pa.Schema, files: Iterable[LakeFile]) -> Source:
-    return Source(table, schema, group_files(files, schema))
+def _source(table: str, schema: pa.Schema, files: Iterable[LakeFile]) -> TableFiles:
+    return TableFiles(table, schema, group_files(files, schema))
 
 
-def _derived(table: str, schema: pa.Schema, parts: Iterable[Part]) -> Source:
+def _derived(table: str, schema: pa.Schema, parts: Iterable[Part]) -> TableFiles:
     return _source(table, schema, (part.games for part in parts))

@@ -108,7 +108,9 @@ def layer_text(layer: LayerSummary) -> str:
     if not layer.games:
         added = "no game added" if layer.pending else "nothing to add"
     pending = f", {_games(layer.pending)} pending" if layer.pending else ""
-    return f"{layer.kind.capitalize()}: {added}{pending}; {duration(layer.seconds)}."
+    return (
+        f"{layer.kind.replace('_', ' ').capitalize()}: {added}{pending}; {duration(layer.seconds)}."
+    )
 
 
 def summary_text(outcome: RunSummary | LayersSummary | RunEstimate) -> str:

@@ -10,7 +10,12 @@ import pyarrow.compute as pc
 from plymill.base.assets import read_asset
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.research.fidelity.bootstrap import Bootstrap, Floats, Ratio
-from plymill.pipeline.research.fidelity.levels import HIGHEST_MINUS_LOWEST, THIRDS, Level, levels_of
+from plymill.pipeline.research.fidelity.levels import (
+    HIGHEST_MINUS_LOWEST,
+    THIRDS,
+    GameLevel,
+    levels_of,
+)
 from plymill.pipeline.research.statistics.bands import ALL
 from plymill.schemas.method import Method
 
@@ -67,7 +72,7 @@ def measure_agreement(
     if not games:
         return None
     levels = levels_of(connection.sql(_sql("players")).to_arrow_table(), benchmark.splits)
-    bootstraps: dict[tuple[str, Level], Bootstrap] = {}
+    bootstraps: dict[tuple[str, GameLevel], Bootstrap] = {}
     for batch in range(-(-games // BATCH_GAMES)):
         asked = {"batch": batch, "reference": benchmark.reference, "method": benchmark.method.name}
         rows: pa.Table = connection.sql(_sql("agreement"), params=names | asked).to_arrow_table()
@@ -84,7 +89,7 @@ def measure_agreement(
                 bootstraps[side, level].add(of_games, counts.any(axis=1).sum())
     measures = [name.replace("score", benchmark.method.move.measure) for name in measures]
 
-    def at(level: Level) -> Agreement:
+    def at(level: GameLevel) -> Agreement:
         own = bootstraps[analysis, level]
         differences = (
             own.ratios(bootstraps[baseline, level]) if baseline else [None] * len(measures)

@@ -16,7 +16,7 @@ HIGHEST_MINUS_LOWEST = "highest minus lowest"
 
 
 @dataclass(frozen=True)
-class Level:
+class GameLevel:
     split: str
     name: str
     ratings: tuple[float, float] | None = None  # the lower edge is in, and the upper is not
@@ -31,25 +31,25 @@ class Level:
         return np.ones(players.num_rows, bool)
 
 
-def levels_of(counts: pa.Table, splits: Sequence[str]) -> list[Level]:
+def levels_of(counts: pa.Table, splits: Sequence[str]) -> list[GameLevel]:
     """Everyone, then the levels that have a player.
 
     `counts` counts the `players` of each `rating` and `speed`, in order of rating.
     """
     levels = [level for split in splits for level in _levels(split, counts)]
-    return [Level(ALL, ALL), *(level for level in levels if level.holds(counts).any())]
+    return [GameLevel(ALL, ALL), *(level for level in levels if level.holds(counts).any())]
 
 
-def _levels(split: str, counts: pa.Table) -> Iterator[Level]:
+def _levels(split: str, counts: pa.Table) -> Iterator[GameLevel]:
     rated = counts.filter(pc.field("rating").is_valid())
     ratings = rated["rating"].to_numpy()
     if split == "speed":
-        yield from (Level(split, speed) for speed in SPEEDS)
+        yield from (GameLevel(split, speed) for speed in SPEEDS)
     elif split == "rating":
         for low in np.unique(ratings // RATING_BAND_WIDTH * RATING_BAND_WIDTH).tolist():
-            yield Level(split, RATING.level(low).name, (low, low + RATING_BAND_WIDTH))
+            yield GameLevel(split, RATING.level(low).name, (low, low + RATING_BAND_WIDTH))
     elif len(ratings):
         below = np.cumsum(rated["players"].to_numpy())
         low, high = ratings[np.searchsorted(below, below[-1] * np.array([1, 2]) // 3, "right")]
         for edges in ((0, low), (low, high), (high, np.inf)):
-            yield Level(split, "[{:g},{:g})".format(*edges), edges)
+            yield GameLevel(split, "[{:g},{:g})".format(*edges), edges)

@@ -72,7 +72,7 @@ class Projection:
 
 
 @dataclass(frozen=True)
-class Split:
+class Allocation:
     """How many games each search grades. The deep ones are among the cheap ones, if any."""
 
     cheap_games: int
@@ -85,7 +85,7 @@ class Split:
 
 @dataclass(frozen=True)
 class Plan:
-    split: Split
+    split: Allocation
     core_hours: float
     population: int | None
     projections: list[Projection]  # the first is the figure that it is planned for
@@ -115,7 +115,7 @@ class _Variance:
     of_figure: float
     of_correction: float
 
-    def margin(self, split: Split) -> float:
+    def margin(self, split: Allocation) -> float:
         variance = self.of_figure / split.games
         if split.deep_games:
             variance += self.of_correction * (1 / split.deep_games - 1 / split.games)
@@ -128,14 +128,14 @@ class _Costs:
     deep_seconds: float  # 0 without a correction
     population: float  # infinite if it is not known
 
-    def seconds(self, split: Split) -> float:
+    def seconds(self, split: Allocation) -> float:
         return split.cheap_games * self.cheap_seconds + split.deep_games * self.deep_seconds
 
     def capped(self, games: float) -> int:
         return max(int(min(games, self.population)), 1)
 
-    def deep_alone(self, seconds: float) -> Split:
-        return Split(0, self.capped(seconds / self.deep_seconds + 1e-6))
+    def deep_alone(self, seconds: float) -> Allocation:
+        return Allocation(0, self.capped(seconds / self.deep_seconds + 1e-6))
 
 
 def plan_study(
@@ -199,27 +199,27 @@ def _variances(
     return variances
 
 
-def _split_of_games(games: int, variance: _Variance, costs: _Costs) -> Split:
+def _split_of_games(games: int, variance: _Variance, costs: _Costs) -> Allocation:
     if not costs.deep_seconds:
-        return Split(games, 0)
+        return Allocation(games, 0)
     deep_games = max(round(games * _best_share(variance, costs)), MIN_DEEP_GAMES)
-    split = Split(games, min(deep_games, games))
+    split = Allocation(games, min(deep_games, games))
     if variance.margin(costs.deep_alone(costs.seconds(split))) <= variance.margin(split):
-        return Split(0, games)
+        return Allocation(0, games)
     return split
 
 
-def _split_of_time(seconds: float, variance: _Variance, costs: _Costs) -> Split:
+def _split_of_time(seconds: float, variance: _Variance, costs: _Costs) -> Allocation:
     cheap, deep = costs.cheap_seconds, costs.deep_seconds
     if not deep:
-        return Split(costs.capped(seconds / cheap), 0)
+        return Allocation(costs.capped(seconds / cheap), 0)
     cheapest = seconds / (cheap + _best_share(variance, costs) * deep)
     games = costs.capped(min(cheapest, (seconds - MIN_DEEP_GAMES * deep) / cheap))
     alone = costs.deep_alone(seconds)
     if games <= alone.games:
         return alone
     # If the population limits the games, the time that is left goes to the deep search.
-    split = Split(games, max(int((seconds - games * cheap) / deep), MIN_DEEP_GAMES))
+    split = Allocation(games, max(int((seconds - games * cheap) / deep), MIN_DEEP_GAMES))
     return min(alone, split, key=variance.margin)
 
 
