@@ -43,10 +43,11 @@ def test_it_opens_with_three_sentences_and_each_distinct_metric_against_rating(b
         assert seen.page.locator("#answer figure h3").all_inner_texts() == [
             f"Mean {metric} by rating"
             for metric in (
-                *("ACPL", "lichess = gchess accuracy", "chessblood accuracy"),
+                *("ACPL", "lichess accuracy", "chessblood accuracy"),
                 *("pawnbook accuracy", "mq loss index"),
             )
         ]
+        assert "gchess accuracy gives the same scores as lichess" in seen.page.content()
         assert "±" not in seen.page.locator("main").inner_text()
 
 

@@ -6,6 +6,7 @@ cheap search on the same games.
 """
 
 import functools
+import itertools
 from collections import defaultdict
 
 import numpy as np
@@ -173,15 +174,17 @@ def correlation(strata, x, y):
     return products(x, y) / np.sqrt(products(x, x) * products(y, y))
 
 
-def quantile(rows, name, share):
+def quantiles(rows, name, share):
+    """Two values are right if exactly that share of the weight lies below the second."""
     order = np.argsort(rows[name])
     below = rows["w"][order].cumsum() / rows["w"].sum()
-    return round(rows[name][order][below.searchsorted(share - 1e-9)], 1)
+    return rows[name][order][below.searchsorted([share - 1e-7, share + 1e-7])].round(1)
 
 
 def described(samples, name, statistic):
     if statistic in QUANTILES:
-        return each_corrected([quantile(rows, name, QUANTILES[statistic]) for rows in samples])
+        choices = (quantiles(rows, name, QUANTILES[statistic]) for rows in samples)
+        return [each_corrected(values) for values in itertools.product(*choices)]
     rows = stacked([Rows(w=each["w"], x=each[name]) for each in samples])
     if statistic == "mean":
         return rows.mean(rows["x"])
@@ -210,7 +213,7 @@ def blunder_excess(rows, figure, by_win_percent):
 
 
 class Study:
-    """Each table's method takes a row of that table, and returns what its value must be."""
+    """Each table's method takes a row of that table, and returns its right value or values."""
 
     def __init__(self, *samples):
         self.samples, self._kept = samples, {}

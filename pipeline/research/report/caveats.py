@@ -88,12 +88,13 @@ def _search(provenance: Provenance) -> Iterator[str]:
             "Games with embedded evals are self-selected: somebody asked for their analysis. "
             "They are not a random sample of games, and their engine and depth are unknown."
         )
-    if part := provenance.correction:
+    if deep := provenance.correction:
         yield (
-            f"Every figure estimates what {part.analysis} would give on all {provenance.games:,} "
-            f"games, from a random {part.games:,} of them that it graded. The intervals include "
+            f"Every figure estimates what {deep.analysis} would give on all {provenance.games:,} "
+            f"games, from a random {deep.games:,} of them that it graded. The intervals include "
             "the error of that correction, but not that search's own. A figure is withheld where "
-            f"the part is too small for it. Disputed games are those of {provenance.analysis}."
+            "those games are too few for it. The histograms, the density chart and the disputed "
+            f"games are not corrected: they show {provenance.analysis}."
         )
     elif provenance.engine:
         error = known_error(provenance.analysis, provenance.engine, provenance.settings)

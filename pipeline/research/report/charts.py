@@ -162,23 +162,24 @@ class Chart(Picture):
             spots = [self.places.index(place) for place in self.bands]
             axes.fill_between(spots, lows, highs, color="#cfe3f1", lw=0, label="middle 80%")
         for number, (name, points) in enumerate(self.series.items()):
-            dodge = (number - (len(self.series) - 1) / 2) * (0.26 if self.bars else 0.08)
-            spots_of = [self.places.index(place) + dodge for place in points]
+            # The series stand side by side at each place, so that they do not hide one another.
+            offset = (number - (len(self.series) - 1) / 2) * (0.26 if self.bars else 0.08)
+            positions = [self.places.index(place) + offset for place in points]
             values, lows, highs = (
                 self._scaled([*points.values()], e) for e in ("value", "low", "high")
             )
             look = _SPEED_LOOKS.get(name, number if len(self.series) > 1 else 1)
             color = _COLORS[look % len(_COLORS)]
             if self.bars:
-                axes.bar(spots_of, values, 0.24, color=color, label=name)
-                axes.vlines(spots_of, lows, highs, color=_INK, lw=1)
+                axes.bar(positions, values, 0.24, color=color, label=name)
+                axes.vlines(positions, lows, highs, color=_INK, lw=1)
                 continue
             whiskers = axes.hlines if self.horizontal else axes.vlines
-            whiskers(spots_of, lows, highs, color=color, lw=1.1, alpha=0.75)
+            whiskers(positions, lows, highs, color=color, lw=1.1, alpha=0.75)
             # The line stops at a place without a point.
             line = np.full(len(self.places), np.nan)
             line[[self.places.index(place) for place in points]] = values
-            steps = np.arange(len(self.places)) + dodge
+            steps = np.arange(len(self.places)) + offset
             axes.plot(
                 *((line, steps) if self.horizontal else (steps, line)),
                 color=color,

@@ -40,20 +40,20 @@ def calibration_findings(calibration: Calibration) -> list[Finding]:
             (("the slope", slope, SLOPE),),
         )
     ]
-    cells = [
+    gains = [
         figure
         for figure in slopes.where(statistic="held_out_brier_gain", split="rating")
         if figure.subset != ALL and not figure.note
     ]
-    groups = f"{counted(len(cells), 'group')} by speed and rating"
-    if better := sorted((f for f in cells if direction(f) > 0), key=lambda f: -(f.low or 0)):
+    groups = f"{counted(len(gains), 'group')} by speed and rating"
+    if better := sorted((f for f in gains if direction(f) > 0), key=lambda f: -(f.low or 0)):
         clearest = "; ".join(
             f"{subset(f)} at {level(f)}, {BRIER_GAIN.prose(f)} over {size(f)}" for f in better[:3]
         )
-        claim = f"A slope of its own beats the published one in {len(better)} of {groups}."
-        chance = "Chance alone could pick out one group in forty."
+        claim = f"A slope fitted to the group beats the published one in {len(better)} of {groups}."
+        chance = "By chance alone, about one group in forty would show such a gain."
         findings.append(Finding(claim, f"The clearest held-out gains: {clearest}. {chance}"))
-    elif cells:
+    elif gains:
         claim = "No rating band within a speed clearly gains from a slope of its own."
         evidence = f"Of {groups} with enough data, none has a held-out gain clearly above zero."
         findings.append(Finding(claim, evidence))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from plymill.pipeline.research.report.folding import hidden_metrics
 from plymill.pipeline.research.report.numbers import (
     CHANGE,
     CORRELATION,
@@ -27,7 +28,7 @@ from plymill.pipeline.research.statistics.reliability import SET_SIZES, TARGET
 from plymill.pipeline.research.statistics.tracking import GAME_COUNTS
 
 _PER_SPEED = ", counted once for each speed that they play"
-# A finding goes to a larger number of games only while this many players have that many.
+# A finding uses the largest number of games that at least this many players have.
 _PLAYERS_TO_LEAD = 100
 _TIME_TROUBLE_SECONDS = 30
 
@@ -49,7 +50,7 @@ class Finding:
         return f"The correction moved {'; '.join(moves)}." if moves else ""
 
     @property
-    def is_lack(self) -> bool:
+    def lacks_data(self) -> bool:
         return TOO_LITTLE in self.claim
 
     def __str__(self) -> str:
@@ -80,6 +81,7 @@ def comparison_findings(comparison: Comparison) -> list[Finding]:
             )
         ]
     findings += _sites(comparison)
+    findings += _equal_metrics(comparison)
     if missing := [topic for topic, finding in found.items() if not finding]:
         clocks = "" if comparison.tables["errors_by_clock"].figures else " No move has a clock."
         evidence = f"These are: {'; '.join(missing)}. {WHAT_A_FIGURE_NEEDS}{clocks}"
@@ -88,7 +90,7 @@ def comparison_findings(comparison: Comparison) -> list[Finding]:
 
 
 def answer(comparison: Comparison) -> list[str]:
-    """Up to three sentences for a reader who reads no more."""
+    """The summary at the top of the report, in up to three sentences."""
     sentences = [_by_rating(comparison)]
     if contest := _contest(comparison, "tracking", "held_out_r2", split=ALL):
         acpl, chosen, gap = contest
@@ -142,29 +144,29 @@ def _pair(
     return ("ACPL", contest[0], style), (comparison.chosen_metric.label, contest[1], style)
 
 
-def _verdict(comparison: Comparison, difference: Figure, does: str, tie: str) -> str:
-    """`does` has a place for the loser, as in "beats {}"."""
+def _verdict(comparison: Comparison, difference: Figure, win: str, tie: str) -> str:
+    """The sentence `win`, with {winner} and {loser} filled in, or `tie` after "Neither A nor B"."""
     acpl, chosen = ACPL.label, comparison.chosen_metric.label
     if not direction(difference):
-        return f"{tie.format(f'{acpl} nor {chosen}')}."
+        return f"Neither {acpl} nor {chosen} {tie}"
     winner, loser = (chosen, acpl) if direction(difference) > 0 else (acpl, chosen)
-    return f"{_opening(winner)} {does.format(loser)}."
+    return _capitalised(win.format(winner=winner, loser=loser))
 
 
-def _opening(text: str) -> str:
+def _capitalised(text: str) -> str:
     return text[0].upper() + text[1:]
 
 
 def _tracking_claim(comparison: Comparison, gap: Figure, when: str) -> str:
     """No winner is named between two metrics that track nothing."""
     ranks = _contest(comparison, "tracking", "spearman", level=gap.level)
-    if not ranks or max(map(direction, ranks[:2])) <= 0:
+    if not ranks or not any(direction(correlation) > 0 for correlation in ranks[:2]):
         return f"Neither ACPL nor {comparison.chosen_metric.label} clearly follows rating {when}."
     return _verdict(
         comparison,
         gap,
-        f"tracks rating better than {{}} {when}",
-        f"Neither {{}} is clearly better at tracking rating {when}",
+        win="{winner} tracks rating better than {loser} " + f"{when}.",
+        tie=f"is clearly better at tracking rating {when}.",
     )
 
 
@@ -216,8 +218,8 @@ def _reliability(comparison: Comparison) -> Finding | None:
         _verdict(
             comparison,
             gap,
-            "is a steadier measure of a player than {}",
-            "Neither {} is clearly the steadier measure of a player",
+            win="{winner} is a steadier measure of a player than {loser}.",
+            tie="is clearly the steadier measure of a player.",
         ),
         f"A reliability of {TARGET} takes {needed(acpl)} with ACPL and {needed(chosen)} with "
         f"{label}. The halves of {games} games correlate at {CORRELATION.value(acpl)} and "
@@ -280,7 +282,15 @@ def _sites(comparison: Comparison) -> Iterator[Finding]:
         claim = (
             f"{r.subset}'s own accuracy correlates with {chosen.label} at {CORRELATION.value(r)}."
         )
-        yield Finding(_opening(claim), evidence, (("the correlation", r, CORRELATION),))
+        yield Finding(_capitalised(claim), evidence, (("the correlation", r, CORRELATION),))
+
+
+def _equal_metrics(comparison: Comparison) -> Iterator[Finding]:
+    for hidden, shown in hidden_metrics(comparison).items():
+        yield Finding(
+            f"On these games, {hidden.label} gives the same scores as {shown.label}.",
+            f"So the tables and charts show only {shown.label}. CSV and JSON have both.",
+        )
 
 
 def _winners(comparison: Comparison) -> Finding | None:
@@ -291,8 +301,8 @@ def _winners(comparison: Comparison) -> Finding | None:
         _verdict(
             comparison,
             gap,
-            "sides with the winner more often than {}",
-            "Neither {} clearly sides with the winner more often",
+            win="{winner} sides with the winner more often than {loser}.",
+            tie="clearly sides with the winner more often.",
         ),
         f"Of {counted(gap.n, 'decisive game')}, the side with the better ACPL won "
         f"{PERCENT.prose(acpl)} and the side with the better {comparison.chosen_metric.label} "
@@ -344,7 +354,7 @@ def _equal_losses(comparison: Comparison) -> Finding | None:
 
 
 def _phases(comparison: Comparison) -> Finding | None:
-    """Every phase, since a test of the worst one would be chosen by its own result."""
+    """It reports every phase. To test only the worst one would make its rate look too certain."""
     rates = comparison.tables["errors_by_phase"].where(
         statistic="blunder_rate", metric=comparison.labeller, subset=ALL, note=None
     )

@@ -1,4 +1,4 @@
-"""Showing methods that give the same scores on these games as one line."""
+"""Showing only one of several metrics that give the same scores on these games."""
 
 from dataclasses import replace
 
@@ -10,43 +10,44 @@ from plymill.pipeline.research.statistics.metrics import Metric
 _MIN_CORRELATION, _MAX_DIFFERENCE = 0.9999, 0.05
 
 
+def hidden_metrics(comparison: Comparison) -> dict[Metric, Metric]:
+    """Each metric that repeats another, with the one that is shown for both."""
+    chosen = comparison.chosen_metric
+    shown, hidden = [chosen], {}
+    for metric in comparison.metrics:
+        if metric == chosen:
+            continue
+        if equals := [other for other in shown if _are_equal(comparison, metric, other)]:
+            hidden[metric] = equals[0]
+        else:
+            shown.append(metric)
+    return hidden
+
+
 def folded(comparison: Comparison) -> Comparison:
-    """For tables and charts. The rows of CSV and JSON keep every method."""
-    kept: dict[Metric, list[Metric]] = {}
-    for metric in sorted(comparison.metrics, key=lambda metric: metric != comparison.chosen_metric):
-        first = next((other for other in kept if _are_equal(comparison, metric, other)), metric)
-        kept.setdefault(first, []).append(metric)
-    hidden = {metric.column for group in kept.values() for metric in group[1:]}
-    metrics = tuple(
-        replace(
-            metric,
-            label=metric.label.replace(
-                metric.method, " = ".join(m.method for m in kept[metric]), 1
-            ),
-        )
-        for metric in comparison.metrics
-        if metric in kept
-    )
-    tables = {
-        name: replace(
-            table, figures=tuple(f for f in table.figures if not hidden & {f.metric, f.versus})
-        )
-        for name, table in comparison.tables.items()
-    }
+    """Without the hidden metrics, for tables and charts. CSV and JSON keep every metric."""
+    hidden = {metric.column for metric in hidden_metrics(comparison)}
+    tables = {}
+    for name, table in comparison.tables.items():
+        figures = (f for f in table.figures if f.metric not in hidden and f.versus not in hidden)
+        tables[name] = replace(table, figures=tuple(figures))
+    metrics = tuple(metric for metric in comparison.metrics if metric.column not in hidden)
     return replace(comparison, metrics=metrics, tables=tables)
 
 
 def _are_equal(comparison: Comparison, a: Metric, b: Metric) -> bool:
-    correlations, distributions = (comparison.tables[n] for n in ("correlations", "distributions"))
+    if a.measure != b.measure or a.measure == "acpl":
+        return False
+    correlations = comparison.tables["correlations"]
     pearson = correlations.known(statistic="pearson", metric=a.column, versus=b.column)
     pearson = pearson or correlations.known(statistic="pearson", metric=b.column, versus=a.column)
-    if (
-        a.measure != b.measure
-        or a.measure == "acpl"
-        or not pearson
-        or (pearson.value or 0) < _MIN_CORRELATION
-    ):
+    if not pearson or (pearson.value or 0) < _MIN_CORRELATION:
         return False
-    means = (distributions.known(statistic="mean", metric=m.column, split=ALL) for m in (a, b))
-    first, second = (mean.value or 0 if mean else 0 for mean in means)
-    return abs(first - second) < _MAX_DIFFERENCE
+    first, second = _mean(comparison, a), _mean(comparison, b)
+    return first is not None and second is not None and abs(first - second) < _MAX_DIFFERENCE
+
+
+def _mean(comparison: Comparison, metric: Metric) -> float | None:
+    table = comparison.tables["distributions"]
+    mean = table.known(statistic="mean", metric=metric.column, split=ALL)
+    return mean.value if mean else None

@@ -48,18 +48,10 @@ def grid(
         n = sizes([*cells.values()])
         if all(figure.note for figure in cells.values()):
             omitted.append(f"{label} ({n})")
-        else:
-            texts = {name: style(f).cell(f) for name, f in cells.items()}
-            rows.append(
-                Row(
-                    label,
-                    n,
-                    [
-                        texts.get(name, ("", "–" if name in optional else "no score"))
-                        for name in names
-                    ],
-                )
-            )
+            continue
+        texts = {name: ("", "–" if name in optional else "no score") for name in names}
+        texts |= {name: style(figure).cell(figure) for name, figure in cells.items()}
+        rows.append(Row(label, n, list(texts.values())))
     return Grid(title, names, rows, _omission(omitted))
 
 

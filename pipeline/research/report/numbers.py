@@ -24,8 +24,11 @@ class Style:
     def number(self, value: float | None) -> str:
         if value is None:
             return "∞"
-        text = f"{value * self.scale:{'+' if self.signed else ''}z,.{self.decimals}f}"
-        return text.replace("-", "−") if text.strip("+0.") else text.lstrip("+")
+        rounded = round(value * self.scale, self.decimals)
+        digits = f"{abs(rounded):,.{self.decimals}f}"
+        if rounded < 0:
+            return f"−{digits}"
+        return f"+{digits}" if self.signed and rounded > 0 else digits
 
     def value(self, figure: Figure) -> str:
         return self.number(figure.value) + self.suffix
@@ -75,7 +78,8 @@ def size(figure: Figure) -> str:
 
 def sizes(figures: Sequence[Figure]) -> str:
     fewest, most = min(f.n for f in figures), max(f.n for f in figures)
-    return ("" if fewest == most else f"{fewest:,} to ") + counted(most, figures[0].unit)
+    largest = counted(most, figures[0].unit)
+    return largest if fewest == most else f"{fewest:,} to {largest}"
 
 
 def level(figure: Figure) -> str:
@@ -108,4 +112,6 @@ def direction(figure: Figure, reference: float = 0) -> int:
     """1 or -1 if the whole interval is above or below the reference, else 0."""
     if figure.low is None or figure.high is None:
         return 0
-    return (figure.low > reference) - (figure.high < reference)
+    if figure.low > reference:
+        return 1
+    return -1 if figure.high < reference else 0

@@ -52,7 +52,7 @@ def report_page(
         style=read_asset("pipeline/research/report/report.css"),
         source=provenance,
         comparison=comparison,
-        findings=sorted(found, key=lambda finding: finding.is_lack),
+        findings=sorted(found, key=lambda finding: finding.lacks_data),
         answer=answer(comparison),
         caveats=caveats,
         curve_games=curve_games,

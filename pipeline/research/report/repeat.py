@@ -88,7 +88,10 @@ def _search_flags(analysis: str) -> list[str]:
     kind, _, size = label.partition("-")
     if size.isdigit():
         return flags_of({kind.replace("analyse", "analyse_nodes"): size, "analysis": analysis})
-    return flags_of({"preset": kind, "analysis": analysis}) + ['--model "$MODEL"'] * bool(size)
+    flags = flags_of({"preset": kind, "analysis": analysis})
+    if label.endswith("-tuned"):
+        flags.append('--model "$MODEL"')
+    return flags
 
 
 def flags_of(values: Mapping[str, object]) -> list[str]:

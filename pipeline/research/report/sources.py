@@ -16,20 +16,30 @@ _MOST_NAMED = 5
 
 
 def scope(source: Provenance) -> str:
-    """All that chose the rows, since a settings file or a variable can do so unseen."""
+    """Everything that chose the rows, since some of it may come from a settings file."""
+    sentences = [
+        f"{source.games:,} of {counted(source.graded_games, 'game')} under {source.analysis}, "
+        f"from {_runs(source)}.",
+        f"Filters: {filters(source.filters)}.",
+    ]
+    if source.where:
+        sentences.append(f"Where: {source.where}.")
+    if source.correction:
+        sentences.append(f"Corrected with {source.correction.analysis}.")
+    sentences.append(f"Method: {source.method}.")
+    if own := [method.name for method in source.methods if method.name not in BUILT_IN_NAMES]:
+        sentences.append(f"Method files: {', '.join(own)}.")
+    book = f"digest {source.book}" if source.book else "bundled"
+    return " ".join([*sentences, f"Book: {book}.", f"Seed {source.seed}."])
+
+
+def _runs(source: Provenance) -> str:
     runs = [run.run for run in source.runs]
-    named = f"run{'s' * (len(runs) > 1)} {', '.join(runs)}"
-    own = [method.name for method in source.methods if method.name not in BUILT_IN_NAMES]
-    return (
-        f"{source.games:,} of {counted(source.graded_games, 'game')} under {source.analysis}, from "
-        f"{named if 0 < len(runs) <= _MOST_NAMED else counted(len(runs), 'run')}. "
-        f"Filters: {filters(source.filters)}. "
-        + (f"Where: {source.where}. " if source.where else "")
-        + (f"Corrected with {source.correction.analysis}. " if source.correction else "")
-        + f"Method: {source.method}. "
-        + (f"Method files: {', '.join(own)}. " if own else "")
-        + f"Book: {f'digest {source.book}' if source.book else 'bundled'}. Seed {source.seed}."
-    )
+    if len(runs) == 1:
+        return f"run {runs[0]}"
+    if 1 < len(runs) <= _MOST_NAMED:
+        return f"runs {', '.join(runs)}"
+    return counted(len(runs), "run")
 
 
 def filters(given: Filters) -> str:

@@ -71,30 +71,41 @@ def _wrapped(text: str, lead: str = "") -> list[str]:
 
 
 def _grid_lines(grid: Grid) -> Iterator[str]:
-    """Columns that do not fit go into a further block below."""
-    stub = _aligned(["", "", *(row.label for row in grid.rows)], str.ljust)
+    """Columns that do not fit go into a further block below. A block has two lines of headings."""
+    labels = _aligned(["", "", *(row.label for row in grid.rows)], str.ljust)
     sizes = _aligned(["", "n", *(row.size for row in grid.rows)], str.rjust)
-    blocks = [start := [_GAP.join(pair) for pair in zip(stub, sizes, strict=True)]]
+    start = _side_by_side(labels, sizes)
+    blocks = [start]
     for number, name in enumerate(grid.columns):
-        cells = [row.cells[number] for row in grid.rows]
-        values = _aligned([value for value, _ in cells], str.rjust)
-        texts = [
-            f"{value} {interval}" if value.strip() else interval
-            for value, (_, interval) in zip(values, cells, strict=True)
-        ]
-        first, _, rest = name.rpartition(" ") if " = " in name else name.partition(" ")
-        column = _aligned([*((first, rest) if rest else ("", first)), *texts], str.ljust)
+        column = _column_lines(name, [row.cells[number] for row in grid.rows])
         if len(blocks[-1][0] + _GAP + column[0]) > WIDTH and blocks[-1] is not start:
             blocks.append(start)
-        blocks[-1] = [_GAP.join(pair) for pair in zip(blocks[-1], column, strict=True)]
-    yield from filter(None, [grid.title])
+        blocks[-1] = _side_by_side(blocks[-1], column)
+    if grid.title:
+        yield grid.title
     for block in blocks:
-        yield from filter(str.strip, block[:2])
+        yield from (heading for heading in block[:2] if heading.strip())
         yield "─" * len(block[0])
         yield from block[2:]
         if block is blocks[-1]:
             yield from _wrapped(grid.omission)
         yield ""
+
+
+def _column_lines(name: str, cells: Sequence[tuple[str, str]]) -> list[str]:
+    """Two lines for the name, then each value with its interval."""
+    first_word, _, rest = name.partition(" ")
+    headings = [first_word, rest] if rest else ["", first_word]
+    values = _aligned([value for value, _ in cells], str.rjust)
+    texts = [
+        f"{value} {interval}" if value.strip() else interval
+        for value, (_, interval) in zip(values, cells, strict=True)
+    ]
+    return _aligned(headings + texts, str.ljust)
+
+
+def _side_by_side(left: Sequence[str], right: Sequence[str]) -> list[str]:
+    return [_GAP.join(pair) for pair in zip(left, right, strict=True)]
 
 
 def _aligned(texts: list[str], justify: Callable[[str, int], str]) -> list[str]:

@@ -28,7 +28,7 @@ DISPUTED = pa.schema(
         column("decided_share", pa.float64(), "Share of moves made with a side at 90% or more."),
         column("acpl", pa.float64(), "The player's ACPL."),
         column("value", pa.float64(), "The player's score under the metric."),
-        column("gap", pa.float64(), "Percentiles by which the metric is kinder than ACPL."),
+        column("gap", pa.float64(), "Percentiles by which the metric ranks it higher than ACPL."),
     ]
 )
 

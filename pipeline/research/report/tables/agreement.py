@@ -99,7 +99,8 @@ LAYOUTS = (
     TableLayout(
         "spread",
         "The spread at a given ACPL",
-        "If one metric only rescaled the other, one ACPL would give one score.",
+        "How much the score varies between player-games of about the same ACPL. If one metric "
+        "could be converted to the other, it would hardly vary.",
         _spread_grids,
         _spread_charts,
     ),

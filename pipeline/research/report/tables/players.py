@@ -141,8 +141,8 @@ LAYOUTS = (
     TableLayout(
         "winners",
         "Siding with the winner",
-        "Every metric comes from the same moves that decide the game, so siding with the "
-        "winner shows what a metric rewards, not that it is right.",
+        "How often the winner has the better score. Every metric comes from the moves that "
+        "decided the game, so a high share does not show that a metric is right.",
         _winners_grids,
         _winners_charts,
     ),

@@ -103,7 +103,9 @@ def _site_accuracy_grids(comparison: Comparison) -> Iterator[Grid]:
         "mean_distance": ("mean distance", numbers.SCORE),
     }
     for site in dict.fromkeys(figure.subset for figure in table.figures):
-        yield grid_of_statistics(f"Beside {site}'s", table.where(subset=site), label, columns)
+        yield grid_of_statistics(
+            f"Against the accuracy that {site} states", table.where(subset=site), label, columns
+        )
 
 
 LAYOUTS = (
@@ -119,7 +121,8 @@ LAYOUTS = (
         "site_accuracy",
         "The sites' own accuracy",
         "On the player-games whose source states an accuracy, which the site computed from its "
-        "own search. Somebody asked for each of those analyses, so they are no random sample.",
+        "own search. Somebody asked for each of those analyses, so they are not a random "
+        "sample.",
         _site_accuracy_grids,
     ),
 )
