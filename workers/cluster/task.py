@@ -5,6 +5,7 @@ import contextlib
 import logging
 import os
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -100,7 +101,10 @@ class PoolTask:
         def keep_beating() -> None:
             if reason := self._reason_to_give_up(ref, ended):
                 reasons.append(reason)
-                signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+                while not ended.is_set():
+                    if not signalled.is_set():
+                        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+                    ended.wait(_STOP_CHECK_SECONDS)
 
         def give_up(*_: object) -> None:
             if not (ended.is_set() or signalled.is_set()):
@@ -108,6 +112,15 @@ class PoolTask:
                 logging.disable()  # DuckDB turns this into its own error, which is not a bug
                 raise _GivenUp
 
+        def on_unraisable(lost: "sys.UnraisableHookArgs") -> None:
+            """An exception cannot leave a destructor, so a signal that came in one is repeated."""
+            if not isinstance(lost.exc_value, _GivenUp):
+                usual_hook(lost)
+                return
+            logging.disable(logging.NOTSET)
+            signalled.clear()
+
+        usual_hook, sys.unraisablehook = sys.unraisablehook, on_unraisable
         heart = threading.Thread(target=keep_beating, daemon=True)
         with contextlib.suppress(_GivenUp):
             usual_handler = signal.signal(signal.SIGTERM, give_up)
@@ -119,6 +132,7 @@ class PoolTask:
         ended.set()
         heart.join()
         signal.signal(signal.SIGTERM, usual_handler)
+        sys.unraisablehook = usual_hook
         if not signalled.is_set():
             # The runner hands a task back only if it cannot find it.
             return self._notice_of_missing(ref) if notice.outcome is Outcome.RETURNED else notice
