@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import functools
 import logging
 import os
 import signal
@@ -34,6 +35,19 @@ log = logging.getLogger(__name__)
 
 class _GivenUp(BaseException):
     """Not a subclass of Exception, so that no handler for one game's errors can catch it."""
+
+
+def _on_unraisable(
+    signalled: threading.Event,
+    usual_hook: Callable[["sys.UnraisableHookArgs"], object],
+    lost: "sys.UnraisableHookArgs",
+) -> None:
+    """An exception cannot leave a destructor, so a signal that arrived in one must be repeated."""
+    if isinstance(lost.exc_value, _GivenUp):
+        logging.disable(logging.NOTSET)
+        signalled.clear()
+    else:
+        usual_hook(lost)
 
 
 class PoolTask:
@@ -112,15 +126,8 @@ class PoolTask:
                 logging.disable()  # DuckDB turns this into its own error, which is not a bug
                 raise _GivenUp
 
-        def on_unraisable(lost: "sys.UnraisableHookArgs") -> None:
-            """An exception cannot leave a destructor, so a signal that came in one is repeated."""
-            if not isinstance(lost.exc_value, _GivenUp):
-                usual_hook(lost)
-                return
-            logging.disable(logging.NOTSET)
-            signalled.clear()
-
-        usual_hook, sys.unraisablehook = sys.unraisablehook, on_unraisable
+        usual_hook = sys.unraisablehook
+        sys.unraisablehook = functools.partial(_on_unraisable, signalled, usual_hook)
         heart = threading.Thread(target=keep_beating, daemon=True)
         with contextlib.suppress(_GivenUp):
             usual_handler = signal.signal(signal.SIGTERM, give_up)
