@@ -49,6 +49,7 @@ class Skip(_Section, frozen=True):
     forced: bool
     opening: bool
     first_plies: Annotated[int, Meta(ge=0, le=10_000)]
+    after_plies: Annotated[int, Meta(ge=1, le=10_000)] | None
     decided_cp: Centipawns | None
     faster_than_seconds: Annotated[float, Meta(gt=0, le=1e6)] | None
 

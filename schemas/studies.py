@@ -2,8 +2,18 @@
 
 DISPUTED_GAMES = "disputed_games"
 COMPARE_TABLES = (
-    *("distributions", "correlations", "spread", "tracking", "reliability", "winners"),
-    *("disagreement", "site_accuracy", "phases", "equal_losses", "errors_by_clock"),
+    "distributions",
+    "correlations",
+    "spread",
+    "tracking",
+    "whose_play",
+    "reliability",
+    "winners",
+    "disagreement",
+    "site_accuracy",
+    "phases",
+    "equal_losses",
+    "errors_by_clock",
     "errors_by_phase",
     DISPUTED_GAMES,
 )

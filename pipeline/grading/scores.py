@@ -46,10 +46,18 @@ def scores_layer(book: str | None = None) -> Layer:
 def method_layer(kind: str, methods: Sequence[Method], book: str | None = None) -> Layer:
     settings: dict[str, Any] = {
         "sql_version": SQL_VERSION,
-        "methods": [method.parameters for method in methods],
+        "methods": list(map(_stored_parameters, methods)),
         "book": book,
     }
     return Layer(digest([kind, settings], 16), kind, settings)
+
+
+def _stored_parameters(method: Method) -> dict[str, Any]:
+    """Without a newer key that is unset, so that the scores of older lakes keep their layer."""
+    parameters = method.parameters
+    if method.skip.after_plies is None:
+        del parameters["skip"]["after_plies"]
+    return parameters
 
 
 def score_games(games: pa.Table, plies: pa.Table) -> pa.Table:

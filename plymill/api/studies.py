@@ -19,8 +19,9 @@ from plymill.pipeline.ingest.selection.arguments import make_filters
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.query.scope import Scope
 from plymill.pipeline.query.snapshot import Snapshot
-from plymill.pipeline.research.report import findings, plan_text, text
+from plymill.pipeline.research.report import plan_text, text
 from plymill.pipeline.research.report.charts import Picture
+from plymill.pipeline.research.report.finding import Finding
 from plymill.pipeline.research.report.sections import Section
 from plymill.pipeline.research.statistics.estimator import Estimator
 from plymill.pipeline.research.statistics.figures import Figure
@@ -124,7 +125,7 @@ def planned(
 
 def results_of(
     provenance: Provenance,
-    found: list[findings.Finding],
+    found: list[Finding],
     warnings: list[str],
     tables: dict[str, pa.Table],
     shown: list[Section],

@@ -39,6 +39,7 @@ WITH turned AS (
             WHEN _skip_forced(m) AND legal_moves = 1 THEN false
             WHEN _skip_opening(m) AND lichess_phase = 'opening' THEN false
             WHEN ply <= _skip_first_plies(m) THEN false
+            WHEN ply > _skip_after_plies(m) THEN false
             WHEN seconds_spent < _skip_faster_than_seconds(m) THEN false
             WHEN abs(_cp_before) >= _skip_decided_cp(m) THEN false
             WHEN _skip_decided_cp(m) IS NOT NULL AND _mate_before IS NOT NULL THEN false

@@ -93,6 +93,7 @@ LOSSES = game(
         ("[skip]\nbook = true", [20, 40, 800, 160, 0]),
         ("[skip]\nopening = true", [40, 800, 160, 0]),
         ("[skip]\nfirst_plies = 5", [800, 160, 0]),
+        ("[skip]\nafter_plies = 5", [10, 20, 40]),
         ("[skip]\nforced = true", [10, 20, 800, 160, 0]),
         ("[skip]\ndecided_cp = 800", [10, 20, 40, 800]),
         ("[skip]\nfaster_than_seconds = 1", [10, 20, 40, 160, 0]),

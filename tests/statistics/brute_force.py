@@ -89,6 +89,17 @@ class Sample:
         return Rows(white | leads | {"decided_share": decided})
 
     @functools.cached_property
+    def facing(self):
+        """Each side, with its opponent's rating and scores. A game's sides are neighbours."""
+        others = np.arange(len(self.sides["w"])) ^ 1
+        columns = {f"other {name}": self.sides[name][others] for name in (*METRICS, "rating")}
+        return Rows(self.sides | columns)
+
+    @functools.cached_property
+    def uneven(self):
+        return self.facing.where(abs(self.facing["rating"] - self.facing["other rating"]) >= 200)
+
+    @functools.cached_property
     def histories(self):
         """The row numbers of each sampled player at each speed, in the seed's order."""
         sides, histories = self.sides, defaultdict(list)
@@ -293,6 +304,22 @@ class Study:
         key = "held out", games, figure["subset"], metric
         errors = self.once(key, lambda: held_out(self.chosen(*source, figure), f"rank {metric}"))
         return errors[figure["statistic"]]
+
+    def whose_play(self, figure):
+        metric = figure["metric"]
+        if figure["statistic"] == "picks_stronger":
+            rows = self.pooled("uneven", lambda sample: sample.uneven, figure)
+            lead, gap = (rows[name] - rows[f"other {name}"] for name in (metric, "rating"))
+            return rows.mean((1 + np.sign(METRICS[metric] * lead * gap)) / 2)
+        strata = self.by_speed("facing", lambda sample: sample.facing, figure)
+        if figure["statistic"] == "sides_correlation":
+            return correlation(strata, metric, f"other {metric}")
+        products = 0
+        for rows in strata:
+            columns = np.array([rows.centred(name) for name in ("rating", "other rating", metric)])
+            products += (columns * rows["w"]) @ columns.T
+        own, other = np.linalg.solve(products[:2, :2], products[:2, 2])
+        return own / (own + other)
 
     def reliability(self, figure):
         games, metric = int(figure["level_low"]), figure["metric"]

@@ -174,7 +174,7 @@ def test_every_figure(report):
             if figure["value"] is None:
                 continue
             expected = study.value(name, figure)
-            if figure["statistic"].endswith(("_rate", "verdicts", "wins")):
+            if figure["statistic"].endswith(("_rate", "verdicts", "wins", "stronger")):
                 expected = np.clip(expected, 0, 1)  # a correction can leave that range
             if not np.isclose(figure["value"], expected, rtol=1e-4, atol=2e-6).any():
                 wrong.append((name, *figure.values(), expected))

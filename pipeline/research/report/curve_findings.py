@@ -1,6 +1,6 @@
 """The findings of a calibration as sentences."""
 
-from plymill.pipeline.research.report.findings import Finding
+from plymill.pipeline.research.report.finding import Finding
 from plymill.pipeline.research.report.numbers import (
     BRIER_GAIN,
     SLOPE,

@@ -7,7 +7,7 @@ from plymill.base.plaintext import printable
 from plymill.pipeline.research.report import numbers
 from plymill.pipeline.research.report.caveats import DOMINANT_SHARE
 from plymill.pipeline.research.report.charts import Chart
-from plymill.pipeline.research.report.findings import Finding
+from plymill.pipeline.research.report.finding import Finding
 from plymill.pipeline.research.report.grids import grid_of_statistics
 from plymill.pipeline.research.report.numbers import Style, counted, direction, size
 from plymill.pipeline.research.report.sections import Section

@@ -2,8 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from plymill.pipeline.research.report import player_findings
+from plymill.pipeline.research.report.finding import (
+    Finding,
+    capitalised,
+    contest_of,
+)
 from plymill.pipeline.research.report.folding import hidden_metrics
 from plymill.pipeline.research.report.numbers import (
     CHANGE,
@@ -13,7 +18,6 @@ from plymill.pipeline.research.report.numbers import (
     POINTS,
     SCORE,
     WHAT_A_FIGURE_NEEDS,
-    Style,
     counted,
     direction,
     level,
@@ -22,48 +26,20 @@ from plymill.pipeline.research.report.numbers import (
 )
 from plymill.pipeline.research.statistics.bands import ALL
 from plymill.pipeline.research.statistics.comparison import Comparison
-from plymill.pipeline.research.statistics.figures import TOO_LITTLE, Figure
-from plymill.pipeline.research.statistics.metrics import ACPL
-from plymill.pipeline.research.statistics.reliability import SET_SIZES, TARGET
-from plymill.pipeline.research.statistics.tracking import GAME_COUNTS
+from plymill.pipeline.research.statistics.figures import Figure
 
-_PER_SPEED = ", counted once for each speed that they play"
-# A finding uses the largest number of games that at least this many players have.
-_PLAYERS_TO_LEAD = 100
 _TIME_TROUBLE_SECONDS = 30
-
-
-@dataclass(frozen=True)
-class Finding:
-    claim: str
-    evidence: str
-    figures: tuple[tuple[str, Figure, Style], ...] = ()  # the main ones, each with a name
-
-    @property
-    def moved(self) -> str:
-        """How far a correction moved the main figures. Empty if there was none."""
-        moves = [
-            f"{name} from {style.number(figure.uncorrected)}{style.suffix} to {style.value(figure)}"
-            for name, figure, style in self.figures
-            if figure.uncorrected is not None
-        ]
-        return f"The correction moved {'; '.join(moves)}." if moves else ""
-
-    @property
-    def lacks_data(self) -> bool:
-        return TOO_LITTLE in self.claim
-
-    def __str__(self) -> str:
-        return f"{self.claim} {self.evidence} {self.moved}".rstrip()
 
 
 def comparison_findings(comparison: Comparison) -> list[Finding]:
     topics = {
-        "how well the metrics track rating": _tracking,
-        "what several games of a player add": _accumulation,
-        "how many games a reliable score needs": _reliability,
+        "how well the metrics track rating": player_findings.tracking,
+        "whose play the metrics measure": player_findings.own_share,
+        "how often they pick the stronger player": player_findings.stronger_side,
+        "what several games of a player add": player_findings.accumulation,
+        "how many games a reliable score needs": player_findings.reliability,
         "how closely the metrics agree": _agreement,
-        "who played better": _winners,
+        "who played better": player_findings.winners,
         "where the metrics disagree": _disagreement,
         "equal losses in unequal positions": _equal_losses,
         "errors by phase": _phases,
@@ -90,15 +66,18 @@ def comparison_findings(comparison: Comparison) -> list[Finding]:
 
 
 def answer(comparison: Comparison) -> list[str]:
-    """The summary at the top of the report, in up to three sentences."""
+    """The summary at the top of the report, in a few sentences."""
     sentences = [_by_rating(comparison)]
-    if contest := _contest(comparison, "tracking", "held_out_r2", split=ALL):
+    if contest := contest_of(comparison, "tracking", "held_out_r2", split=ALL):
         acpl, chosen, gap = contest
-        claim = _tracking_claim(comparison, gap, "in a single game").removesuffix(".")
+        claim = player_findings.tracking_claim(comparison, gap, "in a single game").removesuffix(
+            "."
+        )
         sentences.append(
             f"{claim}: ACPL explains {PERCENT.value(acpl)} of the variance in rating, and "
             f"{comparison.chosen_metric.label} {PERCENT.value(chosen)}."
         )
+    sentences.append(player_findings.describes_the_game(comparison))
     pair = {"metric": comparison.chosen_metric.column, "versus": "acpl", "split": ALL}
     opposed = comparison.tables["disagreement"].known(statistic="opposite_verdicts", **pair)
     if (agreement := _agreement(comparison)) and opposed:
@@ -124,108 +103,6 @@ def _by_rating(comparison: Comparison) -> str | None:
         f"From ratings of {level(acpl[0])} to {level(acpl[1])} in {subset(acpl[0])} games, mean "
         f"ACPL goes from {COUNT.value(acpl[0])} to {COUNT.value(acpl[1])}, and {chosen.label} from "
         f"{COUNT.value(other[0])} to {COUNT.value(other[1])}."
-    )
-
-
-def _contest(
-    comparison: Comparison, table: str, statistic: str, **where: str
-) -> tuple[Figure, Figure, Figure] | None:
-    """ACPL's figure, the chosen metric's, and their paired difference."""
-    figures, chosen = comparison.tables[table], comparison.chosen_metric.column
-    where = {"subset": ALL} | where
-    acpl, other = (figures.known(statistic=statistic, metric=m, **where) for m in ("acpl", chosen))
-    gap = figures.known(statistic=f"{statistic}_difference", metric=chosen, versus="acpl", **where)
-    return (acpl, other, gap) if acpl and other and gap else None
-
-
-def _pair(
-    comparison: Comparison, contest: tuple[Figure, ...], style: Style
-) -> tuple[tuple[str, Figure, Style], ...]:
-    return ("ACPL", contest[0], style), (comparison.chosen_metric.label, contest[1], style)
-
-
-def _verdict(comparison: Comparison, difference: Figure, win: str, tie: str) -> str:
-    """The sentence `win`, with {winner} and {loser} filled in, or `tie` after "Neither A nor B"."""
-    acpl, chosen = ACPL.label, comparison.chosen_metric.label
-    if not direction(difference):
-        return f"Neither {acpl} nor {chosen} {tie}"
-    winner, loser = (chosen, acpl) if direction(difference) > 0 else (acpl, chosen)
-    return _capitalised(win.format(winner=winner, loser=loser))
-
-
-def _capitalised(text: str) -> str:
-    return text[0].upper() + text[1:]
-
-
-def _tracking_claim(comparison: Comparison, gap: Figure, when: str) -> str:
-    """No winner is named between two metrics that track nothing."""
-    ranks = _contest(comparison, "tracking", "spearman", level=gap.level)
-    if not ranks or not any(direction(correlation) > 0 for correlation in ranks[:2]):
-        return f"Neither ACPL nor {comparison.chosen_metric.label} clearly follows rating {when}."
-    return _verdict(
-        comparison,
-        gap,
-        win="{winner} tracks rating better than {loser} " + f"{when}.",
-        tie=f"is clearly better at tracking rating {when}.",
-    )
-
-
-def _tracking(comparison: Comparison) -> Finding | None:
-    if not (contest := _contest(comparison, "tracking", "held_out_r2", split=ALL)):
-        return None
-    acpl, chosen, gap = contest
-    return Finding(
-        _tracking_claim(comparison, gap, "in a single game"),
-        f"For held-out players within a speed, ACPL explains {PERCENT.prose(acpl)} of the variance "
-        f"in rating and {comparison.chosen_metric.label} {PERCENT.prose(chosen)}: a paired "
-        f"difference of {POINTS.prose(gap)} points, over {size(gap)}.",
-        _pair(comparison, contest, PERCENT),
-    )
-
-
-def _accumulation(comparison: Comparison) -> Finding | None:
-    contests = [
-        contest
-        for games in GAME_COUNTS[1:]
-        if (contest := _contest(comparison, "tracking", "held_out_r2", level=str(games)))
-    ]
-    if not contests:
-        return None
-    large = [contest for contest in contests if contest[0].n >= _PLAYERS_TO_LEAD]
-    acpl, chosen, gap = large[-1] if large else contests[0]
-    return Finding(
-        _tracking_claim(comparison, gap, f"over {gap.level} games"),
-        f"A player's mean ACPL then explains {PERCENT.prose(acpl)} of the variance and "
-        f"mean {comparison.chosen_metric.label} {PERCENT.prose(chosen)}: a difference of "
-        f"{POINTS.prose(gap)} points, over {size(gap)}{_PER_SPEED}.",
-        _pair(comparison, (acpl, chosen), PERCENT),
-    )
-
-
-def _reliability(comparison: Comparison) -> Finding | None:
-    games, label = str(SET_SIZES[0]), comparison.chosen_metric.label
-    if not (contest := _contest(comparison, "reliability", "split_half", level=games)):
-        return None
-    acpl, chosen, gap = contest
-
-    def needed(half: Figure) -> str:
-        figure = comparison.tables["reliability"].known(
-            statistic="games_needed", metric=half.metric, subset=ALL, level=games
-        )
-        return f"about {COUNT.prose(figure)} games" if figure else "an unknown number of games"
-
-    return Finding(
-        _verdict(
-            comparison,
-            gap,
-            win="{winner} is a steadier measure of a player than {loser}.",
-            tie="is clearly the steadier measure of a player.",
-        ),
-        f"A reliability of {TARGET} takes {needed(acpl)} with ACPL and {needed(chosen)} with "
-        f"{label}. The halves of {games} games correlate at {CORRELATION.value(acpl)} and "
-        f"{CORRELATION.value(chosen)}: a difference of {CORRELATION.prose(gap)}, over {size(gap)}"
-        f"{_PER_SPEED}.",
-        _pair(comparison, contest, CORRELATION),
     )
 
 
@@ -282,7 +159,7 @@ def _sites(comparison: Comparison) -> Iterator[Finding]:
         claim = (
             f"{r.subset}'s own accuracy correlates with {chosen.label} at {CORRELATION.value(r)}."
         )
-        yield Finding(_capitalised(claim), evidence, (("the correlation", r, CORRELATION),))
+        yield Finding(capitalised(claim), evidence, (("the correlation", r, CORRELATION),))
 
 
 def _equal_metrics(comparison: Comparison) -> Iterator[Finding]:
@@ -291,24 +168,6 @@ def _equal_metrics(comparison: Comparison) -> Iterator[Finding]:
             f"On these games, {hidden.label} gives the same scores as {shown.label}.",
             f"So the tables and charts show only {shown.label}. CSV and JSON have both.",
         )
-
-
-def _winners(comparison: Comparison) -> Finding | None:
-    if not (contest := _contest(comparison, "winners", "better_side_wins")):
-        return None
-    acpl, chosen, gap = contest
-    return Finding(
-        _verdict(
-            comparison,
-            gap,
-            win="{winner} sides with the winner more often than {loser}.",
-            tie="clearly sides with the winner more often.",
-        ),
-        f"Of {counted(gap.n, 'decisive game')}, the side with the better ACPL won "
-        f"{PERCENT.prose(acpl)} and the side with the better {comparison.chosen_metric.label} "
-        f"{PERCENT.prose(chosen)}: a difference of {POINTS.prose(gap)} points.",
-        _pair(comparison, contest, PERCENT),
-    )
 
 
 def _ends(figures: list[Figure]) -> tuple[Figure, Figure] | None:

@@ -1,7 +1,7 @@
 """A study's plan in words."""
 
 from plymill.pipeline.research.report import numbers
-from plymill.pipeline.research.report.findings import Finding
+from plymill.pipeline.research.report.finding import Finding
 from plymill.pipeline.research.report.grids import Grid, Row
 from plymill.pipeline.research.report.sections import Section
 from plymill.pipeline.research.statistics.bands import ALL

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Callable, Iterator, Sequence
 
 from plymill.base.plaintext import printable
-from plymill.pipeline.research.report.findings import Finding
+from plymill.pipeline.research.report.finding import Finding
 from plymill.pipeline.research.report.grids import Grid
 from plymill.pipeline.research.report.sections import Section
 from plymill.pipeline.research.report.sources import scope

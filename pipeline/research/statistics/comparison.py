@@ -17,6 +17,7 @@ from plymill.pipeline.research.statistics.sample import Sides
 from plymill.pipeline.research.statistics.sites import site_accuracy
 from plymill.pipeline.research.statistics.tracking import tracking
 from plymill.pipeline.research.statistics.verdicts import DisputedGame
+from plymill.pipeline.research.statistics.whose_play import whose_play
 from plymill.schemas.method import Method
 
 _SPLITS = (bands.EVERYTHING, bands.SPEED, bands.MONTH, bands.RATING)
@@ -69,6 +70,7 @@ def compare(estimator: Estimator, sides: Sides, method: Method) -> Comparison:
     estimator.run("histories")
     tables += [
         table("tracking", tracking(estimator)),
+        table("whose_play", whose_play(estimator)),
         table("reliability", reliability(estimator)),
         table("winners", verdicts.winners(estimator)),
         table("disagreement", verdicts.disagreement(estimator)),

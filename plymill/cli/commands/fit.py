@@ -9,7 +9,7 @@ import click
 from plymill.cli import options, queryflags
 
 
-@click.command("fit", short_help="Learn a metric that predicts rating from a game's moves.")
+@click.command("fit", short_help="Learn to estimate a game's level from its moves.")
 @options.lake
 @options.output_file("The method file to write. The method takes its name.", required=True)
 @options.analysis
@@ -20,11 +20,11 @@ from plymill.cli import options, queryflags
 @queryflags.resources
 @options.as_json
 def command(output: Path, as_json: bool, **arguments: Any) -> None:
-    """Learn to estimate a player's rating from the losses of their moves.
+    """Learn to estimate the level of a game, in rating points, from both sides' play.
 
-    The result is a method file that adds strength_NAME, in rating points, to player_games and
-    players. It is an estimate from one game's moves and evals. It is not a rating, and it does not
-    detect cheating. Each speed has its own ratings, so fit one at a time.
+    The result is a method file that adds strength_NAME to player_games and players. The two sides
+    of a game get nearly the same score, so it says little about which is the stronger. It is not a
+    rating, and it does not detect cheating. Each speed has its own ratings, so fit one at a time.
 
     \b
     plymill fit --lake lake --speed blitz --output blitz.toml

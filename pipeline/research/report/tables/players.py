@@ -11,6 +11,7 @@ from plymill.pipeline.research.statistics.bands import ALL
 from plymill.pipeline.research.statistics.comparison import Comparison
 from plymill.pipeline.research.statistics.figures import Figure
 from plymill.pipeline.research.statistics.reliability import TARGET
+from plymill.pipeline.research.statistics.whose_play import RATING_GAP
 
 
 def _grid(comparison: Comparison, title: str, figures: Iterable[Figure], style: Style) -> Grid:
@@ -74,6 +75,37 @@ def _tracking_charts(comparison: Comparison) -> Iterator[Chart | MissingChart]:
     )
 
 
+def _whose_play_grids(comparison: Comparison) -> Iterator[Grid]:
+    table = comparison.tables["whose_play"]
+    for statistic, title, style in (
+        ("own_share", "Own share", numbers.CORRELATION),
+        ("picks_stronger", "Uneven games in which the stronger scores better", numbers.PERCENT),
+        ("sides_correlation", "Correlation of the two sides' scores", numbers.CORRELATION),
+    ):
+        yield _grid(comparison, title, table.where(statistic=statistic), style)
+
+
+def _whose_play_charts(comparison: Comparison) -> Iterator[Chart | MissingChart]:
+    table = comparison.tables["whose_play"]
+    yield chart(
+        "Whose rating each metric follows",
+        table.where(statistic="own_share", subset=ALL),
+        place=comparison.label_of,
+        value_label="Own share",
+        horizontal=True,
+        reference=(0.5, "both players' alike"),
+    )
+    yield chart(
+        "Uneven games in which the stronger scores better",
+        table.where(statistic="picks_stronger", subset=ALL),
+        place=comparison.label_of,
+        value_label="Games (%)",
+        scale=100,
+        horizontal=True,
+        reference=(50, "chance"),
+    )
+
+
 def _reliability_grids(comparison: Comparison) -> Iterator[Grid]:
     table = comparison.tables["reliability"]
     halves, needed = table.where(statistic="split_half"), table.where(statistic="games_needed")
@@ -131,6 +163,16 @@ LAYOUTS = (
         _tracking_charts,
     ),
     TableLayout(
+        "whose_play",
+        "Whose play it measures",
+        "Opponents have nearly equal ratings, so a metric can track rating by describing the game "
+        "and neither player. The own share is 1 if a score follows only the player's rating, and "
+        f"0.5 if it follows the opponent's as much. In an uneven game the ratings are {RATING_GAP} "
+        "or more apart.",
+        _whose_play_grids,
+        _whose_play_charts,
+    ),
+    TableLayout(
         "reliability",
         "Reliability",
         "A player's games at one speed are cut into two random halves. The more closely the "
@@ -142,7 +184,8 @@ LAYOUTS = (
         "winners",
         "Siding with the winner",
         "How often the winner has the better score. Every metric comes from the moves that "
-        "decided the game, so a high share does not show that a metric is right.",
+        "decided the game, so a high share does not show that a metric is right. The last eval "
+        "alone names nearly every winner.",
         _winners_grids,
         _winners_charts,
     ),

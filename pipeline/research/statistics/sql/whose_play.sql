@@ -1,0 +1,33 @@
+-- Each game with both sides scored. `level` is the mean of the two sides, and `lead` is how far
+-- White is above that mean.
+WITH pairs AS (
+    SELECT
+        w.speed, w.player_group, w.opponent_group, w.weight,
+        (w.rating + b.rating) / 2 AS level,
+        (w.rating - b.rating) / 2 AS lead,
+--% for m in metrics
+        (w.{{ m.column }} + b.{{ m.column }}) / 2 AS level_{{ m.column }},
+        (w.{{ m.column }} - b.{{ m.column }}) / 2 AS lead_{{ m.column }},
+--% endfor
+    FROM (FROM sides WHERE is_white) AS w
+    JOIN (FROM sides WHERE NOT is_white) AS b USING (game_id)
+)
+SELECT
+    speed,
+    level IS NOT NULL AS is_rated,
+    2 * abs(lead) >= {{ gap }} IS TRUE AS is_uneven,
+    player_group, opponent_group, weight,
+    coalesce(level, 0) AS level,
+    coalesce(level * level, 0) AS "level*level",
+    coalesce(lead * lead, 0) AS "lead*lead",
+--% for m in metrics
+--% set level, lead = "level_" ~ m.column, "lead_" ~ m.column
+    {{ level }} AS "level({{ m.column }})",
+    {{ level }} * {{ level }} AS "level({{ m.column }})*level({{ m.column }})",
+    {{ lead }} * {{ lead }} AS "lead({{ m.column }})*lead({{ m.column }})",
+    coalesce({{ level }} * level, 0) AS "level({{ m.column }})*level",
+    coalesce({{ lead }} * lead, 0) AS "lead({{ m.column }})*lead",
+    -- Equal scores name no side, and count as half right.
+    (1 + sign({{ m.sign }} * coalesce({{ lead }} * lead, 0))) / 2 AS "picks({{ m.column }})",
+--% endfor
+FROM pairs
