@@ -20,7 +20,6 @@ import plymill
 from ops.benchmarks.measure import PLYMILL, hardware, measure
 
 MEMORY_LIMIT = "2GB"
-ROUNDS = 3
 COOKBOOK = Path(__file__).parents[2] / "docs/guides/cookbook.md"
 # The examples of the cookbook, which give way to a player and a game of the lake.
 PLAYER, GAME = "Player7", "s0000007"
@@ -124,6 +123,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("lake", type=Path)
     parser.add_argument("groups", nargs="*", default=["targets", "cookbook", "commands"])
+    parser.add_argument("--rounds", type=int, default=1, help="of each target, for a median")
     given = parser.parse_args()
     connection = plymill.connect(given.lake, memory_limit=MEMORY_LIMIT)
     connection.execute("SET temp_directory = ''")
@@ -132,7 +132,7 @@ def main() -> None:
     example = """SELECT min(player), min(game_id) FROM player_games WHERE speed = 'blitz'
         GROUP BY lower(player) ORDER BY count(*) DESC, 1 LIMIT 1"""
     player, game = (connection.sql(example).fetchall() or [(PLAYER, GAME)])[0]
-    for group, queries, rounds in (("targets", TARGETS, ROUNDS), ("cookbook", cookbook(), 1)):
+    for group, queries, rounds in (("targets", TARGETS, given.rounds), ("cookbook", cookbook(), 1)):
         if group in given.groups:
             filled = {
                 name: query.replace(PLAYER, player).replace(GAME, game)

@@ -13,12 +13,13 @@ from plymill.pipeline.research.report.numbers import Style, counted, direction, 
 from plymill.pipeline.research.report.sections import Section
 from plymill.pipeline.research.statistics.bands import ALL
 from plymill.pipeline.research.statistics.figures import Figure
-from plymill.pipeline.research.statistics.jackknife import MIN_PLAYERS
+from plymill.pipeline.research.statistics.jackknife import GROUPS, MIN_PLAYERS
 from plymill.pipeline.research.statistics.means import Means
 
 _MOST_SENTENCES = 3  # about differences; the table has the others
 _MOST_SERIES = 7  # as there are colours
 _LABEL_LENGTH = 40
+_GROUPS_OF_200_PLAYERS = GROUPS * (1 - (1 - 1 / GROUPS) ** 200)  # as they are hashed at random
 
 
 def estimate_findings(means: Means) -> list[Finding]:
@@ -58,6 +59,8 @@ def estimate_caveats(means: Means) -> Iterator[str]:
             "Where all of a group's rows are one player's, its figure describes that player, and "
             "the interval treats only the opponents as a sample."
         )
+    if MIN_PLAYERS <= means.player_groups < _GROUPS_OF_200_PLAYERS:
+        yield "With under about 200 players, intervals can be too narrow. Read them as 90%."
     if means.busiest_share >= DOMINANT_SHARE and not means.overall.note:
         yield (
             f"About {means.busiest_share:.0%} of the rows are from one player's games. Intervals "

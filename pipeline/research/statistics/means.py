@@ -47,6 +47,7 @@ class Means:
     rows_without_value: int
     uncompared_rows: int
     subjects: int  # players who have a level to themselves
+    player_groups: int  # that have rows
     busiest_share: float  # of the rows, that are from the games of the most active group
 
     @property
@@ -86,7 +87,7 @@ class MeanQuery:
         games: str = "selected",
         months: Sequence[str] | None = None,
     ) -> None:
-        """`games` names the games to read. If `months` are given, they hold all of those."""
+        """`games` names the games to read. `months` are theirs, if filters left out others."""
         source = question.of
         if source == "moves" and method != "lichess":
             source = f"method_moves({quoted(method)}) AS moves"
@@ -113,7 +114,8 @@ class MeanQuery:
             games=games,
             months=months,
         )
-        self._question, self._games, self._is_share = question, games, value.is_condition
+        self._question, self._is_share = question, value.is_condition
+        self._is_filtered = months is not None
         self._keys = [f"level_{number}" for number in range(1, len(level_sql) + 1)]
         self._level_sums = {"source": "stratum_sums", "keys": self._keys, "terms": ["total"]}
         self._is_numeric = len(levels) == 1 and levels[0].is_number
@@ -122,7 +124,7 @@ class MeanQuery:
     def means(self, estimator: Estimator) -> Means:
         """`estimator` has some or all of the samples that the query was made with."""
         [first] = estimator.whole.ask(
-            "estimate_first_rows", keys=self._keys, games=self._games, rows=_FIRST_ROWS
+            "estimate_first_rows", keys=self._keys, is_filtered=self._is_filtered, rows=_FIRST_ROWS
         ).to_pylist()
         _refuse_beyond_limit(first["levels"])
         sum_rows = partial(self._sum, estimator, first["rows_alike"] >= _ROWS_ALIKE_TO_MERGE)
@@ -155,6 +157,7 @@ class MeanQuery:
             rows_without_value,
             uncompared_rows,
             len(subjects),
+            int(np.count_nonzero(pooled(sums.values()).rows_by_group)) if sums else 0,
             _busiest_share(pooled(sums.values())) if sums and not subjects else 0.0,
         )
 
