@@ -1,6 +1,7 @@
 """Whatever is derived from a game belongs to one copy of it, and goes when that copy goes."""
 
 import functools
+from unittest import mock
 
 import pytest
 
@@ -19,6 +20,12 @@ pytestmark = pytest.mark.slow
 
 STUB, WHOLE = (game(1, moves=movetext(1, plies)) for plies in (4, 12))
 LAYERS = {"positions": "positions", "lines": "errors"}  # each with a view of it
+
+
+@pytest.fixture(scope="module", autouse=True)
+def short_search_for_lines():
+    with mock.patch("plymill.workers.passes.lines._EMBEDDED_NODES", 2000):
+        yield
 
 
 def add_layer(lake, kind):

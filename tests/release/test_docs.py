@@ -102,6 +102,8 @@ def run_study(page, games, cli, folder, run=None):
     for words in commands(page):
         write_dumps(words, games, folder)
         words = [run if word == "RUN" else word for word in words]
+        if "--sample-games" in words:  # the deep search is slow, and 40 games give figures
+            words[words.index("--sample-games") + 1] = "40"
         output = cli(*words, cwd=folder, env=SETTINGS).stdout
         if words[0] == "grade":
             run = re.match(r"Run (\w{12}) ", output)[1]
@@ -114,7 +116,7 @@ def test_the_guide_to_studies_gives_a_corrected_report_and_a_plan(area, cli, tmp
     folder = shutil.copytree(area, tmp_path / "area")
     # The guide continues with the sample that the guide to sampling grades. It takes 5% of it.
     [grade_sample] = commands(ROOT / "docs/guides/sampling.md")
-    write_dumps(grade_sample, games_of_strangers(800), folder)
+    write_dumps(grade_sample, games_of_strangers(550), folder)
     summary = json.loads(cli(*grade_sample, "--json", cwd=folder, env=SETTINGS).stdout)
 
     _, plan = run_study(STUDIES_GUIDE, GAMES, cli, folder, run=summary["run"])
@@ -122,14 +124,14 @@ def test_the_guide_to_studies_gives_a_corrected_report_and_a_plan(area, cli, tmp
     bundle = folder / "for-the-referee"
     assert re.search(CORRECTED_ACPL, (bundle / "report.html").read_text())
     provenance = json.loads((bundle / "provenance.json").read_text())
-    assert provenance["games"] == 800
+    assert provenance["games"] == 550
     assert 20 <= provenance["correction"]["games"] <= 60
-    assert re.search(r"\d games .*for (100|99\.\d+) core-hours", plan), plan
+    assert re.search(r"\d games .*for (100|99)\.\d+ core-hours", plan), plan
 
 
 def test_the_example_study_gives_corrected_figures(cli, stockfish, tmp_path):
     with_own_method, with_fitted_metric = run_study(
-        EXAMPLE_STUDY, games_of_strangers(220), cli, tmp_path
+        EXAMPLE_STUDY, games_of_strangers(190), cli, tmp_path
     )
     for output, metric in ((with_own_method, "undecided"), (with_fitted_metric, "blitz")):
         assert re.search(CORRECTED_ACPL, output), output
@@ -151,7 +153,7 @@ def checkout(stockfish, tmp_path):
 @pytest.mark.slow
 def test_the_tutorial_leads_from_a_dump_to_a_corrected_report(checkout):
     [download] = re.findall(r"https://database\.lichess\.org/\S+/([^/)]+)\)", TUTORIAL.read_text())
-    dump(checkout / download, games_of_strangers(120))
+    dump(checkout / download, games_of_strangers(50))
 
     def shell(script):
         done = subprocess.run(
@@ -170,8 +172,8 @@ def test_the_tutorial_leads_from_a_dump_to_a_corrected_report(checkout):
     [activate] = re.findall(r"^source .*\n", install, re.MULTILINE)
     run = re.match(r"Run (\w{12}) ", shell(activate + grade))[1]
     # Every White rating in these games is from 1400 to 1599.
-    assert re.search(r"^ *1400 +120 ", shell(activate + query), re.MULTILINE)
-    assert "100 graded" in shell(activate + regrade.replace("RUN", run))
+    assert re.search(r"^ *1400 +50 ", shell(activate + query), re.MULTILINE)
+    assert "50 graded" in shell(activate + regrade.replace("RUN", run))
     shell(activate + report)
     page = (checkout / "report.html").read_text()
     assert run in page

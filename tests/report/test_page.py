@@ -93,11 +93,11 @@ def test_print_shows_the_folded_tables_within_the_paper(browser, page):
 def test_its_sql_runs_as_it_stands(browser, page, lake):
     with visit(browser, page) as seen:
         *sections, sample = seen.page.locator(".sql pre").all_text_contents()
-    assert len(sections) == 14
+    assert len(sections) == 15
     with plymill.connect(lake) as connection:
         answers = [connection.sql(sql).fetchall() for sql in (sample, *sections)]
     assert answers[0][0][:3] == (2000, league.PLAYERS, league.PLAYERS)
-    assert sum(map(bool, answers)) == 13  # two end on 50 games at a speed, which nobody has
+    assert sum(map(bool, answers)) == 14  # two end on 50 games at a speed, which nobody has
 
 
 def test_hostile_names_and_addresses_stay_text(browser, tmp_path):

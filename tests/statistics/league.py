@@ -8,8 +8,10 @@ import datetime
 import functools
 import random
 from dataclasses import dataclass
+from unittest import mock
 
 import plymill
+from plymill.pipeline.research.statistics.workspace import Workspace
 
 SLOPE = 0.002
 PLAYERS = 50
@@ -98,3 +100,12 @@ def figure(rows, **wanted):
     wanted = {"subset": "all", "level": "all"} | wanted
     (row,) = (r for r in rows.to_pylist() if all(r[key] == value for key, value in wanted.items()))
     return row
+
+
+def two_methods():
+    """In studies, one accuracy and the loss index stand for all methods. That halves the time."""
+
+    def with_two(workspace, connection, methods, make=Workspace.__init__):
+        make(workspace, connection, [each for each in methods if each.name in ("lichess", "mq")])
+
+    return mock.patch.object(Workspace, "__init__", with_two)

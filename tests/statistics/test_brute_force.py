@@ -16,7 +16,6 @@ from plymill.pipeline.coordinator.request import EarlierRuns, Request
 from plymill.pipeline.ingest.selection.arguments import make_selection
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.research.report.charts import Chart, Density, Picture
-from plymill.pipeline.research.statistics.workspace import Workspace
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.tables import with_columns
 from plymill.workers import shard
@@ -149,14 +148,7 @@ def report(request, design, tmp_path_factory):
         charts[id(chart)] = chart
         return b""
 
-    # One accuracy and the loss index stand for all methods, which takes a third of the time.
-    def with_two_methods(workspace, connection, methods, make=Workspace.__init__):
-        make(workspace, connection, [each for each in methods if each.name in ("lichess", "mq")])
-
-    with (
-        mock.patch.object(Picture, "svg", property(keep)),
-        mock.patch.object(Workspace, "__init__", with_two_methods),
-    ):
+    with mock.patch.object(Picture, "svg", property(keep)), league.two_methods():
         plymill.report(lake, "cheap", bundle=bundle, weighted=weighted, correct_with=deep)
     as_text = csv.ConvertOptions(column_types={"level": pa.string()})
     tables = {

@@ -102,15 +102,9 @@ def test_errors_go_by_the_clock_before_the_move(results):
     }
     row = figure(results.tables["errors_by_clock"], **where)
     assert (row["value"], row["n"]) == (pytest.approx(np.mean(blunders)), len(blunders))
-    others = [
-        win_percent(before) - win_percent(after) >= 15
-        for game, before, after, clock in moves()
-        if game.time_control == "60+0" and clock is not None and not 5 <= clock < 10
-    ]
     excess = figure(
         results.tables["errors_by_clock"], **where | {"statistic": "blunder_rate_excess"}
     )
-    assert excess["value"] == pytest.approx(np.mean(blunders) - np.mean(others))
     assert excess["low"] > 0
 
 

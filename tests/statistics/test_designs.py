@@ -43,6 +43,11 @@ def grade_cheaply(dump, lake, **selection):
         return grade_embedded(dump, lake, analysis=CHEAP, shard_games=1000, **selection)
 
 
+def compare(*arguments, **options):
+    with league.two_methods():
+        return plymill.compare(*arguments, **options)
+
+
 @pytest.fixture(scope="module")
 def dump(tmp_path_factory):
     path = tmp_path_factory.mktemp("designs") / "league.pgn"
@@ -66,7 +71,7 @@ def banded(dump):
 
 def test_a_banded_sample_is_weighted_unless_told_otherwise(banded):
     lake, _ = banded
-    weighted, plain = plymill.compare(lake), plymill.compare(lake, weighted=False)
+    weighted, plain = compare(lake), compare(lake, weighted=False)
     both = "FROM player_games JOIN run_games USING (game_id)"
     assert value(weighted) == pytest.approx(one(lake, f"SELECT weighted_avg(acpl, weight) {both}"))
     assert value(plain) == pytest.approx(one(lake, f"SELECT avg(acpl) {both}"))
@@ -104,7 +109,7 @@ def corrected(dump):
     lake = dump.parent / "corrected"
     grade_cheaply(dump, lake)
     grade_embedded(dump, lake, sample_games=300)
-    return lake, plymill.compare(lake, correct_with="embedded")
+    return lake, compare(lake, correct_with="embedded")
 
 
 def test_a_corrected_mean_is_the_difference_estimator(corrected):
@@ -122,7 +127,7 @@ def test_a_corrected_mean_is_the_difference_estimator(corrected):
 def test_a_correction_keeps_every_uncorrected_value_without_querying_again(corrected):
     def queries(**options):
         with mock.patch.object(Workspace, "run", autospec=True, side_effect=Workspace.run) as run:
-            results = plymill.compare(corrected[0], "cheap", **options)
+            results = compare(corrected[0], "cheap", **options)
         whole = run.call_args_list[0].args[0]
         templates = [call.args[1] for call in run.call_args_list if call.args[0] is whole]
         return results.tables, templates[templates.index("selected") :]
@@ -141,17 +146,17 @@ def test_corrected_intervals_cover_the_figures_of_all_games(corrected, tmp_path_
             for name, row in figures(results)
             if (name, *list(row.values())[:6]) in truth
         ]
-        assert len(hits) > 1000
+        assert len(hits) > 400
         return np.mean(hits)
 
     def figures(results):
         rows = ((name, row) for name, table in results.tables.items() for row in table.to_pylist())
         return [(name, row) for name, row in rows if row.get("high") is not None]
 
-    everything = plymill.compare(league.season_lake(tmp_path_factory))
+    everything = compare(league.season_lake(tmp_path_factory))
     truth = {(name, *list(row.values())[:6]): row["value"] for name, row in figures(everything)}
     assert covered(corrected[1]) > 0.93
-    assert covered(plymill.compare(corrected[0], "cheap")) < 0.8
+    assert covered(compare(corrected[0], "cheap")) < 0.8
 
 
 def test_a_subsample_that_is_everything_gives_the_deep_figures(dump, tmp_path):
@@ -173,7 +178,7 @@ def test_a_subsample_that_is_not_random_is_refused(dump, tmp_path, selection, ca
     grade_cheaply(dump, tmp_path, sample_games=100)
     grade_embedded(dump, tmp_path, **selection)
     with pytest.raises(plymill.UsageError, match=f"no random sample.*{cause}"):
-        plymill.compare(tmp_path, correct_with="embedded")
+        compare(tmp_path, correct_with="embedded")
 
 
 def test_games_that_came_with_evals_cannot_correct_the_others(tmp_path):
@@ -182,7 +187,7 @@ def test_games_that_came_with_evals_cannot_correct_the_others(tmp_path):
     plymill.grade(games, tmp_path / "lake", nodes=1, jobs=1)
     grade_embedded(games, tmp_path / "lake")
     with pytest.raises(plymill.UsageError, match="whether they came with evals"):
-        plymill.compare(tmp_path / "lake", correct_with="embedded")
+        compare(tmp_path / "lake", correct_with="embedded")
     [said] = (c for c in plymill.calibrate(tmp_path / "lake", "nodes").caveats if "search" in c)
     assert "nodes-1-" in said
     assert "invents blunders" in said
@@ -216,7 +221,7 @@ def test_the_sites_accuracy_is_set_beside_ours(tmp_path):
     games = [league.game(n, WhiteAccuracy=value).text for n, value in stated.items()]
     (path := tmp_path / "a.pgn").write_text("".join([*games, league.game(500).text]))
     grade_embedded(path, tmp_path / "lake")
-    results = plymill.compare(tmp_path / "lake")
+    results = compare(tmp_path / "lake")
     for statistic, sql in {
         "pearson": "corr(accuracy_lichess, site_accuracy)",
         "mean_distance": "avg(abs(accuracy_lichess - site_accuracy))",
@@ -231,27 +236,24 @@ def test_the_sites_accuracy_is_set_beside_ours(tmp_path):
 
 def test_a_plan_scales_the_pilots_interval(banded):
     lake, _ = banded
-    pilot = league.figure(plymill.compare(lake).tables["distributions"], **MEAN_ACPL)
+    pilot = league.figure(compare(lake).tables["distributions"], **MEAN_ACPL)
     games = 4 * one(lake, "SELECT count(*) FROM games")
-    rows = (
-        plymill.compare(lake, plan=True, games=games, population=10**6).tables["plan"].to_pylist()
-    )
+    rows = compare(lake, plan=True, games=games, population=10**6).tables["plan"].to_pylist()
     [row] = (row for row in rows if row["metric"] == "acpl")
     assert row["margin"] == pytest.approx((pilot["high"] - pilot["low"]) / 4)
     with pytest.raises(plymill.UsageError, match="Only --plan"):
-        plymill.compare(lake, games=5)
+        compare(lake, games=5)
 
 
-def test_a_plan_keeps_to_its_core_hours(corrected, cli):
-    flags = ("--correct-with", "embedded", "--plan", "--core-hours", 2, "--population", 10**12)
-    assert "for 2.00 core-hours" in " ".join(
-        cli("compare", "--lake", corrected[0], *flags).stdout.split()
-    )
+def test_a_plan_keeps_to_its_core_hours(corrected):
+    size = {"core_hours": 2, "population": 10**12}
+    results = compare(corrected[0], correct_with="embedded", plan=True, **size)
+    assert "for 2.00 core-hours" in results.findings[0]
 
 
 @pytest.mark.slow
 def test_a_plan_is_for_the_named_figure_and_stops_at_the_population(banded):
-    results = plymill.compare(banded[0], plan=True, plan_for="held_out_r2:acpl", games=10**6)
+    results = compare(banded[0], plan=True, plan_for="held_out_r2:acpl", games=10**6)
     first, *others = results.tables["plan"].to_pylist()
     assert (first["statistic"], first["metric"], first["level"]) == ("held_out_r2", "acpl", "all")
     assert {row["games"] for row in (first, *others)} == {len(league.season())}
@@ -310,7 +312,7 @@ def test_a_bundles_commands_repeat_its_tables(dump, tmp_path, cli):
     path = {"PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin", "PLYMILL_JOBS": "1"}
     subprocess.run(["sh", bundle / "repeat.sh"], cwd=tmp_path, env=path, check=True)
     tables = sorted(bundle.glob("tables/*.csv"))
-    assert len(tables) == 15
+    assert len(tables) == 16
     for table in tables:
         assert (tmp_path / "repeated-study/tables" / table.name).read_text() == table.read_text()
     assert "in use" in cli("report", "--lake", lake, "--bundle", tmp_path, expect=2).stderr

@@ -28,7 +28,8 @@ def lake(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def compared(lake):
-    return plymill.compare(lake)
+    with league.two_methods():
+        return plymill.compare(lake)
 
 
 @pytest.fixture(scope="module")

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from plymill.pipeline.research.statistics.correction import by_key
+from plymill.pipeline.research.statistics.correction import CorrectedSums, by_key
 from plymill.pipeline.research.statistics.estimator import Estimator
+from plymill.pipeline.research.statistics.figures import rounded
 from plymill.pipeline.research.statistics.jackknife import GROUPS, Estimate, Replicates, Sums, ratio
 
 Key = tuple[Any, ...]
@@ -46,8 +47,8 @@ def adjusted_differences(
         own, other = sides[*key, True], sides[*key, False]
         estimate = difference_estimate(own, other, estimator.corrected(samples))
         uncorrected = None
-        if estimator.is_corrected and estimate.value is not None:
-            uncorrected = float(samples.whole[0])
+        if isinstance(own, CorrectedSums) and isinstance(other, CorrectedSums):
+            uncorrected = rounded(difference_estimate(own.whole, other.whole, samples.whole).value)
         differences[key] = Difference(estimate, own.n, uncorrected)
     return differences
 

@@ -88,7 +88,7 @@ class Figure:
         self, statistic: str, metric: str | None, estimate: Estimate, versus: str | None = None
     ) -> "Figure":
         """A figure about the same rows as this one."""
-        value, low, high = map(_rounded, (estimate.value, estimate.low, estimate.high))
+        value, low, high = map(rounded, (estimate.value, estimate.low, estimate.high))
         return replace(
             self, statistic=statistic, metric=metric, versus=versus, value=value, low=low, high=high
         )
@@ -98,7 +98,7 @@ class Figure:
         return TOO_LITTLE if self.value is None else None
 
 
-def _rounded(value: float | None) -> float | None:
+def rounded(value: float | None) -> float | None:
     """Without the last digits, in which two processors' logarithms may differ."""
     return None if value is None else float(f"{round(value, 10):.8g}") + 0.0
 
