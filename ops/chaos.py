@@ -2,10 +2,11 @@
 
     python -m ops.chaos [PGN] [--seed N] [--faults N] [--s3 | --hosts]
 
-The work is a series of `grade` commands with replaced games, layers, sample designs and --from-run.
-If it ends before the faults do, it starts again in a new lake. The seed fixes which faults come;
-their exact timing is the machine's. Without a PGN file, the games are random legal ones. Logs and
-lakes are kept if anything is wrong.
+The work is a series of `grade` commands with replaced games, layers, sample designs and --from-run,
+and then a `delete`. Some of the faults are an early `delete` or an `export`, which may be killed.
+If the work ends before the faults do, it starts again in a new lake. The seed fixes which faults
+come; their exact timing is the machine's. Without a PGN file, the games are random legal ones. Logs
+and lakes are kept if anything is wrong.
 """
 
 import argparse
@@ -21,9 +22,14 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
+import plymill
 from ops.benchmarks.measure import PLYMILL
+from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.lake.staged_files import REWRITES
+from plymill.pipeline.lake.store import open_store
 from tests.harness.faults import FAULTS, NETWORK_FAULTS, S3_FAULTS, FaultyCluster
 from tests.harness.loopback import wait_until
 from tests.harness.network import Network, restart_in_own_network
@@ -38,6 +44,7 @@ STANDSTILL_SECONDS = 300
 # so with equal gaps it would take nearly all faults.
 GAPS_IN_FIRST_COMMAND = (0, 0, 0, 1, 2)
 GAPS_IN_LATER_COMMANDS = (0, 0, 0, 1)
+_LISTED_BUT_ABSENT = "FROM run_games ANTI JOIN games USING (analysis, game_id)"
 
 
 def inject(cluster: FaultyCluster, faults: list, chance: random.Random) -> list[tuple[str, int]]:
@@ -75,7 +82,23 @@ def problems_of(cluster: FaultyCluster, work: Workload) -> list[str]:
     problems += [f"{log.name} has a traceback" for log in logs if "Traceback" in log.read_text()]
     if subprocess.run([*PLYMILL, "verify", "--lake", cluster.lake]).returncode:
         problems.append("`plymill verify` fails")
-    return problems
+    if open_store(cluster.lake).walk(REWRITES):
+        problems.append("a deletion has left files behind")
+    return problems + list(export_problems(cluster))
+
+
+def export_problems(cluster: FaultyCluster) -> Iterator[str]:
+    """An export that was disturbed is either no lake, or one in which every file is intact."""
+    for export in cluster.exports:
+        if lake := Lake.find(export):
+            for file in lake.state.files.values():
+                lake.content(file)
+            with plymill.connect(export) as connection:
+                if connection.sql(_LISTED_BUT_ABSENT).fetchall():
+                    yield f"{export.name} lists games that it lacks"
+    last = plymill.export(cluster.lake, cluster.folder / "last-export").output
+    if all_rows_of(last) != all_rows_of(cluster.lake):
+        yield "the last export differs from its lake"
 
 
 def arguments() -> argparse.Namespace:
@@ -156,6 +179,7 @@ def main() -> None:
     print(f"Working in {folder}", flush=True)
     work = clean_workload(games, given.nodes, folder)
     print(f"Games that each command of the clean run replaced: {work.replaced}", flush=True)
+    print(f"Games that it deleted: {work.deleted}", flush=True)
     disturb(work, given, folder)
     shutil.rmtree(folder)
 

@@ -26,6 +26,8 @@ plymill grade venv/lib/*/site-packages/plymill/classics.pgn --preset bulk --limi
 game=$(plymill sql "SELECT min(game_id) FROM plies WHERE is_book" --format csv | tail -n 1)
 plymill game "$game" --output game.html
 plymill report --output report.html
+plymill player "Morphy, Paul" --output player.html
+plymill export --pseudonymise --output exported
 plymill worker --help >/dev/null
 plymill verify
 echo "The wheel works."

@@ -29,6 +29,7 @@ from plymill.pipeline.maintenance.verification import Verdict
 from plymill.pipeline.research.fidelity import scorecard
 from plymill.pipeline.research.statistics.figures import FIGURES
 from plymill.pipeline.research.statistics.planning import PLAN
+from plymill.pipeline.research.statistics.profile_lists import COSTLIEST_MOVES, EXTREME_GAMES
 from plymill.pipeline.research.statistics.provenance import Provenance, RunSource
 from plymill.pipeline.research.statistics.verdicts import DISPUTED
 from plymill.pipeline.review import review
@@ -62,6 +63,9 @@ OUTPUTS: dict[str, type | Rows | str] = {
     "`verify`": Verdict,
     "`compact`": Compacted,
     "`refresh`": summaries.RefreshSummary,
+    "`export`": summaries.ExportSummary,
+    "`delete`": summaries.DeletionSummary,
+    "`undelete`": summaries.UndeletionSummary,
     "`doctor`": Diagnosis,
     "`engine install`": Installed,
     "`engine list`": EngineList,
@@ -69,10 +73,10 @@ OUTPUTS: dict[str, type | Rows | str] = {
     "`tune`": TuningSummary,
     "`fit`": summaries.FitSummary,
     "`game`": review.Review,
-    "`compare`, `calibrate`, `estimate`": Results,
-    "`compare --table NAME`, `calibrate --table NAME`, `estimate --table estimate`": Rows(
-        "Figures", FIGURES
-    ),
+    "`compare`, `calibrate`, `estimate`, `player`": Results,
+    "Those with `--table NAME`": Rows("Figures", FIGURES),
+    "`player --table games`": Rows("Best and worst games", EXTREME_GAMES),
+    "`player --table moves`": Rows("Costliest moves", COSTLIEST_MOVES),
     "`compare --table disputed_games`": Rows("Disputed games", DISPUTED),
     "`--plan --table plan`": Rows("Plan", PLAN),
     "`provenance.json` of `report --bundle`": Provenance,
@@ -148,7 +152,7 @@ def _json_type(kind: types.Type) -> str:
 def _column_type(kind: pa.DataType) -> str:
     if pa.types.is_integer(kind):
         return "integer"
-    return {pa.string(): "string", pa.float64(): "number"}[kind]
+    return {pa.string(): "string", pa.float64(): "number", pa.date32(): "date"}[kind]
 
 
 def _records_in(kind: types.Type) -> Iterator[type]:

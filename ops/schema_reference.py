@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from plymill.pipeline.grading.macros import MACRO_FILES, read_sql
+from plymill.pipeline.grading.macros import read_sql
 from plymill.pipeline.query.script import LAYER_VIEW_FILES, sql_type
 from plymill.schemas import layers, provenance, scores, tables
 
@@ -53,7 +53,7 @@ RELATIONS = (
         "analysis, game and colour",
         scores.PLAYER_GAMES.append(scores.SAMPLE_WEIGHT),
         "A column that names no method follows `lichess`. Each `--method-file` adds `acpl_NAME`, "
-        "and `accuracy_NAME`, `loss_index_NAME` or `strength_NAME`.",
+        "and `accuracy_NAME`, `loss_index_NAME`, `strength_NAME` or `skill_NAME`.",
     ),
     Relation("players", "analysis and player", scores.PLAYERS),
     Relation(
@@ -85,6 +85,7 @@ RELATIONS = (
         bookkeeping=("reader_version",),
     ),
     Relation("runs", "run", provenance.RUNS),
+    Relation("nights", "night of `plymill nightly` that came to an end", provenance.NIGHTS),
     Relation("analyses", "analysis", provenance.ANALYSES),
     Relation("layers", "layer of lines, Maia or positions", layers.LAYERS),
     Relation("methods", "grading method", provenance.METHODS),
@@ -108,7 +109,7 @@ each use. For `s3://` the shell needs its own `httpfs` and credentials.
 
 def public_macros() -> dict[str, str]:
     """The comment above each public macro, by its signature."""
-    text = "\n".join(map(read_sql, (*MACRO_FILES, "views", *LAYER_VIEW_FILES, "fen_at")))
+    text = "\n".join(map(read_sql, ("formulas", "views", *LAYER_VIEW_FILES, "fen_at")))
     return {
         signature: " ".join(line.removeprefix("-- ") for line in comment.splitlines())
         for comment, signature in _MACRO.findall(text)

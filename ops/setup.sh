@@ -83,6 +83,10 @@ if [ "$purpose" = test ]; then
         need g++ ""
     fi
     have openssl || need openssl openssl
+    # It checks exported PGN. Elsewhere those tests make do with python-chess.
+    if is_debian && ! have pgn-extract; then
+        need pgn-extract ""
+    fi
     # It only checks docker-compose.yml, and needs no Docker engine. Elsewhere that test skips.
     if is_debian && ! have docker-compose && ! docker compose version >/dev/null 2>&1; then
         need docker-compose ""

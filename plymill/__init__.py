@@ -23,10 +23,17 @@ __all__ = [
     "calibrate",
     "compare",
     "connect",
+    "delete",
+    "drills",
     "estimate",
+    "export",
     "fidelity",
+    "fit",
+    "game",
     "grade",
+    "player",
     "report",
+    "undelete",
 ]
 
 # Imported on first use, which keeps pyarrow and DuckDB out of `plymill --help`.
@@ -38,17 +45,29 @@ _HOMES = {
     "calibrate": "api.statistics",
     "compare": "api.statistics",
     "connect": "api.querying",
+    "delete": "api.deleting",
+    "drills": "api.review",
     "estimate": "api.estimates",
+    "export": "api.exporting",
     "fidelity": "api.fidelity",
+    "fit": "api.fitting",
+    "game": "api.review",
     "grade": "api.grading",
+    "player": "api.players",
     "report": "api.statistics",
+    "undelete": "api.deleting",
 }
 
 if TYPE_CHECKING:
+    from plymill.api.deleting import delete, undelete
     from plymill.api.estimates import estimate
+    from plymill.api.exporting import export
     from plymill.api.fidelity import fidelity
+    from plymill.api.fitting import fit
     from plymill.api.grading import grade
+    from plymill.api.players import player
     from plymill.api.querying import connect
+    from plymill.api.review import drills, game
     from plymill.api.statistics import calibrate, compare, report
     from plymill.schemas.summaries import LayersSummary, LayerSummary, RunEstimate, RunSummary
 else:  # hidden from type checkers, which would otherwise accept any name

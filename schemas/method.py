@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
+from plymill.schemas.skill import Skill
 from plymill.schemas.strength import Strength
 
 # Every number is bounded, which also keeps out NaN, infinity and overflow in the SQL's sums.
@@ -105,8 +106,11 @@ class Method(_Section, frozen=True):
     labels: Labels
     critical: Critical
     strength: Strength | None = None
+    skill: Skill | None = None
 
     def __post_init__(self) -> None:
+        if self.strength and self.skill:
+            raise ValueError("a method can have `[strength]` or `[skill]`, but not both")
         if self.move.measure != "loss_index":
             return
         if self.game.mean not in ("weighted", "none"):
@@ -122,13 +126,20 @@ class Method(_Section, frozen=True):
         return {name: section for name, section in values.items() if section is not None}
 
     @property
-    def measure(self) -> Literal["accuracy", "loss_index", "strength"]:
+    def fit(self) -> Strength | Skill | None:
+        """What `plymill fit` learned, if its game score comes from that."""
+        return self.strength or self.skill
+
+    @property
+    def measure(self) -> Literal["accuracy", "loss_index", "strength", "skill"]:
         """What its game score is."""
+        if self.skill:
+            return "skill"
         return "strength" if self.strength else self.move.measure
 
     @property
     def score_column(self) -> str | None:
         """The column of `player_games` that holds its game score, if it defines one."""
-        if self.game.mean == "none" and not self.strength:
+        if self.game.mean == "none" and not self.fit:
             return None
         return "loss_index" if self.name == "mq" else f"{self.measure}_{self.name}"

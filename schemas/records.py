@@ -40,7 +40,7 @@ class LakeFile(msgspec.Struct, frozen=True, omit_defaults=True):
     dates: tuple[datetime.date, datetime.date] | None = None
     cpu_seconds: float = 0.0  # spent by workers on its games
     # A `plies` file has all of STORED_PLIES, and its part's scores have GAME_FACTS.
-    has_move_columns: bool = False
+    has_derived_columns: bool = False
     names_copies: bool = False  # a `layer_games` file has the `text_hash` of every game
 
 
@@ -137,6 +137,22 @@ class Run(msgspec.Struct, frozen=True):
     # Ids of earlier versions of its dumps, under which some of its rejects are stored.
     earlier_dumps: tuple[str, ...] = ()
     draw: DrawProgress | None = None
+    # Games that it listed and no longer does: because of `delete`, or since this lake is an export.
+    deleted: int = 0
+    not_exported: int = 0
+
+
+# The key in `Tally.filtered` of games that a run met and that `delete` keeps out.
+DELETED = "deleted"
+
+
+class Deletions(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The games that a lake keeps out. It knows names and ids only by their salted hashes."""
+
+    salt: str = ""
+    players: frozenset[str] = frozenset()
+    games: frozenset[str] = frozenset()
+    until: datetime.date | None = None
 
 
 # The `cause` of such a commit.
@@ -158,3 +174,7 @@ class Commit(msgspec.Struct, frozen=True, omit_defaults=True):
     dropped_analyses: tuple[str, ...] = ()
     # Why files were removed, as a clause for the error of a connection that still reads them.
     cause: str = ""
+    deletions: Deletions | None = None  # all that hold from now on, if they change
+    # In an export: runs that it does not hold, but from which its runs took their games.
+    source_runs: tuple[Run, ...] = ()
+    staged_in: str = ""  # the folder where the added files wait, if not that of `token`

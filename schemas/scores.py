@@ -59,6 +59,7 @@ _ERRORS = [
     column("mistake_rate", _REAL, "Mistakes per counted move."),
     column("blunder_rate", _REAL, "Blunders per counted move."),
 ]
+_SKILL = column("skill", _REAL, "The game's [skill](../guides/skill.md); higher is better.")
 _METHOD_RESULTS = [
     _MOVES,
     column("counted_moves", _COUNT, "Those with evals that the method does not skip."),
@@ -78,6 +79,7 @@ GAME_FACTS = [
     column("game_eco", TEXT, "The game's `eco`."),
     column("max_win_percent", _REAL, "The player's best win percent in the game, mates included."),
     column("min_win_percent", _REAL, "Their worst. Both are by `lichess`, where a mate is 97.5."),
+    _SKILL,
 ]
 
 PLAYER_GAMES = pa.schema(
@@ -142,6 +144,7 @@ PLAYERS = pa.schema(
         *_CAREER,
         *(column(name, _REAL, f"Mean of the games' `{name}`.") for name in _ACCURACIES.values()),
         _POOLED,
+        column("skill", _REAL, "Mean of the games' `skill`."),
     ]
 )
 
@@ -165,14 +168,18 @@ METHOD_MOVES = pa.schema(
         column("is_critical", pa.bool_(), "The method's review points to this move."),
         *map(_STORED, ("game_date", "move_number", "clock_before_seconds", "opponent_cp_loss")),
         column("opponent_win_loss", _REAL, "The `win_loss` of the previous ply, by `lichess`."),
+        _STORED("opponent_captured"),
+        column("skill", _REAL, "The points of [skill](../guides/skill.md) that the move earned."),
     ]
 )
 # Lichess measures no loss index and points to no moves.
 MOVES = pa.schema(f for f in METHOD_MOVES if f.name not in ("loss_index", "is_critical"))
 
-STRENGTHS = pa.schema(
-    [ANALYSIS, GAME_ID, _SIDE[2], column("strength", _REAL, "A fitted method's game score.")]
-)
+# The game scores of fitted methods, by the table that holds each kind.
+FITTED_SCORES = {
+    f"{measure}s": pa.schema([ANALYSIS, GAME_ID, _SIDE[2], column(measure, _REAL, "The score.")])
+    for measure in ("strength", "skill")
+}
 
 # The names that a table of openings gives to games.
 OPENING_NAMES = pa.schema([ANALYSIS, GAME_ID, GAMES.field("eco"), GAMES.field("opening")])

@@ -17,6 +17,13 @@ COMPARE_TABLES = (
     "errors_by_phase",
     DISPUTED_GAMES,
 )
+PROFILE_GAMES, PROFILE_MOVES = "games", "moves"
+PROFILE_TABLES = (
+    *("overall", "trend", "by_speed", "by_color", "by_phase", "by_opening", "chances", "clock"),
+    *(PROFILE_GAMES, PROFILE_MOVES),
+)
+# Their rows are not figures.
+LIST_TABLES = (DISPUTED_GAMES, PROFILE_GAMES, PROFILE_MOVES)
 ESTIMATE_TABLE = "estimate"
 ESTIMATE_VIEWS = ("player_games", "moves")
 CHART_FORMATS = ("svg", "png")

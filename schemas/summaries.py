@@ -70,7 +70,7 @@ class RunSummary(msgspec.Struct, frozen=True):
     already_in_lake: int
     """Games that were graded before this call, or that it met a second time."""
     filtered: int
-    """Games left out by a filter or the sample."""
+    """Games left out by a filter, the sample or a deletion."""
     rejected: int
     """Games that could not be graded."""
     pending: int
@@ -126,7 +126,7 @@ class RunEstimate(msgspec.Struct, frozen=True):
     already_in_lake: int
     """Games that are graded already, or that occur a second time."""
     filtered: int
-    """Games left out by a filter or the sample."""
+    """Games left out by a filter, the sample or a deletion."""
     rejected: int
     """Games that the scan rejected."""
     filtered_by_reason: dict[str, int]
@@ -168,6 +168,64 @@ class RefreshSummary(msgspec.Struct, frozen=True):
     """A message for each thing that went wrong."""
 
 
+class KeptOut(msgspec.Struct, frozen=True):
+    """What a lake keeps out since `delete`."""
+
+    players: int
+    """How many players."""
+    games: int
+    """How many games, by their ids."""
+    until: datetime.date | None
+    """The day up to which it keeps out all games."""
+
+
+class DeletionSummary(msgspec.Struct, frozen=True):
+    """What `delete` removed, or with `--dry-run` would remove."""
+
+    games: int
+    """Games. Each counts once for every analysis that had it."""
+    games_by_analysis: dict[str, int]
+    """The same, by analysis."""
+    games_by_run: dict[str, int]
+    """By run, the games that it listed."""
+    rejects: int
+    """Rows of `rejects`."""
+    rewritten_parts: int
+    """Parts that are written again without those games."""
+    dropped_parts: int
+    """Parts that held no other games."""
+    stray_files: tuple[str, ...]
+    """Files that are in no commit and hold some of the games. They are removed whole."""
+    kept_out: KeptOut | None
+    """All that the lake keeps out afterwards."""
+    warnings: tuple[str, ...]
+    """A message for each thing that it cannot remove, and for each that it did not find."""
+
+
+class UndeletionSummary(msgspec.Struct, frozen=True):
+    """What `undelete` did."""
+
+    runs: tuple[str, ...]
+    """The runs that will read their dumps again when their command is next run."""
+    kept_out: KeptOut | None
+    """All that the lake still keeps out."""
+
+
+class ExportSummary(msgspec.Struct, frozen=True):
+    """What `export` wrote."""
+
+    output: str
+    """The path or URL of the new lake, or of the PGN file."""
+    games: int
+    """Games. Each counts once for every analysis that has it."""
+    games_by_analysis: dict[str, int]
+    """The same, by analysis."""
+    pseudonymised: bool
+    """Whether names and ids were replaced."""
+    seconds: float
+    """Elapsed time."""
+
+
 class HeldOutError(msgspec.Struct, frozen=True):
     """How well one metric predicts the ratings of the players who were held out of the fit."""
 
@@ -188,6 +246,8 @@ class FitSummary(msgspec.Struct, frozen=True):
     """Player-games of the players who were held out of the fit."""
     errors: tuple[HeldOutError, ...]
     """The errors on those player-games."""
+    description: str = ""
+    """What it was fitted to, as its file says."""
 
 
 class DumpRun(msgspec.Struct, frozen=True):
@@ -225,6 +285,8 @@ class NightPlan(msgspec.Struct, frozen=True):
     """A message for each thing that went wrong."""
     passed_over: tuple[str, ...] = ()
     """Files in the sources that were skipped because they are not dumps."""
+    to_delete: int = 0
+    """Games that it would delete for being older than `keep`."""
 
 
 class Night(msgspec.Struct, frozen=True):
@@ -254,3 +316,5 @@ class Night(msgspec.Struct, frozen=True):
     """A message for each thing that went wrong."""
     passed_over: tuple[str, ...] = ()
     """Files in the sources that were skipped because they are not dumps."""
+    deleted: int = 0
+    """Games deleted for being older than `keep`."""

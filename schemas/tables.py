@@ -1,10 +1,13 @@
 """The Arrow schemas of the lake's tables. A column's description is the schema reference."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import pyarrow as pa
 
 UNKNOWN_MONTH = "unknown"
+# The columns of any table that hold a player's name.
+NAME_COLUMNS = ("white", "black", "player", "opponent", "mover")
 
 
 def column(name: str, kind: pa.DataType, description: str) -> pa.Field:
@@ -25,6 +28,15 @@ def conform(rows: pa.Table, schema: pa.Schema, **constants: object) -> pa.Table:
 def with_columns(rows: pa.Table, columns: Mapping[str, pa.Array]) -> pa.Table:
     """Replace these columns, or add them at the end."""
     return pa.table(dict(zip(rows.column_names, rows.columns, strict=True)) | dict(columns))
+
+
+def mapped(
+    values: pa.ChunkedArray, function: Callable[[Any], object], kind: pa.DataType | None = None
+) -> pa.Array:
+    """Calls `function` once for each distinct value. NULL stays NULL. By default it gives text."""
+    encoded = values.combine_chunks().dictionary_encode()
+    results = pa.array(map(function, encoded.dictionary.to_pylist()), kind or pa.string())
+    return results.take(encoded.indices)
 
 
 def date_column(schema: pa.Schema) -> str | None:
@@ -143,6 +155,7 @@ MOVE_COLUMNS = [
     column("seconds_spent", pa.float64(), "Time taken: `elapsed_seconds`, else from the clocks."),
     column("cp_loss", pa.int32(), "Centipawns that the mover lost, between clamped evals."),
     column("opponent_cp_loss", pa.int32(), "The `cp_loss` of the previous ply, by `lichess`."),
+    column("opponent_captured", pa.bool_(), "The previous ply was a capture."),
 ]
 # The files have the eval before a move from the mover's view, which is how every method reads it.
 EVAL_BEFORE = [

@@ -20,7 +20,6 @@ import pyarrow.compute as pc
 import plymill
 from ops.benchmarks.dumps import fresh_id
 from ops.benchmarks.measure import hardware
-from plymill.api.review import review_game
 from plymill.pipeline.lake.change import Change, new_name
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.store import open_store
@@ -91,7 +90,7 @@ def report(location: str, server: S3Server | None) -> None:
     for name, query in QUERIES.items():
         with plymill.connect(location) as connection:
             show(name, lambda query=query, own=connection: own.execute(query).fetchall())
-    show("plymill game", lambda: review_game(GAME, location))
+    show("plymill game", lambda: plymill.game(location, GAME))
 
 
 def main() -> None:

@@ -143,6 +143,8 @@ def main() -> None:
     if "commands" in given.groups:
         report_command(given.lake, "game", game)
         report_command(given.lake, "compare", can_spill=True)
+    if "player" in given.groups:
+        report_command(given.lake, "player", player, can_spill=True)
     if "estimates" in given.groups:
         for question in ESTIMATES:
             report_estimate(given.lake, *question)

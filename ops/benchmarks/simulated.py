@@ -119,6 +119,7 @@ def simulate(design: Design, seed: int) -> tuple[pa.Table, pa.Table]:
         "decided_share": np.tile(dice.random(size), 2),
         "acpl": acpl,
         "loss_index": acpl / 7,
+        "skill": np.rint(100 * (accuracy - 75)),
         "total_weight": np.tile(plies, 2) * 1.7,
     } | {name: accuracy for name in PLAYER_GAMES.names if name.startswith("accuracy_")}
     constants = {"analysis": "embedded", "month": "2024-03", "speed": "blitz"}

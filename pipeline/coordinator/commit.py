@@ -1,6 +1,7 @@
 """What goes into a commit: merged parts, the run's list of games, and rejects.
 
 Games that another run has stored meanwhile are left out here, so that none is stored twice.
+So are games that were deleted meanwhile.
 """
 
 from collections.abc import Iterator, Sequence
@@ -24,7 +25,9 @@ from plymill.pipeline.coordinator.known_games import (
     find_stored_copies,
 )
 from plymill.pipeline.coordinator.sinks.sink import ShardResults
+from plymill.pipeline.lake import parquet
 from plymill.pipeline.lake.change import Change
+from plymill.pipeline.lake.deletions import DECIDING_COLUMNS, is_deleted
 from plymill.pipeline.lake.index import GameIndex, first_of_each
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.parts import by_month, sorted_by_month
@@ -32,7 +35,7 @@ from plymill.pipeline.lake.rewriting import take_out
 from plymill.pipeline.lake.staging import StagingArea, TaskFile
 from plymill.pipeline.pgn.rejects import READER_VERSION
 from plymill.schemas.analysis import Analysis
-from plymill.schemas.records import LakeFile, Tally
+from plymill.schemas.records import DELETED, Deletions, LakeFile, Tally
 from plymill.schemas.tables import (
     CANDIDATES,
     GAMES,
@@ -78,6 +81,16 @@ class PendingRows:
             self._bytes += tables[-1].nbytes
 
 
+@dataclass(frozen=True)
+class AddedShards:
+    """What became of the games of some shards."""
+
+    games: int  # that are added
+    replaced: int  # of those, the ones that replace a less complete copy
+    conflicts: pa.Table  # the rejects of games whose ids the lake has with other moves
+    deleted_ids: pa.ChunkedArray
+
+
 class Committer:
     """Call its methods inside `Lake.commit`, so that they see the state which they change."""
 
@@ -88,6 +101,8 @@ class Committer:
         self._run_index = GameIndex(lake)
         self._own_files: set[str] = set()
         self._unlisted = self._unlisted_after = _LISTED.empty_table()
+        self.deleted_before_listing = 0  # games that the latest `prepare` could no longer list
+        self._deletions_at_last_commit = lake.state.deletions
         self._reject_spans: dict[str, tuple[int, int]] = {}  # each file's least and greatest key
 
     def prepare(
@@ -104,21 +119,25 @@ class Committer:
         in random order lists a fair sample, however its shards finish.
         """
         change, correction = Change(), Tally()
-        listed, rejects = [self._unlisted, *rows.found], list(rows.rejects)
+        waiting = pa.concat_tables([self._unlisted, *rows.found])
+        listed, rejects = [self._still_stored(waiting)], list(rows.rejects)
+        self.deleted_before_listing = len(waiting) - len(listed[0])
         if results.game_count:
             games = results.games
-            if results.merged and not self._stored_copies(games).is_found.any():
-                self._add_part(change, results.merged.change())
+            if results.merged and self._can_add_whole(merged := results.merged.change(), games):
+                self._add_part(change, merged)
             else:  # no worker has merged them, or some of their games must be left out
-                added, replaced, conflicts = self.add_shards(change, area.results(results.task_ids))
-                rejects.append(conform(conflicts, REJECTS))
+                added = self.add_shards(change, area.results(results.task_ids))
+                rejects.append(conform(added.conflicts, REJECTS))
+                for left_out in (added.conflicts["game_id"], added.deleted_ids):
+                    games = games.filter(pc.invert(pc.is_in(games["game_id"], left_out)))
                 correction = Tally(
-                    graded=added - games.num_rows,
-                    already_in_lake=games.num_rows - added - conflicts.num_rows,
-                    rejected={ID_CONFLICT: conflicts.num_rows},
-                    replaced=replaced,
+                    graded=added.games - results.game_count,
+                    already_in_lake=games.num_rows - added.games,
+                    filtered={DELETED: len(added.deleted_ids)},
+                    rejected={ID_CONFLICT: added.conflicts.num_rows},
+                    replaced=added.replaced,
                 )
-                games = games.filter(pc.invert(pc.is_in(games["game_id"], conflicts["game_id"])))
             listed.append(conform(games, _LISTED))
         games = pa.concat_tables(listed)
         is_later = pc.greater_equal(games["rank"], pa.scalar(list_before, pa.int64()))
@@ -134,18 +153,17 @@ class Committer:
 
     def note_commit(self) -> None:
         self._unlisted = self._unlisted_after
+        self._deletions_at_last_commit = self._lake.state.deletions
 
-    def add_shards(self, change: Change, results: Sequence[TaskFile]) -> tuple[int, int, pa.Table]:
-        """Merge shards in this process, leaving out the games that add nothing to the lake.
-
-        Returns how many games it adds, how many of those replace a less complete copy, and the
-        rejects of games whose ids the lake has with other moves.
-        """
+    def add_shards(self, change: Change, results: Sequence[TaskFile]) -> AddedShards:
+        """Merge shards in this process, leaving out the games that add nothing to the lake."""
         from plymill.pipeline.grading.merge import merge_shards  # loads DuckDB
 
         name = self._analysis.name
-        games = pa.concat_tables(result.table("games", ["game_id", "date"]) for result in results)
-        taken = self._stored_copies(games).under_id
+        games = pa.concat_tables(result.table("games", DECIDING_COLUMNS) for result in results)
+        is_kept_out = is_deleted(self._lake.state.deletions, games)
+        deleted_ids = games["game_id"].filter(is_kept_out)
+        taken = self._stored_copies(games.filter(~is_kept_out)).under_id
         taken = taken.filter(taken["game_id"].is_valid())
         new = _rows_of(results, taken["game_id"])
         keys = taken.take(pc.index_in(new.games["game_id"], taken["game_id"]))
@@ -156,16 +174,18 @@ class Committer:
         relist_changed(
             self._lake, change, name, stored.games.filter(is_fuller), new.games.filter(is_fuller)
         )
-        merged = merge_shards(name, results, leave_out=new.games["game_id"].filter(~is_fuller))
+        leave_out = [*new.games["game_id"].filter(~is_fuller).chunks, *deleted_ids.chunks]
+        merged = merge_shards(name, results, pa.chunked_array(leave_out, pa.string()))
         self._add_part(change, merged)
         conflicts = conform(new.games.filter(verdicts == Copy.OTHER_GAME), CANDIDATES)
         added = sum(file.rows for file, _ in merged.added if file.table == "games")
-        return added, int(is_fuller.sum()), conflict_rows(conflicts)
+        return AddedShards(added, int(is_fuller.sum()), conflict_rows(conflicts), deleted_ids)
 
     def add_rejects(self, change: Change, rows: pa.Table) -> None:
         """Each refused game is stored once for each version of the reader."""
         name = self._analysis.name
         rows = conform(rows, REJECTS, analysis=name)
+        rows = rows.filter(~is_deleted(self._lake.state.deletions, rows))
         for dump_id in pc.unique(rows["dump_id"]).to_pylist():
             refused = rows.filter(pc.equal(rows["dump_id"], dump_id))
             keys, firsts = np.unique(_reject_keys(refused), return_index=True)
@@ -174,6 +194,23 @@ class Committer:
             for month, some in by_month(self._not_in_earlier_versions(new).sort_by("month")):
                 change.add("rejects", some, analysis=name, month=month, scope=dump_id)
                 self._declare(change)
+
+    def _can_add_whole(self, merged: Change, games: pa.Table) -> bool:
+        """Whether the lake neither has nor keeps out any of the games that a worker has merged."""
+        deletions = self._lake.state.deletions
+        files = (content for file, content in merged.added if file.table == "games")
+        if deletions != Deletions() and any(
+            is_deleted(deletions, parquet.decode(content, DECIDING_COLUMNS)).any()
+            for content in files
+        ):
+            return False
+        return not self._stored_copies(games).is_found.any()
+
+    def _still_stored(self, games: pa.Table) -> pa.Table:
+        """The lake has had all of them since the last commit, unless some were deleted."""
+        if self._lake.state.deletions == self._deletions_at_last_commit:
+            return games
+        return games.filter(self._stored_copies(games).is_found)
 
     def _stored_copies(self, games: pa.Table) -> StoredCopies:
         keys = games.select(["game_id", "date"])

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from plymill.pipeline.coordinator.copies import Copy, GamesWithPlies, compare_copies, stored_rows
 from plymill.pipeline.coordinator.sinks.sink import CheckedGames
+from plymill.pipeline.lake.deletions import is_deleted
 from plymill.pipeline.lake.index import GameIndex, first_of_each
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.pgn.lines import Mask
@@ -63,10 +64,13 @@ def check_against_lake(
     lake: Lake, index: GameIndex, analysis: Analysis, candidates: pa.Table
 ) -> tuple[CheckedGames, Details | None]:
     """A candidate is new if the lake lacks it, or has it with fewer moves or no result."""
+    deleted = None
+    if (is_kept_out := is_deleted(lake.state.deletions, candidates)).any():
+        deleted, candidates = candidates.filter(is_kept_out), candidates.filter(~is_kept_out)
     copies = find_stored_copies(lake, index, analysis.name, candidates)
     if not copies.is_found.any():
         nothing = candidates.slice(0, 0)
-        return CheckedGames(candidates, nothing, nothing), None
+        return CheckedGames(candidates, nothing, nothing, deleted=deleted), None
     verdicts = np.where(copies.is_found, Copy.NO_FULLER, Copy.MORE_PLAY)
     rejects, is_unreadable, details = REJECTS.empty_table(), np.zeros(len(candidates), bool), None
     # Only a copy that is written differently needs its moves read.
@@ -93,6 +97,7 @@ def check_against_lake(
         ),
         refused=pa.concat_tables([candidates.filter(is_unreadable), others]),
         rejects=pa.concat_tables([rejects, conflict_rows(others)]),
+        deleted=deleted,
     )
     return checked, details
 

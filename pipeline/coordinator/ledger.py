@@ -1,7 +1,7 @@
 """The one place where games are counted.
 
 A game is pending from the moment its batch is opened until it has one outcome: found in the lake,
-stored or rejected.
+stored, rejected, or kept out by a deletion.
 """
 
 import collections
@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from plymill.pipeline.coordinator.sources.source import Batch, Place
-from plymill.schemas.records import Tally
+from plymill.schemas.records import DELETED, Tally
 
 # The column by which a game names its batch, on its way through the coordinator.
 BATCH_NUMBER = "batch_number"
@@ -61,6 +61,11 @@ class Ledger(Generic[Place]):
         for (number, reason), count in counts.items():
             self._count(number, count, Tally(rejected={reason: count}))
             self.tally += Tally(rejected={reason: count})
+
+    def count_deleted(self, games: pa.Table) -> None:
+        for number, count in collections.Counter(games[BATCH_NUMBER].to_pylist()).items():
+            self._count(number, count, Tally(filtered={DELETED: count}))
+        self.tally += Tally(filtered={DELETED: len(games)})
 
     def note_commit(self, tally: Tally) -> None:
         """The commit's own tally, in which games that another run stored first count as found."""

@@ -153,6 +153,8 @@ class _Loop:
         if games:
             checked = self._sink.check(games)
             self._ledger.count_found(checked.found)
+            if checked.deleted:
+                self._ledger.count_deleted(checked.deleted)
             self._reject(checked.refused, checked.rejects)
             self._backlog.add(checked.new)
 

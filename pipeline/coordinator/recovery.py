@@ -12,6 +12,7 @@ from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.layers import layer_change
 from plymill.pipeline.lake.parts import FULL_SHARE, share_of_part
+from plymill.pipeline.lake.staged_files import discard_abandoned
 from plymill.pipeline.lake.staging import StagingArea, TaskFile, staging_areas
 from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.tasks import GradeTask, LayerTask, Size
@@ -22,6 +23,7 @@ log = logging.getLogger(__name__)
 
 
 def recover(lake: Lake) -> None:
+    discard_abandoned(lake)
     for area in staging_areas(lake.store):
         if area.lease() is None:
             for results in _batches(area):

@@ -43,7 +43,7 @@ class EarlierRuns:
 
     @classmethod
     def of(cls, state: LakeState, runs: Sequence[str]) -> Self:
-        sizes = [state.listed_games(run) for run in runs]
+        sizes = [state.chosen_games(run) for run in runs]
         analyses = [state.runs[run].analysis for run in runs if run in state.runs]
         commit = max((state.last_replacement.get(name, 0) for name in analyses), default=0)
         return cls(

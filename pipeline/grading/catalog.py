@@ -1,7 +1,6 @@
 """The built-in methods, and reading and writing method files."""
 
 import functools
-import json
 import os
 import re
 import tomllib
@@ -16,10 +15,12 @@ from plymill.base.assets import read_asset
 from plymill.base.checking import did_you_mean
 from plymill.base.errors import UsageError
 from plymill.base.tomlfile import read_toml
+from plymill.pipeline.grading.fitted_tables import skill_toml, strength_toml
 from plymill.schemas.method import Method
-from plymill.schemas.strength import TABLES
 
 BUILT_IN_NAMES = ("lichess", "chessanalysis", "gchess", "chessblood", "pawnbook", "mq")
+# A metric of every lake, but not one of those methods, so a user's method may have this name too.
+SKILL = "skill"
 
 
 @functools.cache
@@ -28,6 +29,12 @@ def built_in_methods() -> tuple[Method, ...]:
     for name in BUILT_IN_NAMES:
         methods.append(_parse(tomllib.loads(read_asset(f"schemas/methods/{name}.toml")), methods))
     return tuple(methods)
+
+
+@functools.cache
+def built_in_skill() -> Method:
+    """The file that `plymill fit --skill` wrote. Lakes store its scores, so it never changes."""
+    return _parse(tomllib.loads(read_asset("schemas/methods/skill.toml")), built_in_methods())
 
 
 def load_methods(files: Iterable[str | os.PathLike[str]] = ()) -> tuple[Method, ...]:
@@ -58,9 +65,15 @@ def find_method(name: str, methods: Sequence[Method]) -> Method:
 
 def choose_method(name: str | None, methods: Sequence[Method]) -> Method:
     """What `--method` means: without a name, the last of the user's own, or else `lichess`."""
+    if names_built_in_skill(name, methods):
+        return methods[0]  # whose losses it scores
     if name:
         return find_method(name, methods)
     return methods[-1] if len(methods) > len(BUILT_IN_NAMES) else methods[0]
+
+
+def names_built_in_skill(name: str | None, methods: Sequence[Method]) -> bool:
+    return name == SKILL and all(method.name != SKILL for method in methods)
 
 
 def name_for_file(file: Path) -> str:
@@ -77,29 +90,14 @@ def method_toml(method: Method) -> str:
         name: {key: False if value is None else value for key, value in section.items()}
         for name, section in method.parameters.items()
     }
-    fitted = _strength_toml(sections.pop("strength")) if method.strength else ""
+    fitted = ""
+    if method.strength:
+        fitted = strength_toml(sections.pop("strength"))
+    elif method.skill:
+        fitted = skill_toml(sections.pop("skill"))
     return (
         tomli_w.dumps({"name": method.name, "description": method.description} | sections) + fitted
     )
-
-
-def _strength_toml(section: dict[str, Any]) -> str:
-    """With each row of a table on one line, in columns."""
-    facts = {key: value for key, value in section.items() if key not in TABLES}
-    lines = [
-        "",
-        "# A game's strength is `start` plus the points of each of the player's moves in all four",
-        "# tables, kept within `ratings`. `win` is the mover's win percent before the move.",
-        tomli_w.dumps({"strength": facts}).rstrip(),
-    ]
-    for name, (labels, meaning, columns) in TABLES.items():
-        width = max(map(len, labels)) + 2
-        heading = f"# {meaning}:".ljust(width + 4) + " ".join(f"{column:>7}" for column in columns)
-        lines += ["", f"[strength.{name}]", heading]
-        for label in labels:
-            points = ",".join(f"{value:z7.2f}" for value in section[name][label])
-            lines.append(f"{json.dumps(label):{width}} = [{points}]")
-    return "\n".join([*lines, ""])
 
 
 def _read(file: Path, known: Sequence[Method]) -> Method:

@@ -16,24 +16,29 @@ from plymill.schemas.analysis import digest
 from plymill.schemas.method import Method
 from plymill.schemas.records import Layer
 from plymill.schemas.scores import (
+    FITTED_SCORES,
     GAME_FACTS,
     METHOD_PHASES,
     METHOD_SCORES,
     PLAYER_GAMES,
     SQL_VERSION,
-    STRENGTHS,
 )
 from plymill.schemas.tables import conform, with_columns
 
 _IN_ORDER = "CREATE TEMP TABLE in_order AS FROM steps ORDER BY _row"
 _BUILT_IN_SCORES = """
     WITH scores AS (FROM _built_in_scores('games', 'bounded'))
-    FROM _with_game_facts('scores', 'games', 'plies')
+    FROM _with_game_facts('scores', 'games', 'bounded')
     ORDER BY game_id, color DESC
+"""
+_SKILL_BANDS = r"""
+    SELECT game_id, color, legal_moves > 1 AS has_choice, COLUMNS('^_(.*_band)$') AS '\1'
+    FROM _with_bands('in_order')
+    WHERE _lichess_cp_loss IS NOT NULL
 """
 _GAME_FACTS = """
     WITH sides AS (FROM _sides('games'))
-    FROM _with_game_facts('sides', 'games', 'plies')
+    FROM _with_game_facts('sides', 'games', 'bounded')
     ORDER BY game_id, color DESC
 """
 
@@ -78,8 +83,9 @@ def score_batch(batch: GradingBatch) -> pa.Table:
 
 def game_facts(games: pa.Table, plies: pa.Table) -> pa.Table:
     """The GAME_FACTS of `score_games`' rows, without scoring the games."""
-    with batch_of(games, plies, built_in_methods()) as batch:
-        return _rows(games, batch, _GAME_FACTS, pa.schema(GAME_FACTS))
+    schema, batches = pa.schema(GAME_FACTS), bounded_batches(games, plies, built_in_methods())
+    facts = (_rows(batch.games, batch.connection, _GAME_FACTS, schema) for batch in batches)
+    return pa.concat_tables([schema.empty_table(), *facts])
 
 
 def _details(games: pa.Table) -> dict[str, pa.ChunkedArray]:
@@ -121,12 +127,13 @@ def score_method(
     return pa.concat_tables([schema.empty_table(), *scores])
 
 
-def score_strength(games: pa.Table, plies: pa.Table, method: Method) -> pa.Table:
+def score_fitted(games: pa.Table, plies: pa.Table, method: Method) -> pa.Table:
     """A fitted method's score for each colour that has one."""
-    query = f"FROM _strengths('in_order', {quoted(method.name)}) ORDER BY game_id, color DESC"
+    table = f"{method.measure}s"
+    query = f"FROM _{table}('in_order', {quoted(method.name)}) ORDER BY game_id, color DESC"
     with batch_of(games, plies, (method,)) as batch:
         batch.execute(_IN_ORDER)
-        return _rows(games, batch, query, STRENGTHS)
+        return _rows(games, batch, query, FITTED_SCORES[table])
 
 
 def strength_cells(games: pa.Table, plies: pa.Table, method: Method) -> pa.Table:
@@ -135,6 +142,13 @@ def strength_cells(games: pa.Table, plies: pa.Table, method: Method) -> pa.Table
         batch.execute(_IN_ORDER)
         cells = batch.sql(f"FROM _strength_cells('in_order', {quoted(method.name)})")
         return cells.to_arrow_table()
+
+
+def skill_bands(games: pa.Table, plies: pa.Table) -> pa.Table:
+    """For each move with a loss: `game_id`, which is the game's row, `color`, and its bands."""
+    with batch_of(games, plies, built_in_methods()) as batch:
+        batch.execute(_IN_ORDER)
+        return batch.sql(_SKILL_BANDS).to_arrow_table()
 
 
 def _rows(

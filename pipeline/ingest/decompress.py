@@ -14,9 +14,9 @@ from plymill.pipeline.ingest.dump_errors import CorruptError, CutShortError, Dam
 from plymill.pipeline.pgn.limits import MAX_EXPANSION, MIB
 
 if sys.version_info >= (3, 14):
-    from compression import zstd
+    from compression import zstd as zstd
 else:
-    from backports import zstd
+    from backports import zstd as zstd
 
 BLOCK_BYTES = 4 * MIB
 _INPUT_BYTES = 256 * 1024

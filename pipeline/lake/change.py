@@ -10,7 +10,7 @@ import xxhash
 
 from plymill.pipeline.lake import parquet
 from plymill.schemas.analysis import Analysis
-from plymill.schemas.records import LakeFile, Layer, Run
+from plymill.schemas.records import Deletions, LakeFile, Layer, Run
 from plymill.schemas.tables import STORED_PLIES, date_column
 
 CORE_TABLES = ("games", "plies", "run_games", "rejects")
@@ -33,7 +33,11 @@ class Change:
     layers: list[Layer] = field(default_factory=list)
     runs: list[Run] = field(default_factory=list)
     dropped_analyses: list[str] = field(default_factory=list)
-    cause: str = ""  # see `Commit`; set it only together with `removed`
+    cause: str = ""  # see `Commit`; a change that has nothing else still takes a number in the log
+    deletions: Deletions | None = None
+    # In place of `added`, for more files than memory holds. See staged_files.py.
+    staged: list[LakeFile] = field(default_factory=list)
+    staged_in: str = ""
 
     def __bool__(self) -> bool:
         return any(vars(self).values())
@@ -64,7 +68,7 @@ class Change:
             scope=scope,
             dates=_date_span(rows),
             cpu_seconds=round(cpu_seconds, 3),
-            has_move_columns=table == "plies" and rows.schema.names == STORED_PLIES.names,
+            has_derived_columns=table == "plies" and rows.schema.names == STORED_PLIES.names,
             names_copies=table == "layer_games" and _has_every_hash(rows),
         )
         self.added.append((file, content))

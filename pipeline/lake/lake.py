@@ -194,13 +194,15 @@ class Lake:
             number=self.state.number + 1,
             time=datetime.datetime.now(datetime.UTC),
             token=new_name(),
-            added=tuple(file for file, _ in change.added),
+            added=(*change.staged, *(file for file, _ in change.added)),
             removed=tuple(file.path for file in change.removed),
             analyses=tuple(change.analyses),
             layers=tuple(change.layers),
             runs=tuple(change.runs),
             dropped_analyses=tuple(change.dropped_analyses),
             cause=change.cause,
+            deletions=change.deletions,
+            staged_in=change.staged_in,
         )
         # Once decided, a commit that cannot be finished would block every later one.
         for file in (*change.removed, *commit.added):
@@ -257,7 +259,12 @@ def _outbox(commit: Commit) -> str:
 
 
 def _waiting_path(commit: Commit, file: LakeFile) -> str:
-    return f"{_outbox(commit)}/{file.path.rpartition('/')[2].removesuffix('.parquet')}"
+    return waiting_path(commit.staged_in or _outbox(commit), file)
+
+
+def waiting_path(folder: str, file: LakeFile) -> str:
+    """Without its suffix, so that no glob of Parquet files finds it."""
+    return f"{folder}/{file.path.rpartition('/')[2].removesuffix('.parquet')}"
 
 
 def _create(store: Store) -> None:

@@ -1,4 +1,4 @@
-"""The record of one night. The lake keeps it for `status` and the metrics alone."""
+"""The record of one night. The lake keeps it for `status`, the metrics and the view `nights`."""
 
 import bisect
 import datetime
@@ -48,6 +48,12 @@ def last_night(store: Store) -> Night | None:
 
 def last_good_night(store: Store) -> Night | None:
     return _read(store, _LAST_GOOD, Night)
+
+
+def recorded_nights(store: Store) -> list[Night]:
+    """Oldest first."""
+    paths = [path for path in store.walk("nights") if path.endswith("Z.json")]
+    return list(filter(None, store.map(lambda path: _read(store, path, _Record), paths)))
 
 
 def files_that_ran(store: Store, runs: Sequence[Run]) -> dict[str, str]:

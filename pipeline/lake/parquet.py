@@ -15,7 +15,7 @@ _SMALL_NUMBERS = [
     *("ply", "legal_moves", "clock_seconds", "clock_before_seconds"),
 ]
 _SCORES = [
-    *("mean_win_loss", "loss_index", "total_weight", "accuracy"),
+    *("mean_win_loss", "loss_index", "total_weight", "accuracy", "skill"),
     *("accuracy_lichess", "accuracy_gchess", "accuracy_pawnbook"),
     *("opening_accuracy_lichess", "middlegame_accuracy_lichess", "endgame_accuracy_lichess"),
 ]
@@ -59,7 +59,7 @@ def _for_lake(rows: pa.Table) -> dict[str, object]:
     encodings = {name: _ENCODINGS[name] for name in rows.column_names if name in _ENCODINGS}
     options: dict[str, object] = {
         "compression": "zstd",
-        "compression_level": 3,
+        "compression_level": 7,  # 3% smaller than the usual level 3, for a third more time
         "max_rows_per_page": ROW_GROUP_ROWS,
     }
     if encodings:

@@ -2,7 +2,8 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -31,45 +32,69 @@ MOVED = pa.schema(
 LayerRows = dict[tuple[str, str], list[pa.Table]]  # by table and layer
 
 
+@dataclass(frozen=True)
+class PartRows:
+    """The rows of a part, sorted by game."""
+
+    games: pa.Table
+    plies: pa.Table
+    layers: dict[tuple[str, str], pa.Table]  # by table and layer
+
+
 def rewrite_parts(
-    lake: Lake, change: Change, parts: Sequence[Part], keep: pa.ChunkedArray | None = None
+    lake: Lake,
+    change: Change,
+    parts: Sequence[Part],
+    keep: pa.ChunkedArray | None = None,
+    edit: Callable[[PartRows], PartRows] = lambda rows: rows,
 ) -> None:
     """Replace some parts of one analysis and month by one, with their layers.
 
-    It has the games whose ids are in `keep`, or else all. Of a game that was there twice and is
-    kept once, the first copy stays, and its layers are made again.
+    It has the games whose ids are in `keep`, or else all.
     """
     change.removed += (file for part in parts for file in part.files)
-    all_games = joined(lake, [part.games for part in parts])
-    all_ids = all_games["game_id"]
-    keep = all_ids if keep is None else keep
-    if not len(keep):
+    if keep is not None and not len(keep):
         return
-    first = parts[0].games
+    rows, first = edit(read_parts(lake, parts, keep)), parts[0].games
     add = functools.partial(change.add, analysis=first.analysis, month=first.month, part=new_name())
-    games, plies = in_game_order(all_games, joined(lake, [part.plies for part in parts]), keep)
-    cpu_seconds = sum(part.games.cpu_seconds for part in parts)
-    add("games", games, cpu_seconds=cpu_seconds * len(games) / len(all_games))
-    add("plies", plies)
-    doubled = pc.unique(all_ids.filter(~first_of_each(all_ids)))
-    once = keep.filter(pc.invert(pc.is_in(keep, doubled)))
-    layers = defaultdict[tuple[str, str], list[LakeFile]](list)
+    share = len(rows.games) / sum(part.games.rows for part in parts)
+    add("games", rows.games, cpu_seconds=share * sum(part.games.cpu_seconds for part in parts))
+    add("plies", rows.plies)
+    for (table, scope), layer_rows in rows.layers.items():
+        add(table, layer_rows, scope=scope)
+
+
+def read_parts(lake: Lake, parts: Sequence[Part], keep: pa.ChunkedArray | None) -> PartRows:
+    """Of a game that is there twice and is kept once, the first copy stays, without its layers."""
+    copies = joined(lake, [part.games for part in parts], keep)
+    ids = copies["game_id"]
+    kept = ids if keep is None else keep
+    games, plies = in_game_order(copies, joined(lake, [part.plies for part in parts], keep), kept)
+    doubled = pc.unique(ids.filter(~first_of_each(ids)))
+    once = kept.filter(pc.invert(pc.is_in(kept, doubled)))
+    layer_files = defaultdict[tuple[str, str], list[LakeFile]](list)
     for file in (file for part in parts for file in part.layers):
-        layers[file.table, file.scope].append(file)
-    for (table, scope), files in layers.items():
-        rows = joined(lake, files)
-        rows = rows.filter(pc.is_in(rows["game_id"], once)).sort_by("game_id")
-        if ("layer_games", scope) in layers:  # it lists the games that it covers
+        layer_files[file.table, file.scope].append(file)
+    layers = {}
+    for (table, scope), files in layer_files.items():
+        rows = joined(lake, files, once).sort_by("game_id")
+        if ("layer_games", scope) in layer_files:  # it lists the games that it covers
             survives = bool(rows)
         else:  # it stands for a whole part, comes from SQL alone, and is made again when needed
-            survives = len({file.part for file in files}) == len(parts) and len(once) == len(keep)
+            survives = len({file.part for file in files}) == len(parts) and len(once) == len(kept)
         if survives:
-            add(table, rows, scope=scope)
+            layers[table, scope] = rows
+    return PartRows(games, plies, layers)
 
 
-def joined(lake: Lake, files: Sequence[LakeFile]) -> pa.Table:
-    """A column that an older file lacks is NULL in its rows."""
-    return pa.concat_tables(map(lake.read, files), promote_options="default")
+def joined(lake: Lake, files: Sequence[LakeFile], ids: pa.ChunkedArray | None = None) -> pa.Table:
+    """The rows of these games, or else all. A column that an older file lacks is NULL there."""
+
+    def read(file: LakeFile) -> pa.Table:
+        rows = lake.read(file)
+        return rows if ids is None else rows.filter(pc.is_in(rows["game_id"], ids))
+
+    return pa.concat_tables(map(read, files), promote_options="default")
 
 
 def take_out(lake: Lake, change: Change, analysis: str, games: pa.Table) -> LayerRows:

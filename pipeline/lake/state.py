@@ -9,7 +9,15 @@ import msgspec
 from plymill.base.errors import UsageError
 from plymill.pipeline.lake.change import CORE_TABLES
 from plymill.schemas.analysis import Analysis
-from plymill.schemas.records import FORMAT_VERSION, GAMES_REPLACED, Commit, LakeFile, Layer, Run
+from plymill.schemas.records import (
+    FORMAT_VERSION,
+    GAMES_REPLACED,
+    Commit,
+    Deletions,
+    LakeFile,
+    Layer,
+    Run,
+)
 
 
 @dataclass(frozen=True)
@@ -31,7 +39,7 @@ class Part:
     @property
     def is_outdated(self) -> bool:
         """It lacks the columns of format 3, so queries must derive them."""
-        return not self.plies.has_move_columns
+        return not self.plies.has_derived_columns
 
     def layer(self, table: str, scope: str) -> list[LakeFile]:
         return [file for file in self.layers if (file.table, file.scope) == (table, scope)]
@@ -47,6 +55,8 @@ class LakeState(msgspec.Struct):
     layers: dict[str, Layer] = {}
     runs: dict[str, Run] = {}
     last_replacement: dict[str, int] = {}  # by analysis, the last commit that replaced games
+    deletions: Deletions = Deletions()
+    source_runs: dict[str, Run] = {}
 
     def apply(self, commit: Commit) -> None:
         self.number = commit.number
@@ -63,9 +73,17 @@ class LakeState(msgspec.Struct):
             self.layers.pop(layer.key, None)
             self.layers[layer.key] = layer
         self.runs.update((run.id, run) for run in commit.runs)
+        self.source_runs.update((run.id, run) for run in commit.source_runs)
+        if commit.deletions:
+            self.deletions = commit.deletions
 
     def shrunk_by(self, commit: Commit) -> set[str]:
-        """The analyses that lose rows of a core table in this commit. Compaction loses none."""
+        """The analyses that lose rows of a core table in this commit, and should get them back.
+
+        Compaction loses none, and deleted rows must not come back.
+        """
+        if commit.deletions:
+            return set()
         rows = Counter[tuple[str, str]]()
         for file in filter(None, map(self.files.get, commit.removed)):
             rows[file.analysis, file.table] += file.rows
@@ -87,6 +105,15 @@ class LakeState(msgspec.Struct):
 
     def listed_games(self, run: str) -> int:
         return sum(file.rows for file in self.files_of("run_games", scope=run))
+
+    def chosen_games(self, run: str) -> int:
+        """The games that a run lists, and those that a deletion or an export took off its list."""
+        record = self.known_runs.get(run)
+        return self.listed_games(run) + (record.deleted + record.not_exported if record else 0)
+
+    @property
+    def known_runs(self) -> dict[str, Run]:
+        return self.source_runs | self.runs
 
     def parts(self, analysis: str | None = None) -> list[Part]:
         """In the order of their commits."""

@@ -14,7 +14,7 @@ from plymill.schemas.records import DrawProgress, DumpProgress, LakeFile, Run
 
 
 def drop_analysis(lake: Lake, name: str) -> None:
-    _require_idle(lake, {name})
+    require_idle(lake, {name})
     recover(lake)  # or its staged results would bring the analysis back
     lake.commit(
         lambda state: Change(
@@ -28,7 +28,7 @@ def drop_analysis(lake: Lake, name: str) -> None:
 def drop_files(lake: Lake, damaged: Collection[LakeFile]) -> list[LakeFile]:
     """Remove files with those that depend on them, and rewind the runs that made them."""
     analyses = {file.analysis for file in damaged}
-    _require_idle(lake, analyses)
+    require_idle(lake, analyses)
     parts = {file.part for file in damaged if file.table in ("games", "plies")}
     layers = {(file.part, file.scope) for file in damaged if file.part}
     paths = {file.path for file in damaged}
@@ -57,7 +57,7 @@ def _rewound(run: Run) -> Run:
     )
 
 
-def _require_idle(lake: Lake, analyses: Collection[str]) -> None:
+def require_idle(lake: Lake, analyses: Collection[str]) -> None:
     """A live run would scan its dumps again, and grade what was removed once more."""
     for lease in leases(lake.store).values():
         if lease.progress.analysis in analyses:

@@ -35,7 +35,7 @@ def _is_old(run: Run) -> bool:
 
 
 def _counted(run: Run) -> int:
-    return run.tally.graded + run.tally.already_in_lake
+    return run.tally.graded + run.tally.already_in_lake - run.deleted - run.not_exported
 
 
 def _runs_that_outlived_a_drop(lake: Lake) -> set[str]:

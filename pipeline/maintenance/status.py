@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 
 import msgspec
 
+from plymill.pipeline.lake.deletions import kept_out
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.nights import cleared_runs, last_good_night, last_night
 from plymill.pipeline.lake.staging import is_live, staging_areas
@@ -12,7 +13,7 @@ from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.records import Run, Tally
 from plymill.schemas.selection import Selection
-from plymill.schemas.summaries import Night, NightState
+from plymill.schemas.summaries import KeptOut, Night, NightState
 from plymill.schemas.tasks import Lease
 
 
@@ -72,6 +73,7 @@ class RunStatus(msgspec.Struct, frozen=True):
     """While it runs: its speed."""
     seconds_left: float | None = None
     """While it runs: the estimated time to its end."""
+    deleted: int = 0
 
 
 class NightStatus(msgspec.Struct, frozen=True):
@@ -131,6 +133,8 @@ class LakeStatus(msgspec.Struct, frozen=True):
     """The live workers; null without a broker."""
     broker_problem: str | None = None
     """Why the broker could not be asked, if it could not."""
+    kept_out: KeptOut | None = None
+    """What `delete` keeps out of the lake, if anything."""
 
 
 def lake_status(lake: Lake) -> LakeStatus:
@@ -155,6 +159,7 @@ def lake_status(lake: Lake) -> LakeStatus:
         runs=sorted(runs.values(), key=lambda run: run.updated),
         last_night=night_status(night) if night else None,
         last_good_night=good_night.finished if good_night else None,
+        kept_out=kept_out(state.deletions),
     )
 
 
@@ -226,6 +231,7 @@ def _recorded(run: Run) -> RunStatus:
         dumps=tuple(dump.name for dump in run.dumps),
         selection=run.selection,
         problems=run.problems,
+        deleted=run.deleted,
     )
 
 
@@ -250,4 +256,5 @@ def _live(lease: Lease, recorded: RunStatus | None) -> RunStatus:
         slots=progress.slots,
         games_per_second=progress.games_per_second,
         seconds_left=progress.seconds_left,
+        deleted=recorded.deleted if recorded else 0,
     )

@@ -14,7 +14,7 @@ from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.parts import in_batches
 from plymill.pipeline.lake.state import LakeState, Part
-from plymill.schemas.scores import OLDER_PLAYER_GAMES, PLAYER_GAMES
+from plymill.schemas.scores import PLAYER_GAMES
 from plymill.schemas.tables import PLIES, STORED_PLIES, conform, with_columns
 
 COMPACTED = "it was compacted"
@@ -62,7 +62,7 @@ def _upgraded(lake: Lake, ids: Collection[str], state: LakeState) -> Change | No
         # There is one such file for each book that has been used.
         for file in (file for file in part.layers if file.table == "player_games"):
             scores = lake.read(file)
-            if scores.column_names == OLDER_PLAYER_GAMES.names:
+            if scores.column_names != PLAYER_GAMES.names:
                 change.removed.append(file)
                 add("player_games", _with_facts(scores, facts, games), scope=file.scope)
     return change

@@ -55,7 +55,7 @@ def verify(lake: Lake, *, drop_damaged: bool = False) -> Verdict:
     problems, repairs = list(_log_problems(lake)), list[str]()
     if problems:  # with a broken log, every other finding would mislead
         return _verdict(lake, problems, repairs, False)
-    damaged, strays = dict(_damaged_files(lake)), _strays(lake)
+    damaged, strays = dict(_damaged_files(lake)), stray_files(lake)
     findings = [f"{file.path} {fault}." for file, fault in damaged.items()]
     findings += [f"{path} is in no commit, but a glob would read it." for path in strays]
     if not drop_damaged:
@@ -136,7 +136,7 @@ def _plies_add_up(lake: Lake, part: Part) -> bool:
     return bool(pc.sum(counts).as_py() == part.plies.rows)
 
 
-def _strays(lake: Lake) -> list[str]:
+def stray_files(lake: Lake) -> list[str]:
     paths = [path for folder in TABLE_FOLDERS for path in lake.store.walk(folder)]
     lake.refresh()
     unknown = (path for path in paths if path.endswith(".parquet") and path not in lake.state.files)

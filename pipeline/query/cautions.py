@@ -21,7 +21,7 @@ def unequal_weights(connection: duckdb.DuckDBPyConnection, snapshot: Snapshot) -
     query = render_sql(
         "pipeline/query/unequal_weights.sql",
         runs=[run.id for run in runs],
-        runs_overlap=share_a_dump(runs, snapshot.lake.state.runs),
+        runs_overlap=share_a_dump(runs, snapshot.lake.state.known_runs),
     )
     by_analysis = {
         analysis: Weights(spread, are_known)

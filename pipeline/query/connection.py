@@ -12,8 +12,9 @@ from plymill.base.errors import PlymillError, UsageError
 from plymill.pipeline.grading.macros import open_database, quoted, read_sql, spill_folder
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.query.paths import Paths
+from plymill.pipeline.query.provenance import night_rows
 from plymill.pipeline.query.scope import METHOD_TABLES, Scope
-from plymill.pipeline.query.script import snapshot_script, view_script
+from plymill.pipeline.query.script import as_json, snapshot_script, view_script
 from plymill.pipeline.query.weight_lookup import WeightLookup
 
 Result = TypeVar("Result")
@@ -42,6 +43,9 @@ def open_connection(
         ["VARCHAR", "VARCHAR", "VARCHAR", "INTEGER"],
         "VARCHAR",
         null_handling=FunctionNullHandling.SPECIAL,
+    )
+    connection.create_function(
+        "_nights", lambda: as_json(night_rows(scope.snapshot)), [], "VARCHAR", side_effects=True
     )
     connection.execute(view_script(scope) + read_sql("fen_at"))
     return connection

@@ -10,9 +10,9 @@ from plymill.pipeline.grading.book.marking import book_plies, mark_book
 from plymill.pipeline.grading.book.openings import Openings
 from plymill.pipeline.grading.scores import (
     method_layer,
+    score_fitted,
     score_games,
     score_method,
-    score_strength,
     scores_layer,
 )
 from plymill.schemas.method import Method
@@ -46,10 +46,10 @@ def method_scores(method: Method, book: Book | None, *, by_phase: bool) -> Deriv
     )
 
 
-def strengths(method: Method, book: Book | None) -> Derivation:
+def fitted_scores(method: Method, book: Book | None) -> Derivation:
     return Derivation(
-        method_layer("strengths", [method], book.digest if book else None),
-        lambda games, plies: score_strength(games, _marked(games, plies, book), method),
+        method_layer(f"{method.measure}s", [method], book.digest if book else None),
+        lambda games, plies: score_fitted(games, _marked(games, plies, book), method),
     )
 
 

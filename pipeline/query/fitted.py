@@ -25,7 +25,7 @@ def misuses(
 
     `correct_with` names a deeper analysis that the methods are applied to as well.
     """
-    fitted = [(method.name, method.strength) for method in methods if method.strength]
+    fitted = [(method.name, method.fit) for method in methods if method.fit]
     if not fitted:
         return
     kinds = connection.sql(

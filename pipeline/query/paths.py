@@ -5,6 +5,7 @@ import glob
 from plymill.pipeline.grading.catalog import find_method
 from plymill.pipeline.query import derived
 from plymill.pipeline.query.scope import Scope
+from plymill.schemas.scores import FITTED_SCORES
 
 
 class Paths:
@@ -47,6 +48,6 @@ class Paths:
         if table == "opening_names" and scope.openings:
             return derived.opening_names(scope.openings)
         chosen = find_method(method, scope.methods)
-        if table == "strengths":
-            return derived.strengths(chosen, scope.book)
+        if table in FITTED_SCORES:
+            return derived.fitted_scores(chosen, scope.book)
         return derived.method_scores(chosen, scope.book, by_phase=table == "method_phases")

@@ -1,4 +1,4 @@
-"""The rows of `analyses`, `runs` and `methods`."""
+"""The rows of `analyses`, `runs`, `methods` and `nights`."""
 
 import json
 from collections import Counter
@@ -7,11 +7,12 @@ from collections.abc import Sequence
 import msgspec
 import pyarrow as pa
 
+from plymill.pipeline.lake.nights import recorded_nights
 from plymill.pipeline.query.snapshot import Snapshot
 from plymill.pipeline.query.unions import shares_of
 from plymill.pipeline.query.weights import chances_are_known, common_weight, has_design, run_weight
 from plymill.schemas.method import Method
-from plymill.schemas.provenance import ANALYSES, METHODS, RUNS
+from plymill.schemas.provenance import ANALYSES, METHODS, NIGHTS, RUNS
 
 
 def analysis_rows(snapshot: Snapshot) -> pa.Table:
@@ -65,7 +66,10 @@ def run_rows(snapshot: Snapshot) -> pa.Table:
 
 def design_rows(snapshot: Snapshot) -> pa.Table:
     runs = snapshot.runs
-    by_run = shares_of(runs, games_by_run(snapshot))
+    listed = games_by_run(snapshot)
+    # As they were drawn, so that neither a deletion nor an export changes the other games' weights.
+    sizes = {run.id: listed[run.id] + run.deleted + run.not_exported for run in runs}
+    by_run = shares_of(runs, sizes)
     shares = [by_run.get(run.id) for run in runs]
     return pa.table(
         {
@@ -81,7 +85,7 @@ def design_rows(snapshot: Snapshot) -> pa.Table:
 
 def analysis_design_rows(snapshot: Snapshot) -> pa.Table:
     """`common_weight` is None where each game has a weight of its own."""
-    known, rows = snapshot.lake.state.runs, []
+    known, rows = snapshot.lake.state.known_runs, []
     for analysis in snapshot.analyses:
         runs = [run for run in snapshot.runs if run.analysis == analysis.name]
         rows.append(
@@ -125,3 +129,19 @@ def method_rows(methods: Sequence[Method]) -> pa.Table:
         for method in methods
     ]
     return pa.Table.from_pylist(rows, METHODS)
+
+
+def night_rows(snapshot: Snapshot) -> pa.Table:
+    rows = [
+        msgspec.structs.asdict(night)
+        | {
+            "seconds": (night.finished - night.started).total_seconds(),
+            "cpu_seconds": sum(run.summary.cpu_seconds for run in night.runs)
+            + sum(layer.cpu_seconds for run in night.runs for layer in run.summary.layers),
+            "runs": [run.summary.run for run in night.runs],
+            "dumps": [run.dump for run in night.runs],
+            "dumps_left": night.left,
+        }
+        for night in recorded_nights(snapshot.lake.store)
+    ]
+    return pa.Table.from_pylist(rows, NIGHTS)

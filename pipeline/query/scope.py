@@ -16,12 +16,12 @@ from plymill.schemas.method import Method
 from plymill.schemas.records import LakeFile
 from plymill.schemas.scores import (
     BOOK_PLIES,
+    FITTED_SCORES,
     METHOD_PHASES,
     METHOD_SCORES,
     OLDER_PLAYER_GAMES,
     OPENING_NAMES,
     PLAYER_GAMES,
-    STRENGTHS,
 )
 from plymill.schemas.tables import (
     GAMES,
@@ -48,7 +48,7 @@ STORED_TABLES = {
 METHOD_TABLES = {
     "method_scores": METHOD_SCORES,
     "method_phases": METHOD_PHASES,
-    "strengths": STRENGTHS,
+    **FITTED_SCORES,
 }
 
 

@@ -13,6 +13,7 @@ from plymill.pipeline.query.provenance import (
     analysis_rows,
     design_rows,
     method_rows,
+    night_rows,
     reader_rows,
     run_rows,
 )
@@ -20,6 +21,7 @@ from plymill.pipeline.query.scans import scan_sql
 from plymill.pipeline.query.scope import METHOD_TABLES, Scope
 from plymill.pipeline.query.weights import has_design
 from plymill.schemas.layers import LAYER_KINDS
+from plymill.schemas.provenance import NIGHTS
 from plymill.schemas.scores import METHOD_MOVES, MOVES
 from plymill.schemas.tables import MOVE_COLUMNS, PLIES
 
@@ -35,6 +37,7 @@ _COMPUTED = {
     "method_scores": f"SELECT * EXCLUDE (lichess_phase) FROM {_SIDE_SCORES.format(by_phase=False)}",
     "method_phases": f"FROM {_SIDE_SCORES.format(by_phase=True)}",
     "strengths": "FROM _strengths('stored.steps', name)",
+    "skills": "FROM _skills('stored.steps', name)",
 }
 
 
@@ -53,6 +56,11 @@ def view_script(scope: Scope, *, for_shell: bool = False) -> str:
         snapshot_script(scope, for_shell=for_shell),
         render_sql("schemas/sql/extended.sql", methods=own, has_openings=bool(scope.openings)),
         _view("methods", _literal(method_rows(scope.methods))),
+        # Each night is a file, so a connection reads them only for a query that needs them.
+        _view(
+            "nights",
+            _literal(night_rows(scope.snapshot)) if for_shell else _from_json("_nights()", NIGHTS),
+        ),
         render_sql(
             "schemas/sql/views.sql",
             moves_columns=MOVES.names,
@@ -128,9 +136,16 @@ def _scan(scope: Scope, name: str, method: str) -> str:
 
 def _literal(rows: pa.Table) -> str:
     """A query that gives `rows`, with their types even if there are none."""
-    fields = ", ".join(f'"{field.name}" {sql_type(field.type)}' for field in rows.schema)
-    text = msgspec.json.encode(rows.to_pylist(maps_as_pydicts="strict")).decode()
-    return f"SELECT unnest({quoted(text)}::JSON::STRUCT({fields})[], max_depth := 2)"
+    return _from_json(quoted(as_json(rows)), rows.schema)
+
+
+def as_json(rows: pa.Table) -> str:
+    return msgspec.json.encode(rows.to_pylist(maps_as_pydicts="strict")).decode()
+
+
+def _from_json(expression: str, schema: pa.Schema) -> str:
+    fields = ", ".join(f'"{field.name}" {sql_type(field.type)}' for field in schema)
+    return f"SELECT unnest({expression}::JSON::STRUCT({fields})[], max_depth := 2)"
 
 
 def sql_type(kind: pa.DataType) -> str:

@@ -1,5 +1,6 @@
 """The files that one connection reads: a lake as of one commit, and layers derived from it."""
 
+import contextlib
 import copy
 import datetime
 import errno
@@ -83,6 +84,16 @@ class Snapshot:
             self.lake.refresh()
             gone = (file for file in self._files if file.path not in self.lake.state.files)
             return next(map(self.lake.why_removed, gone), None)
+
+    @contextlib.contextmanager
+    def noticing_removal(self) -> Iterator[None]:
+        """For code that reads its files straight from the lake."""
+        try:
+            yield
+        except FileNotFoundError:
+            if cause := self.why_stale():
+                raise StaleSnapshotError(cause) from None
+            raise
 
     def only_on(self, days: Collection[tuple[str, datetime.date | None]]) -> Self:
         """The parts that can hold a game of one of these months and dates."""

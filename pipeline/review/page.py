@@ -14,7 +14,7 @@ from plymill.base.assets import read_asset
 from plymill.base.plaintext import printable
 from plymill.pipeline.review.pgn import LINE_PLIES
 from plymill.pipeline.review.review import LOOKS, EngineLine, Move, Review
-from plymill.pipeline.review.wording import harm, percent, score_text
+from plymill.pipeline.review.wording import harm, percent, points_text, score_text, sides_text
 from plymill.schemas.method import ERROR_LABELS
 
 Step = dict[str, Any]
@@ -31,7 +31,9 @@ def review_page(review: Review) -> str:
     environment.filters |= {
         "harm": harm,
         "percent": percent,
+        "points": points_text,
         "score": score_text,
+        "sides_text": sides_text,
         "printable": printable,
     }
     script, game = read_asset("pipeline/review/review.js"), review.game

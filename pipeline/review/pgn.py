@@ -4,6 +4,7 @@ Users' text goes only into tags, so no name can close a comment or be read as a 
 """
 
 import datetime
+import re
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -24,15 +25,13 @@ _UNBREAKABLE = "\0"  # stands for the space inside a command while lines are wra
 def annotated_pgn(review: Review) -> str:
     """Graded with `--evals embedded`, it gives the same game id, evals and clocks."""
     game = review.game
-    words = []
-    if game.variant != "standard":
-        words += _comment(_eval(game.start_eval_cp, game.start_eval_mate))
+    words = start_comment(game)
     board = game.board()
     for move in review.moves:
         words += [move.numbered.replace(" ", _UNBREAKABLE), *_annotations(move, board)]
         board.push(chess.Move.from_uci(move.uci))
     annotator = f"plymill ({review.method}, {game.analysis})"
-    return _game_text(_tags(game) | {"Annotator": annotator}, words)
+    return _game_text(game_tags(game) | {"Annotator": annotator}, words)
 
 
 def puzzle_pgn(drill: Mapping[str, Any]) -> str:
@@ -71,7 +70,7 @@ def puzzle_pgn(drill: Mapping[str, Any]) -> str:
     return _game_text(tags, words)
 
 
-def _tags(game: GameDetails) -> dict[str, str]:
+def game_tags(game: GameDetails) -> dict[str, str]:
     """The tags that the game came with: those that columns hold, and the rest."""
     tags = {
         "Event": game.event or "?",
@@ -102,6 +101,13 @@ def _tags(game: GameDetails) -> dict[str, str]:
     return {name: str(value) for name, value in tags.items() if value is not None}
 
 
+def start_comment(game: GameDetails) -> list[str]:
+    """The words of a comment with the eval of a position that was set up."""
+    if game.variant == "standard":
+        return []
+    return _comment(eval_command(game.start_eval_cp, game.start_eval_mate))
+
+
 def _pgn_date(date: datetime.date | None) -> str:
     return date.isoformat().replace("-", ".") if date else "????.??.??"
 
@@ -112,9 +118,9 @@ def _annotations(move: Move, board: chess.Board) -> Iterator[str]:
     answer = move.answer
     is_noted = move.is_error or move.is_critical or answer
     yield from _comment(
-        _eval(move.eval_cp, move.eval_mate),
-        _duration("clk", move.clock_seconds),
-        _duration("emt", move.elapsed_seconds),
+        eval_command(move.eval_cp, move.eval_mate),
+        duration_command("clk", move.clock_seconds),
+        duration_command("emt", move.elapsed_seconds),
         move_verdict(move) if is_noted else "",
         maia_verdict(answer.maia_model, answer.findability, answer.temptation) if answer else "",
         *move.maia_tags,
@@ -136,14 +142,14 @@ def _numbered(board: chess.Board, sans: list[str]) -> Iterator[str]:
             yield san
 
 
-def _eval(cp: int | None, mate: int | None) -> str:
+def eval_command(cp: int | None, mate: int | None) -> str:
     """A checkmate gets no eval in PGN, since the position shows it."""
     if mate:
         return _command("eval", f"#{mate}")
     return "" if cp is None else _command("eval", f"{cp / 100:.2f}")
 
 
-def _duration(name: str, seconds: float | None) -> str:
+def duration_command(name: str, seconds: float | None) -> str:
     if seconds is None:
         return ""
     minutes, milliseconds = divmod(round(seconds * 1000), 60_000)
@@ -152,19 +158,23 @@ def _duration(name: str, seconds: float | None) -> str:
 
 
 def _command(name: str, value: str) -> str:
-    return f"[%{name}{_UNBREAKABLE}{value}]"
+    return f"[%{name} {value}]"
 
 
 def _comment(*parts: str) -> list[str]:
     return ["{", *filter(None, parts), "}"] if any(parts) else []
 
 
-def _game_text(tags: Mapping[str, str], words: Iterable[str]) -> str:
+def tag_section(tags: Mapping[str, str]) -> str:
     def escaped(value: str) -> str:
         return printable(value).replace("\\", "\\\\").replace('"', '\\"')
 
-    head = "".join(f'[{name} "{escaped(value)}"]\n' for name, value in tags.items())
+    return "".join(f'[{name} "{escaped(value)}"]\n' for name, value in tags.items())
+
+
+def _game_text(tags: Mapping[str, str], words: Iterable[str]) -> str:
     # A line that began with a command's `[` would look like a tag to simple readers.
-    text = " ".join([*words, tags["Result"]]).replace(" [%", f"{_UNBREAKABLE}[%")
+    text = " ".join([*words, tags["Result"]])
+    text = re.sub(r" (\[%\w+) ", rf"{_UNBREAKABLE}\1{_UNBREAKABLE}", text)
     wrapped = textwrap.fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False)
-    return f"{head}\n{wrapped.replace(_UNBREAKABLE, ' ')}\n\n"
+    return f"{tag_section(tags)}\n{wrapped.replace(_UNBREAKABLE, ' ')}\n\n"

@@ -13,9 +13,9 @@ from plymill.base.assets import read_asset
 from plymill.pipeline.grading.batch import batch_of
 from plymill.pipeline.grading.book.book import Book
 from plymill.pipeline.grading.book.marking import mark_book
-from plymill.pipeline.grading.catalog import find_method
+from plymill.pipeline.grading.catalog import SKILL, find_method
 from plymill.pipeline.grading.macros import quoted
-from plymill.pipeline.grading.scores import score_method, score_strength
+from plymill.pipeline.grading.scores import game_facts, score_fitted, score_method
 from plymill.pipeline.review.review import GameDetails, Move, Review, Score
 from plymill.schemas.method import Method
 from plymill.schemas.tables import GAMES, PLIES, conform
@@ -65,10 +65,12 @@ def read_review(
     game = msgspec.convert(games.to_pylist(maps_as_pydicts="lossy")[0], GameDetails)
     rows = _graded(games, plies, _with_critical_moments(method, methods))
     phase = "phase" if method.name == "pawnbook" else "lichess_phase"
+    scores = [score for each in methods for score in _scores(games, plies, each, method)]
+    scores.append(Score(SKILL, "skill", *game_facts(games, plies)["skill"].to_pylist()))
     return Review(
         game=game,
         method=method.name,
-        scores=tuple(score for each in methods for score in _scores(games, plies, each, method)),
+        scores=tuple(scores),
         start_white_win_percent=_for_white(rows[0], "win_percent_before") if rows else None,
         moves=tuple(_moves(game.board(), rows, answers, phase)),
         has_labels=method.labels.rule != "none",
@@ -84,7 +86,11 @@ def _with_critical_moments(method: Method, methods: Sequence[Method]) -> Method:
 
 def _graded(games: pa.Table, plies: pa.Table, method: Method) -> list[Row]:
     with batch_of(games, plies, (method,)) as batch:
-        query = f"FROM _reviewed('steps', {quoted(method.name)}) ORDER BY ply"
+        name = quoted(method.name)
+        query = (
+            f"WITH reviewed AS (FROM _reviewed('steps', {name})) "
+            f"FROM _with_skill('reviewed', {name}) ORDER BY ply"
+        )
         rows: list[Row] = batch.sql(query).to_arrow_table().to_pylist()
     return rows
 
@@ -92,12 +98,10 @@ def _graded(games: pa.Table, plies: pa.Table, method: Method) -> list[Row]:
 def _scores(games: pa.Table, plies: pa.Table, method: Method, chosen: Method) -> Iterator[Score]:
     if method.score_column or method == chosen:
         white, black = score_method(games, plies, method).to_pylist()
-    if method.strength:
-        found = {
-            row["color"]: row["strength"]
-            for row in score_strength(games, plies, method).to_pylist()
-        }
-        yield Score(method.name, "strength", found.get("white"), found.get("black"))
+    if method.fit:
+        rows = score_fitted(games, plies, method).to_pylist()
+        found = {row["color"]: row[method.measure] for row in rows}
+        yield Score(method.name, method.measure, found.get("white"), found.get("black"))
     elif method.score_column:
         yield Score(method.name, method.measure, white[method.measure], black[method.measure])
     if method == chosen:

@@ -93,6 +93,7 @@ class Move(Evaluated, frozen=True):
     win_loss: float | None
     accuracy: float | None
     loss_index: float | None
+    skill: float | None
     label: str | None
     is_critical: bool
     is_book: bool | None
@@ -184,7 +185,7 @@ class Score(msgspec.Struct, frozen=True):
 
     method: str
     """The method's name."""
-    measure: Literal["accuracy", "loss_index", "strength", "acpl"]
+    measure: Literal["accuracy", "loss_index", "strength", "skill", "acpl"]
     """What is measured."""
     white: float | None
     """White's score."""
@@ -193,6 +194,9 @@ class Score(msgspec.Struct, frozen=True):
 
     @property
     def measure_name(self) -> str:
+        """What follows the method's name in a heading."""
+        if self.method == self.measure:
+            return ""
         return "ACPL" if self.measure == "acpl" else self.measure.replace("_", " ")
 
 

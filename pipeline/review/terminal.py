@@ -12,7 +12,13 @@ from rich.text import Text
 
 from plymill.base.plaintext import printable
 from plymill.pipeline.review.review import COLORS, LOOKS, Move, Review
-from plymill.pipeline.review.wording import move_verdict, percent, score_text
+from plymill.pipeline.review.wording import (
+    move_verdict,
+    percent,
+    points_text,
+    score_text,
+    sides_text,
+)
 from plymill.schemas.method import ERROR_LABELS
 
 _WIDTH = 100
@@ -86,7 +92,7 @@ def _table(first: str, *others: str) -> Table:
 def _scores(review: Review) -> Table:
     table = _table("Score", "White", "Black")
     for score in review.scores:
-        cells = f"{score.method} {score.measure_name}", *map(score_text, (score.white, score.black))
+        cells = f"{score.method} {score.measure_name}", *sides_text(score)
         table.add_row(*cells, style="bold" if score.method == review.method else None)
     return table
 
@@ -151,7 +157,7 @@ def _score_sheet(moves: Sequence[Move]) -> Text:
 
 def _noted(moves: Sequence[Move]) -> Table:
     with_maia = any(move.answer and move.answer.maia_model for move in moves)
-    table = _table("Errors", "eval", "loss")
+    table = _table("Errors", "eval", "loss", "skill")
     table.add_column("better" if any(move.better_san or move.answer for move in moves) else "")
     for name in ("findable", "tempting", "") if with_maia else ():
         table.add_column(name, justify="right" if name else "left")
@@ -162,6 +168,7 @@ def _noted(moves: Sequence[Move]) -> Table:
         cells = [
             move.eval_text,
             score_text(move.win_loss),
+            points_text(move.skill),
             "(good enough)"
             if answer and answer.is_cleared
             else ", ".join(better) or move.better_san,

@@ -1,6 +1,6 @@
 """The sentences that every form of a review shares."""
 
-from plymill.pipeline.review.review import Move
+from plymill.pipeline.review.review import Move, Score
 
 
 def move_verdict(move: Move) -> str:
@@ -48,3 +48,14 @@ def percent(probability: float) -> str:
 
 def score_text(score: float | None) -> str:
     return "–" if score is None else f"{score:.1f}"
+
+
+def points_text(points: float | None) -> str:
+    """Points of skill."""
+    return "–" if points is None else f"{points:+z.0f}"
+
+
+def sides_text(score: Score) -> tuple[str, str]:
+    """White's score and Black's."""
+    text = points_text if score.measure == "skill" else score_text
+    return text(score.white), text(score.black)

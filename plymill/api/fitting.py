@@ -1,23 +1,24 @@
 """`plymill fit`."""
 
 import logging
+from contextlib import ExitStack
 from dataclasses import replace
-from pathlib import Path
 from typing import Unpack
 
-import pyarrow as pa
-
 from plymill.api.keywords import FilterKeywords, Names
-from plymill.api.querying import connected, open_scope, retried_if_stale, sole_analysis
-from plymill.base.writing import output_file
+from plymill.api.querying import connected, listed, open_scope, retried_if_stale, sole_analysis
+from plymill.base.errors import UsageError
+from plymill.base.userpath import user_path
+from plymill.base.writing import check_output, output_file
 from plymill.pipeline.grading.catalog import method_toml, name_for_file
 from plymill.pipeline.ingest.selection.arguments import make_filters
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.query.filters import filter_condition
+from plymill.pipeline.query.scope import Scope
 from plymill.pipeline.research.fitting.fitting import fit_method, held_out_errors
-from plymill.pipeline.research.fitting.sides import cautions, choose_sides
-from plymill.schemas.method import Method
+from plymill.pipeline.research.fitting.sides import Examples, cautions, choose_sides
 from plymill.schemas.studies import MEMORY_LIMIT
+from plymill.schemas.summaries import FitSummary, HeldOutError
 
 _log = logging.getLogger(__name__)
 
@@ -25,28 +26,50 @@ _log = logging.getLogger(__name__)
 @retried_if_stale
 def fit(
     lake: Location,
-    analysis: Names,
+    analysis: Names = None,
     *,
-    output: Path,
+    output: Location,
+    skill: bool = False,
+    also: Names = None,
     run: Names = None,
     where: str | None = None,
     weighted: bool = True,
     memory_limit: str | None = None,
     temp_directory: Location | None = None,
     **filters: Unpack[FilterKeywords],
-) -> tuple[Method, int, pa.Table]:
-    """Write the method. Returns it, the number of held-out player-games, and the errors on them."""
+) -> FitSummary:
+    """Fit a metric to the players' ratings and write its method file, as `plymill fit` does.
+
+    The metric estimates the level of a game, or with `skill` it is a model of skill, which can
+    `also` learn from other analyses. Pass the file to other functions in `method_files`. The result
+    has the errors on held-out players.
+    """
+    file = user_path(output)
+    check_output(file)
+    if also and not skill:
+        raise UsageError("Only a model of skill can learn from two analyses. Add --skill.")
     scope = open_scope(lake, analysis, run=run)
-    sole_analysis(scope)
+    scopes = [scope, *(open_scope(lake, name) for name in listed(also))]
+    if len(set(map(sole_analysis, scopes))) < len(scopes):
+        raise UsageError("--also must name another analysis than --analysis does.")
     condition = filter_condition(make_filters(filters), scope.snapshot.analyses[0], where)
     resources = memory_limit or MEMORY_LIMIT, temp_directory
-    with connected(scope, *resources) as connection:
-        sides = choose_sides(connection, condition, weighted=weighted)
-        for caution in cautions(connection, scope.snapshot, sides):
+    with ExitStack() as stack:
+
+        def examples_of(scope: Scope) -> Examples:
+            connection = stack.enter_context(connected(scope, *resources))
+            sides = choose_sides(connection, condition, weighted=weighted)
+            return Examples(connection, scope.snapshot, sides)
+
+        examples, *more = map(examples_of, scopes)
+        for caution in cautions(examples):
             _log.warning("%s", caution)
-        method = fit_method(connection, scope.snapshot, sides, name_for_file(output))
-    with output_file(output) as stream:
+        method = fit_method(examples, more, name_for_file(file), is_skill=skill)
+    with output_file(file) as stream:
         stream.write(method_toml(method).encode())
     with connected(replace(scope, methods=[*scope.methods, method]), *resources) as connection:
         choose_sides(connection, condition, weighted=weighted)
-        return method, sides.held_out, held_out_errors(connection, method)
+        errors = tuple(
+            HeldOutError(**row) for row in held_out_errors(connection, method).to_pylist()
+        )
+    return FitSummary(method.name, examples.sides.held_out, errors, method.description)

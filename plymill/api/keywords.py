@@ -28,17 +28,31 @@ class GradeKeywords(GradeOptionKeywords, total=False):
     _on_progress: Callable[[Progress], None]
 
 
-class StudyKeywords(FilterKeywords, total=False):
+class PlayerKeywords(FilterKeywords, total=False):
     run: Names
     where: str | None
     weighted: bool
+    openings: Location | None
+    seed: int
+    memory_limit: str | None
+    temp_directory: Location | None
+
+
+class StudyKeywords(PlayerKeywords, total=False):
     correct_with: str | None
     method: str | None
     method_files: Iterable[Location]
     book: Location | None
-    openings: Location | None
-    seed: int
     ply_games: int | None
+
+
+class ExportKeywords(FilterKeywords, total=False):
+    run: Names
+    where: str | None
+    correct_with: str | None
+    method_files: Iterable[Location]
+    book: Location | None
+    openings: Location | None
     memory_limit: str | None
     temp_directory: Location | None
 

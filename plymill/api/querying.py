@@ -101,7 +101,10 @@ def connected(
         _open(scope, memory_limit, temp_directory) as connection,
         explained_query_errors(scope.snapshot),
     ):
-        yield connection
+        try:
+            yield connection
+        finally:  # after Ctrl-C, closing would wait for the query's other threads
+            connection.interrupt()
 
 
 def _open(

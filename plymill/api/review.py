@@ -11,39 +11,63 @@ import duckdb
 import pyarrow as pa
 
 from plymill.api.keywords import Names
-from plymill.api.querying import connected, open_scope, retried_if_stale, sole_analysis
+from plymill.api.querying import connected, listed, open_scope, retried_if_stale, sole_analysis
 from plymill.base.assets import read_asset
 from plymill.base.errors import PlymillError, UsageError
 from plymill.base.plaintext import printable
+from plymill.base.userpath import user_path
+from plymill.base.writing import output_file
 from plymill.pipeline.grading.catalog import choose_method
 from plymill.pipeline.grading.macros import quoted
+from plymill.pipeline.ingest.selection.arguments import make_filters
 from plymill.pipeline.lake.layers import current_layers
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.pgn.sites import id_in_address
 from plymill.pipeline.query.connection import move_connection
 from plymill.pipeline.query.fitted import misuses
+from plymill.pipeline.query.scope import Scope
+from plymill.pipeline.review.page import review_page
+from plymill.pipeline.review.pgn import annotated_pgn
 from plymill.pipeline.review.reading import analyses_with, days_of, read_review
 from plymill.pipeline.review.review import Review
 from plymill.schemas.layers import MaiaSettings
+from plymill.schemas.method import Method
 
+REVIEW_FORMATS = {"pgn": annotated_pgn, "html": review_page}
 _STREAM_ROWS = 10_000
 
 _log = logging.getLogger(__name__)
 
 
 @retried_if_stale
-def review_game(
-    game: str,
+def game(
     lake: Location,
+    game_id: str,
     analysis: Names = None,
+    *,
     method: str | None = None,
     method_files: Iterable[Location] = (),
     book: Location | None = None,
+    output: Location | None = None,
 ) -> Review:
-    """`game` is an id or an address. `analysis` is needed only if several have the game."""
+    """One game's scores and graded moves, with the keys of `plymill game --format json`.
+
+    `game_id` may also be the game's address. `analysis` is needed only if several have the game.
+    `output` is a file for the review, whose name ends in .html or .pgn.
+    """
+    file = user_path(output) if output else None
+    if file and file.suffix[1:].lower() not in REVIEW_FORMATS:
+        raise UsageError(f"`output` must end in .html or .pgn, not {printable(file.name)}.")
     scope = open_scope(lake, analysis, method_files=method_files, book=book)
     chosen = choose_method(method, scope.methods)
-    game = printable(game.strip())
+    review = _review(scope, printable(game_id.strip()), chosen, is_narrowed=bool(analysis))
+    if file:
+        with output_file(file) as stream:
+            stream.write(REVIEW_FORMATS[file.suffix[1:].lower()](review).encode())
+    return review
+
+
+def _review(scope: Scope, game: str, method: Method, *, is_narrowed: bool) -> Review:
     # The game is marked in memory; a connection with the book would mark the whole lake.
     unmarked = dataclasses.replace(scope, book=None)
     with connected(unmarked) as connection:
@@ -57,8 +81,8 @@ def review_game(
         analyses = analyses_with(connection, game_id)
         if not analyses:
             raise PlymillError(
-                f"{'That analysis' if analysis else 'The lake'} has no game {game_id}. List some "
-                'with `plymill sql "SELECT game_id, white, black FROM games LIMIT 20"`.'
+                f"{'That analysis' if is_narrowed else 'The lake'} has no game {game_id}. "
+                'List some with `plymill sql "SELECT game_id, white, black FROM games LIMIT 20"`.'
             )
         if len(analyses) > 1:
             raise UsageError(
@@ -67,7 +91,43 @@ def review_game(
         this_game = f"analysis = {quoted(analyses[0])} AND game_id = {quoted(game_id)}"
         for warning in misuses(connection, scope.methods, this_game):
             _log.warning("%s", warning)
-        return read_review(connection, analyses[0], game_id, chosen, scope.methods, scope.book)
+        return read_review(connection, analyses[0], game_id, method, scope.methods, scope.book)
+
+
+@retried_if_stale
+def drills(
+    lake: Location,
+    analysis: Names = None,
+    *,
+    run: Names = None,
+    players: Names = None,
+    speeds: Names = None,
+    since: datetime.date | str | None = None,
+    until: datetime.date | str | None = None,
+    limit: int | None = None,
+    memory_limit: str | None = None,
+    temp_directory: Location | None = None,
+) -> pa.Table:
+    """Rows of the view `drills`, most instructive first, as `plymill drills` lists them.
+
+    The games need the Maia layer. `players` chooses whose errors are listed.
+    """
+    if limit is not None and (not isinstance(limit, int) or limit < 1):
+        raise UsageError(f"`limit` must be a whole number of 1 or more, not {limit!r}.")
+    filters = make_filters({"speeds": speeds, "since": since, "until": until})
+    with drill_queue(
+        lake,
+        analysis,
+        run=run,
+        players=listed(players),
+        speeds=filters.speeds,
+        since=filters.since,
+        until=filters.until,
+        limit=limit,
+        memory_limit=memory_limit,
+        temp_directory=temp_directory,
+    ) as rows:
+        return rows.read_all()
 
 
 @contextmanager
@@ -96,8 +156,8 @@ def drill_queue(
     with connected(scope, **resources) as connection:
         for player in players:
             _require_player(connection, player)
-        drills = connection.sql(read_asset("pipeline/review/drills.sql"), params=wanted)
-        yield drills.to_arrow_reader(_STREAM_ROWS)
+        rows = connection.sql(read_asset("pipeline/review/drills.sql"), params=wanted)
+        yield rows.to_arrow_reader(_STREAM_ROWS)
 
 
 def _require_player(connection: duckdb.DuckDBPyConnection, player: str) -> None:

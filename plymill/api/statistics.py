@@ -6,6 +6,7 @@ from typing import Unpack
 
 import pyarrow as pa
 
+from plymill.api.exporting import pseudonyms
 from plymill.api.keywords import Names, StudyKeywords
 from plymill.api.querying import retried_if_stale
 from plymill.api.studies import Results, open_study, planned, results_of
@@ -17,6 +18,7 @@ from plymill.pipeline.grading.catalog import (
     name_for_file,
 )
 from plymill.pipeline.lake.store import Location
+from plymill.pipeline.publishing.redacted_study import pseudonymised, redacted_provenance
 from plymill.pipeline.research.report import contents, findings, text
 from plymill.pipeline.research.report.bundle import check_bundle_folder, write_bundle
 from plymill.pipeline.research.report.caveats import caveats
@@ -61,7 +63,8 @@ def compare(
             sides = study.prepare_comparison()
 
             def figures_of(estimator: Estimator) -> list[Figure]:
-                pilot = comparison.compare(estimator, sides, study.question.method)
+                method, column = study.question.method, study.question.score_column
+                pilot = comparison.compare(estimator, sides, method, column)
                 return planned_figures.of_comparison(pilot, plan_for)
 
             return planned(study, request, figures_of)
@@ -123,13 +126,17 @@ def report(
     *,
     output: Location | None = None,
     bundle: Location | None = None,
+    pseudonymise: bool = False,
+    key_file: Location | None = None,
     **keywords: Unpack[StudyKeywords],
 ) -> str:
     """Both studies as the text of one HTML page, as `plymill report` writes it.
 
     It takes `compare`'s arguments. `output` is a file for the page. `bundle` is a folder for the
-    page, its tables and charts, and the commands that repeat the study.
+    page, its tables and charts, and the commands that repeat the study. `pseudonymise` and
+    `key_file` hide names and ids as in `export`, and change no figure.
     """
+    hidden = pseudonyms(pseudonymise, key_file)
     if output:
         check_output(user_path(output))
     if bundle:
@@ -137,6 +144,10 @@ def report(
     with open_study(lake, analysis, keywords) as study:
         compared = study.compare()
         fit, curve_games = study.calibrate()
+    state = study.scope.snapshot.lake.state
+    if hidden:
+        compared = pseudonymised(compared, study, hidden)
+        study.provenance, state = redacted_provenance(study, hidden)
     warnings = list(caveats(study, compared.sides))
     opening = contents.opening_charts(compared)
     sections = contents.comparison_sections(compared) + contents.calibration_sections(fit)
@@ -147,7 +158,7 @@ def report(
     if bundle:
         tables = _comparison_tables(compared) | _calibration_tables(fit)
         charts = {"answer": opening} | {section.table: section.charts for section in sections}
-        write_bundle(user_path(bundle), study, page, tables, charts)
+        write_bundle(user_path(bundle), study, state, page, tables, charts)
     return page
 
 

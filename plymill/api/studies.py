@@ -12,14 +12,12 @@ import pyarrow as pa
 from plymill.api.keywords import FilterKeywords, Names, StudyKeywords
 from plymill.api.querying import connected, open_scope, sole_analysis
 from plymill.base.errors import PlymillError, UsageError
-from plymill.pipeline.grading.catalog import (
-    choose_method,
-)
+from plymill.pipeline.grading.catalog import choose_method, names_built_in_skill
 from plymill.pipeline.ingest.selection.arguments import make_filters
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.query.scope import Scope
 from plymill.pipeline.query.snapshot import Snapshot
-from plymill.pipeline.research.report import plan_text, text
+from plymill.pipeline.research.report import plan_text, sources, text
 from plymill.pipeline.research.report.charts import Picture
 from plymill.pipeline.research.report.finding import Finding
 from plymill.pipeline.research.report.sections import Section
@@ -38,7 +36,7 @@ _NOT_FILTERS = StudyKeywords.__optional_keys__ - FilterKeywords.__optional_keys_
 
 @dataclass(frozen=True)
 class Results:
-    """What `compare`, `calibrate` and `estimate` return. Printing it gives the command's text."""
+    """What `compare`, `calibrate`, `estimate` and `player` return. It prints as their text."""
 
     findings: tuple[str, ...]
     """The conclusions, as sentences."""
@@ -46,11 +44,13 @@ class Results:
     """What limits those conclusions, as sentences."""
     tables: dict[str, pa.Table] = field(repr=False)
     """The rows of each [table](statistics.md#tables), by its name. They are [figures](#figures),
-    except in [`disputed_games`](#disputed-games) and [`plan`](#plan)."""
+    except in [`disputed_games`](#disputed-games), [`plan`](#plan), and a player's
+    [`games`](#best-and-worst-games) and [`moves`](#costliest-moves)."""
     provenance: dict[str, Any] = field(repr=False)
     """Where the figures came from: a [Provenance](#provenance)."""
     _text: str = field(repr=False)
     _chart: Picture | None = field(default=None, repr=False)
+    _page: Callable[[], str] | None = field(default=None, repr=False, compare=False)
 
     def __str__(self) -> str:
         return self._text
@@ -86,6 +86,7 @@ def open_study(lake: Location, analysis: Names, keywords: StudyKeywords) -> Iter
         ply_games,
         keywords.get("weighted", True),
         deep,
+        names_built_in_skill(keywords.get("method"), scope.methods),
     )
     with ExitStack() as stack:
 
@@ -131,14 +132,19 @@ def results_of(
     shown: list[Section],
     appendix: Iterable[str] = (),
     chart: Picture | None = None,
+    opening: tuple[str, str] | None = None,
+    page: Callable[[], str] | None = None,
 ) -> Results:
+    """`opening` is the text's title and first paragraph."""
+    title, scope = opening or ("Findings", sources.scope(provenance))
     return Results(
         findings=tuple(map(str, found)),
         caveats=tuple(warnings),
         tables=tables,
         provenance=msgspec.json.decode(msgspec.json.encode(provenance)),
-        _text=text.terminal_text(provenance, found, warnings, shown, list(appendix)),
+        _text=text.terminal_text(title, scope, found, warnings, shown, list(appendix)),
         _chart=chart,
+        _page=page,
     )
 
 
@@ -150,3 +156,9 @@ def image_of(results: Results, image_format: str) -> bytes:
             "--output to see the result."
         )
     return results._chart.image(image_format)
+
+
+def page_of(results: Results) -> str:
+    """The HTML page of a player. Its charts are drawn only now, since that takes seconds."""
+    assert results._page
+    return results._page()

@@ -1,9 +1,10 @@
-"""Making users' text safe to show: no terminal escapes, and no secrets."""
+"""Text for messages: no terminal escapes, no secrets, and nouns that agree with their numbers."""
 
 import re
 
 # Control characters, lone surrogates, and the marks that reorder text on a screen.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_PLURALS = {"ply": "plies"}
 
 
 def printable(text: str) -> str:
@@ -33,3 +34,11 @@ def shown_url(location: str) -> str:
     hidden_login = "***@" if at else ""
     hidden_query = "?***" if question_mark else ""
     return printable(f"{scheme}://{hidden_login}{address}{hidden_query}")
+
+
+def plural(unit: str) -> str:
+    return _PLURALS.get(unit, f"{unit}s")
+
+
+def counted(n: int, unit: str) -> str:
+    return f"{n:,} {unit if n == 1 else plural(unit)}"

@@ -16,7 +16,7 @@ from plymill.workers.host import limit_library_resources
 
 _SECTIONS = {
     "Grade": ("grade", "nightly", "worker", "doctor", "engine", "tune", "weights"),
-    "Query": ("sql", "game", "drills", "views"),
+    "Query": ("sql", "game", "player", "drills", "views"),
     "Study": (
         "estimate",
         "compare",
@@ -28,7 +28,16 @@ _SECTIONS = {
         "methods",
         "book",
     ),
-    "Look after a lake": ("status", "verify", "compact", "refresh", "analyses"),
+    "Look after a lake": (
+        "status",
+        "verify",
+        "compact",
+        "refresh",
+        "analyses",
+        "export",
+        "delete",
+        "undelete",
+    ),
 }
 
 

@@ -205,6 +205,18 @@ method_files = announced(
     help="A TOML file that describes a grading method of your own. Repeatable.",
 )
 filters = declared(*options_of(Filters))
+players_and_games = stacked(
+    click.option(
+        "--player",
+        "players",
+        multiple=True,
+        metavar="NAME",
+        help="This player's games. Repeatable.",
+    ),
+    click.option(
+        "--game", "games", multiple=True, metavar="ID", help="A game's id or address. Repeatable."
+    ),
+)
 engine = declared("engine")
 jobs = declared("jobs")
 broker = declared("broker")

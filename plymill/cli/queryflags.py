@@ -38,5 +38,5 @@ weighted = click.option(
 method = click.option(
     "--method",
     metavar="NAME",
-    help="A grading method. Default: the last --method-file's, else lichess.",
+    help="A grading method, or skill. Default: the last --method-file's, else lichess.",
 )

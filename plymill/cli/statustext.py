@@ -7,10 +7,11 @@ from typing import Any
 import pyarrow as pa
 
 from plymill.base.formats import format_table
-from plymill.base.plaintext import printable
+from plymill.base.plaintext import counted, printable
 from plymill.cli.progress import duration, rate
 from plymill.cli.summary import size
 from plymill.pipeline.maintenance.status import AnalysisStatus, LakeStatus, RunStatus
+from plymill.schemas.summaries import KeptOut
 
 COMPLETE_RUNS_SHOWN = 10
 
@@ -23,6 +24,7 @@ def status_text(lake: LakeStatus) -> str:
         _runs(lake.runs),
         _lines([_running(run) for run in lake.runs if run.state == "running"]),
         _lines([f"Run {run.run}: {problem}" for run in lake.runs for problem in run.problems]),
+        _deletions(lake),
         _nights(lake),
         _workers(lake),
     ]
@@ -89,6 +91,30 @@ def _running(run: RunStatus) -> str:
     if run.seconds_left is not None:
         words.append(f"{duration(run.seconds_left)} left")
     return ", ".join(words) + "."
+
+
+def _deletions(lake: LakeStatus) -> str:
+    lines = [
+        f"Run {run.run} has lost {counted(run.deleted, 'game')} to `delete`."
+        for run in lake.runs
+        if run.deleted
+    ]
+    if len(lines) > COMPLETE_RUNS_SHOWN:
+        lines = [f"Games were deleted from {len(lines):,} runs; --json has the counts."]
+    return _lines([*lines, kept_out_text(lake.kept_out)] if lake.kept_out else lines)
+
+
+def kept_out_text(kept_out: KeptOut | None) -> str:
+    if not kept_out:
+        return "The lake keeps no games out."
+    clauses = []
+    if kept_out.players:
+        clauses.append(f"the games of {counted(kept_out.players, 'player')}")
+    if kept_out.games:
+        clauses.append(f"{counted(kept_out.games, 'game')} by id")
+    if kept_out.until:
+        clauses.append(f"all games up to {kept_out.until}")
+    return f"The lake keeps out {' and '.join(clauses)}."
 
 
 def _nights(lake: LakeStatus) -> str:

@@ -9,12 +9,45 @@ import click
 
 from plymill.base.errors import IncompleteError
 from plymill.cli import options, queryflags
-from plymill.schemas.studies import CHART_FORMATS, DISPUTED_GAMES, MEMORY_LIMIT
+from plymill.schemas.studies import CHART_FORMATS, LIST_TABLES, MEMORY_LIMIT
 
 if TYPE_CHECKING:
     from plymill.api.studies import Results
 
 _log = logging.getLogger(__name__)
+
+resources = options.stacked(
+    options.option(
+        "--memory-limit",
+        metavar="SIZE",
+        help=f"DuckDB's memory. Beyond it, DuckDB uses the disk. Default: {MEMORY_LIMIT}.",
+    ),
+    options.option(
+        "--temp-directory",
+        type=click.Path(file_okay=False, path_type=Path),
+        help="The folder for that data. Default: TMPDIR, else /var/tmp.",
+    ),
+)
+
+pseudonyms = options.stacked(
+    click.option(
+        "--pseudonymise",
+        "--pseudonymize",
+        is_flag=True,
+        help="Replace names and game ids by a keyed hash, and drop addresses, times of day, free "
+        "tags and the dumps' names. Public games can still be found by their moves.",
+    ),
+    click.option(
+        "--key-file",
+        type=click.Path(dir_okay=False, path_type=Path),
+        help="A file with a secret, to get the same pseudonyms each time. Default: a random key "
+        "that is not stored.",
+    ),
+)
+NOT_ANONYMOUS = (
+    "Names and ids are pseudonyms, but this is not anonymous: a public game can still be found by "
+    "its moves or its figures."
+)
 
 
 def question(ply_games: str) -> options.Decorator:
@@ -36,16 +69,7 @@ def question(ply_games: str) -> options.Decorator:
             metavar="N",
             help=f"Read the single moves of at most N random games. Default: {ply_games}.",
         ),
-        options.option(
-            "--memory-limit",
-            metavar="SIZE",
-            help=f"DuckDB's memory. Beyond it, DuckDB uses the disk. Default: {MEMORY_LIMIT}.",
-        ),
-        options.option(
-            "--temp-directory",
-            type=click.Path(file_okay=False, path_type=Path),
-            help="The folder for that data. Default: TMPDIR, else /var/tmp.",
-        ),
+        resources,
     )
 
 
@@ -95,6 +119,8 @@ def output(tables: tuple[str, ...], *more_formats: str) -> options.Decorator:
 def write_study(
     study: Callable[[], "Results"], table: str | None, output_format: str, output: Path | None
 ) -> None:
+    if table and output_format == "html":
+        raise click.UsageError("The page has every table. Leave out --table.")
     try:
         results = study()
     except IncompleteError as error:
@@ -108,7 +134,7 @@ def _write_results(
 ) -> None:
     import pyarrow as pa
 
-    from plymill.api.studies import image_of
+    from plymill.api.studies import image_of, page_of
     from plymill.cli.output import write_image, write_json, write_rows, write_text
 
     if table and table not in results.tables:
@@ -123,6 +149,8 @@ def _write_results(
             "tables": {name: rows.to_pylist() for name, rows in results.tables.items()},
         }
         write_json(document, output)
+    elif output_format == "html":
+        write_text(page_of(results), output)
     elif output_format in CHART_FORMATS:
         _log_caveats(results)
         write_image(image_of(results, output_format), output)
@@ -131,7 +159,7 @@ def _write_results(
         named = (
             rows.add_column(0, "table", pa.repeat(name, len(rows)))
             for name, rows in results.tables.items()
-            if name != DISPUTED_GAMES
+            if name not in LIST_TABLES
         )
         write_rows(
             results.tables[table] if table else pa.concat_tables(named), output_format, output

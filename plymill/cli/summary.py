@@ -3,6 +3,7 @@
 import shlex
 from decimal import Decimal
 
+from plymill.base.plaintext import counted
 from plymill.cli.progress import duration
 from plymill.pipeline.ingest.dump_folders import describe_passed_over
 from plymill.pipeline.sampling.wording import describe_design
@@ -28,7 +29,7 @@ def size(count: float) -> str:
 
 
 def _games(count: int) -> str:
-    return "1 game" if count == 1 else f"{count:,} games"
+    return counted(count, "game")
 
 
 def _core_time(hours: float) -> str:

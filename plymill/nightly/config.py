@@ -14,6 +14,7 @@ from plymill.base.deadline import budget_seconds, deadline_after
 from plymill.base.errors import UsageError
 from plymill.base.tomlfile import read_toml
 from plymill.base.userpath import user_path
+from plymill.nightly.retention import last_expired_day
 from plymill.nightly.sources import NightlySource
 from plymill.pipeline.ingest.dump_names import full_path
 from plymill.pipeline.ingest.selection.arguments import make_selection
@@ -50,6 +51,7 @@ class NightlyKeys(ExecutionOptions, frozen=True, kw_only=True, forbid_unknown_fi
     settle_seconds: Seconds = 120.0
     summary: str | None = None
     metrics: str | None = None
+    keep: str | None = None
 
 
 class NightlyConfig(NightlyKeys, frozen=True, kw_only=True):
@@ -58,12 +60,18 @@ class NightlyConfig(NightlyKeys, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.deadline:
             deadline_after(datetime.datetime.now(datetime.UTC), self.deadline)
+        self.last_expired_day()
         if "://" in f"{self.summary} {self.metrics}":
             raise UsageError("`summary` and `metrics` must be files on this host, not URLs.")
 
     @property
     def execution(self) -> Execution:
         return Execution(**{name: getattr(self, name) for name in options_of(Execution)})
+
+    def last_expired_day(self) -> datetime.date | None:
+        if self.keep is None:
+            return None
+        return last_expired_day(self.keep, datetime.datetime.now(datetime.UTC).date())
 
     def gradings(self) -> list[Grading]:
         return [self._grading(dict(table)) for table in self.grade]

@@ -17,9 +17,11 @@ from plymill.nightly.output_files import write_metrics, write_summary
 from plymill.nightly.rounds import DoJob, Rounds
 from plymill.nightly.schedule import Job, Schedule
 from plymill.pipeline.coordinator.jobs import grade_run
+from plymill.pipeline.lake.deletions import GamesToDelete
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.nights import GOOD_STATES, record_night
 from plymill.pipeline.lake.staging import LeaseKeeper, is_live, leases, staging_areas
+from plymill.pipeline.maintenance.deletion import Deletion
 from plymill.schemas.analysis import digest
 from plymill.schemas.summaries import DumpRun, Night, NightPlan, NightState, PlannedRun
 from plymill.schemas.tasks import Needs, Progress
@@ -64,7 +66,10 @@ def plan_night(config: NightlyConfig) -> NightPlan:
     with night.outcome.noting_failure():
         config.execution.check_broker()
     with night.outcome.noting_failure():
-        schedule = night.schedule(Lake.find(config.lake, patience))
+        lake = Lake.find(config.lake, patience)
+        if lake and (expiry := _expiry(lake, config)):
+            night.outcome.deleted = expiry.preview().games
+        schedule = night.schedule(lake)
 
         def plan(job: Job, _later: Sequence[Job]) -> None:
             request = schedule.request(job)
@@ -79,7 +84,13 @@ def plan_night(config: NightlyConfig) -> NightPlan:
         summary.still_arriving,
         summary.problems,
         summary.passed_over,
+        summary.deleted,
     )
+
+
+def _expiry(lake: Lake, config: NightlyConfig) -> Deletion | None:
+    until = config.last_expired_day()
+    return Deletion(lake, GamesToDelete(until=until)) if until else None
 
 
 def _another_began_first(lake: Lake, keeper: LeaseKeeper) -> bool:
@@ -117,6 +128,9 @@ class _Night:
         self.outcome = NightOutcome(signalled)
 
     def work(self, lake: Lake, on_progress: Callable[[Progress], None]) -> None:
+        if expiry := _expiry(lake, self._config):  # first, so that no older game is graded
+            with self.outcome.noting_failure():
+                self.outcome.deleted = expiry.carry_out().games
         # A host that has just booted may start the night before Redis is up.
         self._patience.call("the broker", self._config.execution.check_broker)
         schedule = self.schedule(lake)

@@ -22,7 +22,7 @@ class NightOutcome:
     def __init__(self, signalled: StopRequest) -> None:
         self._signalled = signalled
         self.runs: list[DumpRun] = []
-        self.up_to_date = 0
+        self.up_to_date = self.deleted = 0
         self.arriving: list[str] = []
         self.passed_over: list[str] = []
         # By step, so that a second try replaces what the first one left. None is the night itself.
@@ -79,6 +79,7 @@ class NightOutcome:
             left=tuple(dict.fromkeys(self.left.values())),
             problems=tuple(dict.fromkeys(problems)),
             passed_over=tuple(self.passed_over),
+            deleted=self.deleted,
         )
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from plymill.base.plaintext import shown_url
 from plymill.base.retry import Patience
 from plymill.nightly.config import NightlyConfig
+from plymill.nightly.retention import has_expired
 from plymill.nightly.sources import NightlySource, Offer
 from plymill.pipeline.coordinator.request import Request, run_id
 from plymill.pipeline.ingest.checksums import Checksums
@@ -56,6 +57,10 @@ class Schedule:
     def list_source(self, source: NightlySource) -> None:
         """Find its dumps and fetch their checksums. After that, a job needs only its own server."""
         offers, others = source.offers(self._patience)
+        if days := list(
+            filter(None, [self._config.last_expired_day(), self._state.deletions.until])
+        ):
+            offers = [offer for offer in offers if not has_expired(offer.path, max(days))]
         checksums = source.checksums or source.default_checksums
         if (
             offers

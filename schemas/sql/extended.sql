@@ -22,8 +22,8 @@ SELECT
 --% endif
 --% for m in methods
     , by_{{ m.name }}.acpl AS acpl_{{ m.name }}
---% if m.strength
-    , fit_{{ m.name }}.strength AS {{ m.score_column }}
+--% if m.fit
+    , fit_{{ m.name }}.{{ m.measure }} AS {{ m.score_column }}
 --% elif m.score_column
     , by_{{ m.name }}.{{ m.measure }} AS {{ m.score_column }}
 --% endif
@@ -34,8 +34,8 @@ LEFT JOIN stored.opening_names AS named USING (analysis, game_id)
 --% endif
 --% for m in methods
 LEFT JOIN stored.method_scores('{{ m.name }}') AS by_{{ m.name }} USING (analysis, game_id, color)
---% if m.strength
-LEFT JOIN stored.strengths('{{ m.name }}') AS fit_{{ m.name }} USING (analysis, game_id, color)
+--% if m.fit
+LEFT JOIN stored.{{ m.measure }}s('{{ m.name }}') AS fit_{{ m.name }} USING (analysis, game_id, color)
 --% endif
 --% endfor
 ;
@@ -54,9 +54,10 @@ SELECT
     avg(accuracy_chessblood) AS accuracy_chessblood,
     avg(accuracy_pawnbook) AS accuracy_pawnbook,
     _pooled(loss_index, total_weight) AS loss_index,
---% for m in methods if m.strength
+    avg(skill) AS skill,
+--% for m in methods if m.fit
     avg({{ m.score_column }}) AS {{ m.score_column }},
 --% endfor
-FROM {{ "main.player_games" if methods | selectattr("strength") | list else "stored.scores" }}
+FROM {{ "main.player_games" if methods | selectattr("fit") | list else "stored.player_games" }}
 WHERE player IS NOT NULL
 GROUP BY analysis, _name_key(player);

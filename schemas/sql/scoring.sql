@@ -221,38 +221,43 @@ FROM _sides(games_table) AS side
 LEFT JOIN _scores(steps_table, m, by_phase) AS s USING (analysis, game_id, color)
 WHERE NOT by_phase OR s.moves IS NOT NULL;
 
--- Rows with a player's side of a game, and the columns of `player_games` that need no scoring.
+-- Rows with a player's side of a game, and the columns of `player_games` that no method sets.
 -- The last join is to groups of its key, so DuckDB can leave it out of a sum that needs none of it.
-CREATE MACRO _with_game_facts(sides_table, games_table, plies_table) AS TABLE
-WITH evals AS (
+CREATE MACRO _with_game_facts(sides_table, games_table, steps_table) AS TABLE
+WITH of_moves AS (
     SELECT
         analysis,
         game_id,
+        _sign,
         bool_or(eval_cp IS NOT NULL OR eval_mate <> 0) AS has_evals,
         max(white_cp) AS highest_cp,
-        min(white_cp) AS lowest_cp
+        min(white_cp) AS lowest_cp,
+        _game_skill(skill) AS skill
     FROM (
         -- All evals are from White's view, but for the 0 of a mating move.
         SELECT *, if(eval_mate = 0, _sign, 1) * clamped_cp(eval_cp, eval_mate) AS white_cp
-        FROM _with_sign(plies_table)
+        FROM _with_skill(steps_table, 'lichess')
     )
-    GROUP BY analysis, game_id
+    GROUP BY analysis, game_id, _sign
 ), of_games AS (
     SELECT
         analysis,
         game_id,
         any_value(eco) AS eco,
-        any_value(greatest(highest_cp, start_cp)) FILTER (has_evals) AS _highest,
-        any_value(least(lowest_cp, start_cp)) FILTER (has_evals) AS _lowest
+        CASE WHEN bool_or(has_evals) THEN max(greatest(highest_cp, start_cp)) END AS _highest,
+        CASE WHEN bool_or(has_evals) THEN min(least(lowest_cp, start_cp)) END AS _lowest,
+        any_value(skill) FILTER (_sign = 1) AS _white_skill,
+        any_value(skill) FILTER (_sign = -1) AS _black_skill
     FROM (SELECT *, clamped_cp(start_eval_cp, start_eval_mate) AS start_cp FROM query_table(games_table))
-    LEFT JOIN evals USING (analysis, game_id)
+    LEFT JOIN of_moves USING (analysis, game_id)
     GROUP BY analysis, game_id
 )
 SELECT
     side.*,
     eco AS game_eco,
     _logistic(if(color = 'white', _highest, -_lowest), 'lichess') AS max_win_percent,
-    _logistic(if(color = 'white', _lowest, -_highest), 'lichess') AS min_win_percent
+    _logistic(if(color = 'white', _lowest, -_highest), 'lichess') AS min_win_percent,
+    if(color = 'white', _white_skill, _black_skill) AS skill
 FROM query_table(sides_table) AS side
 LEFT JOIN of_games USING (analysis, game_id);
 

@@ -43,7 +43,8 @@ WITH neighbours AS (
         lag(eval_mate) OVER game AS _last_mate,
         lag(eval_cp, 2) OVER game AS _second_last_cp,
         lag(eval_mate, 2) OVER game AS _second_last_mate,
-        lag(clock_seconds, 2) OVER game AS _own_last_clock
+        lag(clock_seconds, 2) OVER game AS _own_last_clock,
+        ply > 1 AND lag(contains(san, 'x')) OVER game AS opponent_captured
     FROM _with_sign(plies_table)
     WINDOW game AS (PARTITION BY analysis, game_id ORDER BY ply)
 ), timed AS (

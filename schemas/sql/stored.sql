@@ -63,7 +63,8 @@ FROM stored.current_player_games;
 
 CREATE OR REPLACE VIEW stored.player_games WITH (defer_binding) AS
 --% if has_older
-FROM _with_game_facts('stored.older_player_games', 'stored.older_games', 'stored.older_plies')
+WITH older_steps AS (FROM _steps('stored.older_games', 'stored.older_plies'))
+FROM _with_game_facts('stored.older_player_games', 'stored.older_games', 'older_steps')
 --% endif
 --% if has_older and has_current
 UNION ALL

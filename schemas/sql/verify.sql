@@ -32,6 +32,6 @@ SELECT format(
 )
 FROM runs
 LEFT JOIN (SELECT run, count(*) AS listed FROM run_games GROUP BY run) USING (run)
-WHERE state = 'complete' AND coalesce(listed, 0) < graded - replaced
+WHERE state = 'complete' AND coalesce(listed, 0) + deleted + not_exported < graded - replaced
 
 LIMIT 100;

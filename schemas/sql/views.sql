@@ -36,24 +36,28 @@ QUALIFY row_number() OVER (
 CREATE MACRO _lichess_win_loss(clamped_before, cp_lost) AS
     _logistic(clamped_before, 'lichess') - _logistic(clamped_before - cp_lost, 'lichess');
 
-CREATE VIEW stored.moves WITH (defer_binding) AS
+CREATE MACRO _with_win_losses(steps_table) AS TABLE
 SELECT
     *,
     _lichess_win_loss(_lichess_before, _lichess_cp_loss) AS _lichess_win_loss,
     _lichess_win_loss(opponent_cp_loss - _lichess_before, opponent_cp_loss) AS opponent_win_loss
-FROM (SELECT *, clamped_cp(_cp_before, _mate_before) AS _lichess_before FROM stored.steps);
+FROM (SELECT *, clamped_cp(_cp_before, _mate_before) AS _lichess_before FROM query_table(steps_table));
+
+CREATE VIEW stored.moves WITH (defer_binding) AS FROM _with_win_losses('stored.steps');
 
 -- `moves` under any method.
 CREATE MACRO method_moves(method) AS TABLE
+WITH _skilled AS NOT MATERIALIZED (FROM _with_skill('stored.moves', method))
 SELECT {{ method_moves_columns | join(", ") }}
 FROM (
     SELECT * REPLACE (if(stored.has_critical(method), _gchess_critical, is_critical) AS is_critical)
-    FROM _reviewed('stored.moves', method, NOT stored.has_critical(method))
+    FROM _reviewed('_skilled', method, NOT stored.has_critical(method))
 )
 WHERE _move_measure(method) IS NOT NULL; -- refuses an unknown name, whichever columns are read
 
 -- The rows of `method_moves('lichess')`. Starting from the stored loss and label halves the cost.
-CREATE VIEW stored.lichess_moves WITH (defer_binding) AS
+CREATE MACRO stored.lichess_moves_of(steps_table) AS TABLE
+WITH _losses AS NOT MATERIALIZED (FROM _with_win_losses(steps_table))
 SELECT
     *,
     _logistic(_lichess_before, 'lichess') AS win_percent_before,
@@ -66,9 +70,10 @@ SELECT
     _is(judgement, 'inaccuracy', counted) AS is_inaccuracy,
     _is(judgement, 'mistake', counted) AS is_mistake,
     _is(judgement, 'blunder', counted) AS is_blunder
-FROM (SELECT *, _decayed(_lichess_win_loss, 'lichess') AS _decay FROM stored.moves);
+FROM (SELECT *, _decayed(_lichess_win_loss, 'lichess') AS _decay FROM _with_skill('_losses', 'lichess'));
 
-CREATE VIEW moves WITH (defer_binding) AS SELECT {{ moves_columns | join(", ") }} FROM stored.lichess_moves;
+CREATE VIEW moves WITH (defer_binding) AS
+SELECT {{ moves_columns | join(", ") }} FROM stored.lichess_moves_of('stored.steps');
 
 -- Any method's scores, for each game and colour. The first use stores them in the lake.
 CREATE MACRO method_scores(method) AS TABLE FROM stored.method_scores(method);

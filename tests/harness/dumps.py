@@ -1,11 +1,13 @@
 """Made-up dumps, and reading a lake back without plymill's own views."""
 
 import functools
+import json
 import random
 from pathlib import Path
 
 import chess
 import duckdb
+import pyarrow.parquet as pq
 
 
 @functools.cache
@@ -57,3 +59,17 @@ def contents(lake):
 
 def staged(lake):
     return [path for path in Path(lake, "staging").rglob("*") if path.is_file()]
+
+
+def files_with(folder, text):
+    """The files that hold this text in any letter case: in their bytes, or in a Parquet value."""
+    found = []
+    for path in sorted(path for path in Path(folder).rglob("*") if path.is_file()):
+        content = path.read_bytes()
+        if content.startswith(b"PAR1"):
+            content += json.dumps(
+                pq.ParquetFile(path).read().to_pydict(), default=str, ensure_ascii=False
+            ).encode()
+        if text.lower() in f"{path.name} {content.decode(errors='replace')}".lower():
+            found.append(path.relative_to(folder).as_posix())
+    return found

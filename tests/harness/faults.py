@@ -15,7 +15,7 @@ from tests.harness.loopback import is_alive, send
 from tests.harness.network import BROKER_ADDRESS, STORE_ADDRESS, Host, Network
 from tests.harness.s3 import S3Server
 from tests.harness.supervised import SupervisedCluster
-from tests.harness.workload import Workload
+from tests.harness.workload import DELETE, Workload
 
 LONGEST_FREEZE_SECONDS = 7.0
 # Longer than the time limit of a request to S3, so that the request fails and is repeated.
@@ -97,6 +97,21 @@ class FaultyCluster(SupervisedCluster):
 
     def verify(self) -> bool:
         return self._start_command("verify", "--drop-damaged")
+
+    def delete_player(self) -> bool:
+        return self._start_command(*DELETE)
+
+    def export(self) -> bool:
+        output = self.folder / f"export-{len(self.exports)}"
+        flags = self._random.choice([[], ["--pseudonymise"]])
+        if started := self._start_command("export", "--output", output, *flags):
+            self.exports.append(output)
+        return started
+
+    def kill_command(self) -> bool:
+        """Not one that drops an analysis, since only its exit code says that it did."""
+        commands = [each.process for each in self._commands if each not in self._drops]
+        return self._signal(signal.SIGKILL, commands) or self.delete_player()
 
     def drop_analysis(self) -> bool:
         """It is refused unless it lands while no coordinator has a lease."""
@@ -273,6 +288,9 @@ FAULTS = {
     FaultyCluster.deliver_twice: 1,
     FaultyCluster.compact: 1,
     FaultyCluster.verify: 1,
+    FaultyCluster.delete_player: 1,
+    FaultyCluster.export: 1,
+    FaultyCluster.kill_command: 1,
     FaultyCluster.drop_analysis: _RARE,
     FaultyCluster.suspend_and_repair: _RARE,
     FaultyCluster.suspend_and_drop: _RARE,

@@ -42,6 +42,7 @@ class SupervisedCluster:
         self._on_this_step: list[Background] = []  # others still repeat an earlier command
         self.step = 0  # the number of commands that have succeeded
         self.own_exits: list[str] = []
+        self.exports: list[Path] = []  # finished or not
         if network:
             self._redis = RedisServer(folder, "--protected-mode", "no", address=BROKER_ADDRESS)
         else:
@@ -123,7 +124,7 @@ class SupervisedCluster:
         return self._start("worker", "--jobs", 1, host=host)
 
     def _start_coordinator(self) -> None:
-        coordinator = self._start(*self._work.commands[self.step], "--shard-games", 1)
+        coordinator = self._start(*self._work.commands[self.step])
         self._coordinators.append(coordinator)
         self._on_this_step.append(coordinator)
 

@@ -15,6 +15,10 @@ import pyarrow as pa
 from tests.harness.loopback import TABLES, rows_of
 
 RANDOM_GAME_PLIES = 16
+# This player is in no game of the first run, from which the deeper sample is drawn. So the lake
+# ends up the same whenever the deletion comes.
+LEAVER = "Leaver"
+DELETE = ["delete", "--player", LEAVER, "--yes"]
 _LAYER_TABLES = ("positions", "errors", "lines")
 
 
@@ -22,7 +26,8 @@ _LAYER_TABLES = ("positions", "errors", "lines")
 class Workload:
     commands: list[list[object]]  # each is repeated until it succeeds, and then the next starts
     analyses: list[str]
-    replaced: list[int]  # games, by each command
+    replaced: list[int]  # games, by each `grade`
+    deleted: int
     rows: dict[str, pa.Table]
 
 
@@ -31,11 +36,14 @@ def clean_workload(games: Sequence[chess.pgn.Game], nodes: int, folder: Path) ->
     early, late = _write_dumps(games, folder)
     commands, summaries, lake = [], [], folder / "clean"
 
-    def grade(*arguments: object) -> str:
-        commands.append(["grade", *arguments])
-        command = [sys.executable, "-m", "plymill", *commands[-1], "--lake", lake, "--json"]
+    def run(*arguments: object) -> dict:
+        commands.append(list(arguments))
+        command = [sys.executable, "-m", "plymill", *arguments, "--lake", lake, "--json"]
         done = subprocess.run(list(map(str, command)), check=True, stdout=subprocess.PIPE)
-        summaries.append(json.loads(done.stdout))
+        return json.loads(done.stdout)
+
+    def grade(*arguments: object) -> str:
+        summaries.append(run("grade", *arguments, "--shard-games", 1))
         return summaries[-1]["run"]
 
     first = grade(early, "--nodes", nodes, "--positions")
@@ -45,9 +53,10 @@ def clean_workload(games: Sequence[chess.pgn.Game], nodes: int, folder: Path) ->
     grade(late, "--nodes", nodes, "--per-band", max(1, len(games) // 8), "--positions")
     grade(late, "--nodes", nodes, "--sample-players", 3, "--positions")
     grade(*deeper)  # now some of its games have been replaced
+    deleted = run(*DELETE)["games"]
     analyses = sorted({summary["analysis"] for summary in summaries})
     replaced = [summary["replaced"] for summary in summaries]
-    return Workload(commands, analyses, replaced, all_rows_of(lake))
+    return Workload(commands, analyses, replaced, deleted, all_rows_of(lake))
 
 
 def all_rows_of(lake: Path | str) -> dict[str, pa.Table]:
@@ -82,6 +91,8 @@ def _write_dumps(games: Sequence[chess.pgn.Game], folder: Path) -> tuple[Path, P
     with early.open("w") as early_file, late.open("w") as late_file:
         for number, game in enumerate(games):
             game.headers["Site"] = f"https://lichess.org/g{number:07}"  # one id for both copies
+            if number % 4 == 1:
+                game.headers["White"] = LEAVER
             print(game, end="\n\n", file=late_file if number % 4 else early_file)
             if number % 4 > 1:
                 print(_first_half(game), end="\n\n", file=early_file)

@@ -177,8 +177,9 @@ def test_stored_labels_follow_the_rules(games):
 
 
 def test_colour_mirrored_games_score_alike(games):
-    rows = score_games(*tables(games)).drop_columns("color").to_pylist()
-    mirrored = score_games(*tables([game.mirrored() for game in games])).drop_columns("color")
+    by_color = ["color", "skill"]  # what people usually lose depends on their colour
+    rows = score_games(*tables(games)).drop_columns(by_color).to_pylist()
+    mirrored = score_games(*tables([game.mirrored() for game in games])).drop_columns(by_color)
     assert mirrored.take([index ^ 1 for index in range(len(rows))]).to_pylist() == rows
 
 

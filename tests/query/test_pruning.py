@@ -7,7 +7,6 @@ import pytest
 
 import plymill
 from plymill.api.querying import export_script
-from plymill.api.review import review_game
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.query import scans
 from tests.harness.dumps import dump, game
@@ -78,4 +77,4 @@ def test_a_filter_on_months_or_dates_skips_the_other_months(without_april, rows,
 @pytest.mark.slow
 @pytest.mark.parametrize("number", [1, 6, 7])
 def test_reviewing_a_game_opens_only_the_parts_of_its_date(without_april, number):
-    assert len(review_game(f"g{number:07}", without_april).moves) == 12
+    assert len(plymill.game(without_april, f"g{number:07}").moves) == 12

@@ -31,19 +31,25 @@ from plymill.pipeline.query.script import sql_type
 from plymill.pipeline.research.fidelity import scorecard
 from plymill.pipeline.research.statistics.figures import FIGURES
 from plymill.pipeline.research.statistics.planning import PLAN
+from plymill.pipeline.research.statistics.profile_lists import COSTLIEST_MOVES, EXTREME_GAMES
 from plymill.pipeline.research.statistics.provenance import Provenance
 from plymill.pipeline.research.statistics.verdicts import DISPUTED
 from plymill.pipeline.review.review import Review
 from plymill.schemas.layers import DRILLS
 from plymill.schemas.method import Method
+from plymill.schemas.records import DELETED
 from plymill.schemas.selection import Filters
 from plymill.schemas.summaries import (
+    DeletionSummary,
+    ExportSummary,
+    FitSummary,
     LayersSummary,
     Night,
     NightPlan,
     RefreshSummary,
     RunEstimate,
     RunSummary,
+    UndeletionSummary,
 )
 from plymill.schemas.tables import STORED_PLIES
 from plymill.workers.analysis_choice import AnalysisChoice
@@ -63,10 +69,14 @@ RECORDS = {
     "verify gives": Verdict,
     "compact gives": Compacted,
     "refresh gives": RefreshSummary,
+    "export gives": ExportSummary,
+    "delete gives": DeletionSummary,
+    "undelete gives": UndeletionSummary,
     "doctor finds": Check,
     "engine install gives": Installed,
     "engine list lists": ListedEngine,
     "tune gives": TuningSummary,
+    "fit gives": FitSummary,
     "game gives": Review,
     "filters take": Filters,
     "method files take": Method,
@@ -80,6 +90,8 @@ ROWS = {
     "a table of figures has": FIGURES,
     "disputed_games has": DISPUTED,
     "plan has": PLAN,
+    "a player's games have": EXTREME_GAMES,
+    "a player's moves have": COSTLIEST_MOVES,
 }
 
 
@@ -152,7 +164,7 @@ def _groups():
         yield f"view {relation.source}", columns
     yield "files of plies", STORED_PLIES.names
     yield "reject reason", list(Reason)
-    yield "filter reason", OUTCOMES
+    yield "filter reason", [*OUTCOMES, DELETED]
     yield "macro", list(public_macros())
 
 

@@ -19,15 +19,19 @@ GAMES_BY_RATING = {1000: (12, 110), 1400: (6, 40), 2000: (2, 15)}
 WEIGHTED_MEAN = fmean(*zip(*((loss, n) for n, loss in GAMES_BY_RATING.values()), strict=True))
 
 
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    path, games = tmp_path_factory.mktemp("frames"), []
+def banded_lake(path):
+    games = []
     for rating, (count, loss) in GAMES_BY_RATING.items():
         tags = {"WhiteElo": rating, "BlackElo": rating}
         moves = f"1. a3 {{ [%eval {(15 - loss) / 100}] }}"
         games += [game(rating + number, moves=moves, **tags) for number in range(count)]
     grade_embedded(dump(path / "games.pgn", games), path / "lake", per_band=2)
-    return path
+    return path / "lake"
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return banded_lake(tmp_path_factory.mktemp("frames")).parent
 
 
 def printed_mean(command, folder, **variables):

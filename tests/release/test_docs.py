@@ -1,5 +1,6 @@
 """The commands and code that the docs show work, on short games."""
 
+import datetime
 import json
 import os
 import re
@@ -14,15 +15,17 @@ import pytest
 
 from plymill.cli.main import plymill as root
 from plymill.nightly.config import read_config
-from tests.harness.dumps import dump, game, movetext
+from tests.harness.dumps import dump, game, globbed, movetext
+from tests.harness.inline import grade_embedded
 
 ROOT = Path(__file__).parent.parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 TUTORIAL = ROOT / "docs/tutorial.md"
 STUDIES_GUIDE, EXAMPLE_STUDY = ROOT / "docs/guides/studies.md", ROOT / "docs/study.md"
 DATA_FRAMES = ROOT / "docs/guides/data-frames.md"
-# These pages correct a study, which needs more than a few games, or need other libraries.
-OWN_TESTS = (TUTORIAL, STUDIES_GUIDE, EXAMPLE_STUDY, DATA_FRAMES)
+OPERATIONS = ROOT / "docs/guides/backups-and-privacy.md"
+# These pages need more than a few games, other libraries or a shell.
+OWN_TESTS = (TUTORIAL, STUDIES_GUIDE, EXAMPLE_STUDY, DATA_FRAMES, OPERATIONS)
 SETTINGS = {"PLYMILL_LAKE": "lake", "PLYMILL_JOBS": "1"}
 # A study says this only if it has enough games for a corrected figure.
 CORRECTED_ACPL = r"The correction moved ACPL from −?\d[\d.%]* to −?\d"
@@ -54,7 +57,11 @@ def blocks(page, language):
 def commands(page):
     text = "".join(blocks(page, "(?:sh|console)")).replace("\\\n", " ")
     lines = re.findall(r"^(?:\$ )?plymill (.*)", text, re.MULTILINE)
-    return [shlex.split(line.replace(" ID ", " g0000001 "), comments=True) for line in lines]
+    return [shlex.split(with_examples(line), comments=True) for line in lines]
+
+
+def with_examples(line):
+    return line.replace(" ID ", " g0000001 ").replace(" NAME ", " white1 ")
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +78,7 @@ def write_settings_files(page, folder):
 
 
 def write_dumps(words, games, folder):
-    for word in words:
+    for word in words if words[0] != "export" else ():
         if word.endswith((".pgn", ".pgn.zst")):
             dump(folder / word, games)
 
@@ -182,6 +189,32 @@ def test_the_tutorial_leads_from_a_dump_to_a_corrected_report(checkout):
     assert re.search(CORRECTED_ACPL, page)
     assert re.search(r"<h\d[^>]*>Keep in mind<.*<h\d[^>]*>Findings<", page, re.DOTALL)
     assert "The correction moved it from" in shell(activate + question)
+
+
+@pytest.mark.slow
+def test_the_guide_to_backups_restores_deletes_and_expires(tmp_path):
+    today = f"{datetime.date.today():%Y.%m.%d}"
+    games = [
+        game(1, date=today),
+        game(2, date=today),
+        game(3, date="2018.01.01"),
+        game(4, date="2021.01.01"),
+    ]
+    os.utime(file := dump(tmp_path / "dumps/games.pgn", games), (1e9, 1e9))
+    grade_embedded(file, tmp_path / "lake")
+    write_settings_files(OPERATIONS, tmp_path)
+    path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    nights, *steps = blocks(OPERATIONS, "sh")
+
+    def run(script):
+        command = ["bash", "-ec", with_examples(script.replace("NAME\n", "NAME \n"))]
+        output = subprocess.check_output(command, cwd=tmp_path, env=os.environ | path, text=True)
+        return output, [int(id_[1:]) for (id_,) in globbed(tmp_path / "lake", "games", "game_id")]
+
+    *copying, deleted, lifted, expired, after_a_night = (run(step)[1] for step in steps)
+    assert copying == [[1, 2, 3, 4]] * 3
+    assert (deleted, lifted, expired, after_a_night) == ([2, 3, 4], [2, 3, 4], [2, 4], [1, 2])
+    assert re.search(r"done +1 +1 ", run(nights)[0])
 
 
 def test_no_command_hides_from_that_test_in_another_kind_of_block():

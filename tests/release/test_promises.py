@@ -12,7 +12,7 @@ from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.maintenance.compaction import compact
 from plymill.pipeline.maintenance.verification import verify
 from plymill.schemas.tables import PLIES
-from tests.harness.dumps import dump, globbed
+from tests.harness.dumps import dump, game, globbed
 from tests.harness.inline import grade_embedded
 from tests.release import surface
 
@@ -28,7 +28,7 @@ def test_a_new_public_name_is_promised_on_purpose():
     assert new == [], "to promise these, run `python -m tests.release.surface`"
 
 
-@pytest.fixture(params=["lake-1", "lake-2", "lake-3"])
+@pytest.fixture(params=["lake-1", "lake-2", "lake-3", "lake-3-deleted"])
 def lake(request, tmp_path):
     return shutil.copytree(HERE / request.param, tmp_path / request.param)
 
@@ -66,3 +66,10 @@ def test_a_released_lake_can_be_compacted_and_added_to(lake, tmp_path):
     assert answers(lake) == before
     assert grade_embedded(dump(tmp_path / "new.pgn", [101, 102]), lake).graded == 2
     assert verify(Lake.open(lake)).problems == ()
+
+
+def test_a_released_lake_still_keeps_its_deleted_games_out(tmp_path):
+    lake = shutil.copytree(HERE / "lake-3-deleted", tmp_path / "lake")
+    games = [game(6), game(50, Black="LEAVER"), game(51, date="2023.12.31"), game(52)]
+    summary = grade_embedded(dump(tmp_path / "new.pgn", games), lake)
+    assert (summary.graded, summary.filtered_by_reason) == (1, {"deleted": 3})

@@ -30,7 +30,8 @@ def contest(rows, difference, each=(0.1, 0.05, 0.15)):
 def comparison(**figures):
     tables = {name: Table(name, tuple(figures.get(name, ())), "") for name in COMPARE_TABLES}
     methods = built_in_methods()
-    return Comparison(Sides(1234, 99, 99, 20), metrics_of(methods), methods[0], tables, (), "", "")
+    metrics = metrics_of(methods)
+    return Comparison(Sides(1234, 99, 99, 20), metrics, methods[0], metrics[1], tables, (), "", "")
 
 
 def findings(*estimates, **more):

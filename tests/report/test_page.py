@@ -44,7 +44,7 @@ def test_it_opens_with_three_sentences_and_each_distinct_metric_against_rating(b
             f"Mean {metric} by rating"
             for metric in (
                 *("ACPL", "lichess accuracy", "chessblood accuracy"),
-                *("pawnbook accuracy", "mq loss index"),
+                *("pawnbook accuracy", "mq loss index", "skill"),
             )
         ]
         assert "gchess accuracy gives the same scores as lichess" in seen.page.content()

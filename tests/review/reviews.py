@@ -2,9 +2,9 @@
 
 import functools
 
-from plymill.api.review import review_game
+import plymill
 
 
 @functools.cache
 def reviewed(lake, game_id, method):
-    return review_game(game_id, lake, method=method)
+    return plymill.game(lake, game_id, method=method)

@@ -116,8 +116,7 @@ def test_a_player_is_found_in_any_case_and_an_unknown_one_is_an_error(lake):
     ],
 )
 def test_the_queue_narrows_to_players_speeds_and_days(lake, wanted, plies):
-    with drill_queue(lake, **wanted) as drills:
-        assert drills.read_all()["ply"].to_pylist() == plies
+    assert plymill.drills(lake, **wanted)["ply"].to_pylist() == plies
 
 
 def test_a_lake_without_maia_says_how_to_add_it(tmp_path):

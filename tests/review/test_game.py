@@ -7,7 +7,6 @@ import chess.pgn
 import pytest
 
 import plymill
-from plymill.api.review import review_game
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.review.page import review_page
 from plymill.pipeline.review.pgn import annotated_pgn
@@ -23,7 +22,8 @@ def test_scores_and_labels_are_those_of_the_views(built):
     review = reviewed(built.layered, SHILLING, "pawnbook")
     its = f"WHERE game_id = '{SHILLING}'"
     columns = (
-        "accuracy_lichess, accuracy_gchess, accuracy_chessblood, accuracy_pawnbook, loss_index"
+        "accuracy_lichess, accuracy_gchess, accuracy_chessblood, accuracy_pawnbook, loss_index, "
+        "skill"
     )
     white, black = query(
         built.plain, f"SELECT {columns} FROM player_games {its} ORDER BY color DESC"
@@ -59,7 +59,7 @@ def test_a_users_method_judges_the_moves_and_joins_the_scores(built, cli, tmp_pa
 def test_another_book_changes_the_review_and_not_the_lake(built, tmp_path):
     (tmp_path / "book.tsv").write_text("pgn\n1. e4\n")
     commits = Lake.open(built.plain).state.number
-    review = review_game(SCHOLAR, built.plain, book=tmp_path / "book.tsv")
+    review = plymill.game(built.plain, SCHOLAR, book=tmp_path / "book.tsv")
     assert [move.is_book for move in review.moves[:2]] == [True, False]
     assert Lake.open(built.plain).state.number == commits
 
@@ -92,7 +92,7 @@ def test_annotated_pgn_grades_back_to_the_same_games_and_evals(built, tmp_path):
 def test_gaps_in_the_evals_and_a_method_without_labels_show_in_every_form(tmp_path):
     moves = "1. e4 { [%eval 0.2] } e5 2. Nf3 { [%eval 0.3] } f6 { [%eval 3] } 3. Nxe5"
     grade_embedded(dump(tmp_path / "gaps.pgn", [game(0, moves=moves)]), tmp_path / "lake")
-    review = review_game(SCHOLAR, tmp_path / "lake", method="mq")
+    review = plymill.game(tmp_path / "lake", SCHOLAR, method="mq")
     assert [move.san for move in review.critical_moments] == ["f6"]
     assert "2... f6  It loses 22.1 points" in review_text(review)
     assert annotated_pgn(review).count("[%eval") == 3
@@ -103,7 +103,7 @@ def test_gaps_in_the_evals_and_a_method_without_labels_show_in_every_form(tmp_pa
 def test_a_label_that_a_mate_earns_is_explained_by_the_mate(tmp_path):
     moves = "1. f3 { [%eval -12] } e5 { [%eval -12] } 2. g4 { [%eval #-1] } a6 { [%eval -12] }"
     grade_embedded(dump(tmp_path / "mates.pgn", [game(0, moves=moves)]), tmp_path / "lake")
-    text = " ".join(annotated_pgn(review_game(SCHOLAR, tmp_path / "lake")).split())
+    text = " ".join(annotated_pgn(plymill.game(tmp_path / "lake", SCHOLAR)).split())
     assert "g4 $6 { [%eval #-1] Inaccuracy: it allows a forced mate. }" in text
     assert "a6 $6 { [%eval -12.00] Inaccuracy: it misses a forced mate. }" in text
 
@@ -111,10 +111,17 @@ def test_a_label_that_a_mate_earns_is_explained_by_the_mate(tmp_path):
 @pytest.mark.slow
 def test_an_unknown_game_and_one_in_two_analyses_are_refused(built, tmp_path):
     with pytest.raises(plymill.PlymillError, match="has no game x' OR"):
-        review_game("x' OR '1'='1", built.plain)
+        plymill.game(built.plain, "x' OR '1'='1")
     lake = shutil.copytree(built.plain, tmp_path / "lake")
     text = annotated_pgn(reviewed(built.layered, SCHOLAR, "lichess"))
     grade_embedded(dump(tmp_path / "again.pgn", [text]), lake)
     with pytest.raises(plymill.UsageError, match="--analysis: embedded, stockfish"):
-        review_game(SCHOLAR, lake)
-    assert review_game(SCHOLAR, lake, "embedded").game.analysis == "embedded"
+        plymill.game(lake, SCHOLAR)
+    assert plymill.game(lake, SCHOLAR, "embedded").game.analysis == "embedded"
+
+
+def test_the_python_function_writes_the_format_that_the_name_asks_for(built, tmp_path):
+    review = plymill.game(built.plain, SHILLING, output=tmp_path / "game.PGN")
+    assert f"1. {review.moves[0].san} " in (tmp_path / "game.PGN").read_text()
+    with pytest.raises(plymill.UsageError, match=r"must end in \.html or \.pgn"):
+        plymill.game(built.plain, SHILLING, output=tmp_path / "game.pdf")

@@ -14,7 +14,7 @@ from scipy import optimize, special
 
 import plymill
 
-METRICS = {"acpl": -1, "accuracy_lichess": 1, "loss_index": -1}  # 1 if more is better
+METRICS = {"acpl": -1, "accuracy_lichess": 1, "loss_index": -1, "skill": 1}  # 1 if more is better
 QUANTILES = {"p10": 0.1, "p25": 0.25, "median": 0.5, "p75": 0.75, "p90": 0.9}
 PUBLISHED_SLOPE = 0.00368208
 FOLDS = range(5)
@@ -22,7 +22,7 @@ FOLDS = range(5)
 # A column has the name of the split that uses it.
 SIDES = """
 SELECT game_id, color, player, speed, month, rating, score, decided_share, site_accuracy, acpl,
-    accuracy_lichess, loss_index, total_weight, ply_count AS plies,
+    accuracy_lichess, loss_index, skill, total_weight, ply_count AS plies,
     md5_number_lower('0:' || game_id) AS draw,
     md5_number_lower('0:player ' || lower(player)) % 5 AS fold
 FROM player_games ORDER BY game_id, color"""

@@ -279,8 +279,11 @@ def test_ctrl_c_during_a_query_is_an_interruption():
     try:
         with duckdb.connect() as connection, pytest.raises(KeyboardInterrupt):
             ctrl_c.start()
-            with explained_query_errors():
-                connection.sql("SELECT sum(hash(range)) FROM range(40_000_000_000)").fetchall()
+            try:
+                with explained_query_errors():
+                    connection.sql("SELECT sum(hash(range)) FROM range(40_000_000_000)").fetchall()
+            finally:
+                connection.interrupt()
     finally:
         ctrl_c.cancel()
         signal.signal(signal.SIGINT, previous)

@@ -111,7 +111,7 @@ def test_the_wide_interval_of_a_dominant_player_keeps_to_the_possible_scores():
     is_theirs = np.tile(np.arange(400) < 260, 2)
     sides = with_column(sides, "acpl", np.where(is_theirs, 10.0, 90.0))
     table = overall(games, with_column(sides, ACCURACY, np.where(is_theirs, 95.0, 60.0)))
-    acpl, accuracy = table.where(statistic="mean")
+    acpl, accuracy, _ = table.where(statistic="mean")
     assert (acpl.value, acpl.low) == (38, 0)
     assert (accuracy.value, accuracy.low, accuracy.high) == (82.75, 0, 100)
 

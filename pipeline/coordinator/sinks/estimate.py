@@ -15,7 +15,7 @@ from plymill.pipeline.lake import parquet
 from plymill.pipeline.lake.index import GameIndex, first_of_each
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.staging import StagingArea, TaskFile
-from plymill.schemas.records import Tally
+from plymill.schemas.records import DELETED, Tally
 from plymill.schemas.tables import REJECTS
 from plymill.schemas.tasks import GradeTask, Progress
 
@@ -119,7 +119,11 @@ class EstimateSink(Sink):
         analysis = self._request.analysis
         checked, _ = lake.consistently(lambda _: check_against_lake(lake, index, analysis, games))
         conflicts = collections.Counter(checked.rejects["reason"].to_pylist())
-        self.found += Tally(already_in_lake=len(checked.found), rejected=dict(conflicts))
+        self.found += Tally(
+            already_in_lake=len(checked.found),
+            filtered={DELETED: len(checked.deleted or ())},
+            rejected=dict(conflicts),
+        )
         return checked.new
 
 

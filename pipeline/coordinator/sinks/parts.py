@@ -4,6 +4,7 @@ import datetime
 from typing import Any
 
 import pyarrow as pa
+from msgspec.structs import replace
 
 from plymill.base.version import VERSION
 from plymill.pipeline.coordinator.commit import Committer, PendingRows
@@ -16,7 +17,7 @@ from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.staging import OutdatedError, StagingArea, TaskFile
 from plymill.pipeline.lake.state import LakeState
-from plymill.schemas.records import Run, Tally
+from plymill.schemas.records import DELETED, Run, Tally
 from plymill.schemas.tables import REJECTS
 from plymill.schemas.tasks import GradeTask, MergeTask, Progress
 
@@ -84,7 +85,8 @@ class PartsSink(Sink):
                 self._run_id, results, rows, area, list_before
             )
             others = [run for run in change.runs if run.id != self._run_id]
-            change.runs = [self._record(state, standing, correction), *others]
+            record = self._record(state, standing, correction)
+            change.runs = [_without_returned_games(record, state, change), *others]
             return change
 
         change = self._lake.commit(prepare)
@@ -111,4 +113,24 @@ class PartsSink(Sink):
             problems=standing.problems,
             earlier_dumps=tuple(sorted(earlier_dumps)),
             draw=resume_point.draw,
+            deleted=(before.deleted if before else 0) + self._committer.deleted_before_listing,
+            not_exported=before.not_exported if before else 0,
         )
+
+
+def _without_returned_games(run: Run, state: LakeState, change: Change) -> Run:
+    """A game that the run lists again no longer counts as deleted, or as left out of an export."""
+    if run.state != "complete" or not (run.deleted or run.not_exported):
+        return run
+    if run.selection.from_runs:
+        sources = filter(None, map(state.runs.get, run.selection.from_runs))
+        lacking = sum(source.deleted + source.not_exported for source in sources)
+    else:
+        added = (
+            file for file, _ in change.added if (file.table, file.scope) == ("run_games", run.id)
+        )
+        listed = state.listed_games(run.id) + sum(file.rows for file in added)
+        chosen = run.tally.graded + run.tally.already_in_lake + run.tally.filtered.get(DELETED, 0)
+        lacking = max(chosen - listed, 0)
+    deleted = min(run.deleted, lacking)
+    return replace(run, deleted=deleted, not_exported=min(run.not_exported, lacking - deleted))

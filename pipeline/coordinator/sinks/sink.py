@@ -23,6 +23,7 @@ class CheckedGames:
     found: pa.Table
     refused: pa.Table
     rejects: pa.Table = field(default_factory=REJECTS.empty_table)  # a row for each refused game
+    deleted: pa.Table | None = None  # `delete` keeps them out
 
 
 @dataclass

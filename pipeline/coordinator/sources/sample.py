@@ -165,5 +165,6 @@ def _without_sample(state: LakeState, run: str) -> Change:
     for table in ("run_games", "run_weights"):
         change.removed += state.files_of(table, scope=run)
     if run in state.runs:
-        change.runs.append(replace(state.runs[run], draw=None, state="incomplete"))
+        record = replace(state.runs[run], draw=None, state="incomplete", deleted=0, not_exported=0)
+        change.runs.append(record)
     return change

@@ -4,6 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from plymill.base.errors import PlymillError
 from plymill.pipeline.grading.macros import render_sql
@@ -35,6 +38,34 @@ class FitSides:
         return Weights(self.weight_spread, are_known=True).vary
 
 
+@dataclass(frozen=True)
+class Examples:
+    """One analysis's games, on a connection that has `fit_sides`."""
+
+    connection: duckdb.DuckDBPyConnection
+    snapshot: Snapshot
+    sides: FitSides
+
+    @property
+    def analysis(self) -> str:
+        return self.snapshot.analyses[0].name
+
+    def batches(self) -> Iterator[tuple[pa.Table, pa.Table, pa.Table]]:
+        """Some `games` and `plies`, and their sides to learn from, each with its `side` number."""
+        for games, plies in self.snapshot.read_in_batches():
+            self.connection.register("batch", games.select(["game_id"]))
+            query = "FROM fit_sides SEMI JOIN batch USING (game_id) WHERE NOT is_held_out"
+            if sides := self.connection.sql(query).order("game_id, color").to_arrow_table():
+                rows = pc.index_in(sides["game_id"], games["game_id"])
+                numbers = pa.array(side_numbers(rows, sides["color"]))
+                yield games, plies, sides.append_column("side", numbers)
+
+
+def side_numbers(games: pa.ChunkedArray, colors: pa.ChunkedArray) -> np.typing.NDArray[np.int64]:
+    """White and Black of a batch's game number n are the sides 2n and 2n + 1."""
+    return np.asarray(2 * games.to_numpy() + pc.equal(colors, "black").to_numpy(), np.int64)
+
+
 def choose_sides(
     connection: duckdb.DuckDBPyConnection, condition: str, *, weighted: bool
 ) -> FitSides:
@@ -56,10 +87,9 @@ def choose_sides(
     return sides
 
 
-def cautions(
-    connection: duckdb.DuckDBPyConnection, snapshot: Snapshot, sides: FitSides
-) -> Iterator[str]:
+def cautions(examples: Examples) -> Iterator[str]:
     """What the user must know before they trust the fit or its printed errors."""
+    sides = examples.sides
     if len(sides.speeds) > 1:
         yield (
             f"This fit pools the speeds {', '.join(sides.speeds)}, but each speed has its own "
@@ -70,7 +100,7 @@ def cautions(
             f"This fit pools the ratings of {', '.join(sides.pools)}, which are on different "
             "scales. Choose one site's games with --run or --where."
         )
-    if has_design(snapshot.runs) and _lacks_weights(connection):
+    if has_design(examples.snapshot.runs) and _lacks_weights(examples.connection):
         yield (
             "These games were sampled with unequal chances, and not all of those are known. So "
             "the fit describes this sample, not the population. Choose one sample with --run."

@@ -4,6 +4,8 @@ SELECT
     game_id, color, player, rating, coalesce(speed, 'unknown') AS speed, {{ pool }} AS pool,
     {{ "sample_weight" if weighted else "1::DOUBLE" }} AS weight,
     _is_held_out(player, {{ held_out_percent }}) AS is_held_out,
+    -- Over the opponent, unless the opponent is held out, whose rating the fit must not see.
+    coalesce(CASE WHEN NOT _is_held_out(opponent, {{ held_out_percent }}) THEN rating - opponent_rating END, 0) AS lead,
     -- A fifth of the others, 14% of all players, choose the size of the penalty.
     _is_held_out(player, {{ held_out_percent + 14 }}) AS validates
 FROM player_games

@@ -12,6 +12,7 @@ from plymill.base.formats import write_as
 from plymill.base.plaintext import printable
 from plymill.base.writing import output_file
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES, method_toml
+from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.query.weights import with_sources
 from plymill.pipeline.research.report.charts import Picture
 from plymill.pipeline.research.report.repeat import repeat_script
@@ -34,16 +35,18 @@ def check_bundle_folder(folder: Path) -> None:
 def write_bundle(
     folder: Path,
     study: Study,
+    state: LakeState,
     page: str,
     tables: Mapping[str, pa.Table],
     charts: Mapping[str, Sequence[Picture]],
 ) -> None:
+    """`state` has the runs that the study's provenance names."""
     files = {
-        _SCRIPT: repeat_script(study).encode(),
+        _SCRIPT: repeat_script(study, state).encode(),
         "report.html": page.encode(),
         "provenance.json": msgspec.json.format(msgspec.json.encode(study.provenance)) + b"\n",
     }
-    if checksums := _checksums(study):
+    if checksums := _checksums(study, state):
         files["sha256sums.txt"] = checksums.encode()
     for method in study.provenance.methods:
         if method.name not in BUILT_IN_NAMES:
@@ -64,9 +67,8 @@ def write_bundle(
             write_as("csv", rows.to_reader(), stream)
 
 
-def _checksums(study: Study) -> str:
+def _checksums(study: Study, state: LakeState) -> str:
     """As `sha256sum` writes them, for the dumps that a run has verified."""
-    snapshot = study.scope.snapshot
-    runs = with_sources(snapshot.runs, snapshot.lake.state.runs)
-    dumps = {dump for run in runs for dump in run_source(run, snapshot.lake.state).dumps}
+    runs = with_sources((state.runs[run.run] for run in study.provenance.runs), state.known_runs)
+    dumps = {dump for run in runs for dump in run_source(run, state).dumps}
     return "".join(sorted(f"{d.sha256}  {printable(d.name)}\n" for d in dumps if d.sha256))

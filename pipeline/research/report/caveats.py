@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
+from plymill.base.plaintext import counted
 from plymill.pipeline.query.weights import Weights
-from plymill.pipeline.research.report.numbers import counted
 from plymill.pipeline.research.report.search_error import known_error
 from plymill.pipeline.research.statistics.jackknife import MAX_SHARE_OF_TWO_PLAYERS, MIN_PLAYERS
 from plymill.pipeline.research.statistics.provenance import Provenance, RunSource
 from plymill.pipeline.research.statistics.sample import Games, Sides
 from plymill.pipeline.research.statistics.study import Study
+from plymill.schemas.records import DELETED
 
 DOMINANT_SHARE = 0.1
 # In ops/benchmarks/coverage.py, some intervals fall short with 100 players and none with 500.
@@ -23,6 +24,7 @@ def caveats(study: Study, sides: Sides | None) -> Iterator[str]:
         return
     yield from _search(provenance)
     yield from _sampling(provenance, study.weights)
+    yield from missing_games(provenance)
     yield from _weighting(provenance, study.weights)
     yield from study.misuses
     if sides and (percent := study.estimator.whole.held_out_percent):
@@ -129,6 +131,24 @@ def _sampling(provenance: Provenance, weights: Weights | None) -> Iterator[str]:
                 f"Run {run.run} grades in random order, so its {counted(run.games, 'game')} so far "
                 "are a fair sample of all of its dumps."
             )
+
+
+def missing_games(provenance: Provenance) -> Iterator[str]:
+    """The games that the runs chose, and that the lake lacks on purpose."""
+    runs = provenance.runs
+    # A run that reads its dumps again meets the deleted games, and counts them as filtered out.
+    deleted = {run.run: max(run.deleted, run.filtered_by_reason.get(DELETED, 0)) for run in runs}
+    if affected := [run for run, games in deleted.items() if games]:
+        whose = f"run {affected[0]}" if len(affected) == 1 else f"{len(affected):,} runs"
+        yield (
+            f"This sample lacks {counted(sum(deleted.values()), 'deleted game')} of {whose}. "
+            "Deleted games are not a random part of a sample, and no weight makes up for them."
+        )
+    if any(run.not_exported for run in runs):
+        yield (
+            "This lake is an export of only some of its runs' games. Its README.md says how they "
+            "were chosen."
+        )
 
 
 def _covered(run: RunSource) -> str:

@@ -26,7 +26,7 @@ Floats = np.typing.NDArray[np.float64]
 # Okabe and Ito's colours, which colour-blind readers tell apart; the markers serve in grey print.
 _COLORS = ("#d55e00", "#0072b2", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _MARKERS = "osD^vPX"
-# A speed looks the same in every chart, whichever others have data.
+# A speed, a player or their peers look the same in every chart, whichever others have data.
 _SPEEDS = (
     "bullet",
     "blitz",
@@ -36,7 +36,7 @@ _SPEEDS = (
     "ultrabullet",
     "unknown speed",
 )
-_SPEED_LOOKS = {name: number for number, name in enumerate(_SPEEDS)}
+_FIXED_LOOKS = {name: number for number, name in enumerate(_SPEEDS)} | {"player": 0, "peers": 1}
 _INK, _FAINT = "#333333", "#e4e4e4"
 _INCHES, _INCHES_ALONE = (4.0, 2.9), (6.0, 3.4)
 _DOTS_PER_INCH = 200
@@ -154,7 +154,9 @@ class Chart(Picture):
             canvas.legend(loc="outside upper left", ncols=3, columnspacing=1, handletextpad=0.4)
 
     def _scaled(self, figures: Sequence[Figure], end: str) -> list[float]:
-        return [getattr(figure, end) * self.scale for figure in figures]
+        """NaN, which is not drawn, for the ends of a figure that has no interval."""
+        ends = (getattr(figure, end) for figure in figures)
+        return [np.nan if value is None else value * self.scale for value in ends]
 
     def _draw(self, axes: Axes) -> None:
         if self.bands:
@@ -163,12 +165,13 @@ class Chart(Picture):
             axes.fill_between(spots, lows, highs, color="#cfe3f1", lw=0, label="middle 80%")
         for number, (name, points) in enumerate(self.series.items()):
             # The series stand side by side at each place, so that they do not hide one another.
-            offset = (number - (len(self.series) - 1) / 2) * (0.26 if self.bars else 0.08)
+            gap = 0.26 if self.bars or (self.horizontal and len(self.series) == 2) else 0.08
+            offset = (number - (len(self.series) - 1) / 2) * gap
             positions = [self.places.index(place) + offset for place in points]
             values, lows, highs = (
                 self._scaled([*points.values()], e) for e in ("value", "low", "high")
             )
-            look = _SPEED_LOOKS.get(name, number if len(self.series) > 1 else 1)
+            look = _FIXED_LOOKS.get(name, number if len(self.series) > 1 else 1)
             color = _COLORS[look % len(_COLORS)]
             if self.bars:
                 axes.bar(positions, values, 0.24, color=color, label=name)

@@ -1,11 +1,11 @@
 """The findings of a calibration as sentences."""
 
+from plymill.base.plaintext import counted
 from plymill.pipeline.research.report.finding import Finding
 from plymill.pipeline.research.report.numbers import (
     BRIER_GAIN,
     SLOPE,
     WHAT_A_FIGURE_NEEDS,
-    counted,
     direction,
     level,
     size,

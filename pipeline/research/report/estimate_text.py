@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from plymill.base.plaintext import printable
+from plymill.base.plaintext import counted, plural, printable
 from plymill.pipeline.research.report import numbers
 from plymill.pipeline.research.report.caveats import DOMINANT_SHARE
 from plymill.pipeline.research.report.charts import Chart
 from plymill.pipeline.research.report.finding import Finding
 from plymill.pipeline.research.report.grids import grid_of_statistics
-from plymill.pipeline.research.report.numbers import Style, counted, direction, size
+from plymill.pipeline.research.report.numbers import Style, direction, size
 from plymill.pipeline.research.report.sections import Section
 from plymill.pipeline.research.statistics.bands import ALL
 from plymill.pipeline.research.statistics.figures import Figure
@@ -134,7 +134,7 @@ def _difference_finding(means: Means, difference: Figure) -> Finding:
 
 def _subject(means: Means) -> str:
     if means.is_share:
-        return f"share of {numbers.plural(means.overall.unit)} with {means.question.expression}"
+        return f"share of {plural(means.overall.unit)} with {means.question.expression}"
     return f"mean of {means.question.expression}"
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from plymill.base.plaintext import counted
 from plymill.pipeline.research.report import player_findings
 from plymill.pipeline.research.report.finding import (
     Finding,
@@ -18,7 +19,6 @@ from plymill.pipeline.research.report.numbers import (
     POINTS,
     SCORE,
     WHAT_A_FIGURE_NEEDS,
-    counted,
     direction,
     level,
     size,
@@ -56,6 +56,7 @@ def comparison_findings(comparison: Comparison) -> list[Finding]:
                 f"{WHAT_A_FIGURE_NEEDS} This selection has {has}.",
             )
         ]
+    findings += player_findings.on_skill(comparison)
     findings += _sites(comparison)
     findings += _equal_metrics(comparison)
     if missing := [topic for topic, finding in found.items() if not finding]:

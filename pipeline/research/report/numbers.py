@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from plymill.base.plaintext import counted
 from plymill.pipeline.research.statistics import bands
 from plymill.pipeline.research.statistics.figures import TOO_LITTLE, Figure
 from plymill.pipeline.research.statistics.jackknife import MAX_SHARE_OF_TWO_PLAYERS, MIN_PLAYERS
@@ -20,12 +21,13 @@ class Style:
     scale: float = 1
     suffix: str = ""
     signed: bool = False
+    has_separators: bool = True  # between thousands
 
     def number(self, value: float | None) -> str:
         if value is None:
             return "∞"
         rounded = round(value * self.scale, self.decimals)
-        digits = f"{abs(rounded):,.{self.decimals}f}"
+        digits = f"{abs(rounded):{',' if self.has_separators else ''}.{self.decimals}f}"
         if rounded < 0:
             return f"−{digits}"
         return f"+{digits}" if self.signed and rounded > 0 else digits
@@ -56,20 +58,10 @@ COUNT = Style(0)
 SLOPE = Style(5)
 BRIER_GAIN = Style(4, signed=True)
 
-_PLURALS = {"ply": "plies"}
-
 
 def style_for(margin: float) -> Style:
     """For a figure of any size: the decimals that show two digits of its interval's half width."""
     return Style(max(1 - math.floor(math.log10(margin)), 0) if margin > 0 else 2)
-
-
-def plural(unit: str) -> str:
-    return _PLURALS.get(unit, f"{unit}s")
-
-
-def counted(n: int, unit: str) -> str:
-    return f"{n:,} {unit if n == 1 else plural(unit)}"
 
 
 def size(figure: Figure) -> str:

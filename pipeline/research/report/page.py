@@ -1,27 +1,19 @@
 """The report: one HTML file that needs nothing else."""
 
-import json
-import re
 from collections.abc import Sequence
 
-import jinja2
-
-from plymill.base.assets import read_asset
-from plymill.base.plaintext import printable
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES, method_toml
-from plymill.pipeline.research.report import numbers, sources
+from plymill.pipeline.research.report import numbers
 from plymill.pipeline.research.report.charts import Picture
 from plymill.pipeline.research.report.contents import opening_notes
 from plymill.pipeline.research.report.curve_findings import calibration_findings
 from plymill.pipeline.research.report.findings import answer, comparison_findings
 from plymill.pipeline.research.report.sections import Section
+from plymill.pipeline.research.report.templates import render_page
 from plymill.pipeline.research.statistics.calibration import Calibration
 from plymill.pipeline.research.statistics.comparison import Comparison
 from plymill.pipeline.research.statistics.jackknife import GROUPS
 from plymill.pipeline.research.statistics.provenance import Provenance
-
-# A game's address comes from its tags, so only a plain web address becomes a link.
-_WEB_ADDRESS = re.compile(r"https?://[!-~]+")
 
 
 def report_page(
@@ -34,22 +26,10 @@ def report_page(
     sections: Sequence[Section],
 ) -> str:
     """`curve_games` is how many games the calibration read."""
-    templates = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
-    )
-    templates.filters.update(
-        counted=numbers.counted,
-        printable=printable,
-        filters=sources.filters,
-        selection=sources.selection,
-        reasons=sources.reasons,
-        json=json.dumps,
-    )
-    templates.tests["web_address"] = lambda url: bool(_WEB_ADDRESS.fullmatch(url or ""))
     found = comparison_findings(comparison) + calibration_findings(calibration)
     tables = (*comparison.tables.values(), calibration.slopes, calibration.curve)
-    return templates.from_string(read_asset("pipeline/research/report/report.html")).render(
-        style=read_asset("pipeline/research/report/report.css"),
+    return render_page(
+        "report.html",
         source=provenance,
         comparison=comparison,
         findings=sorted(found, key=lambda finding: finding.lacks_data),

@@ -1,5 +1,6 @@
 """A study's plan in words."""
 
+from plymill.base.plaintext import counted
 from plymill.pipeline.research.report import numbers
 from plymill.pipeline.research.report.finding import Finding
 from plymill.pipeline.research.report.grids import Grid, Row
@@ -14,7 +15,7 @@ _MOST_NAMED = 3
 
 def plan_findings(plan: Plan, source: Provenance) -> list[Finding]:
     first, split = plan.projections[0], plan.split
-    games = numbers.counted(split.games, "game")
+    games = counted(split.games, "game")
     gives = (
         f"gives the {_name(first.figure)} to {_plus_or_minus(first.margin)} "
         f"for {plan.core_hours:,.2f} core-hours"
@@ -58,7 +59,7 @@ def plan_caveats(plan: Plan) -> list[str]:
         )
     elif plan.split.games == plan.population:
         caveats.append(
-            f"The plan stops at the population of {numbers.counted(plan.population, 'game')}. "
+            f"The plan stops at the population of {counted(plan.population, 'game')}. "
             "To plan for larger dumps, give their number of games with --population."
         )
     return caveats
@@ -69,7 +70,7 @@ def plan_section(plan: Plan) -> Section:
     for each in plan.projections:
         margins = [m for m in (each.margin, each.deep_alone_margin) if m is not None]
         cells = [(_plus_or_minus(margin), "") for margin in margins]
-        rows.append(Row(_name(each.figure), numbers.counted(plan.split.games, "game"), cells))
+        rows.append(Row(_name(each.figure), counted(plan.split.games, "game"), cells))
     columns, explanation = ["as planned"], "Half the width of each 95% interval."
     if plan.split.deep_games:
         columns.append("deep alone")

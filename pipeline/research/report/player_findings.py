@@ -1,5 +1,8 @@
 """The findings on how well each metric measures a player."""
 
+from dataclasses import replace
+
+from plymill.base.plaintext import counted
 from plymill.pipeline.research.report.finding import (
     Finding,
     capitalised,
@@ -12,13 +15,13 @@ from plymill.pipeline.research.report.numbers import (
     COUNT,
     PERCENT,
     POINTS,
-    counted,
     direction,
     size,
 )
 from plymill.pipeline.research.statistics.bands import ALL
 from plymill.pipeline.research.statistics.comparison import Comparison
 from plymill.pipeline.research.statistics.figures import Figure
+from plymill.pipeline.research.statistics.metrics import SKILL
 from plymill.pipeline.research.statistics.reliability import SET_SIZES, TARGET
 from plymill.pipeline.research.statistics.tracking import GAME_COUNTS
 from plymill.pipeline.research.statistics.whose_play import RATING_GAP
@@ -171,3 +174,11 @@ def describes_the_game(comparison: Comparison) -> str | None:
     if not share or direction(share, _LEAST_OWN_SHARE) >= 0:
         return None
     return f"{capitalised(chosen.label)} measures the level of the game, and not either player."
+
+
+def on_skill(comparison: Comparison) -> list[Finding]:
+    """The main tests of `skill`, where the other findings are about another metric."""
+    if comparison.chosen_metric == SKILL:
+        return []
+    about_skill = replace(comparison, chosen_metric=SKILL)
+    return [found for find in (tracking, own_share, stronger_side) if (found := find(about_skill))]

@@ -27,11 +27,12 @@ grade() {
 """
 
 
-def repeat_script(study: Study) -> str:
-    source, question, state = study.provenance, study.question, study.scope.snapshot.lake.state
+def repeat_script(study: Study, state: LakeState) -> str:
+    """`state` has the runs that the study's provenance names."""
+    source, question = study.provenance, study.question
     correcting = source.correction.runs if source.correction else ()
     studied = [state.runs[run.run] for run in (*source.runs, *correcting)]
-    runs = {run.id: run for run in with_sources(studied, state.runs)}
+    runs = {run.id: run for run in with_sources(studied, state.known_runs)}
     lines = [line for run in runs.values() for line in _grade_lines(run, state)]
     options = {
         "method": source.method,
@@ -64,7 +65,7 @@ def _grade_lines(run: Run, state: LakeState) -> Iterator[str]:
         is_plain = not run.selection.is_stratified and run.selection.sample_by == "game"
         if is_unfinished and run.draw and is_plain:
             # The start of a random order is the sample of that size.
-            games = state.listed_games(run.id)
+            games = state.chosen_games(run.id)
             games += sum(run.draw.done.rejected.values())
             selection = {"seed": run.selection.seed, "sample_games": games}
             is_unfinished = not games

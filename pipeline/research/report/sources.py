@@ -5,9 +5,8 @@ from collections.abc import Mapping
 
 import msgspec
 
-from plymill.base.plaintext import printable
+from plymill.base.plaintext import counted, printable
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES
-from plymill.pipeline.research.report.numbers import counted
 from plymill.pipeline.research.statistics.provenance import Provenance, RunSource
 from plymill.pipeline.sampling.wording import describe_design
 from plymill.schemas.selection import Filters

@@ -7,10 +7,8 @@ from plymill.base.plaintext import printable
 from plymill.pipeline.research.report.finding import Finding
 from plymill.pipeline.research.report.grids import Grid
 from plymill.pipeline.research.report.sections import Section
-from plymill.pipeline.research.report.sources import scope
 from plymill.pipeline.research.statistics.bands import ALL
 from plymill.pipeline.research.statistics.comparison import Comparison
-from plymill.pipeline.research.statistics.provenance import Provenance
 
 WIDTH = 100
 _GAP = "  "
@@ -18,21 +16,22 @@ _KEY = "Brackets give 95% intervals, clustered by player."
 
 
 def terminal_text(
-    provenance: Provenance,
+    title: str,
+    scope: str,
     findings: Sequence[Finding],
     caveats: Sequence[str],
     sections: Sequence[Section],
     appendix: Sequence[str] = (),
 ) -> str:
-    lines = [*_heading("Findings"), *_wrapped(scope(provenance)), "", *_wrapped(_KEY), ""]
+    lines = [*heading(title), *_wrapped(scope), "", *_wrapped(_KEY), ""]
     for finding in findings:
         lines += [*_wrapped(finding.claim, "• "), *_wrapped(finding.evidence, "  ")]
         lines += [*_wrapped(finding.moved, "  "), ""]
     if caveats:
-        lines += [*_heading("Keep in mind"), *(x for c in caveats for x in _wrapped(c, "• ")), ""]
+        lines += [*heading("Keep in mind"), *(x for c in caveats for x in _wrapped(c, "• ")), ""]
     for section in sections:
         if section.grids:
-            lines += [*_heading(f"{section.title} (--table {section.table})")]
+            lines += [*heading(f"{section.title} (--table {section.table})")]
             lines += [*_wrapped(section.explanation), ""]
             lines += [line for grid in section.grids for line in _grid_lines(grid)]
     return "\n".join(printable(line).rstrip() for line in (*lines, *appendix)).rstrip() + "\n"
@@ -57,10 +56,10 @@ def disputed_lines(comparison: Comparison) -> list[str]:
     title = f"Where ACPL and {chosen.label} are furthest apart (--table disputed_games)"
     header = ("shift", "ACPL", "score", "plies", "side", "game")
     layout = "{:>5}  {:>6}  {:>6}  {:>5}  {:5}  {}"
-    return [*_heading(title), *(layout.format(*row) for row in (header, *rows))]
+    return [*heading(title), *(layout.format(*row) for row in (header, *rows))]
 
 
-def _heading(title: str) -> list[str]:
+def heading(title: str) -> list[str]:
     return [title, "═" * min(len(title), WIDTH)]
 
 
@@ -84,7 +83,7 @@ def _grid_lines(grid: Grid) -> Iterator[str]:
     if grid.title:
         yield grid.title
     for block in blocks:
-        yield from (heading for heading in block[:2] if heading.strip())
+        yield from (line for line in block[:2] if line.strip())
         yield "─" * len(block[0])
         yield from block[2:]
         if block is blocks[-1]:

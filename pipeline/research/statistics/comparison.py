@@ -27,17 +27,13 @@ _SPLITS = (bands.EVERYTHING, bands.SPEED, bands.MONTH, bands.RATING)
 class Comparison:
     sides: Sides
     metrics: tuple[Metric, ...]
-    method: Method  # the one that findings set against ACPL
+    method: Method  # whose labels and scores of single moves are shown, if it has any
+    chosen_metric: Metric  # the one that findings set against ACPL
     tables: dict[str, Table]
     disputed: tuple[DisputedGame, ...]
     disputed_sql: str
     sample_sql: str
-    density: pa.Table | None = None  # player-games by ACPL and the method's score
-
-    @property
-    def chosen_metric(self) -> Metric:
-        """The game score of `method`."""
-        return next(m for m in self.metrics if m.column == self.method.score_column)
+    density: pa.Table | None = None  # player-games by ACPL and the chosen metric
 
     def label_of(self, figure: Figure) -> str:
         """The label of the figure's metric."""
@@ -51,11 +47,11 @@ class Comparison:
     @property
     def move_method(self) -> Method:
         """The method whose scores of single moves are shown."""
-        return built_in_methods()[0] if self.method.strength else self.method
+        return built_in_methods()[0] if self.method.fit else self.method
 
 
-def compare(estimator: Estimator, sides: Sides, method: Method) -> Comparison:
-    """Needs `sides` and `ply_sample`."""
+def compare(estimator: Estimator, sides: Sides, method: Method, column: str | None) -> Comparison:
+    """Needs `sides` and `ply_sample`. `column` names the metric to set against ACPL."""
     metrics, table = estimator.metrics, estimator.table
     sample_sql = estimator.whole.take_sql()
     described = chain(
@@ -88,6 +84,9 @@ def compare(estimator: Estimator, sides: Sides, method: Method) -> Comparison:
         table("errors_by_phase", moves.error_rates(estimator, bands.PHASE)),
     ]
     # A subsample has too few games in each bin to correct it.
-    density = estimator.whole.ask("density", column=method.score_column)
+    density = estimator.whole.ask("density", column=column)
     named = {each.name: each for each in tables}
-    return Comparison(sides, metrics, method, named, disputed, disputed_sql, sample_sql, density)
+    chosen = next(metric for metric in metrics if metric.column == column)
+    return Comparison(
+        sides, metrics, method, chosen, named, disputed, disputed_sql, sample_sql, density
+    )

@@ -64,7 +64,7 @@ def describe(
 def describe_phases(estimator: Estimator) -> Iterator[Figure]:
     """Needs `sample_steps`. Each metric has its own rows, as a method may skip a whole phase."""
     figures: list[Figure] = []
-    for metric in (metric for metric in estimator.metrics if metric.measure != "strength"):
+    for metric in (metric for metric in estimator.metrics if not metric.is_fitted):
         estimator.run("phase_sides", metric=metric)
         figures += describe(estimator, "phase_sides", PHASE, [metric])
     yield from sorted(figures, key=lambda figure: PHASES.index(figure.level))

@@ -10,6 +10,7 @@ import math
 import operator
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +26,7 @@ GROUPS = 250
 MIN_PLAYERS = 20
 # A figure whose rows are mostly from two players' games says little about other players.
 MAX_SHARE_OF_TWO_PLAYERS = 0.75
-_UPPER_TAIL = 0.975
+UPPER_TAIL = 0.975
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,11 @@ class Estimate:
         """Cut to what the statistic can be. A correction can take even the value outside that."""
         ends = self.value, self.low, self.high
         return Estimate(*(None if end is None else min(max(end, least), most) for end in ends))
+
+
+class StandardError(NamedTuple):
+    deviation: float
+    freedom: float  # its degrees of freedom
 
 
 @dataclass(frozen=True)
@@ -162,6 +168,11 @@ class Sums:
 
     def _error(self, replicates: Replicates) -> tuple[float, float] | None:
         """The standard error, and the multiple of it that makes the interval."""
+        error = self.standard_error(replicates)
+        return error and (error.deviation, float(stdtrit(error.freedom, UPPER_TAIL)))
+
+    def standard_error(self, replicates: Replicates) -> StandardError | None:
+        """None if there is too little data."""
         if not self.is_enough or not np.isfinite(replicates).all():
             return None
         players, pairings = self._present
@@ -173,7 +184,7 @@ class Sums:
         # gives intervals that cover too rarely.
         shares = (self.sizes[0] - self.sizes[1 : 1 + GROUPS]) ** 2
         freedom = min(shares.sum() ** 2 / (shares**2).sum(), players - 1, (pairings or players) - 1)
-        return math.sqrt(variance), float(stdtrit(freedom, _UPPER_TAIL))
+        return StandardError(math.sqrt(variance), freedom)
 
 
 def pooled(sums: Iterable[Sums]) -> Sums:

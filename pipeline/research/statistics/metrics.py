@@ -13,6 +13,7 @@ BOUNDS = {
     "accuracy": (0, 100),
     "loss_index": (0, 200),
     "strength": (-math.inf, math.inf),
+    "skill": (-math.inf, math.inf),
 }
 
 
@@ -21,12 +22,16 @@ class Metric:
     column: str  # of `player_games`
     label: str
     method: str
-    measure: str  # `strength`, or its column of `method_scores`
+    measure: str  # `strength`, `skill`, or its column of `method_scores`
 
     @property
     def sign(self) -> int:
         """1 if a higher score is better, else -1."""
-        return 1 if self.measure in ("accuracy", "strength") else -1
+        return 1 if self.measure == "accuracy" or self.is_fitted else -1
+
+    @property
+    def is_fitted(self) -> bool:
+        return self.measure in ("strength", "skill")
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -39,10 +44,11 @@ class Metric:
 
 
 ACPL = Metric("acpl", "ACPL", "lichess", "acpl")
+SKILL = Metric("skill", "skill", "lichess", "skill")
 
 
 def metrics_of(methods: Sequence[Method]) -> tuple[Metric, ...]:
-    """ACPL, every method's game score, and a user's ACPL where it is defined in another way."""
+    """ACPL, every method's game score, a user's ACPL where it is defined otherwise, and skill."""
     metrics = [ACPL]
     for method in methods:
         name, measure = method.name, method.measure
@@ -51,7 +57,7 @@ def metrics_of(methods: Sequence[Method]) -> tuple[Metric, ...]:
             metrics.append(Metric(method.score_column, label, name, measure))
         if name not in BUILT_IN_NAMES and _acpl_rules(method) != _acpl_rules(methods[0]):
             metrics.append(Metric(f"acpl_{name}", f"{name} ACPL", name, "acpl"))
-    return tuple(metrics)
+    return (*metrics, SKILL)
 
 
 def _acpl_rules(method: Method) -> tuple[object, ...]:

@@ -67,6 +67,8 @@ class RunSource:
     """Whether its games are a random sample, or all, of the games that pass its filters."""
     days: tuple[datetime.date, datetime.date] | None
     """The dates of its first and last dated game."""
+    deleted: int = 0
+    not_exported: int = 0
 
 
 @dataclass(frozen=True)
@@ -155,9 +157,10 @@ def run_source(run: Run, state: LakeState) -> RunSource:
     lists = state.files_of("run_games", scope=run.id)
     games = sum(file.rows for file in lists)
     days = [day for file in lists for day in file.dates or ()]
-    sums = {d.id: d.sha256 for each in state.runs.values() for d in each.dumps if d.sha256}
+    sums = {d.id: d.sha256 for each in state.known_runs.values() for d in each.dumps if d.sha256}
     # A run in random order stores some games that it does not list yet.
     stored = run.draw.done if run.draw and selection.random_order else tally
+    unlisted = max(stored.graded + stored.already_in_lake - games - run.not_exported, 0)
     return RunSource(
         run=run.id,
         state=run.state,
@@ -173,10 +176,12 @@ def run_source(run: Run, state: LakeState) -> RunSource:
         filtered_by_reason=tally.filtered,
         rejected_by_reason=tally.rejected,
         games=games,
-        copies=max(stored.graded + stored.already_in_lake - games, 0),
+        copies=max(unlisted - run.deleted, 0),
         selection=selection,
         is_fair_sample=is_fair_sample(run),
         days=(min(days), max(days)) if days else None,
+        deleted=run.deleted,
+        not_exported=run.not_exported,
     )
 
 

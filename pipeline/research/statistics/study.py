@@ -16,6 +16,7 @@ from plymill.pipeline.research.statistics.correction import PerSample
 from plymill.pipeline.research.statistics.estimator import Estimator
 from plymill.pipeline.research.statistics.expressions import MeanQuestion
 from plymill.pipeline.research.statistics.means import MeanQuery
+from plymill.pipeline.research.statistics.metrics import SKILL
 from plymill.pipeline.research.statistics.provenance import (
     CorrectionSource,
     Provenance,
@@ -38,6 +39,11 @@ class Question:
     ply_games: int | None
     weighted: bool
     correct_with: str | None  # the full name of an analysis
+    is_about_skill: bool = False  # in place of the method's own game score
+
+    @property
+    def score_column(self) -> str | None:
+        return SKILL.column if self.is_about_skill else self.method.score_column
 
 
 class Study:
@@ -46,7 +52,8 @@ class Study:
     ) -> None:
         self.scope, self.question, snapshot = scope, question, scope.snapshot
         lake_commit = snapshot.lake.state.number
-        condition = filter_condition(question.filters, snapshot.analyses[0], question.where)
+        self.deep_snapshot: Snapshot | None = None  # with a correction
+        self.condition = filter_condition(question.filters, snapshot.analyses[0], question.where)
         whole = open_workspace(scope)
         self.estimator = Estimator(PerSample(whole))
         self.weights = sample.list_members(whole, snapshot, always=bool(question.correct_with))
@@ -54,12 +61,13 @@ class Study:
             question.weighted and self.weights and self.weights.are_known and self.weights.vary
         )
         self.games = sample.select_games(
-            whole, condition, question.seed, has_members=bool(self.weights)
+            whole, self.condition, question.seed, has_members=bool(self.weights)
         )
         self.provenance: Provenance = replace(
             provenance_of(
                 scope, question.method, question.filters, question.seed, self.games, lake_commit
             ),
+            method=SKILL.column if question.is_about_skill else question.method.name,
             where=question.where,
             weighted=whole.is_weighted,
         )
@@ -69,7 +77,7 @@ class Study:
             self._add_correction(question.correct_with, open_workspace)
 
     def prepare_comparison(self) -> sample.Sides:
-        if not self.question.method.score_column:
+        if not self.question.score_column:
             raise UsageError(
                 f"{self.question.method.name} has no game score to set against ACPL. Name another "
                 "with --method; the tables on single moves cover every method."
@@ -78,7 +86,8 @@ class Study:
         return sample.select_sides(self.estimator, self.games)
 
     def compare(self) -> comparison.Comparison:
-        return comparison.compare(self.estimator, self.prepare_comparison(), self.question.method)
+        sides, question = self.prepare_comparison(), self.question
+        return comparison.compare(self.estimator, sides, question.method, question.score_column)
 
     def calibrate(self) -> tuple[calibration.Calibration, int]:
         """Also says how many games it read."""
@@ -104,7 +113,7 @@ class Study:
         if estimated is None or not (weights and weights.are_known):
             return None
         # A sum of weights has a sampling error, but no population is larger than its dumps.
-        runs = {run.id: run for run in with_sources(snapshot.runs, snapshot.lake.state.runs)}
+        runs = {run.id: run for run in with_sources(snapshot.runs, snapshot.lake.state.known_runs)}
         seen = sum(run.tally.seen for run in runs.values() if not run.selection.from_runs)
         return min(round(estimated), seen) if seen else round(estimated)
 
@@ -114,9 +123,8 @@ class Study:
     def _add_correction(self, analysis: str, open_workspace: Callable[[Scope], Workspace]) -> None:
         whole, snapshot = self.estimator.whole, self.scope.snapshot
         runs = subsample_runs(whole, snapshot, analysis)
-        deep = open_workspace(
-            replace(self.scope, snapshot=Snapshot(snapshot.lake, [analysis], runs))
-        )
+        self.deep_snapshot = Snapshot(snapshot.lake, [analysis], runs)
+        deep = open_workspace(replace(self.scope, snapshot=self.deep_snapshot))
         cheap = open_workspace(self.scope)
         members = subsample_members(whole, deep, snapshot.runs, runs[0])
         lightest, heaviest = pc.min_max(members["weight"]).as_py().values()

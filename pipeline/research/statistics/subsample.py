@@ -39,7 +39,7 @@ def subsample_runs(whole: Workspace, snapshot: Snapshot, analysis: str) -> list[
                 (run, _frame(run, snapshot))
             )
     for family in sorted(
-        families.values(), key=lambda pairs: -sum(state.listed_games(r.id) for r, _ in pairs)
+        families.values(), key=lambda pairs: -sum(state.chosen_games(r.id) for r, _ in pairs)
     ):
         runs, frames = zip(*family, strict=True)
         [missed] = whole.ask("uncovered", frames=frames)["games"].to_pylist()

@@ -26,10 +26,10 @@ class Workspace:
     def __init__(self, connection: duckdb.DuckDBPyConnection, methods: Sequence[Method]) -> None:
         self.metrics = metrics_of(methods)
         # A fitted method scores single moves as Lichess does, so it has no figures on them.
-        self.methods = [method for method in methods if not method.strength]
+        self.methods = [method for method in methods if not method.fit]
         # Only players that no fit has seen can judge how well the metrics track rating.
         self.held_out_percent = min(
-            (m.strength.held_out_percent for m in methods if m.strength), default=None
+            (m.fit.held_out_percent for m in methods if m.fit), default=None
         )
         self.connection = connection
         self.is_weighted = False  # otherwise every `weight` is 1, and counting is faster

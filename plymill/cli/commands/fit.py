@@ -12,7 +12,14 @@ from plymill.cli import options, queryflags
 @click.command("fit", short_help="Learn to estimate a game's level from its moves.")
 @options.lake
 @options.output_file("The method file to write. The method takes its name.", required=True)
+@click.option("--skill", is_flag=True, help="Fit a model of skill, which is the player's own.")
 @options.analysis
+@click.option(
+    "--also",
+    metavar="ANALYSIS",
+    multiple=True,
+    help="With --skill: learn from this analysis's evals too, so that the model suits both.",
+)
 @options.run
 @options.filters
 @queryflags.where
@@ -26,22 +33,27 @@ def command(output: Path, as_json: bool, **arguments: Any) -> None:
     of a game get nearly the same score, so it says little about which is the stronger. It is not a
     rating, and it does not detect cheating. Each speed has its own ratings, so fit one at a time.
 
+    With --skill it adds skill_NAME instead: the metric skill, with these players as its zero.
+
     \b
     plymill fit --lake lake --speed blitz --output blitz.toml
     plymill compare --lake lake --speed blitz --method-file blitz.toml
     """
+    import msgspec
+    import pyarrow as pa
+
     from plymill.api.fitting import fit
     from plymill.base.formats import format_table
     from plymill.cli.output import write_json, write_lines, write_text
-    from plymill.schemas.summaries import FitSummary, HeldOutError
 
-    method, held_out, errors = fit(output=output, **arguments)
+    summary = fit(output=output, **arguments)
     if as_json:
-        rows = tuple(HeldOutError(**row) for row in errors.to_pylist())
-        write_json(FitSummary(method.name, held_out, rows))
+        write_json(summary)
         return
     write_lines(
-        method.description, f"On {held_out:,} player-games of players that it never saw:", ""
+        summary.description,
+        f"On {summary.held_out:,} player-games of players that it never saw:",
+        "",
     )
-    write_text(format_table(errors))
+    write_text(format_table(pa.Table.from_pylist(msgspec.to_builtins(summary.errors))))
     write_lines("", f"Use it with --method-file {shlex.quote(str(output))}.")

@@ -17,7 +17,7 @@ Examples:
   plymill game j1dkb5dw --lake lake
   plymill game https://lichess.org/j1dkb5dw --lake lake --method pawnbook --output review.html""",
 )
-@click.argument("game", metavar="ID")
+@click.argument("game_id", metavar="ID")
 @options.lake
 @options.analysis
 @queryflags.method
@@ -29,16 +29,14 @@ def command(output_format: str, output: Path | None, **arguments: Any) -> None:
 
     ID is a game_id, or the game's URL.
     """
-    from plymill.api.review import review_game
+    from plymill.api.review import REVIEW_FORMATS, game
     from plymill.cli.output import write_json, write_text
-    from plymill.pipeline.review.page import review_page
-    from plymill.pipeline.review.pgn import annotated_pgn
     from plymill.pipeline.review.terminal import review_text
 
-    review = review_game(**arguments)
+    review = game(**arguments)
     if output_format == "json":
         write_json(review, output)
     elif output_format == "table":
         write_text(review_text(review, on_terminal=not output and sys.stdout.isatty()), output)
     else:
-        write_text({"pgn": annotated_pgn, "html": review_page}[output_format](review), output)
+        write_text(REVIEW_FORMATS[output_format](review), output)

@@ -33,8 +33,10 @@ def show(name: str, method_files: tuple[Path, ...]) -> None:
 
     To make your own, save this, change `name` and the values that you want, and pass the file to
     any command as --method-file. Keys that you delete keep Lichess's values.
+    `plymill methods show skill` prints the model of the metric skill.
     """
     from plymill.cli.output import write_text
-    from plymill.pipeline.grading.catalog import find_method, load_methods, method_toml
+    from plymill.pipeline.grading import catalog
 
-    write_text(method_toml(find_method(name, load_methods(method_files))))
+    methods = (*catalog.load_methods(method_files), catalog.built_in_skill())
+    write_text(catalog.method_toml(catalog.find_method(name, methods)))

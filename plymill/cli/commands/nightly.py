@@ -72,6 +72,8 @@ def _plan_lines(plan: "NightPlan") -> list[str]:
         for run in plan.runs
     ]
     lines += [f"Left alone, as it changed just now: {name}" for name in plan.still_arriving]
+    if plan.to_delete:
+        lines.append(f"Games that it would delete for being older than `keep`: {plan.to_delete:,}.")
     counts = f"Runs to do: {len(plan.runs):,}. Runs that are up to date: {plan.up_to_date:,}."
     return [*lines, f"Dry run; nothing was written. {counts}"]
 
@@ -90,6 +92,8 @@ def _summary_lines(night: "Night") -> list[str]:
         for run in night.runs
     ]
     lines += [f"Left alone, as it changed just now: {name}" for name in night.still_arriving]
+    if night.deleted:
+        lines.append(f"Games deleted for being older than `keep`: {night.deleted:,}.")
     if night.left:
         lines.append(f"Dumps left for the next night: {len(night.left):,}.")
     ending = "stopped at the deadline" if night.state == "deadline" else night.state

@@ -18,6 +18,7 @@ from plymill.schemas.studies import CALIBRATE_PLY_GAMES, COMPARE_PLY_GAMES
     metavar="DIR",
     help="A folder for the report, its tables and charts, and the commands that repeat it.",
 )
+@studies.pseudonyms
 @studies.question(f"{COMPARE_PLY_GAMES:,}, and {CALIBRATE_PLY_GAMES:,} for the curve")
 def command(output: Path | None, bundle: Path | None, **question: Any) -> None:
     """Write the findings of compare and calibrate as one HTML file that needs no network.
@@ -37,3 +38,5 @@ def command(output: Path | None, bundle: Path | None, **question: Any) -> None:
         )
     report(output=output, bundle=bundle, **question)
     write_lines(*(f"Wrote {place}." for place in (output, bundle) if place))
+    if question["pseudonymise"]:
+        write_lines(studies.NOT_ANONYMOUS)

@@ -1,0 +1,41 @@
+"""A part's rows as they are published: in the present format, and redacted."""
+
+import pyarrow as pa
+
+from plymill.pipeline.grading.labels import ADDED_COLUMNS, with_derived
+from plymill.pipeline.grading.scores import score_games, scores_layer
+from plymill.pipeline.lake.parts import in_game_order
+from plymill.pipeline.lake.rewriting import PartRows
+from plymill.pipeline.publishing.redaction import Redaction
+from plymill.schemas.tables import PLIES, STORED_PLIES, conform
+
+
+def upgraded(rows: PartRows) -> PartRows:
+    """An older part loses its scores, which lack some columns."""
+    if rows.plies.column_names == STORED_PLIES.names:
+        return rows
+    plies = with_derived(rows.games, rows.plies.select(PLIES.names), ADDED_COLUMNS)
+    layers = {key: table for key, table in rows.layers.items() if key[0] != "player_games"}
+    return PartRows(rows.games, conform(plies, STORED_PLIES), layers)
+
+
+def scored(rows: PartRows) -> PartRows:
+    """A reader without plymill cannot compute the scores that a part lacks."""
+    if (key := ("player_games", scores_layer().key)) in rows.layers:
+        return rows
+    scores = score_games(rows.games, rows.plies.select(PLIES.names))
+    return PartRows(rows.games, rows.plies, rows.layers | {key: scores})
+
+
+def redacted(rows: PartRows, redaction: Redaction) -> PartRows:
+    games = redaction.rows(rows.games)
+    if not redaction.is_pseudonymous:
+        return PartRows(games, rows.plies, rows.layers)
+    # The old order would show which game had which id.
+    games, plies = in_game_order(games, redaction.rows(rows.plies), games["game_id"])
+    layers = {key: redacted_table(table, redaction) for key, table in rows.layers.items()}
+    return PartRows(games, plies, layers)
+
+
+def redacted_table(rows: pa.Table, redaction: Redaction) -> pa.Table:
+    return redaction.rows(rows).sort_by("game_id")

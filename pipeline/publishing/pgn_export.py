@@ -1,0 +1,113 @@
+"""Writing a study's games as PGN, with evals, clocks and judgements."""
+
+import bz2
+import contextlib
+import dataclasses
+import functools
+import gzip
+import lzma
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from plymill.base.errors import UsageError
+from plymill.base.writing import output_file
+from plymill.pipeline.ingest.decompress import zstd
+from plymill.pipeline.lake.nesting import nested_plies
+from plymill.pipeline.lake.rewriting import PartRows, read_parts
+from plymill.pipeline.publishing.chosen_games import ChosenGames
+from plymill.pipeline.publishing.part_rows import redacted, upgraded
+from plymill.pipeline.publishing.redaction import Redaction
+from plymill.pipeline.review import pgn
+from plymill.pipeline.review.review import LOOKS, GameDetails
+from plymill.schemas.tables import mapped
+
+# By the suffix after `.pgn`. Each takes an open file.
+_COMPRESSORS: dict[str, Callable[[Any], Any]] = {
+    "": contextlib.nullcontext,
+    ".zst": functools.partial(zstd.open, mode="wb"),
+    ".gz": functools.partial(gzip.open, mode="wb", compresslevel=6),
+    ".bz2": functools.partial(bz2.open, mode="wb"),
+    ".xz": functools.partial(lzma.open, mode="wb"),
+}
+
+
+def is_pgn(output: str) -> bool:
+    """Whether the name asks for a PGN file rather than a lake."""
+    name = Path(output).name.lower()
+    if not (name.endswith(".pgn") or Path(name).stem.endswith(".pgn")):
+        return False
+    if "://" in output:
+        raise UsageError("PGN goes to a file on this host. Give --output a path.")
+    if _compression(Path(output)) not in _COMPRESSORS:
+        endings = ", ".join(f".pgn{suffix}" for suffix in _COMPRESSORS)
+        raise UsageError(f"plymill cannot write that compression. End the name in {endings}.")
+    return True
+
+
+def write_pgn(chosen: ChosenGames, redaction: Redaction, output: Path) -> None:
+    snapshot = chosen.snapshot
+    with output_file(output) as file, _COMPRESSORS[_compression(output)](file) as stream:
+        for group in chosen.by_part():
+            parts = [dataclasses.replace(part, layers=()) for part in group.parts]
+            with snapshot.noticing_removal():
+                rows = read_parts(snapshot.lake, parts, group.games["game_id"])
+            for text in _game_texts(redacted(upgraded(rows), redaction), redaction):
+                stream.write(text.encode())
+
+
+def _compression(output: Path) -> str:
+    return output.name.lower().rpartition(".pgn")[2]
+
+
+def _game_texts(rows: PartRows, redaction: Redaction) -> Iterator[str]:
+    """In the order in which they were played."""
+    plies = nested_plies(rows.games, pa.table({"text": _ply_texts(rows.plies)}))
+    movetexts = pc.binary_join(pa.ListArray.from_arrays(plies.offsets, plies.values.field(0)), "")
+    games = rows.games.select(GameDetails.__struct_fields__).append_column("movetext", movetexts)
+    order = [("date", "ascending"), ("utc_time", "ascending")]
+    for batch in games.sort_by(order).to_batches(1000):
+        for row in batch.to_pylist(maps_as_pydicts="lossy"):
+            game = msgspec.convert(row, GameDetails)
+            tags = pgn.game_tags(game)
+            if redaction.is_pseudonymous:  # without it, two games could differ in no tag or move
+                tags["Round"] = game.game_id
+            tags.setdefault("Annotator", f"plymill ({game.analysis})")
+            start = " ".join(pgn.start_comment(game))
+            movetext = f"{start}{row['movetext']} {tags['Result']}".lstrip()
+            yield f"{pgn.tag_section(tags)}\n{movetext}\n\n"
+
+
+def _ply_texts(plies: pa.Table) -> pa.ChunkedArray:
+    """Each move with its comment. White's begins a line, so that no line gets long."""
+
+    def words(column: str, write: Callable[[Any], str]) -> pa.ChunkedArray:
+        texts = mapped(plies[column], lambda value: f" {write(value)}".rstrip())
+        return texts.fill_null("")
+
+    commands = _joined(
+        words("eval_cp", lambda cp: pgn.eval_command(cp, None)),
+        words("eval_mate", lambda mate: pgn.eval_command(None, mate)),
+        words("clock_seconds", functools.partial(pgn.duration_command, "clk")),
+        words("elapsed_seconds", functools.partial(pgn.duration_command, "emt")),
+        words("best_uci", lambda move: f"[%best {move}]"),
+    )
+    number = plies["move_number"].cast(pa.string())
+    return _joined(
+        pc.if_else(
+            pc.equal(plies["color"], "white"),
+            _joined("\n", number, "."),
+            _joined(" ", number, "..."),
+        ),
+        words("san", str),
+        words("judgement", lambda label: f"${LOOKS[label].nag}"),
+        pc.if_else(pc.equal(commands, ""), "", _joined(" {", commands, " }")),
+    )
+
+
+def _joined(*texts: pa.ChunkedArray | str) -> pa.ChunkedArray:
+    return pc.binary_join_element_wise(*texts, "")

@@ -1,0 +1,52 @@
+"""A study's provenance and results, without the names that a redaction hides."""
+
+from dataclasses import replace
+
+from plymill.pipeline.lake.state import LakeState
+from plymill.pipeline.publishing.redaction import HIDDEN, Pseudonyms, Redaction
+from plymill.pipeline.publishing.run_records import redacted_state
+from plymill.pipeline.query.filters import filter_condition
+from plymill.pipeline.research.statistics.comparison import Comparison
+from plymill.pipeline.research.statistics.provenance import Provenance, RunSource, run_source
+from plymill.pipeline.research.statistics.study import Study
+
+
+def redacted_provenance(study: Study, redaction: Redaction) -> tuple[Provenance, LakeState]:
+    """Also a state that has the records of its runs."""
+    source, snapshot = study.provenance, study.scope.snapshot
+    runs = [*snapshot.runs, *(study.deep_snapshot.runs if study.deep_snapshot else ())]
+    state = redacted_state(snapshot.lake.state, runs, redaction)
+
+    def shown(runs: tuple[RunSource, ...]) -> tuple[RunSource, ...]:
+        return tuple(run_source(state.runs[redaction.run_id(run.run)], state) for run in runs)
+
+    correction = source.correction
+    return replace(
+        source,
+        runs=shown(source.runs),
+        filters=redaction.filters(source.filters),
+        where=redaction.where(source.where),
+        correction=correction and replace(correction, runs=shown(correction.runs)),
+    ), state
+
+
+def pseudonymised(compared: Comparison, study: Study, pseudonyms: Pseudonyms) -> Comparison:
+    """The figures stay as they are."""
+    question, analysis = study.question, study.scope.snapshot.analyses[0]
+    where = pseudonyms.where(question.where)
+    condition = filter_condition(
+        pseudonyms.filters(question.filters), analysis, None if where == HIDDEN else where
+    )
+    if where == HIDDEN:
+        condition += f" /* and --where {HIDDEN} */"
+    disputed = (
+        replace(
+            game,
+            game_id=pseudonyms.game_id(game.game_id),
+            url=None,
+            player=game.player and pseudonyms.player(game.player),
+        )
+        for game in compared.disputed
+    )
+    sql = compared.sample_sql.replace(f"WHERE {study.condition}", f"WHERE {condition}")
+    return replace(compared, disputed=tuple(disputed), sample_sql=sql)

@@ -1,0 +1,171 @@
+"""What is hidden in anything published: the names of deleted players, or all names and ids."""
+
+import functools
+import hashlib
+import re
+import secrets
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from msgspec.structs import replace
+
+from plymill.pipeline.lake.deletions import is_deleted_player, mentions_deleted_player
+from plymill.pipeline.pgn.tags import name_key
+from plymill.pipeline.pgn.terminations import KINDS, termination_kind
+from plymill.schemas.records import Deletions
+from plymill.schemas.selection import Filters
+from plymill.schemas.tables import GAMES, NAME_COLUMNS, mapped, with_columns
+
+HIDDEN = "(not shown)"
+
+_EMPTIED_COLUMNS = (
+    *("url", "utc_time", "event", "game_event", "game_round", "byte_offset"),
+    *("text", "detail"),  # of `rejects`
+)
+# The site decides whose ratings are comparable. Any other `Site` is free text.
+_KNOWN_SITE = re.compile(
+    r"(?:https?://)?(?:[\w ]+\.|FICS )?(lichess\.org|chess\.com|freechess\.org)\b", re.I
+)
+_NUMBER = re.compile(r"\d+(\.\d+)?")
+# A condition is shown only if it has no other words, since any other could reach a name or an id.
+_HARMLESS_WORDS = {
+    *("and", "or", "not", "in", "is", "null", "like", "between", "true", "false", "abs"),
+    *("month", "date", "white_elo", "black_elo", "white_title", "black_title", "result", "eco"),
+    *("ply_count", "speed", "time_control", "base_seconds", "increment_seconds", "rated"),
+    *("white_berserk", "black_berserk", "variant", "opening", "termination_kind"),
+}
+
+
+class Redaction:
+    """Hides only the names of deleted players, which the log may hold in filters and dumps."""
+
+    is_pseudonymous = False
+
+    def __init__(self, deletions: Deletions) -> None:
+        self._deletions = deletions
+        self._dump_names: dict[str, str] = {}
+
+    @property
+    def changes_rows(self) -> bool:
+        return self.is_pseudonymous or bool(self._deletions.players)
+
+    def player(self, name: str) -> str:
+        return HIDDEN if is_deleted_player(self._deletions, name) else name
+
+    def filters(self, filters: Filters) -> Filters:
+        terminations = (  # Chess.com's name the winner
+            HIDDEN if text.lower() not in KINDS and self.hides(text) else text
+            for text in filters.terminations
+        )
+        players = tuple(sorted(set(map(self.player, filters.players))))
+        return replace(filters, players=players, terminations=tuple(terminations))
+
+    def where(self, condition: str | None) -> str | None:
+        return HIDDEN if condition and self.hides(condition) else condition
+
+    def run_id(self, run: str) -> str:
+        return run
+
+    def dump_name(self, name: str) -> str:
+        if name not in self._dump_names:
+            number = len(self._dump_names) + 1
+            self._dump_names[name] = f"dump-{number}" if self.hides(name) else name
+        return self._dump_names[name]
+
+    def hides(self, text: str) -> bool:
+        """Whether a free text, such as a path or a message, must be left out."""
+        return mentions_deleted_player(self._deletions, text)
+
+    def rows(self, rows: pa.Table) -> pa.Table:
+        """Of any table. Their order stays."""
+        return _with_mapped(rows, {"dump": self.dump_name})
+
+
+class Pseudonyms(Redaction):
+    """Replaces names and ids by a keyed hash, and drops whatever else would identify them."""
+
+    is_pseudonymous = True
+
+    def __init__(self, key: bytes | None) -> None:
+        super().__init__(Deletions())
+        self._key = hashlib.blake2b(key or secrets.token_bytes(32)).digest()
+
+    def player(self, name: str) -> str:
+        return f"player-{self._hash(b'player', name_key(name.strip()), 8).hex()}"
+
+    def game_id(self, game_id: str) -> str:
+        return self._hash(b"game", game_id, 16).hex()
+
+    def where(self, condition: str | None) -> str | None:
+        without_texts = re.sub(r"'[^']*'", " ", condition or "")
+        words = re.findall(r"[^\W\d]\w*", without_texts.lower())
+        return condition if _HARMLESS_WORDS.issuperset(words) else HIDDEN
+
+    def run_id(self, run: str) -> str:
+        """A run's id is a plain hash of its filters, so it would confirm a guess at a name."""
+        return self._hash(b"run", run, 6).hex()
+
+    def hides(self, text: str) -> bool:
+        return True
+
+    def rows(self, rows: pa.Table) -> pa.Table:
+        edits: dict[str, Callable[[Any], object]] = {
+            **dict.fromkeys(NAME_COLUMNS, self.player),
+            "game_id": self.game_id,
+            "run": self.run_id,
+            "dump": self.dump_name,
+            "text_hash": lambda value: int.from_bytes(
+                self._hash(b"text", str(value), 8), signed=True
+            ),
+            "termination": termination_kind,  # Chess.com's names the winner
+            "game_site": _known_site,
+        }
+        columns = {
+            name: pa.nulls(len(rows), rows[name].type)
+            for name in _EMPTIED_COLUMNS
+            if name in rows.column_names
+        }
+        if "tags" in rows.column_names:
+            columns["tags"] = pa.array(_plain_tags(rows), GAMES.field("tags").type)
+        if "reason" in rows.column_names:  # the view tells rejects apart by their offsets
+            columns["byte_offset"] = mapped(rows["byte_offset"], self._offset, pa.int64())
+        return with_columns(_with_mapped(rows, edits), columns)
+
+    def _offset(self, offset: int) -> int:
+        return int.from_bytes(self._hash(b"offset", str(offset), 6))
+
+    def _hash(self, kind: bytes, text: str, size: int) -> bytes:
+        content = text.encode(errors="replace")
+        return hashlib.blake2b(content, digest_size=size, key=self._key, person=kind).digest()
+
+
+def _with_mapped(rows: pa.Table, edits: dict[str, Callable[[Any], object]]) -> pa.Table:
+    present = (name for name in edits if name in rows.column_names)
+    return with_columns(rows, {n: mapped(rows[n], edits[n], rows[n].type) for n in present})
+
+
+@functools.lru_cache(maxsize=4096)
+def _known_site(site: str) -> str | None:
+    found = _KNOWN_SITE.match(site)
+    return found[1] if found else None
+
+
+def _plain_tags(games: pa.Table) -> Iterable[list[tuple[str, str]]]:
+    """The tags that scores and PGN need, which hold nothing but a site, a date and numbers."""
+
+    def tag(name: str) -> pa.ChunkedArray:
+        return pc.map_lookup(games["tags"], name, "last")
+
+    def number(text: str) -> str | None:
+        return text if _NUMBER.fullmatch(text) else None
+
+    values = {
+        "Site": mapped(pc.coalesce(tag("Site"), games["url"]), _known_site),
+        "Date": mapped(games["date"], lambda date: date.isoformat().replace("-", ".")),
+        "WhiteAccuracy": mapped(tag("WhiteAccuracy"), number),
+        "BlackAccuracy": mapped(tag("BlackAccuracy"), number),
+    }
+    for game in pa.table(values).to_pylist():
+        yield [(name, value) for name, value in game.items() if value is not None]

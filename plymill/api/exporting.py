@@ -1,0 +1,138 @@
+"""`plymill export`."""
+
+import logging
+import os
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Unpack, cast
+
+from plymill.api.keywords import ExportKeywords, Names, StudyKeywords, require_known
+from plymill.api.querying import open_scope, retried_if_stale, sole_analysis
+from plymill.api.studies import open_study
+from plymill.base.errors import PlymillError, UsageError
+from plymill.base.textfile import decode_text
+from plymill.base.userpath import user_path
+from plymill.base.writing import check_output
+from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.lake.store import Location, Store, open_store
+from plymill.pipeline.publishing.chosen_games import chosen_by
+from plymill.pipeline.publishing.lake_export import LakeExport
+from plymill.pipeline.publishing.pgn_export import is_pgn, write_pgn
+from plymill.pipeline.publishing.redaction import Pseudonyms, Redaction
+from plymill.pipeline.query.snapshot import StaleSnapshotError
+from plymill.schemas.summaries import ExportSummary
+
+_SHORTEST_SAFE_KEY = 16
+_OTHER_FORMATS = (".csv", ".json", ".ndjson", ".parquet", ".html", ".zip")
+_NO_GAMES = "No game meets those conditions, so nothing was exported. Loosen the filters."
+
+_log = logging.getLogger(__name__)
+
+
+@retried_if_stale
+def export(
+    lake: Location,
+    output: Location,
+    analysis: Names = None,
+    *,
+    pseudonymise: bool = False,
+    key_file: Location | None = None,
+    **keywords: Unpack[ExportKeywords],
+) -> ExportSummary:
+    """Write the games that a study would choose as a new lake, as `plymill export` does.
+
+    `output` is a new folder or s3://bucket/prefix, or a file whose name ends in .pgn, perhaps with
+    .zst, .gz, .bz2 or .xz. With `pseudonymise`, names and ids become a keyed hash. The key is the
+    text of `key_file`, or else random.
+    """
+    require_known(keywords, ExportKeywords.__optional_keys__)
+    started, options = time.monotonic(), cast(StudyKeywords, keywords)
+    source = Lake.open(lake)
+    deletions = source.state.deletions
+    redaction = pseudonyms(pseudonymise, key_file) or Redaction(deletions)
+    if is_pgn(os.fspath(output)):
+        place = str(file := user_path(output))
+        _require_no_dump(file, source)
+        games = _to_pgn(lake, analysis, options, redaction, file)
+    else:
+        place = (store := _new_place(output, source)).location
+        writer = LakeExport(store, redaction)
+        for name, own_options in _each_analysis(lake, analysis, options):
+            with open_study(lake, name, own_options) as study:
+                writer.add(study)
+        if not writer.games:
+            raise PlymillError(_NO_GAMES)
+        if source.refresh() and source.state.deletions != deletions:
+            raise StaleSnapshotError("some games were deleted")  # which may have been written
+        writer.finish()
+        games = writer.games
+    seconds = time.monotonic() - started
+    return ExportSummary(place, sum(games.values()), games, redaction.is_pseudonymous, seconds)
+
+
+def pseudonyms(pseudonymise: bool, key_file: Location | None) -> Pseudonyms | None:
+    if key_file is None:
+        return Pseudonyms(None) if pseudonymise else None
+    if not pseudonymise:
+        raise UsageError("--key-file is the key of --pseudonymise. Add that flag.")
+    key = decode_text(user_path(key_file).read_bytes()).strip()
+    cure = "Make one with: openssl rand -hex 32 > FILE"
+    if not key:
+        raise UsageError(f"The key file {os.fspath(key_file)} is empty. {cure}")
+    if len(key) < _SHORTEST_SAFE_KEY:
+        _log.warning("A key this short can be guessed, and with it the names. %s", cure)
+    return Pseudonyms(key.encode())
+
+
+def _new_place(output: Location, source: Lake) -> Store:
+    name = os.fspath(output)
+    if name == "-" or name.lower().endswith(_OTHER_FORMATS):
+        raise UsageError(
+            "export writes a folder, or a file whose name ends in .pgn. For a table in another "
+            "format, use `plymill sql --output`."
+        )
+    store = open_store(output)
+    if f"{store.location}/".startswith(f"{source.store.location}/"):
+        raise UsageError(f"{store.location} is inside the lake. Give --output another folder.")
+    return store
+
+
+def _require_no_dump(file: Path, source: Lake) -> None:
+    names = {Path(dump.name).name for run in source.state.runs.values() for dump in run.dumps}
+    if file.name in names and file.exists():
+        raise UsageError(
+            f"{file} has the name of a dump that this lake was graded from, so it is not replaced. "
+            "Give --output another name."
+        )
+
+
+def _to_pgn(
+    lake: Location, analysis: Names, options: StudyKeywords, redaction: Redaction, file: Path
+) -> dict[str, int]:
+    if options.get("correct_with"):
+        raise UsageError("A PGN file has the evals of one analysis. Leave out --correct-with.")
+    check_output(file)
+    with open_study(lake, analysis, options) as study:
+        [chosen] = chosen_by(study)
+        if not chosen.count:
+            raise PlymillError(_NO_GAMES)
+        if chosen.is_weighted:
+            _log.warning("These games have unequal weights, which PGN does not keep.")
+        write_pgn(chosen, redaction, file)
+    return {chosen.analysis.name: chosen.count}
+
+
+def _each_analysis(
+    lake: Location, analysis: Names, options: StudyKeywords
+) -> Iterator[tuple[Names, StudyKeywords]]:
+    """A study has one analysis, apart from its correction, but an export may have many."""
+    if options.get("correct_with"):
+        yield analysis, options
+        return
+    scope = open_scope(lake, analysis, run=options.get("run"))
+    if not (snapshot := scope.snapshot).analyses:
+        sole_analysis(scope)  # which says that the lake is empty
+    for each in snapshot.analyses:
+        runs = [run.id for run in snapshot.runs if run.analysis == each.name]
+        yield each.name, options | {"run": runs if snapshot.is_narrowed_to_runs else None}

@@ -1,0 +1,59 @@
+"""`plymill player`."""
+
+from dataclasses import replace
+from typing import Unpack, cast
+
+from plymill.api.keywords import Names, PlayerKeywords, StudyKeywords, require_known
+from plymill.api.querying import retried_if_stale
+from plymill.api.studies import Results, open_study, page_of, results_of
+from plymill.base.errors import UsageError
+from plymill.base.userpath import user_path
+from plymill.base.writing import check_output, output_file
+from plymill.pipeline.lake.store import Location
+from plymill.pipeline.research.report import profile_page
+from plymill.pipeline.research.report.profile_findings import profile_caveats, profile_findings
+from plymill.pipeline.research.report.tables.profile import profile_sections
+from plymill.pipeline.research.statistics.profile import profile_of
+from plymill.schemas.studies import PROFILE_GAMES, PROFILE_MOVES
+
+
+@retried_if_stale
+def player(
+    lake: Location,
+    name: str,
+    analysis: Names = None,
+    *,
+    output: Location | None = None,
+    **keywords: Unpack[PlayerKeywords],
+) -> Results:
+    """One player's figures beside those of their peers, as `plymill player` gives them.
+
+    The filters choose both the player's games and the peers'. `output` is a file for the HTML
+    page. The result has `compare`'s form, and its first findings are the strengths and weaknesses.
+    """
+    require_known(keywords, PlayerKeywords.__optional_keys__)
+    if keywords.get("players"):
+        raise UsageError("`players` would leave out the peers. Give only the one name.")
+    if output:
+        check_output(user_path(output))
+    with open_study(lake, analysis, cast(StudyKeywords, keywords)) as study:
+        profile = profile_of(study.estimator, name.strip().encode(errors="replace").decode())
+    coverage = profile.coverage
+    provenance = replace(study.provenance, ply_games=coverage.games + coverage.peer_games)
+    findings, sections = profile_findings(profile), profile_sections(profile)
+    caveats = list(profile_caveats(profile, provenance))
+    tables = {name: table.rows() for name, table in profile.tables.items()}
+    results = results_of(
+        provenance,
+        findings,
+        caveats,
+        tables | {PROFILE_GAMES: profile.games, PROFILE_MOVES: profile.moves},
+        sections,
+        profile_page.listed_lines(profile),
+        opening=(profile.name, profile_page.introduction(profile, provenance)),
+        page=lambda: profile_page.profile_page(profile, provenance, findings, caveats, sections),
+    )
+    if output:
+        with output_file(user_path(output)) as stream:
+            stream.write(page_of(results).encode())
+    return results

@@ -1,0 +1,38 @@
+"""`plymill player`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from plymill.cli import options, queryflags, studies
+from plymill.schemas.option import options_of
+from plymill.schemas.selection import Filters
+from plymill.schemas.studies import PROFILE_TABLES
+
+
+@click.command("player", short_help="One player's strengths and weaknesses, beside their peers.")
+@click.argument("name")
+@options.lake
+@options.analysis
+@options.run
+@queryflags.openings
+@options.declared(*(name for name in options_of(Filters) if name != "players"))
+@queryflags.where
+@queryflags.weighted
+@options.seed("Seed of the sample of peers.")
+@studies.resources
+@studies.output(PROFILE_TABLES, "html")
+def command(table: str | None, output_format: str, output: Path | None, **question: Any) -> None:
+    """Show how one player plays, beside other players of the same speed and rating.
+
+    It covers the trend, speeds, colours, phases, openings, chances and the clock, and lists the
+    best and worst games and the costliest moves. Filters choose the peers' games too.
+
+    \b
+    plymill player NAME --lake lake
+    plymill player NAME --lake lake --speed blitz --since 2024 --output player.html
+    """
+    from plymill.api.players import player
+
+    studies.write_study(lambda: player(**question), table, output_format, output)
