@@ -101,10 +101,7 @@ def connected(
         _open(scope, memory_limit, temp_directory) as connection,
         explained_query_errors(scope.snapshot),
     ):
-        try:
-            yield connection
-        finally:  # after Ctrl-C, closing would wait for the query's other threads
-            connection.interrupt()
+        yield connection
 
 
 def _open(

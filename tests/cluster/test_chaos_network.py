@@ -37,6 +37,7 @@ print(json.dumps(seen))
 """
 
 
+@pytest.mark.slow
 def test_a_cut_takes_one_host_from_one_server_or_from_both():
     if not all(map(shutil.which, ("ip", "unshare", "nsenter"))):
         pytest.skip("network namespaces need iproute2 and util-linux")

@@ -49,6 +49,7 @@ def test_a_wrong_path_is_explained(tmp_path, name, words):
 
 
 @pytest.mark.parametrize("program", ["true", "cat", "yes"])
+@pytest.mark.slow
 def test_a_program_that_does_not_speak_uci_is_explained(monkeypatch, program):
     monkeypatch.setenv("PLYMILL_ENGINE_TIMEOUT", "0.3")
     with pytest.raises(PlymillError, match="names a UCI chess engine"):

@@ -6,6 +6,7 @@ import re
 import shutil
 import tomllib
 
+import msgspec
 import numpy as np
 import pytest
 
@@ -143,10 +144,10 @@ def banded(tmp_path_factory):
 @pytest.mark.slow
 def test_a_fit_to_a_sample_by_band_describes_the_population(banded, tmp_path, caplog):
     def bias_and_errors(path, **options):
-        errors = fitting.fit(banded, None, output=path, **options)[2]
+        errors = plymill.fit(banded, output=path, **options).errors
         query = """SELECT weighted_avg(strength_club - rating, weight)
             FROM player_games JOIN run_games USING (game_id) WHERE NOT _is_held_out(player, 30)"""
-        return rows(banded, path, query)[0][0], errors.to_pylist()
+        return rows(banded, path, query)[0][0], msgspec.to_builtins(errors)
 
     path = tmp_path / "club.toml"
     assert bias_and_errors(path, weighted=False)[0] > 80

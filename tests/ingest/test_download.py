@@ -122,6 +122,7 @@ def test_without_an_etag_a_download_resumes_if_its_start_is_the_same(server, giv
 
 
 @pytest.mark.parametrize("status", [429, 503])
+@pytest.mark.slow
 def test_a_busy_server_is_left_alone_for_as_long_as_it_asks(server, status):
     server.refuses, server.retry_after = lambda request: status if request == 1 else None, "1"
     find_dumps([server.url])

@@ -29,6 +29,7 @@ def names(*sources):
 
 
 @pytest.mark.parametrize("paths", [PARTITIONED, PLAIN])
+@pytest.mark.slow
 def test_games_name_their_month_however_the_files_were_given(tmp_path, paths):
     files = write(tmp_path / "data", paths)
     assert names(*files) == names(tmp_path / "data") == names(f"{tmp_path}/**/*.pgn") == paths

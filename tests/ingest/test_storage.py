@@ -92,6 +92,7 @@ def test_nothing_is_taken_from_a_frame_that_fails_its_checksum(held_bytes, monke
         (b"*\n", "no end of a game"),
     ],
 )
+@pytest.mark.slow
 def test_endless_nonsense_is_refused_after_the_games_before_it(filling, complaint):
     reading = read(MONTH + filling * ((24 << 20) // len(filling)))
     assert complaint in reading.error

@@ -230,6 +230,7 @@ def test_a_shard_that_keeps_failing_is_set_aside_for_the_next_call(stockfish, tm
     assert add_inline(lake, stockfish)[0].games == 1
 
 
+@pytest.mark.slow
 def test_a_stop_commits_what_is_finished(stockfish, tmp_path):
     lake, _ = quiet_lake(tmp_path, range(9))
     seen = []

@@ -54,6 +54,7 @@ def ids(lake):
     return [int(game_id[1:]) for (game_id,) in globbed(lake, "games", "game_id")]
 
 
+@pytest.mark.slow
 def test_a_players_games_and_rejects_go_in_one_commit(games, lake, tmp_path):
     before = Lake.open(lake).state
     summary = plymill.delete(lake, players=" zoë, leaver")  # typed another way
@@ -109,6 +110,7 @@ def test_games_go_from_every_analysis_and_layer(tmp_path, lake, stockfish):
     assert verify(Lake.open(lake)).problems == ()
 
 
+@pytest.mark.slow
 def test_deleted_games_do_not_come_back_until_the_deletion_is_lifted(games, lake, tmp_path):
     before = rows_of(lake)
     plymill.delete(lake, players=NAME)
@@ -143,6 +145,7 @@ def test_two_lakes_remember_one_name_by_different_hashes(games, lake, tmp_path):
     assert Lake.open(lake).state.deletions.players != Lake.open(copy).state.deletions.players
 
 
+@pytest.mark.slow
 def test_until_takes_whole_days_and_months_and_leaves_undated_games(tmp_path, lake):
     dates = ["2024.02.29", "2024.02.??", "2024.03.05", "2024.03.06", "2024.03.??", "????.??.??"]
     bad = [game(10 + n, date=date, moves="1. e5 { [%eval 0] }") for n, date in enumerate(dates)]
@@ -161,6 +164,7 @@ def test_until_takes_whole_days_and_months_and_leaves_undated_games(tmp_path, la
     assert verify(Lake.open(lake)).problems == ()
 
 
+@pytest.mark.slow
 def test_a_sample_keeps_its_other_games_and_weights_and_studies_say_so(tmp_path, lake):
     path = dump(tmp_path / "a.pgn", [game(n, WhiteElo=1500 + 400 * (n > 8)) for n in range(30)])
     grade_embedded(path, lake, per_band=4)
@@ -182,6 +186,7 @@ def test_a_sample_keeps_its_other_games_and_weights_and_studies_say_so(tmp_path,
         ("a.pgn", {"terminations": ["normal", "Leaver won on time"]}),
     ],
 )
+@pytest.mark.slow
 def test_a_name_in_the_log_is_reported_and_an_export_lacks_it(tmp_path, lake, file, selection):
     games = [
         game(1, Termination="Normal"),

@@ -78,6 +78,7 @@ def game_of(games, row):
 
 
 @pytest.mark.parametrize("method", BUILT_IN_NAMES)
+@pytest.mark.slow
 def test_every_move_is_graded_by_the_rules(method, games, connection):
     rows = records(connection, f"FROM method_moves('{method}') ORDER BY game_id, ply")
     expected = [move for game in games for move in reference.moves(method, game)]
@@ -89,6 +90,7 @@ def test_every_move_is_graded_by_the_rules(method, games, connection):
 
 
 @pytest.mark.parametrize("method", BUILT_IN_NAMES)
+@pytest.mark.slow
 def test_every_game_is_scored_by_the_rules(method, games, connection):
     rows = records(connection, f"FROM method_scores('{method}')")
     assert len(rows) == 2 * len(games)

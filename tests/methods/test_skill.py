@@ -97,6 +97,7 @@ def test_a_reader_can_work_out_every_move_and_game_from_the_file(lake):
     assert stored == {side: round(sum(m) * 70 / (len(m) + 35)) for side, m in by_side.items()}
 
 
+@pytest.mark.slow
 def test_a_larger_loss_never_scores_more_whichever_move_or_player_made_it(tmp_path):
     games = [
         game(
@@ -127,6 +128,7 @@ def test_an_older_lake_has_the_same_skill_before_and_after_its_upgrade(lake, tmp
     assert skills(older) == skills(lake)
 
 
+@pytest.mark.slow
 def test_a_review_has_the_lakes_skill(lake):
     review = plymill.game(lake, "g0000001")
     its = "WHERE game_id = 'g0000001'"

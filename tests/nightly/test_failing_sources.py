@@ -40,6 +40,7 @@ def graded(night):
     return [run.dump for run in night.runs if run.summary.graded]
 
 
+@pytest.mark.slow
 def test_a_silent_server_is_not_asked_for_every_dump(web, listed, night):
     web.is_silent = lambda path: path != "/month.pgn"
     ended = night(listed + DROP + EMBEDDED, patience=0.6)

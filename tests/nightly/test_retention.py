@@ -47,6 +47,7 @@ def test_an_unclear_time_is_refused_before_anything_is_deleted(keep, in_process)
         in_process(f"keep = {keep}\n{SOURCE}")
 
 
+@pytest.mark.slow
 def test_a_night_neither_grades_nor_keeps_older_games(in_process, tmp_path):
     drop(tmp_path, "a.pgn", [1, 20, 40, 100])
     drop(tmp_path, "lichess_db_standard_rated_2013-01.pgn", [2])  # its name says that it is too old

@@ -45,6 +45,7 @@ def test_raw_scores_are_kept_beside_the_reconciled_ones(engine):
     assert any(row["raw_cp"] != row["eval_cp"] for row in rows)
 
 
+@pytest.mark.slow
 def test_fine_searches_several_times_as_much_as_bulk(engine):
     bulk, fine = (plies_of(engine, preset, *classics(1)) for preset in ("bulk", "fine"))
     assert sum(row["nodes"] for row in fine) > 3 * sum(row["nodes"] for row in bulk)

@@ -103,6 +103,7 @@ def answer(tmp_path, texts, query):
         ("7200", ["2:00", "1:58", "1:51"], [120, 420]),
     ],
 )
+@pytest.mark.slow
 def test_time_spent_is_right_across_periods_and_units(tmp_path, control, white_clocks, spent):
     moves = timed(*(clock for clock in white_clocks for _ in "wb"))
     query = "SELECT seconds_spent FROM moves WHERE color = 'white' AND ply > 1 ORDER BY ply"

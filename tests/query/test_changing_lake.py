@@ -46,6 +46,7 @@ def answer(session, query):
         return rows and rows.read_all().to_pylist()
 
 
+@pytest.mark.slow
 def test_the_prompt_goes_on_and_keeps_the_users_tables(lake):
     with Session(lake=lake) as session:
         answer(session, "CREATE TABLE mine AS SELECT count(*) AS plies FROM moves")

@@ -137,6 +137,7 @@ def test_older_parts_answer_alike_before_and_after_their_upgrade(older, tmp_path
     assert kept < set(Lake.open(older).state.files)
 
 
+@pytest.mark.slow
 def test_neither_a_query_nor_an_upgrade_scores_a_game_again(tmp_path, monkeypatch):
     lake = shutil.copytree(RELEASED / "lake-2", tmp_path / "lake")
     monkeypatch.setattr("plymill.pipeline.grading.scores.score_batch", None)

@@ -14,6 +14,7 @@ def test_the_page_is_up_to_date():
 
 
 @pytest.mark.parametrize("games", [[], [game(0, 0)]], ids=["empty lake", "one game"])
+@pytest.mark.slow
 def test_every_relation_has_the_documented_columns(games, tmp_path):
     Lake.open(tmp_path, create=True)
     connection = plymill.connect(add_part(tmp_path, games) if games else tmp_path)

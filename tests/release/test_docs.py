@@ -32,7 +32,7 @@ CORRECTED_ACPL = r"The correction moved ACPL from −?\d[\d.%]* to −?\d"
 GAMES = [game(number, moves=movetext(number, plies=4)) for number in (1, 2)]
 # These need a network, a broker, weights, a model or a real month. Their own tests run them.
 ONLY_PARSED = {"weights", "worker", "--maia", "drills", "book", "install", "tune", "--model"}
-ONLY_PARSED |= {"rapid.toml", "blitz.toml"}
+ONLY_PARSED |= {"rapid.toml", "blitz.toml", "2021-22_rapid_evals.pgn.zst"}
 
 
 def games_of_strangers(count):
@@ -83,6 +83,11 @@ def write_dumps(words, games, folder):
             dump(folder / word, games)
 
 
+def parse(words):
+    command = root.commands[words[0]]
+    command.make_parser(click.Context(command)).parse_args(words[1:])
+
+
 @pytest.mark.parametrize(
     "page",
     [p for p in PAGES if p not in OWN_TESTS and (commands(p) or blocks(p, "python"))],
@@ -96,8 +101,7 @@ def test_the_page_shows_commands_that_work(page, area, cli, tmp_path):
         if ONLY_PARSED.isdisjoint(words):
             cli(*words, cwd=folder, env=SETTINGS)
         else:
-            command = root.commands[words[0]]
-            command.make_parser(click.Context(command)).parse_args(words[1:])
+            parse(words)
     for code in blocks(page, "python"):
         subprocess.run([sys.executable, "-c", f"import plymill\n{code}"], cwd=folder, check=True)
 
@@ -107,6 +111,9 @@ def run_study(page, games, cli, folder, run=None):
     write_settings_files(page, folder)
     corrected = []
     for words in commands(page):
+        if {"2021-22_rapid_evals.pgn.zst", "rapid.toml"}.intersection(words):
+            parse(words)  # tests/fitting runs a fit and its report
+            continue
         write_dumps(words, games, folder)
         words = [run if word == "RUN" else word for word in words]
         if "--sample-games" in words:  # the deep search is slow, and 40 games give figures

@@ -142,6 +142,7 @@ def test_a_report_is_not_written_under_the_name_of_a_pdf(cli, tmp_path):
     assert not (tmp_path / "x.pdf").exists()
 
 
+@pytest.mark.slow
 def test_copies_in_overlapping_dumps_are_not_counted_as_graded(tmp_path):
     dumps = [dump(tmp_path / "a.pgn", range(8)), dump(tmp_path / "b.pgn", range(5, 12))]
     grade_embedded(dumps, tmp_path / "lake")

@@ -120,6 +120,7 @@ def test_an_unknown_game_and_one_in_two_analyses_are_refused(built, tmp_path):
     assert plymill.game(lake, SCHOLAR, "embedded").game.analysis == "embedded"
 
 
+@pytest.mark.slow
 def test_the_python_function_writes_the_format_that_the_name_asks_for(built, tmp_path):
     review = plymill.game(built.plain, SHILLING, output=tmp_path / "game.PGN")
     assert f"1. {review.moves[0].san} " in (tmp_path / "game.PGN").read_text()

@@ -69,6 +69,7 @@ def test_more_games_than_one_scan_keeps_take_another(month, tmp_path, monkeypatc
     assert listed(tmp_path / "lake", summary.run) == listed(tmp_path / "lake", plain.run)
 
 
+@pytest.mark.slow
 def test_a_banded_sample_is_level_from_the_start(month, tmp_path):
     summary = stopped_after(5, month, tmp_path / "lake", per_band=100)
     cells = [cell(int(game_id[1:])) for game_id in listed(tmp_path / "lake", summary.run)]

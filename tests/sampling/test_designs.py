@@ -183,6 +183,7 @@ def test_weights_of_a_capped_sample_add_up_to_the_population_on_average(months, 
         ({"limit": 5}, None),
     ],
 )
+@pytest.mark.slow
 def test_runs_without_a_design_have_weights_too(months, lake, selection, weight):
     [found] = set(listed(lake, grade_embedded(months[0], lake, **selection).run).values())
     assert found == pytest.approx(weight)

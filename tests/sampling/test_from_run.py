@@ -46,6 +46,7 @@ def banded(tmp_path_factory):
     return folder / "lake", summary.run
 
 
+@pytest.mark.slow
 def test_a_part_is_drawn_independently_and_keeps_the_weights_of_its_source(banded):
     lake, source = banded
     part = plymill.grade(None, lake, from_run=source, nodes=1, sample=0.25, jobs=1)

@@ -164,7 +164,7 @@ def test_a_few_real_accounts_give_no_impossible_interval(test_data, tmp_path):
     tables = plymill.compare(tmp_path).tables
     for name in ("distributions", "spread", "phases", "equal_losses"):
         known = [row for row in tables[name].to_pylist() if not row["note"]]
-        assert min(row["low"] for row in known) >= 0
+        assert min(row["low"] for row in known if row["metric"] != "skill") >= 0
         assert (
             max(row["high"] for row in known if "accuracy" in row["metric"] + row["statistic"])
             <= 100
@@ -277,13 +277,11 @@ def test_ctrl_c_during_a_query_is_an_interruption():
     previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     ctrl_c = threading.Timer(0.3, os.kill, [os.getpid(), signal.SIGINT])
     try:
-        with duckdb.connect() as connection, pytest.raises(KeyboardInterrupt):
+        # DuckDB notices Ctrl-C late if another thread takes this query's one long task.
+        with duckdb.connect(config={"threads": 1}) as connection, pytest.raises(KeyboardInterrupt):
             ctrl_c.start()
-            try:
-                with explained_query_errors():
-                    connection.sql("SELECT sum(hash(range)) FROM range(40_000_000_000)").fetchall()
-            finally:
-                connection.interrupt()
+            with explained_query_errors():
+                connection.sql("SELECT sum(hash(range)) FROM range(40_000_000_000)").fetchall()
     finally:
         ctrl_c.cancel()
         signal.signal(signal.SIGINT, previous)

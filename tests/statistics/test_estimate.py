@@ -124,6 +124,7 @@ def test_an_adjusted_difference_is_that_of_a_weighted_regression(designed, strat
     assert found["value"] == pytest.approx(regression_within_strata(rows), rel=1e-6)
 
 
+@pytest.mark.slow
 def test_one_stratum_gives_the_plain_difference_and_its_interval(designed):
     question = {"of": "moves", "by": "game_speed", "correct_with": "embedded"}
     plain, adjusted = (
@@ -154,6 +155,7 @@ def test_it_counts_the_rows_that_had_nothing_to_be_compared_with(lake):
     assert figures(results, "mean_difference")["true"]["n"] == compared
 
 
+@pytest.mark.slow
 def test_moves_are_weighted_and_corrected(designed, lake):
     query = """SELECT sum(weight * cp_loss) / sum(weight)
         FROM moves JOIN (SELECT game_id, weight FROM run_games) USING (game_id)"""
@@ -258,6 +260,7 @@ def test_too_many_groups_are_refused_when_they_come_late(lake, monkeypatch):
 
 
 @pytest.mark.parametrize("number", [1, 2, 3])
+@pytest.mark.slow
 def test_a_released_lake_of_each_format_answers(number, tmp_path):
     source = Path(__file__).parents[1] / "release" / f"lake-{number}"
     lake = shutil.copytree(source, tmp_path / "lake")
@@ -296,6 +299,7 @@ def test_errors_by_clock_compares_moves_at_the_same_speed_and_win_percent(lake, 
     assert league.figure(table, **wanted)["value"] == pytest.approx(expected, rel=1e-6)
 
 
+@pytest.mark.slow
 def test_a_plan_is_for_the_first_difference_and_stops_at_the_population(dump, tmp_path):
     grade_embedded(dump, tmp_path, sample_games=400)
     question = {"expression": "acpl", "by": "speed"}
@@ -318,6 +322,7 @@ def test_a_plan_is_for_the_first_difference_and_stops_at_the_population(dump, tm
         plymill.estimate(tmp_path, **question, plan=True, plan_for="mean_diference")
 
 
+@pytest.mark.slow
 def test_a_plan_is_never_worse_than_the_deep_search_alone_for_its_own_figure(designed, monkeypatch):
     def plan(expression, deep_seconds, **size):
         costs = {"cheap": 1, "embedded": deep_seconds}

@@ -54,6 +54,7 @@ def test_every_filter_has_a_case():
 
 
 @pytest.mark.parametrize("filters", CASES, ids=lambda case: "-".join(case))
+@pytest.mark.slow
 def test_a_filter_means_what_it_means_to_grade(folder, filters):
     outcome = plymill.grade(
         folder / "league.pgn", folder / "lake", evals="embedded", jobs=1, **filters

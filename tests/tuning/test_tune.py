@@ -117,6 +117,7 @@ def test_an_engine_without_a_model_is_told_how_to_get_one(cli, stockfish, tmp_pa
     assert "plymill tune" in cli("grade", dump(tmp_path / "a.pgn", [1]), *flags).stderr
 
 
+@pytest.mark.slow
 def test_tags_clocks_and_a_dumps_evals_change_no_row(stockfish, tmp_path):
     moves = movetext(3, plies=20, evals=False)
     tagged = game(
