@@ -68,7 +68,7 @@ def test_a_second_analysis_shapes_the_costs_but_not_the_zero(lake, fitted, tmp_p
     both, path = shutil.copytree(lake, tmp_path / "lake"), tmp_path / "club.toml"
     grade_cheaply(lake.parent / "league.pgn", both)
     summary = plymill.fit(both, "embedded", output=path, skill=True, also="cheap")
-    assert "under embedded and" in summary.description
+    assert "with the evals that came with them and" in summary.description
     costs = [tomllib.loads(file.read_text())["skill"]["costs"] for file in (path, fitted[0])]
     assert costs[0] != costs[1]
     query = f"""SELECT avg(skill) / stddev(skill) FROM method_moves('club')

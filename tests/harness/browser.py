@@ -1,5 +1,6 @@
 """Headless Chromium for tests of HTML pages, cut off from the network."""
 
+import re
 import shutil
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -11,6 +12,11 @@ DESKTOP = (1200, 900)
 PHONE = (375, 700)
 
 _CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
+_PROSE = """() => {
+    const body = document.body.cloneNode(true);
+    body.querySelectorAll("code, pre, script, style, bdi").forEach(each => each.remove());
+    return body.textContent;
+}"""
 
 
 @dataclass
@@ -25,6 +31,11 @@ class Visit:
     @property
     def troubles(self):
         return self.requests + self.errors + self.dialogs
+
+    def internal_words(self):
+        """What a reader sees, outside code, that only someone who knows the source can read."""
+        text = self.page.evaluate(_PROSE)
+        return re.findall(r"`|\b[a-z]+(?:_[a-z]+)+\b|\bembedded\b|--[a-z-]+", text)
 
     def scrolls_sideways(self):
         return self.page.evaluate(

@@ -74,6 +74,19 @@ def test_it_says_where_the_games_came_from(browser, page):
     assert re.search(r"its commit \d+", text)
 
 
+def test_its_reader_meets_no_internal_words(browser, page, sample_lake, tmp_path):
+    plymill.report(sample_lake, output=tmp_path / "searched.html")
+    for file, how in (
+        (page, "the evals that came with them"),
+        (tmp_path / "searched.html", "Stock"),
+    ):
+        with visit(browser, file) as seen:
+            assert seen.internal_words() == []
+            assert how in seen.page.locator("header").inner_text()
+    with visit(browser, tmp_path / "searched.html") as seen:
+        assert "--correct-with" in seen.page.locator("aside code").all_inner_texts()
+
+
 def test_it_fits_a_phone_with_everything_unfolded(browser, page):
     with visit(browser, page, PHONE) as seen:
         seen.page.eval_on_selector_all("details", "all => all.forEach(d => d.open = true)")

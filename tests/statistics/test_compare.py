@@ -148,7 +148,7 @@ def test_the_terminal_leads_with_the_findings_in_100_columns(results):
     text = str(results)
     assert text.startswith("Findings\n")
     assert max(map(len, text.splitlines())) <= 100
-    assert "embedded evals are self-selected" in text[: text.index("(--table")]
+    assert "come with evals are self-selected" in text[: text.index("(--table")]
 
 
 def test_few_players_bring_a_warning_about_the_intervals(results):

@@ -14,6 +14,7 @@ from plymill.pipeline.grading.scores import strength_cells
 from plymill.pipeline.research.fitting.ridge import CELLS, Floats, Moments, fit_points
 from plymill.pipeline.research.fitting.sides import HELD_OUT_PERCENT, Examples, side_numbers
 from plymill.pipeline.research.fitting.skill import fit_skill
+from plymill.schemas.analysis import EMBEDDED
 from plymill.schemas.method import Method
 from plymill.schemas.strength import TABLES, Rows, Strength
 
@@ -23,10 +24,7 @@ def fit_method(
 ) -> Method:
     """Only skill learns from `more` analyses."""
     base, unit = built_in_methods()[0], "Skill" if is_skill else "Rating points"
-    sources = (
-        f"{e.sides.player_games:,} player-games under {e.analysis}" for e in (examples, *more)
-    )
-    description = f"{unit}, fitted to {' and '.join(sources)}."
+    description = f"{unit}, fitted to {' and '.join(map(_described, (examples, *more)))}."
     if examples.sides.is_weighted:
         description += " The games are weighted back to their population."
     no_accuracy = replace(base.game, mean="none")
@@ -34,6 +32,12 @@ def fit_method(
     if is_skill:
         return replace(method, skill=fit_skill(examples, more))
     return replace(method, strength=_fit_strength(examples))
+
+
+def _described(examples: Examples) -> str:
+    is_embedded = examples.analysis == EMBEDDED.name
+    how = "with the evals that came with them" if is_embedded else f"of {examples.analysis}"
+    return f"{examples.sides.player_games:,} player-games {how}"
 
 
 def _fit_strength(examples: Examples) -> Strength:

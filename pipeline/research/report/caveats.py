@@ -60,7 +60,7 @@ def caveats(study: Study, sides: Sides | None) -> Iterator[str]:
     if counts.faulty_games:
         yield (
             f"Lichess lists faults in the data of {counted(counts.faulty_games, 'game')}; "
-            "`games.flags` names them."
+            "the column `flags` of the view `games` names them."
         )
 
 
@@ -87,22 +87,22 @@ def _few_players(counts: Games, sides: Sides) -> Iterator[str]:
 def _search(provenance: Provenance) -> Iterator[str]:
     if not provenance.engine:
         yield (
-            "Games with embedded evals are self-selected: somebody asked for their analysis. "
+            "Games that come with evals are self-selected: somebody asked for their analysis. "
             "They are not a random sample of games, and their engine and depth are unknown."
         )
     if deep := provenance.correction:
         yield (
-            f"Every figure estimates what {deep.analysis} would give on all {provenance.games:,} "
-            f"games, from a random {deep.games:,} of them that it graded. The intervals include "
-            "the error of that correction, but not that search's own. A figure is withheld where "
-            "those games are too few for it. The histograms, the density chart and the disputed "
-            f"games are not corrected: they show {provenance.analysis}."
+            "Every figure estimates what the deeper analysis would give on all "
+            f"{provenance.games:,} games, from a random {deep.games:,} of them that it graded. The "
+            "intervals include the error of that correction, but not the deeper analysis's own. A "
+            "figure is withheld where those games are too few for it. The histograms, the density "
+            "chart and the disputed games are not corrected."
         )
     elif provenance.engine:
         error = known_error(provenance.analysis, provenance.engine, provenance.settings)
         yield (
-            f"The intervals leave out the error of the search, {provenance.analysis}. "
-            f"{error} --correct-with removes its bias."
+            f"The intervals leave out the error of the search. {error} --correct-with removes its "
+            "bias."
         )
 
 

@@ -7,6 +7,7 @@ import msgspec
 
 from plymill.base.plaintext import counted, printable
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES
+from plymill.pipeline.research.report.search_error import search_label
 from plymill.pipeline.research.statistics.provenance import Provenance, RunSource
 from plymill.pipeline.sampling.wording import describe_design
 from plymill.schemas.selection import Filters
@@ -14,11 +15,20 @@ from plymill.schemas.selection import Filters
 _MOST_NAMED = 5
 
 
+def graded_how(source: Provenance) -> str:
+    """Say where the evals came from, in words that follow "365 games, "."""
+    if not source.engine:
+        return "with the evals that came with them"
+    label = search_label(source.analysis)
+    return printable(f"graded by {source.engine}" + (f" with the {label} search" if label else ""))
+
+
 def scope(source: Provenance) -> str:
     """Everything that chose the rows, since some of it may come from a settings file."""
     sentences = [
-        f"{source.games:,} of {counted(source.graded_games, 'game')} under {source.analysis}, "
-        f"from {_runs(source)}.",
+        f"{source.games:,} of {counted(source.graded_games, 'game')} from {_runs(source)}, "
+        f"{graded_how(source)}.",
+        f"Analysis: {source.analysis}.",
         f"Filters: {filters(source.filters)}.",
     ]
     if source.where:
@@ -43,7 +53,10 @@ def _runs(source: Provenance) -> str:
 
 def filters(given: Filters) -> str:
     values = msgspec.to_builtins(given)
-    texts = (f"{name} = {json.dumps(value, ensure_ascii=False)}" for name, value in values.items())
+    texts = (
+        f"{name.replace('_', ' ')} = {json.dumps(value, ensure_ascii=False)}"
+        for name, value in values.items()
+    )
     return printable("; ".join(texts)) or "none"
 
 

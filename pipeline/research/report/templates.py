@@ -12,6 +12,8 @@ from plymill.pipeline.research.report import sources
 _FOLDER = "pipeline/research/report"
 # A game's address comes from its tags, so only a plain web address becomes a link.
 _WEB_ADDRESS = re.compile(r"https?://[!-~]+")
+# Sentences are written for a terminal, where `quoted words` and flags are what a user types.
+_TYPED_WORDS = re.compile(r"(`[^`]+`|--[a-z]+(?:-[a-z]+)*)")
 
 
 def render_page(template: str, /, **values: object) -> str:
@@ -25,6 +27,8 @@ def render_page(template: str, /, **values: object) -> str:
     templates.filters.update(
         counted=counted,
         printable=printable,
+        split_at_code=_TYPED_WORDS.split,
+        graded_how=sources.graded_how,
         filters=sources.filters,
         selection=sources.selection,
         reasons=sources.reasons,
