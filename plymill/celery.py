@@ -12,10 +12,11 @@ from collections.abc import Iterator
 import msgspec
 from celery import signals
 
+from plymill.base.cores import core_count
 from plymill.base.errors import PlymillError, UsageError
 from plymill.workers.cluster.app import App
 from plymill.workers.cluster.broker import Broker
-from plymill.workers.host import HostSettings, core_count, limit_library_resources
+from plymill.workers.host import HostSettings, limit_library_resources
 
 
 @contextlib.contextmanager

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 
+from plymill.base.cores import core_count
 from plymill.base.errors import PlymillError, UsageError
 from plymill.base.retry import OutageError, Patience
 from plymill.pipeline.coordinator.dispatcher import Executor, OpenExecutor
@@ -12,7 +13,7 @@ from plymill.schemas.grade_options import ExecutionOptions
 from plymill.schemas.option import options_of
 from plymill.schemas.tasks import Needs
 from plymill.workers.engine.discovery import EngineNotFoundError, find_engine, find_engines
-from plymill.workers.host import HostSettings, core_count
+from plymill.workers.host import HostSettings
 from plymill.workers.local import LocalExecutor
 
 

@@ -4,6 +4,8 @@ import os
 
 import msgspec
 
+from plymill.base.cores import core_count
+
 
 class HostSettings(msgspec.Struct, frozen=True):
     lake: str
@@ -19,10 +21,5 @@ def limit_library_resources() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Arrow's own allocator keeps what it frees, some 200 MB at a merge's peak.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-
-
-def core_count() -> int:
-    """The cores that this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    # Arrow sizes its thread pool by this, and knows neither CPU quotas nor Slurm.
+    os.environ.setdefault("OMP_NUM_THREADS", str(core_count()))

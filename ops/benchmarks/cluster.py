@@ -21,11 +21,11 @@ import msgspec
 
 from ops.benchmarks.dumps import real_games, write_dump
 from ops.benchmarks.measure import PLYMILL, hardware, measure
+from plymill.base.cores import core_count
 from plymill.pipeline.coordinator.pace import SHARD_SECONDS
 from plymill.pipeline.lake.change import Change, new_name
 from plymill.pipeline.lake.lake import CHECKPOINT_EVERY, Lake
 from plymill.workers.cluster.heartbeats import live_workers
-from plymill.workers.host import core_count
 from tests.harness.loopback import Background, RedisServer, rows_of, wait_until
 from tests.harness.s3 import S3Server
 

@@ -16,8 +16,8 @@ from pathlib import Path
 from ops.benchmarks.cluster import cpu_of, serving
 from ops.benchmarks.dumps import fresh_id, real_games, write_frames
 from ops.benchmarks.measure import PLYMILL, hardware, measure
+from plymill.base.cores import core_count
 from plymill.pipeline.lake.lake import Lake
-from plymill.workers.host import core_count
 
 DAY_GAMES = 3_300_000
 # Each real player becomes many, who play about this many times as often as the real one did.

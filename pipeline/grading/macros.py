@@ -14,6 +14,7 @@ import jinja2
 from msgspec.structs import replace
 
 from plymill.base.assets import read_asset
+from plymill.base.cores import core_count
 from plymill.pipeline.grading.catalog import built_in_skill
 from plymill.schemas.method import Method
 from plymill.schemas.skill import BANDS, COST_TABLES, TYPICAL_MOVES, USUAL_TABLES, Skill
@@ -145,4 +146,6 @@ def spill_folder(root: Path | None) -> str:
 
 def open_database(**settings: str | int | bool) -> duckdb.DuckDBPyConnection:
     """An empty database in memory that never uses the network."""
-    return duckdb.connect(config={"autoinstall_known_extensions": False, **settings})
+    # DuckDB finds a container's or a Slurm job's memory by itself, but not every limit on cores.
+    defaults = {"autoinstall_known_extensions": False, "threads": core_count()}
+    return duckdb.connect(config={**defaults, **settings})

@@ -9,6 +9,7 @@ from typing import Literal
 import msgspec
 
 from plymill.api.engines import install_advice
+from plymill.base.cores import core_count
 from plymill.base.errors import PlymillError
 from plymill.base.plaintext import shown_url
 from plymill.base.retry import Patience
@@ -18,7 +19,6 @@ from plymill.pipeline.lake.store import open_store
 from plymill.schemas.records import FORMAT_VERSION
 from plymill.workers.cluster.heartbeats import live_workers
 from plymill.workers.engine.discovery import EngineNotFoundError, find_engines
-from plymill.workers.host import core_count
 from plymill.workers.passes.presets import PRESETS, Search
 
 LOW_DISK_BYTES = 10**9

@@ -1,6 +1,5 @@
 """What all studies share: choosing their games, and the form of their results."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
@@ -11,6 +10,7 @@ import pyarrow as pa
 
 from plymill.api.keywords import FilterKeywords, Names, StudyKeywords
 from plymill.api.querying import connected, open_scope, sole_analysis
+from plymill.base.cores import core_count
 from plymill.base.errors import PlymillError, UsageError
 from plymill.pipeline.grading.catalog import choose_method, names_built_in_skill
 from plymill.pipeline.ingest.selection.arguments import make_filters
@@ -94,7 +94,7 @@ def open_study(lake: Location, analysis: Names, keywords: StudyKeywords) -> Iter
             limits = memory_limit or MEMORY_LIMIT, keywords.get("temp_directory")
             connection = stack.enter_context(connected(scope, *limits))
             if not memory_limit:
-                connection.execute(f"SET threads = {min(_THREADS_BY_DEFAULT, os.cpu_count() or 1)}")
+                connection.execute(f"SET threads = {min(_THREADS_BY_DEFAULT, core_count())}")
             return Workspace(connection, scope.methods)
 
         yield Study(scope, question, open_workspace)

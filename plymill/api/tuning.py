@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from plymill.api.fidelity import fidelity
 from plymill.api.tuning_sources import games_of_dumps, games_of_lake
+from plymill.base.cores import core_count
 from plymill.base.errors import UsageError
 from plymill.pipeline.lake.change import Change, new_name
 from plymill.pipeline.lake.lake import Lake
@@ -18,7 +19,6 @@ from plymill.schemas.analysis import Analysis
 from plymill.schemas.tables import GAMES, PLIES, conform
 from plymill.workers.engine.discovery import FoundEngine, find_engine
 from plymill.workers.engine.uci import Engine
-from plymill.workers.host import core_count
 from plymill.workers.model.modelfile import ModelFile
 from plymill.workers.passes.evaluate import evaluate_games
 from plymill.workers.passes.plans import Adaptive, settings_of

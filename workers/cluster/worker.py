@@ -20,6 +20,7 @@ import psutil
 import redis
 from celery import bootsteps, signals
 
+from plymill.base.cores import core_count
 from plymill.base.errors import PlymillError
 from plymill.base.retry import Patience
 from plymill.schemas.tasks import Outcome, TaskNotice, TaskRef
@@ -29,7 +30,7 @@ from plymill.workers.cluster.broker import Broker
 from plymill.workers.cluster.capabilities import Capabilities
 from plymill.workers.cluster.heartbeats import CoordinatorInfo, WorkerInfo
 from plymill.workers.cluster.task import PoolTask
-from plymill.workers.host import HostSettings, core_count
+from plymill.workers.host import HostSettings
 
 _TICK_SECONDS = 0.2  # also how late a worker joins a run
 # A message's arguments, keywords, and callbacks or chains.

@@ -10,9 +10,9 @@ import signal
 import subprocess
 from pathlib import Path
 
+from plymill.base.cores import core_count
 from plymill.base.errors import PlymillError
 from plymill.base.plaintext import printable, shown_url
-from plymill.workers.host import core_count
 
 # Debian 13's source package, which is 17.1 despite its name, and holds both networks.
 _SOURCE = "pool/main/s/stockfish/stockfish_17.orig.tar.gz"
