@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from plymill.base.errors import PlymillError, UsageError
+from plymill.base.ownership import hand_over, make_folder
 from plymill.base.plaintext import shown_url
 from plymill.base.retry import Patience
 from plymill.base.userpath import user_path
@@ -93,9 +94,11 @@ class FolderStore:
 
     def write_new(self, files: Mapping[str, bytes]) -> None:
         folder = (self._root / next(iter(files))).parent
-        folder.mkdir(parents=True, exist_ok=True)
+        make_folder(folder)
         for path, content in files.items():
-            (self._root / path).write_bytes(content)
+            with (self._root / path).open("wb") as stream:
+                hand_over(stream.fileno(), folder)
+                stream.write(content)
         for path in files:  # last, since the first sync then does most of the work of all
             with (self._root / path).open("rb") as file:
                 os.fsync(file.fileno())
@@ -120,7 +123,7 @@ class FolderStore:
     def move(self, targets: Mapping[str, str]) -> None:
         folders = {self._root / target.rpartition("/")[0] for target in targets.values()}
         for folder in folders:
-            folder.mkdir(parents=True, exist_ok=True)
+            make_folder(folder)
         for source, target in targets.items():
             with contextlib.suppress(FileNotFoundError):
                 os.replace(self.locate(source), self.locate(target))  # noqa: PTH105
@@ -164,9 +167,10 @@ class FolderStore:
         self, path: str, content: bytes, *, durable: bool = True, only_if_absent: bool = False
     ) -> None:
         target = self._root / path
-        target.parent.mkdir(parents=True, exist_ok=True)
+        make_folder(target.parent)
         try:
             with replacing(target, durable=durable, only_if_absent=only_if_absent) as stream:
+                hand_over(stream.fileno(), target.parent)
                 stream.write(content)
         except OSError as error:  # its message names the temporary file, or no file
             raise OSError(error.errno, error.strerror, str(target)) from error
