@@ -20,13 +20,13 @@ _NIGHTS_SEARCHED = 50
 GOOD_STATES = ("done", "deadline")
 Content = TypeVar("Content")
 
-# Work left at the deadline is not a failure, so it has its own code, which needs no alert.
+# Work left at the deadline or by a stop is no failure, so each has its own code.
 EXIT_CODES: dict[NightState, int] = {
     "done": 0,
     "skipped": 0,
     "failed": 1,
-    "stopped": 1,
     "deadline": 3,
+    "stopped": 4,
 }
 
 

@@ -15,6 +15,7 @@ import pytest
 import yaml
 
 from plymill.nightly.night import RESTART_WINDOW
+from plymill.pipeline.lake.nights import EXIT_CODES
 from tests.harness.loopback import rows_of
 
 ROOT = Path(__file__).parents[2]
@@ -140,10 +141,36 @@ def test_systemd_units_grade_a_dropped_file_as_processes(cluster, relocate):
     assert_one_good_night(start("worker"), start("nightly"), relocate)
 
 
+def unit_of(name):
+    unit = configparser.ConfigParser()
+    unit.read(UNITS / f"plymill-{name}.service")
+    return unit
+
+
+def test_a_night_that_is_stopped_does_not_fail_its_unit(cluster, relocate):
+    place = ("--lake", cluster.lake, "--broker", cluster.url)
+    night = cluster.plymill("nightly", relocate("/etc/plymill/nightly.toml"), *place)
+    night.await_log("No worker is serving")
+    night.process.terminate()
+    good_codes = unit_of("nightly")["Service"]["SuccessExitStatus"].split()
+    assert str(night.wait()) in good_codes
+    assert "Night stopped." in night.output
+    assert str(EXIT_CODES["failed"]) not in good_codes
+
+
+@pytest.mark.parametrize("flag", ["--dump-root", "--engine"])
+def test_a_worker_whose_mount_is_missing_is_started_again(cluster, flag):
+    worker = cluster.plymill("worker", flag, cluster.folder / "not-mounted")
+    assert worker.wait() == 1
+    assert "not-mounted" in worker.log
+    service = unit_of("worker")["Service"]
+    assert service["Restart"] == "always"
+    assert "RestartPreventExitStatus" not in service
+
+
 def test_starts_by_hand_cannot_lock_the_timer_out():
     # systemd counts every start against a unit's limit, whoever asked for it.
-    unit = configparser.ConfigParser()
-    unit.read(UNITS / "plymill-nightly.service")
+    unit = unit_of("nightly")
     assert unit["Unit"]["StartLimitIntervalSec"] == "0"
     # With no limit, it is the deadline that ends a night which is killed again and again.
     assert int(unit["Service"]["RestartSec"]) < RESTART_WINDOW.total_seconds()

@@ -104,7 +104,7 @@ def test_a_second_start_leaves_the_work_to_the_first(night, drop, stockfish, tmp
         finally:
             first.terminate()
         assert json.load(first.stdout)["state"] == "stopped"
-    assert first.returncode == 1
+    assert first.returncode == 4
 
 
 def test_a_night_that_was_killed_keeps_its_deadline(in_process, drop, tmp_path, monkeypatch):

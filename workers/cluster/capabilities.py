@@ -31,7 +31,10 @@ class Capabilities:
         self.name = f"{socket.gethostname()}-{os.getpid()}-{secrets.token_hex(2)}"
         self._store = open_store(host.lake, Patience(0))  # a wait would delay the heartbeat
         if host.dump_root is not None and not user_path(host.dump_root).is_dir():
-            raise UsageError(f"--dump-root {host.dump_root} is not a folder. Mount it, or omit it.")
+            # No UsageError: a supervisor should try again, since the mount may only be late.
+            raise PlymillError(
+                f"--dump-root {host.dump_root} is not a folder. Mount it, or omit it."
+            )
         root = None if host.dump_root is None else str(user_path(host.dump_root).resolve())
         self.host = msgspec.structs.replace(host, lake=self._store.location, dump_root=root)
         self._engines: tuple[EngineIdentity, ...] | None = None

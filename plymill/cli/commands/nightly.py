@@ -22,7 +22,7 @@ A small FILE:
   preset = "bulk"
 
 Exit codes: 0 all done, or another process is doing this work; 3 stopped at the deadline with
-work left; 1 something failed; 2 wrong usage.""",
+work left; 4 stopped by Ctrl-C or SIGTERM; 1 something failed; 2 wrong usage.""",
 )
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @options.optional_lake
