@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from plymill.base.errors import PlymillError
+from plymill.base.errors import PlymillError, UsageError
 from plymill.pipeline.coordinator.dispatcher import OpenExecutor
 from plymill.pipeline.coordinator.loop import Controls, coordinate
 from plymill.pipeline.coordinator.pace import Pace
@@ -21,6 +21,7 @@ from plymill.pipeline.ingest.selection.hash_sampler import STRATUM_NAMES
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.layers import current_layers, parts_with_unnamed_copies
+from plymill.pipeline.lake.new_lake import is_pseudonymised
 from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.summaries import CellCount, LayerSummary, RunEstimate, RunSummary
 from plymill.schemas.tasks import LayerTask, Progress
@@ -36,6 +37,11 @@ def grade_run(
     on_progress: Callable[[Progress], None],
 ) -> RunSummary:
     """Grade whatever the request selects and the lake lacks. Calling it again resumes."""
+    if request.dumps and is_pseudonymised(lake.state):
+        raise UsageError(
+            f"{lake.store.location} is an export with pseudonyms. A dump would add real names to "
+            "it, and games that it already has or that were deleted. Give --lake another folder."
+        )
 
     def connect() -> tuple[GradingSource[Any], PartsSink]:
         source: GradingSource[Any]

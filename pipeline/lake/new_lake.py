@@ -8,12 +8,29 @@ import msgspec
 from plymill.base.errors import UsageError
 from plymill.pipeline.lake.change import Change, new_name
 from plymill.pipeline.lake.lake import MARKER, record_path
+from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Store
 from plymill.schemas.analysis import Analysis
-from plymill.schemas.records import FORMAT_VERSION, Commit, LakeFile, LakeMarker, Layer, Run
+from plymill.schemas.records import (
+    FORMAT_VERSION,
+    Commit,
+    Deletions,
+    LakeFile,
+    LakeMarker,
+    Layer,
+    Run,
+)
 
 DATA_CARD = "README.md"
+# The `stamp` of every dump in a pseudonymised export. A real stamp could identify the file.
+PSEUDONYMISED = "pseudonymised"
 _UNFINISHED = "unfinished-export"
+
+
+def is_pseudonymised(state: LakeState) -> bool:
+    """Whether the lake is a pseudonymised export, or an export of one."""
+    runs = state.known_runs.values()
+    return any(dump.stamp == PSEUDONYMISED for run in runs for dump in run.dumps)
 
 
 class NewLake:
@@ -45,6 +62,7 @@ class NewLake:
         layers: Iterable[Layer],
         runs: Iterable[Run],
         source_runs: Iterable[Run],
+        deletions: Deletions,
     ) -> None:
         commit = Commit(
             format=FORMAT_VERSION,
@@ -56,6 +74,7 @@ class NewLake:
             layers=tuple(layers),
             runs=tuple(runs),
             source_runs=tuple(source_runs),
+            deletions=None if deletions == Deletions() else deletions,
         )
         self.write(record_path(commit.number), msgspec.json.encode(commit))
         self.write(MARKER, msgspec.json.encode(LakeMarker(FORMAT_VERSION)))

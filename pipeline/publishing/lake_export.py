@@ -78,6 +78,7 @@ class LakeExport:
             self._layers(state),
             [run for run in records if run.id in exported],
             [run for run in records if run.id not in exported],
+            self._redaction.deletions,
         )
 
     def _part(self, snapshot: Snapshot, group: PartsToMerge) -> Change:
@@ -102,7 +103,7 @@ class LakeExport:
         return change
 
     def _write_weights(self, analysis: str, group: PartsToMerge) -> None:
-        """For readers without plymill, which takes the weights from the runs' records."""
+        """Write the weights as a table. Only other programs need it: plymill computes them."""
         content = parquet.encode(redacted_table(group.games, self._redaction))
         self._lake.write(f"{WEIGHTS}/{analysis}/{new_name()}.parquet", content)
 

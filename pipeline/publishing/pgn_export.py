@@ -18,6 +18,7 @@ from plymill.base.errors import UsageError
 from plymill.base.writing import output_file
 from plymill.pipeline.ingest.decompress import zstd
 from plymill.pipeline.lake.nesting import nested_plies
+from plymill.pipeline.lake.new_lake import is_pseudonymised
 from plymill.pipeline.lake.rewriting import PartRows, read_parts
 from plymill.pipeline.publishing.chosen_games import ChosenGames
 from plymill.pipeline.publishing.part_rows import redacted, upgraded
@@ -51,12 +52,13 @@ def is_pgn(output: str) -> bool:
 
 def write_pgn(chosen: ChosenGames, redaction: Redaction, output: Path) -> None:
     snapshot = chosen.snapshot
+    has_pseudonyms = redaction.is_pseudonymous or is_pseudonymised(snapshot.lake.state)
     with output_file(output) as file, _COMPRESSORS[_compression(output)](file) as stream:
         for group in chosen.by_part():
             parts = [dataclasses.replace(part, layers=()) for part in group.parts]
             with snapshot.noticing_removal():
                 rows = read_parts(snapshot.lake, parts, group.games["game_id"])
-            for text in _game_texts(redacted(upgraded(rows), redaction), redaction):
+            for text in _game_texts(redacted(upgraded(rows), redaction), has_pseudonyms):
                 stream.write(text.encode())
 
 
@@ -64,26 +66,27 @@ def _compression(output: Path) -> str:
     return output.name.lower().rpartition(".pgn")[2]
 
 
-def _game_texts(rows: PartRows, redaction: Redaction) -> Iterator[str]:
-    """In the order in which they were played."""
+def _game_texts(rows: PartRows, has_pseudonyms: bool) -> Iterator[str]:
+    """The PGN of each game, in the order in which they were played."""
     plies = nested_plies(rows.games, pa.table({"text": _ply_texts(rows.plies)}))
-    movetexts = pc.binary_join(pa.ListArray.from_arrays(plies.offsets, plies.values.field(0)), "")
-    games = rows.games.select(GameDetails.__struct_fields__).append_column("movetext", movetexts)
+    movetexts = pc.binary_join(pa.ListArray.from_arrays(plies.offsets, plies.values.field(0)), " ")
+    columns = dict.fromkeys([*GameDetails.__struct_fields__, "rated"])
+    games = rows.games.select(list(columns)).append_column("movetext", movetexts)
     order = [("date", "ascending"), ("utc_time", "ascending")]
     for batch in games.sort_by(order).to_batches(1000):
         for row in batch.to_pylist(maps_as_pydicts="lossy"):
             game = msgspec.convert(row, GameDetails)
             tags = pgn.game_tags(game)
-            if redaction.is_pseudonymous:  # without it, two games could differ in no tag or move
-                tags["Round"] = game.game_id
+            if has_pseudonyms:
+                tags["Round"] = game.game_id  # without it, two games could differ in no tag or move
+                if row["rated"] is not None:  # the tags that said so were dropped
+                    tags["Rated"] = str(row["rated"]).lower()
             tags.setdefault("Annotator", f"plymill ({game.analysis})")
-            start = " ".join(pgn.start_comment(game))
-            movetext = f"{start}{row['movetext']} {tags['Result']}".lstrip()
-            yield f"{pgn.tag_section(tags)}\n{movetext}\n\n"
+            yield pgn.game_text(tags, filter(None, [*pgn.start_comment(game), row["movetext"]]))
 
 
 def _ply_texts(plies: pa.Table) -> pa.ChunkedArray:
-    """Each move with its comment. White's begins a line, so that no line gets long."""
+    """Each move with its number and its comment."""
 
     def words(column: str, write: Callable[[Any], str]) -> pa.ChunkedArray:
         texts = mapped(plies[column], lambda value: f" {write(value)}".rstrip())
@@ -96,13 +99,9 @@ def _ply_texts(plies: pa.Table) -> pa.ChunkedArray:
         words("elapsed_seconds", functools.partial(pgn.duration_command, "emt")),
         words("best_uci", lambda move: f"[%best {move}]"),
     )
-    number = plies["move_number"].cast(pa.string())
     return _joined(
-        pc.if_else(
-            pc.equal(plies["color"], "white"),
-            _joined("\n", number, "."),
-            _joined(" ", number, "..."),
-        ),
+        plies["move_number"].cast(pa.string()),
+        pc.if_else(pc.equal(plies["color"], "white"), ".", "..."),
         words("san", str),
         words("judgement", lambda label: f"${LOOKS[label].nag}"),
         pc.if_else(pc.equal(commands, ""), "", _joined(" {", commands, " }")),

@@ -12,7 +12,7 @@ from plymill.pipeline.research.statistics.study import Study
 
 
 def redacted_provenance(study: Study, redaction: Redaction) -> tuple[Provenance, LakeState]:
-    """Also a state that has the records of its runs."""
+    """The study's provenance as it is published, and a state with the records of its runs."""
     source, snapshot = study.provenance, study.scope.snapshot
     runs = [*snapshot.runs, *(study.deep_snapshot.runs if study.deep_snapshot else ())]
     state = redacted_state(snapshot.lake.state, runs, redaction)
@@ -30,23 +30,25 @@ def redacted_provenance(study: Study, redaction: Redaction) -> tuple[Provenance,
     ), state
 
 
-def pseudonymised(compared: Comparison, study: Study, pseudonyms: Pseudonyms) -> Comparison:
-    """The figures stay as they are."""
+def redacted_comparison(compared: Comparison, study: Study, redaction: Redaction) -> Comparison:
+    """The comparison without the names in its SQL and its list of games. No figure changes."""
     question, analysis = study.question, study.scope.snapshot.analyses[0]
-    where = pseudonyms.where(question.where)
+    where = redaction.where(question.where)
     condition = filter_condition(
-        pseudonyms.filters(question.filters), analysis, None if where == HIDDEN else where
+        redaction.filters(question.filters), analysis, None if where == HIDDEN else where
     )
     if where == HIDDEN:
         condition += f" /* and --where {HIDDEN} */"
+    sql = compared.sample_sql.replace(f"WHERE {study.condition}", f"WHERE {condition}")
+    if not isinstance(redaction, Pseudonyms):
+        return replace(compared, sample_sql=sql)
     disputed = (
         replace(
             game,
-            game_id=pseudonyms.game_id(game.game_id),
+            game_id=redaction.game_id(game.game_id),
             url=None,
-            player=game.player and pseudonyms.player(game.player),
+            player=game.player and redaction.player(game.player),
         )
         for game in compared.disputed
     )
-    sql = compared.sample_sql.replace(f"WHERE {study.condition}", f"WHERE {condition}")
     return replace(compared, disputed=tuple(disputed), sample_sql=sql)

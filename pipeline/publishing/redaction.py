@@ -44,15 +44,15 @@ class Redaction:
     is_pseudonymous = False
 
     def __init__(self, deletions: Deletions) -> None:
-        self._deletions = deletions
+        self.deletions = deletions
         self._dump_names: dict[str, str] = {}
 
     @property
     def changes_rows(self) -> bool:
-        return self.is_pseudonymous or bool(self._deletions.players)
+        return self.is_pseudonymous or bool(self.deletions.players)
 
     def player(self, name: str) -> str:
-        return HIDDEN if is_deleted_player(self._deletions, name) else name
+        return HIDDEN if is_deleted_player(self.deletions, name) else name
 
     def filters(self, filters: Filters) -> Filters:
         terminations = (  # Chess.com's name the winner
@@ -76,7 +76,7 @@ class Redaction:
 
     def hides(self, text: str) -> bool:
         """Whether a free text, such as a path or a message, must be left out."""
-        return mentions_deleted_player(self._deletions, text)
+        return mentions_deleted_player(self.deletions, text)
 
     def rows(self, rows: pa.Table) -> pa.Table:
         """Of any table. Their order stays."""
@@ -89,7 +89,7 @@ class Pseudonyms(Redaction):
     is_pseudonymous = True
 
     def __init__(self, key: bytes | None) -> None:
-        super().__init__(Deletions())
+        super().__init__(Deletions())  # the lake's own hashes would confirm a guess at a real name
         self._key = hashlib.blake2b(key or secrets.token_bytes(32)).digest()
 
     def player(self, name: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import replace
 
 from plymill.pipeline.coordinator.request import EarlierRuns
+from plymill.pipeline.lake.new_lake import PSEUDONYMISED
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.publishing.redaction import Redaction
 from plymill.pipeline.query.weights import with_sources
@@ -37,7 +38,7 @@ def redacted_state(state: LakeState, runs: Iterable[Run], redaction: Redaction) 
 
 
 def _dump(dump: DumpProgress, redaction: Redaction) -> DumpProgress:
-    stamp = "" if redaction.is_pseudonymous else dump.stamp
+    stamp = PSEUDONYMISED if redaction.is_pseudonymous else dump.stamp
     return replace(dump, name=redaction.dump_name(dump.name), stamp=stamp)
 
 

@@ -5,7 +5,7 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 
-from plymill.pipeline.review.pgn import puzzle_pgn
+from plymill.pipeline.review.pgn import for_terminal, puzzle_pgn
 from plymill.pipeline.review.review import LOOKS
 
 STUDY_CHAPTERS = 64  # Lichess's limit
@@ -36,7 +36,8 @@ def write_puzzles(drills: pa.RecordBatchReader, stream: BinaryIO) -> None:
     count = 0
     for batch in drills:
         count += batch.num_rows
-        stream.write("".join(map(puzzle_pgn, batch.to_pylist())).encode())
+        text = "".join(map(puzzle_pgn, batch.to_pylist()))
+        stream.write((for_terminal(text) if stream.isatty() else text).encode())
     if count > STUDY_CHAPTERS:
         _log.info(
             "Wrote %d puzzles. A Lichess study holds the first %d; --limit writes fewer.",

@@ -5,21 +5,22 @@ Users' text goes only into tags, so no name can close a comment or be read as a 
 
 import datetime
 import re
-import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import chess
 
 from plymill.base.plaintext import printable
+from plymill.pipeline.ingest.formats.pgn_writer import tag_lines
 from plymill.pipeline.pgn.sites import id_in_address
 from plymill.pipeline.review.review import LOOKS, GameDetails, Move, Review
 from plymill.pipeline.review.wording import maia_verdict, move_verdict
 
 # The later moves of an engine's line are less reliable.
 LINE_PLIES = 8
-_WIDTH = 79  # the PGN standard's
-_UNBREAKABLE = "\0"  # stands for the space inside a command while lines are wrapped
+# A line of at most 79 characters, as the PGN standard asks. It does not end after a move's number
+# or inside a command. Nor does it begin with a command, which simple readers would take for a tag.
+_LINE = re.compile(r"(.{1,79}|.+?)(?:$|(?<!\d\.)(?<!\.\.) (?!\[|[^ \]]*\]))")
 
 
 def annotated_pgn(review: Review) -> str:
@@ -28,10 +29,10 @@ def annotated_pgn(review: Review) -> str:
     words = start_comment(game)
     board = game.board()
     for move in review.moves:
-        words += [move.numbered.replace(" ", _UNBREAKABLE), *_annotations(move, board)]
+        words += [move.numbered, *_annotations(move, board)]
         board.push(chess.Move.from_uci(move.uci))
     annotator = f"plymill ({review.method}, {game.analysis})"
-    return _game_text(game_tags(game) | {"Annotator": annotator}, words)
+    return game_text(game_tags(game) | {"Annotator": annotator}, words)
 
 
 def puzzle_pgn(drill: Mapping[str, Any]) -> str:
@@ -67,7 +68,7 @@ def puzzle_pgn(drill: Mapping[str, Any]) -> str:
         words += ["(", *_numbered(board, [move]), *_comment("Also good."), ")"]
     loss = f"Played in the game: it lost {drill['win_loss']:.0f} points of win percent."
     words += ["(", *_numbered(board, [drill["san"]]), f"${look.nag}", *_comment(loss), ")"]
-    return _game_text(tags, words)
+    return game_text(tags, words)
 
 
 def game_tags(game: GameDetails) -> dict[str, str]:
@@ -137,7 +138,7 @@ def _annotations(move: Move, board: chess.Board) -> Iterator[str]:
 def _numbered(board: chess.Board, sans: list[str]) -> Iterator[str]:
     for ply, san in enumerate(sans[:LINE_PLIES], start=board.ply()):
         if ply % 2 == 0 or ply == board.ply():
-            yield f"{ply // 2 + 1}{'...' if ply % 2 else '.'}{_UNBREAKABLE}{san}"
+            yield f"{ply // 2 + 1}{'...' if ply % 2 else '.'} {san}"
         else:
             yield san
 
@@ -165,16 +166,12 @@ def _comment(*parts: str) -> list[str]:
     return ["{", *filter(None, parts), "}"] if any(parts) else []
 
 
-def tag_section(tags: Mapping[str, str]) -> str:
-    def escaped(value: str) -> str:
-        return printable(value).replace("\\", "\\\\").replace('"', '\\"')
+def game_text(tags: Mapping[str, str], words: Iterable[str]) -> str:
+    """One game as PGN. Tags keep every character, so that a name read back is the same name."""
+    lines = _LINE.findall(" ".join([*words, tags["Result"]]))
+    return "\n".join([tag_lines(tags), *lines, "\n"])
 
-    return "".join(f'[{name} "{escaped(value)}"]\n' for name, value in tags.items())
 
-
-def _game_text(tags: Mapping[str, str], words: Iterable[str]) -> str:
-    # A line that began with a command's `[` would look like a tag to simple readers.
-    text = " ".join([*words, tags["Result"]])
-    text = re.sub(r" (\[%\w+) ", rf"{_UNBREAKABLE}\1{_UNBREAKABLE}", text)
-    wrapped = textwrap.fill(text, _WIDTH, break_long_words=False, break_on_hyphens=False)
-    return f"{tag_section(tags)}\n{wrapped.replace(_UNBREAKABLE, ' ')}\n\n"
+def for_terminal(pgn: str) -> str:
+    """The same text with its control characters written as escapes."""
+    return "\n".join(map(printable, pgn.split("\n")))

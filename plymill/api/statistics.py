@@ -18,7 +18,8 @@ from plymill.pipeline.grading.catalog import (
     name_for_file,
 )
 from plymill.pipeline.lake.store import Location
-from plymill.pipeline.publishing.redacted_study import pseudonymised, redacted_provenance
+from plymill.pipeline.publishing.redacted_study import redacted_comparison, redacted_provenance
+from plymill.pipeline.publishing.redaction import Redaction
 from plymill.pipeline.research.report import contents, findings, text
 from plymill.pipeline.research.report.bundle import check_bundle_folder, write_bundle
 from plymill.pipeline.research.report.caveats import caveats
@@ -145,9 +146,9 @@ def report(
         compared = study.compare()
         fit, curve_games = study.calibrate()
     state = study.scope.snapshot.lake.state
-    if hidden:
-        compared = pseudonymised(compared, study, hidden)
-        study.provenance, state = redacted_provenance(study, hidden)
+    if (redaction := hidden or Redaction(state.deletions)).changes_rows:
+        compared = redacted_comparison(compared, study, redaction)
+        study.provenance, state = redacted_provenance(study, redaction)
     warnings = list(caveats(study, compared.sides))
     opening = contents.opening_charts(compared)
     sections = contents.comparison_sections(compared) + contents.calibration_sections(fit)

@@ -92,3 +92,35 @@ def test_games_that_differ_only_in_hidden_tags_stay_apart(tmp_path):
 def test_an_unknown_compression_is_refused(lake, tmp_path):
     with pytest.raises(plymill.UsageError, match=r"\.pgn\.zst"):
         plymill.export(lake, tmp_path / "out.pgn.zip")
+
+
+@pytest.mark.parametrize("name", ["Ann\tLee", "\u202bAnn\u202c Lee", "Ann\x1b\u2028\x85Lee"])
+def test_a_name_with_control_characters_can_still_be_deleted(tmp_path, name):
+    grade_embedded(dump(tmp_path / "a.pgn", [game(1, White=name), 2]), tmp_path / "lake")
+    plymill.export(tmp_path / "lake", tmp_path / "all.pgn")
+    plymill.game(tmp_path / "lake", "g0000001", output=tmp_path / "one.pgn")
+    for file in ("all", "one"):
+        grade_embedded(tmp_path / f"{file}.pgn", tmp_path / file)
+        assert plymill.delete(tmp_path / file, players=name).games == 1
+
+
+def test_no_line_of_moves_is_over_79_characters_or_splits_a_command(tmp_path):
+    notes = "{ [%eval -12.34] [%clk 10:03:00.125] [%emt 0:00:01.5] }"
+    moves = " ".join(f"{san} {notes}" for san in ["1. e4", "e5", "2. Nf3", "Nc6", "3. Bb5"])
+    grade_embedded(dump(tmp_path / "a.pgn", [game(1, moves=moves), 2]), tmp_path / "lake")
+    assert_same_when_graded_again(tmp_path / "lake", tmp_path)
+    lines = (tmp_path / "out.pgn").read_text().splitlines()
+    assert max(map(len, lines)) <= 79
+    assert all(line.count("[") == line.count("]") and line[:2] != "[%" for line in lines)
+
+
+def test_pseudonymised_games_still_say_whether_they_were_rated(tmp_path):
+    games = [game(n, Event=event) for n, event in enumerate(["Rated game", "Casual game", "Cup"])]
+    grade_embedded(dump(tmp_path / "a.pgn", games), tmp_path / "lake")
+    plymill.export(tmp_path / "lake", tmp_path / "direct.pgn", pseudonymise=True)
+    plymill.export(tmp_path / "lake", tmp_path / "dataset", pseudonymise=True)
+    plymill.export(tmp_path / "dataset", tmp_path / "indirect.pgn")
+    for file in ("direct", "indirect"):
+        grade_embedded(tmp_path / f"{file}.pgn", tmp_path / file)
+        rated = ask(tmp_path / file, "SELECT rated FROM games ORDER BY white_elo")
+        assert rated == [(True,), (False,), (None,)]

@@ -1,7 +1,9 @@
 # ruff: noqa: F811
 import io
 import json
+import os
 import shutil
+import subprocess
 
 import chess.pgn
 import pytest
@@ -11,6 +13,7 @@ from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.review.page import review_page
 from plymill.pipeline.review.pgn import annotated_pgn
 from plymill.pipeline.review.terminal import review_text
+from tests.conftest import PLYMILL
 from tests.harness.dumps import dump, game
 from tests.harness.inline import grade_embedded
 from tests.maia.lakes import CHESS960, SCHOLAR, SHILLING, built, query  # noqa: F401
@@ -81,7 +84,7 @@ def test_annotated_pgn_grades_back_to_the_same_games_and_evals(built, tmp_path):
     assert grade_embedded(dump(tmp_path / "back.pgn", texts), tmp_path / "lake").graded == 5
     for sql in (
         "SELECT game_id, ply, uci, eval_cp, eval_mate, clock_seconds FROM plies ORDER BY ALL",
-        "SELECT game_id, replace(white, chr(27), '\\x1b'), black_elo, date, result, variant, "
+        "SELECT game_id, white, black_elo, date, result, variant, "
         "start_fen, start_eval_cp, unparsed_annotations FROM games ORDER BY ALL",
     ):
         assert query(tmp_path / "lake", sql) == query(built.layered, sql)
@@ -126,3 +129,14 @@ def test_the_python_function_writes_the_format_that_the_name_asks_for(built, tmp
     assert f"1. {review.moves[0].san} " in (tmp_path / "game.PGN").read_text()
     with pytest.raises(plymill.UsageError, match=r"must end in \.html or \.pgn"):
         plymill.game(built.plain, SHILLING, output=tmp_path / "game.pdf")
+
+
+@pytest.mark.slow
+def test_pgn_carries_no_control_characters_to_a_terminal(built):
+    reader, terminal = os.openpty()
+    command = [*PLYMILL, "game", SHILLING, "--lake", built.plain, "--format", "pgn"]
+    subprocess.run(command, stdout=terminal, check=True)
+    shown = os.read(reader, 4096)
+    os.close(terminal)
+    os.close(reader)
+    assert rb"\x1b[2J" in shown and b"\x1b" not in shown

@@ -31,12 +31,14 @@ def command(output_format: str, output: Path | None, **arguments: Any) -> None:
     """
     from plymill.api.review import REVIEW_FORMATS, game
     from plymill.cli.output import write_json, write_text
+    from plymill.pipeline.review.pgn import for_terminal
     from plymill.pipeline.review.terminal import review_text
 
-    review = game(**arguments)
+    review, on_terminal = game(**arguments), not output and sys.stdout.isatty()
     if output_format == "json":
         write_json(review, output)
     elif output_format == "table":
-        write_text(review_text(review, on_terminal=not output and sys.stdout.isatty()), output)
+        write_text(review_text(review, on_terminal=on_terminal), output)
     else:
-        write_text(REVIEW_FORMATS[output_format](review), output)
+        text = REVIEW_FORMATS[output_format](review)
+        write_text(for_terminal(text) if on_terminal else text, output)
