@@ -184,6 +184,7 @@ DRILLS = pa.schema(
         *map(GAMES.field, ("date", "speed", "url")),
         *_ERROR,
         *_ANSWER,
+        PLIES.field("judgement"),
     ]
 )
 

@@ -25,7 +25,7 @@ class Look(msgspec.Struct, frozen=True):
     colour: str
 
 
-# pawnbook's marks and palette, for every method.
+# How each label is shown, whichever method gave it. The colours are pawnbook's.
 LOOKS = {
     "best": Look("!!", 3, "#6da7ec"),
     "great": Look("!", 1, "#3987e5"),
@@ -120,6 +120,10 @@ class Move(Evaluated, frozen=True):
     @property
     def numbered(self) -> str:
         return f"{self.move_number}{'.' if self.color == 'white' else '...'} {self.san}"
+
+    @property
+    def is_cleared(self) -> bool:
+        return bool(self.answer and self.answer.is_cleared)
 
     @property
     def maia_tags(self) -> tuple[str, ...]:

@@ -13,11 +13,12 @@ from rich.text import Text
 from plymill.base.plaintext import printable
 from plymill.pipeline.review.review import COLORS, LOOKS, Move, Review
 from plymill.pipeline.review.wording import (
+    loss_text,
     move_verdict,
     percent,
     points_text,
-    score_text,
     sides_text,
+    tags_text,
 )
 from plymill.schemas.method import ERROR_LABELS
 
@@ -167,15 +168,13 @@ def _noted(moves: Sequence[Move]) -> Table:
         better = [line.line_san.split()[0] for line in lines if line.is_acceptable]
         cells = [
             move.eval_text,
-            score_text(move.win_loss),
+            loss_text(move),
             points_text(move.skill),
-            "(good enough)"
-            if answer and answer.is_cleared
-            else ", ".join(better) or move.better_san,
+            "(good enough)" if move.is_cleared else ", ".join(better) or move.better_san,
         ]
         if answer and with_maia:
             chances = (answer.findability, answer.temptation)
             cells += ["" if chance is None else percent(chance) for chance in chances]
-            cells.append(" ".join(move.maia_tags))
+            cells.append(tags_text(move.maia_tags))
         table.add_row(_marked(move, numbered=True), *cells)
     return table

@@ -28,6 +28,10 @@ CASES = {
     5: (90, 0.9, 0.9),
     6: (20, 0.0, 0.95),
 }
+# Lichess calls plies 1 to 4 an inaccuracy, a mistake and two blunders.
+MOVES = (
+    "1. e4 { [%eval -0.5] } e5 { [%eval 0.8] } 2. f4 { [%eval -1.1] } f6 { [%eval 2.6] } 3. a3 a6"
+)
 # At 0.00368208 a centipawn, 21 below level is 1.93 points and 22 is 2.02.
 WHITE_LINES = [("e4 e5 Nf3", 0), ("d4", -21), ("c4", -22)]
 BLACK_LINES = [("e5 Nf3 Nc6", 0), ("c5", 21), ("e6", 22)]
@@ -41,7 +45,8 @@ def rows_of(ply):
     ][ply % 2]
     san = "d4" if ply == 5 else ("f6", "f3")[ply % 2]
     error = {"ply": ply, "color": color, "fen": fen, "san": san, "win_loss": loss}
-    yield "searched_errors", error | {"classification": "blunder"}
+    classification = "blunder" if loss >= 30 else "inaccuracy"
+    yield "searched_errors", error | {"classification": classification}
     yield "maia", error | {"maia_model": 1500, "findability": findability, "temptation": temptation}
     for rank, (line, cp) in enumerate(lines, start=1):
         yield "lines", {"ply": ply, "rank": rank, "san": line[:2], "line_san": line, "eval_cp": cp}
@@ -52,7 +57,8 @@ def lake(tmp_path_factory):
     """One game, with layer rows that are written by hand to lie at the thresholds."""
     folder = tmp_path_factory.mktemp("drills")
     name = HOSTILE.replace("\\", r"\\").replace('"', r"\"")
-    grade_embedded(dump(folder / "game.pgn", [game(0, White="Åsa", Black=name)]), folder / "lake")
+    text = game(0, moves=MOVES, White="Åsa", Black=name)
+    grade_embedded(dump(folder / "game.pgn", [text]), folder / "lake")
     lake = Lake.open(folder / "lake")
     (part,) = lake.state.parts()
     lines = LinesSettings("embedded", 1, EngineIdentity("By hand", None, ""), None, 1).layer
