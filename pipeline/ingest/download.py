@@ -29,7 +29,9 @@ MIN_TIMEOUT_SECONDS = 3.0
 _MAX_TIMEOUT_SECONDS = 60.0
 # After a 429 without Retry-After. Lichess asks its clients for a minute.
 _RATE_LIMIT_SECONDS = 60.0
-_TEMPORARY_STATUSES = (408, 429, 500, 502, 503, 504)
+_TEMPORARY_CLIENT_STATUSES = (408, 429)
+# Every other 5xx may pass, including those that a proxy makes up, such as Cloudflare's 522.
+_LASTING_SERVER_STATUSES = (501, 505)
 # A bucket that serves a web site answers 403 for a file that it does not have.
 _MISSING_STATUSES = (403, 404, 410)
 
@@ -43,7 +45,7 @@ class Remote:
     url: str = field(repr=False)
     name: str
     size: int | None
-    stamp: str  # the ETag or the time of the last change; empty if the server gives neither
+    stamp: str  # stays the same only while every byte does; empty if the server gives none
     patience: Patience = field(repr=False, compare=False)
 
 
@@ -51,6 +53,7 @@ class Remote:
 class _Reply:
     body: BinaryIO
     offset: int  # of the body's first byte: 0 if the server does not serve ranges
+    end: int | None  # the offset after its last byte, if it is a range
     size: int | None  # of the whole file
     stamp: str
 
@@ -68,6 +71,8 @@ def probe(url: str, head_bytes: int, patience: Patience) -> tuple[Remote, bytes]
             head, wanted = b"", head_bytes if reply.size is None else min(head_bytes, reply.size)
             while len(head) < wanted and (more := _receive(url, reply, wanted - len(head))):
                 head += more
+        if len(head) < min(wanted, reply.end or 0):
+            raise _closed_early(url)
         return reply, head
 
     reply, head = patience.call(server_of(url), attempt)
@@ -87,6 +92,8 @@ class Download(io.RawIOBase):
 
     def __init__(self, remote: Remote, offset: int) -> None:
         self._remote = remote
+        self._size = remote.size  # any reply may be the first to give it
+        self._stamp = remote.stamp
         self._start = self._offset = offset
         self._delivered = xxhash.xxh3_128()  # of the bytes from `_start` to `_offset`
         self._reply: _Reply | None = None
@@ -99,7 +106,8 @@ class Download(io.RawIOBase):
         super().close()
 
     def readinto(self, buffer: Any) -> int:
-        if self._offset == self._remote.size:
+        # A reply without a size is read to its end, in case it is longer than expected.
+        if self._offset == self._size and not (self._reply and self._reply.size is None):
             return 0
         read = functools.partial(self._read, len(buffer))
         data = self._remote.patience.call(server_of(self._remote.url), read)
@@ -112,10 +120,15 @@ class Download(io.RawIOBase):
         url = self._remote.url
         try:
             if self._reply is None:
-                offset = self._offset if self._remote.stamp else 0
+                offset = self._offset if self._stamp else 0
                 self._reply = _fetch(url, self._remote.patience, offset)
                 self._catch_up(self._reply)
-            return _receive(url, self._reply, size)
+            data = _receive(url, self._reply, size)
+            if self._size is not None and self._offset + len(data) > self._size:
+                raise _changed(url)
+            if not data and self._offset < (self._size or self._reply.end or 0):
+                raise _closed_early(url)
+            return data
         except OutageError:
             self._hang_up()
             raise
@@ -123,7 +136,11 @@ class Download(io.RawIOBase):
     def _catch_up(self, reply: _Reply) -> None:
         """Read a new reply up to where the last one broke, and check that it is the same file."""
         url = self._remote.url
-        if (reply.size, reply.stamp) != (self._remote.size, self._remote.stamp):
+        if self._size is None:
+            self._size = reply.size
+        if not (reply.stamp or reply.offset or self._start):
+            self._stamp = ""  # from now on the bytes themselves are compared
+        if reply.size not in (None, self._size) or self._stamp not in ("", reply.stamp):
             raise _changed(url)
         skipped, unwanted = xxhash.xxh3_128(), self._offset - reply.offset
         while unwanted > 0:
@@ -147,7 +164,7 @@ def _receive(url: str, reply: _Reply, size: int) -> bytes:
     except Exception as error:  # sockets, TLS, http.client and botocore share no base class
         raise _outage(url, f"the connection broke ({type(error).__name__})") from error
     if reply.size is not None and not data:
-        raise _outage(url, "the connection closed early")
+        raise _closed_early(url)
     return data
 
 
@@ -161,6 +178,10 @@ def _failure(url: str, cause: str, cure: str) -> PlymillError:
 
 def _outage(url: str, cause: str) -> OutageError:
     return OutageError(str(_failure(url, cause, "Check the address and the network.")))
+
+
+def _closed_early(url: str) -> OutageError:
+    return _outage(url, "the connection closed early")
 
 
 def _changed(url: str) -> PlymillError:
@@ -180,11 +201,23 @@ def _fetch(url: str, patience: Patience, offset: int, length: int | None = None)
 
 def _reply(body: BinaryIO, headers: Mapping[str, str]) -> _Reply:
     """`headers` has its names in lower case."""
-    start, size = "0", headers.get("content-length", "")
-    if ranged := re.fullmatch(r"bytes (\d+)-\d+/(.*)", headers.get("content-range", "")):
-        start, size = ranged.groups()
-    stamp = headers.get("etag") or headers.get("last-modified") or ""
-    return _Reply(body, int(start), int(size) if size.isdecimal() else None, stamp)
+    start, end, size = 0, None, headers.get("content-length", "")
+    if ranged := re.fullmatch(r"bytes (\d+)-(\d+)/(.*)", headers.get("content-range", "")):
+        start, end, size = int(ranged[1]), int(ranged[2]) + 1, ranged[3]
+    return _Reply(body, start, end, int(size) if size.isdecimal() else None, _stamp(headers))
+
+
+def _stamp(headers: Mapping[str, str]) -> str:
+    """Returns a strong validator, as RFC 9110 defines it, or else empty text.
+
+    A weak ETag says that the bytes may differ. A file that changed in the second of the reply
+    may change again in that second, or may be made anew for each request.
+    """
+    if etag := headers.get("etag"):
+        return "" if etag.upper().startswith("W/") else etag
+    modified = headers.get("last-modified", "")
+    changed, sent = _parse_date(modified), _parse_date(headers.get("date", ""))
+    return modified if changed and changed < (sent or datetime.datetime.now(datetime.UTC)) else ""
 
 
 def _fetch_http(url: str, span: str | None, timeout: float) -> _Reply:
@@ -208,10 +241,17 @@ def _fetch_http(url: str, span: str | None, timeout: float) -> _Reply:
     return _reply(response, {name.lower(): value for name, value in response.headers.items()})
 
 
+def _is_passing_status(status: int) -> bool:
+    """Returns whether the same request may succeed later."""
+    if status >= http.HTTPStatus.INTERNAL_SERVER_ERROR:
+        return status not in _LASTING_SERVER_STATUSES
+    return status in _TEMPORARY_CLIENT_STATUSES
+
+
 def _refusal(url: str, status: int, retry_after: str) -> PlymillError:
     # Not the server's own words, which may quote the address.
-    cause = f"the server answered {status} {http.client.responses.get(status, '')}"
-    if status in _TEMPORARY_STATUSES:
+    cause = f"the server answered {status} {http.client.responses.get(status, '')}".strip()
+    if _is_passing_status(status):
         seconds = _seconds_to_wait(retry_after)
         if seconds is None and status == http.HTTPStatus.TOO_MANY_REQUESTS:
             seconds = _RATE_LIMIT_SECONDS
@@ -230,12 +270,16 @@ def _seconds_to_wait(retry_after: str) -> float | None:
     """The header holds either seconds or a date. None if it holds neither."""
     if re.fullmatch(r"\d{1,12}(\.\d+)?", retry_after.strip()):
         return float(retry_after)
+    date = _parse_date(retry_after)
+    return max((date - datetime.datetime.now(datetime.UTC)).total_seconds(), 0.0) if date else None
+
+
+def _parse_date(header: str) -> datetime.datetime | None:
     try:
-        date = email.utils.parsedate_to_datetime(retry_after)
+        date = email.utils.parsedate_to_datetime(header)
     except (ValueError, OverflowError):
         return None
-    date = date.replace(tzinfo=date.tzinfo or datetime.UTC)
-    return max((date - datetime.datetime.now(datetime.UTC)).total_seconds(), 0.0)
+    return date.replace(tzinfo=date.tzinfo or datetime.UTC)
 
 
 def _user_agent() -> str:

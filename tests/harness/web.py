@@ -27,7 +27,10 @@ class _Handler(http.server.BaseHTTPRequestHandler):
             return self._refuse(416)
         self.send_response(206 if span else 200)
         if span:
-            self.send_header("Content-Range", f"bytes {start}-{end - 1}/{len(body)}")
+            size = len(body) if server.gives_size_with_range(count) else "*"
+            self.send_header("Content-Range", f"bytes {start}-{end - 1}/{size}")
+        if modified := server.last_modified(count):
+            self.send_header("Last-Modified", modified)
         if etag := server.etag(count):
             self.send_header("ETag", etag)
         server.served.append((path, end - start))
@@ -66,6 +69,8 @@ def web(tmp_path, monkeypatch):
         server.requests, server.asked, server.served = [], [], []
         server.serves_ranges = server.gives_size = True
         server.etag, server.breaks_at = lambda request: '"1"', lambda start, request: None
+        server.gives_size_with_range = lambda request: True
+        server.last_modified = lambda request: None
         server.refuses, server.retry_after = lambda request: None, None
         server.is_silent, server.closing = lambda path: False, threading.Event()
         server.url = f"http://127.0.0.1:{server.server_port}/month.pgn"

@@ -1,5 +1,7 @@
 import base64
+import email.utils
 import hashlib
+import time
 
 import pytest
 
@@ -119,6 +121,81 @@ def test_without_an_etag_a_download_resumes_if_its_start_is_the_same(server, giv
     [dump] = find_dumps([server.url])
     segments = list(scan_dump(dump, EVERYTHING, BEGINNING, None))
     assert Reading(segments, None).found == read(MONTH).found
+
+
+LONG_AGO = "Mon, 01 Jan 2024 00:00:00 GMT"
+
+
+@pytest.mark.parametrize("modified", [None, LONG_AGO])
+@pytest.mark.parametrize("checksum", [None, hashlib.sha256(MONTH).hexdigest()])
+def test_a_weak_etag_never_joins_two_versions(server, modified, checksum):
+    server.etag, server.last_modified = lambda request: 'W/"1"', lambda request: modified
+    later = MONTH.replace(b"1500", b"2500")
+    server.files["/month.pgn"] = lambda request: MONTH if request <= 2 else later
+    server.breaks_at = lambda start, request: 300_000 if request == 2 else None
+    reading = scan(server.url, checksum=checksum)
+    assert "changed while it was being read" in reading.error
+    assert {game["white_elo"] for game in reading.games} <= {1500}
+    assert not find_dumps([server.url])[0].resumable
+
+
+def test_a_download_with_a_weak_etag_goes_on_if_its_bytes_are_the_same(server):
+    server.etag = lambda request: f'W/"{request}"'
+    server.breaks_at = lambda start, request: 300_000 if request == 2 else None
+    reading = scan(server.url)
+    assert (reading.found, reading.error) == (read(MONTH).found, None)
+
+
+def test_a_time_of_change_guards_a_download_only_if_it_is_in_the_past(server):
+    server.etag, server.last_modified = lambda request: None, lambda request: LONG_AGO
+    assert find_dumps([server.url])[0].resumable
+    # A server that makes the file anew for each request gives the present time.
+    server.last_modified = lambda request: email.utils.formatdate(time.time() + request)
+    assert not find_dumps([server.url])[0].resumable
+    assert scan(server.url).error is None
+
+
+@pytest.mark.parametrize("etag", ['"1"', None])
+@pytest.mark.parametrize("breaks", [False, True])
+@pytest.mark.parametrize(
+    ("gives_size", "gives_size_with_range"),
+    [
+        (False, lambda request: True),
+        (True, lambda request: False),
+        (False, lambda request: False),
+        (False, lambda request: request > 1),
+    ],
+    ids=["only with a range", "only without one", "never", "not at first"],
+)
+def test_any_reply_may_lack_the_size(server, gives_size, gives_size_with_range, breaks, etag):
+    server.gives_size, server.gives_size_with_range = gives_size, gives_size_with_range
+    server.etag = lambda request: etag
+    server.breaks_at = lambda start, request: 70_000 * request if breaks and request < 4 else None
+    [dump] = find_dumps([server.url])
+    with download.Download(dump.source, 0) as stream:
+        assert stream.read() == MONTH
+
+
+def test_a_reply_without_a_size_is_not_cut_to_the_size_of_an_earlier_one(server):
+    server.gives_size, server.etag = False, lambda request: None
+    server.files["/month.pgn"] = lambda request: MONTH if request == 1 else MONTH + pgn().encode()
+    assert "changed while it was being read" in scan(server.url).error
+    assert len(scan(server.url).ids) == 1501
+
+
+@pytest.mark.parametrize("status", [500, 507, 520, 522, 599])
+def test_any_fault_of_the_server_is_tried_again(server, status):
+    server.refuses = lambda request: status if request in (1, 3) else None
+    [dump] = find_dumps([server.url])
+    with download.Download(dump.source, 0) as stream:
+        assert stream.read() == MONTH
+
+
+@pytest.mark.parametrize("status", [400, 501])
+def test_a_request_that_can_never_succeed_is_sent_once(server, status):
+    server.refuses = lambda request: status
+    assert f"answered {status}" in scan(server.url).error
+    assert len(server.requests) == 1
 
 
 @pytest.mark.parametrize("status", [429, 503])
