@@ -5,6 +5,8 @@ ARG BASE=python:3.12-slim-bookworm
 FROM ${BASE} AS build
 ARG EXTRAS="--extra s3 --extra flower"
 ENV UV_PROJECT_ENVIRONMENT=/opt/plymill UV_COMPILE_BYTECODE=1 UV_PYTHON_DOWNLOADS=never
+# Behind a private certificate authority, add its certificate to the system's in your own BASE.
+ENV UV_SYSTEM_CERTS=1
 RUN pip install --no-cache-dir uv
 WORKDIR /src
 COPY pyproject.toml uv.lock ./

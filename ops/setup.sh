@@ -108,6 +108,13 @@ if ! have uv; then
     .tools/bin/pip install --quiet uv
 fi
 
+# By itself uv trusts only the certificate authorities that it ships with. Give it those that apt
+# and pip use: the system's, or the file that pip is set up with.
+export UV_SYSTEM_CERTS="${UV_SYSTEM_CERTS:-1}" UV_NATIVE_TLS="${UV_NATIVE_TLS:-1}" # its older name
+pip_certificates=$(pip config list 2>/dev/null | sed -n "s/^[^=]*\.cert='\(.*\)'$/\1/p" | head -n 1)
+certificates=${SSL_CERT_FILE:-${pip_certificates:-${REQUESTS_CA_BUNDLE:-}}}
+[ ! -f "$certificates" ] || export SSL_CERT_FILE="$certificates"
+
 [ -d .venv ] || echo "Installing the locked Python packages into .venv"
 if [ -n "$for_tests" ]; then
     uv sync --quiet --frozen --python "$python" --all-extras

@@ -189,3 +189,25 @@ def test_the_locked_packages_have_builds_for_macs(platform, tmp_path):
     settings = {"MACOSX_DEPLOYMENT_TARGET": "14.0", "UV_PROJECT_ENVIRONMENT": str(tmp_path / "env")}
     plan = subprocess.run(command, cwd=ROOT, env=os.environ | settings, capture_output=True)
     assert plan.returncode == 0, plan.stderr
+
+
+@pytest.mark.parametrize(
+    ("pip_settings", "variables", "trusted"),
+    [
+        ("", {}, ""),
+        ("global.cert='pip.pem'", {}, "pip.pem"),
+        ("", {"REQUESTS_CA_BUNDLE": "own.pem"}, "own.pem"),
+        ("global.cert='pip.pem'", {"SSL_CERT_FILE": "own.pem"}, "own.pem"),
+    ],
+)
+def test_setup_gives_uv_the_certificates_of_apt_and_pip(tmp_path, pip_settings, variables, trusted):
+    programs = {"uv": 'echo "$UV_SYSTEM_CERTS $SSL_CERT_FILE"', "pip": f'echo "{pip_settings}"'}
+    for name, script in (programs | {"pip.pem": "", "own.pem": ""}).items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    (tmp_path / "ops").mkdir()
+    setup = shutil.copy(ROOT / "ops" / "setup.sh", tmp_path / "ops")
+    host = {"PATH": f"{tmp_path}:{os.defpath}", "HOME": str(tmp_path), "PYTHON": sys.executable}
+    environment = host | {"PLYMILL_ENGINE": "unused"} | variables
+    done = subprocess.run([setup, "demo"], env=environment, capture_output=True, text=True)
+    assert done.stdout.splitlines()[-1] == f"1 {trusted}", done.stderr
