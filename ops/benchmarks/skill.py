@@ -1,9 +1,10 @@
-"""Skill against ACPL, on the tests that `compare` has, for any subset of a lake's player-games.
+"""Skill against ACPL and the ACPL of the first 15 moves, for any subset of a lake's player-games.
 
     python -m ops.benchmarks.skill LAKE [--analysis NAME] [--only SQL] [--by SQL]
 
 `--only "_is_held_out(player, 30)"` takes the players that the built-in model never saw. R² is the
 squared correlation of rating with the metric's rank, within speeds. Intervals resample players.
+`own` and `picks` mean little where the favourites' score is far from what the ratings predict.
 """
 
 import argparse
@@ -18,17 +19,23 @@ GAP = 200
 LEAST_SIDES = 50
 
 _SIDES = """
-    WITH scored AS (FROM player_games WHERE skill + acpl + rating + opponent_rating IS NOT NULL)
+    WITH early AS (
+        SELECT game_id, color, avg(cp_loss) AS early FROM moves WHERE ply <= 30 GROUP BY ALL
+    ), scored AS (
+        FROM player_games JOIN early USING (game_id, color)
+        WHERE skill + acpl + early + rating + opponent_rating IS NOT NULL
+    )
     SELECT
         ({by})::VARCHAR AS subset,
         dense_rank() OVER (ORDER BY lower(player)) AS player,
         dense_rank() OVER (ORDER BY speed) AS speed,
         rating::DOUBLE AS rating, opponent_rating::DOUBLE AS opponent_rating,
-        coalesce(score, 0.5) AS score, skill, -acpl AS acpl, other_skill, -other_acpl AS other_acpl
+        coalesce(score, 0.5) AS score, skill, -acpl AS acpl, other_skill, -other_acpl AS other_acpl,
+        -early AS early, -other_early AS other_early
     FROM (FROM scored WHERE {only})
     JOIN (
         SELECT game_id, if(color = 'white', 'black', 'white') AS color, skill AS other_skill,
-            acpl AS other_acpl
+            acpl AS other_acpl, early AS other_early
         FROM scored
     ) USING (game_id, color)
 """
@@ -57,14 +64,19 @@ def figures(sides: Columns, metric: str, weights: np.ndarray) -> list[float]:
 
 
 def report(subset: str, sides: Columns) -> None:
-    gaps = np.count_nonzero(abs(sides["rating"] - sides["opponent_rating"]) >= GAP)
+    lead = sides["rating"] - sides["opponent_rating"]
+    uneven = abs(lead) >= GAP
     print(
-        f"{subset}: {len(sides['skill']):,} player-games, {gaps:,} with a gap. Mean rating "
+        f"{subset}: {len(sides['skill']):,} player-games, {uneven.sum():,} with a gap. Mean rating "
         f"{sides['rating'].mean():.0f}, skill {sides['skill'].mean():+.0f} "
         f"(deviation {sides['skill'].std():.0f})"
     )
     counts = np.random.default_rng(0).poisson(size=(RESAMPLES, sides["player"].max() + 1))
-    for metric in ("skill", "acpl"):
+    if uneven.any():
+        scores = np.where(lead > 0, sides["score"], 1 - sides["score"])[uneven]
+        predicted = 1 / (1 + 10 ** (-abs(lead[uneven]) / 400))
+        print(f"  Favourites score {scores.mean():.1%}, and ratings predict {predicted.mean():.1%}")
+    for metric in ("skill", "acpl", "early"):
         ranks = sides[f"rank_{metric}"] = np.zeros(len(sides[metric]))
         for speed in np.unique(sides["speed"]):
             rows = sides["speed"] == speed

@@ -6,6 +6,7 @@ from plymill.pipeline.grading.catalog import built_in_methods
 from plymill.pipeline.research.report import numbers
 from plymill.pipeline.research.report.contents import COMPARISON_LAYOUTS, comparison_sections
 from plymill.pipeline.research.report.findings import comparison_findings
+from plymill.pipeline.research.report.summary import summary
 from plymill.pipeline.research.statistics import bands
 from plymill.pipeline.research.statistics.comparison import Comparison
 from plymill.pipeline.research.statistics.figures import Figure, Table
@@ -55,6 +56,21 @@ def over_games(players, **more):
 )
 def test_one_metric_beats_another_only_if_the_paired_interval_says_so(difference, claim):
     assert findings(difference)[0].claim.startswith(claim)
+
+
+@pytest.mark.parametrize(
+    ("lead", "claim"),
+    [
+        (AHEAD, "skill tracks rating best: it explains 25.0%"),
+        (NOTHING, "skill tracks rating best, though not clearly better than ACPL: it"),
+    ],
+)
+def test_the_summary_names_the_best_metric_even_if_the_findings_are_about_another(lead, claim):
+    skill = [
+        *(ROWS.of(name, "skill", Estimate(0.25, 0.2, 0.3)) for name in ("held_out_r2", "spearman")),
+        ROWS.of("held_out_r2_difference", "skill", Estimate(*lead), "acpl"),
+    ]
+    assert claim in summary(comparison(tracking=[*contest(ROWS, NOTHING), *skill]))[0]
 
 
 def test_no_winner_is_named_between_two_metrics_that_track_nothing():

@@ -1,11 +1,13 @@
 """The report in a real browser."""
 
 import re
+from unittest import mock
 
 import pytest
 
 import plymill
 from plymill.api.statistics import report
+from plymill.pipeline.research.report.charts import Picture
 from tests.harness.browser import PHONE, chromium, visit
 from tests.harness.dumps import dump
 from tests.harness.inline import grade_embedded
@@ -30,7 +32,7 @@ def page(cli, lake, tmp_path_factory):
     return file
 
 
-def test_it_opens_with_three_sentences_and_each_distinct_metric_against_rating(browser, tmp_path):
+def test_it_opens_with_a_few_sentences_and_each_distinct_metric_against_rating(browser, tmp_path):
     pairs = [(number % 50, (number % 50 + 1 + number // 50) % 50) for number in range(300)]
     games = [  # in two bands, so that each has enough players
         league.game(number, pair, WhiteElo=1375 + pair[0], BlackElo=1375 + pair[1])
@@ -39,7 +41,7 @@ def test_it_opens_with_three_sentences_and_each_distinct_metric_against_rating(b
     league.grade(games, tmp_path)
     plymill.report(tmp_path / "lake", output=tmp_path / "report.html")
     with visit(browser, tmp_path / "report.html") as seen:
-        assert len(re.findall(r"\.(?: |$)", seen.page.locator(".answer").inner_text())) == 3
+        assert len(re.findall(r"\.(?: |$)", seen.page.locator(".answer").inner_text())) == 4
         assert seen.page.locator("#answer figure h3").all_inner_texts() == [
             f"Mean {metric} by rating"
             for metric in (
@@ -85,6 +87,48 @@ def test_its_reader_meets_no_internal_words(browser, page, sample_lake, tmp_path
             assert how in seen.page.locator("header").inner_text()
     with visit(browser, tmp_path / "searched.html") as seen:
         assert "--correct-with" in seen.page.locator("aside code").all_inner_texts()
+
+
+def test_its_summary_names_the_best_metric_and_defines_skill(browser, page):
+    with visit(browser, page) as seen:
+        summary = seen.page.locator(".answer").inner_text()
+        table = seen.page.locator("#tracking table").first
+        names = table.locator("thead th").all_text_contents()
+        cells = table.locator("tbody tr").first.locator("td").all_text_contents()
+    explained = {name: cell.split()[0] for name, cell in zip(names[:-1], cells, strict=False)}
+    best = max(explained, key=lambda name: float(explained[name].removesuffix("%")))
+    assert f"{best} tracks rating best" in summary
+    assert f"it explains {explained[best]} of" in summary
+    assert "Skill is how much less a player's moves lose" in summary
+
+
+def test_the_reliability_chart_table_and_sentence_give_one_figure(browser, lake, tmp_path):
+    charts = []
+    with mock.patch.object(
+        Picture, "svg", property(lambda c: charts.append(c) or c.title.encode())
+    ):
+        plymill.report(lake, output=tmp_path / "report.html")
+    with visit(browser, tmp_path / "report.html") as seen:
+        title = seen.page.locator("#reliability h3").first.text_content()
+        cell = seen.page.locator("#reliability tbody td").first.text_content()
+        findings = seen.page.locator("#findings").inner_text()
+    [drawn] = (chart.series[""]["ACPL"].value for chart in charts if chart.title == title)
+    assert cell.startswith(f"{drawn:.2f} ")
+    assert f"correlate at {drawn:.2f} and" in findings
+
+
+def test_among_upsets_it_gives_the_favourites_score_in_place_of_two_tests(browser, page):
+    with visit(browser, page) as seen:  # the league's results ignore its ratings
+        findings = seen.page.locator("#findings").inner_text()
+        section = seen.page.locator("#whose_play")
+        captions = section.locator("caption").all_text_contents()
+        assert "far from what their ratings predict" in section.locator(".note").first.inner_text()
+    assert re.search(
+        r"their favourites score (4|5)\d\.\d%, where their ratings predict 8", findings
+    )
+    assert "own share is" not in findings
+    assert "picks the stronger of" not in findings
+    assert captions == ["Results of uneven games", "Correlation of the two sides' scores"]
 
 
 def test_it_fits_a_phone_with_everything_unfolded(browser, page):

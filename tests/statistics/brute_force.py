@@ -61,6 +61,17 @@ class Rows(dict):
         return self[name] - self.mean(self[name])
 
 
+def favourites(uneven):
+    rows = uneven.where(uneven["rating"] > uneven["other rating"])
+    score = rows.mean(rows["score"])
+    predicted = rows.mean(1 / (1 + 10 ** ((rows["other rating"] - rows["rating"]) / 400)))
+    return {
+        "favourite_score": score,
+        "favourite_prediction": predicted,
+        "favourite_excess": score - predicted,
+    }
+
+
 class Sample:
     """Some games under one analysis, with the weight of each and the sides that were sampled."""
 
@@ -307,6 +318,10 @@ class Study:
 
     def whose_play(self, figure):
         metric = figure["metric"]
+        if figure["statistic"].startswith("favourite"):
+            return favourites(of_speed(self.samples[0].uneven, figure["subset"]))[
+                figure["statistic"]
+            ]
         if figure["statistic"] == "picks_stronger":
             rows = self.pooled("uneven", lambda sample: sample.uneven, figure)
             lead, gap = (rows[name] - rows[f"other {name}"] for name in (metric, "rating"))

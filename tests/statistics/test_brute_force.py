@@ -16,6 +16,7 @@ from plymill.pipeline.coordinator.request import EarlierRuns, Request
 from plymill.pipeline.ingest.selection.arguments import make_selection
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.research.report.charts import Chart, Density, Picture
+from plymill.pipeline.research.statistics import whose_play
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.tables import with_columns
 from plymill.workers import shard
@@ -148,7 +149,11 @@ def report(request, design, tmp_path_factory):
         charts[id(chart)] = chart
         return b""
 
-    with mock.patch.object(Picture, "svg", property(keep)), league.two_methods():
+    with (
+        mock.patch.object(Picture, "svg", property(keep)),
+        mock.patch.object(whose_play, "_FAR_MISS", 1),  # the league's results ignore its ratings
+        league.two_methods(),
+    ):
         plymill.report(lake, "cheap", bundle=bundle, weighted=weighted, correct_with=deep)
     as_text = csv.ConvertOptions(column_types={"level": pa.string()})
     tables = {

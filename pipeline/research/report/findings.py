@@ -8,7 +8,6 @@ from plymill.pipeline.research.report import player_findings
 from plymill.pipeline.research.report.finding import (
     Finding,
     capitalised,
-    contest_of,
 )
 from plymill.pipeline.research.report.folding import hidden_metrics
 from plymill.pipeline.research.report.numbers import (
@@ -22,23 +21,27 @@ from plymill.pipeline.research.report.numbers import (
     direction,
     level,
     size,
-    subset,
 )
 from plymill.pipeline.research.statistics.bands import ALL
 from plymill.pipeline.research.statistics.comparison import Comparison
-from plymill.pipeline.research.statistics.figures import Figure
+from plymill.pipeline.research.statistics.figures import UNTYPICAL_RESULTS, Figure
 
 _TIME_TROUBLE_SECONDS = 30
 
 
 def comparison_findings(comparison: Comparison) -> list[Finding]:
-    topics = {
-        "how well the metrics track rating": player_findings.tracking,
+    whose_play = {
         "whose play the metrics measure": player_findings.own_share,
         "how often they pick the stronger player": player_findings.stronger_side,
+    }
+    is_withheld = comparison.tables["whose_play"].where(subset=ALL, note=UNTYPICAL_RESULTS)
+    topics = {
+        "how well the metrics track rating": player_findings.tracking,
+        "how often favourites win": player_findings.favourites,
+        **({} if is_withheld else whose_play),
         "what several games of a player add": player_findings.accumulation,
         "how many games a reliable score needs": player_findings.reliability,
-        "how closely the metrics agree": _agreement,
+        "how closely the metrics agree": agreement,
         "who played better": player_findings.winners,
         "where the metrics disagree": _disagreement,
         "equal losses in unequal positions": _equal_losses,
@@ -66,48 +69,7 @@ def comparison_findings(comparison: Comparison) -> list[Finding]:
     return findings
 
 
-def answer(comparison: Comparison) -> list[str]:
-    """The summary at the top of the report, in a few sentences."""
-    sentences = [_by_rating(comparison)]
-    if contest := contest_of(comparison, "tracking", "held_out_r2", split=ALL):
-        acpl, chosen, gap = contest
-        claim = player_findings.tracking_claim(comparison, gap, "in a single game").removesuffix(
-            "."
-        )
-        sentences.append(
-            f"{claim}: ACPL explains {PERCENT.value(acpl)} of the variance in rating, and "
-            f"{comparison.chosen_metric.label} {PERCENT.value(chosen)}."
-        )
-    sentences.append(player_findings.describes_the_game(comparison))
-    pair = {"metric": comparison.chosen_metric.column, "versus": "acpl", "split": ALL}
-    opposed = comparison.tables["disagreement"].known(statistic="opposite_verdicts", **pair)
-    if (agreement := _agreement(comparison)) and opposed:
-        sentences.append(
-            f"{agreement.claim.removesuffix('.')}, and name different sides as the better in "
-            f"{PERCENT.value(opposed)} of games."
-        )
-    return list(filter(None, sentences)) or [comparison_findings(comparison)[0].claim]
-
-
-def _by_rating(comparison: Comparison) -> str | None:
-    """At the speed with the most games."""
-    table, chosen = comparison.tables["distributions"], comparison.chosen_metric
-    speeds = table.where(statistic="mean", metric="acpl", split="speed")
-    speed = max(speeds, key=lambda figure: figure.n).level if speeds else None
-    acpl, other = (
-        _ends(table.where(statistic="mean", metric=metric, split="rating", subset=speed))
-        for metric in ("acpl", chosen.column)
-    )
-    if not (acpl and other):
-        return None
-    return (
-        f"From ratings of {level(acpl[0])} to {level(acpl[1])} in {subset(acpl[0])} games, mean "
-        f"ACPL goes from {COUNT.value(acpl[0])} to {COUNT.value(acpl[1])}, and {chosen.label} from "
-        f"{COUNT.value(other[0])} to {COUNT.value(other[1])}."
-    )
-
-
-def _agreement(comparison: Comparison) -> Finding | None:
+def agreement(comparison: Comparison) -> Finding | None:
     chosen = comparison.chosen_metric
     rho = comparison.tables["correlations"].known(
         statistic="spearman", metric=chosen.column, versus="acpl"
@@ -171,7 +133,7 @@ def _equal_metrics(comparison: Comparison) -> Iterator[Finding]:
         )
 
 
-def _ends(figures: list[Figure]) -> tuple[Figure, Figure] | None:
+def known_ends(figures: list[Figure]) -> tuple[Figure, Figure] | None:
     """The first and the last level that have enough data."""
     known = [figure for figure in figures if not figure.note]
     return (known[0], known[-1]) if len(known) > 1 else None
@@ -183,7 +145,7 @@ def _disagreement(comparison: Comparison) -> Finding | None:
     if not (opposed := table.known(statistic="opposite_verdicts", split=ALL, **pair)):
         return None
     evidence = f"That is {PERCENT.prose(opposed)} of {size(opposed)}."
-    if ends := _ends(table.where(statistic="percentile_gap", split="decided_share", **pair)):
+    if ends := known_ends(table.where(statistic="percentile_gap", split="decided_share", **pair)):
         first, last = ends
         evidence += (
             f" Against ACPL, {chosen.label} shifts a player-game by {CHANGE.prose(first)} "
@@ -197,7 +159,7 @@ def _disagreement(comparison: Comparison) -> Finding | None:
 def _equal_losses(comparison: Comparison) -> Finding | None:
     method, measure = comparison.move_method.name, comparison.move_method.measure.replace("_", " ")
     losses = comparison.tables["equal_losses"]
-    ends = _ends(
+    ends = known_ends(
         [f for f in losses.where(metric=method, subset="100 cp") if (f.level_high or 0) > 0]
     )
     if not ends or (ends[0].level_low or 0) > 0:

@@ -1,7 +1,9 @@
 """Figures arranged as a small table for a reader, the same in the terminal and the report."""
 
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import starmap
 
 from plymill.pipeline.research.report.numbers import Style, place, sizes
 from plymill.pipeline.research.statistics.figures import Figure
@@ -23,7 +25,7 @@ class Grid:
     title: str
     columns: list[str]
     rows: list[Row]
-    omission: str  # names the rows that have too little data
+    omission: str  # names the rows that are withheld, and says why
 
 
 def grid(
@@ -43,21 +45,21 @@ def grid(
         key = (row(figure), figure.subset, figure.split, figure.level)
         placed.setdefault(key, {})[column(figure)] = figure
     names = list(dict.fromkeys(name for cells in placed.values() for name in cells))
-    rows, omitted = [], []
+    rows, omitted = [], defaultdict[str, list[str]](list)
     for (label, *_), cells in placed.items():
         n = sizes([*cells.values()])
         if all(figure.note for figure in cells.values()):
-            omitted.append(f"{label} ({n})")
+            omitted[next(iter(cells.values())).why_withheld].append(f"{label} ({n})")
             continue
         texts = {name: ("", "–" if name in optional else "no score") for name in names}
         texts |= {name: style(figure).cell(figure) for name, figure in cells.items()}
         rows.append(Row(label, n, list(texts.values())))
-    return Grid(title, names, rows, _omission(omitted))
+    return Grid(title, names, rows, " ".join(starmap(_omission, omitted.items())))
 
 
-def _omission(names: list[str]) -> str:
+def _omission(reason: str, names: list[str]) -> str:
     more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
-    return f"Too little data: {', '.join(names[:_MOST_NAMED])}{more}." if names else ""
+    return f"{reason.capitalize()}: {', '.join(names[:_MOST_NAMED])}{more}."
 
 
 def grid_of_metrics(title: str, figures: Iterable[Figure], metric: Label, style: Style) -> Grid:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from plymill.base.plaintext import counted
 from plymill.pipeline.research.statistics import bands
-from plymill.pipeline.research.statistics.figures import TOO_LITTLE, Figure
+from plymill.pipeline.research.statistics.figures import Figure
 from plymill.pipeline.research.statistics.jackknife import MAX_SHARE_OF_TWO_PLAYERS, MIN_PLAYERS
 
 WHAT_A_FIGURE_NEEDS = (
@@ -44,7 +44,7 @@ class Style:
     def cell(self, figure: Figure) -> tuple[str, str]:
         """The value and the interval."""
         if figure.value is None or figure.low is None:
-            return "", TOO_LITTLE
+            return "", figure.why_withheld
         return self.value(figure), f"({self.interval(figure)})"
 
 

@@ -7,8 +7,9 @@ from plymill.pipeline.research.report import numbers
 from plymill.pipeline.research.report.charts import Picture
 from plymill.pipeline.research.report.contents import opening_notes
 from plymill.pipeline.research.report.curve_findings import calibration_findings
-from plymill.pipeline.research.report.findings import answer, comparison_findings
+from plymill.pipeline.research.report.findings import comparison_findings
 from plymill.pipeline.research.report.sections import Section
+from plymill.pipeline.research.report.summary import summary
 from plymill.pipeline.research.report.templates import render_page
 from plymill.pipeline.research.statistics.calibration import Calibration
 from plymill.pipeline.research.statistics.comparison import Comparison
@@ -33,7 +34,7 @@ def report_page(
         source=provenance,
         comparison=comparison,
         findings=sorted(found, key=lambda finding: finding.lacks_data),
-        answer=answer(comparison),
+        answer=summary(comparison),
         caveats=caveats,
         curve_games=curve_games,
         opening=opening_charts,

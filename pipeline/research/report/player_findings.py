@@ -17,10 +17,11 @@ from plymill.pipeline.research.report.numbers import (
     POINTS,
     direction,
     size,
+    subset,
 )
 from plymill.pipeline.research.statistics.bands import ALL
 from plymill.pipeline.research.statistics.comparison import Comparison
-from plymill.pipeline.research.statistics.figures import Figure
+from plymill.pipeline.research.statistics.figures import UNTYPICAL_RESULTS, Figure
 from plymill.pipeline.research.statistics.metrics import SKILL
 from plymill.pipeline.research.statistics.reliability import SET_SIZES, TARGET
 from plymill.pipeline.research.statistics.tracking import GAME_COUNTS
@@ -33,7 +34,7 @@ _PLAYERS_TO_LEAD = 100
 _LEAST_OWN_SHARE = 2 / 3
 
 
-def tracking_claim(comparison: Comparison, gap: Figure, when: str) -> str:
+def _tracking_claim(comparison: Comparison, gap: Figure, when: str) -> str:
     """No winner is named between two metrics that track nothing."""
     ranks = contest_of(comparison, "tracking", "spearman", level=gap.level)
     if not ranks or not any(direction(correlation) > 0 for correlation in ranks[:2]):
@@ -51,7 +52,7 @@ def tracking(comparison: Comparison) -> Finding | None:
         return None
     acpl, chosen, gap = contest
     return Finding(
-        tracking_claim(comparison, gap, "in a single game"),
+        _tracking_claim(comparison, gap, "in a single game"),
         f"For held-out players within a speed, ACPL explains {PERCENT.prose(acpl)} of the variance "
         f"in rating and {comparison.chosen_metric.label} {PERCENT.prose(chosen)}: a paired "
         f"difference of {POINTS.prose(gap)} points, over {size(gap)}.",
@@ -70,7 +71,7 @@ def accumulation(comparison: Comparison) -> Finding | None:
     large = [contest for contest in contests if contest[0].n >= _PLAYERS_TO_LEAD]
     acpl, chosen, gap = large[-1] if large else contests[0]
     return Finding(
-        tracking_claim(comparison, gap, f"over {gap.level} games"),
+        _tracking_claim(comparison, gap, f"over {gap.level} games"),
         f"A player's mean ACPL then explains {PERCENT.prose(acpl)} of the variance and "
         f"mean {comparison.chosen_metric.label} {PERCENT.prose(chosen)}: a difference of "
         f"{POINTS.prose(gap)} points, over {size(gap)}{_PER_SPEED}.",
@@ -120,6 +121,38 @@ def winners(comparison: Comparison) -> Finding | None:
         f"{PERCENT.prose(acpl)} and the side with the better {comparison.chosen_metric.label} "
         f"{PERCENT.prose(chosen)}: a difference of {POINTS.prose(gap)} points.",
         named_pair(comparison, contest, PERCENT),
+    )
+
+
+def favourites(comparison: Comparison) -> Finding | None:
+    """Say whether the games' results suit the tests of whose play a metric measures."""
+    table = comparison.tables["whose_play"]
+    withheld = table.where(note=UNTYPICAL_RESULTS)
+    about = withheld[0].subset if withheld else ALL
+    score, predicted, excess = (
+        table.known(statistic=f"favourite_{name}", subset=about)
+        for name in ("score", "prediction", "excess")
+    )
+    if not (score and predicted and excess):
+        return None
+    scores = f"score {PERCENT.value(score)}, where their ratings predict {PERCENT.value(predicted)}"
+    evidence = (
+        f"In {size(score)} between players at least {RATING_GAP} points apart, the higher-rated "
+        f"one scores {PERCENT.prose(score)}: {POINTS.prose(excess)} points against Elo's formula."
+    )
+    if not withheld:
+        return Finding(
+            f"Favourites {scores}.",
+            f"{evidence} The tests of whose play a metric measures need ordinary results, and "
+            "these are not clearly unusual.",
+        )
+    speeds = "" if about == ALL else f" for {' and '.join(dict.fromkeys(map(subset, withheld)))}"
+    return Finding(
+        f"{'These' if about == ALL else 'The ' + subset(score)} games cannot show whose play a "
+        f"metric measures: their favourites {scores}.",
+        f"{evidence} Such results can reverse the order of the metrics. So the own share, and how "
+        f"often a metric picks the stronger player, are withheld{speeds}. A random sample of games "
+        "can show both.",
     )
 
 

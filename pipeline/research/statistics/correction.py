@@ -97,5 +97,9 @@ class CorrectedSums(Sums):
         )
 
     @property
+    def uncorrected(self) -> Sums:
+        return self.whole
+
+    @property
     def sizes(self) -> Replicates:
         return self.deep["n"]

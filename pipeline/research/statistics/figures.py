@@ -14,6 +14,7 @@ from plymill.schemas.tables import TEXT, column
 
 Unit = Literal["ply", "player-game", "game", "player"]
 TOO_LITTLE = "too little data"
+UNTYPICAL_RESULTS = "results far from the ratings"
 
 FIGURES = pa.schema(
     [
@@ -44,7 +45,7 @@ FIGURES = pa.schema(
         column("value", pa.float64(), "The estimate. Shares run from 0 to 1."),
         column("low", pa.float64(), "Lower end of the 95% interval."),
         column("high", pa.float64(), "Upper end; NULL beside a value when there is none."),
-        column("note", TEXT, f"`{TOO_LITTLE}` where the value is NULL."),
+        column("note", TEXT, f"Why the value is NULL: `{TOO_LITTLE}` or `{UNTYPICAL_RESULTS}`."),
         column("uncorrected", pa.float64(), "With `--correct-with`: the cheap search's value."),
     ]
 )
@@ -66,6 +67,7 @@ class Figure:
     low: float | None = None
     high: float | None = None
     uncorrected: float | None = None
+    why_withheld: str = TOO_LITTLE  # if it has no value
 
     @property
     def key(self) -> tuple[object, ...]:
@@ -93,9 +95,12 @@ class Figure:
             self, statistic=statistic, metric=metric, versus=versus, value=value, low=low, high=high
         )
 
+    def withheld(self, reason: str) -> "Figure":
+        return replace(self, value=None, low=None, high=None, why_withheld=reason)
+
     @property
     def note(self) -> str | None:
-        return TOO_LITTLE if self.value is None else None
+        return self.why_withheld if self.value is None else None
 
 
 def rounded(value: float | None) -> float | None:

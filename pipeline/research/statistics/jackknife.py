@@ -76,6 +76,11 @@ class Sums:
         return Sums(terms, self.rows_by_group)
 
     @property
+    def uncorrected(self) -> "Sums":
+        """The sums of all rows under their own search, for a term that no search changes."""
+        return self
+
+    @property
     def n(self) -> int:
         return int(self["rows"][0])
 

@@ -4,14 +4,17 @@ from collections.abc import Iterable, Iterator
 
 from plymill.pipeline.research.report import numbers
 from plymill.pipeline.research.report.charts import Chart, MissingChart, chart
-from plymill.pipeline.research.report.grids import Grid, grid_of_metrics
+from plymill.pipeline.research.report.grids import Grid, grid_of_metrics, grid_of_statistics
 from plymill.pipeline.research.report.numbers import Style
 from plymill.pipeline.research.report.sections import TableLayout
 from plymill.pipeline.research.statistics.bands import ALL
 from plymill.pipeline.research.statistics.comparison import Comparison
-from plymill.pipeline.research.statistics.figures import Figure
+from plymill.pipeline.research.statistics.figures import UNTYPICAL_RESULTS, Figure
 from plymill.pipeline.research.statistics.reliability import TARGET
 from plymill.pipeline.research.statistics.whose_play import RATING_GAP
+
+_OWN_SHARE_CHART = "Whose rating each metric follows"
+_PICKS = "Uneven games in which the stronger scores better"
 
 
 def _grid(comparison: Comparison, title: str, figures: Iterable[Figure], style: Style) -> Grid:
@@ -77,9 +80,15 @@ def _tracking_charts(comparison: Comparison) -> Iterator[Chart | MissingChart]:
 
 def _whose_play_grids(comparison: Comparison) -> Iterator[Grid]:
     table = comparison.tables["whose_play"]
+    columns = {
+        "favourite_score": ("favourites' score", numbers.PERCENT),
+        "favourite_prediction": ("predicted by the ratings", numbers.PERCENT),
+        "favourite_excess": ("difference in points", numbers.POINTS),
+    }
+    yield grid_of_statistics("Results of uneven games", table.figures, numbers.place, columns)
     for statistic, title, style in (
         ("own_share", "Own share", numbers.CORRELATION),
-        ("picks_stronger", "Uneven games in which the stronger scores better", numbers.PERCENT),
+        ("picks_stronger", _PICKS, numbers.PERCENT),
         ("sides_correlation", "Correlation of the two sides' scores", numbers.CORRELATION),
     ):
         yield _grid(comparison, title, table.where(statistic=statistic), style)
@@ -87,8 +96,12 @@ def _whose_play_grids(comparison: Comparison) -> Iterator[Grid]:
 
 def _whose_play_charts(comparison: Comparison) -> Iterator[Chart | MissingChart]:
     table = comparison.tables["whose_play"]
+    if table.where(subset=ALL, note=UNTYPICAL_RESULTS):
+        reason = "The favourites' score is far from what their ratings predict."
+        yield from (MissingChart(title, reason) for title in (_OWN_SHARE_CHART, _PICKS))
+        return
     yield chart(
-        "Whose rating each metric follows",
+        _OWN_SHARE_CHART,
         table.where(statistic="own_share", subset=ALL),
         place=comparison.label_of,
         value_label="Own share",
@@ -96,7 +109,7 @@ def _whose_play_charts(comparison: Comparison) -> Iterator[Chart | MissingChart]
         reference=(0.5, "both players' alike"),
     )
     yield chart(
-        "Uneven games in which the stronger scores better",
+        _PICKS,
         table.where(statistic="picks_stronger", subset=ALL),
         place=comparison.label_of,
         value_label="Games (%)",
@@ -116,10 +129,10 @@ def _reliability_grids(comparison: Comparison) -> Iterator[Grid]:
 
 def _reliability_charts(comparison: Comparison) -> Iterator[Chart | MissingChart]:
     yield chart(
-        "Reliability of a mean over 10 games",
-        comparison.tables["reliability"].where(statistic="reliability", subset=ALL, level="10"),
+        "How closely the halves of 10 games agree",
+        comparison.tables["reliability"].where(statistic="split_half", subset=ALL, level="10"),
         place=comparison.label_of,
-        value_label="Split-half reliability",
+        value_label="Correlation of the halves",
         horizontal=True,
     )
     yield chart(
@@ -168,7 +181,9 @@ LAYOUTS = (
         "Opponents have nearly equal ratings, so a metric can track rating by describing the game "
         "and neither player. The own share is 1 if a score follows only the player's rating, and "
         f"0.5 if it follows the opponent's as much. In an uneven game the ratings are {RATING_GAP} "
-        "or more apart.",
+        "or more apart, and the higher-rated side is the favourite. Upsets count against a metric "
+        "that sides with the winner. So the own share and the uneven games are withheld where the "
+        "favourites' score is far from what their ratings predict.",
         _whose_play_grids,
         _whose_play_charts,
     ),

@@ -5,6 +5,7 @@ WITH pairs AS (
         w.speed, w.player_group, w.opponent_group, w.weight,
         (w.rating + b.rating) / 2 AS level,
         (w.rating - b.rating) / 2 AS lead,
+        if(w.rating > b.rating, w.score, b.score) AS favourite_score,
 --% for m in metrics
         (w.{{ m.column }} + b.{{ m.column }}) / 2 AS level_{{ m.column }},
         (w.{{ m.column }} - b.{{ m.column }}) / 2 AS lead_{{ m.column }},
@@ -16,10 +17,13 @@ SELECT
     speed,
     level IS NOT NULL AS is_rated,
     2 * abs(lead) >= {{ gap }} IS TRUE AS is_uneven,
+    favourite_score IS NOT NULL AS has_result,
     player_group, opponent_group, weight,
     coalesce(level, 0) AS level,
     coalesce(level * level, 0) AS "level*level",
     coalesce(lead * lead, 0) AS "lead*lead",
+    coalesce(favourite_score, 0) AS favourite_score,
+    coalesce(1 / (1 + pow(10, -2 * abs(lead) / 400)), 0) AS predicted_score, -- Elo's formula
 --% for m in metrics
 --% set level, lead = "level_" ~ m.column, "lead_" ~ m.column
     {{ level }} AS "level({{ m.column }})",
