@@ -15,6 +15,7 @@ from msgspec.structs import replace
 
 from plymill.base.assets import read_asset
 from plymill.base.cores import core_count
+from plymill.base.outputs import require_outside_lakes
 from plymill.pipeline.grading.catalog import built_in_skill
 from plymill.schemas.method import Method
 from plymill.schemas.skill import BANDS, COST_TABLES, TYPICAL_MOVES, USUAL_TABLES, Skill
@@ -137,6 +138,7 @@ def macro_script(methods: Sequence[Method]) -> str:
 def spill_folder(root: Path | None) -> str:
     """A new name. DuckDB makes the folder when a query first spills, and removes it again."""
     if root:
+        require_outside_lakes(root)
         root.mkdir(parents=True, exist_ok=True)
     else:  # on many systems /tmp is held in memory, so spilling there would free none
         on_disk = "TMPDIR" not in os.environ and os.access("/var/tmp", os.W_OK)

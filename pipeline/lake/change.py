@@ -14,6 +14,8 @@ from plymill.schemas.records import Deletions, LakeFile, Layer, Run
 from plymill.schemas.tables import STORED_PLIES, date_column
 
 CORE_TABLES = ("games", "plies", "run_games", "rejects")
+# Only an export has this table, for other programs. plymill takes weights from the runs' records.
+SAMPLE_WEIGHTS, WEIGHTS_FOLDER = "sample_weights", "weights"
 
 
 def new_name() -> str:
@@ -54,10 +56,9 @@ class Change:
         cpu_seconds: float = 0.0,
     ) -> None:
         """Add `rows` as one file. A layer's table names its `part`, and its key as `scope`."""
-        folder = table if table in CORE_TABLES else f"layers/{scope}/{table}"
         content = parquet.encode(rows)
         file = LakeFile(
-            path=f"{folder}/{analysis}/{month}/{new_name()}.parquet",
+            path=f"{_folder(table, scope, analysis, month)}/{new_name()}.parquet",
             table=table,
             analysis=analysis,
             month=month,
@@ -72,6 +73,13 @@ class Change:
             names_copies=table == "layer_games" and _has_every_hash(rows),
         )
         self.added.append((file, content))
+
+
+def _folder(table: str, scope: str, analysis: str, month: str) -> str:
+    if table == SAMPLE_WEIGHTS:
+        return f"{WEIGHTS_FOLDER}/{analysis}"
+    top = table if table in CORE_TABLES else f"layers/{scope}/{table}"
+    return f"{top}/{analysis}/{month}"
 
 
 def _has_every_hash(rows: pa.Table) -> bool:

@@ -4,12 +4,12 @@ import datetime
 from collections.abc import Iterable
 
 import msgspec
+from msgspec.structs import replace
 
-from plymill.base.errors import UsageError
 from plymill.pipeline.lake.change import Change, new_name
+from plymill.pipeline.lake.export_folder import ExportFolder
 from plymill.pipeline.lake.lake import MARKER, record_path
 from plymill.pipeline.lake.state import LakeState
-from plymill.pipeline.lake.store import Store
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.records import (
     FORMAT_VERSION,
@@ -24,7 +24,6 @@ from plymill.schemas.records import (
 DATA_CARD = "README.md"
 # The `stamp` of every dump in a pseudonymised export. A real stamp could identify the file.
 PSEUDONYMISED = "pseudonymised"
-_UNFINISHED = "unfinished-export"
 
 
 def is_pseudonymised(state: LakeState) -> bool:
@@ -34,30 +33,22 @@ def is_pseudonymised(state: LakeState) -> bool:
 
 
 class NewLake:
-    def __init__(self, store: Store) -> None:
-        """It replaces an unfinished export, but no other files."""
-        self._store, self._has_begun = store, False
+    def __init__(self, folder: ExportFolder) -> None:
+        self._folder = folder
         self.files: list[LakeFile] = []
-        present = store.walk("")
-        is_unfinished = _UNFINISHED in present and MARKER not in present
-        if present and not is_unfinished:
-            raise UsageError(f"{store.location} is in use. Give --output a new or empty folder.")
-        store.map(store.delete, [path for path in present if path != _UNFINISHED])
-
-    def write(self, path: str, content: bytes) -> None:
-        if not self._has_begun:
-            self._store.write(_UNFINISHED, b"")
-            self._has_begun = True
-        self._store.write(path, content)
 
     def add(self, change: Change) -> None:
-        """Write the files that `change` adds."""
+        """Write the files that `change` adds, under names that no other export has."""
+        contents = {}
         for file, content in change.added:
-            self.write(file.path, content)
-            self.files.append(file)
+            path = f"{file.path.rpartition('/')[0]}/{new_name()}.parquet"
+            contents[path] = content
+            self.files.append(replace(file, path=path))
+        self._folder.write(contents)
 
     def finish(
         self,
+        card: str,
         analyses: Iterable[Analysis],
         layers: Iterable[Layer],
         runs: Iterable[Run],
@@ -76,6 +67,6 @@ class NewLake:
             source_runs=tuple(source_runs),
             deletions=None if deletions == Deletions() else deletions,
         )
-        self.write(record_path(commit.number), msgspec.json.encode(commit))
-        self.write(MARKER, msgspec.json.encode(LakeMarker(FORMAT_VERSION)))
-        self._store.delete(_UNFINISHED)
+        record = msgspec.json.encode(commit)
+        self._folder.write({DATA_CARD: card.encode(), record_path(commit.number): record})
+        self._folder.write({MARKER: msgspec.json.encode(LakeMarker(FORMAT_VERSION))})

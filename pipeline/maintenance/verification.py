@@ -12,6 +12,7 @@ from plymill.base.errors import PlymillError
 from plymill.pipeline.grading.catalog import load_methods
 from plymill.pipeline.grading.macros import read_sql, render_sql
 from plymill.pipeline.grading.stale_layers import drop_stale_rows, stale_games
+from plymill.pipeline.lake.change import SAMPLE_WEIGHTS, WEIGHTS_FOLDER, Change
 from plymill.pipeline.lake.lake import (
     TABLE_FOLDERS,
     DamagedFileError,
@@ -148,7 +149,13 @@ def _repair(lake: Lake, damaged: list[LakeFile], strays: list[str]) -> list[str]
     repairs = []
     if strays:
         repairs.append(f"Moved {len(strays)} stray files to {STRAYS}.")
-    if damaged:
+    if analyses := {file.analysis for file in damaged if file.table == SAMPLE_WEIGHTS}:
+        _drop_sample_weights(lake, analyses)
+        repairs.append(
+            f"Dropped {WEIGHTS_FOLDER}/ for {', '.join(sorted(analyses))}. plymill does not need "
+            "it, but other programs do. `plymill export` of this lake writes it again."
+        )
+    if damaged := [file for file in damaged if file.table != SAMPLE_WEIGHTS]:
         dropped = drop_files(lake, damaged)
         games = sum(file.rows for file in dropped if file.table == "games")
         repairs.append(
@@ -156,6 +163,16 @@ def _repair(lake: Lake, damaged: list[LakeFile], strays: list[str]) -> list[str]
             "The same `grade` or `nightly` command makes them again."
         )
     return repairs
+
+
+def _drop_sample_weights(lake: Lake, analyses: set[str]) -> None:
+    """Drop all weights of these analyses, since a join with some of them would lose games."""
+    lake.commit(
+        lambda state: Change(
+            removed=[file for name in analyses for file in state.files_of(SAMPLE_WEIGHTS, name)],
+            cause="`plymill verify` dropped damaged files",
+        )
+    )
 
 
 def _accounting_problems(lake: Lake) -> list[str]:

@@ -11,6 +11,7 @@ import pyarrow as pa
 from plymill.base.assets import read_asset
 from plymill.base.plaintext import counted, printable
 from plymill.pipeline.grading.scores import scores_layer
+from plymill.pipeline.lake.change import WEIGHTS_FOLDER
 from plymill.pipeline.query.script import sql_type
 from plymill.pipeline.research.report import sources
 from plymill.pipeline.research.report.caveats import missing_games
@@ -21,8 +22,6 @@ from plymill.schemas.layers import LAYER_TABLES
 from plymill.schemas.records import LakeFile
 from plymill.schemas.scores import PLAYER_GAMES
 from plymill.schemas.tables import GAMES, REJECTS, RUN_GAMES, STORED_PLIES
-
-WEIGHTS = "weights"  # a folder beside the lake's own
 
 _SCHEMAS = {
     "games": GAMES,
@@ -69,7 +68,7 @@ def data_card(
             months=months,
             tables=_tables(files),
             scores=f"layers/{scores_layer().key}/player_games",
-            weights=WEIGHTS,
+            weights=WEIGHTS_FOLDER,
             weighted=weighted,
             is_pseudonymous=is_pseudonymous,
         )

@@ -9,15 +9,14 @@ from msgspec.structs import replace
 
 from plymill.base.progress_log import with_progress
 from plymill.pipeline.grading.scores import scores_layer
-from plymill.pipeline.lake import parquet
-from plymill.pipeline.lake.change import Change, new_name
-from plymill.pipeline.lake.new_lake import DATA_CARD, NewLake
+from plymill.pipeline.lake.change import SAMPLE_WEIGHTS, Change
+from plymill.pipeline.lake.export_folder import ExportFolder
+from plymill.pipeline.lake.new_lake import NewLake
 from plymill.pipeline.lake.rewriting import PartRows, rewrite_parts
 from plymill.pipeline.lake.state import LakeState
-from plymill.pipeline.lake.store import Store
 from plymill.pipeline.maintenance.deletion import to_be_read_again
 from plymill.pipeline.publishing.chosen_games import ChosenGames, PartsToMerge, chosen_by
-from plymill.pipeline.publishing.data_card import WEIGHTS, data_card
+from plymill.pipeline.publishing.data_card import data_card
 from plymill.pipeline.publishing.part_rows import redacted, redacted_table, scored, upgraded
 from plymill.pipeline.publishing.redacted_study import redacted_provenance
 from plymill.pipeline.publishing.redaction import Redaction
@@ -32,8 +31,8 @@ from plymill.schemas.selection import Filters
 class LakeExport:
     """Each study adds its games, with their layers. The runs keep their records, and so weights."""
 
-    def __init__(self, store: Store, redaction: Redaction) -> None:
-        self._lake, self._redaction = NewLake(store), redaction
+    def __init__(self, folder: ExportFolder, redaction: Redaction) -> None:
+        self._lake, self._redaction = NewLake(folder), redaction
         self._snapshots: list[Snapshot] = []
         self._studies: list[Provenance] = []
         self._weighted: list[str] = []
@@ -72,8 +71,8 @@ class LakeExport:
             self._weighted,
             is_pseudonymous=self._redaction.is_pseudonymous,
         )
-        self._lake.write(DATA_CARD, card.encode())
         self._lake.finish(
+            card,
             analyses,
             self._layers(state),
             [run for run in records if run.id in exported],
@@ -104,8 +103,9 @@ class LakeExport:
 
     def _write_weights(self, analysis: str, group: PartsToMerge) -> None:
         """Write the weights as a table. Only other programs need it: plymill computes them."""
-        content = parquet.encode(redacted_table(group.games, self._redaction))
-        self._lake.write(f"{WEIGHTS}/{analysis}/{new_name()}.parquet", content)
+        rows, change = redacted_table(group.games, self._redaction), Change()
+        change.add(SAMPLE_WEIGHTS, rows, analysis=analysis, month=group.parts[0].games.month)
+        self._lake.add(change)
 
     def _shortened(self, state: LakeState) -> Iterator[Run]:
         """Each run's record, with the number of its games that the export leaves out."""

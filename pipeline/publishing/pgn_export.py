@@ -8,14 +8,13 @@ import gzip
 import lzma
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from plymill.base.errors import UsageError
-from plymill.base.writing import output_file
 from plymill.pipeline.ingest.decompress import zstd
 from plymill.pipeline.lake.nesting import nested_plies
 from plymill.pipeline.lake.new_lake import is_pseudonymised
@@ -50,10 +49,11 @@ def is_pgn(output: str) -> bool:
     return True
 
 
-def write_pgn(chosen: ChosenGames, redaction: Redaction, output: Path) -> None:
+def write_pgn(chosen: ChosenGames, redaction: Redaction, output: Path, file: BinaryIO) -> None:
+    """Write the games to an open file, with the compression that the name `output` asks for."""
     snapshot = chosen.snapshot
     has_pseudonyms = redaction.is_pseudonymous or is_pseudonymised(snapshot.lake.state)
-    with output_file(output) as file, _COMPRESSORS[_compression(output)](file) as stream:
+    with _COMPRESSORS[_compression(output)](file) as stream:
         for group in chosen.by_part():
             parts = [dataclasses.replace(part, layers=()) for part in group.parts]
             with snapshot.noticing_removal():

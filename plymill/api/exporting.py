@@ -5,15 +5,16 @@ import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Unpack, cast
+from typing import BinaryIO, Unpack, cast
 
 from plymill.api.keywords import ExportKeywords, Names, StudyKeywords, require_known
 from plymill.api.querying import open_scope, retried_if_stale, sole_analysis
 from plymill.api.studies import open_study
 from plymill.base.errors import PlymillError, UsageError
+from plymill.base.outputs import output_file
 from plymill.base.textfile import decode_text
 from plymill.base.userpath import user_path
-from plymill.base.writing import check_output
+from plymill.pipeline.lake.export_folder import export_folder
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.store import Location, Store, open_store
 from plymill.pipeline.publishing.chosen_games import chosen_by
@@ -21,6 +22,7 @@ from plymill.pipeline.publishing.lake_export import LakeExport
 from plymill.pipeline.publishing.pgn_export import is_pgn, write_pgn
 from plymill.pipeline.publishing.redaction import Pseudonyms, Redaction
 from plymill.pipeline.query.snapshot import StaleSnapshotError
+from plymill.schemas.records import Deletions
 from plymill.schemas.summaries import ExportSummary
 
 _SHORTEST_SAFE_KEY = 16
@@ -54,18 +56,21 @@ def export(
     if is_pgn(os.fspath(output)):
         place = str(file := user_path(output))
         _require_no_dump(file, source)
-        games = _to_pgn(lake, analysis, options, redaction, file)
+        with output_file(file, "export", wait=False) as stream:
+            games = _to_pgn(lake, analysis, options, redaction, file, stream)
+            if file.is_file() or not file.exists():  # what went into a pipe cannot be taken back
+                _require_same_deletions(source, deletions)
     else:
-        place = (store := _new_place(output, source)).location
-        writer = LakeExport(store, redaction)
-        for name, own_options in _each_analysis(lake, analysis, options):
-            with open_study(lake, name, own_options) as study:
-                writer.add(study)
-        if not writer.games:
-            raise PlymillError(_NO_GAMES)
-        if source.refresh() and source.state.deletions != deletions:
-            raise StaleSnapshotError("some games were deleted")  # which may have been written
-        writer.finish()
+        place = (store := _new_place(output)).location
+        with export_folder(store) as folder:
+            writer = LakeExport(folder, redaction)
+            for name, own_options in _each_analysis(lake, analysis, options):
+                with open_study(lake, name, own_options) as study:
+                    writer.add(study)
+            if not writer.games:
+                raise PlymillError(_NO_GAMES)
+            _require_same_deletions(source, deletions)
+            writer.finish()
         games = writer.games
     seconds = time.monotonic() - started
     return ExportSummary(place, sum(games.values()), games, redaction.is_pseudonymous, seconds)
@@ -85,17 +90,20 @@ def pseudonyms(pseudonymise: bool, key_file: Location | None) -> Pseudonyms | No
     return Pseudonyms(key.encode())
 
 
-def _new_place(output: Location, source: Lake) -> Store:
+def _require_same_deletions(source: Lake, deletions: Deletions) -> None:
+    """Start again after a deletion, since some of its games may have been written."""
+    if source.refresh() and source.state.deletions != deletions:
+        raise StaleSnapshotError("some games were deleted")
+
+
+def _new_place(output: Location) -> Store:
     name = os.fspath(output)
     if name == "-" or name.lower().endswith(_OTHER_FORMATS):
         raise UsageError(
             "export writes a folder, or a file whose name ends in .pgn. For a table in another "
             "format, use `plymill sql --output`."
         )
-    store = open_store(output)
-    if f"{store.location}/".startswith(f"{source.store.location}/"):
-        raise UsageError(f"{store.location} is inside the lake. Give --output another folder.")
-    return store
+    return open_store(output)
 
 
 def _require_no_dump(file: Path, source: Lake) -> None:
@@ -108,18 +116,22 @@ def _require_no_dump(file: Path, source: Lake) -> None:
 
 
 def _to_pgn(
-    lake: Location, analysis: Names, options: StudyKeywords, redaction: Redaction, file: Path
+    lake: Location,
+    analysis: Names,
+    options: StudyKeywords,
+    redaction: Redaction,
+    file: Path,
+    stream: BinaryIO,
 ) -> dict[str, int]:
     if options.get("correct_with"):
         raise UsageError("A PGN file has the evals of one analysis. Leave out --correct-with.")
-    check_output(file)
     with open_study(lake, analysis, options) as study:
         [chosen] = chosen_by(study)
         if not chosen.count:
             raise PlymillError(_NO_GAMES)
         if chosen.is_weighted:
             _log.warning("These games have unequal weights, which PGN does not keep.")
-        write_pgn(chosen, redaction, file)
+        write_pgn(chosen, redaction, file, stream)
     return {chosen.analysis.name: chosen.count}
 
 

@@ -8,8 +8,8 @@ from typing import Unpack
 from plymill.api.keywords import FilterKeywords, Names
 from plymill.api.querying import connected, listed, open_scope, retried_if_stale, sole_analysis
 from plymill.base.errors import UsageError
+from plymill.base.outputs import check_output, write_output
 from plymill.base.userpath import user_path
-from plymill.base.writing import check_output, output_file
 from plymill.pipeline.grading.catalog import method_toml, name_for_file
 from plymill.pipeline.ingest.selection.arguments import make_filters
 from plymill.pipeline.lake.store import Location
@@ -45,7 +45,7 @@ def fit(
     has the errors on held-out players.
     """
     file = user_path(output)
-    check_output(file)
+    check_output(file, "fit")
     if also and not skill:
         raise UsageError("Only a model of skill can learn from two analyses. Add --skill.")
     scope = open_scope(lake, analysis, run=run)
@@ -65,8 +65,7 @@ def fit(
         for caution in cautions(examples):
             _log.warning("%s", caution)
         method = fit_method(examples, more, name_for_file(file), is_skill=skill)
-    with output_file(file) as stream:
-        stream.write(method_toml(method).encode())
+    write_output(file, "fit", method_toml(method).encode())
     with connected(replace(scope, methods=[*scope.methods, method]), *resources) as connection:
         choose_sides(connection, condition, weighted=weighted)
         errors = tuple(

@@ -7,8 +7,8 @@ from plymill.api.keywords import Names, PlayerKeywords, StudyKeywords, require_k
 from plymill.api.querying import retried_if_stale
 from plymill.api.studies import Results, open_study, page_of, results_of
 from plymill.base.errors import UsageError
+from plymill.base.outputs import check_output, write_output
 from plymill.base.userpath import user_path
-from plymill.base.writing import check_output, output_file
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.research.report import profile_page
 from plymill.pipeline.research.report.profile_findings import profile_caveats, profile_findings
@@ -35,7 +35,7 @@ def player(
     if keywords.get("players"):
         raise UsageError("`players` would leave out the peers. Give only the one name.")
     if output:
-        check_output(user_path(output))
+        check_output(user_path(output), "player")
     with open_study(lake, analysis, cast(StudyKeywords, keywords)) as study:
         profile = profile_of(study.estimator, name.strip().encode(errors="replace").decode())
     coverage = profile.coverage
@@ -54,6 +54,5 @@ def player(
         page=lambda: profile_page.profile_page(profile, provenance, findings, caveats, sections),
     )
     if output:
-        with output_file(user_path(output)) as stream:
-            stream.write(page_of(results).encode())
+        write_output(user_path(output), "player", page_of(results).encode())
     return results

@@ -14,9 +14,9 @@ from plymill.api.keywords import Names
 from plymill.api.querying import connected, listed, open_scope, retried_if_stale, sole_analysis
 from plymill.base.assets import read_asset
 from plymill.base.errors import PlymillError, UsageError
+from plymill.base.outputs import check_output, write_output
 from plymill.base.plaintext import printable
 from plymill.base.userpath import user_path
-from plymill.base.writing import output_file
 from plymill.pipeline.grading.catalog import choose_method
 from plymill.pipeline.grading.macros import quoted
 from plymill.pipeline.ingest.selection.arguments import make_filters
@@ -58,12 +58,13 @@ def game(
     file = user_path(output) if output else None
     if file and file.suffix[1:].lower() not in REVIEW_FORMATS:
         raise UsageError(f"`output` must end in .html or .pgn, not {printable(file.name)}.")
+    if file:
+        check_output(file, "game")
     scope = open_scope(lake, analysis, method_files=method_files, book=book)
     chosen = choose_method(method, scope.methods)
     review = _review(scope, printable(game_id.strip()), chosen, is_narrowed=bool(analysis))
     if file:
-        with output_file(file) as stream:
-            stream.write(REVIEW_FORMATS[file.suffix[1:].lower()](review).encode())
+        write_output(file, "game", REVIEW_FORMATS[file.suffix[1:].lower()](review).encode())
     return review
 
 

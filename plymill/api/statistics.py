@@ -11,8 +11,8 @@ from plymill.api.keywords import Names, StudyKeywords
 from plymill.api.querying import retried_if_stale
 from plymill.api.studies import Results, open_study, planned, results_of
 from plymill.base.errors import IncompleteError
+from plymill.base.outputs import check_output, write_output
 from plymill.base.userpath import user_path
-from plymill.base.writing import check_output, output_file
 from plymill.pipeline.grading.catalog import (
     method_toml,
     name_for_file,
@@ -96,7 +96,7 @@ def calibrate(
     """
     file = user_path(write_method) if write_method else None
     if file:
-        check_output(file)
+        check_output(file, "calibrate")
     with open_study(lake, analysis, keywords) as study:
         fit, ply_games = study.calibrate()
     study.provenance = replace(study.provenance, ply_games=ply_games)
@@ -114,8 +114,7 @@ def calibrate(
                 "Grade more games with results, or loosen the filters.",
                 results,
             )
-        with output_file(file) as stream:
-            stream.write(method_toml(fitted).encode())
+        write_output(file, "calibrate", method_toml(fitted).encode())
         _log.info("Wrote the method %s. Use it with --method-file %s.", fitted.name, file)
     return results
 
@@ -139,7 +138,7 @@ def report(
     """
     hidden = pseudonyms(pseudonymise, key_file)
     if output:
-        check_output(user_path(output))
+        check_output(user_path(output), "report")
     if bundle:
         check_bundle_folder(user_path(bundle))
     with open_study(lake, analysis, keywords) as study:
@@ -154,8 +153,7 @@ def report(
     sections = contents.comparison_sections(compared) + contents.calibration_sections(fit)
     page = report_page(study.provenance, compared, fit, warnings, curve_games, opening, sections)
     if output:
-        with output_file(user_path(output)) as stream:
-            stream.write(page.encode())
+        write_output(user_path(output), "report", page.encode())
     if bundle:
         tables = _comparison_tables(compared) | _calibration_tables(fit)
         charts = {"answer": opening} | {section.table: section.charts for section in sections}

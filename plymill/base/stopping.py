@@ -41,3 +41,28 @@ def stop_on_signals(retries: Patience | None = None) -> Iterator[StopRequest]:
             if request.repeated:  # DuckDB turns the interrupt into an error of its own
                 raise KeyboardInterrupt from None
             raise
+
+
+@contextlib.contextmanager
+def interrupt_on_signals() -> Iterator[None]:
+    """Make SIGTERM and SIGHUP act like Ctrl-C, so that the block can remove its drafts.
+
+    A signal that the program handles or ignores is left as it is.
+    """
+    request = StopRequest()
+
+    def handle(_number: int, _frame: FrameType | None) -> None:
+        if not request.made:  # a second signal must not cut the removal short
+            request.made = True
+            raise KeyboardInterrupt
+
+    with contextlib.ExitStack() as restore:
+        if threading.current_thread() is threading.main_thread():
+            for number in (signal.SIGTERM, signal.SIGHUP):
+                if signal.getsignal(number) == signal.SIG_DFL:
+                    restore.callback(signal.signal, number, signal.signal(number, handle))
+        try:
+            yield
+        finally:
+            if request.made:  # also if a library has turned the interrupt into its own error
+                raise KeyboardInterrupt

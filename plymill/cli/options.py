@@ -11,7 +11,7 @@ import click
 from click.core import ParameterSource
 
 from plymill.base.errors import UsageError
-from plymill.base.writing import check_output
+from plymill.base.outputs import check_output
 from plymill.pipeline.ingest.selection.arguments import parse_day
 from plymill.schemas.grade_options import GRADE_OPTIONS
 from plymill.schemas.option import OptionField, options_of
@@ -134,14 +134,20 @@ def seed(meaning: str) -> Decorator:
     return click.option("--seed", type=kind, default=0, metavar="N", help=f"{meaning} Default: 0.")
 
 
+def running_command() -> str:
+    """The name of the command that is running, such as `sql`, which signs the files it writes."""
+    context = click.get_current_context(silent=True)
+    return (context.find_root().invoked_subcommand if context else None) or ""
+
+
 def output_file(
     description: str = "Write to this file instead of standard output.", *, required: bool = False
 ) -> Decorator:
-    """`--output`. A path that cannot be written fails before any work."""
+    """`--output`. A path that cannot or may not be written fails before any work."""
 
     def check(_context: click.Context, _flag: click.Parameter, file: Path | None) -> Path | None:
         if file:
-            check_output(file)
+            check_output(file, running_command())
         return file
 
     return click.option(

@@ -11,13 +11,15 @@ import pyarrow as pa
 
 from plymill.base.errors import UsageError
 from plymill.base.formats import write_as
+from plymill.base.outputs import output_file
 from plymill.base.plaintext import printable, printable_json
-from plymill.base.writing import output_file
+from plymill.cli.options import running_command
 
 
 @contextmanager
 def destination(output: Path | None) -> Iterator[BinaryIO]:
-    with output_file(output) if output else nullcontext(sys.stdout.buffer) as stream:
+    opened = output_file(output, running_command()) if output else nullcontext(sys.stdout.buffer)
+    with opened as stream:
         yield stream
         stream.flush()
 

@@ -8,8 +8,9 @@ import msgspec
 
 from plymill.api.status import cluster_status
 from plymill.base.errors import PlymillError
+from plymill.base.outputs import require_outside_lakes, write_output
+from plymill.base.ownership import make_folder
 from plymill.base.retry import Patience
-from plymill.base.writing import output_file
 from plymill.nightly.config import NightlyConfig
 from plymill.pipeline.maintenance.metrics import prometheus_text, prometheus_text_without_lake
 from plymill.pipeline.maintenance.status import night_status
@@ -36,7 +37,7 @@ def write_metrics(file: Path, night: Night, config: NightlyConfig, patience: Pat
 
 
 def _replace(file: Path, content: bytes) -> None:
-    with contextlib.suppress(OSError):  # `output_file` then names the cause
-        file.parent.mkdir(parents=True, exist_ok=True)
-    with output_file(file) as stream:
-        stream.write(content)
+    require_outside_lakes(file)
+    with contextlib.suppress(OSError):  # `write_output` then names the cause
+        make_folder(file.parent)
+    write_output(file, "nightly", content)

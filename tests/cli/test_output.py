@@ -13,7 +13,7 @@ import pytest
 
 from plymill.base.formats import format_table
 from plymill.base.plaintext import shown_url
-from plymill.cli.output import destination, write_json, write_rows
+from plymill.cli.output import destination, write_json, write_rows, write_text
 from tests.conftest import PLYMILL
 
 
@@ -63,18 +63,18 @@ def test_a_table_aligns_wide_letters_and_spells_out_escapes():
 
 
 def test_a_failed_write_keeps_the_old_file(tmp_path):
-    (tmp_path / "out").write_text("old")
+    write_text("old", tmp_path / "out")
     with pytest.raises(ZeroDivisionError), destination(tmp_path / "out") as stream:
         stream.write(b"half")
         raise ZeroDivisionError
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+    assert [path.read_text() for path in tmp_path.glob("out*")] == ["old"]
 
 
 @pytest.mark.parametrize("exists", [True, False])
 def test_a_link_stays_and_its_file_is_written(tmp_path, exists):
     (tmp_path / "out").symlink_to("real")
     if exists:
-        (tmp_path / "real").write_text("old")
+        write_text("old", tmp_path / "real")
     assert written(tmp_path, "csv", a=[1]) == "a\n1\n" == (tmp_path / "real").read_text()
     assert (tmp_path / "out").is_symlink()
 

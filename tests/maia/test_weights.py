@@ -67,6 +67,13 @@ def test_a_second_download_fetches_only_what_is_damaged(mirror, tmp_path):
     assert find_weights(folder).hashes == find_weights(mirror).hashes
 
 
+def test_a_download_keeps_a_network_of_the_users_own(mirror, tmp_path):
+    (tmp_path / "maia-1100.pb.gz").write_bytes(own := file_of(random_network(99)))
+    with serving(mirror) as url, pytest.raises(PlymillError, match="not replaced"):
+        download_weights(tmp_path, url)
+    assert (tmp_path / "maia-1100.pb.gz").read_bytes() == own
+
+
 def test_a_download_with_another_hash_is_not_kept(cli, tmp_path):
     with serving(write_weights(tmp_path / "mirror")) as url:
         done = cli("weights", "--source", url, "--maia-weights", tmp_path / "got", expect=1)

@@ -181,3 +181,14 @@ def test_the_data_card_has_the_search_and_keeps_users_text_as_text(sample_lake, 
     assert "Condition: `` white <> '` <script>\\n# x' ``." in card
     for words in ("`classics.pgn`", "Stockfish", '"nodes": 2000', "invents blunders"):
         assert words in card
+
+
+def test_verify_finds_lost_weights_and_a_new_export_has_them_again(tmp_path):
+    plymill.export(banded_lake(tmp_path), out := tmp_path / "out")
+    weights = globbed(out, "weights")
+    shutil.rmtree(out / "weights")
+    [problem] = verify(Lake.open(out)).problems
+    assert problem.startswith("weights/embedded/") and problem.endswith("is missing.")
+    assert verify(Lake.open(out), drop_damaged=True).problems == ()
+    plymill.export(out, tmp_path / "again")
+    assert globbed(tmp_path / "again", "weights") == weights != []

@@ -7,9 +7,9 @@ from pathlib import Path
 import msgspec
 
 from plymill.base.errors import PlymillError, UsageError
+from plymill.base.outputs import require_outside_lakes, require_replaceable, write_output
 from plymill.base.plaintext import shown_url
 from plymill.base.retry import Patience
-from plymill.base.writing import replacing
 from plymill.pipeline.ingest.download import is_remote, probe
 from plymill.workers.maia.weightfile import MAX_BYTES
 from plymill.workers.maia.weights import OFFICIAL, file_name
@@ -28,21 +28,23 @@ class Fetched(msgspec.Struct, frozen=True):
     folder: str
     """The folder."""
     downloaded: tuple[str, ...]
-    """Files that were missing or damaged, and were downloaded."""
+    """Files that were missing, and were downloaded."""
     already_there: tuple[str, ...]
     """Files that were there and intact."""
 
 
 def download_weights(folder: Path, source: str) -> Fetched:
-    """Fetch the files that `folder` lacks or has damaged. A file with a wrong hash is not kept."""
+    """Fetch the files that `folder` lacks. A file with a wrong hash is not kept."""
     if not is_remote(source):
         raise UsageError("--source takes a URL. To use a folder, give it to --maia-weights.")
+    require_outside_lakes(folder)
     downloaded, kept = [], []
     for model, sha256 in OFFICIAL.items():
         name = file_name(model)
         if _has(folder / name, sha256):
             kept.append(name)
             continue
+        require_replaceable(folder / name, "weights")  # it may be a network of the user's own
         url = f"{source.rstrip('/')}/{name}"
         log.info("Downloading %s.", name)
         content = probe(url, MAX_BYTES, Patience())[1]
@@ -52,8 +54,7 @@ def download_weights(folder: Path, source: str) -> Fetched:
                 "not kept. Try again, or name a mirror with --source."
             )
         folder.mkdir(parents=True, exist_ok=True)
-        with replacing(folder / name) as stream:
-            stream.write(content)
+        write_output(folder / name, "weights", content)
         downloaded.append(name)
     return Fetched(str(folder), tuple(downloaded), tuple(kept))
 

@@ -96,5 +96,5 @@ def _read(file: Path) -> tuple[PolicyWeights, str]:
     except ValueError as error:
         raise PlymillError(
             f"The Maia weights {file} are damaged: {error}. "
-            "Download them again with `plymill weights`."
+            "Remove that file, and download it again with `plymill weights`."
         ) from error

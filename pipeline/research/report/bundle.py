@@ -1,5 +1,6 @@
 """A folder with everything that a referee needs to check a study."""
 
+import io
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -9,8 +10,15 @@ import pyarrow as pa
 
 from plymill.base.errors import UsageError
 from plymill.base.formats import write_as
+from plymill.base.outputs import (
+    DRAFT_SUFFIX,
+    locked_draft,
+    require_outside_lakes,
+    require_replaceable,
+    write_output,
+)
 from plymill.base.plaintext import printable
-from plymill.base.writing import output_file
+from plymill.base.signatures import remove_if_written_by
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES, method_toml
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.query.weights import with_sources
@@ -19,17 +27,23 @@ from plymill.pipeline.research.report.repeat import repeat_script
 from plymill.pipeline.research.statistics.provenance import run_source
 from plymill.pipeline.research.statistics.study import Study
 
+_COMMAND = "report --bundle"
 _SCRIPT = "repeat.sh"
+_FIXED_FILES = ("report.html", "provenance.json")
 _VARYING_FILES = ("tables/*.csv", "charts/*.svg", "methods/*.toml", "sha256sums.txt")
 
 
 def check_bundle_folder(folder: Path) -> None:
-    """Before any work. An earlier bundle may be replaced, but no other folder's files."""
-    is_taken = any(folder.iterdir()) if folder.is_dir() else folder.exists()
+    """Fail before any work, unless the folder is new, empty or an earlier bundle."""
+    require_outside_lakes(folder)
+    others = (path for path in folder.glob("*") if path.suffix != DRAFT_SUFFIX)
+    is_taken = any(others) if folder.is_dir() else folder.exists()
     if is_taken and not (folder / _SCRIPT).is_file():
         raise UsageError(
             f"{printable(str(folder))} is in use. Give --bundle a new or empty folder."
         )
+    for name in (_SCRIPT, *_FIXED_FILES):
+        require_replaceable(folder / name, _COMMAND)
 
 
 def write_bundle(
@@ -40,7 +54,7 @@ def write_bundle(
     tables: Mapping[str, pa.Table],
     charts: Mapping[str, Sequence[Picture]],
 ) -> None:
-    """`state` has the runs that the study's provenance names."""
+    """Write the bundle in place of an earlier one. `state` has the runs that the study names."""
     files = {
         _SCRIPT: repeat_script(study, state).encode(),
         "report.html": page.encode(),
@@ -55,16 +69,25 @@ def write_bundle(
         for chart in of_table:
             title = re.sub(r"[^a-z0-9]+", "-", chart.title.lower()).strip("-")
             files[f"charts/{table}-{title}.svg"] = chart.svg
-    for stale in (path for pattern in _VARYING_FILES for path in folder.glob(pattern)):
-        stale.unlink()
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        with output_file(folder / name) as stream:
-            stream.write(content)
-    (folder / "tables").mkdir(exist_ok=True)
     for name, rows in tables.items():
-        with output_file(folder / "tables" / f"{name}.csv") as stream:
-            write_as("csv", rows.to_reader(), stream)
+        write_as("csv", rows.to_reader(), text := io.BytesIO())
+        files[f"tables/{name}.csv"] = text.getvalue()
+    _replace_files(folder, files)
+
+
+def _replace_files(folder: Path, files: Mapping[str, bytes]) -> None:
+    """Remove the earlier bundle and write this one. Whatever a user has added stays."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with locked_draft(folder / "bundle", wait=False):  # two bundles must not mix
+        for name in files:
+            require_replaceable(folder / name, _COMMAND)
+        # The script stays, since it shows that the folder is a bundle.
+        for pattern in (*_FIXED_FILES, *_VARYING_FILES):
+            for earlier in folder.glob(pattern):
+                remove_if_written_by(earlier, _COMMAND)
+        for name, content in files.items():
+            (folder / name).parent.mkdir(exist_ok=True)
+            write_output(folder / name, _COMMAND, content)
 
 
 def _checksums(study: Study, state: LakeState) -> str:

@@ -10,11 +10,7 @@ from plymill.cli import options
 @options.broker
 @options.as_json
 @click.option("--prometheus", is_flag=True, help="Print Prometheus metrics instead of text.")
-@click.option(
-    "--output",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Replace this file, in one step, instead of printing.",
-)
+@options.output_file("Replace this file, in one step, instead of printing.")
 def command(
     lake: str, broker: str | None, as_json: bool, prometheus: bool, output: Path | None
 ) -> None:
