@@ -20,7 +20,8 @@ from plymill.schemas.tables import CANDIDATES, GAMES, REJECTS, conform, with_col
 ID_CONFLICT = Reason.ID_CONFLICT.value  # a plain string, as the keys of a Tally are
 _IDENTITY = pa.schema(map(GAMES.field, ["game_id", "month", "date", "text_hash"]))
 
-# Copies that have the same moves as the stored ones and more details, and those stored ones.
+# Copies that have the same moves as the stored ones and more details or a better id, and those
+# stored ones. The games must be checked again once these are stored.
 Details = tuple[GamesWithPlies, GamesWithPlies]
 
 
@@ -71,6 +72,9 @@ def check_against_lake(
     if not copies.is_found.any():
         nothing = candidates.slice(0, 0)
         return CheckedGames(candidates, nothing, nothing, deleted=deleted), None
+    if renamed := _shorter_copies_renamed(lake, index, analysis, candidates, copies):
+        nothing = candidates.slice(0, 0)
+        return CheckedGames(nothing, nothing, nothing), renamed
     verdicts = np.where(copies.is_found, Copy.NO_FULLER, Copy.MORE_PLAY)
     rejects, is_unreadable, details = REJECTS.empty_table(), np.zeros(len(candidates), bool), None
     # Only a copy that is written differently needs its moves read.
@@ -100,6 +104,30 @@ def check_against_lake(
         deleted=deleted,
     )
     return checked, details
+
+
+def _shorter_copies_renamed(
+    lake: Lake, index: GameIndex, analysis: Analysis, candidates: pa.Table, copies: StoredCopies
+) -> Details | None:
+    """Finds the games of which an earlier release read only the start, and so gave another id.
+
+    Under its right id, such a copy is replaced like any game that was stored unfinished.
+    """
+    former = copies.under_former_id
+    has_other_id = pc.not_equal(former["game_id"], candidates["game_id"]).fill_null(False)
+    if not len(places := np.flatnonzero(has_other_id.to_numpy())):
+        return None
+    read = read_candidates(candidates.take(places), embedded_evals=not analysis.engine)
+    stored = stored_rows(lake, index, analysis.name, former.take(np.delete(places, read.refused)))
+    is_shorter = pc.less(stored.games["ply_count"], read.games["ply_count"]).to_numpy()
+    if not len(shorter := np.flatnonzero(is_shorter)):
+        return None
+    shorter = shorter[first_of_each(stored.games["game_id"].take(shorter))]
+    stored, keys = stored.take(shorter), read.games.take(shorter)
+    games = with_columns(stored.games, {name: keys[name] for name in ("game_id", "month", "date")})
+    owners = np.repeat(np.arange(len(games)), games["ply_count"].to_numpy())
+    plies = with_columns(stored.plies, {n: games[n].take(owners) for n in ("game_id", "month")})
+    return GamesWithPlies(games, plies), stored
 
 
 def conflict_rows(candidates: pa.Table) -> pa.Table:

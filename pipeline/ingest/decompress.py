@@ -6,9 +6,10 @@ import re
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import BinaryIO, Protocol
+from typing import IO, BinaryIO, Protocol
 
 from plymill.pipeline.ingest.dump_errors import CorruptError, CutShortError, DamageError
 from plymill.pipeline.pgn.limits import MAX_EXPANSION, MIB
@@ -109,27 +110,10 @@ def read_blocks(stream: BinaryIO, offset: int, head: bytes = b"") -> Iterator[De
             offset += len(data)  # gzip and xz allow padding with NULs
 
 
-def zip_members(
-    archive: zipfile.ZipFile, suffixes_by_format: Iterable[tuple[str, ...]]
-) -> list[zipfile.ZipInfo]:
-    """The archive's files of the first format that it has any of, or else its only file."""
-    files = [
-        member
-        for member in archive.infolist()
-        if not member.is_dir() and not member.filename.rpartition("/")[2].startswith(".")
-    ]
-    members: list[zipfile.ZipInfo] = []
-    for suffixes in suffixes_by_format:
-        if members := [file for file in files if file.filename.lower().endswith(suffixes)]:
-            break
-    if not members and len(files) != 1:
-        raise DamageError("is a zip archive with no .pgn file in it. Export the games as PGN.")
-    if any(member.flag_bits & 1 for member in members or files):
+@contextmanager
+def open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[IO[bytes]]:
+    if member.flag_bits & 1:
         raise DamageError("is a zip archive with a password. Unpack it first.")
-    return members or files
-
-
-def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[DecompressedBlock]:
     _refuse_bomb(member.file_size, member.compress_size)
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         # zipfile puts no bound on what one read of the other methods expands to.
@@ -138,11 +122,16 @@ def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[D
         )
     try:
         with archive.open(member) as stream:
-            while data := stream.read(BLOCK_BYTES):
-                share = stream.tell() * member.compress_size // max(member.file_size, 1)
-                yield DecompressedBlock(data, False, member.header_offset + share)
+            yield stream
     except (*_ERRORS, zipfile.BadZipFile, EOFError, NotImplementedError, ValueError) as error:
         raise CorruptError(str(error)) from None
+
+
+def read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[DecompressedBlock]:
+    with open_member(archive, member) as stream:
+        while data := stream.read(BLOCK_BYTES):
+            share = stream.tell() * member.compress_size // max(member.file_size, 1)
+            yield DecompressedBlock(data, False, member.header_offset + share)
     yield DecompressedBlock(b"", True, member.header_offset + member.compress_size)
 
 

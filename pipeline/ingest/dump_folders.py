@@ -7,20 +7,19 @@ from pathlib import Path
 
 from plymill.base.errors import PlymillError
 from plymill.base.plaintext import printable
-from plymill.pipeline.ingest.formats.known_formats import FORMATS
+from plymill.pipeline.ingest.formats.known_formats import FORMAT_BY_SUFFIX, format_by_name
 from plymill.pipeline.lake.lake import MARKER, OWN_FOLDERS
 
 log = logging.getLogger(__name__)
 
-_FORMAT_BY_SUFFIX = {suffix: each for each in FORMATS for suffix in each.suffixes}
 # The files that a folder contributes. A file that the user names is judged by its contents alone.
-DUMP_SUFFIXES = (".pgn", *_FORMAT_BY_SUFFIX, ".zip", ".zst", ".zstd", ".bz2", ".gz", ".xz")
+DUMP_SUFFIXES = (".pgn", *FORMAT_BY_SUFFIX, ".zip", ".zst", ".zstd", ".bz2", ".gz", ".xz")
 _MOST_NAMED = 10
 
 
 def is_dump_name(name: str) -> bool:
     """Whether to take a file whose contents cannot be looked at."""
-    input_format = _FORMAT_BY_SUFFIX.get(Path(name).suffix.lower())
+    input_format = format_by_name(name)
     return _has_dump_suffix(name) and (input_format is None or input_format.is_taken_by_name)
 
 
@@ -72,8 +71,10 @@ def _is_dump(path: Path) -> bool:
 
 def _may_hold_games(path: Path) -> bool:
     """Summaries and query results often lie beside the dumps, as JSON, CSV and Parquet."""
-    input_format = _FORMAT_BY_SUFFIX.get(path.suffix.lower())
-    return input_format is None or input_format.holds_games(path)
+    if (input_format := format_by_name(path.name)) is None:
+        return True
+    with path.open("rb") as file:
+        return input_format.holds_games(file, path.name)
 
 
 def _is_lakes_own(path: Path) -> bool:

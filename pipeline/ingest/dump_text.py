@@ -18,7 +18,6 @@ from plymill.pipeline.ingest.decompress import (
     codec_of,
     read_blocks,
     read_member,
-    zip_members,
 )
 from plymill.pipeline.ingest.dump_bytes import on_disk, open_stored
 from plymill.pipeline.ingest.dump_errors import CutShortError, DamageError
@@ -27,8 +26,10 @@ from plymill.pipeline.ingest.formats.input_format import Chunk, ConvertedFormat
 from plymill.pipeline.ingest.formats.known_formats import (
     BINARY_FORMATS,
     CONVERTED_FORMATS,
+    TABLE_FORMATS,
     recognise,
 )
+from plymill.pipeline.ingest.zip_members import zip_members
 from plymill.pipeline.pgn.limits import MAX_STRETCH_BYTES, MIB
 from plymill.schemas.selection import Bookmark
 
@@ -36,7 +37,6 @@ log = logging.getLogger(__name__)
 
 # A frame of `pzstd -19` is 32 MiB.
 HELD_BYTES = 40 * MIB
-_ZIPPED_SUFFIXES = [(".pgn",), *(each.suffixes for each in CONVERTED_FORMATS)]
 _HEAD_BYTES = 4096
 _CHESSBASE = (".cbh", ".cbg", ".cbv", ".cbf", ".2cbh", ".2cbg", ".cbz", ".cbone")
 _SCID = (".si4", ".sg4", ".sn4", ".si5", ".sg5", ".sn5")
@@ -46,6 +46,9 @@ _OTHER_FORMATS = {
     ),
     rb"(?s).{257}ustar": "is a tar archive. Unpack it, and name the folder.",
     rb"7z\xbc\xaf|Rar!\x1a": "is a 7z or RAR archive. Unpack it first.",
+    rb"\xd0\xcf\x11\xe0": (
+        "is an Excel workbook or another Office document. Save it as CSV or as plain text."
+    ),
     rb"%PDF-": "is a PDF document, not PGN. Export the games as PGN.",
     rb"\{\\rtf": "is a rich-text document, not PGN. Save it as plain text.",
 }
@@ -94,18 +97,18 @@ def _unzipped(dump: Dump, encoding: str | None) -> Iterator[Chunk]:
             raise DamageError(
                 "is a zip archive that is cut short or corrupt. Download or copy it again."
             ) from None
-        for member in zip_members(archive, _ZIPPED_SUFFIXES):
+        for member in zip_members(archive):
             blocks = partial(read_member, archive, member)
             chunks = (
                 Chunk(block.data, Bookmark(), block.stored_end)
                 for block in _verified(blocks(), blocks)
             )
-            is_binary = False
+            table = None
             for number, chunk in enumerate(_readable(chunks, member.filename, encoding)):
                 if number == 0:
-                    is_binary = recognise(BINARY_FORMATS, chunk.data, member.filename) is not None
-                yield chunk
-            if not is_binary:  # its last line must not run into the next file's first
+                    table = recognise(TABLE_FORMATS, chunk.data, member.filename)
+                yield replace(chunk, zipped_table=member) if table else chunk
+            if not table:  # its last line must not run into the next file's first
                 yield Chunk(b"\n", Bookmark(), member.header_offset + member.compress_size)
 
 

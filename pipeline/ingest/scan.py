@@ -4,6 +4,7 @@ import bisect
 import itertools
 import logging
 import tempfile
+import zipfile
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
@@ -24,7 +25,7 @@ from plymill.pipeline.ingest.dump_text import from_bookmark, read_text
 from plymill.pipeline.ingest.dumps import Dump, Pipe
 from plymill.pipeline.ingest.formats.input_format import Chunk, TableInput
 from plymill.pipeline.ingest.formats.known_formats import TABLE_FORMATS, recognise
-from plymill.pipeline.ingest.formats.table_games import TableBatch
+from plymill.pipeline.ingest.formats.table_games import TableBatches
 from plymill.pipeline.ingest.scan_ranges import (
     RESULT_BYTES,
     Frame,
@@ -92,7 +93,7 @@ def scan_dump(
                     start = segment.end
                     yield segment
             with closing(read_text(dump, start, selection.encoding)) as chunks:
-                yield from _in_order(dump, chunks, selection, start, limit, cutoffs)
+                yield from _file_by_file(dump, chunks, selection, start, limit, cutoffs)
     except DamageError as error:
         raise PlymillError(f"{name} {printable(str(error))}") from None
     except OSError as error:
@@ -103,7 +104,7 @@ def scan_dump(
         ) from error
 
 
-def _in_order(
+def _file_by_file(
     dump: Dump,
     chunks: Iterator[Chunk],
     selection: Selection,
@@ -111,23 +112,61 @@ def _in_order(
     limit: int | None,
     cutoffs: CurrentCutoffs,
 ) -> Iterator[Segment]:
-    """Scan the chunks in this process, as a table if they are one and otherwise as PGN."""
-    if first := next(chunks, None):
-        chunks = itertools.chain([first], chunks)
+    """Scan the chunks in this process. Only a zip archive has several files.
+
+    Each table in a zip is read on its own. Its rows are numbered on from where the file before it
+    ended, so that one number is a place in the whole dump.
+    """
+    base = 0
+    chunks = itertools.chain([next(chunks, Chunk(b"", start, 0))], chunks)
+    for member, group in itertools.groupby(chunks, lambda chunk: chunk.zipped_table):
+        file, name = _File(group), member.filename if member else dump.name
+        within = msgspec.structs.replace(start, text_offset=max(start.text_offset - base, 0))
         # Only PGN is ever resumed from a later frame.
-        if not start.frame_offset and (table := recognise(TABLE_FORMATS, first.data, dump.name)):
+        if not start.frame_offset and (table := recognise(TABLE_FORMATS, file.first.data, name)):
             table_input = TableInput(
-                name=dump.name,
-                head=first.data,
-                chunks=chunks,
-                as_file=partial(_as_file, dump, first, chunks),
+                name=name,
+                head=file.first.data,
+                chunks=iter(file),
+                as_file=partial(_as_file, dump, file),
                 stored_bytes=dump.size or 0,
-                first_row=start.text_offset,
+                first_row=within.text_offset,
             )
-            with table.open_batches(table_input) as batches:
-                yield from _in_rows(dump, batches, selection, limit, cutoffs)
+            with _naming(member), table.open_batches(table_input) as batches:
+                base, limit = yield from _in_rows(dump, batches, base, selection, limit, cutoffs)
+        else:
+            place = msgspec.structs.replace(start, text_offset=base + within.text_offset)
+            rest = from_bookmark(file, within)
+            for segment in _streamed(dump, rest, selection, place, limit, cutoffs):
+                limit = None if limit is None else limit - segment.tally.selected
+                yield segment
+            base += file.bytes_read
+        if limit == 0:
             return
-    yield from _streamed(dump, from_bookmark(chunks, start), selection, start, limit, cutoffs)
+
+
+class _File:
+    """A file's chunks, which can be read once."""
+
+    def __init__(self, chunks: Iterator[Chunk]) -> None:
+        self.first, self._others = next(chunks), chunks
+        self.bytes_read = 0
+
+    def __iter__(self) -> Iterator[Chunk]:
+        for chunk in itertools.chain([self.first], self._others):
+            self.bytes_read += len(chunk.data)
+            yield chunk
+
+
+@contextmanager
+def _naming(member: zipfile.ZipInfo | None) -> Iterator[None]:
+    """Adds to a fault which file of a zip archive has it."""
+    try:
+        yield
+    except DamageError as error:
+        if member is None:
+            raise
+        raise DamageError(f"holds {member.filename}, which {error}") from None
 
 
 class _Places:
@@ -204,30 +243,40 @@ def _fed(scanner: Scanner, chunks: Iterator[Chunk]) -> Iterator[Chunk]:
 
 
 @contextmanager
-def _as_file(dump: Dump, first: Chunk, chunks: Iterable[Chunk]) -> Iterator[Path]:
+def _as_file(dump: Dump, file: _File) -> Iterator[Path]:
     """The dump as an uncompressed file on this host, for a format that cannot be streamed."""
+    first = file.first
     is_plain = first.stored_end == len(first.data) and first.frame == Bookmark()
-    if is_plain and not isinstance(dump.source, Pipe):
+    if is_plain and not first.zipped_table and not isinstance(dump.source, Pipe):
         with on_disk(dump) as local:
             assert isinstance(local.source, Path)
             yield local.source
         return
     with tempfile.NamedTemporaryFile(dir=scratch_folder()) as copy:
-        copy.writelines(chunk.data for chunk in chunks)
+        copy.writelines(chunk.data for chunk in file)
         copy.flush()
         yield Path(copy.name)
 
 
 def _in_rows(
     dump: Dump,
-    batches: Iterable[TableBatch],
+    batches: TableBatches,
+    base: int,
     selection: Selection,
     limit: int | None,
     cutoffs: CurrentCutoffs,
-) -> Iterator[Segment]:
-    """Scan a table. Its bookmarks count rows, not bytes."""
+) -> Generator[Segment, None, tuple[int, int | None]]:
+    """Scan a table. Its bookmarks count rows, not bytes, from `base` on.
+
+    Returns the place where it stopped, and what is left of the limit.
+    """
     selector = Selector(dump.name, dump.id, selection)
-    for batch in batches:
+    while True:
+        try:
+            batch = next(batches)
+        except StopIteration as end:
+            return base + end.value, limit
+        first_row = base + batch.first_row
         selector.sampler.cutoffs = cutoffs()
         choices = selector.judge(batch.games)
         count = len(choices.outcomes)
@@ -235,10 +284,10 @@ def _in_rows(
             selected = np.flatnonzero(choices.outcomes == SELECTED)
             count = int(selected[limit - 1]) + 1 if len(selected) >= limit else count
             limit = max(limit - len(selected), 0)
-        found = selector.take(batch.games, choices, batch.first_row + np.arange(count))
-        yield _segment(found, Bookmark(batch.first_row + count), batch.stored_end, dump)
+        found = selector.take(batch.games, choices, first_row + np.arange(count))
+        yield _segment(found, Bookmark(first_row + count), batch.stored_end, dump)
         if limit == 0:
-            return
+            return first_row + count, 0
 
 
 class _Planner:

@@ -9,7 +9,7 @@ from plymill.schemas.tables import REJECTS, conform
 
 # Raise this whenever a game that was refused or misread would now be read differently: dumps are
 # then scanned again, and their rejected games get another try.
-READER_VERSION = 3
+READER_VERSION = 4
 
 
 class Reason(StrEnum):

@@ -54,7 +54,8 @@ def site_id(tags: Mapping[str, str]) -> str | None:
 
 def is_lichess_game(tags: Mapping[str, str]) -> bool:
     """Whether the game was played on Lichess. A broadcast's or a study's game was not."""
-    return bool(_LICHESS_GAME.fullmatch(tags.get("lichessurl") or tags.get("site", "")))
+    address = tags.get("lichessurl") or tags.get("site") or tags.get("link", "")
+    return bool(_LICHESS_GAME.fullmatch(address))
 
 
 def may_be_in_arena(event: str | None) -> bool:

@@ -103,7 +103,7 @@ def test_choosing_from_parquet_reads_no_moves_of_unwanted_games(monkeypatch):
         len(read(forms.as_parquet(GAMES), Selection(Filters(min_rating=1600, max_rating=1600))).ids)
         == 1
     )
-    assert reads == [20]
+    assert reads == [*range(7), 20]  # the first rows show that the column holds moves
 
 
 @pytest.mark.parametrize(

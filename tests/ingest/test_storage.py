@@ -56,7 +56,7 @@ def test_concatenated_streams_are_one_dump(kind):
 def test_a_zip_gives_all_its_pgn_files_whatever_their_encodings():
     stored = zipped(lichess(1).strip(), lichess(2).encode("utf-16"), readme="1. e4 is best")
     assert read(stored).ids == ["g0000001", "g0000002"]
-    assert "no .pgn file" in read(zipped(a="x", b="y")).error
+    assert "no file that ends in .pgn" in read(zipped(a="x", b="y")).error
     assert "cut short" in read(stored[:-30]).error
 
 

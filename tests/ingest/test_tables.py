@@ -137,7 +137,7 @@ def test_a_repeated_column_name_is_refused(names):
 
 
 def test_moves_that_are_not_text_are_refused():
-    assert "Write the moves as text" in read(as_parquet([ROW | {"moves": ["e4"]}])).error
+    assert "Write the moves as text" in read(as_parquet([ROW | {"moves": [1, 2]}])).error
 
 
 @pytest.mark.parametrize("has_evals", [None, True])

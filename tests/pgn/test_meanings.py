@@ -135,11 +135,26 @@ def test_terminations_have_one_form_on_every_site(tmp_path):
         "Ann won - game abandoned": "abandoned",
         "GUI adjudication": "adjudication",
         "fire alarm": None,
+        "Ann ha ganado por tiempo": "time forfeit",
+        "Ann a gagné au temps": "time forfeit",
+        "Ann hat auf Zeit gewonnen": "time forfeit",
+        "Ann выиграл по времени": "time forfeit",
+        "Partie nulle, temps écoulé contre matériel insuffisant": "time forfeit",
+        "Ann a gagné - partie abandonnée": "abandoned",
+        "tiempo ha ganado por abandono": "normal",
+        "Ann venceu por desistência": "normal",
+        "Ann ha vinto per abbandono": "normal",
+        "Partida en tablas por mutuo acuerdo": "normal",
+        "Ann a gagné par échec et mat": "normal",
+        "tempo voitti": None,
     }
     texts = [pgn(timed(9), Round=n, Termination=tag) for n, tag in enumerate(kinds)]
     query = "SELECT termination_kind FROM games ORDER BY byte_offset"
     assert answer(tmp_path, texts, query) == list(kinds.values())
-    assert plymill.calibrate(tmp_path / "lake", terminations="normal").provenance["games"] == 2
+    assert plymill.calibrate(tmp_path / "lake", terminations="normal").provenance["games"] == 7
+    for kind in ("time forfeit", "abandoned", "normal"):
+        chosen = read("".join(texts), make_selection({"terminations": kind}))
+        assert len(chosen.ids) == list(kinds.values()).count(kind)
 
 
 def test_a_code_page_is_read_only_when_it_is_named():

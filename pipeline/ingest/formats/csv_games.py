@@ -4,58 +4,54 @@ import csv
 import functools
 import io
 import itertools
-import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
 
-from plymill.base.plaintext import printable
 from plymill.base.textfile import decode_game
 from plymill.pipeline.ingest.dump_errors import CutShortError, DamageError
 from plymill.pipeline.ingest.formats.csv_header import PADDING, Header
 from plymill.pipeline.ingest.formats.input_format import Chunk
 from plymill.pipeline.ingest.formats.pgn_writer import EXCERPT_LENGTH
-from plymill.pipeline.ingest.formats.table_columns import (
-    Layout,
-    layout_of,
-    tag_values,
+from plymill.pipeline.ingest.formats.table_checks import TableChecks
+from plymill.pipeline.ingest.formats.table_columns import Layout, layout_of
+from plymill.pipeline.ingest.formats.table_games import (
+    BadRow,
+    Moves,
+    TableBatch,
+    TableBatches,
+    table_games,
 )
-from plymill.pipeline.ingest.formats.table_games import BadRow, Moves, TableBatch, table_games
 from plymill.pipeline.pgn.limits import FLOOD_GAMES, MAX_STRETCH_BYTES, MIB
 from plymill.pipeline.pgn.lines import Integers
-from plymill.pipeline.pgn.tags import DatePlayed, parse_date, parse_result
-
-log = logging.getLogger(__name__)
+from plymill.pipeline.pgn.tags import parse_result
 
 _BATCH_ROWS, _BATCH_CHARACTERS = 16_384, 8 * MIB
 
 
 def csv_batches(
     chunks: Iterable[Chunk], header: Header, first_row: int, dump_name: str
-) -> Iterator[TableBatch]:
+) -> TableBatches:
     """The rows from `first_row` on. Blank rows and repeated headers are not counted."""
     layout, lines = layout_of(header.names), _Lines(chunks)
-    rows = itertools.islice(_rows(lines, header, layout), first_row, None)
-    has_warned = False
+    checks, rows = TableChecks(layout, dump_name), _rows(lines, header, layout)
+    row_count = sum(1 for _ in itertools.islice(rows, first_row))
     for batch in _in_batches(rows, lines):
         columns = {
             tag: pa.array([row.cells[at] if row.cells else None for row in batch], pa.string())
             for tag, at in layout.tags.items()
         }
-        if not has_warned and (date := _unclear_date(columns)):
-            has_warned = True
-            log.warning(
-                "%s has dates such as '%s', whose day and month are not clear. Those games have "
-                "no date. Write dates as 2024-02-01.",
-                *map(printable, (dump_name, date)),
-            )
         read = functools.partial(_moves_of, batch)
+        if not row_count:
+            checks.require_moves(read, len(batch))
+        checks.warn(columns)
         games = table_games(layout, columns, len(batch), read, is_csv=True)
-        yield TableBatch(first_row, lines.stored_end, games)
-        first_row += len(batch)
-    if not first_row:
+        yield TableBatch(row_count, lines.stored_end, games)
+        row_count += len(batch)
+    if not row_count:
         raise DamageError("is a table with a header and no rows. Check that it arrived whole.")
+    return row_count
 
 
 class _Lines:
@@ -190,13 +186,3 @@ def _in_batches(rows: Iterator[_Row], lines: _Lines) -> Iterator[list[_Row]]:
 
 def _moves_of(batch: Sequence[_Row], rows: Integers) -> list[Moves]:
     return [batch[row].moves for row in rows.tolist()]
-
-
-def _unclear_date(columns: dict[str, pa.Array]) -> str | None:
-    """A spreadsheet saves dates in its user's style, such as 01/02/2024."""
-    for tag in ("UTCDate", "Date"):
-        if tag in columns:
-            for text in tag_values(tag.lower(), columns[tag].unique()).drop_null().to_pylist():
-                if "?" not in text and parse_date(None, text) == DatePlayed():
-                    return str(text[:40])
-    return None

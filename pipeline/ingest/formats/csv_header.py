@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from plymill.base.textfile import decode_game
 from plymill.pipeline.ingest.formats.table_columns import moves_column
+from plymill.pipeline.ingest.formats.table_moves import are_counts
 
 _SEPARATORS = ",;\t|"
 _HEAD_BYTES = 2**16
@@ -55,7 +56,11 @@ def find_header(head: bytes, file_name: str) -> Header | None:
 def has_moves(head: bytes, file_name: str) -> bool:
     """Whether the text that begins like this is a table with a column of moves."""
     header = find_header(head, file_name)
-    return header is not None and moves_column(header.names) is not None
+    if header is None or (column := moves_column(header.names)) is None:
+        return False
+    below = decode_game(head[:_HEAD_BYTES]).split("\n", header.line + 1)[-1]
+    rows = itertools.islice(_parsed(below, header.separator), _HEAD_ROWS)
+    return not are_counts(row[column].encode() for row in rows if len(row) > column)
 
 
 def _names(line: str, separator: str) -> list[str]:

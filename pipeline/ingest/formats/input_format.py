@@ -4,8 +4,10 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
+from zipfile import ZipInfo
 
-from plymill.pipeline.ingest.formats.table_games import TableBatch
+from plymill.pipeline.ingest.formats.table_games import TableBatches
 from plymill.schemas.selection import Bookmark
 
 
@@ -17,6 +19,7 @@ class Chunk:
     frame: Bookmark  # the nearest place at or before it where reading can restart
     stored_end: int  # how much of the stored file has been used
     is_converted: bool = False  # to PGN, from another format
+    zipped_table: ZipInfo | None = None  # the file that it is part of, if that is a table in a zip
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +29,8 @@ class InputFormat:
     # In lower case. A folder contributes the files that end in one of these and hold games.
     suffixes: tuple[str, ...]
     # Needed if other data, such as a summary or a query's result, may have the same suffix.
-    holds_games: Callable[[Path], bool] = lambda _: True
+    # It gets the open file and its name.
+    holds_games: Callable[[IO[bytes], str], bool] = lambda file, name: True
     # Whether the suffix is enough where a file cannot be looked at, as in a bucket's listing.
     is_taken_by_name: bool = True
     # A binary format is never decoded. The others are converted from UTF-16 and UTF-32.
@@ -58,4 +62,4 @@ class TableFormat(InputFormat):
     """A format with a row for each game. Filters read its columns without making any PGN."""
 
     # The batches are used inside the context, so they can read their moves later.
-    open_batches: Callable[[TableInput], AbstractContextManager[Iterator[TableBatch]]]
+    open_batches: Callable[[TableInput], AbstractContextManager[TableBatches]]

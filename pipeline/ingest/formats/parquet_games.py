@@ -6,6 +6,7 @@ import glob
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import IO
 
 import duckdb
 import numpy as np
@@ -14,8 +15,15 @@ import pyarrow.parquet as pq
 
 from plymill.pipeline.grading.macros import open_database, render_sql
 from plymill.pipeline.ingest.dump_errors import DamageError
+from plymill.pipeline.ingest.formats.table_checks import TableChecks
 from plymill.pipeline.ingest.formats.table_columns import Layout, layout_of, moves_column
-from plymill.pipeline.ingest.formats.table_games import BadRow, Moves, TableBatch, table_games
+from plymill.pipeline.ingest.formats.table_games import (
+    BadRow,
+    Moves,
+    TableBatch,
+    TableBatches,
+    table_games,
+)
 from plymill.pipeline.pgn.limits import FLOOD_GAMES, MAX_EXPANSION, MAX_GAME_BYTES, MIB
 from plymill.pipeline.pgn.lines import Integers
 
@@ -42,15 +50,17 @@ def explaining_damage() -> Iterator[None]:
         ) from None
 
 
-def has_moves(path: Path) -> bool:
+def has_moves(file: IO[bytes]) -> bool:
     """Whether it has a column of moves. True also for a damaged file, so that a scan reports it."""
     try:
-        return moves_column(pq.read_schema(path).names) is not None
+        schema = pq.read_schema(file)
     except (pa.ArrowException, OSError):
         return True
+    column = moves_column(schema.names)
+    return column is not None and not pa.types.is_integer(schema.types[column])
 
 
-def parquet_batches(path: Path, first_row: int, stored_bytes: int) -> Iterator[TableBatch]:
+def parquet_batches(path: Path, first_row: int, stored_bytes: int, dump_name: str) -> TableBatches:
     """The rows from `first_row` on."""
     with pq.ParquetFile(path) as plain:
         metadata, layout = plain.metadata, _layout(plain.schema_arrow)
@@ -62,7 +72,7 @@ def parquet_batches(path: Path, first_row: int, stored_bytes: int) -> Iterator[T
             open_database(threads=1, memory_limit=_MEMORY_LIMIT, temp_directory="") as database,
         ):
             database.execute("SET parquet_metadata_cache = true")
-            end = 0
+            end, checks = 0, TableChecks(layout, dump_name)
             for group in range(metadata.num_row_groups):
                 start, end = end, end + metadata.row_group(group).num_rows
                 if end <= max(first_row, start):
@@ -76,19 +86,28 @@ def parquet_batches(path: Path, first_row: int, stored_bytes: int) -> Iterator[T
                         read = functools.partial(_read_moves, database, path, layout, first)
                         wanted = batch.slice(first - start + len(batch))
                         columns = {tag: wanted[layout.names[at]] for tag, at in layout.tags.items()}
+                        if not first:
+                            checks.require_moves(read, start)
+                        checks.warn(columns)
                         games = table_games(layout, columns, start - first, read, is_csv=False)
                         yield TableBatch(first, stored_bytes * start // metadata.num_rows, games)
+    return end
 
 
 def _layout(schema: pa.Schema) -> Layout:
     layout = layout_of(schema.names)
     moves = schema.field(layout.moves)
-    if pa.types.is_nested(moves.type) or pa.types.is_integer(moves.type):
+    is_list = pa.types.is_list(moves.type) or pa.types.is_large_list(moves.type)
+    if pa.types.is_nested(moves.type) and not (is_list and _is_text(moves.type.value_type)):
         raise DamageError(
             f"has a column `{moves.name}` of the type {moves.type}. Write the moves as text."
         )
     is_flat = [not pa.types.is_nested(field.type) for field in schema]
     return replace(layout, tags={tag: at for tag, at in layout.tags.items() if is_flat[at]})
+
+
+def _is_text(kind: pa.DataType) -> bool:
+    return bool(pa.types.is_string(kind) or pa.types.is_large_string(kind))
 
 
 def _read_moves(

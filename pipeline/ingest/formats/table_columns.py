@@ -3,6 +3,7 @@
 import collections
 import contextlib
 import datetime
+import functools
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
@@ -12,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from plymill.pipeline.ingest.dump_errors import DamageError
+from plymill.pipeline.ingest.formats.table_results import RESULT_KEYS, STATUS_KEYS
 from plymill.pipeline.pgn.limits import MAX_TAG_CHARACTERS
 from plymill.pipeline.pgn.tags import parse_date
 
@@ -38,6 +40,21 @@ _KNOWN_TAGS = {
         *(color + name for color in ("White", "Black") for name in _OF_EACH_PLAYER),
     )
 }
+# What the sites' APIs and people's own tables call a tag. They count only if a table lacks the tag.
+_OTHER_NAMES = {
+    "Link": ("url", "gamelink"),
+    "Date": ("gamedate", "dateplayed"),
+    "Variant": ("rules",),
+    "ECO": ("openingeco", "ecocode"),
+    "Opening": ("openingname",),
+} | {
+    color.title() + tag: tuple(name.format(color) for name in names)
+    for color in ("white", "black")
+    for tag, names in {
+        "": ("{}username", "{}name", "{}player", "player{}", "players{}username"),
+        "Elo": ("{}rating", "rating{}", "elo{}", "players{}rating"),
+    }.items()
+}
 _TAG_NAME = re.compile(r"[A-Za-z]\w*", re.ASCII)
 _MOST_COLUMNS_NAMED = 40
 # How R, pandas and databases write a missing value. Any of these may be a player's name.
@@ -54,6 +71,20 @@ class Layout:
     names: Sequence[str]
     moves: int
     tags: dict[str, int]  # by the tag's name
+    renamed: frozenset[str]  # the tags whose columns have one of their other names
+
+    @functools.cached_property
+    def result_tags(self) -> dict[str, str]:
+        """The tags that may give the result, by the keys that `result_of` takes."""
+        keys = {_column_key(tag): tag for tag in self.tags}
+        return {key: keys[key] for key in RESULT_KEYS + STATUS_KEYS if key in keys}
+
+    @property
+    def unknown_names(self) -> list[str]:
+        """The names of the columns that fill no column of `games` but `tags`."""
+        known = {*_KNOWN_TAGS.values(), *self.result_tags.values()}
+        used = {self.moves, *(at for tag, at in self.tags.items() if tag in known)}
+        return [name for at, name in enumerate(self.names) if name and at not in used]
 
     @property
     def has_whole_games(self) -> bool:
@@ -61,8 +92,17 @@ class Layout:
 
 
 def _column_key(name: str) -> str:
-    """The same for `WhiteElo`, `white_elo` and `White Elo`."""
-    return re.sub(r"[\s_-]", "", name).lower()
+    """The same for `WhiteElo`, `white_elo`, `white.elo` and `White Elo`."""
+    return re.sub(r"[\s_.-]", "", name).lower()
+
+
+def _tags_by_other_names(keys: Sequence[str]) -> dict[str, int]:
+    places = {
+        tag: [keys.index(name) for name in names if name in keys]
+        for tag, names in _OTHER_NAMES.items()
+        if tag.lower() not in keys
+    }
+    return {tag: found[0] for tag, found in places.items() if found}
 
 
 def moves_column(names: Sequence[str]) -> int | None:
@@ -72,7 +112,8 @@ def moves_column(names: Sequence[str]) -> int | None:
     """
     keys = list(map(_column_key, names))
     key = next((key for key in _MOVES_COLUMNS if key in keys), None)
-    if key and (key in (_MOVETEXT, _PGN) or {"white", "black"} <= set(keys)):
+    tags = {*keys, *map(str.lower, _tags_by_other_names(keys))}
+    if key and (key in (_MOVETEXT, _PGN) or {"white", "black"} <= tags):
         return keys.index(key)
     return None
 
@@ -83,24 +124,32 @@ def layout_of(names: Sequence[str]) -> Layout:
     counts = collections.Counter(tag.lower() for tag in tags if tag)
     if repeated := [name for name, tag in zip(names, tags, strict=True) if counts[tag.lower()] > 1]:
         raise DamageError(
-            f"has columns with the same name: {_listed(repeated)}. Remove or rename all but one."
+            f"has columns with the same name: {listed(repeated)}. Remove or rename all but one."
         )
     moves = moves_column(names)
     if moves is None:
         raise DamageError(
             "is a table whose columns plymill does not know. It needs a `pgn` column, a `movetext` "
             "column, or `moves` or `AN` together with `White` and `Black`. "
-            f"It has: {_listed(names)}. Rename its columns, as docs/reference/inputs.md shows."
+            f"It has: {listed(names)}. Rename its columns, as docs/reference/inputs.md shows."
         )
+    renamed = _tags_by_other_names(list(map(_column_key, names)))
+    for tag, place in renamed.items():
+        tags[place] = tag
+    tags = [re.sub(r"\W", "_", tag) if _gives_result(tag) else tag for tag in tags]
     places = {
         tag: place
         for place, tag in enumerate(tags)
         if _TAG_NAME.fullmatch(tag) and _column_key(tag) not in _MOVES_COLUMNS
     }
-    return Layout(names, moves, places)
+    return Layout(names, moves, places, frozenset(renamed))
 
 
-def _listed(names: Sequence[str]) -> str:
+def _gives_result(name: str) -> bool:
+    return _column_key(name) in RESULT_KEYS + STATUS_KEYS
+
+
+def listed(names: Sequence[str]) -> str:
     shown = ", ".join(name[:40] for name in names[:_MOST_COLUMNS_NAMED] if name)
     left_out = len(names) - _MOST_COLUMNS_NAMED
     return f"{shown} and {left_out:,} more" if left_out > 0 else shown
