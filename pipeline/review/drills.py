@@ -23,7 +23,7 @@ def _row(drill: dict[str, Any]) -> dict[str, Any]:
     return {
         "player": drill["player"] or "?",
         "game_id": drill["game_id"],
-        "played": f"{number} {drill['san']}{LOOKS[drill['classification']].mark}",
+        "played": f"{number} {drill['san']}{LOOKS[drill['judgement']].mark}",
         "better": ", ".join([drill["best_san"], *drill["alternatives"]]),
         "loss": round(drill["win_loss"], 1),
         "findability": round(drill["findability"], 2),

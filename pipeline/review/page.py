@@ -12,9 +12,10 @@ import jinja2
 
 from plymill.base.assets import read_asset
 from plymill.base.plaintext import printable
+from plymill.pipeline.review import wording
 from plymill.pipeline.review.pgn import LINE_PLIES
-from plymill.pipeline.review.review import LOOKS, EngineLine, Move, Review
-from plymill.pipeline.review.wording import harm, percent, points_text, score_text, sides_text
+from plymill.pipeline.review.review import LOOKS, Move, Review
+from plymill.schemas.analysis import EMBEDDED
 from plymill.schemas.method import ERROR_LABELS
 
 Step = dict[str, Any]
@@ -29,11 +30,14 @@ def review_page(review: Review) -> str:
         keep_trailing_newline=True,
     )
     environment.filters |= {
-        "harm": harm,
-        "percent": percent,
-        "points": points_text,
-        "score": score_text,
-        "sides_text": sides_text,
+        "advice": wording.advice,
+        "harm": wording.harm,
+        "has_better_move": wording.has_better_move,
+        "loss": wording.loss_text,
+        "percent": wording.percent,
+        "points": wording.points_text,
+        "score": wording.score_text,
+        "sides_text": wording.sides_text,
         "printable": printable,
     }
     script, game = read_asset("pipeline/review/review.js"), review.game
@@ -44,7 +48,9 @@ def review_page(review: Review) -> str:
         link=game.url if (game.url or "").startswith(("https://", "http://")) else None,
         positions=positions,
         areas=list(_areas([position["win"] for position in positions])),
+        has_own_evals=game.analysis == EMBEDDED.name,
         looks=LOOKS,
+        tag_words=wording.TAG_WORDS,
         error_labels=ERROR_LABELS,
         pieces=chess.svg.PIECES.values(),
         style=read_asset("pipeline/review/review.css"),
@@ -64,24 +70,26 @@ def _positions(review: Review) -> Iterator[Step]:
     }
     for move in review.moves:
         clocks = clocks | {move.color: move.clock_seconds}
-        lines = [_line(board, line) for line in move.answer.lines] if move.answer else []
+        lines = [_line(board, ucis) for ucis in _lines_instead_of(move)]
         yield _step(board, move.uci) | {
             "win": move.white_win_percent,
             "clocks": clocks,
             "label": move.label if move.mark else None,
             "mark": move.mark,
-            "better": move.better_uci if _shows_better_move(move) else None,
             "lines": lines,
         }
 
 
-def _shows_better_move(move: Move) -> bool:
-    return (move.is_error or move.is_critical) and not (move.answer and move.answer.is_cleared)
+def _lines_instead_of(move: Move) -> list[list[str]]:
+    """The engine's lines from the position before a move, or else its better move alone."""
+    if move.answer and move.answer.lines:
+        return [line.line_uci.split()[:LINE_PLIES] for line in move.answer.lines]
+    return [[move.better_uci]] if move.better_uci and wording.has_better_move(move) else []
 
 
-def _line(board: chess.Board, line: EngineLine) -> list[Step]:
+def _line(board: chess.Board, ucis: Sequence[str]) -> list[Step]:
     scratch = board.copy(stack=False)
-    return [_step(scratch, uci) for uci in line.line_uci.split()[:LINE_PLIES]]
+    return [_step(scratch, uci) for uci in ucis]
 
 
 def _step(board: chess.Board, uci: str) -> Step:

@@ -14,7 +14,7 @@ from plymill.base.plaintext import printable
 from plymill.pipeline.ingest.formats.pgn_writer import tag_lines
 from plymill.pipeline.pgn.sites import id_in_address
 from plymill.pipeline.review.review import LOOKS, GameDetails, Move, Review
-from plymill.pipeline.review.wording import maia_verdict, move_verdict
+from plymill.pipeline.review.wording import maia_verdict, move_verdict, tags_text
 
 # The later moves of an engine's line are less reliable.
 LINE_PLIES = 8
@@ -38,7 +38,7 @@ def annotated_pgn(review: Review) -> str:
 def puzzle_pgn(drill: Mapping[str, Any]) -> str:
     """A row of `drills` as a chapter of a Lichess study, in which the main line is the answer."""
     board = chess.Board(drill["fen"])
-    side, look = drill["color"].capitalize(), LOOKS[drill["classification"]]
+    side, look = drill["color"].capitalize(), LOOKS[drill["judgement"]]
     names = [drill["player"] or "?", drill["opponent"] or "?"]
     white, black = names if drill["color"] == "white" else reversed(names)
     name = f"{white} - {black}, move {board.fullmove_number}"
@@ -62,7 +62,7 @@ def puzzle_pgn(drill: Mapping[str, Any]) -> str:
     words = [
         *_comment(f"{side} to move. Find a better move than {drill['san']}{look.mark}"),
         *_numbered(board, [drill["best_san"]]),
-        *_comment(f"The engine's line: {line}.", chances, *drill["maia_tags"]),
+        *_comment(f"The engine's line: {line}.", chances, tags_text(drill["maia_tags"])),
     ]
     for move in drill["alternatives"]:
         words += ["(", *_numbered(board, [move]), *_comment("Also good."), ")"]
@@ -124,7 +124,7 @@ def _annotations(move: Move, board: chess.Board) -> Iterator[str]:
         duration_command("emt", move.elapsed_seconds),
         move_verdict(move) if is_noted else "",
         maia_verdict(answer.maia_model, answer.findability, answer.temptation) if answer else "",
-        *move.maia_tags,
+        tags_text(move.maia_tags),
     )
     if answer and answer.lines:
         lines = [line.line_san.split() for line in answer.lines if line.is_acceptable]

@@ -7,10 +7,12 @@ const board = $("#board");
 const notes = $("#notes").children;
 const errorPlies = [...document.querySelectorAll("#errors .moment")].map((m) => +m.dataset.ply);
 const FILES = "abcdefgh";
+const MARKER_PIXELS = 26;
 const KINDS = { p: "pawn", n: "knight", b: "bishop", r: "rook", q: "queen", k: "king" };
 
 let ply = 0;
-let branch = null; // {line, step} while the board shows one of the engine's lines instead
+// {line, step} while the board shows one of the engine's lines instead. Step 0 is before its first move.
+let branch = null;
 let flipped = false;
 let pieces = new Map(); // elements by square
 
@@ -74,22 +76,22 @@ function coordinates() {
   });
 }
 
-function arrow(uci) {
-  const [[x1, y1], [x2, y2]] = [place(uci.slice(0, 2)), place(uci.slice(2, 4))];
+function arrow([kind, squares]) {
+  const [[x1, y1], [x2, y2]] = squares.map(place);
   const reach = 1 - 0.3 / Math.hypot(x2 - x1, y2 - y1); // leaves room for the head
-  const layer = element("div", "arrow great");
+  const layer = element("div", `arrow ${kind}`);
   layer.innerHTML = `<svg viewBox="-0.5 -0.5 8 8"><line x1="${x1}" y1="${y1}"
     x2="${x1 + (x2 - x1) * reach}" y2="${y1 + (y2 - y1) * reach}"/></svg>`;
   return layer;
 }
 
 function drawBoard(position) {
-  board.querySelectorAll(":scope > :not(.piece)").forEach((mark) => mark.remove());
+  board.querySelectorAll(":scope > :not(.piece, #squares)").forEach((mark) => mark.remove());
   for (const square of position.move ?? []) {
     board.append(put(element("div", `trail ${position.label ?? ""}`), square));
   }
   if (position.check) board.append(put(element("div", "check"), position.check));
-  if (position.better) board.append(arrow(position.better));
+  board.append(...Object.entries(position.arrows ?? {}).map(arrow));
   if (position.mark) {
     const verdict = put(element("div", "verdict"), position.move[1]);
     verdict.append(element("span", `badge ${position.label}`, position.mark));
@@ -97,7 +99,6 @@ function drawBoard(position) {
   }
   board.append(...coordinates());
   drawPieces(position.board);
-  board.classList.toggle("in-line", branch !== null);
   board.setAttribute("aria-label", `Position: ${position.board}`);
 }
 
@@ -112,19 +113,46 @@ function markCurrent() {
   document.querySelectorAll("[aria-current]").forEach((old) => old.removeAttribute("aria-current"));
   const move = $(`.move[data-ply="${ply}"]`);
   const step = branch && `[data-line="${branch.line}"][data-step="${branch.step}"]`;
-  (branch ? notes[ply].querySelector(step) : move)?.setAttribute("aria-current", "true");
+  const current = [move, $(`.dot[data-ply="${ply}"]`), step && notes[ply].querySelector(step)];
+  current.forEach((each) => each?.setAttribute("aria-current", "true"));
   // Not scrollIntoView, which on a phone would scroll the board off the screen.
   const sheet = $("#moves");
   sheet.scrollTop = move ? move.offsetTop - (sheet.clientHeight - move.offsetHeight) / 2 : 0;
 }
 
+function shownPosition() {
+  if (!branch) return positions[ply];
+  const line = positions[ply].lines[branch.line];
+  if (branch.step) return line[branch.step - 1];
+  const { board, check } = positions[ply - 1];
+  return { board, check, arrows: { played: positions[ply].move, better: line[0].move } };
+}
+
+// The address holds what is shown, such as `#41&line=0&step=2&flipped`, so that a reload keeps it.
+function writeAddress() {
+  const parts = [ply, branch && new URLSearchParams(branch), flipped ? "flipped" : null];
+  const hash = `#${parts.filter((part) => part !== null).join("&")}`;
+  if (hash !== (location.hash || "#0")) history.replaceState(null, "", hash);
+}
+
+function showAddress() {
+  const text = location.hash.slice(1);
+  const given = new URLSearchParams(text);
+  const [line, step] = ["line", "step"].map((name) => parseInt(given.get(name), 10));
+  flipped = given.has("flipped");
+  show(parseInt(text, 10) || 0, { line, step });
+}
+
 function show(wanted, wantedBranch = null) {
   notes[ply].hidden = true;
   ply = Math.max(0, Math.min(lastPly, wanted));
-  branch = wantedBranch;
   notes[ply].hidden = false;
   const position = positions[ply];
-  drawBoard(branch ? position.lines[branch.line][branch.step] : position);
+  const line = position.lines?.[wantedBranch?.line];
+  branch = line && wantedBranch.step >= 0 ? { ...wantedBranch, step: Math.min(wantedBranch.step, line.length) } : null;
+  $("main").classList.toggle("in-line", branch !== null);
+  $("#table").classList.toggle("flipped", flipped);
+  drawBoard(shownPosition());
   $("#gauge").style.opacity = position.win === null || branch ? 0.25 : 1;
   $("#gauge div").style.height = `${position.win ?? 50}%`;
   $("#cursor").style.left = `${(100 * ply) / Math.max(lastPly, 1)}%`;
@@ -132,13 +160,13 @@ function show(wanted, wantedBranch = null) {
     $(`#seat-${color} .clock`).textContent = clockText(seconds);
   }
   markCurrent();
+  writeAddress();
 }
 
 // Within one of the engine's lines, stepping follows it; stepping back off it returns to the game.
 function step(by) {
-  if (!branch) return show(ply + by);
-  const next = Math.min(branch.step + by, positions[ply].lines[branch.line].length - 1);
-  show(ply, next < 0 ? null : { ...branch, step: next });
+  if (branch) show(ply, { ...branch, step: branch.step + by });
+  else show(ply + by);
 }
 
 const actions = {
@@ -147,8 +175,9 @@ const actions = {
   forward: () => step(1),
   last: () => show(lastPly),
   "next-error": () => show(errorPlies.find((at) => at > ply) ?? errorPlies[0] ?? ply),
+  "leave-line": () => show(ply),
   flip() {
-    flipped = $("#table").classList.toggle("flipped");
+    flipped = !flipped;
     show(ply, branch);
   },
 };
@@ -157,7 +186,8 @@ const keys = {
   ArrowLeft: actions.back,
   ArrowRight: actions.forward,
   End: actions.last,
-  Escape: () => show(ply),
+  Escape: actions["leave-line"],
+  b: () => show(ply, { line: 0, step: 0 }),
   n: actions["next-error"],
   f: actions.flip,
 };
@@ -175,18 +205,59 @@ document.addEventListener("click", (event) => {
   if (!button) return;
   const { ply, line, step } = button.dataset;
   show(+ply, line ? { line: +line, step: +step } : null);
-  if (board.getBoundingClientRect().top < 0) $("#table").scrollIntoView({ behavior: "smooth" });
+  if (board.getBoundingClientRect().top < 0) $("#table").scrollIntoView();
 });
 
 function scrub(event) {
   if (event.buttons !== 1) return;
   const { left, width } = $("#plot").getBoundingClientRect();
-  const dot = event.type === "pointerdown" && event.target.dataset.ply;
-  show(dot ? +dot : Math.round(((event.clientX - left) / width) * lastPly));
+  show(Math.round(((event.clientX - left) / width) * lastPly));
 }
 $("#plot").addEventListener("pointerdown", scrub);
 $("#plot").addEventListener("pointermove", scrub);
 
-const showLinkedPly = () => show(parseInt(location.hash.slice(1), 10) || 0);
-window.addEventListener("hashchange", showLinkedPly);
-showLinkedPly();
+// Moves rising places apart until each is a marker's width from the next, and all are within the width.
+function spread(places, width) {
+  const pushedRight = (xs) => {
+    let least = MARKER_PIXELS / 2;
+    return xs.map((x, at) => {
+      const placed = Math.min(Math.max(x, least), width - (xs.length - at - 0.5) * MARKER_PIXELS);
+      least = placed + MARKER_PIXELS;
+      return placed;
+    });
+  };
+  const mirrored = (xs) => xs.map((x) => width - x).reverse();
+  const pushedLeft = mirrored(pushedRight(mirrored(places)));
+  return pushedRight(places).map((x, at) => (x + pushedLeft[at]) / 2);
+}
+
+// Errors come closer together than a finger is wide. So their markers stand beside the graph, in
+// as many rows as they need, and a line leads from each to its move.
+function placeMarkers() {
+  const width = $("#plot").clientWidth;
+  for (const side of document.querySelectorAll(".markers")) {
+    const markers = [...side.children];
+    const rows = Math.ceil(markers.length / Math.max(Math.floor(width / MARKER_PIXELS), 1));
+    side.style.height = `${rows * MARKER_PIXELS}px`;
+    for (let row = 0; row < rows; row++) {
+      const ofRow = markers.filter((_, at) => at % rows === row);
+      const places = spread(ofRow.map((marker) => (width * marker.dataset.ply) / lastPly), width);
+      ofRow.forEach((marker, at) => {
+        Object.assign(marker.style, { left: `${(100 * places[at]) / width}%`, top: `${row * MARKER_PIXELS}px` });
+      });
+    }
+  }
+  $("#pointers").innerHTML = [...document.querySelectorAll(".dot")].map(pointer).join("");
+}
+
+function pointer(marker) {
+  const at = +marker.dataset.ply;
+  const y = marker.getBoundingClientRect().top + MARKER_PIXELS / 2 - $("#plot").getBoundingClientRect().top;
+  return `<line class="${positions[at].label}" x1="${marker.style.left}" y1="${y}"
+    x2="${(100 * at) / lastPly}%" y2="${100 - (positions[at].win ?? 50)}%"/>`;
+}
+
+new ResizeObserver(placeMarkers).observe($("#plot"));
+placeMarkers();
+window.addEventListener("hashchange", showAddress);
+showAddress();

@@ -43,10 +43,12 @@ def has_better_move(move: Move) -> bool:
     return bool(move.better_uci and is_worse and not move.is_cleared)
 
 
-def loss_text(move: Move) -> str:
+def loss_text(move: Move, sign: str = "") -> str:
     """The points that a move loses. A move that allows or misses a mate may lose none."""
+    if _loses_points(move):
+        return f"{sign}{score_text(move.win_loss)}"
     verb = _effect_on_mate(move)
-    return f"{verb} mate" if verb and not _loses_points(move) else score_text(move.win_loss)
+    return f"{verb} mate" if verb else ""
 
 
 def _loses_points(move: Move) -> bool:
