@@ -1,8 +1,9 @@
 """The records of the lake's log. Changing what they mean needs a new FORMAT_VERSION."""
 
 import datetime
+import functools
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 import msgspec
@@ -10,7 +11,7 @@ import msgspec
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.selection import Bookmark, Selection
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 
 class LakeMarker(msgspec.Struct, frozen=True):
@@ -140,19 +141,57 @@ class Run(msgspec.Struct, frozen=True):
     # Games that it listed and no longer does: because of `delete`, or since this lake is an export.
     deleted: int = 0
     not_exported: int = 0
+    # If it lacks games that were older than a nightly `keep`: the last day that was too old.
+    expired_until: datetime.date | None = None
+
+    def must_restore_games(self, expired_until: datetime.date | None) -> bool:
+        """Whether it may lack games that count again, if only those up to this day are too old."""
+        return (self.expired_until or datetime.date.min) > (expired_until or datetime.date.min)
 
 
 # The key in `Tally.filtered` of games that a run met and that `delete` keeps out.
 DELETED = "deleted"
 
 
-class Deletions(msgspec.Struct, frozen=True, omit_defaults=True):
+class Deletions(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     """The games that a lake keeps out. It knows names and ids only by their salted hashes."""
 
     salt: str = ""
-    players: frozenset[str] = frozenset()
+    players: frozenset[str] = frozenset()  # from format 3: by `folded_name`, and on every site
     games: frozenset[str] = frozenset()
     until: datetime.date | None = None
+    # By a player's `name_key` and then by site, the ids of the games that were found. They stay out
+    # however their names are spelled. A commit lists only the ids that it adds.
+    by_site: dict[str, dict[str, frozenset[str]]] = {}
+
+    @property
+    def has_players(self) -> bool:
+        return bool(self.players or self.by_site)
+
+    @functools.cached_property
+    def all_games(self) -> frozenset[str]:
+        """The games that were deleted by their ids, and those of the deleted players."""
+        return self.games.union(*(ids for sites in self.by_site.values() for ids in sites.values()))
+
+    def as_recorded_after(self, earlier: "Deletions") -> "Deletions":
+        """Leave out the players' games that an earlier commit has listed."""
+        return self._combined_with(earlier, frozenset.difference)
+
+    def as_applied_to(self, earlier: "Deletions") -> "Deletions":
+        """Put back what `as_recorded_after` has left out."""
+        return self._combined_with(earlier, frozenset.union)
+
+    def _combined_with(
+        self, earlier: "Deletions", combine: Callable[..., frozenset[str]]
+    ) -> "Deletions":
+        by_site = {
+            player: {
+                site: combine(ids, earlier.by_site.get(player, {}).get(site, ()))
+                for site, ids in sites.items()
+            }
+            for player, sites in self.by_site.items()
+        }
+        return msgspec.structs.replace(self, by_site=by_site)
 
 
 # The `cause` of such a commit.

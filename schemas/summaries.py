@@ -179,6 +179,17 @@ class KeptOut(msgspec.Struct, frozen=True):
     """The day up to which it keeps out all games."""
 
 
+class DeletedPlayer(msgspec.Struct, frozen=True):
+    """One spelling of a deleted player's name, on one site."""
+
+    name: str
+    """The name as the games have it."""
+    site: str | None
+    """Such as `lichess.org`, or `other`; null for games that do not say where they were played."""
+    games: int
+    """Games and rejects. Each counts once, however many analyses have it."""
+
+
 class DeletionSummary(msgspec.Struct, frozen=True):
     """What `delete` removed, or with `--dry-run` would remove."""
 
@@ -200,6 +211,8 @@ class DeletionSummary(msgspec.Struct, frozen=True):
     """All that the lake keeps out afterwards."""
     warnings: tuple[str, ...]
     """A message for each thing that it cannot remove, and for each that it did not find."""
+    players: tuple[DeletedPlayer, ...] = ()
+    """With `--player`, whose games these are."""
 
 
 class UndeletionSummary(msgspec.Struct, frozen=True):

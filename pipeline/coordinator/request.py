@@ -1,5 +1,6 @@
 """What a run is asked to do, and where it resumes."""
 
+import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -13,7 +14,7 @@ from plymill.pipeline.ingest.selection.hash_sampler import Sampler
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.pgn.rejects import READER_VERSION
 from plymill.schemas.analysis import Analysis, digest
-from plymill.schemas.records import DrawProgress, DumpProgress
+from plymill.schemas.records import DrawProgress, DumpProgress, Run
 from plymill.schemas.selection import Selection
 
 
@@ -61,6 +62,7 @@ class Request:
     rescan: bool = False  # trust no bookmark
     budget_seconds: float | None = None
     earlier_runs: EarlierRuns | None = None
+    expired_until: datetime.date | None = None  # a night's `keep` leaves out games up to this day
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "selection", _gradable(self.selection, self.analysis))
@@ -76,7 +78,7 @@ class Request:
             return [
                 DumpProgress(runs.name, runs.id, runs.stamp, READER_VERSION, began_at=state.number)
             ]
-        earlier = None if self.rescan else state.runs.get(self.run_id)
+        earlier = None if self._starts_over(state) else state.runs.get(self.run_id)
         known = {(d.id, d.stamp, d.reader_version): d for d in (earlier.dumps if earlier else ())}
         starts: list[DumpProgress] = []
         for dump in self.dumps:
@@ -98,7 +100,9 @@ class Request:
         first = earlier.dumps[0]
         has_other_copies = self.earlier_runs and self.earlier_runs.stamp != first.stamp
         is_trusted = first.reader_version == READER_VERSION and not has_other_copies
-        return earlier.draw if is_trusted and not self.rescan else DrawProgress(earlier.draw.scan)
+        if is_trusted and not self._starts_over(state):
+            return earlier.draw
+        return DrawProgress(earlier.draw.scan)
 
     def sampler(self, state: LakeState) -> Sampler:
         """A sample of a run needs hashes of its own, since the run's games have low ones."""
@@ -122,3 +126,12 @@ class Request:
 
     def is_complete(self, state: LakeState) -> bool:
         return all(start.complete for start in self.starting_points(state))
+
+    def _starts_over(self, state: LakeState) -> bool:
+        earlier = state.runs.get(self.run_id)
+        return self.rescan or bool(earlier and earlier.must_restore_games(self.expired_until))
+
+
+def to_be_read_again(run: Run) -> Run:
+    """Return the run with no trusted bookmark. It stays complete, but will read its dumps again."""
+    return replace(run, dumps=tuple(replace(dump, reader_version=0) for dump in run.dumps))

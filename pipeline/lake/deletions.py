@@ -1,100 +1,94 @@
-"""Which games a lake keeps out, decided from the salted hashes in its log."""
+"""Which rows a lake keeps out, decided from the salted hashes and the date in its log."""
 
 import calendar
 import datetime
-import hashlib
 import re
-import secrets
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from msgspec.structs import replace
 
+from plymill.pipeline.lake.deleted_names import game_hash, is_deleted_player
 from plymill.pipeline.pgn.lines import Mask
 from plymill.pipeline.pgn.rejects import Reason
-from plymill.pipeline.pgn.tags import date_played, name_key, read_tags, tag_value
+from plymill.pipeline.pgn.sites import game_url
+from plymill.pipeline.pgn.tags import date_played, read_tags, tag_value
+from plymill.schemas.players import site_of
 from plymill.schemas.records import Deletions
 from plymill.schemas.summaries import KeptOut
 from plymill.schemas.tables import NAME_COLUMNS, UNKNOWN_MONTH, mapped
 
-DECIDING_COLUMNS = ["game_id", "month", "date", "white", "black"]  # of `games`
+DECIDING_COLUMNS = ["game_id", "month", "date", "white", "black", "url", "tags"]  # of `games`
 
 # A rejected game's tags may be malformed, or lie anywhere in its text.
 _NAME_TAG = re.compile(r"""\[\s*(?:white|black)\b[\s"'“”„]*(.*?)["'“”\s]*(?:\]|$)""", re.I | re.M)
-# A record of JSON or CSV that is not a game has no tags, so any of its fields may be a name.
-_FIELD_SEPARATORS = (re.compile(r'["\\]'), re.compile(r'["\\,;\t|/]'))
-_MOST_PIECES_OF_A_NAME = 24  # words, and the characters between them
+# A record of JSON or CSV that is not a game has no tags, so any of its fields may be a name. A name
+# may also hold separators, as "Surname, Name" does.
+_SEPARATOR = re.compile(r'(["\\,;\t|/])')
+_MOST_FIELDS_OF_A_NAME = 4
+_JSON_ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
+# As in 1985.??.??, 198?.??.?? and 01/02/1985.
+_YEAR = re.compile(r"(?<![\d?])\d[\d?]{3}(?![\d?])", re.ASCII)
 
 
-@dataclass(frozen=True)
-class GamesToDelete:
-    """What a user has named, before it is hashed."""
-
-    players: tuple[str, ...] = ()
-    game_ids: tuple[str, ...] = ()
-    until: datetime.date | None = None
-
-    def added_to(self, deletions: Deletions) -> Deletions:
-        salt = deletions.salt or secrets.token_hex(16)
-        return Deletions(
-            salt,
-            deletions.players | {_player_hash(salt, name) for name in self.players},
-            deletions.games | {_hash(salt, game_id) for game_id in self.game_ids},
-            max(filter(None, (deletions.until, self.until)), default=None),
-        )
-
-    def taken_from(self, deletions: Deletions) -> Deletions:
-        """Here `until` is the last day that stays deleted, and `date.min` keeps none."""
-        salt, until = deletions.salt, deletions.until
-        if self.until and until:
-            until = min(until, self.until)
-        return replace(
-            deletions,
-            players=deletions.players - {_player_hash(salt, name) for name in self.players},
-            games=deletions.games - {_hash(salt, game_id) for game_id in self.game_ids},
-            until=None if until == datetime.date.min else until,
-        )
+class PlayerInRow(NamedTuple):
+    row: int
+    name: str
+    site: str | None
 
 
 def kept_out(deletions: Deletions) -> KeptOut | None:
-    if not (deletions.players or deletions.games or deletions.until):
+    if not (deletions.has_players or deletions.games or deletions.until):
         return None
-    return KeptOut(len(deletions.players), len(deletions.games), deletions.until)
+    players = deletions.players.union(deletions.by_site)
+    return KeptOut(len(players), len(deletions.games), deletions.until)
 
 
 def is_deleted(deletions: Deletions, rows: pa.Table) -> Mask:
     """For each row of any table, as far as its columns can tell: ids, names, dates or PGN text."""
     found = np.zeros(len(rows), bool)
-    if deletions.games:
+    if deletions.all_games:
         for name in {"game_id", "former_id"}.intersection(rows.column_names):
-            found |= _each(rows[name], lambda id_: _hash(deletions.salt, id_) in deletions.games)
+            found |= _each(rows[name], lambda id_: game_hash(deletions, id_) in deletions.all_games)
         if "reason" in rows.column_names:
             found |= _is_record_of_deleted_game(deletions, rows)
-    if deletions.players:
-        found |= _has_deleted_player(deletions, rows)
+    found[[player.row for player in deleted_players_in(deletions, rows)]] = True
     if deletions.until and "month" in rows.column_names:
-        found |= _is_played_until(deletions.until, rows)
+        found |= is_played_until(deletions.until, rows)
     return found
 
 
-def is_deleted_player(deletions: Deletions, name: str) -> bool:
-    return _player_hash(deletions.salt, name) in deletions.players
+def deleted_players_in(deletions: Deletions, rows: pa.Table) -> list[PlayerInRow]:
+    """Find the deleted players in the rows of any table."""
+    if not deletions.has_players:
+        return []
+    named = list(_deleted_names_in(deletions, rows))
+    tags = _tags_of(rows, [row for row, _ in named])
+    players = (
+        PlayerInRow(row, name, site_of(own.get("site"), game_url(own)))
+        for (row, name), own in zip(named, tags, strict=True)
+    )
+    return [each for each in players if is_deleted_player(deletions, each.name, each.site)]
 
 
-def mentions_deleted_player(deletions: Deletions, text: str) -> bool:
-    """Whether some consecutive words of a text, such as a file's name, are such a name."""
-    if not deletions.players:
-        return False
-    edges = sorted({edge for word in re.finditer(r"[^\W_]+|.", text) for edge in word.span()})
-    pieces = {
-        text[start:end]
-        for number, start in enumerate(edges, 1)
-        for end in edges[number : number + _MOST_PIECES_OF_A_NAME]
-    }
-    return any(is_deleted_player(deletions, piece) for piece in pieces)
+def is_played_until(until: datetime.date, rows: pa.Table) -> Mask:
+    """A game without a day counts once its whole month does, and without a month its whole year."""
+    found = _each(rows["month"], lambda month: month_is_over_by(month, until))
+    if "date" in rows.column_names:
+        found |= _each(rows["date"], lambda date: date <= until)
+    elif "text" in rows.column_names:
+        found |= _each(rows["text"], lambda text: _date_in(text) <= until)
+    last_days = last_days_without_month(rows)
+    found[[row for row, day in last_days.items() if day and day <= until]] = True
+    return found
+
+
+def last_days_without_month(rows: pa.Table) -> dict[int, datetime.date | None]:
+    """For each row whose month is unknown, the end of its year, or None if that is unknown too."""
+    places = np.flatnonzero(pc.equal(rows["month"], UNKNOWN_MONTH).to_numpy()).tolist()
+    return dict(zip(places, map(_end_of_year, _tags_of(rows, places)), strict=True))
 
 
 def month_is_over_by(month: str, day: datetime.date) -> bool:
@@ -104,18 +98,21 @@ def month_is_over_by(month: str, day: datetime.date) -> bool:
     return datetime.date(year, number, calendar.monthrange(year, number)[1]) <= day
 
 
-def _has_deleted_player(deletions: Deletions, rows: pa.Table) -> Mask:
-    def is_among(names: Iterable[str]) -> bool:
-        return any(is_deleted_player(deletions, name) for name in names)
-
-    if columns := [name for name in NAME_COLUMNS if name in rows.column_names]:
-        masks = [_each(rows[name], lambda player: is_among([player])) for name in columns]
-        return np.asarray(np.any(masks, axis=0))
-    if "text" not in rows.column_names:
-        return np.zeros(len(rows), bool)
-    reasons = rows["reason"].to_pylist() if "reason" in rows.column_names else [None] * len(rows)
-    names = map(_names_in, rows["text"].fill_null("").to_pylist(), reasons)
-    return np.fromiter(map(is_among, names), bool, len(rows))
+def _deleted_names_in(deletions: Deletions, rows: pa.Table) -> Iterator[tuple[int, str]]:
+    """Yield the names that are deleted on some site, each with its row."""
+    if columns := [rows[name] for name in NAME_COLUMNS if name in rows.column_names]:
+        for names in columns:
+            is_found = _each(names, lambda name: is_deleted_player(deletions, name))
+            places = np.flatnonzero(is_found).tolist()
+            yield from zip(places, names.filter(is_found).to_pylist(), strict=True)
+    elif "text" in rows.column_names:
+        has_reasons = "reason" in rows.column_names
+        reasons = rows["reason"].to_pylist() if has_reasons else [None] * len(rows)
+        for row, names in enumerate(
+            map(_names_in, rows["text"].fill_null("").to_pylist(), reasons)
+        ):
+            found = {name.strip(' "\t\n') for name in names if is_deleted_player(deletions, name)}
+            yield from ((row, name) for name in sorted(found))
 
 
 def _names_in(text: str, reject_reason: str | None) -> Iterator[str]:
@@ -124,31 +121,58 @@ def _names_in(text: str, reject_reason: str | None) -> Iterator[str]:
     if reject_reason:
         yield from map(tag_value, _NAME_TAG.findall(text))
     if reject_reason == Reason.BAD_RECORD:
-        yield from _fields(text)
+        for record in {text, *map(_unescaped, tags.values())}:
+            yield from _runs_of_fields(record)
+
+
+def _runs_of_fields(record: str) -> Iterator[str]:
+    pieces = _SEPARATOR.split(record)  # the fields, with the separators between them
+    for start in range(0, len(pieces), 2):
+        for end in range(start + 1, min(start + 2 * _MOST_FIELDS_OF_A_NAME, len(pieces) + 1), 2):
+            yield (fields := "".join(pieces[start:end]))
+            if "," in fields:  # reading a row of CSV drops the space after a comma
+                yield fields.replace(",", ", ")
+
+
+def _unescaped(record: str) -> str:
+    def characters(escapes: re.Match[str]) -> str:
+        return bytes.fromhex(escapes[0].replace("\\u", "")).decode("utf-16-be", "replace")
+
+    return _JSON_ESCAPES.sub(characters, record)
 
 
 def _is_record_of_deleted_game(deletions: Deletions, rejects: pa.Table) -> Mask:
     """A record that could not be read is not stored under its game's id."""
 
     def has_id(text: str) -> bool:
-        return any(_hash(deletions.salt, field) in deletions.games for field in _fields(text))
+        return any(
+            game_hash(deletions, id_) in deletions.all_games for id_ in _SEPARATOR.split(text)
+        )
 
     is_record = pc.equal(rejects["reason"], Reason.BAD_RECORD.value)
     return _each(pc.if_else(is_record, rejects["text"], None), has_id)
 
 
-def _fields(record: str) -> list[str]:
-    return [field for separator in _FIELD_SEPARATORS for field in separator.split(record)]
+def _tags_of(rows: pa.Table, places: list[int]) -> list[Mapping[str, str]]:
+    """Return some rows' tags by their lower-case names, as far as the table has them."""
+    if not places:
+        return []
+    if "tags" in rows.column_names:
+        games = rows.select(["tags", "url"]).take(places).to_pylist()
+        return [
+            {"gameurl": game["url"] or ""} | {tag.lower(): text for tag, text in game["tags"] or ()}
+            for game in games
+        ]
+    if "text" in rows.column_names:
+        return [read_tags(text or "").values for text in rows["text"].take(places).to_pylist()]
+    return [{}] * len(places)
 
 
-def _is_played_until(until: datetime.date, rows: pa.Table) -> Mask:
-    """A game without a day counts once its whole month does."""
-    found = _each(rows["month"], lambda month: month_is_over_by(month, until))
-    if "date" in rows.column_names:
-        found |= _each(rows["date"], lambda date: date <= until)
-    elif "text" in rows.column_names:
-        found |= _each(rows["text"], lambda text: _date_in(text) <= until)
-    return found
+def _end_of_year(tags: Mapping[str, str]) -> datetime.date | None:
+    for name in ("date", "utcdate"):
+        if (found := _YEAR.search(tags.get(name, ""))) and not found[0].startswith("0"):
+            return datetime.date(int(found[0].replace("?", "9")), 12, 31)
+    return None
 
 
 def _date_in(text: str) -> datetime.date:
@@ -156,15 +180,6 @@ def _date_in(text: str) -> datetime.date:
 
 
 def _each(values: pa.ChunkedArray, test: Callable[..., bool]) -> Mask:
-    """NULL fails."""
+    """Test each value. The result for NULL is False."""
     passed = mapped(values, test, pa.bool_()).fill_null(False)
     return np.array(passed.to_numpy(zero_copy_only=False))
-
-
-def _player_hash(salt: str, name: str) -> str:
-    return _hash(salt, name_key(name.strip(' "\t\n')))  # an earlier reader kept some quotes
-
-
-def _hash(salt: str, text: str) -> str:
-    content = text.encode(errors="replace")
-    return hashlib.blake2b(content, digest_size=16, salt=bytes.fromhex(salt)).hexdigest()

@@ -25,6 +25,7 @@ from plymill.base.errors import PlymillError
 from plymill.base.retry import Patience
 from plymill.pipeline.lake import parquet
 from plymill.pipeline.lake.change import CORE_TABLES, Change, checksum, new_name
+from plymill.pipeline.lake.deleted_names import admits_more, with_hidden_problems
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Location, Store, open_store
 from plymill.schemas.records import FORMAT_VERSION, Commit, LakeFile, LakeMarker
@@ -65,6 +66,7 @@ class Lake:
         self.state = LakeState() if from_first_commit else self._checkpoint()
         # By analysis, the last commit that took rows away, of those that this view has read.
         self.last_removal: dict[str, int] = {}
+        self.last_undeletion = 0  # likewise
         self._removal_causes: dict[str, str] = {}  # by path, likewise
         self._unfinished: Commit | None = None
         self._store_is_checked = False
@@ -154,6 +156,21 @@ class Lake:
             if won:
                 return change
 
+    def remove_old_versions(self) -> str | None:
+        """Remove the old versions that a bucket keeps of the lake's files, and say what is left.
+
+        If somebody else has removed a file that the lake needs, its old version is the way back.
+        """
+
+        def is_needed(path: str, is_deleted: bool) -> bool:
+            folder = path.partition("/")[0]
+            is_lost_record = is_deleted and folder == "log"
+            return is_lost_record or path in self.state.files or folder not in folders
+
+        self.refresh()
+        folders = {*OWN_FOLDERS, *(path.partition("/")[0] for path in self._removal_causes)}
+        return self.store.remove_old_versions(is_needed)
+
     def require_safe_store(self) -> None:
         """Checked before the first commit, since a lake may have been copied to this store."""
         if not self._store_is_checked:
@@ -163,7 +180,15 @@ class Lake:
     def _apply(self, commit: Commit) -> None:
         self.last_removal |= dict.fromkeys(self.state.shrunk_by(commit), commit.number)
         self._removal_causes |= dict.fromkeys(commit.removed, commit.cause)
+        earlier = self.state.deletions
         self.state.apply(commit)
+        if commit.deletions:
+            deletions = self.state.deletions
+            if admits_more(deletions, earlier):
+                self.last_undeletion = commit.number
+            for runs in (self.state.runs, self.state.source_runs):
+                failed = [run for run in runs.values() if run.problems]
+                runs.update((run.id, with_hidden_problems(deletions, run)) for run in failed)
 
     def _read_log(self) -> None:
         """The records after the checkpoint, all at once, since each is a request on S3.
@@ -189,6 +214,7 @@ class Lake:
             return change, True
         self.require_safe_store()
         self._finish()
+        deletions = change.deletions or self.state.deletions
         commit = Commit(
             format=FORMAT_VERSION,
             number=self.state.number + 1,
@@ -198,10 +224,10 @@ class Lake:
             removed=tuple(file.path for file in change.removed),
             analyses=tuple(change.analyses),
             layers=tuple(change.layers),
-            runs=tuple(change.runs),
+            runs=tuple(with_hidden_problems(deletions, run) for run in change.runs),
             dropped_analyses=tuple(change.dropped_analyses),
             cause=change.cause,
-            deletions=change.deletions,
+            deletions=change.deletions and change.deletions.as_recorded_after(self.state.deletions),
             staged_in=change.staged_in,
         )
         # Once decided, a commit that cannot be finished would block every later one.

@@ -52,8 +52,17 @@ def last_good_night(store: Store) -> Night | None:
 
 def recorded_nights(store: Store) -> list[Night]:
     """Oldest first."""
-    paths = [path for path in store.walk("nights") if path.endswith("Z.json")]
-    return list(filter(None, store.map(lambda path: _read(store, path, _Record), paths)))
+    return list(_records(store))
+
+
+def runs_of_file(store: Store, file: str) -> set[str]:
+    """Return the runs that this nightly file has worked on.
+
+    Older releases did not record the file, so their nights count if no other file is known.
+    """
+    nights = _records(store)
+    files = {file} if any(night.file not in (file, "") for night in nights) else {file, ""}
+    return {run.summary.run for night in nights if night.file in files for run in night.runs}
 
 
 def files_that_ran(store: Store, runs: Sequence[Run]) -> dict[str, str]:
@@ -77,6 +86,11 @@ def cleared_runs(store: Store) -> dict[str, datetime.datetime]:
 
 def record_cleared_runs(store: Store, runs: dict[str, datetime.datetime]) -> None:
     store.write(_CLEARED, msgspec.json.encode(runs))
+
+
+def _records(store: Store) -> list[_Record]:
+    paths = [path for path in store.walk("nights") if path.endswith("Z.json")]
+    return list(filter(None, store.map(lambda path: _read(store, path, _Record), paths)))
 
 
 def _read(store: Store, path: str, kind: type[Content]) -> Content | None:

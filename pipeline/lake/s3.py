@@ -4,13 +4,16 @@ import contextlib
 import datetime
 import errno
 import functools
+import logging
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, BinaryIO
 
 from plymill.base.errors import PlymillError, UsageError
+from plymill.base.plaintext import counted
 from plymill.base.retry import OutageError, Patience
+from plymill.pipeline.lake.old_versions import OldVersions, old_versions
 from plymill.pipeline.lake.store import PARALLEL_REQUESTS, Item, Result
 
 try:
@@ -24,10 +27,10 @@ except ImportError as error:
         "s3:// needs plymill's `s3` extra. In plymill's folder, run: pip install '.[s3]'"
     ) from error
 
-_MISSING = {"NoSuchKey", "404"}
+_MISSING = {"NoSuchKey", "NoSuchVersion", "404"}
 _EPOCH = datetime.datetime.fromtimestamp(0, datetime.UTC)
 # 409: another conditional write of this key is under way.
-_PASSING_STATUSES = (408, 409, 429, 500, 502, 503, 504)
+_PASSING_STATUSES = {408, 409, 429, *range(500, 600)} - {501, 505}
 _NETWORK_ERRORS = (
     botocore.exceptions.ConnectionError,
     botocore.exceptions.HTTPClientError,
@@ -40,6 +43,12 @@ _DENIED = (
     "S3 denied access. plymill needs s3:GetObject, s3:PutObject, s3:DeleteObject and "
     "s3:ListBucket; without the last, S3 also denies access to a key that is only missing"
 )
+_CURE_FOR_VERSIONS = "Allow s3:ListBucketVersions and s3:DeleteObjectVersion, and lift any lock."
+_PATHS_SHOWN = 5
+# The endings of the names of directory buckets, and of their access points.
+_DIRECTORY_BUCKETS = ("--x-s3", "--xa-s3")
+
+log = logging.getLogger(__name__)
 
 
 def s3_client() -> Any:
@@ -82,6 +91,16 @@ def split_url(url: str) -> tuple[str, str]:
     return bucket, key
 
 
+def require_general_purpose_bucket(url: str) -> None:
+    """Refuse a directory bucket as a lake, since the log is listed from a given key on."""
+    bucket, _ = split_url(url)
+    if bucket.endswith(_DIRECTORY_BUCKETS):
+        raise UsageError(
+            f"{bucket} is a directory bucket (S3 Express), which cannot list keys in order as a "
+            "lake needs. Put the lake in a general purpose bucket."
+        )
+
+
 @contextlib.contextmanager
 def explained(url: str) -> Iterator[None]:
     """Turn boto's errors into ours. Their own text may quote a login in AWS_ENDPOINT_URL."""
@@ -105,6 +124,17 @@ def explained(url: str) -> Iterator[None]:
         ) from error
     except botocore.exceptions.BotoCoreError as error:
         raise PlymillError(f"Cannot use {url}: {error}. Check the AWS settings.") from error
+
+
+@contextlib.contextmanager
+def _unless_refused() -> Iterator[None]:
+    """Leave the block quietly if the store denies a request, or does not know it."""
+    try:
+        yield
+    except OutageError:
+        raise
+    except (PermissionError, PlymillError):
+        pass
 
 
 def open_object(url: str, span: str | None) -> tuple[BinaryIO, dict[str, str]]:
@@ -132,6 +162,8 @@ class S3Store:
         self.location = self.locate("").rstrip("/")
         self._client = s3_client()
         self._patience = patience
+        self._has_seen_versions = False
+        self._may_remove_versions = True
 
     def read(self, path: str, span: range | None = None) -> bytes:
         extent = {} if span is None else {"Range": f"bytes={span.start}-{span.stop - 1}"}
@@ -140,10 +172,10 @@ class S3Store:
         return content
 
     def write(self, path: str, content: bytes, *, durable: bool = True) -> None:
-        self._request(path, lambda: self._client.put_object(**self._at(path), Body=content))
+        self._leave_no_old_version(path, self._put(path, content))
 
     def write_new(self, files: Mapping[str, bytes]) -> None:
-        self.map(lambda path: self.write(path, files[path]), list(files))
+        self.map(lambda path: self._put(path, files[path]), list(files))
 
     def create(self, path: str, content: bytes) -> bool:
         def put_if_absent() -> bool:
@@ -184,10 +216,27 @@ class S3Store:
 
     def delete(self, path: str) -> None:
         with contextlib.suppress(FileNotFoundError):
-            self._request(path, lambda: self._client.delete_object(**self._at(path)))
+            reply = self._request(path, lambda: self._client.delete_object(**self._at(path)))
+            self._leave_no_old_version(path, reply)
 
     def delete_folder(self, folder: str) -> None:
         self.map(self.delete, self.walk(folder))
+
+    def remove_old_versions(self, is_needed: Callable[[str, bool], bool]) -> str | None:
+        if (found := self._old_versions("")) is None:
+            if not self._has_seen_versions:
+                return None
+            return f"the bucket keeps old versions, and will not list them. {_CURE_FOR_VERSIONS}"
+        paths = [path for path, old in found.items() if not is_needed(path, old.is_deleted)]
+        are_gone = self.map(lambda path: self._remove_versions(path, found[path]), paths)
+        left = [p for p, is_gone in zip(paths, are_gone, strict=True) if not is_gone]
+        if not (left := sorted(path for path in left if found[path].contents)):
+            return None
+        shown = ", ".join(left[:_PATHS_SHOWN]) + (" and more" if left[_PATHS_SHOWN:] else "")
+        return (
+            f"the bucket would not remove the old versions of {counted(len(left), 'file')} under "
+            f"{self.location}: {shown}. {_CURE_FOR_VERSIONS}"
+        )
 
     def map(self, action: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
         with ThreadPoolExecutor(PARALLEL_REQUESTS) as pool:
@@ -219,6 +268,47 @@ class S3Store:
 
     def filesystem(self, sizes: Mapping[str, int]) -> Any:
         return _ReadOnlyFileSystem(self, sizes)
+
+    def _put(self, path: str, content: bytes) -> Any:
+        return self._request(path, lambda: self._client.put_object(**self._at(path), Body=content))
+
+    def _leave_no_old_version(self, path: str, reply: Mapping[str, Any]) -> None:
+        """In a versioned bucket, make a write or a delete free the space, as it does elsewhere.
+
+        If the bucket refuses, the work goes on, and `remove_old_versions` says what is left.
+        """
+        if not (reply.get("DeleteMarker") or reply.get("VersionId", "null") != "null"):
+            return
+        self._has_seen_versions = True
+        if not self._may_remove_versions:
+            return
+        found = self._old_versions(path)
+        is_gone = found is not None and self._remove_versions(path, found.get(path, OldVersions()))
+        if not is_gone and self._may_remove_versions:
+            self._may_remove_versions = False
+            log.warning(
+                "The bucket keeps old versions of the lake's files, so it grows. %s",
+                _CURE_FOR_VERSIONS,
+            )
+
+    def _old_versions(self, start: str) -> dict[str, OldVersions] | None:
+        """Return those of the paths that begin with `start`, or None if the bucket refuses."""
+        lister = self._client.get_paginator("list_object_versions")
+        place = {"Bucket": self._bucket, "Prefix": self._prefix + start}
+        with _unless_refused():
+            found = self._request(start, lambda: old_versions(lister.paginate(**place)))
+            return {key.removeprefix(self._prefix): old for key, old in found.items()}
+        return None
+
+    def _remove_versions(self, path: str, old: OldVersions) -> bool:
+        """Return False if the bucket refuses."""
+        delete = functools.partial(self._client.delete_object, **self._at(path))
+        with _unless_refused():
+            for version in old.in_order_of_removal:
+                with contextlib.suppress(FileNotFoundError):  # another process has removed it
+                    self._request(path, functools.partial(delete, VersionId=version))
+            return True
+        return False
 
     def _request(self, path: str, send: Callable[[], Result]) -> Result:
         def attempt() -> Result:

@@ -75,7 +75,7 @@ class LakeState(msgspec.Struct):
         self.runs.update((run.id, run) for run in commit.runs)
         self.source_runs.update((run.id, run) for run in commit.source_runs)
         if commit.deletions:
-            self.deletions = commit.deletions
+            self.deletions = commit.deletions.as_applied_to(self.deletions)
 
     def shrunk_by(self, commit: Commit) -> set[str]:
         """The analyses that lose rows of a core table in this commit, and should get them back.

@@ -49,6 +49,12 @@ class Store(Protocol):
 
     def delete_folder(self, folder: str) -> None: ...
 
+    def remove_old_versions(self, is_needed: Callable[[str, bool], bool]) -> str | None:
+        """Remove what the store still keeps of deleted and replaced files, and say what is left.
+
+        `is_needed` is given each such path, and whether its file is deleted.
+        """
+
     def walk(self, folder: str, after: str = "") -> list[str]:
         """The paths of all files below a folder, sorted: those that sort `after` this one."""
 
@@ -71,8 +77,9 @@ class Store(Protocol):
 def open_store(location: Location, patience: Patience | None = None) -> Store:
     text = os.fspath(location)
     if text.startswith("s3://"):
-        from plymill.pipeline.lake.s3 import S3Store
+        from plymill.pipeline.lake.s3 import S3Store, require_general_purpose_bucket
 
+        require_general_purpose_bucket(text)
         return S3Store(text, patience or Patience())
     if "://" in text or not text:
         raise UsageError(
@@ -138,6 +145,9 @@ class FolderStore:
 
     def delete_folder(self, folder: str) -> None:
         shutil.rmtree(self._root / folder, ignore_errors=True)
+
+    def remove_old_versions(self, is_needed: Callable[[str, bool], bool]) -> None:
+        """A folder keeps none."""
 
     def walk(self, folder: str, after: str = "") -> list[str]:
         paths: list[str] = []

@@ -2,6 +2,7 @@
 
 import datetime
 import functools
+import logging
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
@@ -19,6 +20,8 @@ from plymill.schemas.tasks import Size
 
 # For the tables beside `games` and `plies`, whose rows differ widely in size.
 SIDE_FILE_BYTES = 8 * 2**20
+
+log = logging.getLogger(__name__)
 
 
 class Compacted(msgspec.Struct, frozen=True):
@@ -64,6 +67,8 @@ def compact(lake: Lake, analysis: str | None = None) -> Compacted:
     sides = [file for file in files() if file.table not in ("games", "plies")]
     for group in _merges(sides, lambda file: (file.table, file.scope, file.part), share):
         lake.commit(functools.partial(_merge_side_files, lake, group))
+    if left := lake.remove_old_versions():
+        log.warning("The lake is compacted, but %s", left)
     after = files()
     bytes_before, bytes_after = (sum(file.size for file in some) for some in (before, after))
     return Compacted(len(before), len(after), bytes_before, bytes_after, upgraded)

@@ -1,8 +1,8 @@
 """Finding the rows that a deletion removes. Files never change, so each is read only once."""
 
-import re
-from collections import defaultdict
-from dataclasses import dataclass, field
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
@@ -11,102 +11,107 @@ import pyarrow.compute as pc
 from plymill.base.progress_log import with_progress
 from plymill.pipeline.lake.deletions import (
     DECIDING_COLUMNS,
-    GamesToDelete,
     is_deleted,
+    last_days_without_month,
     month_is_over_by,
 )
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.state import LakeState
+from plymill.pipeline.pgn.lines import Mask
 from plymill.schemas.records import Deletions, LakeFile
+from plymill.schemas.tables import UNKNOWN_MONTH
 
-# The tables that are in no part.
-_SIDE_TABLES = ("run_games", "run_weights", "rejects")
-# The columns in which another player's game may have the name.
-_FREE_TEXT = {"games": ["event", "termination", "opening", "tags"], "rejects": ["text"]}
+LISTS = ("run_games", "run_weights", "sample_weights")
+
+# How many of each file's rows go.
+RowCounts = Mapping[LakeFile, int]
 
 
 @dataclass(frozen=True)
-class Found:
-    """What the deletion finds in one file."""
+class _Found:
+    """What a search finds in one file."""
 
     rows: int = 0
-    # Of a player's games. The runs' lists have no names, so they are searched for these.
-    game_ids: frozenset[str] = field(default_factory=frozenset)
-    mentions: int = 0  # other games with the player's name in a tag
+    # The runs' lists have no names and no years, so they are searched for these ids.
+    game_ids: frozenset[str] = frozenset()
+    undated: int = 0
 
 
 class DeletedRows:
-    def __init__(self, lake: Lake, wanted: GamesToDelete) -> None:
-        self._lake, self._wanted = lake, wanted
-        self.deletions = wanted.added_to(Deletions())  # this one alone
-        self._found: dict[tuple[str, frozenset[str]], Found] = {}
+    def __init__(
+        self,
+        lake: Lake,
+        deletions: Deletions,
+        may_hold: Callable[[LakeFile], bool] = lambda _: True,
+    ) -> None:
+        """`deletions` are only the new ones. Files that fail `may_hold` are left as they are."""
+        self._lake, self.deletions, self._may_hold = lake, deletions, may_hold
+        self._found: dict[tuple[str, frozenset[str]], _Found] = {}
         self._ids: dict[tuple[str, str], frozenset[str]] = {}  # by analysis and month
+        self.undated = 0  # games and rejects that a deletion by date cannot place
 
-    def find(self, state: LakeState) -> dict[LakeFile, Found]:
-        """For every `games` file, and every file that is in no part."""
-        files = state.files_of("games")
+    def find(self, state: LakeState) -> RowCounts:
+        """Count the rows that go from the `games` files, and from the files that are in no part."""
+        files = list(filter(self._may_hold, state.files_of("games")))
         found = {file: self._in(file) for file in with_progress(files, "Searched", "parts")}
         ids = defaultdict[tuple[str, str], set[str]](set)
         for file, own in found.items():
             ids[file.analysis, file.month] |= own.game_ids
         self._ids = {key: frozenset(values) for key, values in ids.items()}
-        files = [file for table in _SIDE_TABLES for file in state.files_of(table)]
-        return found | {file: self._in(file) for file in with_progress(files, "Searched", "lists")}
+        files = [f for table in (*LISTS, "rejects") for f in state.files_of(table)]
+        files = list(filter(self._may_hold, files))
+        found |= {file: self._in(file) for file in with_progress(files, "Searched", "lists")}
+        self.undated = sum(own.undated for own in found.values())
+        return {file: own.rows for file, own in found.items() if own.rows}
 
     def remaining(self, file: LakeFile) -> pa.Table:
-        """The rows that stay of a file that `find` has searched."""
-        rows = self._lake.read(file, DECIDING_COLUMNS if file.table == "games" else None)
+        """Return the rows that stay of a file that `find` has searched."""
+        rows = self._read(file)
         return rows.filter(~self._is_deleted(file, rows))
 
-    def _in(self, file: LakeFile) -> Found:
+    def _in(self, file: LakeFile) -> _Found:
         key = file.path, self._ids_for(file)
         if key not in self._found:
             self._found[key] = self._without_reading(file) or self._by_reading(file)
         return self._found[key]
 
     def _ids_for(self, file: LakeFile) -> frozenset[str]:
-        if file.table == "games":
+        if file.table not in LISTS:
             return frozenset()
         return self._ids.get((file.analysis, file.month), frozenset())
 
-    def _without_reading(self, file: LakeFile) -> Found | None:
-        """What the log alone can tell."""
-        if until := self._wanted.until:
+    def _without_reading(self, file: LakeFile) -> _Found | None:
+        """Answer from the log alone, where it can tell."""
+        until = self.deletions.until
+        if until and file.month != UNKNOWN_MONTH:
             if month_is_over_by(file.month, until) or (file.dates and file.dates[1] <= until):
-                return Found(file.rows)
+                return _Found(file.rows)
             if file.month > until.isoformat() or (file.dates and file.dates[0] > until):
-                return Found()
-        is_list = file.table in ("run_games", "run_weights")
-        return Found() if self._wanted.players and is_list and not self._ids_for(file) else None
+                return _Found()
+            return None
+        is_ruled_out = file.table in LISTS and not (self._ids_for(file) or self.deletions.games)
+        return _Found() if is_ruled_out else None
 
-    def _by_reading(self, file: LakeFile) -> Found:
-        if not (file.table in _FREE_TEXT and self._wanted.players):
-            return Found(file.rows - len(self.remaining(file)))
-        columns = [*DECIDING_COLUMNS, *_FREE_TEXT["games"]] if file.table == "games" else None
-        rows = self._lake.read(file, columns)
-        is_theirs = self._is_deleted(file, rows)
-        ids = rows["game_id"].filter(is_theirs).to_pylist()
-        others = rows.filter(~is_theirs).select(_FREE_TEXT[file.table])
-        return Found(len(ids), frozenset(ids), self._mentions(others))
+    def _by_reading(self, file: LakeFile) -> _Found:
+        rows = self._read(file)
+        ids = rows["game_id"].filter(self._is_deleted(file, rows))
+        if file.table in LISTS or (self.deletions.until and file.month != UNKNOWN_MONTH):
+            return _Found(len(ids))
+        last_days = last_days_without_month(rows).values() if self.deletions.until else ()
+        return _Found(len(ids), frozenset(ids.to_pylist()), sum(not day for day in last_days))
 
-    def _is_deleted(self, file: LakeFile, rows: pa.Table) -> np.typing.NDArray[np.bool_]:
+    def _read(self, file: LakeFile) -> pa.Table:
+        return self._lake.read(file, DECIDING_COLUMNS if file.table == "games" else None)
+
+    def _is_deleted(self, file: LakeFile, rows: pa.Table) -> Mask:
         is_theirs = pc.is_in(rows["game_id"], pa.array(self._ids_for(file), pa.string()))
         return np.asarray(is_deleted(self.deletions, rows) | is_theirs.to_numpy())
 
-    def _mentions(self, texts: pa.Table) -> int:
-        """The number of rows that have a name as a whole word."""
-        names = "|".join(map(re.escape, self._wanted.players))
-        word = rf"(?i)(^|[^\pL\pN_-])({names})($|[^\pL\pN_-])"
-        found = np.zeros(len(texts), bool)
-        for values in texts.columns:
-            if pa.types.is_map(values.type):
-                values = _joined_values(values)
-            found |= pc.match_substring_regex(values, word).fill_null(False).to_numpy()
-        return int(found.sum())
 
-
-def _joined_values(tags: pa.ChunkedArray) -> pa.ChunkedArray:
-    maps = tags.combine_chunks()
-    return pa.chunked_array(
-        [pc.binary_join(pa.ListArray.from_arrays(maps.offsets, maps.items), "\n")]
-    )
+def totals(counts: RowCounts, table: str, *, by: str) -> dict[str, int]:
+    """Sum the rows of one table by an attribute of their files."""
+    sums = Counter[str]()
+    for file, rows in counts.items():
+        if file.table == table:
+            sums[getattr(file, by)] += rows
+    return dict(sums)

@@ -1,135 +1,184 @@
-"""Deleting games in one commit, and lifting a deletion.
-
-The parts are rewritten into staging first. If another writer commits meanwhile, only the files that
-it has changed are searched and rewritten again.
-"""
+"""Deleting games, and keeping them out from then on."""
 
 import contextlib
+import datetime
 import functools
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 
 import pyarrow as pa
 from msgspec.structs import replace
 
-from plymill.base.errors import UsageError
-from plymill.base.plaintext import counted
-from plymill.base.progress_log import with_progress
+from plymill.base.errors import PlymillError, UsageError
+from plymill.base.plaintext import counted, printable
 from plymill.pipeline.coordinator.recovery import recover
+from plymill.pipeline.coordinator.request import to_be_read_again as to_be_read_again
 from plymill.pipeline.lake import parquet
-from plymill.pipeline.lake.change import Change
-from plymill.pipeline.lake.deletions import (
-    GamesToDelete,
-    is_deleted,
+from plymill.pipeline.lake.deleted_names import (
+    covering_site,
+    deleted_sites,
+    game_hash,
     is_deleted_player,
-    kept_out,
-    mentions_deleted_player,
+    salted,
+    with_player,
+    with_players_games,
 )
+from plymill.pipeline.lake.deletions import is_deleted, kept_out
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.new_lake import DATA_CARD
-from plymill.pipeline.lake.rewriting import rewrite_parts
-from plymill.pipeline.lake.staged_files import StagedFiles, staged_files
 from plymill.pipeline.lake.staging import leases
-from plymill.pipeline.lake.state import LakeState, Part
-from plymill.pipeline.maintenance.deleted_rows import DeletedRows, Found
-from plymill.pipeline.maintenance.removal import require_idle
+from plymill.pipeline.lake.state import LakeState
+from plymill.pipeline.maintenance.deleted_rows import LISTS, DeletedRows, RowCounts, totals
+from plymill.pipeline.maintenance.older_retention import lift_older_retention
+from plymill.pipeline.maintenance.player_search import (
+    Appearance,
+    PlayerSearch,
+    nearest_names,
+    on_all_sites,
+    players_of,
+)
+from plymill.pipeline.maintenance.row_removal import Removal, deleting, remove_rows
+from plymill.pipeline.maintenance.text_traces import cleaned_records, runs_that_name_a_player
 from plymill.pipeline.maintenance.verification import STRAYS, stray_files
-from plymill.schemas.records import DELETED, LakeFile, Run
-from plymill.schemas.summaries import DeletionSummary, UndeletionSummary
-from plymill.schemas.tables import UNKNOWN_MONTH
+from plymill.schemas.players import ALL_SITES
+from plymill.schemas.records import Deletions, LakeFile
+from plymill.schemas.summaries import DeletionSummary
+
+
+@dataclass(frozen=True)
+class GamesToDelete:
+    """What a user has named, before it is hashed."""
+
+    players: tuple[str, ...] = ()
+    sites: tuple[str, ...] = ()  # of those players
+    game_ids: tuple[str, ...] = ()
+    until: datetime.date | None = None
 
 
 class Deletion:
-    def __init__(self, lake: Lake, wanted: GamesToDelete) -> None:
+    def __init__(self, lake: Lake, wanted: GamesToDelete, *, even_if_absent: bool = False) -> None:
+        """Decide who is meant. A name that is unclear, or that matches nobody, is an error."""
         self._lake, self._wanted = lake, wanted
-        self._rows = DeletedRows(lake, wanted)
-        self._found: dict[LakeFile, Found] = {}
-        # The staged files that take the place of some files, once they have lost so many rows.
-        self._replacements: dict[tuple[tuple[LakeFile, ...], int], list[LakeFile]] = {}
+        self._search = PlayerSearch(lake, wanted.players)
+        self._appearances = lake.consistently(self._search.find)
+        self._sites = {name: self._sites_of(name, even_if_absent) for name in wanted.players}
+        self._files_with_players: set[LakeFile] = set()
+        self._own = salted(Deletions())  # this deletion alone
+        self._rows = DeletedRows(lake, self._own)
 
     def preview(self) -> DeletionSummary:
-        self._found = self._lake.consistently(self._rows.find)
-        return self._summary(self._strays())
+        return self._summary(self._lake.consistently(self._plan).counts, self._strays(self._own))
 
     def carry_out(self) -> DeletionSummary:
-        lake = self._lake
-        with staged_files(lake, "deleting") as staged:
-            lake.commit(functools.partial(self._change, staged))
+        lake, store = self._lake, self._lake.store
+        if self._wanted.until:  # or that later date would hide this one
+            lift_older_retention(lake)
+        counts = remove_rows(lake, self._plan)
         recover(lake)  # dead runs may have left some of the games in staging
-        lake.store.map(lake.store.delete, strays := self._strays())
-        return self._summary(strays)
+        store.map(store.delete, strays := self._strays(self._own))
+        for path, content in cleaned_records(store, self._own).items():
+            store.write(path, content)
+        if left := lake.remove_old_versions():
+            raise PlymillError(f"The games are gone from the lake, but {left} Then delete again.")
+        return self._summary(counts, strays)
 
-    def _change(self, staged: StagedFiles, state: LakeState) -> Change | None:
-        self._found = self._rows.find(state)
-        deletions = self._wanted.added_to(state.deletions)
-        affected = [file for file, found in self._found.items() if found.rows]
-        if not affected and deletions == state.deletions:
-            return None
-        change = Change(deletions=deletions, cause="some games were deleted")
-        parts, added = {part.id: part for part in state.parts()}, []
-        for file in with_progress(affected, "Rewrote", "parts and lists"):
-            part = parts.get(file.part)
-            files = part.files if part else (file,)
-            if (key := (files, self._found[file].rows)) not in self._replacements:
-                self._replacements[key] = staged.put(self._rewritten(file, part))
-            change.removed += files
-            added += self._replacements[key]
-        for run, games in self._counts("run_games", by="scope").items():
-            change.runs.append(replace(state.runs[run], deleted=state.runs[run].deleted + games))
-        staged.add_to(change, added)
-        return change
+    def _sites_of(self, name: str, even_if_absent: bool) -> Collection[str]:
+        """Return the sites on which the name is to be deleted."""
+        only, given = on_all_sites([name]), self._wanted.sites
+        own = [each for each in self._appearances if is_deleted_player(only, each.name)]
+        earlier = deleted_sites(self._lake.state.deletions, name)
+        if ALL_SITES in earlier:
+            return (ALL_SITES,)
+        sites = {each.site for each in own}.union(earlier)
+        known = sorted(filter(None, sites))
+        if len(known) > 1 and not given:
+            raise UsageError(
+                printable(
+                    f"'{name}' is a name on several sites, and may be several people: "
+                    f"{_with_games(known, own)}. Say which with --site, or give --site {ALL_SITES}."
+                )
+            )
+        chosen = given or known or (ALL_SITES,)
+        if even_if_absent or any(covering_site(chosen, site) for site in sites):
+            return chosen
+        if known:
+            raise UsageError(
+                printable(
+                    f"'{name}' has no game on {' or '.join(given)}, so nothing was deleted. "
+                    f"The name is on {_with_games(known, own)}."
+                )
+            )
+        if cleaned_records(self._lake.store, only) or self._strays(only):
+            return chosen
+        nearest = "; ".join(nearest_names(self._lake, name))
+        raise UsageError(
+            printable(
+                f"The lake has no player '{name}', so nothing was deleted. "
+                + (f"The nearest names are: {nearest}. " if nearest else "")
+                + "To keep the name out all the same, add --even-if-absent."
+            )
+        )
 
-    def _rewritten(self, file: LakeFile, part: Part | None) -> Change:
-        change = Change()
-        if self._found[file].rows == file.rows:
-            return change
-        rows = self._rows.remaining(file)
-        if part:
-            rewrite_parts(self._lake, change, [part], rows["game_id"])
-        else:
-            change.add(file.table, rows, analysis=file.analysis, month=file.month, scope=file.scope)
-        return change
+    def _plan(self, state: LakeState) -> Removal:
+        self._appearances = self._search.find(state)
+        self._files_with_players = {each.file for each in self._appearances}
+        if (own := self._added_to(self._own)) != self._own:
+            self._own, self._rows = own, DeletedRows(self._lake, own, self._may_hold)
+        change = deleting(self._added_to(state.deletions), state)
+        return Removal(self._rows.find(state), self._rows.remaining, change)
 
-    def _strays(self) -> list[str]:
-        """Files that are in no commit, such as a backup's, and hold some of the games."""
+    def _added_to(self, deletions: Deletions) -> Deletions:
+        wanted, deletions = self._wanted, salted(deletions)
+        for name, sites in self._sites.items():
+            if ALL_SITES not in deleted_sites(deletions, name):
+                deletions = with_player(deletions, name, sites)
+        # A reject's id may be that of another game, which is why it was rejected.
+        games = (each[1:] for each in self._appearances if each.file.table == "games")
+        return replace(
+            with_players_games(deletions, games),
+            games=deletions.games | {game_hash(deletions, id_) for id_ in wanted.game_ids},
+            until=max(filter(None, (deletions.until, wanted.until)), default=None),
+        )
+
+    def _may_hold(self, file: LakeFile) -> bool:
+        """Another analysis may have one of a player's games under another spelling."""
+        if not self._wanted.players or len(self._lake.state.analyses) > 1:
+            return True
+        return file.table in (*LISTS, "rejects") or file in self._files_with_players
+
+    def _strays(self, deletions: Deletions) -> list[str]:
+        """Return the files that are in no commit, such as a backup's, and hold deleted games."""
         store, found = self._lake.store, []
         for path in (*stray_files(self._lake), *store.walk(STRAYS)):
             with contextlib.suppress(FileNotFoundError, pa.ArrowException):
-                if is_deleted(self._rows.deletions, parquet.decode(store.read(path))).any():
+                if is_deleted(deletions, parquet.decode(store.read(path))).any():
                     found.append(path)
         return found
 
-    def _counts(self, table: str, *, by: str) -> dict[str, int]:
-        counts = Counter[str]()
-        for file, found in self._found.items():
-            if file.table == table and found.rows:
-                counts[getattr(file, by)] += found.rows
-        return dict(counts)
-
-    def _summary(self, strays: list[str]) -> DeletionSummary:
-        games = self._counts("games", by="analysis")
-        rejects = sum(self._counts("rejects", by="analysis").values())
-        parts = {file: found for file, found in self._found.items() if file.table == "games"}
+    def _summary(self, counts: RowCounts, strays: list[str]) -> DeletionSummary:
+        games = totals(counts, "games", by="analysis")
+        rejects = sum(totals(counts, "rejects", by="analysis").values())
+        is_whole = [rows == file.rows for file, rows in counts.items() if file.table == "games"]
         warnings = list(self._warnings())
         if not (games or rejects):
-            warnings.insert(0, "The lake has no such game. Check the spelling.")
+            warnings.insert(0, "The lake has no such game.")
+        is_theirs = functools.partial(is_deleted_player, self._own)
         return DeletionSummary(
             games=sum(games.values()),
             games_by_analysis=games,
-            games_by_run=self._counts("run_games", by="scope"),
+            games_by_run=totals(counts, "run_games", by="scope"),
             rejects=rejects,
-            rewritten_parts=sum(0 < found.rows < file.rows for file, found in parts.items()),
-            dropped_parts=sum(found.rows == file.rows for file, found in parts.items()),
+            rewritten_parts=is_whole.count(False),
+            dropped_parts=is_whole.count(True),
             stray_files=tuple(strays),
-            kept_out=kept_out(self._wanted.added_to(self._lake.state.deletions)),
+            kept_out=kept_out(self._added_to(self._lake.state.deletions)),
             warnings=tuple(warnings),
+            players=players_of(e for e in self._appearances if is_theirs(e.name, e.site)),
         )
 
     def _warnings(self) -> Iterator[str]:
-        texts = (file for file in self._found if file.table in ("games", "rejects"))
-        undated = sum(file.rows for file in texts if file.month == UNKNOWN_MONTH)
-        if self._wanted.until and undated:
-            yield f"It leaves the games and rejects that have no date: {undated:,}."
+        if self._rows.undated:
+            yield f"It leaves the games and rejects that have no date: {self._rows.undated:,}."
         if not self._wanted.until and self._lake.store.exists(DATA_CARD):
             yield (
                 f"This lake is an export. Its {DATA_CARD} and its weights/ stay as they are, and "
@@ -137,13 +186,13 @@ class Deletion:
             )
         if not self._wanted.players:
             return
-        if runs := self._runs_that_name_the_player():
+        if runs := runs_that_name_a_player(self._lake, self._own):
             yield (
                 f"The lake's log holds the name, as a filter or in a dump's name (run "
-                f"{', '.join(runs)}). The log never changes, and the views and the records of "
-                "nights repeat it. `plymill export` gives a lake without it."
+                f"{', '.join(runs)}), and the views repeat it. `plymill export` gives a lake "
+                "without it."
             )
-        if mentions := sum(found.mentions for found in self._found.values()):
+        if mentions := self._search.mentions:
             yield (
                 f"The name is also in the tags of {counted(mentions, 'game')} of other players. "
                 "Delete those with --game, or drop all tags with `plymill export --pseudonymise`."
@@ -154,36 +203,10 @@ class Deletion:
                 "may hold some until it ends."
             )
 
-    def _runs_that_name_the_player(self) -> list[str]:
-        deletions, history = self._rows.deletions, self._lake.history()
-        runs = [run for commit in history for run in (*commit.runs, *commit.source_runs)]
-        players = {(run.id, name) for run in runs for name in run.selection.filters.players}
-        texts = {(run.id, dump.name) for run in runs for dump in run.dumps}
-        texts |= {(run.id, text) for run in runs for text in run.selection.filters.terminations}
-        found = {run for run, name in players if is_deleted_player(deletions, name)}
-        return sorted(
-            found | {run for run, text in texts if mentions_deleted_player(deletions, text)}
-        )
 
+def _with_games(sites: list[str], appearances: list[Appearance]) -> str:
+    def described(site: str) -> str:
+        games = {each.game_id for each in appearances if each.site == site}
+        return f"{site} ({counted(len(games), 'game') if games else 'deleted before'})"
 
-def undelete(lake: Lake, wanted: GamesToDelete) -> UndeletionSummary:
-    """Admit the games again. They come back when their runs next read their dumps."""
-
-    def prepare(state: LakeState) -> Change:
-        deletions = wanted.taken_from(state.deletions)
-        if deletions == state.deletions:
-            raise UsageError(
-                "The lake does not keep those games out. Give the name or the id as it was given "
-                "to `plymill delete`; `plymill status` shows the date."
-            )
-        runs = [run for run in state.runs.values() if run.deleted or DELETED in run.tally.filtered]
-        require_idle(lake, {run.analysis for run in runs})
-        return Change(deletions=deletions, runs=list(map(to_be_read_again, runs)))
-
-    runs = lake.commit(prepare).runs
-    return UndeletionSummary(tuple(run.id for run in runs), kept_out(lake.state.deletions))
-
-
-def to_be_read_again(run: Run) -> Run:
-    """It stays complete, but its next call trusts no bookmark, as after a new reader."""
-    return replace(run, dumps=tuple(replace(dump, reader_version=0) for dump in run.dumps))
+    return ", ".join(map(described, sites))

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 
 import msgspec
 
+from plymill.pipeline.lake.deleted_names import record_without_names
 from plymill.pipeline.lake.deletions import kept_out
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.nights import cleared_runs, last_good_night, last_night
@@ -151,7 +152,7 @@ def lake_status(lake: Lake) -> LakeStatus:
             runs[run] = _live(lease, runs.get(run))
         elif lease.progress.analysis and run not in state.runs:
             runs.setdefault(run, _died_before_a_commit(lease))
-    return LakeStatus(
+    status = LakeStatus(
         lake=lake.store.location,
         format=state.format,
         commits=state.number,
@@ -161,6 +162,7 @@ def lake_status(lake: Lake) -> LakeStatus:
         last_good_night=good_night.finished if good_night else None,
         kept_out=kept_out(state.deletions),
     )
+    return record_without_names(state.deletions, status)
 
 
 def analysis_status(state: LakeState, analysis: Analysis) -> AnalysisStatus:

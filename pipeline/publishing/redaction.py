@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec.structs import replace
 
-from plymill.pipeline.lake.deletions import is_deleted_player, mentions_deleted_player
-from plymill.pipeline.pgn.tags import name_key
+from plymill.pipeline.lake.deleted_names import is_deleted_player, mentions_deleted_player
 from plymill.pipeline.pgn.terminations import KINDS, termination_kind
+from plymill.schemas.players import name_key
 from plymill.schemas.records import Deletions
 from plymill.schemas.selection import Filters
 from plymill.schemas.tables import GAMES, NAME_COLUMNS, mapped, with_columns
@@ -49,7 +49,7 @@ class Redaction:
 
     @property
     def changes_rows(self) -> bool:
-        return self.is_pseudonymous or bool(self.deletions.players)
+        return self.is_pseudonymous or self.deletions.has_players
 
     def player(self, name: str) -> str:
         return HIDDEN if is_deleted_player(self.deletions, name) else name

@@ -5,11 +5,12 @@ from collections.abc import Callable, Sequence
 
 from plymill.base.errors import UsageError
 from plymill.pipeline.ingest.selection.arguments import make_filters
-from plymill.pipeline.lake.deletions import GamesToDelete
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.store import Location
-from plymill.pipeline.maintenance import deletion
+from plymill.pipeline.maintenance import undeletion
+from plymill.pipeline.maintenance.deletion import Deletion, GamesToDelete
 from plymill.pipeline.pgn.sites import id_in_address
+from plymill.schemas.players import ALL_SITES, KNOWN_SITES, OTHER_SITE, site_of
 from plymill.schemas.summaries import DeletionSummary, UndeletionSummary
 
 Texts = str | Sequence[str]
@@ -19,8 +20,10 @@ def delete(
     lake: Location,
     *,
     players: Texts = (),
+    sites: Texts = (),
     games: Texts = (),
     until: datetime.date | str | None = None,
+    even_if_absent: bool = False,
     dry_run: bool = False,
     _confirm: Callable[[DeletionSummary], object] | None = None,
 ) -> DeletionSummary:
@@ -28,12 +31,15 @@ def delete(
 
     Give one of `players`, `games` (ids or addresses) and `until` (a day, month or year). It does
     not ask first, as the command does; `dry_run` only says what would go.
+
+    A player whose name is on several sites needs `sites`, such as "lichess.org" or "all". A name
+    that the lake does not have is an error, unless `even_if_absent`.
     """
     day = make_filters({"until": until}).until
     # A later day would also keep out games that have not been played yet.
     today = datetime.datetime.now(datetime.UTC).date()
-    wanted = _wanted(players, games, day and min(day, today), "--until")
-    work = deletion.Deletion(Lake.open(lake), wanted)
+    wanted = _wanted(players, sites, games, day and min(day, today), "--until")
+    work = Deletion(Lake.open(lake), wanted, even_if_absent=even_if_absent)
     if dry_run:
         return work.preview()
     if _confirm:
@@ -45,25 +51,30 @@ def undelete(
     lake: Location,
     *,
     players: Texts = (),
+    sites: Texts = (),
     games: Texts = (),
     since: datetime.date | str | None = None,
 ) -> UndeletionSummary:
     """Stop keeping out some deleted games. The next `grade` or `nightly` grades them again.
 
-    Give one of `players`, `games` and `since`, which admits the games from that day on.
+    Give one of `players`, `games` and `since`, which admits the games from that day on. A player
+    who is kept out on several sites needs `sites`.
     """
     day = make_filters({"since": since}).since
     last_deleted = day and datetime.date.fromordinal(max(day.toordinal() - 1, 1))
-    return deletion.undelete(Lake.open(lake), _wanted(players, games, last_deleted, "--since"))
+    wanted = _wanted(players, sites, games, last_deleted, "--since")
+    return undeletion.undelete(Lake.open(lake), wanted)
 
 
 def _wanted(
-    players: Texts, games: Texts, until: datetime.date | None, date_flag: str
+    players: Texts, sites: Texts, games: Texts, until: datetime.date | None, date_flag: str
 ) -> GamesToDelete:
     ids = tuple(id_in_address(game) or game for game in _texts(games, "--game"))
     if addresses := [game for game in ids if "://" in game]:
         raise UsageError(f"{addresses[0]} is not a game's address that has its id. Give the id.")
-    wanted = GamesToDelete(_texts(players, "--player"), ids, until)
+    wanted = GamesToDelete(_texts(players, "--player"), _sites(sites), ids, until)
+    if wanted.sites and not wanted.players:
+        raise UsageError("--site says where a player plays. Give it only with --player.")
     kinds = sum(map(bool, (wanted.players, wanted.game_ids, wanted.until)))
     if not kinds:
         raise UsageError(f"Say which games, with --player, --game or {date_flag}.")
@@ -73,6 +84,21 @@ def _wanted(
             "either both or each. Run the command once for each."
         )
     return wanted
+
+
+def _sites(given: Texts) -> tuple[str, ...]:
+    """Accept `lichess`, `Chess.com` and whole addresses for the sites that `site_of` gives."""
+    short = {site.removesuffix(".org"): site for site in (*KNOWN_SITES, OTHER_SITE, ALL_SITES)}
+    sites = []
+    for text in map(str.lower, _texts(given, "--site")):
+        address = text if "://" in text else f"https://{text}"
+        if not (site := short.get(text) or ("." in text and site_of(address, None))):
+            raise UsageError(
+                f"'{text}' is not a site. Give a host such as lichess.org, `{OTHER_SITE}` for "
+                f"games over the board, or `{ALL_SITES}`."
+            )
+        sites.append(site)
+    return (ALL_SITES,) if ALL_SITES in sites else tuple(dict.fromkeys(sites))
 
 
 def _texts(given: Texts, flag: str) -> tuple[str, ...]:

@@ -54,8 +54,14 @@ class NightlyKeys(ExecutionOptions, frozen=True, kw_only=True, forbid_unknown_fi
     keep: str | None = None
 
 
+def _today() -> datetime.date:
+    return datetime.datetime.now(datetime.UTC).date()
+
+
 class NightlyConfig(NightlyKeys, frozen=True, kw_only=True):
     file: str = ""  # that the keys were read from
+    today: datetime.date = msgspec.field(default_factory=_today)  # the same for a whole night
+    confirm_keep: bool = False  # only a flag, so that no file can switch the check off for good
 
     def __post_init__(self) -> None:
         if self.deadline:
@@ -71,7 +77,7 @@ class NightlyConfig(NightlyKeys, frozen=True, kw_only=True):
     def last_expired_day(self) -> datetime.date | None:
         if self.keep is None:
             return None
-        return last_expired_day(self.keep, datetime.datetime.now(datetime.UTC).date())
+        return last_expired_day(self.keep, self.today)
 
     def gradings(self) -> list[Grading]:
         return [self._grading(dict(table)) for table in self.grade]

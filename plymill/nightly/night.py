@@ -12,16 +12,16 @@ from plymill.base.retry import Patience
 from plymill.base.stopping import StopRequest, stop_on_signals
 from plymill.nightly.clearing import clear_old_problems
 from plymill.nightly.config import NightlyConfig
+from plymill.nightly.expiring import ImplausibleExpiryError, Retention
 from plymill.nightly.outcome import NightOutcome
 from plymill.nightly.output_files import write_metrics, write_summary
 from plymill.nightly.rounds import DoJob, Rounds
 from plymill.nightly.schedule import Job, Schedule
 from plymill.pipeline.coordinator.jobs import grade_run
-from plymill.pipeline.lake.deletions import GamesToDelete
+from plymill.pipeline.lake.deleted_names import record_without_names
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.nights import GOOD_STATES, record_night
 from plymill.pipeline.lake.staging import LeaseKeeper, is_live, leases, staging_areas
-from plymill.pipeline.maintenance.deletion import Deletion
 from plymill.schemas.analysis import digest
 from plymill.schemas.summaries import DumpRun, Night, NightPlan, NightState, PlannedRun
 from plymill.schemas.tasks import Needs, Progress
@@ -67,9 +67,8 @@ def plan_night(config: NightlyConfig) -> NightPlan:
         config.execution.check_broker()
     with night.outcome.noting_failure():
         lake = Lake.find(config.lake, patience)
-        if lake and (expiry := _expiry(lake, config)):
-            night.outcome.deleted = expiry.preview().games
-        schedule = night.schedule(lake)
+        retention = Retention(lake, config, dry_run=True) if lake else None
+        schedule = night.schedule(lake, retention)
 
         def plan(job: Job, _later: Sequence[Job]) -> None:
             request = schedule.request(job)
@@ -77,6 +76,7 @@ def plan_night(config: NightlyConfig) -> NightPlan:
             runs.append(PlannedRun(dump.name, dump.size, job.analysis.name, request.run_id))
 
         night.go_through(schedule, plan)
+        night.outcome.deleted = retention.expire() if retention else 0
     summary = night.summary()
     return NightPlan(
         tuple(runs),
@@ -86,11 +86,6 @@ def plan_night(config: NightlyConfig) -> NightPlan:
         summary.passed_over,
         summary.deleted,
     )
-
-
-def _expiry(lake: Lake, config: NightlyConfig) -> Deletion | None:
-    until = config.last_expired_day()
-    return Deletion(lake, GamesToDelete(until=until)) if until else None
 
 
 def _another_began_first(lake: Lake, keeper: LeaseKeeper) -> bool:
@@ -128,12 +123,12 @@ class _Night:
         self.outcome = NightOutcome(signalled)
 
     def work(self, lake: Lake, on_progress: Callable[[Progress], None]) -> None:
-        if expiry := _expiry(lake, self._config):  # first, so that no older game is graded
-            with self.outcome.noting_failure():
-                self.outcome.deleted = expiry.carry_out().games
+        retention = Retention(lake, self._config)
+        if not self._expire(retention):  # first, to free the disk and to notice a wrong clock
+            return
         # A host that has just booted may start the night before Redis is up.
         self._patience.call("the broker", self._config.execution.check_broker)
-        schedule = self.schedule(lake)
+        schedule = self.schedule(lake, retention)
         failed: Job | None = None  # the other dumps of its [[grade]] would fail in the same way
 
         def grade(job: Job, later: Sequence[Job]) -> None:
@@ -144,9 +139,12 @@ class _Night:
                 failed = job
 
         self.go_through(schedule, grade)
+        if not self._signalled():
+            self._expire(retention)  # for runs that it has found in the lake
 
-    def schedule(self, lake: Lake | None) -> Schedule:
-        return Schedule(self._config, lake, self._source_patience)
+    def schedule(self, lake: Lake | None, retention: Retention | None) -> Schedule:
+        on_run = retention.adopt if retention else lambda _: None
+        return Schedule(self._config, lake, self._source_patience, on_run)
 
     def go_through(self, schedule: Schedule, do_job: DoJob) -> None:
         config, first_seconds = self._config, FIRST_PATIENCE_SECONDS
@@ -168,7 +166,9 @@ class _Night:
             with noting_failure():
                 if summary.state in GOOD_STATES and not self.outcome.is_cut_short:
                     clear_old_problems(lake, summary, config.file)
-                record_night(lake.store, summary, config.file)
+                lake.refresh()
+                recorded = record_without_names(lake.state.deletions, summary)
+                record_night(lake.store, recorded, config.file)
         if config.summary:
             with noting_failure():
                 write_summary(Path(config.summary), summary)
@@ -176,6 +176,16 @@ class _Night:
             with noting_failure():
                 write_metrics(Path(config.metrics), summary, config, self._patience)
         return summary
+
+    def _expire(self, retention: Retention) -> bool:
+        """Return False if the night must stop. After any other failure, it can still grade."""
+        with self.outcome.noting_failure():
+            try:
+                self.outcome.deleted += retention.expire()
+            except ImplausibleExpiryError as error:
+                self.outcome.add_problems(None, str(error))
+                return False
+        return True
 
     def _should_stop(self) -> bool:
         deadline = self._config.deadline

@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import logging
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 from plymill.base.plaintext import shown_url
@@ -38,8 +38,18 @@ class Job:
 class Schedule:
     """Asks a server for each list, checksum file and dump's fingerprint at most once."""
 
-    def __init__(self, config: NightlyConfig, lake: Lake | None, patience: Patience) -> None:
-        """A changed engine raises here, before anything is graded."""
+    def __init__(
+        self,
+        config: NightlyConfig,
+        lake: Lake | None,
+        patience: Patience,
+        on_run: Callable[[str], None],
+    ) -> None:
+        """`on_run` is given the id of each job's run, as soon as that is known.
+
+        A changed engine raises here, before anything is graded.
+        """
+        self._on_run, self._expired_until = on_run, config.last_expired_day()
         self._config, self._lake, self._patience = config, lake, patience
         self._checksums = functools.cache(lambda location: Checksums(location, patience))
         self._offers: dict[NightlySource, list[Offer]] = {}
@@ -57,9 +67,7 @@ class Schedule:
     def list_source(self, source: NightlySource) -> None:
         """Find its dumps and fetch their checksums. After that, a job needs only its own server."""
         offers, others = source.offers(self._patience)
-        if days := list(
-            filter(None, [self._config.last_expired_day(), self._state.deletions.until])
-        ):
+        if days := list(filter(None, [self._expired_until, self._state.deletions.until])):
             offers = [offer for offer in offers if not has_expired(offer.path, max(days))]
         checksums = source.checksums or source.default_checksums
         if (
@@ -100,7 +108,9 @@ class Schedule:
         if self._lake is None:
             return False
         run = next(self._runs_known_from_listing(job), None)
-        if run is None and (ask_server or job.offer.file or job.offer in self._dumps):
+        if run is not None:
+            self._on_run(run)
+        elif ask_server or job.offer.file or job.offer in self._dumps:
             request = self.request(job)
             request.check_finished_dumps(self._state, reread=False)
             run = request.run_id if request.is_complete(self._state) else None
@@ -115,7 +125,15 @@ class Schedule:
         dump = dataclasses.replace(
             self._dumps[offer], name=offer.name, sha256=self._sha256(offer), keep_copy=keep_copy
         )
-        return Request((dump,), job.selection, job.analysis, budget_seconds=budget_seconds)
+        request = Request(
+            (dump,),
+            job.selection,
+            job.analysis,
+            budget_seconds=budget_seconds,
+            expired_until=self._expired_until,
+        )
+        self._on_run(request.run_id)
+        return request
 
     @property
     def _state(self) -> LakeState:
@@ -142,6 +160,8 @@ class Schedule:
             return
         sha256 = self._sha256(job.offer)
         for run in self._state.runs.values():
+            if run.must_restore_games(self._expired_until):
+                continue
             for dump in run.dumps:
                 same = dump.sha256 == sha256 if sha256 else dump.stamp == (job.offer.stamp or None)
                 finished = dump.complete and dump.reader_version == READER_VERSION

@@ -1,8 +1,10 @@
 """Made-up dumps, and reading a lake back without plymill's own views."""
 
 import functools
+import io
 import json
 import random
+import zipfile
 from pathlib import Path
 
 import chess
@@ -65,11 +67,18 @@ def files_with(folder, text):
     """The files that hold this text in any letter case: in their bytes, or in a Parquet value."""
     found = []
     for path in sorted(path for path in Path(folder).rglob("*") if path.is_file()):
-        content = path.read_bytes()
-        if content.startswith(b"PAR1"):
-            content += json.dumps(
-                pq.ParquetFile(path).read().to_pydict(), default=str, ensure_ascii=False
-            ).encode()
-        if text.lower() in f"{path.name} {content.decode(errors='replace')}".lower():
+        if text.lower() in f"{path.name} {unpacked(path.read_bytes())}".lower():
             found.append(path.relative_to(folder).as_posix())
     return found
+
+
+def unpacked(content):
+    """A file's bytes as text, followed by the values of a Parquet file or the members of a zip."""
+    text = content.decode(errors="replace")
+    if content.startswith(b"PAR1"):
+        values = pq.ParquetFile(io.BytesIO(content)).read().to_pydict()
+        text += json.dumps(values, default=str, ensure_ascii=False)
+    if content.startswith(b"PK\x03\x04"):
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        text += " ".join(unpacked(archive.read(name)) for name in archive.namelist())
+    return text

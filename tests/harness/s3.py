@@ -2,6 +2,7 @@
 
 import io
 import os
+import secrets
 import threading
 import time
 
@@ -48,6 +49,15 @@ class S3Server:
         os.environ.update(self.environment)
         self.client = boto3.Session().client("s3")
         self.client.create_bucket(Bucket="chess")
+
+    def versioned_bucket(self):
+        """Make a bucket that keeps old versions, and return its name."""
+        name = f"versioned-{secrets.token_hex(4)}"
+        self.client.create_bucket(Bucket=name)
+        self.client.put_bucket_versioning(
+            Bucket=name, VersioningConfiguration={"Status": "Enabled"}
+        )
+        return name
 
     def close(self):
         self.fault = lambda _: None

@@ -18,7 +18,7 @@ RANDOM_GAME_PLIES = 16
 # This player is in no game of the first run, from which the deeper sample is drawn. So the lake
 # ends up the same whenever the deletion comes.
 LEAVER = "Leaver"
-DELETE = ["delete", "--player", LEAVER, "--yes"]
+DELETE = ["delete", "--player", LEAVER, "--even-if-absent", "--yes"]
 _LAYER_TABLES = ("positions", "errors", "lines")
 
 

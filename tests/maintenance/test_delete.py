@@ -142,7 +142,11 @@ def test_two_lakes_remember_one_name_by_different_hashes(games, lake, tmp_path):
     copy = shutil.copytree(lake, tmp_path / "copy")
     for each in (lake, copy):
         plymill.delete(each, players=NAME)
-    assert Lake.open(lake).state.deletions.players != Lake.open(copy).state.deletions.players
+    assert (
+        Lake.open(lake)
+        .state.deletions.by_site.keys()
+        .isdisjoint(Lake.open(copy).state.deletions.by_site)
+    )
 
 
 @pytest.mark.slow
@@ -243,7 +247,7 @@ def test_a_name_that_an_earlier_release_stored_with_its_quotes_goes_too(tmp_path
     )
     query = "SELECT DISTINCT player FROM player_games WHERE contains(player, 'Ann') ORDER BY ALL"
     assert ask(lake, query) == [('"Ann"',), ("Ann",)]
-    plymill.delete(lake, players="Ann")
+    plymill.delete(lake, players="Ann", sites="all")
     assert ask(lake, query) == []
 
 

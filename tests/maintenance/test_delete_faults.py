@@ -64,6 +64,27 @@ def test_a_run_goes_on_beside_a_deletion(tmp_path, lake, monkeypatch, shard, res
     assert_only_the_others_remain(lake)
 
 
+@pytest.mark.parametrize("results_in_a_commit", [1, 100])
+def test_games_come_back_after_an_undeletion_beside_a_run(
+    tmp_path, lake, monkeypatch, results_in_a_commit
+):
+    monkeypatch.setattr(sink, "MAX_RESULTS", results_in_a_commit)
+    Lake.open(lake, create=True)
+    plymill.delete(lake, players="leaver", even_if_absent=True)
+    path, shards = dump(tmp_path / "a.pgn", GAMES), itertools.count()
+
+    def meanwhile(*_):
+        if next(shards) == 2:
+            plymill.undelete(lake, players="leaver")
+
+    assert grade_embedded(path, lake, shard_games=2, intercept=meanwhile).filtered == 4
+    assert grade_embedded(path, lake).graded == 4
+    assert len(globbed(lake, "run_games")) == 12
+    commits = Lake.open(lake).state.number
+    grade_embedded(path, lake)
+    assert Lake.open(lake).state.number == commits  # it reads the dump again only once
+
+
 def test_what_others_commit_meanwhile_is_deleted_too(tmp_path, lake):
     grade_embedded(dump(tmp_path / "a.pgn", GAMES[:4]), lake)
     others = [

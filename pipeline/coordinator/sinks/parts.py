@@ -1,5 +1,6 @@
 """Committing graded games as parts, together with their run's record."""
 
+import dataclasses
 import datetime
 from typing import Any
 
@@ -10,10 +11,11 @@ from plymill.base.version import VERSION
 from plymill.pipeline.coordinator.commit import Committer, PendingRows
 from plymill.pipeline.coordinator.copies import update_games
 from plymill.pipeline.coordinator.known_games import Details, check_against_lake
-from plymill.pipeline.coordinator.request import Request
+from plymill.pipeline.coordinator.request import Request, to_be_read_again
 from plymill.pipeline.coordinator.sinks.sink import CheckedGames, ShardResults, Sink, Standing
 from plymill.pipeline.coordinator.sources.source import GradingSource
 from plymill.pipeline.lake.change import Change
+from plymill.pipeline.lake.deletions import is_played_until
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.staging import OutdatedError, StagingArea, TaskFile
 from plymill.pipeline.lake.state import LakeState
@@ -32,8 +34,19 @@ class PartsSink(Sink):
         self._started_at_commit = lake.state.number
         self._committer = Committer(lake, self._analysis)
         self._rows = PendingRows()
+        self._has_met_expired_games = False
 
     def check(self, games: pa.Table) -> CheckedGames:
+        """Games that are too old for the request count as deleted."""
+        until = self._request.expired_until
+        if not (until and (is_expired := is_played_until(until, games)).any()):
+            return self._check_against_lake(games)
+        self._has_met_expired_games = True
+        checked = self._check_against_lake(games.filter(~is_expired))
+        deleted = [games.filter(is_expired), *filter(None, [checked.deleted])]
+        return dataclasses.replace(checked, deleted=pa.concat_tables(deleted))
+
+    def _check_against_lake(self, games: pa.Table) -> CheckedGames:
         """A copy that only adds details, such as clocks, needs no worker and is stored here."""
         lake, index, analysis = self._lake, self._committer.index, self._analysis
 
@@ -100,7 +113,8 @@ class PartsSink(Sink):
     def _record(self, state: LakeState, standing: Standing, correction: Tally) -> Run:
         resume_point, before = self._source.resume_point(), state.runs.get(self._run_id)
         earlier_dumps = {*(before.earlier_dumps if before else ()), *self._committer.earlier_dumps}
-        return Run(
+        lacks_old_games = self._has_met_expired_games or (before and before.expired_until)
+        record = Run(
             id=self._run_id,
             analysis=self._analysis.name,
             selection=self._request.selection,
@@ -115,7 +129,14 @@ class PartsSink(Sink):
             draw=resume_point.draw,
             deleted=(before.deleted if before else 0) + self._committer.deleted_before_listing,
             not_exported=before.not_exported if before else 0,
+            expired_until=self._request.expired_until if lacks_old_games else None,
         )
+        # Its bookmarks are past the games that it left out before they were admitted again.
+        has_left_out = record.deleted or DELETED in record.tally.filtered
+        was_marked = before and before == to_be_read_again(before)
+        if self._lake.last_undeletion > self._started_at_commit and (has_left_out or was_marked):
+            return to_be_read_again(record)
+        return record
 
 
 def _without_returned_games(run: Run, state: LakeState, change: Change) -> Run:

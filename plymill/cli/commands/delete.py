@@ -8,16 +8,26 @@ import click
 from plymill.base.errors import UsageError
 from plymill.base.plaintext import counted, printable
 from plymill.cli import options
+from plymill.schemas.players import OTHER_SITE
 
 if TYPE_CHECKING:
-    from plymill.schemas.summaries import DeletionSummary
+    from plymill.schemas.summaries import DeletedPlayer, DeletionSummary
 
 
 @click.command("delete", short_help="Remove a player's games, some games or old months for good.")
 @options.lake
 @options.players_and_games
+@click.option(
+    "--site",
+    "sites",
+    multiple=True,
+    help="For a name on several sites: a host such as lichess.org, `other` or `all`. Repeatable.",
+)
 @options.once(
     "--until", metavar="DATE", help="All games up to and including this day, month or year."
+)
+@click.option(
+    "--even-if-absent", is_flag=True, help="Keep a player out even if the lake has no such name."
 )
 @click.option("--yes", is_flag=True, help="Delete without asking.")
 @click.option("--dry-run", is_flag=True, help="Only show what would go.")
@@ -54,7 +64,8 @@ def _lines(summary: "DeletionSummary", *, is_done: bool) -> list[str]:
     lines = [
         f"{'Deleted' if is_done else 'This would delete'} {counted(summary.games, 'game')} "
         f"and {counted(summary.rejects, 'reject')}.",
-        *(f"  {name}: {counted(n, 'game')}" for name, n in summary.games_by_analysis.items()),
+        *(f"  {_who(player)}: {counted(player.games, 'game')}" for player in summary.players),
+        *(f"  under {name}: {counted(n, 'game')}" for name, n in summary.games_by_analysis.items()),
         *(f"  {path}, which is in no commit" for path in summary.stray_files),
         f"Parts rewritten: {summary.rewritten_parts:,}. Parts dropped whole: "
         f"{summary.dropped_parts:,}. Runs affected: {len(summary.games_by_run):,}.",
@@ -62,3 +73,11 @@ def _lines(summary: "DeletionSummary", *, is_done: bool) -> list[str]:
     if is_done:
         lines.append(kept_out_text(summary.kept_out))
     return [*lines, *summary.warnings]
+
+
+def _who(player: "DeletedPlayer") -> str:
+    places = {
+        None: "in games that name no site",
+        OTHER_SITE: f"over the board (--site {OTHER_SITE})",
+    }
+    return f"{player.name} {places.get(player.site, f'on {player.site}')}"

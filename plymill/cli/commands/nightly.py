@@ -32,6 +32,9 @@ work left; 4 stopped by Ctrl-C or SIGTERM; 1 something failed; 2 wrong usage."""
 @options.jobs
 @options.patience
 @options.option("--deadline", metavar="WHEN", help="A local time like 06:30, or a span like 8h.")
+@click.option(
+    "--confirm-keep", is_flag=True, help="Let `keep` delete a large share of the games this once."
+)
 @click.option("--dry-run", is_flag=True, help="List the work that a night would do now.")
 @options.as_json
 def command(file: Path, dry_run: bool, as_json: bool, **flags: Any) -> None:

@@ -10,10 +10,11 @@ from plymill.cli import options
 @click.command("undelete", short_help="Let deleted games be graded again.")
 @options.lake
 @options.players_and_games
+@click.option("--site", "sites", multiple=True, help="As for `plymill delete`. Repeatable.")
 @options.once("--since", metavar="DATE", help="The games from this day, month or year on.")
 @options.as_json
 def command(as_json: bool, **selection: Any) -> None:
-    """Stop keeping out games that `plymill delete` or a nightly `keep` has removed.
+    """Stop keeping out games that `plymill delete` has removed.
 
     It restores nothing by itself. The next `grade` or `nightly` reads the dumps again and grades
     those games anew.
