@@ -38,6 +38,8 @@ _MATCH_TIMES = (
         1,
     ),
 )
+# Every comment with one of those matches this, which also suits RE2.
+SIGN_OF_MATCH_TIMES = r"mt=|tl=|[0-9]s"
 
 
 def parse_command(name: str, value: str) -> tuple[Field, float] | None:

@@ -10,8 +10,16 @@ import pyarrow as pa
 
 from plymill.pipeline.pgn.annotations import Field, best_move, read_comments
 from plymill.pipeline.pgn.game import Game
-from plymill.pipeline.pgn.lines import MOVE_CODE, Ending, LineFacts, Lines, Positions
-from plymill.pipeline.pgn.movetext import Movetext, read_movetext
+from plymill.pipeline.pgn.lines import (
+    MOVE_CODE,
+    Ending,
+    LineFacts,
+    Lines,
+    Positions,
+    move_code,
+    start_evals,
+)
+from plymill.pipeline.pgn.movetext import Movetext, first_move_number, read_movetext
 from plymill.pipeline.pgn.rejects import Reason, UnreadableGameError
 
 
@@ -55,7 +63,7 @@ def _replay(game: Game) -> _Line:
     moves, san, legal_moves, positions = [], [], [], [_position(board)]
     best_moves = []
     for ply, move in enumerate(_legal_moves(movetext, board), 1):
-        moves.append(_code(move))
+        moves.append(move_code(move))
         best_moves.append(_best_code(best_move(movetext.comments[ply]), board))
         legal_moves.append(board.legal_moves.count())
         san.append(board.san_and_push(move))
@@ -67,26 +75,20 @@ def _replay(game: Game) -> _Line:
     ]
     for (fields, _), best in zip(notes[1:], best_moves, strict=True):
         fields[Field.BEST_MOVE] = best
-    before = [None if math.isnan(value) else int(value) for value in notes[0][0]]
     facts = LineFacts(
         Ending.CHECKMATE if mated else Ending.STALEMATE if board.is_stalemate() else Ending.OPEN,
         movetext.terminator,
         misnumbered,
         sum(unparsed for _, unparsed in notes),
-        before[Field.EVAL_CP],
-        before[Field.EVAL_MATE],
+        *start_evals(notes[0][0]),
         movetext.has_pawn_letter,
     )
     return _Line(facts, moves, san, legal_moves, [fields for fields, _ in notes[1:]], positions)
 
 
-def _code(move: chess.Move) -> int:
-    return move.from_square | move.to_square << 6 | (move.promotion or 0) << 12
-
-
 def _best_code(uci: str | None, board: chess.Board) -> float:
     try:
-        return _code(move) if uci and (move := board.parse_uci(uci)) else math.nan
+        return move_code(move) if uci and (move := board.parse_uci(uci)) else math.nan
     except ValueError:
         return math.nan
 
@@ -122,8 +124,8 @@ def _legal_moves(movetext: Movetext, board: chess.Board) -> Iterator[chess.Move]
 
 def _is_misnumbered(movetext: Movetext, first_mover: chess.Color) -> bool:
     """Numbers may start anywhere, but a jump in them can mean that moves are missing."""
-    lead = 0 if first_mover == chess.WHITE else 1
-    return len({number - (plies + lead) // 2 for plies, number in movetext.numbers}) > 1
+    firsts = {first_move_number(n, plies, first_mover) for plies, n in movetext.numbers}
+    return len(firsts) > 1
 
 
 def _position(board: chess.Board) -> tuple[int, int, int, int, int]:

@@ -1,11 +1,16 @@
 """Replayed main lines in columns: what both replayers produce."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
+import chess
 import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
+
+from plymill.pipeline.pgn.annotations import Field
 
 Integers = npt.NDArray[np.int64]
 Bitboards = npt.NDArray[np.uint64]  # bit 0 is a1, bit 63 is h8
@@ -15,6 +20,10 @@ Mask = npt.NDArray[np.bool_]
 # A move as a number: origin | target << 6 | promotion << 12, in python-chess's numbering.
 # Stored hashes are made of these bytes.
 MOVE_CODE = np.dtype("<u2")
+
+
+def move_code(move: chess.Move) -> int:
+    return move.from_square | move.to_square << 6 | (move.promotion or 0) << 12
 
 
 class Ending(IntEnum):
@@ -45,6 +54,12 @@ class LineFacts:
     start_eval_cp: int | None = None  # from a comment before the first move
     start_eval_mate: int | None = None
     has_pawn_letter: bool = False
+
+
+def start_evals(fields: Sequence[float]) -> tuple[int | None, int | None]:
+    """Returns the centipawns and the mate among the fields of the comments before a game."""
+    cp, mate = fields[Field.EVAL_CP], fields[Field.EVAL_MATE]
+    return None if math.isnan(cp) else int(cp), None if math.isnan(mate) else int(mate)
 
 
 @dataclass(frozen=True)

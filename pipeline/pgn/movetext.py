@@ -1,7 +1,9 @@
 """Reading movetext so that every token is understood, or the game is rejected with a reason."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 from plymill.pipeline.pgn.limits import MAX_PLIES, MAX_VARIATION_DEPTH
 from plymill.pipeline.pgn.rejects import Reason, UnreadableGameError, quoted
@@ -12,6 +14,7 @@ _TYPOGRAPHY = (
     | str.maketrans("♔♕♖♗♘♙♚♛♜♝♞♟×†‡\ufeff\u200b\ufe0e\ufe0f\x00\x1a", "KQRBNPKQRBNPx+#      ")
     | {ord("…"): "...", 0xFE0E: "", 0xFE0F: ""}
 )
+_TYPOGRAPHIC = re.compile(f"[{''.join(map(chr, _TYPOGRAPHY))}]")
 _TOKEN = re.compile(
     r"""\s*+(?:
       (?P<move>
@@ -52,10 +55,31 @@ class Movetext:
     has_pawn_letter: bool = False  # `P` is a pawn in English, and a knight in Dutch
 
 
+def plain_typography(text: str) -> str:
+    """Returns the text with ASCII in place of figurines, dashes and invisible characters."""
+    if text.isascii() and "\x00" not in text and "\x1a" not in text:
+        return text
+    return _TYPOGRAPHIC.sub(lambda found: found[0].translate(_TYPOGRAPHY), text)
+
+
+def tokens_of(text: str) -> Iterator[re.Match[str]]:
+    """Returns each token, whose `lastgroup` says what it is."""
+    return _TOKEN.finditer(plain_typography(text).rstrip())
+
+
+def terminator_of(result: re.Match[str]) -> str:
+    return parse_result(result["result"]) or "*"
+
+
+def first_move_number(number: Any, plies_before: Any, white_moves_first: Any) -> Any:
+    """Returns the number of a game's first move, as a later one implies it. It takes arrays too."""
+    return number - (plies_before + 1 - white_moves_first) // 2
+
+
 def read_movetext(text: str) -> Movetext:
     line = Movetext()
     depth = 0
-    for token in _TOKEN.finditer(text.translate(_TYPOGRAPHY).rstrip()):
+    for token in tokens_of(text):
         kind = token.lastgroup
         if kind == "open":
             depth += 1
@@ -94,7 +118,7 @@ def _add_to_main_line(token: re.Match[str], line: Movetext) -> None:
                 raise _refusal(Reason.MERGED_GAMES, "moves follow the result", line)
             if len(line.moves) == MAX_PLIES:
                 raise UnreadableGameError(Reason.OVER_LIMIT, f"more than {MAX_PLIES} plies")
-            line.moves.append(_plain_spelling(token))
+            line.moves.append(plain_spelling(token))
             line.has_pawn_letter |= token["move"].startswith("P")
             line.comments.append([])
         case "comment":
@@ -105,7 +129,7 @@ def _add_to_main_line(token: re.Match[str], line: Movetext) -> None:
                 raise _refusal(Reason.MERGED_GAMES, "the move numbers start again at 1", line)
             line.numbers.append((len(line.moves), number))
         case "result":
-            terminator = parse_result(token["result"]) or "*"
+            terminator = terminator_of(token)
             if line.terminator not in (None, terminator):
                 raise _refusal(Reason.MERGED_GAMES, "two different results", line)
             line.terminator = terminator
@@ -113,7 +137,7 @@ def _add_to_main_line(token: re.Match[str], line: Movetext) -> None:
             raise _refusal(Reason.NULL_MOVE, f"the null move {quoted(token['null'])}", line)
 
 
-def _plain_spelling(move: re.Match[str]) -> str:
+def plain_spelling(move: re.Match[str]) -> str:
     if castles := move["castles"]:
         return "O-O" if len(castles.replace("-", "")) == 2 else "O-O-O"
     promotion = move["promotion"] or move["bracketed"]
@@ -140,7 +164,7 @@ def looks_cut(text: str, *, result_promised: bool) -> bool:
     typed without either are whole unless they stop inside a token, comment or variation.
     """
     kinds, depth, last = set(), 0, None
-    for token in _TOKEN.finditer(text.translate(_TYPOGRAPHY).rstrip()):
+    for token in tokens_of(text):
         if token[0].lstrip().startswith("{") and token.lastgroup == "unknown":
             return "result" not in kinds and not text.endswith(("1-0", "0-1", "1/2", "*"))
         depth += {"open": 1, "close": -1}.get(token.lastgroup or "", 0)

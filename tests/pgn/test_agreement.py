@@ -1,8 +1,10 @@
 """The two replayers against each other, and both against python-chess's own PGN reader."""
 
 import io
+import random
 
 import chess.pgn
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -10,7 +12,9 @@ from hypothesis import strategies as st
 from ops.compare_replayers import replayed_both_ways
 from plymill.pipeline.pgn.fast_replay import replay_quickly
 from plymill.pipeline.pgn.game import open_game
-from tests.ingest.reading import lichess, movetext_of, random_board, read, scan
+from plymill.pipeline.pgn.tags import read_tags
+from plymill.schemas.tables import with_columns
+from tests.ingest.reading import lichess, movetext_of, pgn, random_board, read, scan
 
 
 def assert_both_replayers_agree(candidates):
@@ -94,8 +98,55 @@ def test_the_fast_path_never_reads_a_damaged_game_differently(edits):
     assert_both_replayers_agree(read("".join(texts)).candidates)
 
 
+ANNOTATED = [
+    "{ Notes; by Ann } { [%eval 0.3] } 1. e4 { C20 (King's Pawn) 1-0? } e5 1-0 { Resigns. }",
+    "1. e4 (1. d4 {solid} d5 (1... Nf6 2. -- g6 *) 2. c4) 1... e5!? $14 (1... Pc5) 2. Nf3 +- *",
+    "1.e4{[%csl Ge4][%cal Ge2e4]}e5{[%eval +0.25] [%brsp Nf3] [%clk 1:30:57]}2.♘f3 ½–½",
+    "1. e4 { [%eval 0.2] } { [%eval #3] [%clk 0:01:00] } e5 { [%eval 25,18] [%clk 0:0 } 0-1",
+    "1. e4 { [%eval −0.2] très bien 👍 [see 1] } e5 ; a line { of (notes\n2. Nf3 *",
+    "1. e4 {+0.13/12 0.29s} e5 {d=9, mt=1500, tl=90000, wv=0.1,} 2. Nf3 {[%emt 3] mt=1,} *",
+    "1. f3 e5 { [%best d7d5] } 2. g4 { [%best e2e5] } Qh4# { [%eval #0] [%clk 0:01:00] } 0-1",
+    "1. e4 e5 2. Nf3 Nf6 3. Bc4 Bc5 4. d3 { [%best e1h1] } d6 { [%best e8g8] [%best a7a6] } *",
+]
+FROM_A_POSITION = pgn(
+    "{ [%eval -3.5] } 9... O-O-O { [%best e8a8] } (9... Ra1+) 10. Ke2 *",
+    FEN="r3k3/8/8/8/8/8/8/4K3 b q - 0 9",
+)
+
+
+def test_annotated_games_take_the_fast_path_and_give_the_same_rows():
+    reading = read("".join(map(pgn, ANNOTATED)) + FROM_A_POSITION)
+    texts = reading.candidates["text"].to_pylist()
+    assert taken_quickly(texts) == list(range(len(ANNOTATED) + 1))
+    assert_both_replayers_agree(reading.candidates)
+
+
+PIECES = [
+    *"{}()[];%*$.,!+-/ \n\xa0\x00\x1c\ufe0f…",
+    *("1.", "2.", "2...", "3 ", "1-0", "0-0", "--", "Nc6", "Pa6", "xe5", "e7e6", "TN", "e.p."),
+    *("{}", "(1. a3)", "[%eval 1]", "[%eval #2]", "[%clk 1:00]", "[%best b8c6]", "[%best 0000]"),
+]
+
+
+def damaged(text, chance):
+    for _ in range(chance.randint(1, 3)):
+        at = chance.randrange(len(text))
+        text = text[:at] + chance.choice(PIECES) + text[at + chance.choice((0, 0, 1, 4)) :]
+    return text
+
+
+@pytest.mark.slow
+def test_the_fast_path_never_reads_damaged_notes_differently(count=3000, seed=0):
+    chance = random.Random(seed)
+    texts = [pgn(damaged(chance.choice(ANNOTATED), chance)).strip() for _ in range(count)]
+    candidates = read(pgn()).candidates.take([0] * count)
+    assert_both_replayers_agree(with_columns(candidates, {"text": pa.array(texts)}))
+    assert len(taken_quickly(text for text in texts if not read_tags(text).malformed)) > count / 5
+
+
 def test_both_replayers_agree_on_real_files(test_data):
-    for path in sorted([*(test_data / "dumps").iterdir(), *(test_data / "wild").glob("*.pgn")]):
+    folders = ("dumps/*", "masters/*", "wild/*.pgn", "sites/*.ndjson")
+    for path in sorted(path for pattern in folders for path in test_data.glob(pattern)):
         assert_both_replayers_agree(
             scan(path, limit=100 if path.suffix == ".zst" else None).candidates
         )
