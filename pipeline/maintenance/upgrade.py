@@ -39,6 +39,11 @@ def upgrade_parts(lake: Lake, analysis: str | None = None) -> int:
     return done
 
 
+def upgraded_plies(games: pa.Table, plies: pa.Table) -> pa.Table:
+    """The plies of an older part, with every column that is stored today."""
+    return conform(with_derived(games, plies.select(PLIES.names), ADDED_COLUMNS), STORED_PLIES)
+
+
 def _outdated(state: LakeState, analysis: str | None) -> list[Part]:
     return [part for part in state.parts(analysis) if part.is_outdated]
 
@@ -50,7 +55,7 @@ def _upgraded(lake: Lake, ids: Collection[str], state: LakeState) -> Change | No
     games = pa.concat_tables(lake.read(part.games) for part in parts)
     plies = pa.concat_tables(lake.read(part.plies, PLIES.names) for part in parts)
     facts = game_facts(games, plies)
-    plies = conform(with_derived(games, plies, ADDED_COLUMNS), STORED_PLIES)
+    plies = upgraded_plies(games, plies)
     change, first_ply = Change(cause=COMPACTED), 0
     for part in parts:
         add = functools.partial(

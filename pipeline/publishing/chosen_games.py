@@ -1,6 +1,6 @@
 """The games that a study has chosen, found part by part so that memory does not grow."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -9,10 +9,11 @@ from plymill.base.progress_log import with_progress
 from plymill.pipeline.grading.macros import render_sql
 from plymill.pipeline.lake.parts import share_of_part
 from plymill.pipeline.lake.state import Part
+from plymill.pipeline.publishing.chosen_runs import Mentions
 from plymill.pipeline.query.snapshot import Snapshot
 from plymill.pipeline.research.statistics.study import Study
 from plymill.pipeline.research.statistics.workspace import Workspace
-from plymill.schemas.records import LakeFile
+from plymill.schemas.records import LakeFile, Run
 from plymill.schemas.tasks import Size
 
 _LIST_CHOSEN = """
@@ -34,7 +35,7 @@ class PartsToMerge:
 
 
 class ChosenGames:
-    """Of one analysis."""
+    """The games of one analysis that a study has chosen."""
 
     def __init__(self, snapshot: Snapshot, workspace: Workspace) -> None:
         self.snapshot, self.analysis = snapshot, snapshot.analyses[0]
@@ -52,8 +53,17 @@ class ChosenGames:
         query = render_sql("pipeline/publishing/among.sql", file=file)
         return self._connection.sql(query).to_arrow_table()
 
+    def mentions(self, runs: Collection[Run]) -> Mentions:
+        """The games' dumps, and the names in these runs' filters that occur in the games."""
+        query = render_sql(
+            "pipeline/publishing/mentioned.sql",
+            players=sorted({name for run in runs for name in run.selection.filters.players}),
+            terminations=sorted({t for run in runs for t in run.selection.filters.terminations}),
+        )
+        return set(self._connection.sql(query).fetchall())
+
     def by_part(self) -> Iterator[PartsToMerge]:
-        """In the order of their dates."""
+        """Yield the games part by part, in the order of their dates."""
 
         def kind(part: Part) -> tuple[str, bool]:
             return part.games.month, part.is_outdated

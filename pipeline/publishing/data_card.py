@@ -12,6 +12,7 @@ from plymill.base.assets import read_asset
 from plymill.base.plaintext import counted, printable
 from plymill.pipeline.grading.scores import scores_layer
 from plymill.pipeline.lake.change import WEIGHTS_FOLDER
+from plymill.pipeline.publishing.dataset_configs import dataset_configs
 from plymill.pipeline.query.script import sql_type
 from plymill.pipeline.research.report import sources
 from plymill.pipeline.research.report.caveats import missing_games
@@ -67,6 +68,7 @@ def data_card(
             rows=rows,
             months=months,
             tables=_tables(files),
+            configs=dataset_configs(files),
             scores=f"layers/{scores_layer().key}/player_games",
             weights=WEIGHTS_FOLDER,
             weighted=weighted,

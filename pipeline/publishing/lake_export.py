@@ -16,12 +16,14 @@ from plymill.pipeline.lake.rewriting import PartRows, rewrite_parts
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.maintenance.deletion import to_be_read_again
 from plymill.pipeline.publishing.chosen_games import ChosenGames, PartsToMerge, chosen_by
+from plymill.pipeline.publishing.chosen_runs import Mentions, OtherNames, needed_runs, own_rejects
 from plymill.pipeline.publishing.data_card import data_card
 from plymill.pipeline.publishing.part_rows import redacted, redacted_table, scored, upgraded
-from plymill.pipeline.publishing.redacted_study import redacted_provenance
+from plymill.pipeline.publishing.redacted_study import provenance_in
 from plymill.pipeline.publishing.redaction import Redaction
 from plymill.pipeline.publishing.run_records import redacted_state
 from plymill.pipeline.query.snapshot import Snapshot
+from plymill.pipeline.query.weights import with_sources
 from plymill.pipeline.research.statistics.provenance import Provenance
 from plymill.pipeline.research.statistics.study import Study
 from plymill.schemas.records import LakeFile, Layer, Run
@@ -36,36 +38,45 @@ class LakeExport:
         self._snapshots: list[Snapshot] = []
         self._studies: list[Provenance] = []
         self._weighted: list[str] = []
+        self._runs: list[Run] = []  # that the export holds
+        self._whole: set[str] = set()  # the runs that were chosen with all their games
+        self._giving: set[str] = set()  # the runs that list an exported game
+        self._mentions: Mentions = set()
         self.games: dict[str, int] = {}  # by analysis
 
     def add(self, study: Study) -> None:
         if not study.games.games:
             return
-        self._studies.append(redacted_provenance(study, self._redaction)[0])
-        # A reject has no columns that a filter could test.
-        has_rejects = study.question.filters == Filters() and not study.question.where
+        self._studies.append(study.provenance)
+        question, state = study.question, study.scope.snapshot.lake.state
+        is_filtered = question.filters != Filters() or bool(question.where)
         for chosen in chosen_by(study):
-            self._snapshots.append(chosen.snapshot)
-            self.games[chosen.analysis.name] = chosen.count
-            if chosen.is_weighted:
-                self._weighted.append(chosen.analysis.name)
-            for group in chosen.by_part():
-                self._lake.add(self._part(chosen.snapshot, group))
-                if chosen.is_weighted:
-                    self._write_weights(chosen.analysis.name, group)
-            tables = ["run_games", "run_weights", *(["rejects"] if has_rejects else [])]
-            files = [file for table in tables for file in chosen.snapshot.files_of(table)]
+            snapshot = chosen.snapshot
+            is_subsample_of_some_runs = (
+                snapshot is study.deep_snapshot and study.scope.snapshot.is_narrowed_to_runs
+            )
+            is_whole = not (is_filtered or is_subsample_of_some_runs)
+            self._add_games(chosen)
+            files = [*snapshot.files_of("run_games"), *snapshot.files_of("run_weights")]
+            if is_whole:  # a reject has no columns that a filter could test
+                files += own_rejects(snapshot)
+                self._whole.update(run.id for run in snapshot.runs)
             for file in with_progress(files, "Exported", "lists"):
                 self._lake.add(self._side_file(chosen, file))
+            # A correction compares the designs of all runs of both analyses.
+            needs_all = is_whole or question.correct_with
+            runs = snapshot.runs if needs_all else needed_runs(snapshot.runs, self._giving, state)
+            self._runs += runs
+            self._mentions |= chosen.mentions(list(with_sources(runs, state.known_runs)))
 
     def finish(self) -> None:
         state = self._snapshots[-1].lake.state
-        runs = [run for snapshot in self._snapshots for run in snapshot.runs]
-        exported = {self._redaction.run_id(run.id) for run in runs}
-        records = list(self._shortened(redacted_state(state, runs, self._redaction)))
+        published = self._published_runs(state)
+        exported = {self._redaction.run_id(run.id) for run in self._runs}
+        records = list(self._shortened(published))
         analyses = [snapshot.analyses[0] for snapshot in self._snapshots]
         card = data_card(
-            self._studies,
+            [provenance_in(published, study, self._redaction) for study in self._studies],
             analyses,
             self._lake.files,
             self._weighted,
@@ -79,6 +90,29 @@ class LakeExport:
             [run for run in records if run.id not in exported],
             self._redaction.deletions,
         )
+
+    def _add_games(self, chosen: ChosenGames) -> None:
+        name = chosen.analysis.name
+        self._snapshots.append(chosen.snapshot)
+        self.games[name] = chosen.count
+        if chosen.is_weighted:
+            self._weighted.append(name)
+        for group in chosen.by_part():
+            self._lake.add(self._part(chosen.snapshot, group))
+            if chosen.is_weighted:
+                self._write_weights(name, group)
+
+    def _published_runs(self, state: LakeState) -> LakeState:
+        """A state with the export's runs and their sources, which name only what was chosen."""
+        others = OtherNames(self._mentions)
+        records = {
+            run.id: run
+            if run.id in self._whole
+            else others.taken_from(run, gives_games=run.id in self._giving)
+            for run in with_sources(self._runs, state.known_runs)
+        }
+        runs = [records[run.id] for run in self._runs]
+        return redacted_state(replace(state, runs=state.runs | records), runs, self._redaction)
 
     def _part(self, snapshot: Snapshot, group: PartsToMerge) -> Change:
         first, change = group.parts[0], Change()
@@ -95,6 +129,8 @@ class LakeExport:
         rows, scope, change = chosen.snapshot.read_file(file), file.scope, Change()
         if file.table != "rejects":
             rows = rows.filter(pc.is_in(rows["game_id"], chosen.among(file)["game_id"]))
+            if rows:
+                self._giving.add(scope)
             scope = self._redaction.run_id(scope)
         if rows:
             rows = redacted_table(rows, self._redaction)

@@ -2,21 +2,20 @@
 
 import pyarrow as pa
 
-from plymill.pipeline.grading.labels import ADDED_COLUMNS, with_derived
 from plymill.pipeline.grading.scores import score_games, scores_layer
 from plymill.pipeline.lake.parts import in_game_order
 from plymill.pipeline.lake.rewriting import PartRows
+from plymill.pipeline.maintenance.upgrade import upgraded_plies
 from plymill.pipeline.publishing.redaction import Redaction
-from plymill.schemas.tables import PLIES, STORED_PLIES, conform
+from plymill.schemas.tables import PLIES, STORED_PLIES
 
 
 def upgraded(rows: PartRows) -> PartRows:
-    """An older part loses its scores, which lack some columns."""
+    """The rows in the present format. An older part loses its scores, which lack some columns."""
     if rows.plies.column_names == STORED_PLIES.names:
         return rows
-    plies = with_derived(rows.games, rows.plies.select(PLIES.names), ADDED_COLUMNS)
     layers = {key: table for key, table in rows.layers.items() if key[0] != "player_games"}
-    return PartRows(rows.games, conform(plies, STORED_PLIES), layers)
+    return PartRows(rows.games, upgraded_plies(rows.games, rows.plies), layers)
 
 
 def scored(rows: PartRows) -> PartRows:

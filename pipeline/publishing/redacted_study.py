@@ -13,12 +13,18 @@ from plymill.pipeline.research.statistics.study import Study
 
 def redacted_provenance(study: Study, redaction: Redaction) -> tuple[Provenance, LakeState]:
     """The study's provenance as it is published, and a state with the records of its runs."""
-    source, snapshot = study.provenance, study.scope.snapshot
+    snapshot = study.scope.snapshot
     runs = [*snapshot.runs, *(study.deep_snapshot.runs if study.deep_snapshot else ())]
     state = redacted_state(snapshot.lake.state, runs, redaction)
+    return provenance_in(state, study.provenance, redaction), state
+
+
+def provenance_in(state: LakeState, source: Provenance, redaction: Redaction) -> Provenance:
+    """A provenance with those of its runs that a redacted state has, as they are there."""
 
     def shown(runs: tuple[RunSource, ...]) -> tuple[RunSource, ...]:
-        return tuple(run_source(state.runs[redaction.run_id(run.run)], state) for run in runs)
+        records = (state.runs.get(redaction.run_id(run.run)) for run in runs)
+        return tuple(run_source(record, state) for record in records if record)
 
     correction = source.correction
     return replace(
@@ -27,7 +33,7 @@ def redacted_provenance(study: Study, redaction: Redaction) -> tuple[Provenance,
         filters=redaction.filters(source.filters),
         where=redaction.where(source.where),
         correction=correction and replace(correction, runs=shown(correction.runs)),
-    ), state
+    )
 
 
 def redacted_comparison(compared: Comparison, study: Study, redaction: Redaction) -> Comparison:

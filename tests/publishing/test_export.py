@@ -1,11 +1,14 @@
 """An export is a lake that gives the same figures as the games that were chosen."""
 
+import json
 import shutil
 import sys
 from pathlib import Path
 from unittest import mock
 
 import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import plymill
@@ -192,3 +195,18 @@ def test_verify_finds_lost_weights_and_a_new_export_has_them_again(tmp_path):
     assert verify(Lake.open(out), drop_damaged=True).problems == ()
     plymill.export(out, tmp_path / "again")
     assert globbed(tmp_path / "again", "weights") == weights != []
+
+
+def test_the_header_of_the_data_card_tells_hugging_face_where_each_table_is(designed, tmp_path):
+    plymill.export(designed[0], out := tmp_path / "out", correct_with="deep", run=designed[1])
+    opening, header, _ = (out / "README.md").read_text().split("---\n", 2)
+    configs = [json.loads(line.removeprefix("- ")) for line in header.splitlines()[1:]]
+    files = {each["config_name"]: list(out.glob(each["data_files"])) for each in configs}
+    assert opening == "" and [each.get("default") for each in configs].count(True) == 1
+    for analysis in ("cheap", "deep"):
+        for table, folder in (("games", "games"), ("sample_weights", "weights")):
+            assert files[f"{table}-{analysis}"] == list(out.glob(f"{folder}/{analysis}/**/*.*"))
+    for config in configs:  # `datasets` cannot read a map
+        schema = pq.read_schema(files[config["config_name"]][0])
+        readable = [field.name for field in schema if not pa.types.is_map(field.type)]
+        assert config.get("columns", schema.names) == readable
