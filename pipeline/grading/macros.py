@@ -137,13 +137,14 @@ def macro_script(methods: Sequence[Method]) -> str:
 
 def spill_folder(root: Path | None) -> str:
     """A new name. DuckDB makes the folder when a query first spills, and removes it again."""
+    name = f"plymill-{secrets.token_hex(8)}"
     if root:
-        require_outside_lakes(root)
+        require_outside_lakes(root / name)
         root.mkdir(parents=True, exist_ok=True)
     else:  # on many systems /tmp is held in memory, so spilling there would free none
         on_disk = "TMPDIR" not in os.environ and os.access("/var/tmp", os.W_OK)
         root = Path("/var/tmp" if on_disk else tempfile.gettempdir())
-    return str(root.resolve() / f"plymill-{secrets.token_hex(8)}")
+    return str(root.resolve() / name)
 
 
 def open_database(**settings: str | int | bool) -> duckdb.DuckDBPyConnection:

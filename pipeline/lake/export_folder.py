@@ -169,7 +169,7 @@ def export_folder(store: Store) -> Iterator[ExportFolder]:
 def _require_new_place(store: Store) -> None:
     if isinstance(store, FolderStore):
         folder = Path(store.location)
-        require_outside_lakes(folder.parent)
+        require_outside_lakes(folder)
         if folder.exists() and not folder.is_dir():
             raise UsageError(f"{folder} is a file. Give --output a new or empty folder.")
         return

@@ -12,7 +12,6 @@ from msgspec.structs import replace
 from plymill.base.errors import PlymillError, UsageError
 from plymill.base.plaintext import counted, printable
 from plymill.pipeline.coordinator.recovery import recover
-from plymill.pipeline.coordinator.request import to_be_read_again as to_be_read_again
 from plymill.pipeline.lake import parquet
 from plymill.pipeline.lake.deleted_names import (
     covering_site,

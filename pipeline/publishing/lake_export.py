@@ -8,13 +8,13 @@ import pyarrow.compute as pc
 from msgspec.structs import replace
 
 from plymill.base.progress_log import with_progress
+from plymill.pipeline.coordinator.request import to_be_read_again
 from plymill.pipeline.grading.scores import scores_layer
 from plymill.pipeline.lake.change import SAMPLE_WEIGHTS, Change
 from plymill.pipeline.lake.export_folder import ExportFolder
 from plymill.pipeline.lake.new_lake import NewLake
 from plymill.pipeline.lake.rewriting import PartRows, rewrite_parts
 from plymill.pipeline.lake.state import LakeState
-from plymill.pipeline.maintenance.deletion import to_be_read_again
 from plymill.pipeline.publishing.chosen_games import ChosenGames, PartsToMerge, chosen_by
 from plymill.pipeline.publishing.chosen_runs import Mentions, OtherNames, needed_runs, own_rejects
 from plymill.pipeline.publishing.data_card import data_card

@@ -34,6 +34,8 @@ _COMPRESSORS: dict[str, Callable[[Any], Any]] = {
     ".bz2": functools.partial(bz2.open, mode="wb"),
     ".xz": functools.partial(lzma.open, mode="wb"),
 }
+# These columns are read from the event and the address, so with pseudonyms a tag must state them.
+_STATED = {"rated": "Rated", "white_berserk": "WhiteBerserk", "black_berserk": "BlackBerserk"}
 
 
 def is_pgn(output: str) -> bool:
@@ -70,7 +72,7 @@ def _game_texts(rows: PartRows, has_pseudonyms: bool) -> Iterator[str]:
     """The PGN of each game, in the order in which they were played."""
     plies = nested_plies(rows.games, pa.table({"text": _ply_texts(rows.plies)}))
     movetexts = pc.binary_join(pa.ListArray.from_arrays(plies.offsets, plies.values.field(0)), " ")
-    columns = dict.fromkeys([*GameDetails.__struct_fields__, "rated"])
+    columns = dict.fromkeys([*GameDetails.__struct_fields__, *_STATED])
     games = rows.games.select(list(columns)).append_column("movetext", movetexts)
     order = [("date", "ascending"), ("utc_time", "ascending")]
     for batch in games.sort_by(order).to_batches(1000):
@@ -79,8 +81,11 @@ def _game_texts(rows: PartRows, has_pseudonyms: bool) -> Iterator[str]:
             tags = pgn.game_tags(game)
             if has_pseudonyms:
                 tags["Round"] = game.game_id  # without it, two games could differ in no tag or move
-                if row["rated"] is not None:  # the tags that said so were dropped
-                    tags["Rated"] = str(row["rated"]).lower()
+                tags |= {
+                    tag: str(row[column]).lower()
+                    for column, tag in _STATED.items()
+                    if row[column] is not None
+                }
             tags.setdefault("Annotator", f"plymill ({game.analysis})")
             yield pgn.game_text(tags, filter(None, [*pgn.start_comment(game), row["movetext"]]))
 

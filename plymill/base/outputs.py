@@ -64,7 +64,7 @@ def check_output(output: Path, command: str) -> None:
 
 def require_outside_lakes(path: Path) -> None:
     """Fail if this file or folder would be in any lake, also through a link."""
-    for folder in ((place := path.resolve()), *place.parents):
+    for folder in path.resolve().parents:
         with suppress(OSError):
             if (marker := folder / "lake.json").is_file() and _is_lake_marker(marker):
                 raise UsageError(

@@ -115,6 +115,12 @@ def test_every_function_refuses_too(lake, tmp_path, name, call):
     assert not (lake / name).exists()
 
 
+def test_no_query_spills_inside_a_lake(lake):
+    with pytest.raises(plymill.UsageError, match="inside the lake"):
+        plymill.connect(lake, temp_directory=lake / "games/more")
+    assert not (lake / "games/more").exists()
+
+
 def test_another_file_with_the_name_of_a_lakes_marker_makes_no_lake(tmp_path):
     write(tmp_path / "lake.json", b'{"commits": 3}')
     write(tmp_path / "out", b"rows")

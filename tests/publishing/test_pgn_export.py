@@ -114,13 +114,14 @@ def test_no_line_of_moves_is_over_79_characters_or_splits_a_command(tmp_path):
     assert all(line.count("[") == line.count("]") and line[:2] != "[%" for line in lines)
 
 
-def test_pseudonymised_games_still_say_whether_they_were_rated(tmp_path):
-    games = [game(n, Event=event) for n, event in enumerate(["Rated game", "Casual game", "Cup"])]
+def test_pseudonymised_games_still_say_whether_they_were_rated_or_berserk(tmp_path):
+    halved = "1. e4 { [%eval 0] [%clk 0:01:30] } e5 { [%eval 0] [%clk 0:03:00] }"
+    games = [game(0, moves=halved), game(1, Event="Casual game"), game(2, Event="Cup")]
     grade_embedded(dump(tmp_path / "a.pgn", games), tmp_path / "lake")
     plymill.export(tmp_path / "lake", tmp_path / "direct.pgn", pseudonymise=True)
     plymill.export(tmp_path / "lake", tmp_path / "dataset", pseudonymise=True)
     plymill.export(tmp_path / "dataset", tmp_path / "indirect.pgn")
     for file in ("direct", "indirect"):
         grade_embedded(tmp_path / f"{file}.pgn", tmp_path / file)
-        rated = ask(tmp_path / file, "SELECT rated FROM games ORDER BY white_elo")
-        assert rated == [(True,), (False,), (None,)]
+        rated = ask(tmp_path / file, "SELECT rated, white_berserk FROM games ORDER BY white_elo")
+        assert rated == [(True, True), (False, None), (None, None)]

@@ -35,7 +35,7 @@ _VARYING_FILES = ("tables/*.csv", "charts/*.svg", "methods/*.toml", "sha256sums.
 
 def check_bundle_folder(folder: Path) -> None:
     """Fail before any work, unless the folder is new, empty or an earlier bundle."""
-    require_outside_lakes(folder)
+    require_outside_lakes(folder / _SCRIPT)
     others = (path for path in folder.glob("*") if path.suffix != DRAFT_SUFFIX)
     is_taken = any(others) if folder.is_dir() else folder.exists()
     if is_taken and not (folder / _SCRIPT).is_file():
