@@ -3,7 +3,6 @@
 import datetime
 import functools
 import re
-import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -203,8 +202,3 @@ def is_site_computer(name: str | None, event: str | None) -> bool:
     if event == _COACH_EVENT:
         return (name or "").lower().startswith("coach-")
     return bool(name and _COMPUTER_NAME.fullmatch(name))
-
-
-def name_key(name: str) -> str:
-    """The same for one name in any letter case, and however its accents are encoded."""
-    return unicodedata.normalize("NFC", name).casefold()

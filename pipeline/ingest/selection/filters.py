@@ -23,11 +23,11 @@ from plymill.pipeline.pgn.rejects import Reason, UnreadableGameError
 from plymill.pipeline.pgn.start import read_start
 from plymill.pipeline.pgn.tags import (
     known,
-    name_key,
     parse_rating,
     read_tags,
 )
 from plymill.pipeline.pgn.terminations import termination_kind
+from plymill.schemas.players import name_key
 from plymill.schemas.records import Tally
 from plymill.schemas.selection import FILTERS_BY_REASON, Filters
 

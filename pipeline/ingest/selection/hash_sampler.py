@@ -11,7 +11,8 @@ import pyarrow as pa
 import xxhash
 
 from plymill.pipeline.pgn.lines import Integers, Mask
-from plymill.pipeline.pgn.tags import known, name_key
+from plymill.pipeline.pgn.tags import known
+from plymill.schemas.players import folded_name
 from plymill.schemas.selection import HIGHEST_HASH, Cutoffs, Selection, Speed
 
 Hashes = npt.NDArray[np.uint64]
@@ -73,7 +74,7 @@ class Sampler:
     def player_hash(self, name: str | None) -> int:
         if not (name := known(name)):
             return UNNAMED
-        return xxhash.xxh3_64_intdigest(name_key(name).encode(), self._seed)
+        return xxhash.xxh3_64_intdigest(folded_name(name).encode(), self._seed)
 
     def sample(
         self, strata: Integers, ids: Callable[[], Sequence[bytes]], players: Callable[[], Hashes]
