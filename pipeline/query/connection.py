@@ -1,6 +1,7 @@
 """A DuckDB connection over a lake, or the same definitions as a script for the DuckDB shell."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,6 +13,7 @@ from plymill.base.errors import PlymillError, UsageError
 from plymill.pipeline.grading.macros import open_database, quoted, read_sql, spill_folder
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.query.paths import Paths
+from plymill.pipeline.query.pooling import require_apart
 from plymill.pipeline.query.provenance import night_rows
 from plymill.pipeline.query.scope import METHOD_TABLES, Scope
 from plymill.pipeline.query.script import as_json, snapshot_script, view_script
@@ -54,6 +56,7 @@ def open_connection(
 def move_connection(connection: duckdb.DuckDBPyConnection, scope: Scope) -> None:
     """Show another snapshot of the lake, under the same methods, book and openings."""
     connection.remove_function("_files")
+    connection.remove_function("_require_apart")
     connection.remove_function("_sample_weight")
     _define_snapshot_functions(connection, scope)
     connection.execute(snapshot_script(scope))
@@ -61,6 +64,13 @@ def move_connection(connection: duckdb.DuckDBPyConnection, scope: Scope) -> None
 
 def _define_snapshot_functions(connection: duckdb.DuckDBPyConnection, scope: Scope) -> None:
     connection.create_function("_files", Paths(scope).of_group)
+    analyses = [analysis.name for analysis in scope.snapshot.analyses]
+    connection.create_function(
+        "_require_apart",
+        lambda statement, views: require_apart(analyses, statement, views),
+        ["VARCHAR", "MAP(VARCHAR, VARCHAR)"],
+        "BOOLEAN",
+    )
     settings = "SELECT current_setting('memory_limit'), current_setting('temp_directory')"
     [(memory_limit, spill_path)] = connection.sql(settings).fetchall()
     lookup = WeightLookup(lambda: open_connection(scope, memory_limit, Path(spill_path).parent))
@@ -126,7 +136,7 @@ def shell_script(scope: Scope) -> str:
         f"-- They read the lake as of commit {snapshot.lake.state.number}. "
         "After `plymill grade` or `compact`, write the script again.\n\n"
         f"CREATE MACRO _files(source, method, number) AS {body};\n\n"
-        + view_script(scope, for_shell=True)
+        + view_script(replace(scope, keeps_analyses_apart=False), for_shell=True)
     )
 
 

@@ -44,6 +44,8 @@ STORED_TABLES = {
     "layer_games": pa.schema(field for field in LAYER_GAMES if field.name != "text_hash"),
     **LAYER_TABLES,
 }
+# These say what runs chose or refused, and hold no evals.
+RUN_TABLES = ("run_games", "run_weights", "rejects")
 # These take a method's name.
 METHOD_TABLES = {
     "method_scores": METHOD_SCORES,
@@ -72,6 +74,11 @@ class Scope:
     methods: Sequence[Method]
     book: Book | None = None
     openings: Openings | None = None
+    keeps_analyses_apart: bool = False  # in the user's own queries
+
+    @property
+    def refuses_pooling(self) -> bool:
+        return self.keeps_analyses_apart and len(self.snapshot.analyses) > 1
 
     @functools.cached_property
     def sources(self) -> dict[str, TableFiles]:

@@ -4,6 +4,7 @@ import msgspec
 import pyarrow as pa
 from chess.polyglot import POLYGLOT_RANDOM_ARRAY
 
+from plymill.base.assets import read_asset
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES
 from plymill.pipeline.grading.macros import macro_script, quoted, read_sql, render_sql
 from plymill.pipeline.pgn.terminations import KINDS
@@ -18,7 +19,7 @@ from plymill.pipeline.query.provenance import (
     run_rows,
 )
 from plymill.pipeline.query.scans import scan_sql
-from plymill.pipeline.query.scope import METHOD_TABLES, Scope
+from plymill.pipeline.query.scope import METHOD_TABLES, RUN_TABLES, Scope
 from plymill.pipeline.query.weights import has_design
 from plymill.schemas.layers import LAYER_KINDS
 from plymill.schemas.provenance import NIGHTS
@@ -51,6 +52,7 @@ def view_script(scope: Scope, *, for_shell: bool = False) -> str:
     statements = [
         macro_script(scope.methods),
         "CREATE SCHEMA stored;",
+        read_asset("pipeline/query/pooling.sql") if scope.keeps_analyses_apart else "",
         _termination_macro(),
         _ZOBRIST_KEYS,
         snapshot_script(scope, for_shell=for_shell),
@@ -74,7 +76,9 @@ def view_script(scope: Scope, *, for_shell: bool = False) -> str:
                 _view(table, f"FROM stored.{table} WHERE _needs_layer({quoted(kind.name)})")
                 for table in kind.tables
             )
-    return "\n\n".join(statements)
+    if scope.keeps_analyses_apart:
+        statements.append("INSERT INTO stored.own_views SELECT view_name FROM duckdb_views();")
+    return "\n\n".join(filter(None, statements))
 
 
 def snapshot_script(scope: Scope, *, for_shell: bool = False) -> str:
@@ -128,7 +132,9 @@ def _scan(scope: Scope, name: str, method: str) -> str:
     if not source.groups:
         return _literal(source.schema.empty_table())
     scan = scan_sql(name, method, source.groups, source.schema)
-    if snapshot.has_games_of_other_runs and name not in ("run_games", "run_weights", "rejects"):
+    if scope.refuses_pooling and name not in RUN_TABLES:
+        scan = f"FROM ({scan})\nWHERE (FROM stored.kept_apart)"
+    if snapshot.has_games_of_other_runs and name not in RUN_TABLES:
         key = "analysis, game_id" if len(snapshot.analyses) > 1 else "game_id"
         return f"FROM ({scan})\nWHERE ({key}) IN (SELECT {key} FROM stored.run_games)"
     return scan

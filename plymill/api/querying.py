@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import ParamSpec, TypeVar
 
@@ -22,6 +23,7 @@ from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.query.connection import open_connection, shell_script
 from plymill.pipeline.query.fitted import misuses
+from plymill.pipeline.query.pooling import ALL_ANALYSES
 from plymill.pipeline.query.scope import Scope
 from plymill.pipeline.query.snapshot import Snapshot, StaleSnapshotError
 from plymill.schemas.records import Run
@@ -71,6 +73,9 @@ def connect(
     is a table that names the games without an `Opening` tag. Queries that
     need more than `memory_limit`, such as "2GB", spill to `temp_directory`.
 
+    If it sees several analyses, it refuses an aggregate query that never mentions `analysis`.
+    `analysis="all"` allows that.
+
     Later commits stay unseen. Once one removes files, as a compaction or a replaced game does,
     queries fail with that cause and say to connect again.
     """
@@ -97,6 +102,7 @@ def connected(
     scope: Scope, memory_limit: str | None = None, temp_directory: Location | None = None
 ) -> Iterator[duckdb.DuckDBPyConnection]:
     """A connection for the length of a block, in which DuckDB's errors become plymill's."""
+    scope = replace(scope, keeps_analyses_apart=False)  # plymill's own queries see to that
     with (
         _open(scope, memory_limit, temp_directory) as connection,
         explained_query_errors(scope.snapshot),
@@ -132,11 +138,12 @@ def open_scope(
         methods,
         read_book(book) if book else None,
         read_openings(openings) if openings else None,
+        keeps_analyses_apart=ALL_ANALYSES not in listed(analysis),
     )
 
 
 def _warn_of_pooling(scope: Scope) -> None:
-    if len(scope.snapshot.analyses) > 1:
+    if scope.refuses_pooling:
         _log.warning(
             "This lake has several analyses, whose evals are not comparable: %s. "
             "Group by the `analysis` column, or choose one with --analysis.",
@@ -171,7 +178,8 @@ def listed(names: Names) -> list[str]:
 
 
 def _chosen_analyses(state: LakeState, names: Names, runs: list[Run]) -> set[str]:
-    named = {state.find_analysis(name).name for name in listed(names)}
+    chosen = [] if ALL_ANALYSES in listed(names) else listed(names)
+    named = {state.find_analysis(name).name for name in chosen}
     for run in runs:
         if named and run.analysis not in named:
             raise UsageError(

@@ -51,7 +51,7 @@ def warnings_of(caplog, lake, **scope):
     caplog.clear()
     with Session(lake=lake, **scope) as session:
         for _ in range(2):
-            with session.rows("SELECT count(*) FROM games; SELECT 1") as rows:
+            with session.rows("SELECT count(analysis) FROM games; SELECT 1") as rows:
                 rows.read_all()
     return [message for message in caplog.messages if "weights" in message]
 
@@ -191,7 +191,7 @@ def test_the_prompt_gets_the_weights_of_a_commit_that_it_moves_to(month, tmp_pat
 @pytest.mark.parametrize("lake", ["lake-1", "lake-2", "lake-3"])
 def test_the_lakes_of_earlier_releases_have_the_column(lake, tmp_path):
     copy = shutil.copytree(Path(__file__).parent.parent / "release" / lake, tmp_path / "lake")
-    with Session(lake=copy) as session:
+    with Session(lake=copy, analysis="all") as session:
         query = "SELECT min(sample_weight) >= 1 FROM player_games"
         assert session.connection.sql(query).fetchall() == [(True,)]
 

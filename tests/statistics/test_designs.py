@@ -284,7 +284,8 @@ def test_repeated_runs_are_their_union_and_repeated_analyses_are_refused(tmp_pat
     count = ("sql", "SELECT count(*) FROM games", "--format", "csv", *lake)
     assert cli(*count, "--run", runs[0], "--run", runs[1]).stdout.split()[-1] == "8"
     both = ("--analysis", "cheap", "--analysis", "embedded")
-    assert cli(*count, *both).stdout.split()[-1] == "18"
+    assert cli(*count, "--analysis", "all").stdout.split()[-1] == "18"
+    assert "would mix" in cli(*count, *both, expect=2).stderr
     assert "not comparable" in cli("compare", *lake, *both, expect=2).stderr
     assert "one value" in cli("grade", path, *lake, *both, expect=2).stderr
     measured = plymill.fidelity(tmp_path / "lake", "cheap", run=runs[1:], where="ply_count > 0")

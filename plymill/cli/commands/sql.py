@@ -19,6 +19,9 @@ def command(query: str | None, output_format: str, output: Path | None, **connec
 
     With no QUERY, open a prompt with history and completion.
 
+    In a lake of several analyses, an aggregate must mention the column `analysis`. Or choose one
+    with --analysis, or mix them with --analysis all.
+
     \b
     Tables: games, plies, run_games, rejects, runs, analyses, methods
     Views:  moves, player_games, players
