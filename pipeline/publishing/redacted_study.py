@@ -7,7 +7,7 @@ from plymill.pipeline.publishing.redaction import HIDDEN, Pseudonyms, Redaction
 from plymill.pipeline.publishing.run_records import redacted_state
 from plymill.pipeline.query.filters import filter_condition
 from plymill.pipeline.research.statistics.comparison import Comparison
-from plymill.pipeline.research.statistics.provenance import Provenance, RunSource, run_source
+from plymill.pipeline.research.statistics.provenance import Provenance, RunSource, run_sources
 from plymill.pipeline.research.statistics.study import Study
 
 
@@ -24,7 +24,7 @@ def provenance_in(state: LakeState, source: Provenance, redaction: Redaction) ->
 
     def shown(runs: tuple[RunSource, ...]) -> tuple[RunSource, ...]:
         records = (state.runs.get(redaction.run_id(run.run)) for run in runs)
-        return tuple(run_source(record, state) for record in records if record)
+        return run_sources(filter(None, records), state)
 
     correction = source.correction
     return replace(

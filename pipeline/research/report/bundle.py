@@ -24,7 +24,7 @@ from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.query.weights import with_sources
 from plymill.pipeline.research.report.charts import Picture
 from plymill.pipeline.research.report.repeat import repeat_script
-from plymill.pipeline.research.statistics.provenance import run_source
+from plymill.pipeline.research.statistics.provenance import run_sources
 from plymill.pipeline.research.statistics.study import Study
 
 _COMMAND = "report --bundle"
@@ -93,5 +93,5 @@ def _replace_files(folder: Path, files: Mapping[str, bytes]) -> None:
 def _checksums(study: Study, state: LakeState) -> str:
     """As `sha256sum` writes them, for the dumps that a run has verified."""
     runs = with_sources((state.runs[run.run] for run in study.provenance.runs), state.known_runs)
-    dumps = {dump for run in runs for dump in run_source(run, state).dumps}
+    dumps = {dump for run in run_sources(runs, state) for dump in run.dumps}
     return "".join(sorted(f"{d.sha256}  {printable(d.name)}\n" for d in dumps if d.sha256))

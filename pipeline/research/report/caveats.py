@@ -38,10 +38,13 @@ def caveats(study: Study, sides: Sides | None) -> Iterator[str]:
             f"{counted(sides.sampled_players, 'sampled player')}; the other figures use their "
             "opponents too."
         )
+    if provenance.filters.players:
+        yield "Means and rates of play describe the named players, without their opponents."
     if counts.has_subject and counts.games > 1:
+        both_sides = " Figures include both sides, unless you name that player with --player."
         yield (
-            "One player is in every game. The figures describe that player's games, both sides "
-            "of them, and the intervals treat only the opponents as a sample."
+            "One player is in every game, so the intervals treat only the opponents as a sample."
+            f"{'' if provenance.filters.players else both_sides}"
         )
     elif sides and sides.players >= MIN_PLAYERS:
         yield from _few_players(counts, sides)

@@ -29,6 +29,11 @@ def estimate_findings(means: Means) -> list[Finding]:
     if overall.note:
         needs = f"It needs {MIN_PLAYERS} players, and must not rest on the games of one or two."
         findings = [Finding(f"There is too little data for the {_subject(means)}.", needs)]
+    elif overall.low is None:
+        rows = f"{size(overall)}{_only(means)}"
+        claim = f"{means.question.expression} is {overall.value:g} in all {rows}."
+        evidence = "With no other value, it has no interval. A condition's share always has one."
+        return [Finding(claim, evidence)]
     else:
         claim = f"The {_subject(means)} is {style.prose(overall)}."
         evidence = f"That is over {size(overall)}{_only(means)}."
@@ -74,7 +79,8 @@ def estimate_section(means: Means) -> Section:
         "mean": ("share" if means.is_share else "mean", style),
         "mean_difference": (_difference_name(means), _difference_style(style)),
     }
-    by_level = [figure for figure in means.table.figures if figure.split != ALL]
+    never_varies = means.overall.value is not None and means.overall.low is None
+    by_level = [f for f in means.table.figures if f.split != ALL and not never_varies]
     grid = grid_of_statistics("", by_level, lambda figure: _short(figure.level), columns)
     explanation = f"Each difference is from the first group, {next(iter(means.levels), '')}."
     if means.question.adjust_for:

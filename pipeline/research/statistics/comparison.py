@@ -55,8 +55,8 @@ def compare(estimator: Estimator, sides: Sides, method: Method, column: str | No
     metrics, table = estimator.metrics, estimator.table
     sample_sql = estimator.whole.take_sql()
     described = chain(
-        *(describe(estimator, "sides", s, metrics) for s in _SPLITS),
-        describe(estimator, "sides", bands.RATING, metrics, within=bands.SPEED),
+        *(describe(estimator, "described_sides", s, metrics) for s in _SPLITS),
+        describe(estimator, "described_sides", bands.RATING, metrics, within=bands.SPEED),
     )
     tables = [
         table("distributions", described),

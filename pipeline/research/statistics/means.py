@@ -17,15 +17,16 @@ from plymill.pipeline.research.statistics.differences import (
     difference_estimate,
 )
 from plymill.pipeline.research.statistics.estimator import Estimator
-from plymill.pipeline.research.statistics.expressions import MeanQuestion, checked
+from plymill.pipeline.research.statistics.expressions import Expression, MeanQuestion, checked
 from plymill.pipeline.research.statistics.figures import Figure, Table, Unit
 from plymill.pipeline.research.statistics.jackknife import (
     GROUPS,
     MIN_PLAYERS,
-    Estimate,
     Sums,
     pooled,
 )
+from plymill.pipeline.research.statistics.null_columns import evals_read, with_good_moves
+from plymill.pipeline.research.statistics.value_range import ValueRange
 from plymill.pipeline.research.statistics.workspace import SumsByKey
 from plymill.schemas.studies import ESTIMATE_TABLE, MAX_LEVELS
 
@@ -34,6 +35,7 @@ _FIRST_ROWS = 20_000  # whose levels are counted before all rows are read
 # it is faster to sum those first.
 _ROWS_ALIKE_TO_MERGE = 4
 _UNITS: dict[str, Unit] = {"player_games": "player-game", "moves": "ply"}
+_PLAYER_COLUMNS = {"player_games": "player", "moves": "mover"}
 # By each level's values, in order: a figure that has its name but no statistic yet.
 _Levels = dict[tuple[str, ...], Figure]
 
@@ -55,27 +57,6 @@ class Means:
         return self.table.figures[0]
 
 
-@dataclass(frozen=True)
-class _Range:
-    """Of the values. No mean is outside it."""
-
-    least: float
-    most: float
-
-    @property
-    def is_of_shares(self) -> bool:
-        return {self.least, self.most} <= {0, 1}
-
-    def mean(self, sums: Sums) -> Estimate:
-        if self.is_of_shares:
-            return sums.share(sums.mean("total"))
-        return sums.estimate(sums.mean("total"), self.least, self.most)
-
-    def of_difference(self, estimate: Estimate) -> Estimate:
-        span = 1 if self.is_of_shares else self.most - self.least
-        return estimate.within(-span, span)
-
-
 class MeanQuery:
     """A question whose rows are defined on every sample of a study."""
 
@@ -92,21 +73,27 @@ class MeanQuery:
         if source == "moves" and method != "lichess":
             source = f"method_moves({quoted(method)}) AS moves"
         connection = estimator.whole.connection
-        value = checked(connection, source, question.expression, "The expression")
+
+        def read(text: str, role: str) -> Expression:
+            expression = checked(connection, source, text, role)
+            return with_good_moves(connection, expression) if question.of == "moves" else expression
+
+        value = read(question.expression, "The expression")
         if not (value.is_number or value.is_condition):
             raise UsageError(
                 f"`{printable(question.expression)}` is {value.type}, which has no mean. Give a "
                 "number, or a condition for the share of rows that meet it."
             )
-        only = checked(connection, source, question.only or "true", "--only")
+        only = read(question.only or "true", "--only")
         if not only.is_condition:
             raise UsageError(f"--only takes a condition, such as 'rating > 2000', not {only.type}.")
-        levels = [checked(connection, source, text, "--by") for text in question.by]
-        strata = [checked(connection, source, text, "--adjust-for") for text in question.adjust_for]
+        levels = [read(text, "--by") for text in question.by]
+        strata = [read(text, "--adjust-for") for text in question.adjust_for]
         level_sql = [level.sql for level in levels] or [quoted(bands.ALL)]
         estimator.run(
             "estimate_rows",
             source=source,
+            player=_PLAYER_COLUMNS[question.of],
             value=value.sql,
             condition=only.sql,
             levels=level_sql,
@@ -114,6 +101,18 @@ class MeanQuery:
             games=games,
             months=months,
         )
+        if question.of == "moves" and value.is_condition:
+            for column, other in evals_read(connection, value).items():
+                dropped = estimator.whole.ask(
+                    "estimate_other_evals",
+                    source=source,
+                    value=value.sql,
+                    condition=only.sql,
+                    column=column,
+                    other=other,
+                )
+                if len(dropped):
+                    raise _drops_evals(question.expression, column)
         self._question, self._is_share = question, value.is_condition
         self._is_filtered = months is not None
         self._keys = [f"level_{number}" for number in range(1, len(level_sql) + 1)]
@@ -128,11 +127,17 @@ class MeanQuery:
         ).to_pylist()
         _refuse_beyond_limit(first["levels"])
         sum_rows = partial(self._sum, estimator, first["rows_alike"] >= _ROWS_ALIKE_TO_MERGE)
-        rows_without_value, bounds = sum_rows(subjects=[])
+        # Players who are named are not a sample, however many they are.
+        named = (
+            estimator.whole.ask("estimate_named")["player"].to_pylist()
+            if estimator.whole.named_players
+            else []
+        )
+        rows_without_value, bounds = sum_rows(subjects=named)
         levels = self._levels(estimator)
         sums = estimator.whole.sums("merged_sums", **self._level_sums)
         overall, subjects = self._overall(estimator, bounds), []
-        if candidates := [key for key in sums if _may_be_one_player(sums[key])]:
+        if not named and (candidates := [key for key in sums if _may_be_one_player(sums[key])]):
             found = estimator.whole.ask("estimate_subjects", keys=self._keys, levels=candidates)
             subjects = found["player"].to_pylist()
         if subjects:
@@ -163,7 +168,7 @@ class MeanQuery:
 
     def _sum(
         self, estimator: Estimator, merges_first: bool, subjects: list[int]
-    ) -> tuple[int, _Range]:
+    ) -> tuple[int, ValueRange]:
         """Define `stratum_sums`, in one pass. Also says how many rows have no value."""
         estimator.store_sums(
             "estimate_sums",
@@ -185,7 +190,7 @@ class MeanQuery:
                 "rows, as after a division by zero. Leave those out with --only."
             )
         [rows_without_value] = found.whole["rows_without_value"].to_pylist()
-        return rows_without_value, _Range(min(ends, default=0), max(ends, default=0))
+        return rows_without_value, ValueRange.of(ends, is_condition=self._is_share)
 
     def _levels(self, estimator: Estimator) -> _Levels:
         found = estimator.whole.ask(
@@ -201,7 +206,7 @@ class MeanQuery:
             )
         return levels
 
-    def _overall(self, estimator: Estimator, bounds: _Range) -> Figure:
+    def _overall(self, estimator: Estimator, bounds: ValueRange) -> Figure:
         def mean(by_level: SumsByKey) -> Iterator[Figure]:
             if not by_level:
                 yield replace(self._rows, statistic="mean")
@@ -213,15 +218,26 @@ class MeanQuery:
         return figure
 
     def _adjusted_differences(
-        self, estimator: Estimator, levels: _Levels, bounds: _Range
+        self, estimator: Estimator, levels: _Levels, bounds: ValueRange
     ) -> Iterator[Figure]:
         first, *others = levels
         differences = adjusted_differences(estimator, self._keys, reference=first)
+        sums = estimator.sums("merged_sums", **self._level_sums)
         for key in others:
             found = differences.get(key, NO_DIFFERENCE)
             rows = replace(levels[key], n=found.rows, uncorrected=found.uncorrected)
-            estimate = bounds.of_difference(found.estimate)
+            estimate = bounds.difference(found.estimate, sums[key], sums[first])
             yield rows.of("mean_difference", rows.metric, estimate, versus=levels[first].level)
+
+
+def _drops_evals(expression: str, column: str) -> UsageError:
+    text = printable(expression)
+    return UsageError(
+        f"An eval is either centipawns or a mate, so `{text}` is NULL for moves with the other "
+        f"kind, and its share would leave them out. Write `({text}) IS TRUE` to count them as "
+        f'false, or leave them out with --only "{column} IS NOT NULL". win_percent_before and '
+        "win_percent_after cover both kinds."
+    )
 
 
 def _refuse_beyond_limit(levels: int) -> None:
@@ -232,34 +248,19 @@ def _refuse_beyond_limit(levels: int) -> None:
         )
 
 
-def _level_means(levels: _Levels, bounds: _Range, sums: SumsByKey) -> Iterator[Figure]:
+def _level_means(levels: _Levels, bounds: ValueRange, sums: SumsByKey) -> Iterator[Figure]:
     for key, rows in levels.items():
         yield replace(rows, n=sums[key].n).of("mean", rows.metric, bounds.mean(sums[key]))
 
 
-def _differences(levels: _Levels, bounds: _Range, sums: SumsByKey) -> Iterator[Figure]:
+def _differences(levels: _Levels, bounds: ValueRange, sums: SumsByKey) -> Iterator[Figure]:
     first, *others = levels
     for key in others:
         gap = sums[key].mean("total") - sums[first].mean("total")
         estimate = difference_estimate(sums[key], sums[first], gap)
-        if bounds.is_of_shares:
-            estimate = _widened(estimate, bounds.mean(sums[key]), bounds.mean(sums[first]))
+        estimate = bounds.difference(estimate, sums[key], sums[first])
         rows = replace(levels[key], n=sums[key].n)
-        yield rows.of(
-            "mean_difference", rows.metric, bounds.of_difference(estimate), levels[first].level
-        )
-
-
-def _widened(difference: Estimate, own: Estimate, other: Estimate) -> Estimate:
-    """A share of 0 or 1 adds nothing to the jackknife's variance, so add its own interval."""
-    if difference.low is None or difference.high is None:
-        return difference
-    low, high = difference.low, difference.high
-    for share, sign in ((own, 1), (other, -1)):
-        if share.value in (0, 1) and share.low is not None and share.high is not None:
-            shifts = [sign * (end - share.value) for end in (share.low, share.high)]
-            low, high = low + min(shifts), high + max(shifts)
-    return Estimate(difference.value, low, high)
+        yield rows.of("mean_difference", rows.metric, estimate, levels[first].level)
 
 
 def _may_be_one_player(sums: Sums) -> bool:

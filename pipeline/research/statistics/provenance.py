@@ -4,6 +4,8 @@ import datetime
 import importlib.metadata
 import json
 import subprocess
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,7 +15,7 @@ from plymill.pipeline.query.scope import Scope
 from plymill.pipeline.query.weights import is_fair_sample
 from plymill.pipeline.research.statistics.sample import Games
 from plymill.schemas.method import Method
-from plymill.schemas.records import Run
+from plymill.schemas.records import LakeFile, Run
 from plymill.schemas.selection import Filters, Selection
 
 
@@ -140,7 +142,7 @@ def provenance_of(
         engine=analysis.engine.name if analysis.engine else None,
         network=analysis.engine.network if analysis.engine else None,
         settings=analysis.shown_settings,
-        runs=tuple(run_source(run, scope.snapshot.lake.state) for run in scope.snapshot.runs),
+        runs=run_sources(scope.snapshot.runs, scope.snapshot.lake.state),
         methods=tuple(scope.methods),
         method=method.name,
         book=scope.book.digest if scope.book else None,
@@ -152,12 +154,19 @@ def provenance_of(
     )
 
 
-def run_source(run: Run, state: LakeState) -> RunSource:
+def run_sources(runs: Iterable[Run], state: LakeState) -> tuple[RunSource, ...]:
+    """Describe the runs, with one pass over the lake's files and one over its runs."""
+    lists = defaultdict[str, list[LakeFile]](list)
+    for file in state.files_of("run_games"):
+        lists[file.scope].append(file)
+    sums = {d.id: d.sha256 for each in state.known_runs.values() for d in each.dumps if d.sha256}
+    return tuple(_run_source(run, lists[run.id], sums) for run in runs)
+
+
+def _run_source(run: Run, lists: Sequence[LakeFile], sums: Mapping[str, str]) -> RunSource:
     selection, tally = run.selection, run.tally
-    lists = state.files_of("run_games", scope=run.id)
     games = sum(file.rows for file in lists)
     days = [day for file in lists for day in file.dates or ()]
-    sums = {d.id: d.sha256 for each in state.known_runs.values() for d in each.dumps if d.sha256}
     # A run in random order stores some games that it does not list yet.
     stored = run.draw.done if run.draw and selection.random_order else tally
     unlisted = max(stored.graded + stored.already_in_lake - games - run.not_exported, 0)

@@ -21,7 +21,7 @@ from plymill.pipeline.research.statistics.provenance import (
     CorrectionSource,
     Provenance,
     provenance_of,
-    run_source,
+    run_sources,
 )
 from plymill.pipeline.research.statistics.subsample import subsample_members, subsample_runs
 from plymill.pipeline.research.statistics.workspace import Workspace
@@ -55,6 +55,7 @@ class Study:
         self.deep_snapshot: Snapshot | None = None  # with a correction
         self.condition = filter_condition(question.filters, snapshot.analyses[0], question.where)
         whole = open_workspace(scope)
+        whole.named_players = question.filters.players
         self.estimator = Estimator(PerSample(whole))
         self.weights = sample.list_members(whole, snapshot, always=bool(question.correct_with))
         whole.is_weighted = bool(
@@ -130,9 +131,10 @@ class Study:
         lightest, heaviest = pc.min_max(members["weight"]).as_py().values()
         for workspace in (deep, cheap):
             workspace.connection.register("members", members)
+            workspace.named_players = whole.named_players
             workspace.is_weighted = whole.is_weighted or lightest != heaviest
             sample.select_games(workspace, "true", self.question.seed, has_members=True)
         self.estimator = Estimator(PerSample(whole, deep, cheap))
-        sources = tuple(run_source(run, snapshot.lake.state) for run in runs)
+        sources = run_sources(runs, snapshot.lake.state)
         correction = CorrectionSource(analysis, sources, len(members))
         self.provenance = replace(self.provenance, correction=correction)

@@ -33,6 +33,7 @@ class Workspace:
         )
         self.connection = connection
         self.is_weighted = False  # otherwise every `weight` is 1, and counting is faster
+        self.named_players: Sequence[str] = ()  # by --player
         self._statements: list[str] = []
         # No result depends on the order of rows, and keeping it would cost memory.
         connection.execute("SET preserve_insertion_order = false")
@@ -86,6 +87,7 @@ class Workspace:
         known: dict[str, object] = {
             "metrics": self.metrics,
             "methods": self.methods,
+            "named_players": self.named_players,
             "weighted": self.is_weighted,
             "held_out_percent": self.held_out_percent,
             "size": "exact_sum(weight)" if self.is_weighted else "count(*)",

@@ -37,7 +37,8 @@ def command(table: str | None, output_format: str, output: Path | None, **questi
     """Estimate the mean of a SQL expression, with an interval that is clustered by player.
 
     The mean is weighted by the sample's design, and corrected if you give --correct-with. The mean
-    of a condition is the share of rows that meet it. --output also writes a chart, as SVG or PNG.
+    of a condition is the share of rows that meet it. --player leaves out the opponents' rows.
+    --output also writes a chart, as SVG or PNG.
 
     \b
     plymill estimate acpl --lake lake --by speed --output acpl.png

@@ -7,7 +7,7 @@ WITH moments AS (
         exact_mean({{ score }}, weight) AS {{ axis }}_mean,
         sqrt(greatest(exact_mean(pow({{ score }}, 2), weight) - pow({{ axis }}_mean, 2), 0)) AS {{ axis }}_sd,
 --% endfor
-    FROM sides
+    FROM described_sides
 ), ranges AS (
     SELECT
         greatest(ceil(least(x_max, x_mean + 3.5 * x_sd) / 40), 1) AS x_step,
@@ -21,6 +21,6 @@ SELECT
     least(greatest(floor(({{ column }} - y_low) / y_step), 0), 39)::INTEGER AS y,
     x_step, y_low, y_step,
     {{ size }} AS size
-FROM sides, ranges
+FROM described_sides, ranges
 GROUP BY x, y, x_step, y_low, y_step
 ORDER BY x, y;

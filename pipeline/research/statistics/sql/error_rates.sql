@@ -7,4 +7,4 @@ SELECT
     label IS NOT DISTINCT FROM '{{ label }}' AS {{ label }},
 --% endfor
 FROM _graded('sample_steps', '{{ method.name }}')
-WHERE counted
+WHERE counted AND is_described

@@ -12,7 +12,7 @@ SELECT
     0 AS stratum
 --% endif
 FROM {{ source }}
-WHERE {{ condition }}
+WHERE {{ condition }} AND is_described({{ player }})
 --% if months is not none
     AND month IN {{ months | quoted_list }} -- so that the files of other months stay closed
 --% endif

@@ -8,4 +8,4 @@ SELECT
     scores.{{ metric.measure }} AS {{ metric.column }}
 FROM _scores('sample_steps', '{{ metric.method }}', true) AS scores
 JOIN ply_games USING (game_id)
-WHERE scores.{{ metric.measure }} IS NOT NULL;
+WHERE scores.{{ metric.measure }} IS NOT NULL AND is_described(if(color = 'white', white, black));

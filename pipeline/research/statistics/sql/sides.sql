@@ -6,6 +6,7 @@ SELECT
     player_key(p.player, game_id, is_white) AS player_key,
     group_of(player_key, opponent_key) AS player_group,
     group_of(opponent_key, player_key) AS opponent_group,
+    is_described(p.player) AS is_described,
     speed_number(p.speed) AS speed,
     month, rating, score, ply_count, decided_share, site_accuracy::FLOAT AS site_accuracy,
 --% if held_out_percent
@@ -37,6 +38,8 @@ JOIN (SELECT game_id, weight, white_sampled, black_sampled FROM selected) USING 
 SEMI JOIN selected USING (game_id)
 --% endif
 WHERE {{ metrics | join(" IS NOT NULL AND ", "column") }} IS NOT NULL;
+
+CREATE TEMP VIEW described_sides AS FROM sides WHERE is_described;
 
 SELECT
     coalesce(sum(games), 0)::BIGINT AS player_games,

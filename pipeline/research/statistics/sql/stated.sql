@@ -11,6 +11,6 @@ SELECT
     {{ m.column }} - site_accuracy AS "gap({{ m.column }})",
     abs({{ m.column }} - site_accuracy) AS "distance({{ m.column }})",
 --% endfor
-FROM sides
+FROM described_sides AS sides
 JOIN (SELECT game_id, url FROM games) USING (game_id)
 WHERE site_accuracy IS NOT NULL;
