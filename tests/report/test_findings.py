@@ -73,6 +73,28 @@ def test_the_summary_names_the_best_metric_even_if_the_findings_are_about_anothe
     assert claim in summary(comparison(tracking=[*contest(ROWS, NOTHING), *skill]))[0]
 
 
+@pytest.mark.parametrize(
+    ("acpl", "accuracy", "claim"),
+    [
+        (0.75, 1.0, "Lichess accuracy is more the player's own"),
+        (1.4, 1.9, "ACPL is more the player's own"),
+        (1.0, 1.4, "ACPL is more the player's own"),
+        (0.8, 1.25, "Neither"),
+    ],
+)
+def test_the_own_share_that_is_nearer_to_one_is_the_better(acpl, accuracy, claim):
+    figures = [
+        ROWS.of(name + suffix, metric, Estimate(value, value - 0.05, value + 0.05), versus)
+        for name in ("own_share", "sides_correlation")
+        for suffix, metric, value, versus in (
+            ("", "acpl", acpl, None),
+            ("", "accuracy_lichess", accuracy, None),
+            ("_difference", "accuracy_lichess", accuracy - acpl, "acpl"),
+        )
+    ]
+    assert comparison_findings(comparison(whose_play=figures))[0].claim.startswith(claim)
+
+
 def test_no_winner_is_named_between_two_metrics_that_track_nothing():
     assert "clearly follows" in findings(AHEAD, each=NOTHING)[0].claim
     assert over_games({5: 300}, each=NOTHING).endswith("clearly follows rating over 5 games.")

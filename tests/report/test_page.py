@@ -7,7 +7,8 @@ import pytest
 
 import plymill
 from plymill.api.statistics import report
-from plymill.pipeline.research.report.charts import Picture
+from plymill.pipeline.research.report.charts import Chart, Picture
+from plymill.pipeline.research.report.numbers import Style
 from tests.harness.browser import PHONE, chromium, visit
 from tests.harness.dumps import dump
 from tests.harness.inline import grade_embedded
@@ -104,9 +105,9 @@ def test_its_summary_names_the_best_metric_and_defines_skill(browser, page):
 
 def test_the_reliability_chart_table_and_sentence_give_one_figure(browser, lake, tmp_path):
     charts = []
-    with mock.patch.object(
-        Picture, "svg", property(lambda c: charts.append(c) or c.title.encode())
-    ):
+    cells = mock.patch.object(Style, "cell", autospec=True, side_effect=Style.cell)
+    drawing = mock.patch.object(Picture, "svg", property(lambda c: charts.append(c) or b""))
+    with drawing, cells as cell_of:
         plymill.report(lake, output=tmp_path / "report.html")
     with visit(browser, tmp_path / "report.html") as seen:
         title = seen.page.locator("#reliability h3").first.text_content()
@@ -115,6 +116,10 @@ def test_the_reliability_chart_table_and_sentence_give_one_figure(browser, lake,
     [drawn] = (chart.series[""]["ACPL"].value for chart in charts if chart.title == title)
     assert cell.startswith(f"{drawn:.2f} ")
     assert f"correlate at {drawn:.2f} and" in findings
+    in_tables = {call.args[1] for call in cell_of.call_args_list}
+    for chart in (chart for chart in charts if isinstance(chart, Chart)):
+        points = {point for series in chart.series.values() for point in series.values()}
+        assert points <= in_tables, chart.title
 
 
 def test_among_upsets_it_gives_the_favourites_score_in_place_of_two_tests(browser, page):

@@ -183,7 +183,7 @@ def own_share(comparison: Comparison) -> Finding | None:
     label = comparison.chosen_metric.label
     claim = describes_the_game(comparison) or verdict(
         comparison,
-        shares[2],
+        _lead_in_own_share(*shares),
         win="{winner} is more the player's own than {loser}.",
         tie="is clearly more the player's own.",
     )
@@ -191,11 +191,22 @@ def own_share(comparison: Comparison) -> Finding | None:
         claim,
         f"The own share is {CORRELATION.prose(shares[0])} for ACPL and "
         f"{CORRELATION.prose(shares[1])} for {label}, over {size(shares[0])}. It is 1 if a score "
-        "follows only the player's rating, and 0.5 if it follows the opponent's as much. The two "
-        f"sides' scores correlate at {CORRELATION.value(sides[0])} for ACPL and "
-        f"{CORRELATION.value(sides[1])} for {label}.",
+        "follows only the player's rating, and 0.5 if it follows the opponent's as much. Above "
+        "1, a score also rises against weaker opponents. The two sides' scores correlate at "
+        f"{CORRELATION.value(sides[0])} for ACPL and {CORRELATION.value(sides[1])} for {label}.",
         named_pair(comparison, shares, CORRELATION),
     )
+
+
+def _lead_in_own_share(acpl: Figure, chosen: Figure, gap: Figure) -> Figure:
+    """Give the difference an interval above 0 if the chosen metric is clearly nearer to 1.
+
+    A share above 1 depends on the opponent too, so the higher share is not always the better.
+    """
+    sides = direction(acpl, 1), direction(chosen, 1)
+    if not any(sides) or set(sides) == {-1, 1} or gap.low is None or gap.high is None:
+        return replace(gap, low=None, high=None)
+    return replace(gap, low=-gap.high, high=-gap.low) if 1 in sides else gap
 
 
 def describes_the_game(comparison: Comparison) -> str | None:

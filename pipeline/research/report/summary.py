@@ -43,8 +43,8 @@ def _tracking(comparison: Comparison, ranking: list[Figure]) -> str | None:
     if len(ranking) < 2:
         return None
     table, (best, second, *_) = comparison.tables["tracking"], ranking
-    ranks = table.known(statistic="spearman", metric=best.metric, subset=ALL, split=ALL)
-    if not ranks or direction(ranks) <= 0:
+    ranks = table.where(statistic="spearman", subset=ALL, split=ALL)
+    if not any(direction(correlation) > 0 for correlation in ranks):
         return "No metric clearly follows rating in a single game."
     claim = f"{comparison.label_of(best)} tracks rating best"
     if not _clearly_differ(table, best, second):

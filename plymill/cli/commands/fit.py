@@ -12,7 +12,7 @@ from plymill.cli import options, queryflags
 @click.command("fit", short_help="Learn to estimate a game's level from its moves.")
 @options.lake
 @options.output_file("The method file to write. The method takes its name.", required=True)
-@click.option("--skill", is_flag=True, help="Fit a model of skill, which is the player's own.")
+@click.option("--skill", is_flag=True, help="Fit a model of skill, which scores each side apart.")
 @options.analysis
 @click.option(
     "--also",

@@ -1,5 +1,6 @@
 """The tables on single moves and on the phases of a game."""
 
+import itertools
 from collections.abc import Iterator
 
 from plymill.pipeline.research.report import numbers
@@ -85,17 +86,20 @@ def _loss(figure: Figure) -> str:
     return f"losing {figure.subset}"
 
 
+def _equal_losses(comparison: Comparison) -> list[Figure]:
+    figures = comparison.tables["equal_losses"].where(metric=comparison.move_method.name)
+    return [figure for figure in figures if figure.subset != "300 cp"]
+
+
 def _equal_losses_grids(comparison: Comparison) -> Iterator[Grid]:
-    table, method = comparison.tables["equal_losses"], comparison.move_method
-    figures = table.where(metric=method.name, subset="100 cp")
-    yield grid(_mean_score_label(comparison), figures, level, _loss, lambda _: numbers.SCORE)
+    for _, figures in itertools.groupby(_equal_losses(comparison), _loss):
+        yield grid(_mean_score_label(comparison), figures, level, _loss, lambda _: numbers.SCORE)
 
 
 def _equal_losses_charts(comparison: Comparison) -> Iterator[Chart | MissingChart]:
-    figures = comparison.tables["equal_losses"].where(metric=comparison.move_method.name)
     yield chart(
         "The same loss from different positions",
-        (figure for figure in figures if figure.subset != "300 cp"),
+        _equal_losses(comparison),
         series=_loss,
         value_label=_mean_score_label(comparison),
         place_label="Mover's eval before the move (pawns)",
