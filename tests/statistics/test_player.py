@@ -1,5 +1,6 @@
 """`plymill player`, on a league in which everyone plays alike but for one player."""
 
+import base64
 import json
 import random
 import re
@@ -123,7 +124,64 @@ def test_the_page_fits_a_phone_and_names_stay_text(lake, sloppy):
         assert seen.page.locator("#moves img").count() == 6
         assert seen.page.evaluate("[...document.images].every(image => image.naturalWidth)")
         assert not seen.scrolls_sideways()
-        assert seen.troubles == []
+        assert seen.troubles == seen.internal_words() == []
+
+
+@pytest.fixture(scope="module")
+def uneven(tmp_path_factory):
+    """One player has 40 blitz games, 25 bullet games and one rapid game, and nearly always wins.
+
+    Three peers play most of the other games, so the peers' means are very uncertain.
+    """
+
+    def played(number, white, black, control):
+        tags = {"TimeControl": control, "WhiteElo": 1500, "BlackElo": 1500}
+        text = league.game(number, (40, 40), White=white, Black=black, **tags).text
+        text = text.replace("0-1", "1-0") if white == "uneven" and number else text
+        # Only the first three games keep their clocks, and so their few moves in time trouble.
+        return text if number < 3 else re.sub(r" \[%clk [^]]*\]", "", text)
+
+    controls = ["300+0"] * 40 + ["60+0"] * 25 + ["600+0"]
+    own = [played(n, "uneven", f"P{n}", control) for n, control in enumerate(controls)]
+    others = [played(n, f"Q{n % 3}", f"P{n}", "300+0") for n in range(100, 130)]
+    folder = tmp_path_factory.mktemp("uneven")
+    grade_embedded(dump(folder / "a.pgn", own + others), folder / "lake", shard_games=1000)
+    return plymill.player(folder / "lake", "uneven", output=folder / "page.html"), folder
+
+
+def test_no_interval_goes_beyond_what_its_measure_can_be(uneven):
+    tables = [table for name, table in uneven[0].tables.items() if name not in ("games", "moves")]
+    rows = [row for table in tables for row in table.to_pylist() if row["low"] is not None]
+    bounded = [row for row in rows if row["metric"] not in ("skill", "rating")]
+    assert {"score", "accuracy"} < {row["metric"] for row in bounded}
+    for row in bounded:
+        most = 100 if row["metric"] == "accuracy" else 1
+        least = -most if row["statistic"] == "mean_difference" else 0
+        assert least <= row["low"] < row["high"] <= most, row
+
+
+def test_a_figure_from_few_games_is_no_point_of_a_chart_and_no_headline(uneven):
+    results, folder = uneven
+    in_time_trouble = league.figure(
+        results.tables["clock"], metric="blunders_in_time_trouble", statistic="mean"
+    )
+    assert 0 < in_time_trouble["n"] < 30
+    with chromium() as browser, visit(browser, folder / "page.html") as seen:
+        assert "time trouble" not in seen.page.inner_text("#findings > ul")
+        image = seen.page.locator("#by_speed img").first.get_attribute("src")
+        # matplotlib writes each label as a comment beside its outline.
+        labels = re.findall(r"<!-- (\w+) -->", base64.b64decode(image.partition(",")[2]).decode())
+        assert {"bullet", "blitz"} < set(labels) and "rapid" not in labels
+        row = seen.page.locator("#by_speed tr", has_text="rapid").first
+        assert "too little data" in row.text_content()
+        assert seen.internal_words() == []
+
+
+def test_the_periods_of_a_trend_are_longer_for_a_player_with_few_games(uneven):
+    """The 66 games span eight weeks, of which none has enough opponents."""
+    rows = uneven[0].tables["trend"].to_pylist()
+    blitz = [row for row in rows if (row["subset"], row["statistic"]) == ("blitz", "mean")]
+    assert {row["level"] for row in blitz} == {"2024-01", "2024-02"}
 
 
 def test_one_persons_bare_games_still_give_a_page(tmp_path, cli):

@@ -13,6 +13,8 @@ from plymill.pipeline.research.statistics.profile import Difference, Profile
 from plymill.pipeline.research.statistics.provenance import Provenance
 
 _MOST_OF_A_KIND = 3
+# A rate of blunders near 10% is then known to about 6 points either way.
+_FEWEST_MOVES = 100
 # What follows "Strength:" or "Weakness:", for a value that is higher or lower than the peers'.
 _CLAIMS = {
     "skill": ("more skill", "less skill"),
@@ -92,24 +94,42 @@ def _means(profile: Profile, table: str, statistic: str = "mean") -> dict[str | 
     return {figure.metric: figure for figure in profile.tables[table].where(statistic=statistic)}
 
 
+def _is_quotable(figure: Figure) -> bool:
+    """Whether a figure rests on enough games and moves to stand in the summary."""
+    return figure.low is not None and (figure.unit != "ply" or figure.n >= _FEWEST_MOVES)
+
+
+def _quotable(profile: Profile, table: str, statistic: str = "mean") -> dict[str | None, Figure]:
+    return {name: f for name, f in _means(profile, table, statistic).items() if _is_quotable(f)}
+
+
+def _basis(*figures: Figure) -> str:
+    """The sentence with the interval and the size of each figure in a claim."""
+    parts = (f"{style_of(f).interval(f)}% from {size_of(f)}" for f in figures)
+    return f"The intervals are {', and '.join(parts)}."
+
+
 def _overall(profile: Profile) -> Finding:
-    own, peers = _means(profile, "overall"), _means(profile, "overall", "peer_mean")
-    games = counted(profile.coverage.games, "game")
-    if not {"skill", "accuracy", "blunders"} <= own.keys():
+    own, peers = _means(profile, "overall"), _quotable(profile, "overall", "peer_mean")
+    games, measures = counted(profile.coverage.games, "game"), ("skill", "accuracy", "blunders")
+    if not own.keys() >= set(measures):
         return Finding(f"None of these {games} has enough evals to be graded.", "")
 
     def sentence(means: dict[str | None, Figure]) -> str:
-        skill, accuracy, blunders = (_text(means[m]) for m in ("skill", "accuracy", "blunders"))
+        skill, accuracy, blunders = (_text(means[name]) for name in measures)
         return f"skill is {skill}, accuracy is {accuracy}, and {blunders} of moves are blunders."
 
-    has_peers = {"skill", "accuracy", "blunders"} <= peers.keys()
-    return Finding(
-        f"Over {games}, {sentence(own)}", f"For the peers, {sentence(peers)}" if has_peers else ""
-    )
+    evidence = [f"For the peers, {sentence(peers)}"] if peers.keys() >= set(measures) else []
+    if not all(_is_quotable(own[name]) for name in measures):
+        evidence.insert(
+            0, "That is too few games or opponents to say how the player usually plays."
+        )
+    return Finding(f"Over {games}, {sentence(own)}", " ".join(evidence))
 
 
 def _phases(profile: Profile) -> Finding | None:
     rates = profile.tables["by_phase"].where(statistic="mean", metric="blunders")
+    rates = [rate for rate in rates if _is_quotable(rate)]
     if len(rates) < 2:
         return None
     *earlier, last = (f"{_text(rate)} of {rate.level} moves" for rate in rates)
@@ -117,41 +137,47 @@ def _phases(profile: Profile) -> Finding | None:
 
 
 def _chances(profile: Profile) -> Finding | None:
-    own = _means(profile, "chances")
+    own = _quotable(profile, "chances")
     if not {"conversion", "saving"} <= own.keys():
         return None
     won, lost = own["conversion"], own["saving"]
     return Finding(
         f"The player wins {_text(won)} of won positions, and saves {_text(lost)} of lost ones.",
-        f"That is of {size_of(won)} and {size_of(lost)}.",
+        _basis(won, lost),
     )
 
 
 def _clock(profile: Profile) -> Finding | None:
-    own = _means(profile, "clock")
+    own = _quotable(profile, "clock")
     if not {"blunders_in_time_trouble", "blunders_with_time"} <= own.keys():
         return None
     short, ample = own["blunders_in_time_trouble"], own["blunders_with_time"]
     return Finding(
         f"In undecided positions, blunders are {_text(short)} of moves in time trouble, and "
         f"{_text(ample)} otherwise.",
-        f"That is of {size_of(short)} and {size_of(ample)}.",
+        _basis(short, ample),
     )
 
 
 def profile_caveats(profile: Profile, provenance: Provenance) -> Iterator[str]:
     coverage = profile.coverage
     yield from _about_peers(profile)
+    games = coverage.games
     for count, lack in (
-        (coverage.graded_games, "no evals, so only their results count"),
+        (games - coverage.graded_games, "no evals, so only their results count"),
+        (games - coverage.clocked_games, "no clocks, so use of the clock is unknown"),
         (
-            coverage.timed_games,
-            "no clocks or no time control, so use of the clock is unknown",
+            coverage.clocked_games - coverage.timed_games,
+            "clocks but no time control for the whole game, so use of the clock is unknown",
         ),
-        (coverage.named_games, "no named opening. --openings can name them"),
+        (
+            coverage.unknown_endings,
+            "no reliable record of how they ended, so losses on time are unknown",
+        ),
+        (games - coverage.named_games, "no named opening. --openings can name them"),
     ):
-        if count < coverage.games:
-            yield f"{_some_games(coverage.games - count, coverage.games)} {lack}."
+        if count:
+            yield f"{_some_games(count, games)} {lack}."
     if not coverage.first_day:
         yield "The games have no dates, so there is no trend."
     if coverage.sites > 1:
@@ -163,8 +189,8 @@ def profile_caveats(profile: Profile, provenance: Provenance) -> Iterator[str]:
         )
     if not provenance.engine:
         yield (
-            "These games have embedded evals because somebody asked for their analysis. They may "
-            "not be typical of the player's games, or of the peers'."
+            "The evals came with these games. A site adds them when somebody asks for an analysis, "
+            "so such games may not be typical of the player's, or of the peers'."
         )
     if provenance.weighted:
         yield "Games are weighted, each by one over its chance of being sampled."

@@ -29,16 +29,16 @@ def introduction(profile: Profile, provenance: Provenance) -> str:
     coverage = profile.coverage
     days = dict.fromkeys(str(day) for day in (coverage.first_day, coverage.last_day) if day)
     played = f" ({' to '.join(days)})" if days else ""
-    sentences = [f"{counted(coverage.games, 'game')}{played}, under {provenance.analysis}."]
+    sentences = [f"{counted(coverage.games, 'game')}{played}, {sources.graded_how(provenance)}."]
     if profile.tables["overall"].where(statistic="peer_mean"):
         sentences.append(
-            "Peers are other players of the same site, speed and rating, in "
-            f"{counted(coverage.peer_games, 'player-game')} from outside this player's games."
+            "Peers are other players of the same site, speed and rating. Their figures come from "
+            f"{counted(coverage.peer_games, 'performance')} in games without this player."
         )
     if (filters := sources.filters(provenance.filters)) != "none":
         sentences.append(f"Filters: {filters}.")
     if provenance.where:
-        sentences.append(f"Where: {provenance.where}.")
+        sentences.append(f"Only games where `{provenance.where}`.")
     return printable(" ".join(sentences))
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
@@ -40,13 +40,20 @@ class Contrast:
     p_value: float | None = None  # two-sided
 
 
-def mean_of(sums: Sums, replicates: Replicates, *, is_share: bool) -> Estimate:
-    """With too few opponents for an interval, the value still describes these games."""
-    estimate = sums.share(replicates) if is_share else sums.estimate(replicates)
+def mean_of(sums: Sums, replicates: Replicates, *, most: float | None) -> Estimate:
+    """A mean with its interval, which stays between 0 and `most` if the measure has that limit.
+
+    With too few opponents for an interval, the value still describes these games.
+    """
+    if most is None:
+        estimate = sums.estimate(replicates)
+    else:
+        share = astuple(sums.share(replicates / most))
+        estimate = Estimate(*(None if end is None else end * most for end in share))
     return estimate if estimate.value is not None else Estimate(float(replicates[0]))
 
 
-def contrast(own: Strata, others: Strata, *, is_share: bool) -> Contrast | None:
+def contrast(own: Strata, others: Strata, *, most: float | None) -> Contrast | None:
     """Each stratum's peers count by the player's rows in it. None if no stratum has peers."""
     windows = {stratum: window for stratum in own if (window := _window(stratum, others))}
     if not windows:
@@ -56,7 +63,7 @@ def contrast(own: Strata, others: Strata, *, is_share: bool) -> Contrast | None:
     peers = _pooled(others, sorted({each for window in windows.values() for each in window}))
     peer_mean = total(own[s]["n"][0] * means[s] for s in windows) / player["n"][0]
     gap = ratio(player["value"] - total(own[s]["n"] * means[s] for s in windows), player["n"])
-    shown_mean = mean_of(peers, peer_mean, is_share=is_share)
+    shown_mean = mean_of(peers, peer_mean, most=most)
     error = player.standard_error(gap)
     if not (error and peers.is_enough):
         return Contrast(player.n, peers.n, shown_mean, Estimate())
@@ -64,11 +71,13 @@ def contrast(own: Strata, others: Strata, *, is_share: bool) -> Contrast | None:
     # they were like their peers, their rows would vary as much as those of the peers do.
     variance = max(peers.mean("square")[0] - peers.mean("value")[0] ** 2, 0)
     deviation = max(error.deviation, math.sqrt(variance * (1 / player.n + 1 / peers.n)))
+    if not deviation:  # as when nobody blundered: an interval of no width would claim certainty
+        return Contrast(player.n, peers.n, shown_mean, Estimate())
     value, margin = float(gap[0]), float(stdtrit(error.freedom, UPPER_TAIL)) * deviation
-    p_value = 2 * float(stdtr(error.freedom, -abs(value) / deviation)) if deviation else None
+    p_value = 2 * float(stdtr(error.freedom, -abs(value) / deviation))
     difference = Estimate(value, value - margin, value + margin)
-    if is_share:
-        difference = difference.within(-1, 1)
+    if most is not None:
+        difference = difference.within(-most, most)
     return Contrast(player.n, peers.n, shown_mean, difference, p_value)
 
 

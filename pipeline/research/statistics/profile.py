@@ -36,7 +36,10 @@ _PEERS_PER_BAND = 1_000
 _OPENINGS_PER_COLOR = 4
 _LEAST_GAMES_OF_OPENING = 3
 _NEAREST_NAMES = 5
-_MOST_PERIODS = 13
+# The share of a site's losses whose ending must be known before its losses on time are counted.
+_LEAST_KNOWN_ENDINGS = 0.95
+_FEWEST_PERIODS, _MOST_PERIODS = 3, 13
+_GAMES_PER_PERIOD = 25  # usually enough for an interval
 # Their length in days, and how they are named.
 _PERIODS = (
     (1, "strftime(date, '%Y-%m-%d')"),
@@ -56,7 +59,9 @@ class Coverage:
     graded_games: int
     rated_games: int
     named_games: int  # whose opening is known
-    timed_games: int
+    clocked_games: int
+    timed_games: int  # with clocks and a time control
+    unknown_endings: int  # games of sites whose losses often do not say how they ended
     peer_games: int  # of other players, in the sample of peers
     sites: int
     first_day: datetime.date | None
@@ -107,13 +112,19 @@ def profile_of(estimator: Estimator, name: str) -> Profile:
     if not found["games"]:
         raise PlymillError(_unknown_player(workspace, name))
     [counts] = workspace.run(
-        "profile_peers", reach=peers.REACH, per_band=_PEERS_PER_BAND, winning=WINNING_PERCENT
+        "profile_peers",
+        reach=peers.REACH,
+        per_band=_PEERS_PER_BAND,
+        winning=WINNING_PERCENT,
+        known_endings=_LEAST_KNOWN_ENDINGS,
     ).to_pylist()
-    [timed_games] = workspace.run("profile_moves", typical_moves=TYPICAL_MOVES)["games"].to_pylist()
+    workspace.run("profile_steps")
+    workspace.run("profile_clocks")
+    [clock_counts] = workspace.run("profile_moves", typical_moves=TYPICAL_MOVES).to_pylist()
     workspace.run(
         "profile_openings", least_games=_LEAST_GAMES_OF_OPENING, per_color=_OPENINGS_PER_COLOR
     )
-    coverage = Coverage(**counts, timed_games=timed_games)
+    coverage = Coverage(**counts, **clock_counts)
     tested: list[Difference] = []
     tables = {t.name: estimator.table(t.name, _figures(estimator, t, tested)) for t in TABLES}
     tested = [each for each in tested if not coverage.repeats_overall(each.table)]
@@ -135,11 +146,12 @@ def _unknown_player(workspace: Workspace, name: str) -> str:
 
 
 def _period(coverage: Coverage) -> str:
-    """The shortest kind of period of which a chart can show all."""
+    """The shortest kind of period of which a chart can show all, with enough games in each."""
     if not (coverage.first_day and coverage.last_day):
         return _YEAR
     days = (coverage.last_day - coverage.first_day).days
-    return next((sql for length, sql in _PERIODS if days < length * _MOST_PERIODS), _YEAR)
+    periods = min(max(coverage.games // _GAMES_PER_PERIOD, _FEWEST_PERIODS), _MOST_PERIODS)
+    return next((sql for length, sql in _PERIODS if days < length * periods), _YEAR)
 
 
 def _figures(
@@ -181,9 +193,9 @@ def _beside_peers(
 ) -> tuple[list[Figure], float | None]:
     """The player's mean, then any peers' mean and the difference. Also the difference's p-value."""
     sums, name = pooled(own.values()), measure.name
-    mean = peers.mean_of(sums, sums.mean("value"), is_share=measure.is_share)
+    mean = peers.mean_of(sums, sums.mean("value"), most=measure.most)
     figures = [replace(rows, n=sums.n).of("mean", name, mean)]
-    if not (found := peers.contrast(own, others, is_share=measure.is_share)):
+    if not (found := peers.contrast(own, others, most=measure.most)):
         return figures, None
     figures += [
         replace(rows, n=found.peer_rows).of("peer_mean", name, found.peer_mean),

@@ -14,7 +14,7 @@ class Measure:
     label: str
     rows: Literal["sides", "moves", "phases"]
     sign: int  # 1 if more is better, -1 if less is, and 0 if it is neither good nor bad
-    is_share: bool = False
+    most: float | None = None  # if the measure runs from 0 to a limit
 
     @property
     def unit(self) -> Unit:
@@ -22,10 +22,10 @@ class Measure:
 
 
 RATING = Measure("rating", "rating", "sides", 0)
-SCORE = Measure("score", "score", "sides", 1)
+SCORE = Measure("score", "score", "sides", 1, most=1)
 SKILL = Measure("skill", "skill", "sides", 1)
-ACCURACY = Measure("accuracy", "accuracy", "sides", 1)
-BLUNDERS = Measure("blunders", "blunders", "moves", -1, is_share=True)
+ACCURACY = Measure("accuracy", "accuracy", "sides", 1, most=100)
+BLUNDERS = Measure("blunders", "blunders", "moves", -1, most=1)
 _PLAY = (SKILL, ACCURACY, BLUNDERS)
 
 
@@ -62,19 +62,19 @@ TABLES = (
     ProfileTable(
         "chances",
         (
-            Measure("conversion", "won positions converted", "sides", 1, is_share=True),
-            Measure("saving", "lost positions saved", "sides", 1, is_share=True),
-            Measure("punishing", "mistakes punished", "moves", 1, is_share=True),
+            Measure("conversion", "won positions converted", "sides", 1, most=1),
+            Measure("saving", "lost positions saved", "sides", 1, most=1),
+            Measure("punishing", "mistakes punished", "moves", 1, most=1),
         ),
     ),
     ProfileTable(
         "clock",
         (
-            Measure("time_used", "time used by move 20", "moves", 0),
-            Measure("time_trouble", "moves in time trouble", "moves", -1, is_share=True),
+            Measure("time_used", "time used by move 20", "moves", 0, most=1),
+            Measure("time_trouble", "moves in time trouble", "moves", -1, most=1),
             replace(BLUNDERS, name="blunders_in_time_trouble", label="blunders in time trouble"),
             replace(BLUNDERS, name="blunders_with_time", label="blunders with time to spare"),
-            Measure("lost_on_time", "games lost on time", "sides", -1, is_share=True),
+            Measure("lost_on_time", "games lost on time", "sides", -1, most=1),
         ),
     ),
 )

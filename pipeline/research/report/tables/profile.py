@@ -1,6 +1,7 @@
 """The tables of `plymill player`, as a reader sees them."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 
@@ -11,7 +12,7 @@ from plymill.pipeline.research.report.grids import Grid, Row
 from plymill.pipeline.research.report.numbers import Style
 from plymill.pipeline.research.report.sections import Section, TableLayout
 from plymill.pipeline.research.statistics.bands import ALL
-from plymill.pipeline.research.statistics.figures import Figure
+from plymill.pipeline.research.statistics.figures import TOO_LITTLE, Figure
 from plymill.pipeline.research.statistics.profile import Profile
 from plymill.pipeline.research.statistics.profile_measures import MEASURES, WINNING_PERCENT
 from plymill.schemas.skill import TYPICAL_MOVES
@@ -50,7 +51,9 @@ def _cell(figure: Figure | None) -> tuple[str, str]:
     if not figure or figure.value is None:
         return "", "–"
     style = style_of(figure)
-    return style.cell(figure) if figure.low is not None else (style.value(figure), "")
+    return (
+        style.cell(figure) if figure.low is not None else (style.value(figure), f"({TOO_LITTLE})")
+    )
 
 
 def _grid(title: str, figures: list[Figure], label_by_place: bool) -> Grid:
@@ -89,7 +92,10 @@ def _chart_label(figure: Figure) -> str:
 
 
 def _beside_peers(title: str, figures: list[Figure], unit: str) -> Iterator[Picture]:
-    means = [figure for figure in figures if figure.statistic != "mean_difference"]
+    # A point without an interval would look surer than those with one, so it is left out.
+    sure = [f for f in figures if f.statistic != "mean_difference" and f.low is not None]
+    places = {_chart_label(figure) for figure in sure if figure.statistic == "mean"}
+    means = [figure for figure in sure if _chart_label(figure) in places]
     drawn = chart(
         title,
         means,
@@ -117,6 +123,8 @@ def _trend_charts(profile: Profile) -> Iterator[Picture]:
     trend = profile.tables["trend"]
     for name in ("skill", "accuracy", "rating"):
         means = sorted(trend.where(statistic="mean", metric=name), key=lambda f: f.level)
+        # A period with too few games keeps its place on the axis, but gets no point.
+        means = [replace(mean, value=None) if mean.low is None else mean for mean in means]
         drawn = chart(name.capitalize(), means, numbers.subset, value_label=name.capitalize())
         if not isinstance(drawn, MissingChart):
             yield drawn

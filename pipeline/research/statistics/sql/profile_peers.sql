@@ -35,17 +35,24 @@ SELECT
         AS player_group,
     -- The name of the opening without its variation, or else its ECO code.
     coalesce(nullif(trim(regexp_extract(game_opening, '^[^:,#]*')), ''), nullif(game_eco, '?')) AS opening,
-    increment_seconds,
-    -- What a game of 40 moves allows, which is also how Lichess tells the speeds apart.
-    nullif(base_seconds + 40 * increment_seconds, 0) AS allowed_seconds,
+    time_control, flags, base_seconds, increment_seconds,
+    if(color = 'white', white_berserk, black_berserk) AS is_berserk,
+    coalesce(speed, 'correspondence') <> 'correspondence' AND score IS NOT NULL AS could_be_lost_on_time,
+    -- Which endings are unknown depends on the ending: a source may name only some kinds, or use a
+    -- language of which only "mate" is understood. So a site counts only if nearly all losses are known.
+    coalesce(
+        avg((termination_kind IS NOT NULL)::INT) FILTER (could_be_lost_on_time AND score = 0) OVER site
+            >= {{ known_endings }},
+        count(termination_kind) OVER site > 0
+    ) AS are_endings_known,
     opening_accuracy_lichess, middlegame_accuracy_lichess, endgame_accuracy_lichess,
     -- The measures, each NULL where it does not apply.
     rating, score, skill,
     accuracy_lichess AS accuracy,
     CASE WHEN max_win_percent >= {{ winning }} THEN score = 1 END AS conversion,
     CASE WHEN min_win_percent <= {{ 100 - winning }} THEN score > 0 END AS saving,
-    CASE WHEN termination_kind IS NOT NULL AND score IS NOT NULL AND allowed_seconds IS NOT NULL
-        THEN termination_kind = 'time forfeit' AND score = 0
+    CASE WHEN could_be_lost_on_time AND are_endings_known
+        THEN score = 0 AND termination_kind = 'time forfeit'
     END AS lost_on_time
 FROM placed_sides
 JOIN (
@@ -54,16 +61,20 @@ JOIN (
     SELECT game_id, color, false FROM peer_sides
 ) USING (game_id, color)
 JOIN (
-    SELECT game_id, weight, url, start_fen, variant, base_seconds, increment_seconds, termination_kind
+    SELECT
+        game_id, weight, url, start_fen, variant, termination_kind,
+        time_control, flags, base_seconds, increment_seconds, white_berserk, black_berserk
     FROM selected
     WHERE game_id IN (SELECT game_id FROM own_sides UNION ALL SELECT game_id FROM peer_sides)
-) USING (game_id);
+) USING (game_id)
+WINDOW site AS (PARTITION BY is_own, split_part(rating_scale, ' ', 1));
 
 SELECT
     count(*) FILTER (is_own) AS games,
     count(skill) FILTER (is_own) AS graded_games,
     count(rating) FILTER (is_own) AS rated_games,
     count(opening) FILTER (is_own) AS named_games,
+    count(*) FILTER (is_own AND could_be_lost_on_time AND NOT are_endings_known) AS unknown_endings,
     count(*) FILTER (NOT is_own) AS peer_games,
     count(DISTINCT split_part(rating_scale, ' ', 1)) FILTER (is_own) AS sites,
     count(DISTINCT speed) FILTER (is_own) AS speeds,
