@@ -2,12 +2,14 @@
 
 import datetime
 import itertools
+import shutil
 
 import pytest
 
 import plymill
 from tests.harness.dumps import dump, game
 from tests.harness.inline import grade_embedded
+from tests.harness.older import downgrade
 
 pytestmark = pytest.mark.slow
 
@@ -103,3 +105,9 @@ def test_losses_on_time_are_counted_only_where_the_losses_endings_are_known(lake
     # A win was not lost on time, however it ended. The games in Town are left out.
     assert clock_of(mixed)["lost_on_time"] == (0.25, 4)
     assert any(text.startswith("3 of the 7 games") and "on time" in text for text in mixed.caveats)
+
+
+def test_a_lake_of_an_older_format_gives_the_same_figures(lake, tmp_path):
+    downgrade(older := shutil.copytree(lake, tmp_path / "lake"))
+    for player in ("halved", "late"):
+        assert clock_of(plymill.player(older, player)) == clock_of(plymill.player(lake, player))
