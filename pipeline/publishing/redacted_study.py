@@ -5,7 +5,7 @@ from dataclasses import replace
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.publishing.redaction import HIDDEN, Pseudonyms, Redaction
 from plymill.pipeline.publishing.run_records import redacted_state
-from plymill.pipeline.query.filters import filter_condition
+from plymill.pipeline.query.filters import described_macro, filter_condition
 from plymill.pipeline.research.statistics.comparison import Comparison
 from plymill.pipeline.research.statistics.provenance import Provenance, RunSource, run_sources
 from plymill.pipeline.research.statistics.study import Study
@@ -39,13 +39,12 @@ def provenance_in(state: LakeState, source: Provenance, redaction: Redaction) ->
 def redacted_comparison(compared: Comparison, study: Study, redaction: Redaction) -> Comparison:
     """The comparison without the names in its SQL and its list of games. No figure changes."""
     question, analysis = study.question, study.scope.snapshot.analyses[0]
-    where = redaction.where(question.where)
-    condition = filter_condition(
-        redaction.filters(question.filters), analysis, None if where == HIDDEN else where
-    )
+    where, filters = redaction.where(question.where), redaction.filters(question.filters)
+    condition = filter_condition(filters, analysis, None if where == HIDDEN else where)
     if where == HIDDEN:
         condition += f" /* and --where {HIDDEN} */"
     sql = compared.sample_sql.replace(f"WHERE {study.condition}", f"WHERE {condition}")
+    sql = sql.replace(described_macro(question.filters.players), described_macro(filters.players))
     if not isinstance(redaction, Pseudonyms):
         return replace(compared, sample_sql=sql)
     disputed = (

@@ -1,5 +1,7 @@
 """The filters of `grade`, as a SQL condition on graded games."""
 
+from collections.abc import Sequence
+
 import duckdb
 
 from plymill.base.errors import UsageError
@@ -21,6 +23,11 @@ def filter_condition(filters: Filters, analysis: Analysis, where: str | None = N
         return condition
     usage = "--where takes one SQL condition on `games`, such as \"eco LIKE 'B%'\"."
     return f"{condition}\n    AND {one_expression(where, usage)}"
+
+
+def described_macro(players: Sequence[str]) -> str:
+    """Give the SQL that defines `is_described(name)`, for the names of --player."""
+    return render_sql("pipeline/query/is_described.sql", players=players)
 
 
 def one_expression(text: str, usage: str) -> str:

@@ -216,6 +216,17 @@ def test_named_players_are_not_averaged_with_their_opponents(lake, names, of, va
 
 
 @pytest.mark.slow
+def test_a_named_players_mean_is_weighted_and_corrected_from_their_own_rows(designed):
+    names = [league.name(number) for number in range(1, 30)]
+    question = {"correct_with": "embedded", "expression": "acpl"}
+    named = figures(plymill.estimate(designed[0], players=names, **question))["all"]
+    chosen = figures(plymill.estimate(designed[0], only=f"player IN {names}", **question))["all"]
+    for key in ("n", "value", "uncorrected"):
+        assert named[key] == pytest.approx(chosen[key])
+    assert named["value"] != named["uncorrected"]
+
+
+@pytest.mark.slow
 def test_compare_describes_a_named_players_own_play(lake):
     with league.two_methods():
         tables = plymill.compare(lake, players=["Player7"]).tables

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from plymill.pipeline.grading.macros import render_sql
 from plymill.pipeline.pgn.phases import PHASES
+from plymill.pipeline.query.filters import described_macro
 from plymill.pipeline.research.statistics import bands
 from plymill.pipeline.research.statistics.jackknife import GROUPS, Sums
 from plymill.pipeline.research.statistics.metrics import metrics_of
@@ -87,7 +88,7 @@ class Workspace:
         known: dict[str, object] = {
             "metrics": self.metrics,
             "methods": self.methods,
-            "named_players": self.named_players,
+            "described_macro": described_macro(self.named_players),
             "weighted": self.is_weighted,
             "held_out_percent": self.held_out_percent,
             "size": "exact_sum(weight)" if self.is_weighted else "count(*)",

@@ -13,14 +13,7 @@ CREATE TEMP MACRO speed_number(speed) AS
 CREATE TEMP MACRO player_key(name, game_id, is_white) AS
     draw(coalesce('player ' || lower(nfc_normalize(name)), game_id || ' ' || is_white));
 
--- Whether a figure on how well somebody played includes this player. With --player, a game is
--- chosen for one of its sides, and the opponent's play is not what was asked for.
-CREATE TEMP MACRO is_described(name) AS
---% if named_players
-    _name_key(name) IN [_name_key(named) FOR named IN {{ named_players | map("trim") | quoted_list }}] IS TRUE;
---% else
-    true;
---% endif
+{{ described_macro }}
 
 CREATE TEMP VIEW selected AS
 --% if has_members
