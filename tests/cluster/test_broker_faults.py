@@ -1,5 +1,7 @@
 """Redis losing its keys, freezing, filling up or repeating itself."""
 
+import time
+
 import pytest
 
 from plymill.workers.cluster.heartbeats import live_workers
@@ -86,3 +88,11 @@ def test_coordinator_gives_up_on_a_broker_that_stays_away(cluster, stall, clean_
     assert "Cannot reach the broker" in summary["problems"][0]
     cluster.redis.start()
     assert_undisturbed(grade(cluster), cluster.lake, clean_rows)
+
+
+def test_sigterm_ends_a_worker_while_redis_is_away(cluster):
+    worker = cluster.worker()
+    cluster.redis.kill()
+    time.sleep(3)  # Celery sends an event to its monitors every two seconds
+    worker.process.terminate()
+    assert worker.wait(60) == 0

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 import celery
+import celery.app.events
+import celery.events.dispatcher
 import kombu
 
 from plymill.workers.cluster.broker import TIMEOUTS, Broker
@@ -15,10 +17,22 @@ URGENT, ROUTINE = 0, 1
 _PRIORITY_SEPARATOR = "/"
 
 
+class _EventDispatcher(celery.events.dispatcher.EventDispatcher):  # type: ignore[misc]
+    """Tries each event once. Celery would repeat it until Redis is back, and ignore SIGTERM."""
+
+    def send(self, *arguments: Any, **options: Any) -> Any:
+        return super().send(*arguments, **options | {"retry": False})
+
+
+class _Events(celery.app.events.Events):  # type: ignore[misc]
+    dispatcher_cls = _EventDispatcher
+
+
 class App(celery.Celery):  # type: ignore[misc]
     """Ignores the CELERY_* variables for brokers and backends, which may be another program's."""
 
     backend_cls = "disabled"
+    events_cls = _Events
 
     def __init__(self, broker: Broker) -> None:
         super().__init__("plymill", loader="app", fixups=[], set_as_current=False)

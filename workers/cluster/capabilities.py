@@ -1,5 +1,6 @@
 """What this worker has, and so which coordinators' work it takes."""
 
+import contextlib
 import logging
 import os
 import secrets
@@ -80,6 +81,12 @@ class Capabilities:
         """Make the next `info` look for every coordinator in the lake, as for a new one."""
         self._seen_in_lake.clear()
         self._lake_problem_now.cache_clear()
+
+    def is_alive_in_lake(self, coordinator: str) -> bool:
+        """Say whether the coordinator still holds its lease, as far as this host can see."""
+        with contextlib.suppress(PlymillError, OSError):
+            return StagingArea(self._store, coordinator).lease() is not None
+        return False
 
     def _find_engines(self) -> tuple[EngineIdentity, ...]:
         """An engine is probed again only if its file has changed, or if it failed last time."""

@@ -29,6 +29,7 @@ from plymill.workers.cluster.app import App, queue_of
 from plymill.workers.cluster.broker import Broker
 from plymill.workers.cluster.capabilities import Capabilities
 from plymill.workers.cluster.heartbeats import CoordinatorInfo, WorkerInfo
+from plymill.workers.cluster.idle import IdleExit
 from plymill.workers.cluster.task import PoolTask
 from plymill.workers.host import HostSettings
 
@@ -39,7 +40,13 @@ _ALLOWED_BODY = tuple[tuple[str, str], dict[str, None], dict[str, None]]
 log = logging.getLogger(__name__)
 
 
-def serve(url: str, host: HostSettings, jobs: int | None, set_up_logs: Callable[[], None]) -> None:
+def serve(
+    url: str,
+    host: HostSettings,
+    jobs: int | None,
+    idle_seconds: float | None,
+    set_up_logs: Callable[[], None],
+) -> None:
     """`plymill worker`: as `celery -A plymill worker`, with plymill's logs and exit codes.
 
     `set_up_logs` must be picklable, since a spawned pool process calls it too.
@@ -47,7 +54,8 @@ def serve(url: str, host: HostSettings, jobs: int | None, set_up_logs: Callable[
     for number in (signal.SIGTERM, signal.SIGINT):  # until Celery takes them over
         signal.signal(number, lambda *_: sys.exit())
     app = App(broker := Broker(url))
-    worker = Worker(app, broker, host, functools.partial(_replace_celerys_logs, set_up_logs))
+    own_logs = functools.partial(_replace_celerys_logs, set_up_logs)
+    worker = Worker(app, broker, host, own_logs, idle_seconds)
     app.Worker(
         hostname=f"plymill@{worker.name}", concurrency=jobs or core_count(), quiet=True
     ).start()
@@ -82,10 +90,13 @@ class Worker:
         broker: Broker,
         host: HostSettings,
         set_up_logs: Callable[[], None] | None = None,
+        idle_seconds: float | None = None,
     ) -> None:
         self._broker, self._capabilities = broker, Capabilities(host, broker.heartbeat)
         self.name = self._capabilities.name
         self.task = PoolTask(self.name, broker, self._capabilities.host, set_up_logs)
+        is_alive = self._capabilities.is_alive_in_lake
+        self._idle_exit = IdleExit(idle_seconds, is_alive) if idle_seconds else None
         self._sent: WorkerInfo | None = None
         self._next_beat = self._next_warning = self._paused_until = 0.0
         self._ticks_stopped = collections.Counter[int]()  # by the id of a pool process
@@ -111,7 +122,10 @@ class Worker:
         try:
             with self._broker.explained():
                 coordinators = heartbeats.alive(self._broker, CoordinatorInfo)
-                self._beat(self._capabilities.info(coordinators, consumer.pool.num_processes))
+                info = self._capabilities.info(coordinators, consumer.pool.num_processes)
+                if self._idle_exit:
+                    self._idle_exit.note(info.serves)
+                self._beat(info)
         except PlymillError as error:
             if time.monotonic() >= self._next_warning:
                 self._next_warning = time.monotonic() + 20 * self._broker.heartbeat

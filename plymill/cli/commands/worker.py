@@ -33,7 +33,13 @@ Set PLYMILL_BROKER instead of --broker to keep the password out of the process l
     metavar="DIR",
     help="Maia's files. Default: where `plymill weights` puts them.",
 )
-def command(broker: str, jobs: int | None, **host: Any) -> None:
+@click.option(
+    "--exit-when-idle",
+    type=options.Count(min=1),
+    metavar="SECONDS",
+    help="Exit once there has been no run for this worker for that long. Default: never.",
+)
+def command(broker: str, jobs: int | None, exit_when_idle: int | None, **host: Any) -> None:
     """Do the work of runs that were started with --broker.
 
     Workers may join and leave at any time. SIGTERM or Ctrl-C returns its tasks to the queue.
@@ -42,4 +48,4 @@ def command(broker: str, jobs: int | None, **host: Any) -> None:
     from plymill.workers.host import HostSettings
 
     set_up_logs = functools.partial(logs.configure, "json" if logs.are_json() else "text")
-    serve(broker, HostSettings(**host), jobs, set_up_logs)
+    serve(broker, HostSettings(**host), jobs, exit_when_idle, set_up_logs)
