@@ -11,7 +11,7 @@ import msgspec
 from plymill.api.engines import install_advice
 from plymill.base.cores import core_count
 from plymill.base.errors import PlymillError
-from plymill.base.plaintext import shown_url
+from plymill.base.plaintext import counted, shown_url
 from plymill.base.retry import Patience
 from plymill.pipeline.lake.change import new_name
 from plymill.pipeline.lake.lake import Lake
@@ -73,7 +73,7 @@ def _engine(wanted: str | None, *, optional: bool) -> Messages:
             else ("problem", str(error))
         )
         return
-    yield "ok", f"{default.identity} at {default.path}, for {core_count()} cores."
+    yield "ok", f"{default.identity} at {default.path}, for {counted(core_count(), 'core')}."
     names = (Search(preset).analysis(default.identity).name for preset in PRESETS)
     yield "ok", f"Its analyses: {', '.join(names)}."
     for other in others:
