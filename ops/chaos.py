@@ -1,12 +1,12 @@
 """Inject random faults into a cluster's work, and compare its rows with those of a clean run.
 
-    python -m ops.chaos [PGN] [--seed N] [--faults N] [--s3 | --hosts]
+    python -m ops.chaos [PGN] [--seed N] [--faults N] [--minutes N] [--s3 | --hosts]
 
 The work is a series of `grade` commands with replaced games, layers, sample designs and --from-run,
 and then a `delete`. Some of the faults are an early `delete` or an `export`, which may be killed.
-If the work ends before the faults do, it starts again in a new lake. The seed fixes which faults
-come; their exact timing is the machine's. Without a PGN file, the games are random legal ones. Logs
-and lakes are kept if anything is wrong.
+Each command has an equal share of the faults. If the work ends before they do, it starts again in a
+new lake. The seed fixes which faults come; their exact timing is the machine's. Without a PGN file,
+the games are random legal ones. Logs and lakes are kept if anything is wrong.
 """
 
 import argparse
@@ -14,6 +14,7 @@ import collections
 import contextlib
 import itertools
 import logging
+import math
 import os
 import random
 import shutil
@@ -38,39 +39,45 @@ from tests.harness.seaweed import SeaweedStore
 from tests.harness.supervised import WORKERS
 from tests.harness.workload import Workload, all_rows_of, clean_workload, games_in, random_games
 
-# A cluster that finishes no task for this long has hung.
-STANDSTILL_SECONDS = 300
-# How many tasks finish between two faults. The first command is the longest and is repeated most,
-# so with equal gaps it would take nearly all faults.
-GAPS_IN_FIRST_COMMAND = (0, 0, 0, 1, 2)
-GAPS_IN_LATER_COMMANDS = (0, 0, 0, 1)
+# A cluster that reaches neither a fault nor the next command in this time has hung.
+STANDSTILL_SECONDS = 600
+# How many tasks or results are staged between two faults. Most come at once, so they overlap.
+GAPS = (0, 0, 0, 1)
 _LISTED_BUT_ABSENT = "FROM run_games ANTI JOIN games USING (analysis, game_id)"
 
 
-def inject(cluster: FaultyCluster, faults: list, chance: random.Random) -> list[tuple[str, int]]:
-    """Take faults off the list until it or the work ends. Many come at once, so they overlap.
+def inject(
+    cluster: FaultyCluster, shares: list[collections.deque], chance: random.Random, end: float
+) -> list[tuple[str, int]]:
+    """Give each command its own share of the faults, until the work is over.
 
-    Returns each fault's name, and the number of the command that it disturbed.
+    A command that is repeated gets only what is left of its share, so it cannot use up those of
+    the later ones. Returns each fault's name, and the number of the command that it disturbed.
     """
-    injected = []
-    while faults and not cluster.finished:
-        gaps = GAPS_IN_LATER_COMMANDS if cluster.step else GAPS_IN_FIRST_COMMAND
-        moment = cluster.tasks_done() + chance.choice(gaps)
+    injected, step, moment = [], None, 0
 
-        def try_fault(moment: int = moment) -> bool:
-            cluster.tend()
-            if cluster.finished:
-                return True
-            command = cluster.step + 1  # the fault may send the work back to its start
-            if cluster.tasks_done() < moment or not faults[-1](cluster):
-                return False
-            name = faults.pop().__name__
-            injected.append((name, command))
-            print(f"{len(faults):4} to go, in command {command}: {name}", flush=True)
+    def try_fault() -> bool:
+        nonlocal step, moment
+        if cluster.is_over():
             return True
+        if cluster.finished:
+            return False
+        if step != cluster.step:  # wait until a `grade` is under way
+            step, moment = cluster.step, cluster.files_staged() + cluster.is_grading
+            return True
+        share = shares[step]
+        if not share or time.monotonic() > end or cluster.files_staged() < moment:
+            return False
+        if not share[0](cluster):
+            share.rotate()  # it found no victim, so another fault goes first
+            return False
+        injected.append((name := share.popleft().__name__, step + 1))
+        print(f"{sum(map(len, shares)):4} to go, in command {step + 1}: {name}", flush=True)
+        moment = cluster.files_staged() + chance.choice(GAPS) * cluster.is_grading
+        return True
 
-        wait_until(try_fault, f"task {moment} and then {faults[-1].__name__}", STANDSTILL_SECONDS)
-    wait_until(cluster.is_over, "the work to end", 2 * STANDSTILL_SECONDS)
+    while not cluster.is_over():
+        wait_until(try_fault, "the next fault or command", STANDSTILL_SECONDS)
     return injected
 
 
@@ -106,6 +113,9 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("dump", nargs="?", type=Path, help="a plain PGN file in UTF-8")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--faults", type=int, default=100)
+    parser.add_argument(
+        "--minutes", type=float, default=math.inf, help="after which no further fault comes"
+    )
     parser.add_argument("--games", type=int, default=16, help="in one lake")
     parser.add_argument("--nodes", type=int, default=200)
     mode = parser.add_mutually_exclusive_group()
@@ -144,11 +154,13 @@ def disturb(work: Workload, given: argparse.Namespace, folder: Path) -> None:
             network = stack.enter_context(contextlib.closing(Network(WORKERS)))
             stack.enter_context(contextlib.closing(SeaweedStore(given.weed, folder / "store")))
         faults = chance.choices(list(weights), list(weights.values()), k=given.faults)
-        while faults:
+        count, end = len(work.commands), started + 60 * given.minutes
+        shares = [collections.deque(faults[step::count]) for step in range(count)]
+        while not lakes or (any(shares) and time.monotonic() < end):
             lakes += 1
             cluster = FaultyCluster(folder / f"lake-{lakes}", work, chance.random(), s3, network)
             with contextlib.closing(cluster):
-                injected += inject(cluster, faults, chance)
+                injected += inject(cluster, shares, chance, end)
                 if problems := problems_of(cluster, work):
                     cluster.download_lake()
                     sys.exit(f"FAILED: {'; '.join(problems)}. See {cluster.folder}.")

@@ -31,7 +31,7 @@ class SupervisedCluster:
         self.folder, self._work, self._network = folder, work, network
         self.lake = f"s3://chess/{folder.name}" if on_s3 else str(folder / "lake")
         self._store = open_store(self.lake, Patience(0))
-        self._results: set[str] = set()
+        self._staged: set[str] = set()
         self._next_look = 0.0
         self._numbers = itertools.count()
         self._cures: list[tuple[float, Callable[[], object]]] = []
@@ -54,12 +54,17 @@ class SupervisedCluster:
     def finished(self) -> bool:
         return self.step == len(self._work.commands)
 
-    def tasks_done(self) -> int:
+    @property
+    def is_grading(self) -> bool:
+        return not self.finished and self._work.commands[self.step][0] == "grade"
+
+    def files_staged(self) -> int:
+        """Count the tasks and results that have been seen so far, as a measure of progress."""
         if time.monotonic() >= self._next_look:
             self._next_look = time.monotonic() + 0.25
             with contextlib.suppress(PlymillError):
-                self._results.update(fnmatch.filter(self._store.walk("staging"), "*/results/*.zip"))
-        return len(self._results)
+                self._staged.update(fnmatch.filter(self._store.walk("staging"), "*.zip"))
+        return len(self._staged)
 
     def tend(self) -> None:
         for cure in [cure for cure in self._cures if cure[0] <= time.monotonic()]:
