@@ -180,7 +180,6 @@ class FolderStore:
         make_folder(target.parent)
         try:
             with replacing(target, durable=durable, only_if_absent=only_if_absent) as stream:
-                hand_over(stream.fileno(), target.parent)
                 stream.write(content)
         except OSError as error:  # its message names the temporary file, or no file
             raise OSError(error.errno, error.strerror, str(target)) from error

@@ -15,6 +15,7 @@ from typing import BinaryIO
 
 from plymill.base import signatures
 from plymill.base.errors import PlymillError, UsageError
+from plymill.base.ownership import hand_over
 from plymill.base.plaintext import printable
 from plymill.base.stopping import interrupt_on_signals
 
@@ -109,6 +110,7 @@ def locked_draft(file: Path, *, wait: bool) -> Iterator[tuple[Path, BinaryIO]]:
                     ) from None
                 try:
                     if _is_open_as(draft, descriptor):  # else the last writer has moved it
+                        hand_over(descriptor, draft.parent)
                         stream.truncate()
                         yield draft, stream
                         return

@@ -13,6 +13,8 @@ from pathlib import Path
 
 import xxhash
 
+from plymill.base.writing import replacing
+
 _ATTRIBUTE = "user.plymill"
 # These are replaced unattended, so they must also be known after an upgrade or a restore.
 _KNOWN_BY_THEIR_START = {
@@ -42,7 +44,8 @@ def sign(draft: Path, file: Path, command: str) -> None:
             return
     # The present file keeps its signature, in case the draft never replaces it.
     kept = [f"{_digest(file)} {command}"] if file.exists() else []
-    _hidden_file(file).write_text("\n".join([*kept, signature]), encoding="utf-8")
+    with replacing(_hidden_file(file), durable=False) as stream:
+        stream.write("\n".join([*kept, signature]).encode())
 
 
 def remove_if_written_by(file: Path, command: str) -> None:

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from plymill.base.ownership import hand_over
+
 
 @contextmanager
 def replacing(
@@ -19,6 +21,7 @@ def replacing(
     draft = target.with_name(f".{secrets.token_hex(8)}.draft")
     try:
         with draft.open("xb") as stream:
+            hand_over(stream.fileno(), target.parent)
             yield stream
             stream.flush()
             if durable:

@@ -46,6 +46,17 @@ def test_no_command_of_root_leaves_anything_that_is_not_the_owners(home, tmp_pat
         assert {owner_of(path) for path in home.rglob("*")} == {SERVICE}, command
 
 
+def test_a_night_of_root_leaves_files_that_the_next_night_can_replace(home, tmp_path, cli):
+    dump(tmp_path / "drop" / "games.pgn", [1])
+    (tmp_path / "night.toml").write_text(
+        'lake = "home/lake"\nsummary = "home/out/last.json"\nmetrics = "home/night.prom"\n'
+        'settle_seconds = 0\n[[source]]\nfolder = "drop"\n[[grade]]\nevals = "embedded"\n'
+    )
+    cli("nightly", tmp_path / "night.toml", "--jobs", 1)
+    assert (home / "out/last.json").exists()
+    assert {owner_of(path) for path in home.rglob("*")} == {SERVICE}
+
+
 def test_a_folder_is_the_owners_from_the_moment_that_it_has_its_name(home, monkeypatch):
     def killed(*_):
         raise KeyboardInterrupt
