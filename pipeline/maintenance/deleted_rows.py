@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from plymill.base.progress_log import with_progress
+from plymill.pipeline.lake.change import SAMPLE_WEIGHTS
 from plymill.pipeline.lake.deletions import (
     DECIDING_COLUMNS,
     is_deleted,
@@ -21,7 +22,7 @@ from plymill.pipeline.pgn.lines import Mask
 from plymill.schemas.records import Deletions, LakeFile
 from plymill.schemas.tables import UNKNOWN_MONTH
 
-LISTS = ("run_games", "run_weights", "sample_weights")
+LISTS = ("run_games", "run_weights", SAMPLE_WEIGHTS)
 
 # How many of each file's rows go.
 RowCounts = Mapping[LakeFile, int]
@@ -48,6 +49,7 @@ class DeletedRows:
         self._lake, self.deletions, self._may_hold = lake, deletions, may_hold
         self._found: dict[tuple[str, frozenset[str]], _Found] = {}
         self._ids: dict[tuple[str, str], frozenset[str]] = {}  # by analysis and month
+        self._lists_have_dates = not lake.state.files_of(SAMPLE_WEIGHTS)  # an export's have none
         self.undated = 0  # games and rejects that a deletion by date cannot place
 
     def find(self, state: LakeState) -> RowCounts:
@@ -84,7 +86,8 @@ class DeletedRows:
         """Answer from the log alone, where it can tell."""
         until = self.deletions.until
         if until and file.month != UNKNOWN_MONTH:
-            if month_is_over_by(file.month, until) or (file.dates and file.dates[1] <= until):
+            is_all_older = file.dates and file.dates[1] <= until and self._lists_have_dates
+            if is_all_older or month_is_over_by(file.month, until):
                 return _Found(file.rows)
             if file.month > until.isoformat() or (file.dates and file.dates[0] > until):
                 return _Found()
@@ -95,7 +98,8 @@ class DeletedRows:
     def _by_reading(self, file: LakeFile) -> _Found:
         rows = self._read(file)
         ids = rows["game_id"].filter(self._is_deleted(file, rows))
-        if file.table in LISTS or (self.deletions.until and file.month != UNKNOWN_MONTH):
+        is_dated = self.deletions.until and file.month != UNKNOWN_MONTH
+        if file.table in LISTS or (is_dated and self._lists_have_dates):
             return _Found(len(ids))
         last_days = last_days_without_month(rows).values() if self.deletions.until else ()
         return _Found(len(ids), frozenset(ids.to_pylist()), sum(not day for day in last_days))

@@ -13,6 +13,7 @@ from plymill.base.errors import PlymillError, UsageError
 from plymill.base.plaintext import counted, printable
 from plymill.pipeline.coordinator.recovery import recover
 from plymill.pipeline.lake import parquet
+from plymill.pipeline.lake.change import WEIGHTS_FOLDER
 from plymill.pipeline.lake.deleted_names import (
     covering_site,
     deleted_sites,
@@ -179,9 +180,13 @@ class Deletion:
         if self._rows.undated:
             yield f"It leaves the games and rejects that have no date: {self._rows.undated:,}."
         if not self._wanted.until and self._lake.store.exists(DATA_CARD):
+            # An export of format 3 has weights that are in no commit.
+            is_older = bool(
+                set(self._lake.store.walk(WEIGHTS_FOLDER)) - set(self._lake.state.files)
+            )
             yield (
-                f"This lake is an export. Its {DATA_CARD} and its weights/ stay as they are, and "
-                "may hold the name or the ids. Export it again before you pass it on."
+                f"This lake is an export. Its {DATA_CARD}{' and weights/' * is_older} will not "
+                "change, and may hold the name or the ids. Export it again before you pass it on."
             )
         if not self._wanted.players:
             return

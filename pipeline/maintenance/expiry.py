@@ -7,16 +7,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec.structs import replace
 
-from plymill.pipeline.lake.change import Change
+from plymill.pipeline.lake.change import SAMPLE_WEIGHTS, Change
 from plymill.pipeline.lake.index import GameIndex
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.state import LakeState
-from plymill.pipeline.maintenance.deleted_rows import LISTS, DeletedRows, RowCounts, totals
+from plymill.pipeline.maintenance.deleted_rows import DeletedRows, RowCounts, totals
 from plymill.pipeline.maintenance.row_removal import Removal, remove_rows
 from plymill.schemas.records import Deletions, LakeFile, Run
-from plymill.schemas.tables import RUN_GAMES
+from plymill.schemas.tables import DATE, GAME_ID, conform
 
-_IDS = pa.schema([RUN_GAMES.field("game_id")])
+_OF_ALL_RUNS = ("games", SAMPLE_WEIGHTS)
+_IDS, _KEYS = pa.schema([GAME_ID]), pa.schema([GAME_ID, DATE])
 
 
 class Expiry:
@@ -62,29 +63,25 @@ class Expiry:
         self._other_lists = [f for f in state.files_of("run_games") if not self._is_own(f)]
 
     def _is_own(self, file: LakeFile) -> bool:
-        if file.table in LISTS:
-            return file.scope in self._run_ids
+        if file.table in _OF_ALL_RUNS:
+            return file.analysis in self._analyses
         if file.table == "rejects":
             return (file.analysis, file.scope) in self._dumps
-        return file.analysis in self._analyses
+        return file.scope in self._run_ids
 
     def _sharers(self, file: LakeFile) -> list[LakeFile]:
         """Return the other runs' lists that may have games of this file."""
-        place = ("games", file.analysis, file.month)
-        return [
-            each for each in self._other_lists if (file.table, each.analysis, each.month) == place
-        ]
+        lists = self._other_lists if file.table in _OF_ALL_RUNS else ()
+        return [f for f in lists if (f.analysis, f.month) == (file.analysis, file.month)]
 
     def _remaining(self, file: LakeFile) -> pa.Table:
         young = self._old_rows.remaining(file)
         if not (lists := self._sharers(file)):
             return young
-        games = self._lake.read(file, ["game_id", "date"])
-        shared = self._index.stored(lists, games, _IDS)
-        ids = games["game_id"]
-        return games.filter(
-            pc.or_(pc.is_in(ids, young["game_id"]), pc.is_in(ids, shared["game_id"]))
-        )
+        rows = self._lake.read(file, young.column_names)
+        shared = self._index.stored(lists, conform(rows, _KEYS), _IDS)
+        staying = pa.concat_tables([conform(young, _IDS), shared])
+        return rows.filter(pc.is_in(rows["game_id"], staying["game_id"]))
 
 
 def _dumps_of(run: Run) -> set[tuple[str, str]]:

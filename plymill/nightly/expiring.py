@@ -47,6 +47,7 @@ class Retention:
         self._saved = self._read()
         self._record = self._before_tonight = self._saved or self._from_earlier_nights()
         self._has_unchecked_runs = True
+        self.old_games = 0  # that the latest `expire` found, even if it then stopped
 
     def adopt(self, run: str) -> None:
         """Count a run as this file's. One that was in the lake already may have old games."""
@@ -63,6 +64,7 @@ class Retention:
         if self._until and self._has_unchecked_runs:
             expiry = Expiry(self._lake, self._record.runs, self._until)
             counts = expiry.preview()
+            self.old_games = _games_in(counts)
             self._require_plausible(counts, self._until)
             if counts and not self._dry_run:
                 counts = expiry.carry_out()
@@ -71,7 +73,7 @@ class Retention:
         self._has_unchecked_runs = False
         self._record = replace(self._record, keep=self._config.keep, expired_until=self._until)
         self._save()
-        return sum(totals(counts, "games", by="analysis").values())
+        return _games_in(counts)
 
     def _require_plausible(self, counts: RowCounts, until: datetime.date) -> None:
         before, keep = self._before_tonight, self._config.keep
@@ -111,3 +113,7 @@ class Retention:
         runs = frozenset(runs_of_file(self._lake.store, self._config.file))
         until = lift_older_retention(self._lake, dry_run=self._dry_run)
         return _Record(runs, self._config.keep, until)
+
+
+def _games_in(counts: RowCounts) -> int:
+    return sum(totals(counts, "games", by="analysis").values())

@@ -76,7 +76,10 @@ def plan_night(config: NightlyConfig) -> NightPlan:
             runs.append(PlannedRun(dump.name, dump.size, job.analysis.name, request.run_id))
 
         night.go_through(schedule, plan)
-        night.outcome.deleted = retention.expire() if retention else 0
+        if retention:
+            with night.outcome.noting_failure():
+                retention.expire()
+            night.outcome.deleted = retention.old_games
     summary = night.summary()
     return NightPlan(
         tuple(runs),

@@ -46,7 +46,7 @@ def games(tmp_path, lake):
 
 
 def ask(lake, query):
-    with plymill.connect(lake) as connection:
+    with plymill.connect(lake, "all") as connection:
         return connection.sql(query).fetchall()
 
 
@@ -238,6 +238,18 @@ def test_a_deletion_in_an_export_says_that_the_data_card_stays(games, lake, tmp_
     plymill.export(lake, tmp_path / "out", players=[NAME, "white1"])
     [warning] = plymill.delete(tmp_path / "out", games="g0000001").warnings
     assert "README.md" in warning
+
+
+@pytest.mark.slow
+def test_a_deletion_by_date_reaches_the_weights_of_an_export(tmp_path, lake):
+    games = [game(n, date=f"2024.03.0{n}") for n in (1, 2, 3)]
+    games += [game(n, date="2024.02.01", WhiteElo=2400) for n in range(10, 16)]
+    grade_embedded(dump(tmp_path / "a.pgn", games), lake, per_band=3)
+    plymill.export(lake, out := tmp_path / "out")
+    plymill.delete(out, until="2024-03-02")
+    assert globbed(out, "weights", "game_id") == [("g0000003",)]
+    plymill.delete(out, until="2024-03-03")
+    assert globbed(out, "weights") == []
 
 
 @pytest.mark.slow

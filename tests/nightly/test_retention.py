@@ -112,7 +112,7 @@ def test_a_much_shorter_time_deletes_only_once_it_is_confirmed(in_process, tmp_p
     drop(tmp_path, "a.pgn", [1, 6, 7])
     in_process(keeping("8 days"))
     plan = plan_night(read_config(tmp_path / "nightly.toml", {"keep": "2 days"}))
-    assert "--confirm-keep" in plan.problems[0]
+    assert (plan.to_delete, "--confirm-keep" in plan.problems[0]) == (2, True)
     assert (in_process(keeping("2 days")).state, ages(tmp_path)) == ("failed", [1, 6, 7])
 
     assert (in_process(keeping("2 days"), confirm_keep=True).deleted, ages(tmp_path)) == (2, [1])

@@ -28,7 +28,7 @@ def test_a_new_public_name_is_promised_on_purpose():
     assert new == [], "to promise these, run `python -m tests.release.surface`"
 
 
-@pytest.fixture(params=["lake-1", "lake-2", "lake-3", "lake-3-deleted"])
+@pytest.fixture(params=["lake-1", "lake-2", "lake-3", "lake-3-deleted", "lake-4"])
 def lake(request, tmp_path):
     return shutil.copytree(HERE / request.param, tmp_path / request.param)
 
@@ -39,7 +39,7 @@ def recorded(lake):
 
 
 def answers(lake):
-    with plymill.connect(lake) as connection:
+    with plymill.connect(lake, "all") as connection:
         return {
             query: [list(r) for r in connection.sql(query).fetchall()] for query in recorded(lake)
         }
@@ -73,3 +73,14 @@ def test_a_released_lake_still_keeps_its_deleted_games_out(tmp_path):
     games = [game(6), game(50, Black="LEAVER"), game(51, date="2023.12.31"), game(52)]
     summary = grade_embedded(dump(tmp_path / "new.pgn", games), lake)
     assert (summary.graded, summary.filtered_by_reason) == (1, {"deleted": 3})
+
+
+def test_a_lake_of_format_4_keeps_out_a_player_of_one_site_and_restores_old_games(tmp_path):
+    """It has deleted `leaver`, whose game 3 was on Lichess, and game 8 was too old for `keep`."""
+    lake = shutil.copytree(HERE / "lake-4", tmp_path / "lake")
+    elsewhere = game(52, Site="Chess.com", White="leaver")
+    games = [game(3), game(50, Black="LEAVER"), elsewhere, game(8, date="2020.01.01")]
+    summary = grade_embedded(dump(tmp_path / "new.pgn", games), lake)
+    assert (summary.graded, summary.filtered_by_reason) == (2, {"deleted": 2})
+    days = [str(run.expired_until) for run in Lake.open(lake).state.runs.values()]
+    assert sorted(days) == ["2022-12-31", "None", "None"]
