@@ -1,7 +1,6 @@
 """A DuckDB connection over a lake, or the same definitions as a script for the DuckDB shell."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
@@ -136,7 +135,7 @@ def shell_script(scope: Scope) -> str:
         f"-- They read the lake as of commit {snapshot.lake.state.number}. "
         "After `plymill grade` or `compact`, write the script again.\n\n"
         f"CREATE MACRO _files(source, method, number) AS {body};\n\n"
-        + view_script(replace(scope, keeps_analyses_apart=False), for_shell=True)
+        + view_script(scope, for_shell=True)
     )
 
 

@@ -82,7 +82,12 @@ def connect(
     scope = open_scope(
         lake, analysis, run=run, method_files=method_files, book=book, openings=openings
     )
-    return connect_to(scope, memory_limit, temp_directory)
+    return connect_to(for_user(scope, analysis), memory_limit, temp_directory)
+
+
+def for_user(scope: Scope, analysis: Names) -> Scope:
+    """Make a scope keep analyses apart in the user's own queries, unless they asked for all."""
+    return replace(scope, keeps_analyses_apart=ALL_ANALYSES not in listed(analysis))
 
 
 def connect_to(
@@ -102,7 +107,6 @@ def connected(
     scope: Scope, memory_limit: str | None = None, temp_directory: Location | None = None
 ) -> Iterator[duckdb.DuckDBPyConnection]:
     """A connection for the length of a block, in which DuckDB's errors become plymill's."""
-    scope = replace(scope, keeps_analyses_apart=False)  # plymill's own queries see to that
     with (
         _open(scope, memory_limit, temp_directory) as connection,
         explained_query_errors(scope.snapshot),
@@ -138,7 +142,6 @@ def open_scope(
         methods,
         read_book(book) if book else None,
         read_openings(openings) if openings else None,
-        keeps_analyses_apart=ALL_ANALYSES not in listed(analysis),
     )
 
 
@@ -203,7 +206,7 @@ def export_script(
     scope = open_scope(
         lake, analysis, run=run, method_files=method_files, book=book, openings=openings
     )
-    _warn_of_pooling(scope)
+    _warn_of_pooling(for_user(scope, analysis))
     return shell_script(scope)
 
 

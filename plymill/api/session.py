@@ -11,7 +11,13 @@ from typing import Any, Self
 
 import pyarrow as pa
 
-from plymill.api.querying import connect_to, explained_query_errors, open_scope, retried_if_stale
+from plymill.api.querying import (
+    connect_to,
+    explained_query_errors,
+    for_user,
+    open_scope,
+    retried_if_stale,
+)
 from plymill.base.errors import UsageError
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.query.cautions import missing_rows, unequal_weights
@@ -36,7 +42,7 @@ class Session:
         **scope: Any,
     ) -> None:
         """The arguments are `connect`'s."""
-        self._scope = open_scope(**scope)
+        self._scope = for_user(open_scope(**scope), scope.get("analysis"))
         self._choice = {name: scope[name] for name in ("lake", "analysis", "run") if name in scope}
         self.connection = connect_to(self._scope, memory_limit, temp_directory)
         self._layers_read = watch_layers(self.connection)
