@@ -44,7 +44,7 @@ def read_notes(comments: pa.Array, positions: Integers, is_mate: Mask) -> Notes:
 
     fields, known = np.full((len(is_mate), len(Field)), np.nan), np.flatnonzero(field >= 0)
     fields[position[known], field[known]] = value[known]
-    is_odd = is_mate.copy()
+    is_odd = is_mate & ~np.isnan(fields[:, [Field.EVAL_CP, Field.EVAL_MATE]]).all(axis=1)
     is_odd[position[field == _UNREADABLE]] = True
     # An eval is one kind of command, whether it gives centipawns or a mate.
     kinds = position[known] * len(Field) + np.maximum(field[known], Field.EVAL_MATE)
