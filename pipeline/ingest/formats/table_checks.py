@@ -19,6 +19,14 @@ log = logging.getLogger(__name__)
 
 _ROWS_TO_JUDGE = 100
 _SHOWN_CHARACTERS = 40
+_UNCLEAR_DATES = (
+    "%s has dates such as '%s', whose day and month are not clear. Those games have no date. "
+    "Write dates as 2024-02-01."
+)
+_UNCLEAR_RESULTS = (
+    "%s has results such as '%s', which do not say who won. Those games have no result unless "
+    "their moves show it. Write results as 1-0, 0-1 or 1/2-1/2."
+)
 
 
 class TableChecks:
@@ -26,7 +34,11 @@ class TableChecks:
 
     def __init__(self, layout: Layout, dump_name: str) -> None:
         self._layout, self._name = layout, printable(dump_name)
-        self._has_begun = self._has_warned_of_dates = self._has_warned_of_results = False
+        self._has_begun = False
+        self._not_yet_given = {
+            _UNCLEAR_DATES: _unclear_date,
+            _UNCLEAR_RESULTS: self._unclear_result,
+        }
 
     def require_moves(self, read_moves: ReadMoves, row_count: int) -> None:
         """Raises DamageError if the table's first rows have a number in place of their moves."""
@@ -41,22 +53,10 @@ class TableChecks:
         if not self._has_begun:
             self._has_begun = True
             self._warn_of_columns()
-        if not self._has_warned_of_dates and (date := _unclear_date(columns)):
-            self._has_warned_of_dates = True
-            log.warning(
-                "%s has dates such as '%s', whose day and month are not clear. Those games have "
-                "no date. Write dates as 2024-02-01.",
-                self._name,
-                printable(date[:_SHOWN_CHARACTERS]),
-            )
-        if not self._has_warned_of_results and (result := self._unclear_result(columns)):
-            self._has_warned_of_results = True
-            log.warning(
-                "%s has results such as '%s', which do not say who won. Those games have no "
-                "result unless their moves show it. Write results as 1-0, 0-1 or 1/2-1/2.",
-                self._name,
-                printable(result[:_SHOWN_CHARACTERS]),
-            )
+        for warning, find_example in list(self._not_yet_given.items()):
+            if example := find_example(columns):
+                del self._not_yet_given[warning]
+                log.warning(warning, self._name, printable(example[:_SHOWN_CHARACTERS]))
 
     def _warn_of_columns(self) -> None:
         """Names the unknown columns, if they may hold something that the games lack."""
