@@ -29,16 +29,16 @@ _TOKEN = re.compile(
     | (?P<open>\() | (?P<close>\))
     | (?P<ignored>
         ;.*+ | (?<![^\n])%.*+ | \$[0-9]{1,3}(?!\w) | \.++ | e\.?p\.?(?!\w) | TN(?![^\s)])
-        | (?:[!?+\#=~±∓⩲⩱∞□‼⁇⁉⁈↑→⇆⨀∆]|(?<=[+/])-|-(?=[+/])|/(?=[-+=∞]))++ )
+        | (?>[!?+\#=~±∓⩲⩱∞□‼⁇⁉⁈↑→⇆⨀∆]|(?<=[+/])-|-(?=[+/])|/(?=[-+=∞]))++ )
     | (?P<unknown>\S[^\s(){}]*+)
     )""",
     re.VERBOSE,
 )
 # A comment that holds a move and then another `{` is missing its `}`, and hides that move.
-_SWALLOWED_MOVE = re.compile(r"(?:[a-h][1-8]|O-O)[^\s{]{0,6}+\s*+(?:\$\d+\s*+)*+[{(]")
+_SWALLOWED_MOVE = re.compile(r"(?:[a-h][1-8]|O-O)[^\s{]{0,6}+\s*+(?>\$\d+\s*+)*+[{(]")
 _SHORT_COMMENT = re.compile(r"\{[^{}]*+\}")
 _UNADORNED = re.compile(
-    r"\s*+(?:(?:[0-9]++\.++|[KQRBNOa-h][-Oa-hx1-8]++(?:=[QRBN])?[+#?!]*+) ++)*+"
+    r"\s*+(?>(?:[0-9]++\.++|[KQRBNOa-h][-Oa-hx1-8]++(?:=[QRBN])?[+#?!]*+) ++)*+"
     r"(?:1-0|0-1|1/2-1/2|\*)"
 )
 

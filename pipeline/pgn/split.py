@@ -19,10 +19,10 @@ _SURE_ENDINGS = tuple(result + gap for result in _RESULTS for gap in (b"\n\n", b
 # White space includes what editors leave behind: byte order marks, no-break spaces, Ctrl-Z, NUL.
 _BLANK = rb"(?:[\s\x00\x1a\xa0]++|\xef\xbb\xbf|\xc2\xa0)"
 _CLOSED_COMMENT = rb"\{[^{}]{0,%d}+\}" % MAX_GAME_BYTES
-_GAP = re.compile(rb"(?:%b|[%%;][^\r\n]*+|%b)*+" % (_BLANK, _CLOSED_COMMENT))
-_TAG_OPENING = rb'\[[ \t]*+([A-Za-z][\w+#=:-]*+)(?:[ \t]|\xc2?\xa0)*+"'
+_GAP = re.compile(rb"(?>%b|[%%;][^\r\n]*+|%b)*+" % (_BLANK, _CLOSED_COMMENT))
+_TAG_OPENING = rb'\[[ \t]*+([A-Za-z][\w+#=:-]*+)(?>[ \t]|\xc2?\xa0)*+"'
 _TAG = re.compile(
-    _TAG_OPENING + rb'(?:(?:[^"\\\r\n]++|\\[^\r\n])*+"|[^\r\n]*?")[ \t]*+\]'
+    _TAG_OPENING + rb'(?:(?>[^"\\\r\n]++|\\[^\r\n])*+"|[^\r\n]*?")[ \t]*+\]'
     rb"|\[[ \t]*+([A-Za-z]\w*+)[^\r\n]*+"  # malformed: kept, so that the reader rejects it
 )
 _MOVE = rb"(?:[A-Z]|\xe2\x99[\x94-\x9f])?[a-h]?[1-8]?[-x]?[a-h][1-8]"
@@ -35,7 +35,7 @@ _HOLDS_MOVES = re.compile(_NUMBERED_MOVE.replace(b"| )", b")"))
 _LATER_MOVE = re.compile(rb"(?!1\b)\d{1,4}\.[. ]*+\s*+(?:%b|O-O)" % _MOVE)
 # No line starts a game or a comment without one of these.
 _SIGN_OF_A_GAME = re.compile(rb"\[[ \t]*+[A-Za-z]|\{|[a-h][1-8]")
-_PROSE = re.compile(rb"(?:[^\r\n\[]++|(?!%b)\[)*+" % _TAG_OPENING)
+_PROSE = re.compile(rb"(?>[^\r\n\[]++|(?!%b)\[)*+" % _TAG_OPENING)
 _BLANK_LINE = rb"(?:\r\n?+|\n)[ \t]*+[\r\n]"
 _PARAGRAPH_BREAK = re.compile(_BLANK_LINE + rb"|\{")
 
@@ -50,7 +50,7 @@ _MARK = (
 )
 # Passes over moves and closed comments, up to the next thing that can affect where the game ends.
 _NEXT_MARK = re.compile(
-    rb"(?:[^{;\[()*01\r\n\xc2\xbd]++|%b|(?:;|[\r\n]%%)[^\r\n]*+|(?!%b|%b|%b)[^{()])*+(?:%b)?"
+    rb"(?>[^{;\[()*01\r\n\xc2\xbd]++|%b|(?:;|[\r\n]%%)[^\r\n]*+|(?!%b|%b|%b)[^{()])*+(?:%b)?"
     % (
         _CLOSED_COMMENT,
         _RESULT,
@@ -61,10 +61,10 @@ _NEXT_MARK = re.compile(
 )
 _BRACE = re.compile(rb"\{++|\}")
 _GAME_IN_COMMENT = re.compile(
-    rb"(?:[\r\n]|%b)(?:[ \t]|\xef\xbb\xbf)*+(?=%b)|(?:%b)\s*?(?=%b)"
+    rb"(?:[\r\n]|%b)(?>[ \t]|\xef\xbb\xbf)*+(?=%b)|(?:%b)\s*?(?=%b)"
     % (_RESULT, _TAG_OPENING, _RESULT, _FIRST_MOVE)
 )
-_REST_OF_LINE = re.compile(rb"(?:[^\r\n\[{]++|%b|(?!%b)[\[{])*+" % (_CLOSED_COMMENT, _TAG_OPENING))
+_REST_OF_LINE = re.compile(rb"(?>[^\r\n\[{]++|%b|(?!%b)[\[{])*+" % (_CLOSED_COMMENT, _TAG_OPENING))
 _PADDING = b" \t\r\n\x00\x1a"
 
 

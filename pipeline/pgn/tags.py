@@ -14,9 +14,9 @@ from plymill.schemas.tables import UNKNOWN_MONTH
 _EMPTIED_TAG = re.compile(r'\[([A-Za-z]\w*) ""\]', re.ASCII)
 _MOVES_FOLLOW = re.compile(r"\n\n ?[0-9*]")
 _TAG = re.compile(
-    r"(?:[\s\x00\x1a\xa0\ufeff]|[%;].*+|\{[^{}]*+\})*+\[[ \t]*+"
+    r"(?>[\s\x00\x1a\xa0\ufeff]|[%;].*+|\{[^{}]*+\})*+\[[ \t]*+"
     # The second form of a value is for writers that do not escape their quotes.
-    r'(?:([A-Za-z][\w+#=:-]*+)[ \t\xa0]*+"((?:[^"\\\n]++|\\.)*+|.*?)"[ \t]*+\]|([A-Za-z].*+))',
+    r'(?:([A-Za-z][\w+#=:-]*+)[ \t\xa0]*+"((?>[^"\\\n]++|\\.)*+|.*?)"[ \t]*+\]|([A-Za-z].*+))',
     re.ASCII,
 )
 _ESCAPE = re.compile(r'\\(["\\])')

@@ -15,7 +15,7 @@ from plymill.pipeline.ingest.formats.pgn_writer import EXCERPT_LENGTH, stand_in
 from plymill.pipeline.pgn.game import TOO_LARGE_DETAIL
 from plymill.pipeline.pgn.limits import FLOOD_GAMES, MAX_GAME_BYTES
 
-_JSON = re.compile(rb'(?:%b)?\s*(?:\[\s*)*+\{\s*"[^"\n]*"\s*:' % BYTE_ORDER_MARK)
+_JSON = re.compile(rb'(?:%b)?\s*(?>\[\s*)*+\{\s*"[^"\n]*"\s*:' % BYTE_ORDER_MARK)
 _KEY_OF_A_GAME = re.compile(
     rb'"games"\s*:\s*\[\s*[{\]]|"(?:moves|pgn)"\s*:\s*"|"players"\s*:\s*\{\s*"(?:white|black)"'
 )

@@ -18,7 +18,7 @@ EMPTY_LIST = b"[]"
 _MAX_RECORD_DEPTH = 16
 _MAX_LIST_DEPTH = 4
 
-_STRING = rb'"(?:[^"\\\r\n]++|\\.)*+"'
+_STRING = rb'"(?>[^"\\\r\n]++|\\.)*+"'
 _UNQUOTED = rb'[^"\[\]{}]++'
 _GAMES_KEY = rb'"games"\s*+:\s*+\['
 
@@ -26,13 +26,13 @@ _GAMES_KEY = rb'"games"\s*+:\s*+\['
 def _bracketed(depth: int) -> bytes:
     """The pattern of an object or a list that has at most this many levels."""
     inner = b"|" + _bracketed(depth - 1) if depth > 1 else b""
-    return rb"[\[{](?:%b|%b%b)*+[\]}]" % (_UNQUOTED, _STRING, inner)
+    return rb"[\[{](?>%b|%b%b)*+[\]}]" % (_UNQUOTED, _STRING, inner)
 
 
 _PART = b"%b|%b|%b" % (_UNQUOTED, _STRING, _bracketed(_MAX_RECORD_DEPTH))
 _RECORD = re.compile(rb'%b|%b|[^"\[\]{},]++' % (_bracketed(_MAX_RECORD_DEPTH), _STRING))
-_LIST_START = re.compile(rb"\[|\{(?:(?!%b)(?:%b))*+%b" % (_GAMES_KEY, _PART, _GAMES_KEY))
-_REST_OF_OBJECT = re.compile(rb"(?:%b)*+\}" % _PART)
+_LIST_START = re.compile(rb"\[|\{(?>(?!%b)(?:%b))*+%b" % (_GAMES_KEY, _PART, _GAMES_KEY))
+_REST_OF_OBJECT = re.compile(rb"(?>%b)*+\}" % _PART)
 _NEXT_ITEM = re.compile(rb"[^\s,\x1a\xef\xbb\xbf]")  # joined files keep byte order marks
 _LINE = re.compile(rb"\S[^\r\n]*+")
 _LINE_END = re.compile(rb"[\r\n]")
