@@ -16,6 +16,8 @@ _SKIPPED = (duckdb.token_type.comment, duckdb.token_type.string_const)
 # These combine rows although they name no aggregate function.
 _COMBINING_WORDS = {"summarize", "pivot", "over"}
 _AGGREGATE_MACROS = {"geomean", "geometric_mean", "wavg", "weighted_avg"}
+# To join on a column, or to leave it out, keeps no rows apart. This reads one word a line.
+_JOINED_OR_EXCLUDED = re.compile(r"^(?:using|exclude)\n\([^()]*\)", re.M)
 
 
 def require_apart(analyses: Sequence[str], statement: str, views: Mapping[str, str]) -> bool:
@@ -27,7 +29,8 @@ def require_apart(analyses: Sequence[str], statement: str, views: Mapping[str, s
     words, unread = _words(statement), dict(views)
     while named := unread.keys() & words:
         words += [word for name in named for word in _words(unread.pop(name))]
-    if "analysis" not in words and _combines_rows(words):
+    mentioned = _JOINED_OR_EXCLUDED.sub("", "\n".join(words)).splitlines()
+    if "analysis" not in mentioned and _combines_rows(words):
         raise UsageError(
             "This query would mix several analyses, whose evals are not comparable: "
             f"{', '.join(analyses)}. Group by the column `analysis`, or choose one with "

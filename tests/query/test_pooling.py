@@ -38,6 +38,8 @@ def answer(session, query):
         "SELECT avg(acpl) FROM method_scores('mq')",
         "SELECT lag(eval_cp) OVER (PARTITION BY game_id ORDER BY ply) FROM plies",
         "SUMMARIZE players",
+        "SELECT avg(acpl) FROM player_games JOIN games USING (analysis, game_id)",
+        "SUMMARIZE SELECT * EXCLUDE (game_id, analysis) FROM player_games",
         "SELECT avg(acpl), 'analysis' FROM player_games -- analysis",
         f"SELECT analysis FROM runs; {MEAN}",
         f"CREATE TABLE kept AS {MEAN}",
@@ -56,6 +58,11 @@ def test_an_aggregate_that_never_mentions_the_analysis_is_refused(session, query
         (f"{MEAN} AND \"Analysis\" = 'test'", [(100,)]),
         ("SELECT abs(cp_loss) AS max FROM moves ORDER BY 1", [(100,), (300,)]),
         ("SELECT count(*) FROM analyses", [(2,)]),
+        (
+            "SELECT sum(cp_loss) FROM moves JOIN games USING (analysis, game_id) "
+            "GROUP BY (analysis) ORDER BY 1",
+            [(100,), (300,)],
+        ),
         (
             "CREATE TEMP VIEW v AS FROM moves WHERE analysis = 'test'; SELECT sum(cp_loss) FROM v",
             [(100,)],
