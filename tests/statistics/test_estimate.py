@@ -226,6 +226,11 @@ def test_a_named_players_mean_is_weighted_and_corrected_from_their_own_rows(desi
     assert named["value"] != named["uncorrected"]
 
 
+def test_a_named_player_with_too_few_games_is_told_to_add_opponents(lake):
+    results = plymill.estimate(lake, "acpl", players=["Player7"], only="color = 'white'")
+    assert "needs games against 20 different opponents" in results.findings[0]
+
+
 @pytest.mark.slow
 def test_compare_describes_a_named_players_own_play(lake):
     with league.two_methods():
@@ -270,7 +275,7 @@ def test_moves_without_an_error_label_are_no_unknown_group(lake):
     assert list(found) == ["all", "blunder", "inaccuracy", "mistake", "none"]
 
 
-@pytest.mark.parametrize("condition", ["eval_cp > 0", "eval_before_mate > 0"])
+@pytest.mark.parametrize("condition", ["eval_cp > 0", "eval_before_mate > 0", "(eval_cp > 0)::INT"])
 def test_a_share_that_would_drop_one_kind_of_eval_is_refused(tmp_path, condition):
     game = league.game(0)
     with_mate = game.text.replace(f"[%eval {game.evals[-2] / 100}]", "[%eval #3]")
@@ -279,7 +284,7 @@ def test_a_share_that_would_drop_one_kind_of_eval_is_refused(tmp_path, condition
         plymill.estimate(tmp_path / "lake", condition, of="moves")
     for cure in (
         {"expression": f"({condition}) IS TRUE"},
-        {"expression": condition, "only": f"{condition.split()[0]} IS NOT NULL"},
+        {"expression": condition, "only": f"{condition.split()[0].lstrip('(')} IS NOT NULL"},
     ):
         assert figures(plymill.estimate(tmp_path / "lake", of="moves", **cure))["all"]["n"]
 

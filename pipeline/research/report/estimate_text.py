@@ -27,7 +27,12 @@ def estimate_findings(means: Means) -> list[Finding]:
     if not overall.n:
         return [Finding("No row has a value.", "Loosen --only or the filters.")]
     if overall.note:
-        needs = f"It needs {MIN_PLAYERS} players, and must not rest on the games of one or two."
+        people = (
+            f"games against {MIN_PLAYERS} different opponents"
+            if means.has_named_players
+            else f"{MIN_PLAYERS} players"
+        )
+        needs = f"It needs {people}, and must not rest on the games of one or two."
         findings = [Finding(f"There is too little data for the {_subject(means)}.", needs)]
     elif overall.low is None:
         rows = f"{size(overall)}{_only(means)}"

@@ -25,7 +25,7 @@ from plymill.pipeline.research.statistics.jackknife import (
     Sums,
     pooled,
 )
-from plymill.pipeline.research.statistics.null_columns import evals_read, with_good_moves
+from plymill.pipeline.research.statistics.null_columns import evals_tested, with_good_moves
 from plymill.pipeline.research.statistics.value_range import ValueRange
 from plymill.pipeline.research.statistics.workspace import SumsByKey
 from plymill.schemas.studies import ESTIMATE_TABLE, MAX_LEVELS
@@ -48,6 +48,7 @@ class Means:
     is_share: bool  # the expression is a condition
     rows_without_value: int
     uncompared_rows: int
+    has_named_players: bool  # so that their opponents are the sample
     subjects: int  # players who have a level to themselves
     player_groups: int  # that have rows
     busiest_share: float  # of the rows, that are from the games of the most active group
@@ -101,8 +102,8 @@ class MeanQuery:
             games=games,
             months=months,
         )
-        if question.of == "moves" and value.is_condition:
-            for column, other in evals_read(connection, value).items():
+        if question.of == "moves":
+            for column, other in evals_tested(connection, value).items():
                 dropped = estimator.whole.ask(
                     "estimate_other_evals",
                     source=source,
@@ -161,6 +162,7 @@ class MeanQuery:
             self._is_share,
             rows_without_value,
             uncompared_rows,
+            bool(named),
             len(subjects),
             int(np.count_nonzero(pooled(sums.values()).rows_by_group)) if sums else 0,
             _busiest_share(pooled(sums.values())) if sums and not subjects else 0.0,
@@ -169,7 +171,7 @@ class MeanQuery:
     def _sum(
         self, estimator: Estimator, merges_first: bool, subjects: list[int]
     ) -> tuple[int, ValueRange]:
-        """Define `stratum_sums`, in one pass. Also says how many rows have no value."""
+        """Define `stratum_sums`, in one pass. Give the number of NULL rows, and the range."""
         estimator.store_sums(
             "estimate_sums",
             "estimate_sums",

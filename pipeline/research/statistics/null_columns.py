@@ -20,6 +20,7 @@ _LABELS = {
 # An eval is in one column of its pair, and the other is NULL.
 _EVALS = [(f"{eval}_cp", f"{eval}_mate") for eval in ("eval", "eval_before", "raw")]
 _OTHER_KIND = dict(_EVALS) | {mate: centipawns for centipawns, mate in _EVALS}
+_CONDITIONS = {"COMPARISON", "BETWEEN", "CONJUNCTION"}
 _NULL_TESTS = {
     "OPERATOR_IS_NULL",
     "OPERATOR_IS_NOT_NULL",
@@ -36,7 +37,7 @@ def with_good_moves(connection: duckdb.DuckDBPyConnection, expression: Expressio
         if column not in _LABELS:
             return None
         sql = f"coalesce({column}, CASE WHEN {_LABELS[column]} THEN 'none' END)"
-        return dict(_parsed(connection, sql)["statements"][0]["node"]["select_list"][0])
+        return _root(connection, sql)
 
     tree = _parsed(connection, expression.sql)
     if (rewritten := _with_columns_replaced(tree, filled)) == tree:
@@ -47,11 +48,20 @@ def with_good_moves(connection: duckdb.DuckDBPyConnection, expression: Expressio
     return replace(expression, sql=f"({query.removeprefix('SELECT ')})")
 
 
-def evals_read(connection: duckdb.DuckDBPyConnection, expression: Expression) -> dict[str, str]:
-    """Give each column of evals that the expression reads, with the column of the other kind."""
-    columns: list[str] = []
-    _with_columns_replaced(_parsed(connection, expression.sql), columns.append)
+def evals_tested(connection: duckdb.DuckDBPyConnection, expression: Expression) -> dict[str, str]:
+    """Give each column of evals that a condition reads, with the column of the other kind.
+
+    The condition may be cast to a number, as in `(eval_cp > 0)::INT`. Other numbers give none.
+    """
+    root, columns = _root(connection, expression.sql), list[str]()
+    is_cast_condition = root["class"] == "CAST" and root["child"]["class"] in _CONDITIONS
+    if expression.is_condition or is_cast_condition:
+        _with_columns_replaced(root, columns.append)
     return {column: _OTHER_KIND[column] for column in columns if column in _OTHER_KIND}
+
+
+def _root(connection: duckdb.DuckDBPyConnection, sql: str) -> Node:
+    return dict(_parsed(connection, sql)["statements"][0]["node"]["select_list"][0])
 
 
 def _parsed(connection: duckdb.DuckDBPyConnection, sql: str) -> Node:
