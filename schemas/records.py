@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 import msgspec
 
-from plymill.schemas.analysis import Analysis
-from plymill.schemas.selection import Bookmark, Selection
+from plymill.schemas.analysis import Analysis, digest
+from plymill.schemas.selection import Bookmark, Filters, Selection
 
 FORMAT_VERSION = 4
 
@@ -143,6 +143,23 @@ class Run(msgspec.Struct, frozen=True):
     not_exported: int = 0
     # If it lacks games that were older than a nightly `keep`: the last day that was too old.
     expired_until: datetime.date | None = None
+    original_population: str | None = None  # if names have been taken out of its filters
+
+    @property
+    def population(self) -> str:
+        """A key that runs share if they chose from the same games."""
+        dumps = sorted({dump.id for dump in self.dumps})
+        original = self.original_population
+        return original or digest([self.analysis, dumps, self.selection.filters], 12)
+
+    def shown_with(self, filters: Filters) -> "Run":
+        """Return the record with other filters. Its population, and so its weights, stay."""
+        if filters == self.selection.filters:
+            return self
+        selection = msgspec.structs.replace(self.selection, filters=filters)
+        return msgspec.structs.replace(
+            self, selection=selection, original_population=self.population
+        )
 
     def must_restore_games(self, expired_until: datetime.date | None) -> bool:
         """Whether it may lack games that count again, if only those up to this day are too old."""
@@ -172,6 +189,11 @@ class Deletions(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     def all_games(self) -> frozenset[str]:
         """The games that were deleted by their ids, and those of the deleted players."""
         return self.games.union(*(ids for sites in self.by_site.values() for ids in sites.values()))
+
+    @functools.cached_property
+    def cleaned_texts(self) -> dict[str, str]:
+        """A cache of texts without the names, since each commit repeats its run's dumps."""
+        return {}
 
     def as_recorded_after(self, earlier: "Deletions") -> "Deletions":
         """Leave out the players' games that an earlier commit has listed."""

@@ -27,6 +27,7 @@ from plymill.pipeline.coordinator.known_games import (
 from plymill.pipeline.coordinator.sinks.sink import ShardResults
 from plymill.pipeline.lake import parquet
 from plymill.pipeline.lake.change import Change
+from plymill.pipeline.lake.deleted_names import text_without_names
 from plymill.pipeline.lake.deletions import DECIDING_COLUMNS, is_deleted
 from plymill.pipeline.lake.index import GameIndex, first_of_each
 from plymill.pipeline.lake.lake import Lake
@@ -247,7 +248,8 @@ class Committer:
         """Leave out one dump's rejects that were stored when it had other contents."""
         if not rows.num_rows:
             return rows
-        runs, name = self._lake.state.runs.values(), rows["dump"][0].as_py()
+        runs = self._lake.state.runs.values()
+        name = text_without_names(self._lake.state.deletions, rows["dump"][0].as_py())
         versions = {dump.id for run in runs for dump in run.dumps if dump.name == name}
         versions.discard(rows["dump_id"][0].as_py())
         months = set(pc.unique(rows["month"]).to_pylist())

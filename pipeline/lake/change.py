@@ -34,6 +34,7 @@ class Change:
     analyses: list[Analysis] = field(default_factory=list)
     layers: list[Layer] = field(default_factory=list)
     runs: list[Run] = field(default_factory=list)
+    source_runs: list[Run] = field(default_factory=list)
     dropped_analyses: list[str] = field(default_factory=list)
     cause: str = ""  # see `Commit`; a change that has nothing else still takes a number in the log
     deletions: Deletions | None = None

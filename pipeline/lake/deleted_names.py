@@ -12,7 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from plymill.schemas.players import ALL_SITES, folded_name, name_key
-from plymill.schemas.records import Deletions, Run
+from plymill.schemas.records import Deletions
 
 HIDDEN_NAME = "(deleted)"
 # The keys of any record under which a text comes from the user's files, addresses or filters.
@@ -22,6 +22,11 @@ FREE_TEXT_KEYS = (
 )
 
 _MOST_PIECES_OF_A_NAME = 24  # words, and the characters between them
+# The name of a monthly dump counts as one word, so that it survives a player called "standard".
+_PIECE = re.compile(
+    rf"{re.escape(HIDDEN_NAME)}|lichess_db_\w+_\d{{4}}-\d\d[.\w]*|[^\W_]+|.", re.DOTALL
+)
+_WORDS_OF_A_FILE_NAME = re.compile(r"[^\W_]+(?:[ _-][^\W_]+){1,3}")
 
 Record = TypeVar("Record", bound=msgspec.Struct)
 
@@ -102,10 +107,9 @@ def text_without_names(deletions: Deletions, text: str) -> str:
     """Replace each deleted name in a text, also where an address has it percent-encoded."""
     if not deletions.has_players:
         return text
-    for reading in dict.fromkeys([urllib.parse.unquote_plus(text), urllib.parse.unquote(text)]):
-        if (hidden := _hidden(deletions, reading)) != reading:
-            return hidden
-    return _hidden(deletions, text) if "%" in text else text
+    if text not in deletions.cleaned_texts:
+        deletions.cleaned_texts[text] = _cleaned(deletions, text)
+    return deletions.cleaned_texts[text]
 
 
 def json_without_names(
@@ -132,8 +136,11 @@ def record_without_names(deletions: Deletions, record: Record) -> Record:
     return msgspec.convert(plain, type(record))
 
 
-def with_hidden_problems(deletions: Deletions, run: Run) -> Run:
-    return replace(run, problems=tuple(text_without_names(deletions, p) for p in run.problems))
+def _cleaned(deletions: Deletions, text: str) -> str:
+    for reading in dict.fromkeys([urllib.parse.unquote_plus(text), urllib.parse.unquote(text)]):
+        if (hidden := _hidden(deletions, reading)) != reading:
+            return hidden
+    return _hidden(deletions, text) if "%" in text else text
 
 
 def _hidden(deletions: Deletions, text: str) -> str:
@@ -146,13 +153,23 @@ def _hidden(deletions: Deletions, text: str) -> str:
 
 
 def _spans_of_names(deletions: Deletions, text: str) -> Iterator[tuple[int, int]]:
-    words = re.finditer(rf"{re.escape(HIDDEN_NAME)}|[^\W_]+|.", text, re.DOTALL)
-    edges = [0, *(word.end() for word in words)]
+    edges = [0, *(piece.end() for piece in _PIECE.finditer(text))]
     for number, start in enumerate(edges, 1):
         for end in edges[number : number + _MOST_PIECES_OF_A_NAME]:
             piece = text[start:end]
-            if piece == _bare(piece) and is_deleted_player(deletions, piece):
+            names = _names_written_as(piece) if piece == _bare(piece) else ()
+            if any(is_deleted_player(deletions, name) for name in names):
                 yield start, end
+
+
+def _names_written_as(piece: str) -> Iterator[str]:
+    """Yield the names that a text may stand for. A file's name seldom has a comma or a space."""
+    yield piece
+    if _WORDS_OF_A_FILE_NAME.fullmatch(piece):
+        words = re.split("[ _-]", piece)
+        yield f"{words[0]}, {' '.join(words[1:])}"
+        yield f"{words[-1]}, {' '.join(words[:-1])}"
+        yield " ".join(words)
 
 
 def _bare(name: str) -> str:

@@ -25,7 +25,8 @@ from plymill.base.errors import PlymillError
 from plymill.base.retry import Patience
 from plymill.pipeline.lake import parquet
 from plymill.pipeline.lake.change import CORE_TABLES, Change, checksum, new_name
-from plymill.pipeline.lake.deleted_names import admits_more, with_hidden_problems
+from plymill.pipeline.lake.deleted_names import admits_more
+from plymill.pipeline.lake.hidden_names import hide_names
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Location, Store, open_store
 from plymill.schemas.records import FORMAT_VERSION, Commit, LakeFile, LakeMarker
@@ -182,13 +183,8 @@ class Lake:
         self._removal_causes |= dict.fromkeys(commit.removed, commit.cause)
         earlier = self.state.deletions
         self.state.apply(commit)
-        if commit.deletions:
-            deletions = self.state.deletions
-            if admits_more(deletions, earlier):
-                self.last_undeletion = commit.number
-            for runs in (self.state.runs, self.state.source_runs):
-                failed = [run for run in runs.values() if run.problems]
-                runs.update((run.id, with_hidden_problems(deletions, run)) for run in failed)
+        if commit.deletions and admits_more(self.state.deletions, earlier):
+            self.last_undeletion = commit.number
 
     def _read_log(self) -> None:
         """The records after the checkpoint, all at once, since each is a request on S3.
@@ -214,7 +210,7 @@ class Lake:
             return change, True
         self.require_safe_store()
         self._finish()
-        deletions = change.deletions or self.state.deletions
+        hide_names(change.deletions or self.state.deletions, change)
         commit = Commit(
             format=FORMAT_VERSION,
             number=self.state.number + 1,
@@ -224,7 +220,8 @@ class Lake:
             removed=tuple(file.path for file in change.removed),
             analyses=tuple(change.analyses),
             layers=tuple(change.layers),
-            runs=tuple(with_hidden_problems(deletions, run) for run in change.runs),
+            runs=tuple(change.runs),
+            source_runs=tuple(change.source_runs),
             dropped_analyses=tuple(change.dropped_analyses),
             cause=change.cause,
             deletions=change.deletions and change.deletions.as_recorded_after(self.state.deletions),

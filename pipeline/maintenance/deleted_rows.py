@@ -118,4 +118,4 @@ def totals(counts: RowCounts, table: str, *, by: str) -> dict[str, int]:
     for file, rows in counts.items():
         if file.table == table:
             sums[getattr(file, by)] += rows
-    return dict(sums)
+    return dict(+sums)

@@ -38,7 +38,7 @@ from plymill.pipeline.maintenance.player_search import (
     players_of,
 )
 from plymill.pipeline.maintenance.row_removal import Removal, deleting, remove_rows
-from plymill.pipeline.maintenance.text_traces import cleaned_records, runs_that_name_a_player
+from plymill.pipeline.maintenance.text_traces import clean_records, cleaned_runs
 from plymill.pipeline.maintenance.verification import STRAYS, stray_files
 from plymill.schemas.players import ALL_SITES
 from plymill.schemas.records import Deletions, LakeFile
@@ -76,8 +76,7 @@ class Deletion:
         counts = remove_rows(lake, self._plan)
         recover(lake)  # dead runs may have left some of the games in staging
         store.map(store.delete, strays := self._strays(self._own))
-        for path, content in cleaned_records(store, self._own).items():
-            store.write(path, content)
+        clean_records(store, self._own)
         if left := lake.remove_old_versions():
             raise PlymillError(f"The games are gone from the lake, but {left} Then delete again.")
         return self._summary(counts, strays)
@@ -108,7 +107,7 @@ class Deletion:
                     f"The name is on {_with_games(known, own)}."
                 )
             )
-        if cleaned_records(self._lake.store, only) or self._strays(only):
+        if self._strays(only):
             return chosen
         nearest = "; ".join(nearest_names(self._lake, name))
         raise UsageError(
@@ -125,7 +124,11 @@ class Deletion:
         if (own := self._added_to(self._own)) != self._own:
             self._own, self._rows = own, DeletedRows(self._lake, own, self._may_hold)
         change = deleting(self._added_to(state.deletions), state)
-        return Removal(self._rows.find(state), self._rows.remaining, change)
+        change.runs = cleaned_runs(own, state.runs)
+        change.source_runs = cleaned_runs(own, state.source_runs)
+        # These are rewritten even if they lose no row.
+        counts = dict.fromkeys(self._search.files_of_named_dumps, 0)
+        return Removal({**counts, **self._rows.find(state)}, self._rows.remaining, change)
 
     def _added_to(self, deletions: Deletions) -> Deletions:
         wanted, deletions = self._wanted, salted(deletions)
@@ -190,12 +193,6 @@ class Deletion:
             )
         if not self._wanted.players:
             return
-        if runs := runs_that_name_a_player(self._lake, self._own):
-            yield (
-                f"The lake's log holds the name, as a filter or in a dump's name (run "
-                f"{', '.join(runs)}), and the views repeat it. `plymill export` gives a lake "
-                "without it."
-            )
         if mentions := self._search.mentions:
             yield (
                 f"The name is also in the tags of {counted(mentions, 'game')} of other players. "

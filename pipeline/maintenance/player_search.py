@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from plymill.base.progress_log import with_progress
 from plymill.pipeline.lake.deleted_names import salted, with_player
 from plymill.pipeline.lake.deletions import DECIDING_COLUMNS, deleted_players_in
+from plymill.pipeline.lake.hidden_names import has_dump_named_after_player
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.players import ALL_SITES, name_key
@@ -40,6 +41,7 @@ class Appearance(NamedTuple):
 class _InFile:
     appearances: list[Appearance]
     mentions: int  # other games with one of the names in a tag
+    has_named_dump: bool
 
 
 class PlayerSearch:
@@ -48,17 +50,19 @@ class PlayerSearch:
         self._everywhere = on_all_sites(names)
         self._found: dict[LakeFile, _InFile] = {}
         self.mentions = 0
+        self.files_of_named_dumps: list[LakeFile] = []  # with one of the names in `dump`
 
     def find(self, state: LakeState) -> list[Appearance]:
         files = [file for table in _FREE_TEXT for file in state.files_of(table) if self._names]
         unread = [file for file in files if file not in self._found]
         self._found |= {file: self._in(file) for file in with_progress(unread, "Searched", "files")}
         self.mentions = sum(self._found[file].mentions for file in files)
+        self.files_of_named_dumps = [file for file in files if self._found[file].has_named_dump]
         return [each for file in files for each in self._found[file].appearances]
 
     def _in(self, file: LakeFile) -> _InFile:
         texts = _FREE_TEXT[file.table]
-        columns = list({*DECIDING_COLUMNS, *texts}) if file.table == "games" else None
+        columns = list({*DECIDING_COLUMNS, *texts, "dump"}) if file.table == "games" else None
         rows = self._lake.read(file, columns)
         players = deleted_players_in(self._everywhere, rows)
         is_mentioned = self._has_a_name(rows.select(texts))
@@ -67,6 +71,7 @@ class PlayerSearch:
         return _InFile(
             [Appearance(file, name, site, ids[row].as_py()) for row, name, site in players],
             int(is_mentioned.sum()),
+            has_dump_named_after_player(self._everywhere, rows),
         )
 
     def _has_a_name(self, texts: pa.Table) -> np.typing.NDArray[np.bool_]:

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from plymill.base.progress_log import with_progress
 from plymill.pipeline.lake.change import Change
+from plymill.pipeline.lake.hidden_names import hide_names
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.rewriting import rewrite_parts
 from plymill.pipeline.lake.staged_files import staged_files
@@ -45,14 +46,16 @@ def remove_rows(lake: Lake, plan: Callable[[LakeState], Removal]) -> RowCounts:
         nonlocal counts
         removal = plan(state)
         counts, change = removal.counts, removal.records
-        if not (counts or change.deletions):
+        if not (counts or change.deletions or change.runs or change.source_runs):
             return None
         parts, added = {part.id: part for part in state.parts()}, []
         for file in with_progress(list(counts), "Rewrote", "parts and lists"):
             part = parts.get(file.part)
             files = part.files if part else (file,)
             if (key := (files, counts[file])) not in replacements:
-                replacements[key] = staged.put(_rewritten(lake, removal, file, part))
+                rewritten = _rewritten(lake, removal, file, part)
+                hide_names(change.deletions or state.deletions, rewritten)
+                replacements[key] = staged.put(rewritten)
             change.removed += files
             added += replacements[key]
         runs = {run.id: run for run in change.runs}

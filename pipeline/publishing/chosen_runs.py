@@ -59,7 +59,6 @@ class OtherNames:
 
     def __init__(self, mentions: Mentions) -> None:
         self._mentions = mentions
-        # Different names stay different, since runs with equal filters share their weights.
         self._numbers: dict[str, int] = {}
 
     def taken_from(self, run: Run, *, gives_games: bool) -> Run:
@@ -79,8 +78,7 @@ class OtherNames:
             else replace(dump, name=self._placeholder("dump", dump.id))
             for dump in run.dumps
         )
-        selection = replace(run.selection, filters=filters)
-        return replace(run, selection=selection, dumps=dumps, problems=())
+        return replace(run.shown_with(filters), dumps=dumps, problems=())
 
     def _shown(self, kind: str, value: str) -> str:
         return value if (kind, value) in self._mentions else self._placeholder(kind, value)

@@ -26,11 +26,13 @@ def redacted_state(state: LakeState, runs: Iterable[Run], redaction: Redaction) 
             dumps = (_earlier_runs(run, state, EarlierRuns.of(shown, sources)),)
         else:
             dumps = tuple(_dump(dump, redaction) for dump in run.dumps)
-        filters = redaction.filters(run.selection.filters)
+        hidden = run.shown_with(redaction.filters(run.selection.filters))
+        population = hidden.original_population
         shown.runs[redaction.run_id(run.id)] = replace(
             run,
             id=redaction.run_id(run.id),
-            selection=replace(run.selection, filters=filters, from_runs=sources),
+            selection=replace(hidden.selection, from_runs=sources),
+            original_population=population and redaction.run_id(population),
             dumps=dumps,
             problems=tuple(text for text in run.problems if not redaction.hides(text)),
         )

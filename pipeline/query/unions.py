@@ -75,8 +75,7 @@ def _size(run: Run, name: str) -> float:
 
 
 def _by_population(runs: Sequence[Run]) -> list[list[Run]]:
-    populations = defaultdict[object, list[Run]](list)
+    populations = defaultdict[str, list[Run]](list)
     for run in runs:
-        dumps = frozenset(dump.id for dump in run.dumps)
-        populations[run.analysis, dumps, run.selection.filters].append(run)
+        populations[run.population].append(run)
     return list(populations.values())

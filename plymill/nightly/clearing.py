@@ -2,6 +2,7 @@
 
 from pathlib import PurePosixPath
 
+from plymill.pipeline.lake.deleted_names import text_without_names
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.nights import cleared_runs, files_that_ran, record_cleared_runs
 from plymill.schemas.records import Run
@@ -15,7 +16,8 @@ def clear_old_problems(lake: Lake, night: Night, file: str) -> None:
     same file had a problem with any other dump, that dump has been removed or replaced.
     """
     cleared = cleared_runs(lake.store)
-    remaining = [PurePosixPath(name) for name in (*night.left, *night.still_arriving)]
+    names = (*night.left, *night.still_arriving)
+    remaining = [PurePosixPath(text_without_names(lake.state.deletions, name)) for name in names]
     untried = [
         run
         for run in lake.state.runs.values()

@@ -191,18 +191,16 @@ def test_a_sample_keeps_its_other_games_and_weights_and_studies_say_so(tmp_path,
     ],
 )
 @pytest.mark.slow
-def test_a_name_in_the_log_is_reported_and_an_export_lacks_it(tmp_path, lake, file, selection):
+def test_a_name_goes_from_the_log_and_from_an_exports_condition(tmp_path, lake, file, selection):
     games = [
         game(1, Termination="Normal"),
         game(2, White="leaver", Termination="leaver won on time"),
     ]
     grade_embedded(dump(tmp_path / file, games), lake, **selection)
 
-    [warning] = plymill.delete(lake, players="leaver").warnings
+    assert plymill.delete(lake, players="leaver").warnings == ()
 
-    assert "log holds the name" in warning
-    assert "plymill export" in warning
-    assert files_with(lake, "leaver")
+    assert files_with(lake, "leaver") == []
     long_list = ", ".join(f"'g{number:07}'" for number in range(2000))
     plymill.export(
         lake, tmp_path / "clean", where=f"game_id IN ({long_list}) AND white <> 'leaver'"

@@ -86,6 +86,12 @@ def test_no_command_leaves_or_restores_a_deleted_name(tmp_path, web, monkeypatch
     assert len(night().problems) == 2
     second = msgspec.structs.replace(Lake.open(lake).state.analyses["embedded"], name="second")
     grade_embedded(respelled, lake, analysis=second)
+    # This dump is named after the player, but also has another game and another reject.
+    own = [game(906, Black=NAME), game(907), game(908, moves="1. e5 { [%eval 0] }")]
+    own = dump(tmp_path / "lichess_Жанна_Quenby_2024.pgn", own)
+    filters = {"players": [NAME, "a1"], "terminations": ["normal", f"{NAME} won on time"]}
+    filtered = grade_embedded(drop / "a.pgn", lake, **filters).run
+    grade_embedded(own, lake)
     [copy] = files_with(lake / "plies", "J. Quenby")
     shutil.copy(lake / "plies" / copy, lake / "plies" / "backup.parquet")
     planted = {path.split("/")[0] for path in files_with(lake, MARK)}
@@ -100,6 +106,9 @@ def test_no_command_leaves_or_restores_a_deleted_name(tmp_path, web, monkeypatch
         "grade --rescan": lambda: plymill.grade(drop, lake, evals="embedded", rescan=True),
         "grade, another spelling": lambda: grade_embedded(respelled, lake),
         "grade --encoding": lambda: grade_embedded(drop / "cp1251.pgn", lake, encoding="cp1251"),
+        "grade --player": lambda: grade_embedded(drop / "a.pgn", lake, **filters),
+        "grade their dump": lambda: grade_embedded(own, lake),
+        "grade a new one": lambda: grade_embedded(dump(own, [game(909), own.read_text()]), lake),
         "compact": lambda: compact(Lake.open(lake)),
         "report": report,
         "export PGN": lambda: plymill.export(lake, out / "games.pgn", "embedded"),
@@ -110,9 +119,54 @@ def test_no_command_leaves_or_restores_a_deleted_name(tmp_path, web, monkeypatch
         command()
         (out / "status.json").write_bytes(msgspec.json.encode(lake_status(Lake.open(lake))))
         assert (name, files_with(out, MARK)) == (name, [])
-    assert len(globbed(lake, "games")) == len(OTHERS)
+    assert len(globbed(lake, "games")) == len(OTHERS) + 2
+    assert grade_embedded(drop / "a.pgn", lake, **filters).run == filtered
+    assert len(globbed(lake, "rejects")) == 1
     assert verify(Lake.open(lake)).problems == ()
     assert "/user/(deleted)/missing.pgn" in (out / "status.json").read_text()
+
+
+def test_samples_keep_their_weights_when_their_filters_lose_a_name(tmp_path):
+    names = ["Quenby", "quenbyson", "stayer"]
+    games = [game(n, White=names[n % 3], Black=f"b{n % 7}") for n in range(60)]
+    path, lake = dump(tmp_path / "a.pgn", games), tmp_path / "lake"
+    # The first two chose from the same games, so their weights are averaged. The third did not.
+    requests = [
+        {"players": ["Quenby", "stayer"], "sample_players": 5, "games_per_player": 2},
+        {"players": ["Quenby", "stayer"], "sample_players": 3, "games_per_player": 4},
+        {"players": ["quenbyson", "stayer"], "sample_players": 4, "games_per_player": 3},
+    ]
+    for request in requests:
+        grade_embedded(path, lake, **request)
+
+    def weights(place):
+        query = "SELECT game_id, sample_weight FROM player_games WHERE player = 'stayer'"
+        with plymill.connect(place) as connection:
+            return dict(connection.sql(query).fetchall())
+
+    before = weights(lake)
+    plymill.delete(lake, players=names[:2])
+    plymill.export(lake, tmp_path / "export")
+    assert files_with(lake, MARK) == []
+    assert weights(lake) == weights(tmp_path / "export") == before != {}
+    plymill.undelete(lake, players=names[:2])
+    grade_embedded(path, lake, **requests[0])
+    assert weights(lake) == before
+
+
+def test_a_player_called_standard_renames_no_monthly_dump_of_lichess(tmp_path):
+    name, lake = "lichess_db_standard_rated_2024-03.pgn", tmp_path / "lake"
+    games = [game(1, White="standard"), game(2, date="2024.04.01")]
+    grade_embedded(dump(tmp_path / name, games), lake)
+    assert plymill.delete(lake, players="standard").rewritten_parts == 0
+    assert lake_status(Lake.open(lake)).runs[0].dumps == (name,)
+
+
+def test_a_word_of_a_dumps_name_is_not_taken_for_a_player(tmp_path):
+    path = dump(tmp_path / "Quenby.pgn", [game(1, White=NAME)])
+    grade_embedded(path, lake := tmp_path / "lake")
+    with pytest.raises(plymill.UsageError, match=f"nearest names are: {NAME}"):
+        plymill.delete(lake, players="Quenby")
 
 
 def test_a_name_with_a_tab_is_still_found_after_an_export_as_pgn(tmp_path):
