@@ -32,6 +32,8 @@ from plymill.pipeline.lake.store import Location, Store, open_store
 from plymill.schemas.records import FORMAT_VERSION, Commit, LakeFile, LakeMarker
 
 MARKER = "lake.json"
+DATA_CARD = "README.md"  # of an export
+_DATA_CARD_TITLE = b"# Graded chess games\n"
 CHECKPOINT = "log/checkpoint.json"
 CHECKPOINT_EVERY = 100
 OUTBOXES = "staging/commits"
@@ -157,6 +159,10 @@ class Lake:
             if won:
                 return change
 
+    def has_data_card(self) -> bool:
+        """Whether the lake is an export. Any other lake may have a README of its owner's."""
+        return self.store.exists(DATA_CARD) and _DATA_CARD_TITLE in self.store.read(DATA_CARD)
+
     def remove_old_versions(self) -> str | None:
         """Remove the old versions that a bucket keeps of the lake's files, and say what is left.
 
@@ -170,6 +176,8 @@ class Lake:
 
         self.refresh()
         folders = {*OWN_FOLDERS, *(path.partition("/")[0] for path in self._removal_causes)}
+        if self.has_data_card():
+            folders.add(DATA_CARD)
         return self.store.remove_old_versions(is_needed)
 
     def require_safe_store(self) -> None:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from plymill.pipeline.lake.change import Change, new_name
 from plymill.pipeline.lake.export_folder import ExportFolder
-from plymill.pipeline.lake.lake import MARKER, record_path
+from plymill.pipeline.lake.lake import DATA_CARD, MARKER, record_path
 from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.records import (
@@ -21,7 +21,6 @@ from plymill.schemas.records import (
     Run,
 )
 
-DATA_CARD = "README.md"
 # The `stamp` of every dump in a pseudonymised export. A real stamp could identify the file.
 PSEUDONYMISED = "pseudonymised"
 

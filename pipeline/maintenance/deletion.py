@@ -24,8 +24,7 @@ from plymill.pipeline.lake.deleted_names import (
     with_players_games,
 )
 from plymill.pipeline.lake.deletions import is_deleted, kept_out
-from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.new_lake import DATA_CARD
+from plymill.pipeline.lake.lake import DATA_CARD, Lake
 from plymill.pipeline.lake.staging import leases
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.maintenance.deleted_rows import LISTS, DeletedRows, RowCounts, totals
@@ -38,7 +37,7 @@ from plymill.pipeline.maintenance.player_search import (
     players_of,
 )
 from plymill.pipeline.maintenance.row_removal import Removal, deleting, remove_rows
-from plymill.pipeline.maintenance.text_traces import clean_records, cleaned_runs
+from plymill.pipeline.maintenance.text_traces import clean_data_card, clean_records, cleaned_runs
 from plymill.pipeline.maintenance.verification import STRAYS, stray_files
 from plymill.schemas.players import ALL_SITES
 from plymill.schemas.records import Deletions, LakeFile
@@ -77,6 +76,7 @@ class Deletion:
         recover(lake)  # dead runs may have left some of the games in staging
         store.map(store.delete, strays := self._strays(self._own))
         clean_records(store, self._own)
+        clean_data_card(lake, self._own)
         if left := lake.remove_old_versions():
             raise PlymillError(f"The games are gone from the lake, but {left} Then delete again.")
         return self._summary(counts, strays)
@@ -182,14 +182,14 @@ class Deletion:
     def _warnings(self) -> Iterator[str]:
         if self._rows.undated:
             yield f"It leaves the games and rejects that have no date: {self._rows.undated:,}."
-        if not self._wanted.until and self._lake.store.exists(DATA_CARD):
+        if not self._wanted.until and self._lake.has_data_card():
             # An export of format 3 has weights that are in no commit.
             is_older = bool(
                 set(self._lake.store.walk(WEIGHTS_FOLDER)) - set(self._lake.state.files)
             )
             yield (
-                f"This lake is an export. Its {DATA_CARD}{' and weights/' * is_older} will not "
-                "change, and may hold the name or the ids. Export it again before you pass it on."
+                f"This lake is an export. Its {DATA_CARD}{' and weights/' * is_older} will still "
+                "count these games, and may hold their ids. Export it again before you pass it on."
             )
         if not self._wanted.players:
             return

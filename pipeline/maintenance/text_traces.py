@@ -1,14 +1,23 @@
 """Deleted names in the lake's records, such as a run's filter or a failed download's address."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import msgspec
 
-from plymill.pipeline.lake.deleted_names import FREE_TEXT_KEYS, json_without_names
+from plymill.pipeline.lake.deleted_names import (
+    FREE_TEXT_KEYS,
+    json_without_names,
+    text_without_names,
+)
 from plymill.pipeline.lake.hidden_names import run_without_names
+from plymill.pipeline.lake.lake import DATA_CARD, Lake
 from plymill.pipeline.lake.store import Store
 from plymill.schemas.records import Deletions, Run
+
+# The code spans in which `publishing/data_card.md` shows users' text.
+_USERS_TEXT = re.compile(r"\b((?:Source|Design|Filters|Condition): )((`+).*?\3)")
 
 
 def cleaned_runs(deletions: Deletions, runs: Mapping[str, Run]) -> list[Run]:
@@ -33,6 +42,15 @@ def clean_records(store: Store, deletions: Deletions) -> None:
     folders = {"nights": _night_without_names, "log": _commit_without_names}
     if deletions.has_players:
         store.map(clean, [(path, how) for top, how in folders.items() for path in store.walk(top)])
+
+
+def clean_data_card(lake: Lake, deletions: Deletions) -> None:
+    """Take the names out of an export's data card. Its other words may equal a name, and stay."""
+    if deletions.has_players and lake.has_data_card():
+        card = lake.store.read(DATA_CARD).decode(errors="surrogateescape")
+        cleaned = _USERS_TEXT.sub(lambda m: m[1] + text_without_names(deletions, m[2]), card)
+        if cleaned != card:
+            lake.store.write(DATA_CARD, cleaned.encode(errors="surrogateescape"))
 
 
 def _night_without_names(deletions: Deletions, night: Any) -> Any:

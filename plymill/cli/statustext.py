@@ -18,7 +18,7 @@ COMPLETE_RUNS_SHOWN = 10
 
 def status_text(lake: LakeStatus) -> str:
     sections = [
-        f"Lake {printable(lake.lake)}: format {lake.format}, {lake.commits:,} commits.\n",
+        f"Lake {printable(lake.lake)}: format {lake.format}, {counted(lake.commits, 'commit')}.\n",
         analyses_table(lake.analyses),
         _upgrade_advice(lake.analyses),
         _runs(lake.runs),

@@ -232,10 +232,25 @@ def test_an_unreadable_record_goes_with_its_games_id(tmp_path, lake):
     assert files_with(lake, "AbCd1234") == []
 
 
-def test_a_deletion_in_an_export_says_that_the_data_card_stays(games, lake, tmp_path):
-    plymill.export(lake, tmp_path / "out", players=[NAME, "white1"])
-    [warning] = plymill.delete(tmp_path / "out", games="g0000001").warnings
+@pytest.mark.slow
+def test_a_deletion_in_an_export_takes_the_name_out_of_its_data_card(lake, tmp_path):
+    players, out = [NAME, "white", "white1"], tmp_path / "out"
+    path = dump(tmp_path / "Zoë_Leaver.pgn", [game(1), game(2, White="white"), *THEIRS])
+    grade_embedded(path, lake, players=players)
+    plymill.export(lake, out, players=players, where=f"event <> '{NAME} `s cup' OR true")
+    columns = (out / "README.md").read_text().count("`white`")
+
+    [warning] = plymill.delete(out, players=players[:2]).warnings
+
     assert "README.md" in warning
+    assert files_with(out, "leaver") == []
+    assert (out / "README.md").read_text().count("`white`") == columns > 0
+
+
+def test_a_readme_of_ones_own_is_not_taken_for_a_data_card(games, lake):
+    (lake / "README.md").write_text(notes := f"Source: `{NAME}`")
+    assert plymill.delete(lake, players=NAME).warnings == ()
+    assert (lake / "README.md").read_text() == notes
 
 
 @pytest.mark.slow

@@ -154,6 +154,16 @@ def test_samples_keep_their_weights_when_their_filters_lose_a_name(tmp_path):
     assert weights(lake) == before
 
 
+def test_a_name_goes_from_the_checkpoint(tmp_path, monkeypatch):
+    path, lake = dump(tmp_path / "a.pgn", [game(1, White=NAME)]), tmp_path / "lake"
+    with monkeypatch.context() as patch:
+        patch.setattr("plymill.pipeline.lake.lake.CHECKPOINT_EVERY", 1)
+        grade_embedded(path, lake, players=[NAME])
+    assert "log/checkpoint.json" in files_with(lake, MARK)
+    plymill.delete(lake, players=NAME)
+    assert files_with(lake, MARK) == []
+
+
 def test_a_player_called_standard_renames_no_monthly_dump_of_lichess(tmp_path):
     name, lake = "lichess_db_standard_rated_2024-03.pgn", tmp_path / "lake"
     games = [game(1, White="standard"), game(2, date="2024.04.01")]

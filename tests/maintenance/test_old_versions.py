@@ -29,7 +29,7 @@ def lake(bucket):
 def grade(lake, folder):
     for number in (1, 3):
         games = [game(number), game(number + 1, White="leaver")]
-        grade_embedded(dump(folder / f"{number}.pgn", games), lake)
+        grade_embedded(dump(folder / f"leaver-{number}.pgn", games), lake)
 
 
 def old_versions(server, bucket):

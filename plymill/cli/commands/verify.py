@@ -14,6 +14,7 @@ from plymill.cli import options
 def command(lake: str, drop_damaged: bool, as_json: bool) -> None:
     """Check every file against its commit record, and that each game is there exactly once."""
     from plymill.base.errors import PlymillError
+    from plymill.base.plaintext import counted
     from plymill.cli import output
     from plymill.cli.summary import size
     from plymill.pipeline.maintenance.verification import verify_location
@@ -26,7 +27,7 @@ def command(lake: str, drop_damaged: bool, as_json: bool) -> None:
         output.write_lines(
             *verdict.repairs,
             *verdict.problems,
-            f"Checked {verdict.commits:,} commits and {verdict.files:,} files "
+            f"Checked {counted(verdict.commits, 'commit')} and {counted(verdict.files, 'file')} "
             f"({size(verdict.bytes)}): {len(verdict.problems) or 'no'} problem{plural}.",
         )
     if verdict.problems:
