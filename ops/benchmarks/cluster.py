@@ -74,7 +74,7 @@ def write_tiny_games(path: Path, count: int) -> Path:
 
 
 def throughput(folder: Path, given: argparse.Namespace) -> None:
-    run = [*PLYMILL, "grade", given.dump, "--limit", given.games, "--preset", "quick"]
+    run = [*PLYMILL, "grade", given.dump, "--limit", given.games, "--preset", "fine"]
     seconds = {"local": 0.0, "celery": 0.0}
     # In this order a steady drift in the machine's speed favours neither.
     for number, kind in enumerate(("local", "celery", "celery", "local")):

@@ -1,4 +1,4 @@
-"""The chart of fidelity against cost."""
+"""The chart of fidelity against cost, with a column for each level of play."""
 
 from pathlib import Path
 from typing import Any
@@ -11,63 +11,59 @@ from matplotlib.ticker import NullFormatter, StrMethodFormatter
 Figures = dict[str, dict[str, Any]]  # rows of `plymill fidelity`, by measure
 
 PANELS = {
-    "accuracy_error": "Error of game accuracy (lower is better)",
-    "blunder_f1": "Blunder F1 (higher is better)",
+    "accuracy_error": "Error of game accuracy\n(lower is better)",
+    "any_error_f1": "F1 of errors\n(higher is better)",
 }
 SERIES = {
-    "Stockfish 17.1, built for the CPU": (("bulk", "fine"), "#256abf", "o-"),
-    "Debian's 15.1": (("bulk.system", "fine.system"), "#1b8a5a", "^-"),
-    "Debian's 15.1, older presets": (("quick.system", "standard.system"), "#6b6b6b", "D-"),
-    "python-chess script on 17.1": (("depth-12",), "#b3541e", "s"),
+    "plymill": (("bulk", "fine", "standard"), "#256abf", "o-"),
+    "python-chess script": (("depth-12", "depth-16"), "#b3541e", "s-"),
 }
 
 
-def draw(results: dict[str, Figures], file: Path) -> None:
-    games = results["bulk"]["acpl_bias"]["games"]
-    note = f"Against Lichess's server evals on {games} held-out games, with 95% intervals."
-    points = {
-        measure: {
-            name: [figures[measure][key] for key in ("value", "low", "high")]
-            for name, figures in results.items()
-        }
-        for measure in PANELS
-    }
-    costs = {name: figures["cpu_ms_per_ply"]["value"] for name, figures in results.items()}
+def draw(results: dict[str, dict[str, Figures]], file: Path) -> None:
+    """`results` has each contender's figures, by level."""
+    note = "CPU milliseconds a ply, all processes. Stockfish 17.1, with 95% intervals."
     with mpl.rc_context({"svg.fonttype": "none", "svg.hashsalt": "plymill", "font.size": 10}):
-        figure = Figure(figsize=(9, 4.2), layout="constrained")
-        for axes, (measure, title) in zip(figure.subplots(1, 2), PANELS.items(), strict=True):
-            axes.set_title(title, loc="left", fontsize=11, fontweight="bold")
-            _panel(axes, costs, points[measure])
+        figure = Figure(figsize=(9, 5.6), layout="constrained")
+        grid = figure.subplots(len(PANELS), len(results), sharex=True, sharey="row", squeeze=False)
+        for row, (measure, title) in zip(grid, PANELS.items(), strict=True):
+            row[0].set_ylabel(title)
+            for axes, by_contender in zip(row, results.values(), strict=True):
+                _panel(axes, by_contender, measure)
+        for axes, level in zip(grid[0], results, strict=True):
+            axes.set_title(level.capitalize(), loc="left", fontsize=11, fontweight="bold")
         handles = figure.axes[0].get_legend_handles_labels()
         figure.legend(*handles, loc="outside upper center", ncols=2, frameon=False)
-        figure.supxlabel(note, fontsize=9, color="#555555")
+        figure.supxlabel(note, fontsize=10)
         figure.savefig(file, metadata={"Date": None} if file.suffix == ".svg" else None)
 
 
-def _panel(axes: Axes, costs: dict[str, float], points: dict[str, list[float]]) -> None:
+def _panel(axes: Axes, results: dict[str, Figures], measure: str) -> None:
     for label, (names, color, marker) in SERIES.items():
-        drawn = [name for name in names if name in points]
-        values = [points[name][0] for name in drawn]
-        axes.plot([costs[name] for name in drawn], values, marker, color=color, label=label)
-        for name in drawn:
-            _, low, high = points[name]
-            axes.vlines(costs[name], low, high, color=color, alpha=0.4, linewidth=2)
-            side = -1 if name in ("bulk", "fine", "quick.system") else 1
+        drawn = {name: results[name] for name in names if name in results}
+        costs = [figures["cpu_ms_per_ply"]["value"] for figures in drawn.values()]
+        rows = [figures[measure] for figures in drawn.values()]
+        axes.plot(costs, [row["value"] for row in rows], marker, color=color, label=label)
+        # The names go on the side of the line that is away from the other series.
+        is_above = (label == "plymill") == measure.endswith("f1")
+        for name, cost, row in zip(drawn, costs, rows, strict=True):
+            low, high = (row["value"] if row[end] is None else row[end] for end in ("low", "high"))
+            axes.vlines(cost, low, high, color=color, alpha=0.4, linewidth=2)
             axes.annotate(
-                name.removesuffix(".system").replace("-", " "),
-                (costs[name], high),
-                xytext=(5 * side, -2),
+                name.replace("-", " "),
+                (cost, high if is_above else low),
+                xytext=(0, 2 if is_above else -2),
                 textcoords="offset points",
-                ha="left" if side > 0 else "right",
-                va="top",
+                ha="center",
+                va="bottom" if is_above else "top",
                 color=color,
+                fontsize=9,
             )
     axes.set_xscale("log")
-    axes.set_xticks([1, 3, 10, 30, 100, 300])
-    axes.set_xlim(min(costs.values()) / 2.2, max(costs.values()) * 2.2)
+    axes.set_xticks([1, 3, 10, 30, 100])
+    axes.margins(x=0.15, y=0.12)
     axes.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     axes.xaxis.set_minor_formatter(NullFormatter())
-    axes.set_xlabel("CPU milliseconds a ply, all processes")
     axes.grid(color="#e8e8e8")
     axes.set_axisbelow(True)
     axes.spines[["top", "right"]].set_visible(False)

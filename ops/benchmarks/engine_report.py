@@ -1,132 +1,55 @@
-"""The engine benchmark's results: its blocks gathered in one lake and put to `plymill fidelity`."""
+"""The engine benchmark's results, level by level, from `plymill fidelity`."""
 
 import json
-import shutil
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
+import msgspec
 
+import plymill
 from ops.benchmarks.engine_chart import Figures, draw
-from ops.benchmarks.measure import PLYMILL, hardware, measure
-from plymill.pipeline.grading.labels import label_plies
-from plymill.pipeline.lake.change import Change, new_name
-from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.research.fidelity.levels import HIGHEST_MINUS_LOWEST
-from plymill.schemas.analysis import Analysis
-from plymill.schemas.tables import GAMES, PLIES, conform
+from ops.benchmarks.engine_lake import Call, finished_calls, gather
+from ops.benchmarks.measure import hardware
+from plymill.pipeline.research.report.search_error import MeasuredError, search_digest
 
-# The dearest first, so that two jobs end together.
-CONTENDERS = ("standard.system", "depth-12", "fine", "bulk", "quick.system")
-CONTENDERS += ("bulk.system", "fine.system")
-MATCHES = (
-    *(("bulk", "quick.system"), ("fine", "standard.system"), ("bulk", "depth-12")),
-    *(("bulk.system", "quick.system"), ("fine.system", "standard.system")),
-    ("deep.system", "standard.system"),
-)
+LEVELS = ("amateurs", "masters", "champions")
+MATCHES = (("bulk", "depth-12"), ("fine", "depth-12"), ("standard", "depth-16"))
 MEASURES = {
     "accuracy_error": 2,
     "accuracy_bias": 2,
     "acpl_error": 2,
     "acpl_bias": 2,
-    "acpl_tilt": 2,
     "move_loss_error": 2,
+    "blunder_recall": 2,
     "blunder_f1": 3,
-    "mistake_f1": 3,
-    "inaccuracy_f1": 3,
     "any_error_f1": 3,
 }  # and their decimals
 
-
-@dataclass(frozen=True)
-class Block:
-    """One contender's call on some games."""
-
-    root: Path
-    contender: str
-    first_game: int
-
-    @property
-    def search(self) -> str:
-        return self.contender.removesuffix(".system")
-
-    @property
-    def script_depth(self) -> str | None:
-        return self.search.partition("depth-")[2] or None
-
-    @property
-    def folder(self) -> Path:
-        return self.root / self.contender / f"{self.first_game:06}"
-
-    @property
-    def pgn(self) -> Path:
-        return self.folder / "games.pgn"
-
-    @property
-    def lake(self) -> Path:
-        return self.folder / "lake"
-
-    @property
-    def positions(self) -> Path:
-        return self.folder / "positions.ndjson"
-
-    @property
-    def stats(self) -> Path:
-        return self.folder / "stats.json"
-
-
-def finished_blocks(root: Path, contender: str) -> list[Block]:
-    receipts = sorted(root.glob(f"{contender}/*/stats.json"))
-    return [Block(root, contender, int(stats.parent.name)) for stats in receipts]
-
-
-def rows_of(block: Block) -> tuple[pa.Table, pa.Table]:
-    """A baseline's evals are laid over the embedded rows of its games, and labelled afresh."""
-    is_baseline = bool(block.script_depth)
-    lake = Lake.open(
-        (Block(block.root, "embedded", block.first_game) if is_baseline else block).lake
+# A search that pulled the sides toward each other would give the stronger one the larger bias.
+_UNEQUAL_SIDES = """
+    WITH biases AS (
+        SELECT ours.analysis, game_id, rating > opponent_rating AS is_stronger,
+            true_acpl, ours.acpl - true_acpl AS bias
+        FROM player_games AS ours
+        JOIN (
+            SELECT game_id, color, acpl AS true_acpl FROM player_games WHERE analysis = 'embedded'
+        ) USING (game_id, color)
+        WHERE ours.analysis <> 'embedded' AND abs(rating - opponent_rating) >= 250
     )
-    parts = lake.state.parts()
-    games = pa.concat_tables(lake.read(part.games) for part in parts).sort_by("byte_offset")
-    plies = pa.concat_tables(lake.read(part.plies) for part in parts)
-    if not is_baseline:
-        return games, plies
-    searched = map(json.loads, block.positions.read_text().splitlines())
-    positions = dict(zip(games["game_id"].to_pylist(), searched, strict=True))
-    rows = plies.to_pylist()
-    for row in rows:
-        before, after = positions[row["game_id"]][row["ply"] - 1 : row["ply"] + 1]
-        row.update(eval_cp=after[0], eval_mate=after[1], best_uci=before[2], nodes=after[3])
-    return games, label_plies(games, pa.Table.from_pylist(rows, PLIES))
+    SELECT analysis, count(*) AS games,
+        round(avg(s.true_acpl), 1) AS stronger_acpl, round(avg(w.true_acpl), 1) AS weaker_acpl,
+        round(avg(s.bias), 2) AS stronger_bias, round(avg(w.bias), 2) AS weaker_bias,
+        round(avg(s.bias - w.bias), 2) AS pull,
+        round(1.96 * stddev(s.bias - w.bias) / sqrt(count(*)), 2) AS margin
+    FROM (FROM biases WHERE is_stronger) AS s
+    JOIN (FROM biases WHERE NOT is_stronger) AS w USING (analysis, game_id)
+    GROUP BY analysis ORDER BY analysis
+"""
 
 
-def gather(root: Path) -> list[str]:
-    """One lake for all contenders, whose log holds the CPU time of whole calls."""
-    change = Change()
-    names = {stats.parts[-3] for stats in root.glob("*/*/stats.json")}
-    for name in ("embedded", *sorted(names - {"embedded"})):
-        change.analyses.append(Analysis(name, None, {}))
-        for block in finished_blocks(root, name):
-            games, plies = rows_of(block)
-            where = {"analysis": name, "month": "all", "part": new_name()}
-            cpu = json.loads(block.stats.read_text())["cpu"]
-            change.add("games", conform(games, GAMES, analysis=name), cpu_seconds=cpu, **where)
-            change.add("plies", conform(plies, PLIES, analysis=name), **where)
-    shutil.rmtree(root / "lake", ignore_errors=True)
-    Lake.open(root / "lake", create=True).commit(lambda _: change)
-    return [analysis.name for analysis in change.analyses[1:]]
-
-
-def fidelity(root: Path, analysis: str, baseline: str | None, since: str | None) -> Figures:
-    """With `acpl_tilt`: the ACPL bias in the highest third of ratings minus that in the lowest."""
-    flags = ["--analysis", analysis, "--by", "rating_third", "--format", "json"]
-    flags += ["--baseline", baseline] if baseline else []
-    flags += ["--since", since] if since else []
-    rows = json.loads(measure([*PLYMILL, "fidelity", "--lake", root / "lake", *flags]).output)
-    gaps = {row["measure"]: row for row in rows if row["level"] == HIGHEST_MINUS_LOWEST}
-    figures = {row["measure"]: row for row in rows if row["split"] == "all"}
-    return figures | ({"acpl_tilt": gaps["acpl_bias"]} if gaps else {})
+def fidelity(lake: Path, analysis: str, baseline: str | None = None) -> Figures:
+    rows = plymill.fidelity(lake, [analysis], reference="embedded", baseline=baseline).table
+    return {row["measure"]: row for row in rows.to_pylist() if row["analysis"] == analysis}
 
 
 def print_table(columns: dict[str, Figures], keys: tuple[str, str, str]) -> None:
@@ -141,33 +64,63 @@ def print_table(columns: dict[str, Figures], keys: tuple[str, str, str]) -> None
         return f"{value} ({low} to {high})"
 
     print()
-    line("", *columns)
-    line(*["---"] * (len(columns) + 1))
-    line("games", *(figures["acpl_bias"]["games"] for figures in columns.values()))
-    for name, decimals in MEASURES.items():
-        if all(figures.get(name, {}).get(keys[0]) is not None for figures in columns.values()):
-            line(f"`{name}`", *(cell(figures[name], decimals) for figures in columns.values()))
-    for name, style in (("nodes_per_ply", ",.0f"), ("cpu_ms_per_ply", ".2f")):
-        if keys[0] == "value":
-            line(f"`{name}`", *(f"{f[name]['value']:{style}}" for f in columns.values()))
+    line("", "games", *MEASURES, "nodes_per_ply", "cpu_ms_per_ply")
+    line(*["---"] * (len(MEASURES) + 4))
+    for name, figures in columns.items():
+        cells = (cell(figures[measure], decimals) for measure, decimals in MEASURES.items())
+        nodes, cpu = (figures[cost]["value"] for cost in ("nodes_per_ply", "cpu_ms_per_ply"))
+        line(name, figures["acpl_bias"]["games"], *cells, f"{nodes:,.0f}", f"{cpu:.2f}")
 
 
-def report(root: Path, chart: Path | None, since: str | None = None) -> None:
-    results = {name: fidelity(root, name, None, since) for name in gather(root)}
-    matches = [pair for pair in MATCHES if set(pair) <= set(results)]
-    print(f"Against the dump's own evals, on {hardware()}:")
+def report_level(folder: Path) -> tuple[dict[str, Figures], list[MeasuredError]]:
+    lake = gather(folder)
+    calls = [call for call in finished_calls(folder) if call.contender != "embedded"]
+    results = {call.contender: fidelity(lake, call.contender) for call in calls}
+    print(f"\n## {folder.name}")
     print_table(results, ("value", "low", "high"))
+    matches = [*MATCHES, *((call.search, call.contender) for call in calls if call.suffix)]
     paired = {
-        f"{ours} minus {other}": fidelity(root, ours, other, since) for ours, other in matches
+        f"{ours} minus {other}": fidelity(lake, ours, other)
+        for ours, other in matches
+        if ours in results and other in results
     }
     print_table(paired, ("difference", "difference_low", "difference_high"))
     print()
-    for ours, other in matches:
-        cost = {name: results[name]["cpu_ms_per_ply"]["value"] for name in (ours, other)}
-        print(f"{ours} takes {cost[ours] / cost[other]:.3f} times the CPU of {other}.")
-    for preset in (name for name in results if not name.startswith("depth-")):
-        receipts = [json.loads(b.stats.read_text()) for b in finished_blocks(root, preset)]
-        share = sum(r["engine_cpu"] for r in receipts) / sum(r["cpu"] for r in receipts)
-        print(f"{preset} spends {share:.1%} of its CPU inside Stockfish.")
+    for call in calls:
+        if (stats := json.loads(call.stats.read_text()))["engine_cpu"]:
+            share = stats["engine_cpu"] / stats["cpu"]
+            print(f"{call.contender} spends {share:.0%} of its CPU inside Stockfish.")
+    with plymill.connect(lake) as connection:
+        if len(unequal := connection.sql(_UNEQUAL_SIDES)):
+            print("ACPL's bias where the ratings differ by 250 or more:")
+            unequal.show(max_width=200)
+        by_analysis = "SELECT analysis, avg(acpl) FROM player_games GROUP BY analysis"
+        acpls = dict(connection.sql(by_analysis).fetchall())
+    return results, [_error(c, results[c.contender], acpls[c.contender]) for c in calls]
+
+
+def _error(call: Call, figures: Figures, acpl: float) -> MeasuredError:
+    analysis = call.analysis
+    return MeasuredError(
+        label=analysis.label,
+        search=search_digest(analysis.settings),
+        engine=analysis.engine.name,
+        level=call.level_folder.name,
+        games=figures["acpl_bias"]["games"],
+        acpl=round(acpl, 1),
+        **{
+            name: round(figures[name]["value"], 2)
+            for name in ("accuracy_error", "acpl_bias", "any_error_f1")
+        },
+    )
+
+
+def report(root: Path, chart: Path | None, errors_file: Path | None) -> None:
+    print(f"Against the games' own evals, on {hardware()}:")
+    found = {folder.name: report_level(folder) for folder in sorted(root.iterdir())}
+    levels = [level for level in LEVELS if level in found]
     if chart:
-        draw(results, chart)
+        draw({level: found[level][0] for level in levels}, chart)
+    if errors_file:
+        rows = (msgspec.json.encode(row).decode() for level in levels for row in found[level][1])
+        errors_file.write_text("[\n" + ",\n".join(rows) + "\n]\n")
