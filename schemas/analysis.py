@@ -17,11 +17,9 @@ def slug(engine_name: str) -> str:
     return re.sub(r"[^a-z0-9.]+", "-", engine_name.lower())[:40].strip("-.") or "engine"
 
 
-def scale_warning(engine_name: str) -> str | None:
-    """For an engine whose centipawns are known to be too large. See docs/reference/search.md."""
-    if not re.match(r"Stockfish 19\b", engine_name):
-        return None
-    return "In one trial, Stockfish 19 gave an ACPL that was about 12 too high."
+def search_label(analysis: str, engine_name: str) -> str:
+    """Return the word for the search in an analysis's name, such as `bulk` or `nodes-300`."""
+    return analysis.removeprefix(f"{slug(engine_name)}-").rpartition("-")[0]
 
 
 class EngineIdentity(msgspec.Struct, frozen=True):
@@ -45,12 +43,16 @@ class Analysis(msgspec.Struct, frozen=True):
 
     @classmethod
     def of_engine(cls, engine: EngineIdentity, label: str, settings: dict[str, Any]) -> Self:
-        """Name an analysis readably, such as `stockfish-15.1-quick-3fa2c1d0`."""
+        """Name an analysis readably, such as `stockfish-17.1-bulk-3fa2c1d0`."""
         return cls(f"{slug(engine.name)}-{label}-{digest([engine, settings], 8)}", engine, settings)
 
     @property
+    def label(self) -> str:
+        return search_label(self.name, self.engine.name) if self.engine else self.name
+
+    @property
     def shown_settings(self) -> dict[str, Any]:
-        """The settings with a digest in place of a model, which is 40 kB of weights."""
+        """The settings with a digest in place of a model, which is over 40 kB of weights."""
         model = self.settings.get("model")
         return self.settings | {"model": digest(model, 12)} if model else self.settings
 

@@ -22,9 +22,9 @@ class AnalysisOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     preset: Annotated[
         str | None,
         Option(
-            "How to search: bulk for means over many games, fine for single games. "
-            "Default: standard.",
-            choices=("bulk", "fine", "quick", "standard", "deep"),
+            "How much to search: bulk for means over many games, fine for single games, standard "
+            "for single moves. Default: standard.",
+            choices=("bulk", "fine", "standard", "deep"),
             is_setting=True,
         ),
     ] = None
@@ -36,17 +36,9 @@ class AnalysisOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         Positive | None,
         Option("Instead of a preset, depth D on every position.", "D", minimum=1, is_setting=True),
     ] = None
-    analyse_nodes: Annotated[
-        Positive | None,
-        Option(
-            "Instead of a preset, N nodes on every position, scored as by python-chess's "
-            "`analyse`.",
-            minimum=1,
-            is_setting=True,
-        ),
-    ] = None
     model: Annotated[
-        str | None, Option("For bulk or fine: a model from `plymill tune`.", "FILE", is_path=True)
+        str | None,
+        Option("A model from `plymill tune`, in place of the shipped one.", "FILE", is_path=True),
     ] = None
     evals: Annotated[
         Literal["engine", "embedded"] | None,
@@ -57,7 +49,10 @@ class AnalysisOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     analysis: Annotated[
         str | None,
         Option(
-            "Continue this analysis, or fail if that is not possible.", "NAME", refuses_repeats=True
+            "Continue this analysis, or fail if that is not possible. A bundle's "
+            "analyses/NAME.json repeats one in another lake.",
+            "NAME",
+            refuses_repeats=True,
         ),
     ] = None
 

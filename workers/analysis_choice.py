@@ -1,20 +1,20 @@
 """Which analysis a command means, given its flags, the lake and the engines that are here."""
 
 import logging
-import re
 from collections.abc import Callable
 
 from plymill.base.errors import PlymillError, UsageError
+from plymill.base.jsonfile import read_json_file
 from plymill.base.userpath import user_path
 from plymill.pipeline.lake.state import LakeState
-from plymill.schemas.analysis import EMBEDDED, Analysis, EngineIdentity, scale_warning
+from plymill.schemas.analysis import EMBEDDED, Analysis, EngineIdentity, slug
 from plymill.schemas.grade_options import AnalysisOptions
-from plymill.workers.engine.install import STOCKFISH
 from plymill.workers.execution import Execution
-from plymill.workers.model.modelfile import read_model, shipped_model
-from plymill.workers.passes.presets import ADAPTIVE_PRESETS, PRESETS, Search
+from plymill.workers.model.modelfile import read_model
+from plymill.workers.passes.plans import plan_of
+from plymill.workers.passes.presets import PRESETS, Search
 
-_SEARCHES = ("preset", "nodes", "depth", "analyse_nodes")
+_SEARCHES = ("preset", "nodes", "depth")
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +23,7 @@ class AnalysisChoice(AnalysisOptions, frozen=True):
     """Finds the analysis that the options mean."""
 
     def __post_init__(self) -> None:
-        ways = [name.replace("_", "-") for name in _SEARCHES if getattr(self, name) is not None]
+        ways = [name for name in _SEARCHES if getattr(self, name) is not None]
         if self.evals == "embedded":
             ways.append("evals embedded")
             if self.analysis and self.analysis not in EMBEDDED.name:
@@ -34,7 +34,7 @@ class AnalysisChoice(AnalysisOptions, frozen=True):
 
     def search(self) -> Search:
         model = read_model(user_path(self.model)) if self.model else None
-        return Search(self.preset, self.nodes, self.depth, self.analyse_nodes, model)
+        return Search(self.preset, self.nodes, self.depth, model)
 
     @property
     def label(self) -> str | None:
@@ -56,6 +56,8 @@ class AnalysisChoice(AnalysisOptions, frozen=True):
             return self._begun(execution, state, has_run) or self._new(execution)
         if self.analysis == EMBEDDED.name:
             return self.agreeing(EMBEDDED)
+        if self.analysis.endswith(".json"):
+            return _continued(self.agreeing(_read_analysis(self.analysis)), execution)
         if any(self.analysis in name for name in state.analyses):
             return _continued(self.agreeing(state.find_analysis(self.analysis)), execution)
         search = self.search()
@@ -77,15 +79,14 @@ class AnalysisChoice(AnalysisOptions, frozen=True):
         if self.analysis or self.evals == "embedded":
             return self.resolve(execution, state)
         search = self.search()
-        earlier = [each for each in state.analyses.values() if _has_label(each, search.label)]
-        if search.model and earlier:
+        earlier = list(filter(search.continues, state.analyses.values()))
+        namesakes = [each.name for each in state.analyses.values() if each.label == search.label]
+        if search.model and namesakes and not earlier:
             made = search.analysis(search.model.engine)
-            if made not in earlier:
-                raise PlymillError(
-                    f"{earlier[0].name} was graded with another model than {self.model}. Restore "
-                    f'that model, or add `analysis = "{made.name}"` to grade everything again.'
-                )
-            earlier = [made]
+            raise PlymillError(
+                f"{namesakes[0]} was graded with another model than {self.model}. Restore "
+                f'that model, or add `analysis = "{made.name}"` to grade everything again.'
+            )
         if len(earlier) > 1:
             names = ", ".join(each.name for each in earlier)
             raise PlymillError(
@@ -96,75 +97,69 @@ class AnalysisChoice(AnalysisOptions, frozen=True):
 
     def agreeing(self, named: Analysis) -> Analysis:
         """Return the named analysis, or raise if the other options ask for a different one."""
-        if (label := self.label) and not _has_label(named, label):
+        search = self.search()
+        is_named_search = named.label == self.label or search.makes(named)
+        if self.label and (not is_named_search or (self.evals == "embedded" and named.engine)):
             way = next(name for name in (*_SEARCHES, "evals") if getattr(self, name))
-        elif self.model and not self.search().makes(named):
+        elif self.model and not search.continues(named):
             way = "model"
         elif self.evals == "engine" and not named.engine:
             way = "evals"
         else:
             return named
         raise UsageError(
-            f"--analysis {named.name} and --{way.replace('_', '-')} {getattr(self, way)} are "
+            f"--analysis {named.name} and --{way} {getattr(self, way)} are "
             "different analyses. Choose one."
         )
 
     def _begun(
         self, execution: Execution, state: LakeState, has_run: Callable[[Analysis], bool]
     ) -> Analysis | None:
-        """The lake's analysis of this search, so that installing an engine regrades nothing."""
+        """Return the lake's analysis of this search, if it has one.
+
+        So neither a new release nor another engine on this host grades the lake's games again.
+        Only --engine starts a second analysis.
+        """
+        search = self.search()
+        begun = list(filter(search.continues, state.analyses.values()))
         if execution.engine:
+            begun = [each for each in begun if execution.has(each.engine)]
+        if not begun:
             return None
-        begun = list(filter(self.search().makes, state.analyses.values()))
         largest_first = sorted(
             list(filter(has_run, begun)) or begun,
             key=lambda each: -sum(file.rows for file in state.files_of("games", each.name)),
         )
-        if not largest_first:
-            return None
-        # An engine that is installed on the coordinator may be missing on its workers.
-        if not (execution.broker and execution.has_installed_engine()):
-            for analysis in largest_first:
-                if analysis.engine and analysis.engine in execution.engines():
-                    return analysis
-        if execution.has_installed_engine():
-            return _continued(largest_first[0], execution)
-        return None
+        # Behind a broker, the engines of this host say nothing of the workers'.
+        runnable = (
+            each for each in largest_first if execution.broker or execution.has(each.engine)
+        )
+        chosen = _continued(next(runnable, largest_first[0]), execution)
+        if chosen.engine and not search.makes(chosen):
+            log.info(
+                "%s goes on with the settings that it began with. To grade with today's `%s` "
+                "instead, add --analysis %s.",
+                *(chosen.name, search.label, search.analysis(chosen.engine).name),
+            )
+        return chosen
 
     def _new(self, execution: Execution) -> Analysis:
         search = self.search()
-        engine = _engine_for(search, execution)
-        if not (search.model or shipped_model(engine)):
-            _warn_of_engine(engine, needs_model=search.preset in ADAPTIVE_PRESETS)
-        return search.analysis(engine)
+        return search.analysis(_engine_for(search, execution))
 
 
-def _warn_of_engine(engine: EngineIdentity, *, needs_model: bool) -> None:
-    """For an engine that has no model."""
-    problems = []
-    if needs_model:
-        problems.append(
-            f"plymill has no model for {engine}, so scores are reconciled by fixed rules."
-        )
-    if warning := scale_warning(engine.name):
-        problems.append(warning)
-    if not problems:
-        return
-    advice = (
-        f"We recommend that you run `plymill engine install` first, which gets {STOCKFISH.name}. "
-        "Then grade into a new lake, or name that engine with --engine."
-    )
-    if needs_model:
-        advice += " To keep this engine, `plymill tune DUMP --output FILE` fits it a --model FILE."
-    log.warning("%s %s", " ".join(problems), advice)
+def _read_analysis(file: str) -> Analysis:
+    cure = "Take it from the folder `analyses` that `plymill report --bundle` writes."
+    analysis = read_json_file(user_path(file), Analysis, "an analysis", cure)
+    engine, label = analysis.engine, slug(analysis.label)
+    if not engine or Analysis.of_engine(engine, label, analysis.settings) != analysis:
+        raise UsageError(f"{file} has been edited: its name does not fit its settings. {cure}")
+    plan_of(analysis)
+    return analysis
 
 
 def _engine_for(search: Search, execution: Execution) -> EngineIdentity:
     return execution.engine_among(search.model.engine if search.model else None)
-
-
-def _has_label(analysis: Analysis, label: str) -> bool:
-    return analysis.name == label or bool(re.search(rf"-{label}-[0-9a-f]+$", analysis.name))
 
 
 def _continued(analysis: Analysis, execution: Execution) -> Analysis:
@@ -174,7 +169,7 @@ def _continued(analysis: Analysis, execution: Execution) -> Analysis:
         if engine != analysis.engine:
             raise PlymillError(
                 f"{analysis.name} was graded by {analysis.engine}, but the engine here is now "
-                f"{engine}. Point --engine at the old version, or name a new analysis from "
-                "`plymill doctor` to grade everything again."
+                f"{engine}. Run this as the user who has that engine, or point --engine at it. "
+                "To grade everything again, name a new analysis from `plymill doctor`."
             )
     return analysis

@@ -41,17 +41,12 @@ class Execution(ExecutionOptions, frozen=True):
                 raise
             yield from self._workers_engines(self.broker)
 
+    def has(self, engine: EngineIdentity | None) -> bool:
+        return engine is not None and engine in self.engines()
+
     def engine_among(self, *wanted: EngineIdentity | None) -> EngineIdentity:
         """The first of these that is here, or else the default."""
-        here = (engine for engine in wanted if engine and engine in self.engines())
-        return next(here, None) or next(self.engines())
-
-    def has_installed_engine(self) -> bool:
-        """Whether the default is one from `plymill engine install`."""
-        try:
-            return find_engine(self.engine).installed
-        except EngineNotFoundError:
-            return False
+        return next(filter(self.has, wanted), None) or next(self.engines())
 
     def executor(self, needs: Needs) -> OpenExecutor:
         def open_executor(area: StagingArea) -> Executor:

@@ -25,7 +25,6 @@ class GradeOptionKeywords(TypedDict, total=False):
     preset: str | None
     nodes: int | None
     depth: int | None
-    analyse_nodes: int | None
     model: str | os.PathLike[str] | None
     evals: str | None
     analysis: str | None

@@ -35,7 +35,7 @@ class ListedEngine(msgspec.Struct, frozen=True):
     probe: str | None = None
     """A digest of two short searches, which [identifies the engine](search.md#reproducibility)."""
     has_model: bool = False
-    """Whether plymill ships a model for it, for `bulk` and `fine`."""
+    """Whether the shipped model was fitted with it. Other engines use that model too."""
     problem: str | None = None
     """Why it does not work on this host, if it does not."""
 
@@ -80,7 +80,7 @@ def list_engines(named: str | None) -> list[ListedEngine]:
             listed.append(ListedEngine(path, installed, problem=str(error)))
             continue
         default = not any(engine.default for engine in listed)
-        has_model = shipped_model(identity) is not None
+        has_model = identity == shipped_model().engine
         listed.append(
             ListedEngine(path, installed, default, identity.name, identity.probe, has_model)
         )
@@ -91,14 +91,9 @@ def install_advice(engine: FoundEngine) -> str | None:
     """Why `plymill engine install` would be better than this engine, if it would."""
     command = "`plymill engine install`"
     if engine.identity != STOCKFISH:
-        if shipped_model(engine.identity):
-            return (
-                f"{command} gets {STOCKFISH.name} for this CPU, which grades better for the same "
-                "time. A lake's existing analyses go on with the engine that began them."
-            )
         return (
-            f"`bulk` and `fine` have no model for this engine. {command} gets {STOCKFISH.name}, "
-            "which has one, and `plymill tune` fits one for this."
+            f"{command} gets {STOCKFISH.name} for this CPU, with which the presets were tuned. A "
+            "lake's existing analyses go on with the engine that began them."
         )
     with Engine(engine.path) as running:
         settings = re.search(r"Compilation settings.*", running.describe_build())

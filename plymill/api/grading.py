@@ -184,7 +184,7 @@ def _add_layers(
     execution.check_broker()
     retries = Patience(execution.patience)
     opened = Lake.open(lake, patience=retries)
-    # `--preset quick` and the like only say which of the lake's analyses is meant.
+    # `--preset bulk` and the like only say which of the lake's analyses is meant.
     name = resolve_analysis(lake, choice.analysis or choice.label)
     plan = layers.plan(choice.agreeing(opened.state.analyses[name]), execution, opened.state)
     with stop_on_signals(retries) as should_stop:

@@ -1,13 +1,15 @@
-"""`plymill tune`: fitting a model for `bulk` and `fine`, and testing it on games held out."""
+"""`plymill tune`: fitting the presets' model, and testing it on games held out."""
 
 import functools
 import logging
+import math
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 import msgspec
 import pyarrow as pa
+from msgspec.structs import replace
 
 from plymill.api.fidelity import fidelity
 from plymill.api.tuning_sources import games_of_dumps, games_of_lake
@@ -19,19 +21,21 @@ from plymill.schemas.analysis import Analysis
 from plymill.schemas.tables import GAMES, PLIES, conform
 from plymill.workers.engine.discovery import FoundEngine, find_engine
 from plymill.workers.engine.uci import Engine
-from plymill.workers.model.modelfile import ModelFile
+from plymill.workers.model.modelfile import ModelFile, shipped_model
 from plymill.workers.passes.evaluate import evaluate_games
-from plymill.workers.passes.plans import Adaptive, settings_of
-from plymill.workers.passes.presets import ADAPTIVE_PRESETS
+from plymill.workers.passes.plans import Adaptive
+from plymill.workers.passes.presets import BUDGETS, Search
 from plymill.workers.tuning.calibration import error_unit
 from plymill.workers.tuning.examples import SearchedGame, Shard, search_examples
-from plymill.workers.tuning.games import TuningGames
+from plymill.workers.tuning.games import TuningGames, in_turn
 from plymill.workers.tuning.searching import search_shards
 from plymill.workers.tuning.training import train
 
-# The most shards that each preset searches. The first round's model only has to steer the second
-# round's searches, and `fine` is slow and learns much from `bulk`.
-_ROUNDS = ({"bulk": 20, "fine": 2}, {"bulk": None, "fine": 25})
+# The share of the recent games that each budget searches, largest first. The larger budgets are
+# slow, and learn much from the smaller ones.
+_SHARES = {"standard": 0.04, "fine": 0.15, "bulk": 1.0}
+# The presets that are tested, with the most held-out shards for each.
+_TESTED = {"bulk": None, "fine": 8}
 _MEASURES = (
     *("accuracy_error", "accuracy_bias", "acpl_error", "acpl_bias", "move_loss_error"),
     *("blunder_f1", "inaccuracy_f1", "nodes_per_ply"),
@@ -47,12 +51,12 @@ class Gain(msgspec.Struct, frozen=True):
     """`bulk` or `fine`."""
     measure: str
     """The name of the [measure](statistics.md#fidelity)."""
-    hand_written: float | None
-    """Its value with the fixed rules, which an engine without a model uses."""
+    shipped: float | None
+    """Its value with the shipped model."""
     model: float | None
     """Its value with the new model."""
     difference: float | None
-    """`model` minus `hand_written`."""
+    """`model` minus `shipped`."""
     difference_low: float | None
     """The lower end of the difference's 95% interval."""
     difference_high: float | None
@@ -82,6 +86,7 @@ def tune(
     reference: str | None,
     limit: int,
     seed: int,
+    afresh: bool,
     engine: str | None,
     jobs: int | None,
 ) -> tuple[ModelFile, TuningSummary]:
@@ -99,9 +104,9 @@ def tune(
         for dump in (*dumps, *older):
             games.add(*games_of_dumps(dump, Path(scratch, "read"), limit), older=dump not in dumps)
         games.check()
-        model = tuner.fit(games, seed)
+        model = tuner.fit(games, seed, afresh=afresh)
         log.info("Testing on %d games that were held out.", games.held_out_count)
-        gains = tuner.test(model, games.held_out, Path(scratch, "tested"))
+        gains = tuner.test(model, in_turn(games.held_out), Path(scratch, "tested"))
     counts = (games.fitted_count, games.held_out_count)
     return model, TuningSummary(str(model.engine), games.origin, *counts, gains)
 
@@ -110,63 +115,64 @@ class _Tuner:
     def __init__(self, engine: FoundEngine, jobs: int) -> None:
         self.engine, self._jobs = engine, jobs
 
-    def fit(self, games: TuningGames, seed: int) -> ModelFile:
-        """In two rounds, so that the model learns from searches that a model has steered."""
-        model = None
-        for limits in _ROUNDS:
-            searched = {
-                preset: self._examples(games.some(most), preset, model)
-                for preset, most in limits.items()
-            }
-            log.info("Fitting.")
-            weights = train(list(searched.values()), seed)
-            units = {preset: error_unit(weights, preset, searched[preset]) for preset in searched}
-            origin = (self.engine.identity, games.origin, games.fitted_count)
-            model = ModelFile("plymill-model-1", *origin, units, weights)
-        assert model
-        return model
+    def fit(self, games: TuningGames, seed: int, *, afresh: bool) -> ModelFile:
+        """Fit a model to searches that the shipped model has steered."""
+        shards, done = in_turn(games.fitted), 0
+        recent = sum(not shard.older for shard in shards)
+        searched: list[SearchedGame] = []
+        for preset, share in _SHARES.items():
+            end = len(shards) if share == 1 else math.ceil(share * recent)
+            searched += self._examples(shards[done:end], preset)
+            done = end
+        log.info("Fitting.")
+        budgets = [1 + len(plan.passes) for plan in BUDGETS.values()]
+        network = train(searched, budgets, shipped_model().network, seed, afresh=afresh)
+        unit = error_unit(network, self._plan("bulk"), [g for g in searched if not g.older])
+        origin = (self.engine.identity, games.origin, games.fitted_count)
+        return ModelFile("plymill-model-2", *origin, replace(network, error_unit=unit))
 
     def test(self, model: ModelFile, held_out: Sequence[Shard], lake: Path) -> tuple[Gain, ...]:
-        """Through `plymill fidelity`, on a lake of these games under each analysis."""
+        """Compare the model with the shipped one, through `plymill fidelity`."""
         change = Change()
         _add(change, "reference", held_out)
-        for preset in ADAPTIVE_PRESETS:
-            _add(change, f"{preset}-hand", self._evaluated(held_out, _plan(preset, None)))
-            _add(change, f"{preset}-model", self._evaluated(held_out, _plan(preset, model)))
+        for preset, most in _TESTED.items():
+            for name, each in (("shipped", None), ("model", model)):
+                search = Search(preset, model=each)
+                _add(change, f"{preset}-{name}", self._evaluated(held_out[:most], search))
         Lake.open(lake, create=True).commit(lambda _: change)
         gains = []
-        for preset in ADAPTIVE_PRESETS:
-            names = (f"{preset}-hand", f"{preset}-model")
+        for preset in _TESTED:
+            names = (f"{preset}-shipped", f"{preset}-model")
             rows = fidelity(lake, names, reference="reference", baseline=names[0]).table.to_pylist()
-            hand, learned = ({r["measure"]: r for r in rows if r["analysis"] == n} for n in names)
+            old, new = ({r["measure"]: r for r in rows if r["analysis"] == n} for n in names)
             for name in _MEASURES:
-                gap = (learned[name][f"difference{end}"] for end in ("", "_low", "_high"))
-                gains.append(Gain(preset, name, hand[name]["value"], learned[name]["value"], *gap))
+                gap = (new[name][f"difference{end}"] for end in ("", "_low", "_high"))
+                gains.append(Gain(preset, name, old[name]["value"], new[name]["value"], *gap))
         return tuple(gains)
 
-    def _examples(
-        self, shards: Sequence[Shard], preset: str, model: ModelFile | None
-    ) -> list[SearchedGame]:
+    def _plan(self, preset: str) -> Adaptive:
+        plan = Search(preset).plan(self.engine.identity)
+        assert isinstance(plan, Adaptive)
+        return plan
+
+    def _examples(self, shards: Sequence[Shard], preset: str) -> list[SearchedGame]:
+        if not shards:
+            return []
         log.info("Searching %d games at %s.", sum(len(shard.games) for shard in shards), preset)
         search = functools.partial(
-            search_examples, identity=self.engine.identity, plan=_plan(preset, model)
+            search_examples, identity=self.engine.identity, plan=self._plan(preset)
         )
         found = search_shards(search, shards, self.engine.path, self._jobs)
         return [game for of_shard in found for game in of_shard]
 
-    def _evaluated(self, shards: Sequence[Shard], plan: Adaptive) -> list[Shard]:
-        analysis = Analysis.of_engine(self.engine.identity, "test", settings_of(plan))
+    def _evaluated(self, shards: Sequence[Shard], search: Search) -> list[Shard]:
+        analysis = search.analysis(self.engine.identity)
 
         def evaluate(engine: Engine, shard: Shard) -> Shard:
             evaluated = evaluate_games(engine, analysis, shard.games, shard.plies)
             return Shard(evaluated.games, evaluated.plies)
 
         return search_shards(evaluate, shards, self.engine.path, self._jobs)
-
-
-def _plan(preset: str, model: ModelFile | None) -> Adaptive:
-    network = model.network_for(model.engine, preset) if model else None
-    return msgspec.structs.replace(ADAPTIVE_PRESETS[preset], model=network)
 
 
 def _add(change: Change, analysis: str, shards: Sequence[Shard]) -> None:

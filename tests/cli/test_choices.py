@@ -18,8 +18,8 @@ from tests.harness.dumps import dump, game, globbed, movetext
 from tests.harness.inline import grade_embedded
 
 ENGINE = EngineIdentity("Stockfish 1", None, "0")
-QUICK, UNIFORM = Search(preset="quick").analysis(ENGINE), Search(nodes=10).analysis(ENGINE)
-FULL = LakeState(analyses={each.name: each for each in (QUICK, UNIFORM, EMBEDDED)})
+FINE, UNIFORM = Search(preset="fine").analysis(ENGINE), Search(nodes=10).analysis(ENGINE)
+FULL = LakeState(analyses={each.name: each for each in (FINE, UNIFORM, EMBEDDED)})
 
 
 class KnownEngine(Execution):
@@ -41,10 +41,10 @@ def test_embedded_evals_named_by_a_part_still_leave_out_games_without_any(tmp_pa
 @pytest.mark.parametrize(
     ("analysis", "way"),
     [
-        (QUICK, {"nodes": 1_000_000}),
-        (QUICK, {"preset": "deep"}),
-        (QUICK, {"evals": "embedded"}),
-        (EMBEDDED, {"preset": "quick"}),
+        (FINE, {"nodes": 1_000_000}),
+        (FINE, {"preset": "deep"}),
+        (FINE, {"evals": "embedded"}),
+        (EMBEDDED, {"preset": "fine"}),
         (EMBEDDED, {"evals": "engine"}),
     ],
 )
@@ -56,7 +56,7 @@ def test_a_way_that_disagrees_with_the_named_analysis_is_refused(state, analysis
 
 def test_a_way_that_agrees_with_the_named_analysis_is_not():
     for name, way, meant in [
-        ("quick", {"preset": "quick", "evals": "engine"}, QUICK),
+        ("fine", {"preset": "fine", "evals": "engine"}, FINE),
         ("nodes", {"nodes": 10}, UNIFORM),
         ("embed", {"evals": "embedded"}, EMBEDDED),
     ]:
@@ -66,12 +66,12 @@ def test_a_way_that_agrees_with_the_named_analysis_is_not():
 @pytest.mark.parametrize(
     ("flags", "variables", "settings", "passed"),
     [
-        ("--analysis quick", {}, 'evals = "embedded"', {"analysis": "quick"}),
-        ("--analysis quick", {"NODES": "9"}, 'evals = "engine"', {"analysis": "quick"}),
-        ("--analysis quick --nodes 9", {}, "", {"analysis": "quick", "nodes": 9}),
-        ("--evals engine", {}, 'preset = "quick"', {"evals": "engine", "preset": "quick"}),
-        ("--evals engine", {"NODES": "9"}, 'preset = "quick"', {"evals": "engine", "nodes": 9}),
-        ("--evals embedded", {}, 'preset = "quick"', {"evals": "embedded"}),
+        ("--analysis fine", {}, 'evals = "embedded"', {"analysis": "fine"}),
+        ("--analysis fine", {"NODES": "9"}, 'evals = "engine"', {"analysis": "fine"}),
+        ("--analysis fine --nodes 9", {}, "", {"analysis": "fine", "nodes": 9}),
+        ("--evals engine", {}, 'preset = "fine"', {"evals": "engine", "preset": "fine"}),
+        ("--evals engine", {"NODES": "9"}, 'preset = "fine"', {"evals": "engine", "nodes": 9}),
+        ("--evals embedded", {}, 'preset = "fine"', {"evals": "embedded"}),
         ("", {"LINES": "1", "MAIA": "1", "DEPTH": "3"}, "", {"depth": 3}),
     ],
 )

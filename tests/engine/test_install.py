@@ -239,6 +239,16 @@ def test_an_analysis_whose_engine_has_gone_is_refused_rather_than_regraded(
         plymill.grade(games, tmp_path / "lake", nodes=100)
 
 
+@pytest.mark.slow
+def test_a_user_who_lacks_the_services_engine_starts_no_second_analysis(stockfish, tmp_path):
+    games = dump(tmp_path / "a.pgn", [game(1, moves=movetext(1, plies=2))])
+    services = other_engine(tmp_path, stockfish, name="Stockfish 99")
+    first = plymill.grade(games, tmp_path / "lake", nodes=100, jobs=1, engine=services)
+    with pytest.raises(PlymillError, match=r"graded by Stockfish 99.*as the user who has that"):
+        plymill.grade(games, tmp_path / "lake", nodes=100)
+    assert globbed(tmp_path / "lake", "games", "analysis") == [(first.analysis,)]
+
+
 @pytest.mark.parametrize(
     ("compiled", "flags", "advised"),
     [("64bit SSE2", MODERN, True), ("64bit SSE2", "sse2", False), ("64bit AVX2", MODERN, False)],

@@ -8,10 +8,12 @@ from pathlib import Path
 import pytest
 
 from plymill.workers.engine import builds, compiling, install, uci
+from plymill.workers.engine.identity import identify
 from plymill.workers.engine.uci import Engine
+from plymill.workers.model.scale import landmarks_of, yardstick
 from tests.conftest import SAMPLE
 from tests.harness.dumps import globbed
-from tests.passes.shards import classics, rows_digest
+from tests.passes.shards import classics, released, rows_digest
 
 pytestmark = pytest.mark.skipif(not compiling.is_debian(), reason="it builds Debian's source")
 
@@ -40,14 +42,26 @@ def test_the_built_engine_is_the_default_and_needs_no_advice(cli, compiled_stock
 
 
 @pytest.mark.parametrize(
-    ("preset", "games", "rows"), [("bulk", 14, "8e93bad80e52"), ("fine", 2, "420a09401896")]
+    ("analysis", "games", "rows"),
+    [
+        ("bulk", 14, "b0ba945688dc"),
+        ("standard", 1, "cebd52b16b6d"),
+        (released("17.1-bulk"), 14, "8e93bad80e52"),
+    ],
+    ids=["bulk", "standard", "an older lake's bulk"],
 )
 @pytest.mark.parametrize("queued", [True, False], ids=["queued", "one by one"])
-def test_the_presets_give_the_rows_that_they_gave_when_they_were_named(
-    compiled_stockfish, monkeypatch, preset, games, rows, queued
+def test_an_analysis_gives_the_rows_that_it_gave_when_it_was_named(
+    compiled_stockfish, monkeypatch, analysis, games, rows, queued
 ):
-    """If this fails, the search has changed: it needs a new tag and new presets."""
+    """If this fails, the search has changed, and existing analyses would change their meaning."""
     if not queued:
         monkeypatch.setattr(uci, "_QUEUES_COMMANDS", ())
     with Engine(compiled_stockfish) as engine:
-        assert rows_digest(engine, preset, classics(games)) == rows
+        assert rows_digest(engine, analysis, classics(games)) == rows
+
+
+def test_the_scale_that_other_engines_are_put_on_is_this_engines(compiled_stockfish):
+    with Engine(compiled_stockfish) as engine:
+        assert identify(engine) == yardstick().engine
+        assert landmarks_of(engine, yardstick().fens) == yardstick().landmarks

@@ -3,6 +3,7 @@
     faulty_engine(tmp_path, stockfish, on="a2a3 h7h6", fault="crash")          # every time
     faulty_engine(tmp_path, stockfish, on="a2a3 h7h6", fault="hang", times=1)  # then healthy
     other_engine(tmp_path, stockfish, name="Stockfish 99")
+    stretched_engine(tmp_path, stockfish, 2)
     canned_engine(tmp_path, ["info depth 1 score cp 7 pv e2e4", "bestmove e2e4"])
 
 `commands_to(path)` is what an engine was sent, and `faults_of(path)` the pid behind each fault.
@@ -10,11 +11,13 @@
 
 import json
 import os
+import re
 import resource
 import shlex
 import signal
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -38,6 +41,11 @@ def faulty_engine(folder, stockfish, *, on, fault, times=None):
 def other_engine(folder, stockfish, *, name=None):
     """Stockfish under another name; or, without one, under its own but searching differently."""
     return _write(folder, stockfish=stockfish, name=name, skewed=name is None)
+
+
+def stretched_engine(folder, stockfish, factor):
+    """Stockfish under another name, with every centipawn score multiplied by `factor`."""
+    return _write(folder, stockfish=stockfish, name=f"Stockfish x{factor}", stretch=factor)
 
 
 def canned_engine(folder, answer, *, on=None, fault=None, name="Canned", newline="\n"):
@@ -98,10 +106,22 @@ def _relay(script, command, real):
     print(command, file=real.stdin, flush=True)
 
 
+def _stretch(output, factor):
+    for line in output:
+        stretched = re.sub(r"cp (-?\d+)", lambda cp: f"cp {int(cp[1]) * factor}", line)
+        print(stretched, end="", flush=True)
+
+
 def _serve(path, script):
     real = None
     if "stockfish" in script:
-        real = subprocess.Popen([script["stockfish"]], stdin=subprocess.PIPE, text=True)
+        output = subprocess.PIPE if "stretch" in script else None
+        real = subprocess.Popen(
+            [script["stockfish"]], stdin=subprocess.PIPE, stdout=output, text=True
+        )
+        if output:
+            arguments = (real.stdout, script["stretch"])
+            threading.Thread(target=_stretch, args=arguments, daemon=True).start()
     for command in map(str.strip, sys.stdin):
         _append(f"{path}.commands", command)
         triggered = script.get("on") is not None and script["on"] in f"{command}\n"

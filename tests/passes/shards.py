@@ -1,15 +1,20 @@
 """GAMES and PLIES rows for the engine pass, made with python-chess alone."""
 
+from pathlib import Path
+
 import chess
 import chess.pgn
+import msgspec
 import pyarrow as pa
 
-from plymill.schemas.analysis import digest
+from plymill.schemas.analysis import Analysis, digest
 from plymill.schemas.tables import GAMES, PLIES
 from plymill.workers.engine.identity import identify
 from plymill.workers.passes.evaluate import evaluate_games
 from plymill.workers.passes.presets import Search
 from tests.conftest import SAMPLE
+
+RELEASED_ANALYSES = Path(__file__).parents[1] / "release" / "analyses"
 
 
 def game(game_id, sans, fen=chess.STARTING_FEN, *, chess960=False, result=None):
@@ -50,8 +55,15 @@ def classics(count):
     return games
 
 
-def rows_digest(engine, preset, games):
-    analysis = Search(preset).analysis(identify(engine))
+def released(name):
+    """Return an analysis as an earlier release recorded it, by the start of its name."""
+    [file] = RELEASED_ANALYSES.glob(f"stockfish-{name}-*.json")
+    return msgspec.json.decode(file.read_bytes(), type=Analysis)
+
+
+def rows_digest(engine, analysis, games):
+    if isinstance(analysis, str):
+        analysis = Search(analysis).analysis(identify(engine))
     plies = evaluate_games(engine, analysis, *shard(*games)).plies
     columns = ["eval_cp", "eval_mate", "best_uci", "raw_cp", "raw_mate", "depth", "nodes"]
     return digest(plies.select(columns).to_pylist(), 12)

@@ -1,16 +1,19 @@
-"""The search of `bulk` and `fine`. test_evaluate.py has what it shares with the other searches."""
+"""The search of `bulk`, `fine` and `standard`. test_evaluate.py has what other searches share."""
 
 import chess
 import numpy as np
 import pytest
+from msgspec.structs import replace
 
 from plymill.workers.engine.identity import identify
 from plymill.workers.engine.uci import Engine
+from plymill.workers.model.network import OUTPUTS, Outputs
 from plymill.workers.model.replay import ReplayedGame
+from plymill.workers.passes.adaptive import weighed_errors
 from plymill.workers.passes.evaluate import evaluate_games
 from plymill.workers.passes.game import games_of
-from plymill.workers.passes.presets import Search
-from tests.harness.scripted_engine import faults_of, faulty_engine, other_engine
+from plymill.workers.passes.presets import BUDGETS, Search
+from tests.harness.scripted_engine import faults_of, faulty_engine
 from tests.passes.shards import classics, game, rows_digest, shard
 
 HANGS_THE_QUEEN = game(
@@ -18,10 +21,8 @@ HANGS_THE_QUEEN = game(
 )
 
 
-@pytest.fixture(scope="module", params=["system", "no model"])
-def engine(request, stockfish, tmp_path_factory):
-    if request.param == "no model":
-        stockfish = other_engine(tmp_path_factory.mktemp("other"), stockfish, name="Stockfish 99")
+@pytest.fixture(scope="module")
+def engine(stockfish):
     with Engine(stockfish) as engine:
         yield engine
 
@@ -46,9 +47,25 @@ def test_raw_scores_are_kept_beside_the_reconciled_ones(engine):
 
 
 @pytest.mark.slow
-def test_fine_searches_several_times_as_much_as_bulk(engine):
-    bulk, fine = (plies_of(engine, preset, *classics(1)) for preset in ("bulk", "fine"))
-    assert sum(row["nodes"] for row in fine) > 3 * sum(row["nodes"] for row in bulk)
+def test_each_budget_searches_several_times_as_much_as_the_one_before(engine):
+    bulk, fine, standard = (
+        sum(row["nodes"] for row in plies_of(engine, preset, HANGS_THE_QUEEN, *classics(1)))
+        for preset in ("bulk", "fine", "standard")
+    )
+    assert 3 * bulk < fine < standard / 2
+
+
+def test_the_same_error_weighs_more_in_a_cleaner_game_up_to_a_limit():
+    plan = replace(BUDGETS["bulk"], clean_losses=(1.0, 2.0))
+    outputs = np.zeros((OUTPUTS, 41))
+    outputs[Outputs._fields.index("loss_stretch")] = 1  # so that the scores stay as they are
+
+    def weight(loss_of_each_move):
+        scores = np.zeros((7, 41))
+        scores[0], scores[1] = loss_of_each_move / 100, loss_of_each_move / 50
+        return weighed_errors(plan, outputs, scores)[0]
+
+    assert [weight(loss) for loss in (5, 2, 1.6, 1, 0)] == pytest.approx([1, 1, 1.5625, 4, 4])
 
 
 def test_a_game_with_no_moves_or_only_a_forced_one_is_graded(engine):
@@ -80,19 +97,10 @@ def test_a_shortened_history_gives_the_same_position_and_keeps_its_repetitions()
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("name", "preset", "games", "rows"),
-    [
-        (None, "bulk", 14, "7cc0976c3e1b"),
-        (None, "fine", 2, "6953b9db2387"),
-        ("Stockfish 99", "bulk", 4, "dc8503059234"),
-        ("Stockfish 99", "fine", 1, "2f902b8fb0f5"),
-    ],
+    ("preset", "games", "rows"), [("bulk", 14, "627eb8b639b5"), ("fine", 1, "bd7548eb3311")]
 )
-def test_the_presets_give_the_rows_that_they_gave_when_they_were_named(
-    tmp_path, stockfish, name, preset, games, rows
-):
-    """If this fails, the search has changed: it needs a new tag and new presets."""
-    with Engine(other_engine(tmp_path, stockfish, name=name) if name else stockfish) as engine:
-        if identify(engine).probe != "621eba6e5c05":
-            pytest.skip("the rows were recorded with Stockfish 15.1")
-        assert rows_digest(engine, preset, classics(games)) == rows
+def test_the_presets_give_the_rows_that_they_gave_when_they_were_named(engine, preset, games, rows):
+    """If this fails, the search has changed, and existing analyses would change their meaning."""
+    if identify(engine).probe != "621eba6e5c05":
+        pytest.skip("the rows were recorded with Stockfish 15.1")
+    assert rows_digest(engine, preset, classics(games)) == rows

@@ -11,7 +11,7 @@ from plymill.workers.engine.uci import Engine, EngineCrashed, EngineTimedOut
 from plymill.workers.passes.evaluate import evaluate_games
 from plymill.workers.passes.presets import Search
 from tests.harness.scripted_engine import commands_to, faults_of, faulty_engine, other_engine
-from tests.passes.shards import game, shard
+from tests.passes.shards import game, released, shard
 
 LEGAL = game("legal", "e4 e5 Nf3 d6 Bc4 Bg4 Nc3 g6 Nxe5 Bxd1 Bxf7+ Ke7 Nd5#")
 FOOL = game("fool", "f3 e5 g4 Qh4#")
@@ -34,14 +34,13 @@ def identity(engine):
 
 @pytest.fixture(scope="module")
 def quick(identity):
-    return Search(preset="quick").analysis(identity)
+    """The search of `deep` with far smaller limits, as older lakes have it."""
+    return Analysis.of_engine(identity, "quick", released("15.1-quick").settings)
 
 
-@pytest.fixture(
-    scope="module", params=[{"preset": "bulk"}, {"preset": "quick"}, {"depth": 9}], ids=str
-)
-def analysis(request, identity):
-    return Search(**request.param).analysis(identity)
+@pytest.fixture(scope="module", params=[{"preset": "bulk"}, None, {"depth": 9}], ids=str)
+def analysis(request, identity, quick):
+    return Search(**request.param).analysis(identity) if request.param else quick
 
 
 def plies_of(engine, analysis, *games):
@@ -64,9 +63,7 @@ def test_a_uniform_search_gives_what_python_chess_gets(engine, identity, stockfi
 
 
 @pytest.mark.parametrize("played", [LEGAL, game("repeated", SHUFFLE)], ids=["mate", "draw"])
-def test_analyse_nodes_gives_what_python_chess_gets_where_nodes_does_not(
-    engine, identity, stockfish, played
-):
+def test_nodes_gives_what_python_chess_gets(engine, identity, stockfish, played):
     board, theirs = chess.Board(), []
     with chess.engine.SimpleEngine.popen_uci(stockfish) as script:
         info = script.analyse(board, chess.engine.Limit(nodes=300))
@@ -77,12 +74,8 @@ def test_analyse_nodes_gives_what_python_chess_gets_where_nodes_does_not(
             score = info["score"].white()
             theirs.append((best, score.score(), score.mate(), info["depth"]))
 
-    def ours(**search):
-        rows = plies_of(engine, Search(**search).analysis(identity), played)
-        return [(r["best_uci"], r["eval_cp"], r["eval_mate"], r["depth"]) for r in rows]
-
-    assert ours(analyse_nodes=300) == theirs
-    assert ours(nodes=300) != theirs
+    rows = plies_of(engine, Search(nodes=300).analysis(identity), played)
+    assert [(r["best_uci"], r["eval_cp"], r["eval_mate"], r["depth"]) for r in rows] == theirs
 
 
 def test_rows_do_not_depend_on_the_games_searched_before(engine, analysis):

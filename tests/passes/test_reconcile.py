@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from plymill.workers.engine.search import WhiteScore
 from plymill.workers.passes.game import GameMoves, PositionFinding
+from plymill.workers.passes.plans import Blending
 from plymill.workers.passes.presets import PRESETS
 from plymill.workers.passes.reconcile import reconcile
 
@@ -22,7 +23,7 @@ def reconciled(values, bests, *, side="w", depths=None, forced=()):
     findings = map(
         PositionFinding, map(score, values), [*bests, OTHER], depths or [10] * len(values)
     )
-    return reconcile(game, list(findings), PRESETS["standard"].blending, 1000)
+    return reconcile(game, list(findings), PRESETS["deep"].blending, 1000)
 
 
 def test_a_real_loss_is_left_alone():
@@ -48,17 +49,17 @@ def test_the_deeper_search_counts_for_more():
 def test_a_score_is_steadied_by_the_depth_before():
     game = GameMoves("game", chess.STARTING_FEN, False, (), frozenset(), decisive=False)
     finding = PositionFinding(score(90), OTHER, 10, earlier=(score(0), score(-500)))
-    assert reconcile(game, [finding], PRESETS["standard"].blending, 1000) == [score(60)]
+    assert reconcile(game, [finding], PRESETS["deep"].blending, 1000) == [score(60)]
 
 
 @pytest.mark.parametrize(
     ("preset", "now", "before", "depth_before", "expected"),
     [
-        ("standard", 300, 0, 13, 200),
-        ("standard", 300, 0, 9, 253),  # 0.5 / 1.28 ** 4 against 1
-        ("standard", 300, "#5", 13, 300),
-        ("standard", "#5", 300, 13, "#5"),
-        ("quick", 300, 0, 13, 300),
+        ("deep", 300, 0, 13, 200),
+        ("deep", 300, 0, 9, 253),  # 0.5 / 1.28 ** 4 against 1
+        ("deep", 300, "#5", 13, 300),
+        ("deep", "#5", 300, 13, "#5"),
+        (None, 300, 0, 13, 300),
     ],
 )
 def test_the_previous_pass_counts_by_its_depth(preset, now, before, depth_before, expected):
@@ -66,7 +67,8 @@ def test_the_previous_pass_counts_by_its_depth(preset, now, before, depth_before
     finding = PositionFinding(
         score(now), OTHER, 13, replaced=PositionFinding(score(before), OTHER, depth_before)
     )
-    assert reconcile(game, [finding], PRESETS[preset].blending, 1000) == [score(expected)]
+    blending = PRESETS[preset].blending if preset else Blending()
+    assert reconcile(game, [finding], blending, 1000) == [score(expected)]
 
 
 @pytest.mark.parametrize(

@@ -7,25 +7,38 @@ import pytest
 from autograd.test_util import check_grads
 
 from plymill.workers.model import network
-from plymill.workers.model.network import INPUTS, SHAPES, Beliefs, Network, packed
+from plymill.workers.model.network import INPUTS, WHOLE_GAME, Beliefs, Layout, Network, packed
 from plymill.workers.tuning import gradients
 
 RANDOM = np.random.default_rng(0)
-LAYERS = [RANDOM.normal(0, 1 / np.sqrt(rows), (rows, columns)) for rows, columns in SHAPES]
+LAYOUT = Layout(INPUTS, 16, (1, WHOLE_GAME, 8))
+LAYERS = [RANDOM.normal(0, 1 / np.sqrt(shape[0]), shape) for shape in LAYOUT.shapes]
 BELIEFS = Beliefs(*RANDOM.uniform(0.1, 1, (2, 9)), *RANDOM.uniform(0.1, 1, (2, 8)))
+
+
+def sides_of(positions, game):
+    return np.eye(4)[2 * game + np.arange(positions) % 2]
 
 
 @pytest.mark.parametrize("positions", [1, 3, 40])
 def test_grading_computes_what_training_did_whatever_game_came_before(positions):
     before, own = RANDOM.normal(size=(5, INPUTS)), RANDOM.normal(size=(positions, INPUTS))
     inputs = np.vstack([before, np.zeros((8, INPUTS)), own])
-    inside = np.any(inputs, axis=1, keepdims=True)
-    trained = gradients.outputs_of(LAYERS, inputs, inside, 1)[:, -positions:]
-    assert Network(packed(LAYERS), 1.0).outputs(own) == pytest.approx(trained, abs=0.03)
+    sides = np.vstack([sides_of(5, 0), np.zeros((8, 4)), sides_of(positions, 1)])
+    trained = gradients.outputs_of(LAYERS, LAYOUT.reaches, inputs, sides, 1)[:, -positions:]
+    assert Network(packed(LAYERS), 1.0, LAYOUT).outputs(own) == pytest.approx(trained, abs=0.03)
+
+
+def test_a_position_is_judged_by_play_that_is_far_from_it():
+    inputs = RANDOM.normal(size=(60, INPUTS))
+    changed = np.vstack([inputs[:30], 3 * inputs[30:]])
+    for reaches, sees_it in (((1, WHOLE_GAME, 8), True), ((1, 2, 8), False)):
+        model = Network(packed(LAYERS), 1.0, Layout(INPUTS, 16, reaches))
+        assert (model.outputs(inputs)[:, 0] != model.outputs(changed)[:, 0]).any() == sees_it
 
 
 def test_a_layer_is_exact_so_that_no_order_of_adding_can_change_it():
-    layer = weights, biases = network._layers(packed(LAYERS))[1]
+    layer = weights, biases = network._layers(packed(LAYERS), LAYOUT)[1]
     activations = RANDOM.integers(0, 2**24, (1, len(weights)))
     exact = [
         round(sum(int(a) * Fraction(w) for a, w in zip(activations[0], column, strict=True)) + bias)
@@ -50,5 +63,9 @@ def test_the_hand_written_gradients_agree_with_finite_differences():
     check(list(BELIEFS))
     inputs = RANDOM.normal(size=(12, INPUTS))
     check_grads(
-        lambda layers: gradients.outputs_of(layers, inputs, 1, 1) / 1000, modes=["rev"], order=1
+        lambda layers: (
+            gradients.outputs_of(layers, LAYOUT.reaches, inputs, sides_of(12, 0), 1) / 1000
+        ),
+        modes=["rev"],
+        order=1,
     )(LAYERS)

@@ -41,7 +41,7 @@ def test_the_gain_is_reported_on_games_that_were_not_fitted(tuned):
     assert [gain["preset"] for gain in errors] == ["bulk", "fine"]
     for gain in errors:
         assert 0 < gain["model"] < 5
-        assert gain["difference"] == pytest.approx(gain["model"] - gain["hand_written"], abs=1e-5)
+        assert gain["difference"] == pytest.approx(gain["model"] - gain["shipped"], abs=1e-5)
 
 
 def test_a_model_names_the_analysis_and_reaches_workers_through_the_lake(
@@ -78,7 +78,7 @@ def test_a_night_takes_a_model_and_stops_if_it_is_replaced(tuned, cli, tmp_path)
     )
     night = ("nightly", tmp_path / "night.toml", "--json")
     assert json.loads(cli(*night).stdout)["graded"] == 1
-    model["error_units"]["bulk"] *= 2
+    model["network"]["error_unit"] *= 2
     (tmp_path / "model.json").write_text(json.dumps(model))
     [problem] = json.loads(cli(*night, expect=1).stdout)["problems"]
     assert "another model" in problem
@@ -90,8 +90,8 @@ def test_a_model_is_refused_with_another_engine_or_search(tuned, stockfish, tmp_
     given = {"dumps": SAMPLE, "lake": tmp_path / "lake", "model": folder / "model.json"}
     with pytest.raises(PlymillError, match="fitted for Stockfish"):
         plymill.grade(**given, preset="bulk", engine=other_engine(tmp_path, stockfish))
-    with pytest.raises(UsageError, match="--preset bulk or fine"):
-        plymill.grade(**given, preset="quick")
+    with pytest.raises(UsageError, match="only with the presets bulk, fine, standard"):
+        plymill.grade(**given, preset="deep")
     assert not (tmp_path / "lake").exists()
 
 
@@ -99,9 +99,10 @@ def test_a_model_is_refused_with_another_engine_or_search(tuned, stockfish, tmp_
     "damage",
     [
         lambda text: text[:2000],
-        lambda text: text.replace("plymill-model-1", "plymill-model-2"),
+        lambda text: text.replace("plymill-model-2", "plymill-model-1"),
         lambda text: re.sub('"weights": "....', '"weights": "', text),
-        lambda text: re.sub('"fine": .*', '"fine": 0', text),
+        lambda text: re.sub('"error_unit": .*,', '"error_unit": 0,', text),
+        lambda text: re.sub('"channels": .*,', '"channels": 3,', text),
         lambda text: "\x80\x04\x95 a pickle",
     ],
 )
@@ -109,12 +110,6 @@ def test_a_damaged_model_is_refused_by_name(tuned, tmp_path, damage):
     (tmp_path / "bad.json").write_text(damage((tuned[0] / "model.json").read_text()))
     with pytest.raises(UsageError, match=r"bad\.json is not a model"):
         plymill.grade(SAMPLE, tmp_path / "lake", preset="bulk", model=tmp_path / "bad.json")
-
-
-def test_an_engine_without_a_model_is_told_how_to_get_one(cli, stockfish, tmp_path):
-    engine = other_engine(tmp_path, stockfish, name="Stockfish 99")
-    flags = ("--lake", tmp_path / "lake", "--preset", "bulk", "--engine", engine)
-    assert "plymill tune" in cli("grade", dump(tmp_path / "a.pgn", [1]), *flags).stderr
 
 
 @pytest.mark.slow

@@ -1,6 +1,6 @@
 """What is known of a game's positions from its moves and the searches so far.
 
-Changing an input changes every model's meaning, and so needs a new tag for the `Adaptive` plan.
+Changing an input changes every model's meaning, so inputs may only be added.
 """
 
 from collections.abc import Sequence
@@ -10,9 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from plymill.workers.engine.search import LONGEST_MATE, MATE, Trace
-from plymill.workers.model.inputs import SearchInputs
+from plymill.workers.model.inputs import SearchInputs, SmallLossInputs
 from plymill.workers.model.network import Floats
 from plymill.workers.model.replay import ReplayedGame
+from plymill.workers.model.scale import Scale
 
 # A *value* is a score between -1 and 1, which are mates. With this many centipawns at 0.71, it
 # is close to Lichess's curve of winning chances, and needs no `exp`.
@@ -40,6 +41,12 @@ def _squashed(numbers: Floats, halfway: float) -> Floats:
     return numbers / (np.abs(numbers) + halfway)
 
 
+def _log_like(nodes: Floats) -> Floats:
+    """Take an eighth root in place of a logarithm, whose last bits differ between hosts."""
+    root: Floats = np.sqrt(np.sqrt(np.sqrt(nodes + 100)))
+    return root * 2 - 4.7
+
+
 class _Choices(NamedTuple):
     """The `SearchInputs` that compare moves: numbers for one position, or columns for a game."""
 
@@ -58,14 +65,16 @@ _FORCED_MOVE = _Choices(True, True, True, False, False, 0, 0)
 class Evidence:
     """Arrays with a row for each position, from the side to move."""
 
-    def __init__(self, replayed: ReplayedGame) -> None:
-        self.replayed = replayed
+    def __init__(self, replayed: ReplayedGame, scale: Scale | None = None) -> None:
+        self.replayed, self._scale = replayed, scale
         count = len(replayed.positions)
         self.traces: list[list[Trace]] = [[] for _ in range(count)]
         self._searches = np.zeros((count, _NUMBERS))
         self._previous_pass = np.zeros(count)
         self._total_nodes = np.zeros(count)
         self._times_searched = np.zeros(count)
+        self._sum_of_values = np.zeros(count)
+        self._times_best = np.zeros(count)  # how often the played move was the first choice
         self._choices = np.zeros((count, len(_Choices._fields)))
         self._best = np.full((count, 2), "", object)  # the move and the reply
         self._forced = sorted(replayed.game.forced, reverse=True)
@@ -88,7 +97,8 @@ class Evidence:
     def add(self, indices: Sequence[int], traces: Sequence[Trace]) -> None:
         """Record one pass of searches."""
         numbers = np.array([trace[:_NUMBERS] for trace in traces], float)
-        numbers[:, _SCORES] = value_of(numbers[:, _SCORES])
+        scores = numbers[:, _SCORES]
+        numbers[:, _SCORES] = value_of(self._scale.convert(scores) if self._scale else scores)
         rows = np.array(indices)
         searched_before = self._times_searched[rows] > 0
         self._previous_pass[rows] = np.where(
@@ -97,6 +107,7 @@ class Evidence:
         self._searches[rows] = numbers
         self._total_nodes[rows] += numbers[:, _NODES]
         self._times_searched[rows] += 1
+        self._sum_of_values[rows] += numbers[:, 0]
         self._choices[rows] = list(map(self._add_trace, indices, traces))
         self._best[rows] = [(trace.best_move, trace.best_reply) for trace in traces]
         for index in self._forced:
@@ -111,6 +122,7 @@ class Evidence:
         best, earlier = trace.best_move, self.traces[index]
         best_before = earlier[-1].best_move if earlier else best
         earlier.append(trace)
+        self._times_best[index] += (best == played) + trace.earlier_moves.count(played) / 3
         return _Choices(
             played_best_move=best == played,
             played_best_move_and_reply=best == played and trace.best_reply == reply,
@@ -132,10 +144,26 @@ class Evidence:
 
     def inputs(self) -> Floats:
         """The network's inputs, with a row for each position."""
-        return np.column_stack([*self._search_inputs(), *self.replayed.board_inputs])
+        scores = self.scores()
+        columns = [*self._search_inputs(scores), *self.replayed.board_inputs]
+        return np.array([*columns, *self._small_loss_inputs(scores)]).T
 
-    def _search_inputs(self) -> SearchInputs:
-        scores, searches = self.scores(), self._searches
+    def _small_loss_inputs(self, scores: Floats) -> SmallLossInputs:
+        value, loss = scores[:2]
+        times = np.maximum(self._times_searched, 1)
+        change = (self._sum_of_values / times - value) * (self._times_searched > 0)
+        expected = np.zeros(len(value))
+        expected[1:] = _Choices(*self._choices.T).played_best_move_and_reply[:-1]
+        return SmallLossInputs(
+            share_played_best_move=self._times_best / times - 1,
+            change_mean_of_passes=2 * _squashed(change, 0.04),
+            last_search_nodes=_log_like(self._searches[:, _NODES]),
+            played_expected_reply=expected,
+            tiny_loss=_squashed(loss, 0.01),
+        )
+
+    def _search_inputs(self, scores: Floats) -> SearchInputs:
+        searches = self._searches
         value, loss = scores[:2]
         changes, small_loss = 2 * _squashed(scores[2:], 0.06), _squashed(loss, 0.04)
         distances = np.abs(changes)
@@ -168,8 +196,7 @@ class Evidence:
             depth=depth / 4 - 1.5,
             extra_selective_depth=(searches[:, _SELECTIVE_DEPTH] - depth).clip(-4, 12) / 4,
             line_length=np.minimum(searches[:, _LINE_LENGTH], 16) / 4 - 1,
-            # An eighth root in place of a logarithm, whose last bits differ between hosts.
-            nodes=np.sqrt(np.sqrt(np.sqrt(self._total_nodes + 100))) * 2 - 4.7,
+            nodes=_log_like(self._total_nodes),
             was_searched_again=self._times_searched > 1,
             **choices._asdict(),
             best_reply_confirmed=reply_confirmed,

@@ -1,7 +1,7 @@
-"""The network's 50 inputs: a column of numbers each, with a row for each position of a game.
+"""The network's inputs: a column of numbers each, with a row for each position of a game.
 
-Their order is the order of the first layer's weights, so it must never change. Every input is
-from the side to move, and is scaled to lie roughly between -2 and 2.
+Their order is the order of the first layer's weights, so it must never change, and new ones go
+at the end. Every input is from the side to move, and is scaled to lie roughly between -2 and 2.
 """
 
 from typing import Any, NamedTuple
@@ -76,3 +76,16 @@ class BoardInputs(NamedTuple):
     nearness_to_start: Column
     is_last_position: Column
     game_shortness: Column  # one move weighs more in the grade of a short game
+
+
+class SmallLossInputs(NamedTuple):
+    """What tells a strong player's small losses from noise. `Evidence.inputs` computes them."""
+
+    share_played_best_move: Column  # over all passes and their last depths
+    change_mean_of_passes: Column  # the passes' mean value minus the latest one
+    last_search_nodes: Column
+    played_expected_reply: Column  # the search before expected the last move and this one
+    tiny_loss: Column  # on a scale that separates losses of a few centipawns
+
+
+INPUTS = sum(len(group._fields) for group in (SearchInputs, BoardInputs, SmallLossInputs))

@@ -13,7 +13,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from plymill.workers.model.inputs import BoardInputs, SearchInputs
+from plymill.workers.model.inputs import INPUTS
 
 Floats = NDArray[np.float64]
 
@@ -41,54 +41,78 @@ class Outputs(NamedTuple):
         return cls(*(rows[number] for number in range(OUTPUTS)))
 
 
-INPUTS = len(SearchInputs._fields) + len(BoardInputs._fields)
-CHANNELS = 32
-# Each layer looks this many plies to either side, so the network sees 15 plies each way.
-DILATIONS = (1, 2, 4, 8)
 OUTPUTS = len(Outputs._fields)
-# Of each layer's weights. The last row holds the biases.
-SHAPES = (
-    (INPUTS + 1, CHANNELS),
-    *[(3 * CHANNELS + 1, CHANNELS)] * len(DILATIONS),
-    (CHANNELS + 1, OUTPUTS),
-)
+# A layer with this reach sees the means of the mover's and of the opponent's positions. That is how
+# the network knows how clean each side's play is.
+WHOLE_GAME = 0
+# A short game says little, so its means include this many positions of zeros.
+PRIOR_POSITIONS = 8
 # The whole numbers that stand for 1.
 _WEIGHT_UNIT, _ACTIVATION_UNIT = 4096, 1024
 _WEIGHT_TYPE = np.dtype("<i2")
 
 
-class Network(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    weights: bytes  # the layers of SHAPES, row by row, as little-endian 16-bit integers
+class Layout(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The size of a network."""
+
+    inputs: int  # how many it reads, from the first of `inputs.py` on
+    channels: int
+    reaches: tuple[int, ...]  # how many plies to either side each middle layer looks
+
+    @property
+    def shapes(self) -> list[tuple[int, int]]:
+        """The shape of each layer's weights. The last row holds the biases."""
+        return [
+            (self.inputs + 1, self.channels),
+            *[(3 * self.channels + 1, self.channels)] * len(self.reaches),
+            (self.channels + 1, OUTPUTS),
+        ]
+
+
+class Network(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    weights: bytes  # the layers, row by row, as little-endian 16-bit integers
     error_unit: float  # the expected error that counts as 1
+    # The default is for the analyses in older lakes, which do not record a layout.
+    layout: Layout = Layout(inputs=50, channels=32, reaches=(1, 2, 4, 8))
 
     def __post_init__(self) -> None:
-        size = sum(rows * columns for rows, columns in SHAPES) * _WEIGHT_TYPE.itemsize
+        size = sum(rows * columns for rows, columns in self.layout.shapes) * _WEIGHT_TYPE.itemsize
         if len(self.weights) != size or not 0 < self.error_unit < np.inf:
             raise ValueError("its weights or its unit of error are wrong")
+        if not 0 < self.layout.inputs <= INPUTS or min(self.layout.reaches, default=0) < 0:
+            raise ValueError("its layout is unknown")
 
     def outputs(self, inputs: Floats) -> Floats:
-        """A row for each output, from a row of inputs for each position."""
-        first, *middle, last = _layers(self.weights)
-        hidden = np.maximum(_apply(first, np.rint(inputs * _ACTIVATION_UNIT)), 0)
-        for layer, dilation in zip(middle, DILATIONS, strict=True):
-            hidden += np.maximum(_apply(layer, with_neighbours(hidden, dilation)), 0)
+        """Return a row for each output, from a row of inputs for each position."""
+        first, *middle, last = _layers(self.weights, self.layout)
+        whole_inputs = np.rint(inputs[:, : self.layout.inputs] * _ACTIVATION_UNIT)
+        hidden = np.maximum(_apply(first, whole_inputs), 0)
+        for layer, reach in zip(middle, self.layout.reaches, strict=True):
+            seen = _with_means(hidden) if reach == WHOLE_GAME else with_neighbours(hidden, reach)
+            hidden += np.maximum(_apply(layer, seen), 0)
         return _apply(last, hidden).T / _ACTIVATION_UNIT
 
 
 def packed(layers: list[Any]) -> bytes:
-    """Trained layers as a `Network`'s weights."""
+    """Return trained layers as a `Network`'s weights."""
     scaled = np.concatenate([layer.ravel() for layer in layers]) * _WEIGHT_UNIT
     limits = np.iinfo(_WEIGHT_TYPE)
     return bytes(np.rint(scaled).clip(limits.min, limits.max).astype(_WEIGHT_TYPE))
 
 
-@functools.lru_cache(maxsize=4)
-def _layers(weights: bytes) -> list[tuple[Floats, Floats]]:
-    """Dividing by a power of two is exact, so these floats still add up like whole numbers."""
+def unpacked(weights: bytes, layout: Layout) -> list[Floats]:
+    """Return a `Network`'s weights as layers.
+
+    Dividing by a power of two is exact, so these floats still add up like whole numbers.
+    """
     numbers = np.frombuffer(weights, _WEIGHT_TYPE) / _WEIGHT_UNIT
-    ends = itertools.accumulate(rows * columns for rows, columns in SHAPES)
-    layers = map(np.reshape, np.split(numbers, list(ends)), SHAPES)
-    return [(layer[:-1], layer[-1] * _ACTIVATION_UNIT) for layer in layers]
+    ends = itertools.accumulate(rows * columns for rows, columns in layout.shapes)
+    return list(map(np.reshape, np.split(numbers, list(ends)), layout.shapes))
+
+
+@functools.lru_cache(maxsize=4)
+def _layers(weights: bytes, layout: Layout) -> list[tuple[Floats, Floats]]:
+    return [(layer[:-1], layer[-1] * _ACTIVATION_UNIT) for layer in unpacked(weights, layout)]
 
 
 def _apply(layer: tuple[Floats, Floats], activations: Floats) -> Floats:
@@ -101,6 +125,17 @@ def with_neighbours(rows: NDArray[Any], distance: int) -> NDArray[Any]:
     joined = np.zeros((len(rows), 3, rows.shape[1]), rows.dtype)
     joined[distance:, 0], joined[:, 1] = rows[:-distance], rows
     joined[:-distance, 2] = rows[distance:]
+    return joined.reshape(len(rows), -1)
+
+
+def _with_means(rows: Floats) -> Floats:
+    """Put each row between the mean of its own side's rows and the mean of the other side's."""
+    joined = np.empty((len(rows), 3, rows.shape[1]))
+    joined[:, 1] = rows
+    for side in (0, 1):
+        own = rows[side::2]
+        mean = np.rint(own.sum(axis=0) / (len(own) + PRIOR_POSITIONS))
+        joined[side::2, 0] = joined[1 - side :: 2, 2] = mean
     return joined.reshape(len(rows), -1)
 
 

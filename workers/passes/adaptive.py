@@ -1,8 +1,9 @@
-"""The passes of `bulk` and `fine`: a very short scan, then deeper and deeper searches of fewer and
-fewer positions. As in `ladder.py`, each pass runs from the last move to the first.
+"""The passes of `bulk`, `fine` and `standard`: a very short scan, then deeper searches of the
+positions that are most in doubt. As in `ladder.py`, each pass runs from the last move to the first.
 """
 
 import functools
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -12,6 +13,7 @@ from plymill.workers.engine.uci import Engine
 from plymill.workers.model.evidence import Evidence, cp_of
 from plymill.workers.model.network import Floats, Network, beliefs_of, best_fit, expected_errors
 from plymill.workers.model.replay import ReplayedGame
+from plymill.workers.model.scale import Scale
 from plymill.workers.passes.game import Evaluation, GameMoves, PositionFinding, with_forced_moves
 from plymill.workers.passes.plans import Adaptive, Blending
 from plymill.workers.passes.reconcile import reconcile, with_proofs
@@ -20,35 +22,57 @@ DECIDED_CP = 1000  # the methods score all larger evals almost alike
 _DECIDED_VALUE = 0.89  # about the same, on the model's scale of -1 to 1
 
 
-def search_adaptively(engine: Engine, game: GameMoves, plan: Adaptive) -> Evaluation:
-    *_, evidence = make_passes(engine, game, plan)
+def search_adaptively(
+    engine: Engine, game: GameMoves, plan: Adaptive, scale: Scale | None
+) -> Evaluation:
+    *_, evidence = make_passes(engine, game, plan, scale)
     findings = findings_of(evidence)
     if plan.model is None:
         return Evaluation(findings, reconcile(game, findings, Blending(), DECIDED_CP))
     return Evaluation(findings, with_proofs(game, findings, _estimates(evidence, plan.model)))
 
 
-def make_passes(engine: Engine, game: GameMoves, plan: Adaptive) -> Iterator[Evidence]:
-    """The evidence after each pass. It is one object, which the next pass changes."""
+def make_passes(
+    engine: Engine, game: GameMoves, plan: Adaptive, scale: Scale | None
+) -> Iterator[Evidence]:
+    """Yield the evidence after each pass. It is one object, which the next pass changes."""
     replayed = ReplayedGame(game)
-    evidence = Evidence(replayed)
+    evidence = Evidence(replayed, scale)
+    node_limits = np.zeros(len(replayed.positions))  # of each position's latest search
 
     def search(chosen: np.typing.NDArray[np.bool_], nodes: int) -> None:
-        if indices := np.flatnonzero(chosen & replayed.searchable)[::-1].tolist():
+        chosen = chosen & replayed.searchable & (node_limits < nodes)
+        if indices := np.flatnonzero(chosen)[::-1].tolist():
             positions = [replayed.positions[index] for index in indices]
             evidence.add(indices, engine.trace_each(positions, nodes))
+            node_limits[indices] = nodes
 
     search(replayed.searchable, plan.scan_nodes)
     yield evidence
     for deepening in plan.passes:
         if plan.model:
-            errors = expected_errors(plan.model.outputs(evidence.inputs()))
+            errors = weighed_errors(plan, plan.model.outputs(evidence.inputs()), evidence.scores())
             doubtful = errors >= deepening.error * plan.model.error_unit
         else:
-            doubtful = _stakes(evidence.values) >= deepening.stake
+            doubtful = _stakes(evidence.values) >= (deepening.stake or 0.0)
         is_mate = np.abs(evidence.values[:, 0]) == 1
         search((doubtful & ~is_mate) | evidence.unfinished, deepening.nodes)
         yield evidence
+
+
+def weighed_errors(plan: Adaptive, outputs: Floats, scores: Floats) -> Floats:
+    """Return each position's expected error, measured against the losses of its game."""
+    errors: Floats = expected_errors(outputs)
+    if not plan.clean_losses:
+        return errors
+    least, usual = plan.clean_losses
+    values = best_fit(beliefs_of(outputs, scores))
+    # On the model's scale, 1 is 50 points of win percent. `fsum` is exact, so all hosts agree.
+    total = 50 * math.fsum(np.maximum(values[:-1] + values[1:], 0).tolist())
+    mean_loss = total / max(len(values) - 1, 1)
+    cleanness = usual / min(max(mean_loss, least), usual)
+    # A cleaner game's errors are smaller too, so the plain ratio would only give it equal nodes.
+    return errors * (cleanness * cleanness)
 
 
 def _stakes(values: Floats) -> Floats:

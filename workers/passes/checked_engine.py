@@ -10,6 +10,7 @@ from plymill.base.errors import PlymillError
 from plymill.schemas.analysis import EngineIdentity
 from plymill.workers.engine.identity import identify
 from plymill.workers.engine.uci import Engine, EngineCrashed, EngineTimedOut
+from plymill.workers.model.scale import Scale, scale_of
 
 _log = logging.getLogger(__name__)
 Result = TypeVar("Result")
@@ -55,6 +56,16 @@ class CheckedEngine:
                     raise
                 self._check()
                 return CrashesEngine(f"{error} It did so {failures[kind]} times on this game.")
+
+    def scale(self) -> Scale:
+        """Measure the engine's centipawn scale. A crash here is no game's fault, so it raises."""
+        scale = self.attempt("scale", lambda: scale_of(self._engine, self._identity))
+        if isinstance(scale, CrashesEngine):
+            raise EngineCrashed(
+                f"The engine {self._engine.path} crashes while its centipawn scale is measured. "
+                "Name another with --engine."
+            )
+        return scale
 
     def _kind_of(self, error: EngineCrashed | EngineTimedOut) -> str:
         if isinstance(error, EngineTimedOut):

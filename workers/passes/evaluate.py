@@ -10,6 +10,7 @@ from plymill.base.errors import PlymillError
 from plymill.schemas.analysis import Analysis
 from plymill.workers.engine.search import WhiteScore
 from plymill.workers.engine.uci import Engine
+from plymill.workers.model.scale import Scale
 from plymill.workers.passes.adaptive import search_adaptively
 from plymill.workers.passes.checked_engine import CheckedEngine, CrashesEngine
 from plymill.workers.passes.game import Evaluation, GameMoves, PositionFinding, games_of
@@ -33,13 +34,14 @@ def evaluate_games(
         raise PlymillError(f"The analysis {analysis.name} uses no engine.")
     plan = plan_of(analysis)
     checked = CheckedEngine(engine, analysis.engine)
+    scale = checked.scale() if isinstance(plan, Adaptive | Ladder) and plan.scale else None
     crashed: dict[str, str] = {}
     starts: list[WhiteScore] = []
     before: list[PositionFinding] = []
     after: list[PositionFinding] = []
     evals: list[WhiteScore] = []
     for game in games_of(games, plies):
-        outcome = checked.attempt(game.id, functools.partial(_evaluate, engine, game, plan))
+        outcome = checked.attempt(game.id, functools.partial(_evaluate, engine, game, plan, scale))
         if isinstance(outcome, CrashesEngine):
             crashed[game.id] = outcome.detail
             continue
@@ -60,12 +62,12 @@ def evaluate_games(
     return EvaluatedGames(_with_start_evals(_without(games, crashed), starts), plies, crashed)
 
 
-def _evaluate(engine: Engine, game: GameMoves, plan: Plan) -> Evaluation:
+def _evaluate(engine: Engine, game: GameMoves, plan: Plan, scale: Scale | None) -> Evaluation:
     engine.new_game(hash_megabytes=plan.hash_megabytes, chess960=game.chess960)
     if isinstance(plan, Adaptive):
-        return search_adaptively(engine, game, plan)
+        return search_adaptively(engine, game, plan, scale)
     if isinstance(plan, Ladder):
-        return climb_ladder(engine, game, plan)
+        return climb_ladder(engine, game, plan, scale)
     return search_uniformly(engine, game, plan)
 
 

@@ -1,5 +1,5 @@
-"""The passes of `quick`, `standard` and `deep`: scan every position, then search deeper where a
-wrong score would matter most.
+"""The passes of `deep`, which needs no model: scan every position, then search deeper where a wrong
+score would matter most.
 
 Every pass runs from the last move to the first. The hash table then holds what really happened
 next when the engine judges a position, which makes for better scores from fewer nodes.
@@ -8,20 +8,30 @@ next when the engine judges a position, which makes for better scores from fewer
 import math
 from dataclasses import dataclass
 
-from plymill.workers.engine.search import Limit
+import numpy as np
+
+from plymill.workers.engine.search import Limit, WhiteScore
 from plymill.workers.engine.uci import Engine
+from plymill.workers.model.scale import Scale
 from plymill.workers.passes.game import Evaluation, GameMoves, PositionFinding, with_forced_moves
 from plymill.workers.passes.plans import Ladder, Rung
 from plymill.workers.passes.reconcile import reconcile, steadied
 
 
-def climb_ladder(engine: Engine, game: GameMoves, plan: Ladder) -> Evaluation:
+def climb_ladder(engine: Engine, game: GameMoves, plan: Ladder, scale: Scale | None) -> Evaluation:
     search = _LadderSearch(engine, game, plan)
     search.scan()
     for rung in plan.rungs:
         search.deepen(rung)
     findings = search.findings()
-    return Evaluation(findings, reconcile(game, findings, plan.blending, plan.decided_cp))
+    evals = reconcile(game, findings, plan.blending, plan.decided_cp)
+    if scale:
+        converted = scale.convert(np.array([score.cp or 0 for score in evals]))
+        evals = [
+            WhiteScore(int(cp)) if score.cp else score
+            for score, cp in zip(evals, converted, strict=True)
+        ]
+    return Evaluation(findings, evals)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Search plans: everything about a search that affects a row, as an analysis records it."""
 
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
@@ -8,6 +8,9 @@ from plymill.base.errors import PlymillError
 from plymill.schemas.analysis import Analysis
 from plymill.workers.engine.search import Limit
 from plymill.workers.model.network import Network
+
+# The scale that an engine's scores are converted to (`model/scale.py`). Unset, they stay its own.
+ScaleName = Literal["stockfish-17.1"] | msgspec.UnsetType
 
 
 class Uniform(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag="uniform-1"):
@@ -58,6 +61,7 @@ class Ladder(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag="ladde
     slope: float = 0.00368208
     decided_cp: int = 1000
     hash_megabytes: int = 16
+    scale: ScaleName = msgspec.UNSET
 
 
 class Deepening(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -66,19 +70,25 @@ class Deepening(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     nodes: int
     # A model picks those with at least this expected error, in the model's own unit.
     error: float
-    stake: float  # without a model: those with so many points of win percent at stake
+    # Some analyses in older lakes have no model. They pick by the win percent that is at stake.
+    stake: float | msgspec.UnsetType = msgspec.UNSET
 
 
 class Adaptive(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag="adaptive-1"):
-    """A very short scan and deeper passes. A model, if any, picks positions and reconciles."""
+    """A very short scan and deeper passes. A model picks positions and reconciles."""
 
     scan_nodes: int
     passes: tuple[Deepening, ...]
     hash_megabytes: int
     model: Network | None = None
+    # In a game whose moves lose less than the second number, in points of win percent, errors count
+    # for that much more. The first number limits this, and so the cost of a flawless game.
+    clean_losses: tuple[float, float] | msgspec.UnsetType = msgspec.UNSET
+    scale: ScaleName = msgspec.UNSET
 
 
-# A plan's tag names its algorithm. Any change to the code that alters a row needs a new tag.
+# A plan's tag names its algorithm. A change to the code that alters a row needs a new tag, or a new
+# field that older analyses leave unset.
 Plan = Uniform | Analyse | Ladder | Adaptive
 
 

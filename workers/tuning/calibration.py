@@ -4,27 +4,33 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from plymill.workers.model.network import Network, expected_errors
-from plymill.workers.passes.presets import ADAPTIVE_PRESETS
+from plymill.workers.model.network import Floats, Network
+from plymill.workers.passes.adaptive import weighed_errors
+from plymill.workers.passes.plans import Adaptive
 from plymill.workers.tuning.examples import SearchedGame
 
-# The mean for a position, over the games of the first source.
-_NODES = {"bulk": 1_400, "fine": 9_500}
+
+def error_unit(network: Network, plan: Adaptive, searched: Sequence[SearchedGame]) -> float:
+    """Return the unit at which `network` would choose as many nodes as the plan's own model."""
+    assert plan.model
+    units, nodes = _possible_searches(plan.model, plan, searched)
+    budget = nodes[units >= plan.model.error_unit].sum()
+    units, nodes = _possible_searches(network, plan, searched)
+    order = np.argsort(units)[::-1]
+    last_affordable = order[np.searchsorted(np.cumsum(nodes[order])[:-1], budget)]
+    return float(f"{units[last_affordable]:.4g}")
 
 
-def error_unit(weights: bytes, preset: str, searched: Sequence[SearchedGame]) -> float:
-    """The unit at which the preset would have spent its nodes on the games that it searched."""
-    network, plan = Network(weights, error_unit=1.0), ADAPTIVE_PRESETS[preset]
-    games = [game for game in searched if game.source == searched[0].source]
-    # For each search that a pass might make: the largest unit at which it would, and its nodes.
+def _possible_searches(
+    network: Network, plan: Adaptive, searched: Sequence[SearchedGame]
+) -> tuple[Floats, Floats]:
+    """Return the largest unit at which each search would be made, and the nodes of each."""
     units, nodes = [], []
-    for game in games:
+    for game in searched:
         for before, deepening in zip(game.passes, plan.passes, strict=False):
-            errors = expected_errors(network.outputs(before.inputs.astype(float)))
+            outputs = network.outputs(before.inputs.astype(float))
+            errors = weighed_errors(plan, outputs, before.scores.T.astype(float))
             undecided = before.searchable & (abs(before.scores[:, 0]) < 1)
             units += (errors[undecided] / deepening.error).tolist()
             nodes += [deepening.nodes] * int(undecided.sum())
-    order = np.argsort(units)[::-1]
-    budget = (_NODES[preset] - plan.scan_nodes) * sum(len(game.passes[0].known) for game in games)
-    last_affordable = order[np.searchsorted(np.cumsum(np.take(nodes, order))[:-1], budget)]
-    return round(float(units[last_affordable]), 4)
+    return np.array(units), np.array(nodes)

@@ -14,6 +14,7 @@ from plymill.workers.engine.search import WhiteScore
 from plymill.workers.engine.uci import Engine
 from plymill.workers.model.evidence import Evidence
 from plymill.workers.model.network import Floats
+from plymill.workers.model.scale import Scale
 from plymill.workers.passes.adaptive import DECIDED_CP, findings_of, make_passes
 from plymill.workers.passes.checked_engine import CheckedEngine, CrashesEngine
 from plymill.workers.passes.game import GameMoves, games_of
@@ -27,8 +28,8 @@ class Shard:
 
     games: pa.Table
     plies: pa.Table
-    source: int = 0  # the number of their dump. Each has its own centipawn scale.
-    older: bool = False  # from an older engine, so it is left out of the bias constraints
+    source: int = 0  # the number of their dump
+    older: bool = False  # from an older engine, so its centipawns have a scale of their own
 
 
 class Example(NamedTuple):
@@ -41,68 +42,63 @@ class Example(NamedTuple):
     known: NDArray[np.bool_]  # whether the reference has an eval
     true_cp: NDArray[np.float32]  # clamped
     true_mate: NDArray[np.bool_]
-    source: NDArray[np.int16]
+    volatility: NDArray[np.float32]  # by the reference: the move's weight in a game's accuracy
     material: NDArray[np.float32]
-    length: NDArray[np.float32]  # of the game
-    usual_loss: NDArray[np.float32]  # by the reference, of the mover's other moves
-    usual_accuracy: NDArray[np.float32]  # the harmonic mean of the mover's moves, up to 1
 
 
 @dataclass(frozen=True)
 class SearchedGame:
-    passes: list[Example]  # the last is what gets reconciled
+    passes: list[Example]
     source: int
     older: bool
 
 
 def win_percent(cp: Any, numpy: Any = np) -> Any:
-    """Lichess's, less 50."""
+    """Return Lichess's win percent minus 50."""
     return 50 * numpy.tanh(0.00184104 * cp)
-
-
-def move_accuracy(loss: Any, numpy: Any = np) -> Any:
-    """Lichess's, up to 1. Greater losses than these would dominate a harmonic mean."""
-    return 1.031668 * numpy.exp(-0.043544 * numpy.clip(loss, 0, 60)) - 0.021669
 
 
 def search_examples(
     engine: Engine, shard: Shard, identity: EngineIdentity, plan: Adaptive
 ) -> list[SearchedGame]:
     checked = CheckedEngine(engine, identity)
+    scale = checked.scale() if plan.scale else None
     evals = map(WhiteScore, *(shard.plies[name].to_pylist() for name in ("eval_cp", "eval_mate")))
     searched = []
     for game in games_of(shard.games, shard.plies):
         reference = [WhiteScore(), *(next(evals) for _ in game.moves)]
-        passes = functools.partial(_passes, engine, game, plan, reference, shard.source)
+        passes = functools.partial(_passes, engine, game, plan, scale, reference)
         if not isinstance(examples := checked.attempt(game.id, passes), CrashesEngine):
             searched.append(SearchedGame(examples, shard.source, shard.older))
     return searched
 
 
 def _passes(
-    engine: Engine, game: GameMoves, plan: Adaptive, reference: list[WhiteScore], source: int
+    engine: Engine,
+    game: GameMoves,
+    plan: Adaptive,
+    scale: Scale | None,
+    reference: list[WhiteScore],
 ) -> list[Example]:
     engine.new_game(hash_megabytes=plan.hash_megabytes, chess960=game.chess960)
-    true_cp = np.array(list(_from_mover(game, reference)))
-    known = ~np.isnan(true_cp)
-    usual_loss, usual_accuracy = _usual_play(true_cp)
-    return [
-        Example(
-            evidence.inputs().astype(np.float16),
-            evidence.scores().T.astype(np.float32),
-            evidence.replayed.searchable,
-            _proved_mates(evidence),
-            known,
-            np.nan_to_num(true_cp).astype(np.float32),
-            np.array([score.mate is not None for score in reference]),
-            np.full(len(known), source, np.int16),
-            evidence.replayed.material.astype(np.float32),
-            np.full(len(known), len(known), np.float32),
-            usual_loss.astype(np.float32),
-            usual_accuracy.astype(np.float32),
-        )
-        for evidence in make_passes(engine, game, plan)
-    ]
+    passes = make_passes(engine, game, plan, scale)
+    return [example_of(evidence, reference) for evidence in passes]
+
+
+def example_of(evidence: Evidence, reference: list[WhiteScore]) -> Example:
+    true_cp = np.array(list(_from_mover(evidence.replayed.game, reference)))
+    known, true_cp = ~np.isnan(true_cp), np.nan_to_num(true_cp)
+    return Example(
+        evidence.inputs().astype(np.float16),
+        evidence.scores().T.astype(np.float32),
+        evidence.replayed.searchable,
+        _proved_mates(evidence),
+        known,
+        true_cp.astype(np.float32),
+        np.array([score.mate is not None for score in reference]),
+        _volatility(true_cp).astype(np.float32),
+        evidence.replayed.material.astype(np.float32),
+    )
 
 
 def _from_mover(game: GameMoves, scores: list[WhiteScore]) -> Iterator[float]:
@@ -117,13 +113,9 @@ def _proved_mates(evidence: Evidence) -> NDArray[np.int8]:
     return np.sign(list(_from_mover(game, evals))).astype(np.int8)
 
 
-def _usual_play(true_cp: Floats) -> tuple[Floats, Floats]:
-    """Of the side to move. A short game says little, so it starts from eight average moves."""
-    wins = win_percent(true_cp)
-    losses = np.nan_to_num(np.append(wins[:-1] + wins[1:], 0)).clip(0)
-    usual_loss, usual_accuracy = np.zeros((2, len(losses)))
-    for side in (slice(0, None, 2), slice(1, None, 2)):
-        if len(own := losses[side].clip(max=20)):
-            usual_loss[side] = (own.sum() - own + 8 * 2.7) / (len(own) - 1 + 8)
-            usual_accuracy[side] = 1 / np.mean(1 / move_accuracy(losses[side]))
-    return usual_loss, usual_accuracy
+def _volatility(true_cp: Floats) -> Floats:
+    """Return the spread of win percent over the plies up to each move, as Lichess weighs moves."""
+    wins = win_percent(true_cp) * (-1) ** np.arange(len(true_cp))
+    length = min(max(len(wins) // 10, 2), 8, len(wins))
+    spreads = np.lib.stride_tricks.sliding_window_view(wins, length).std(axis=1)
+    return np.pad(spreads, (max(length - 2, 0), min(length - 1, 1)), "edge").clip(0.5, 12)

@@ -49,15 +49,6 @@ class TuningGames:
         self._ids |= ids
         self._origins.append(origin)
 
-    def some(self, most: int | None) -> list[Shard]:
-        """All shards to fit, or `most` recent ones, from each source in turn."""
-        if most is None:
-            return self.fitted
-        recent = (shard for shard in self.fitted if not shard.older)
-        sources = [list(own) for _, own in itertools.groupby(recent, lambda shard: shard.source)]
-        in_turn = itertools.chain(*itertools.zip_longest(*sources))
-        return list(filter(None, in_turn))[:most]
-
     def check(self) -> None:
         count = self.held_out_count + sum(len(s.games) for s in self.fitted if not s.older)
         if count < _LEAST_GAMES or not self.held_out:
@@ -67,9 +58,17 @@ class TuningGames:
             )
         if count < _ADVISED_GAMES:
             log.warning(
-                "There are only %d games. With fewer than about %d, the fixed rules may do better.",
+                "There are only %d games. With fewer than %d, the shipped model may do better.",
                 *(count, _ADVISED_GAMES),
             )
+
+
+def in_turn(shards: list[Shard]) -> list[Shard]:
+    """Order shards so that the first few have every recent source, and older ones come last."""
+    recent = (shard for shard in shards if not shard.older)
+    sources = [list(own) for _, own in itertools.groupby(recent, lambda shard: shard.source)]
+    mixed = filter(None, itertools.chain(*itertools.zip_longest(*sources)))
+    return [*mixed, *(shard for shard in shards if shard.older)]
 
 
 def _shards(whole: Shard, ids: list[str]) -> Iterator[Shard]:

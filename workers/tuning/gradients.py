@@ -1,5 +1,6 @@
 """The network of `model/network.py` in a form that autograd can differentiate."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import autograd.numpy as anp
@@ -7,18 +8,37 @@ import numpy as np
 from autograd.extend import defvjp, primitive
 from scipy.linalg import solveh_banded
 
-from plymill.workers.model.network import DILATIONS, Beliefs, with_neighbours
+from plymill.workers.model.network import PRIOR_POSITIONS, WHOLE_GAME, Beliefs, with_neighbours
 
 Array = Any  # numpy's, or autograd's wrapper of one
 
 
-def outputs_of(layers: list[Array], inputs: Array, inside: Array, dropout: Array) -> Array:
-    """Games lie end to end. `inside` is 0 in the rows between them, which act as padding."""
+def outputs_of(
+    layers: list[Array], reaches: Sequence[int], inputs: Array, sides: Array, dropout: Array
+) -> Array:
+    """Return the network's outputs for games that lie end to end.
+
+    `sides` has two columns for each game, which mark the rows of its two sides. The rows between
+    games have no mark, and act as padding.
+    """
     first, *middle, last = layers
+    inside = sides.sum(axis=1, keepdims=True)
     hidden = _rectified(_apply(first, inputs), inside)
-    for layer, dilation in zip(middle, DILATIONS, strict=True):
-        hidden = hidden + _rectified(_apply(layer, _with_neighbours(hidden, dilation)), inside)
+    for layer, reach in zip(middle, reaches, strict=True):
+        if reach == WHOLE_GAME:
+            added = _apply_with_means(layer, hidden, sides)
+        else:
+            added = _apply(layer, _with_neighbours(hidden, reach))
+        hidden = hidden + _rectified(added, inside)
     return _doubled(_apply(last, hidden * dropout)).T
+
+
+def _apply_with_means(layer: Array, rows: Array, sides: Array) -> Array:
+    of_mover, of_row, of_opponent = anp.split(layer[:-1], 3)
+    means = anp.dot((sides / (sides.sum(axis=0) + PRIOR_POSITIONS)).T, rows)
+    opponents = np.arange(sides.shape[1]) ^ 1
+    by_side = anp.dot(means, of_mover) + anp.dot(means[opponents], of_opponent) + layer[-1]
+    return anp.dot(rows, of_row) + anp.dot(sides, by_side)
 
 
 def best_fit(beliefs: Beliefs, linked: Array) -> Array:

@@ -23,14 +23,17 @@ from plymill.pipeline.grading.catalog import BUILT_IN_NAMES, method_toml
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.query.weights import with_sources
 from plymill.pipeline.research.report.charts import Picture
-from plymill.pipeline.research.report.repeat import repeat_script
+from plymill.pipeline.research.report.repeat import analysis_files, repeat_script
 from plymill.pipeline.research.statistics.provenance import run_sources
 from plymill.pipeline.research.statistics.study import Study
 
 _COMMAND = "report --bundle"
 _SCRIPT = "repeat.sh"
 _FIXED_FILES = ("report.html", "provenance.json")
-_VARYING_FILES = ("tables/*.csv", "charts/*.svg", "methods/*.toml", "sha256sums.txt")
+_VARYING_FILES = (
+    *("tables/*.csv", "charts/*.svg", "methods/*.toml", "analyses/*.json"),
+    "sha256sums.txt",
+)
 
 
 def check_bundle_folder(folder: Path) -> None:
@@ -59,6 +62,7 @@ def write_bundle(
         _SCRIPT: repeat_script(study, state).encode(),
         "report.html": page.encode(),
         "provenance.json": msgspec.json.format(msgspec.json.encode(study.provenance)) + b"\n",
+        **analysis_files(study, state),
     }
     if checksums := _checksums(study, state):
         files["sha256sums.txt"] = checksums.encode()

@@ -22,7 +22,7 @@ def caveats(study: Study, sides: Sides | None) -> Iterator[str]:
     if not counts.games:
         yield f"The filters leave none of the {counted(counts.graded_games, 'graded game')}."
         return
-    yield from _search(provenance)
+    yield from _search(provenance, study.mean_acpl)
     yield from _sampling(provenance, study.weights)
     yield from missing_games(provenance)
     yield from _weighting(provenance, study.weights)
@@ -87,7 +87,7 @@ def _few_players(counts: Games, sides: Sides) -> Iterator[str]:
         )
 
 
-def _search(provenance: Provenance) -> Iterator[str]:
+def _search(provenance: Provenance, acpl: float | None) -> Iterator[str]:
     if not provenance.engine:
         yield (
             "Games that come with evals are self-selected: somebody asked for their analysis. "
@@ -102,7 +102,7 @@ def _search(provenance: Provenance) -> Iterator[str]:
             "chart and the disputed games are not corrected."
         )
     elif provenance.engine:
-        error = known_error(provenance.analysis, provenance.engine, provenance.settings)
+        error = known_error(provenance.analysis, provenance.engine, provenance.settings, acpl)
         yield (
             f"The intervals leave out the error of the search. {error} --correct-with removes its "
             "bias."

@@ -8,8 +8,8 @@ import msgspec
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.query.weights import is_fair_sample, with_sources
-from plymill.pipeline.research.report.search_error import search_label
 from plymill.pipeline.research.statistics.study import Study
+from plymill.schemas.analysis import Analysis
 from plymill.schemas.option import flag_for, options_of
 from plymill.schemas.records import Run
 from plymill.schemas.selection import Filters, Selection
@@ -30,10 +30,7 @@ grade() {
 def repeat_script(study: Study, state: LakeState) -> str:
     """`state` has the runs that the study's provenance names."""
     source, question = study.provenance, study.question
-    correcting = source.correction.runs if source.correction else ()
-    studied = [state.runs[run.run] for run in (*source.runs, *correcting)]
-    runs = {run.id: run for run in with_sources(studied, state.known_runs)}
-    lines = [line for run in runs.values() for line in _grade_lines(run, state)]
+    lines = [line for run in _repeated_runs(study, state) for line in _grade_lines(run, state)]
     options = {
         "method": source.method,
         "where": source.where,
@@ -57,6 +54,26 @@ def repeat_script(study: Study, state: LakeState) -> str:
     return "\n".join([_HEAD, *lines, ""])
 
 
+def analysis_files(study: Study, state: LakeState) -> dict[str, bytes]:
+    """Return the engine and the settings of each analysis, by the path at which the script looks.
+
+    With these, a later release repeats the search even if its presets have changed.
+    """
+    analyses = (state.analyses[run.analysis] for run in _repeated_runs(study, state))
+    return {
+        _file_of(analysis): msgspec.json.format(msgspec.json.encode(analysis)) + b"\n"
+        for analysis in analyses
+        if analysis.engine
+    }
+
+
+def _repeated_runs(study: Study, state: LakeState) -> list[Run]:
+    source = study.provenance
+    correcting = source.correction.runs if source.correction else ()
+    studied = [state.runs[run.run] for run in (*source.runs, *correcting)]
+    return list({run.id: run for run in with_sources(studied, state.known_runs)}.values())
+
+
 def _grade_lines(run: Run, state: LakeState) -> Iterator[str]:
     selection = msgspec.to_builtins(run.selection)
     filters, sources = selection.pop("filters", {}), selection.pop("from_runs", ())
@@ -78,21 +95,19 @@ def _grade_lines(run: Run, state: LakeState) -> Iterator[str]:
         inputs = [f'--from-run "$run_{source}"' for source in sources]
     else:
         inputs = [shlex.quote(f"./{dump.name}") for dump in run.dumps]
-    words = [*inputs, *_search_flags(run.analysis), *flags_of(filters | selection)]
+    words = [*inputs, _analysis_flag(state.analyses[run.analysis])]
+    words += flags_of(filters | selection)
     yield f"run_{run.id}=$(grade {' '.join(words)})"
 
 
-def _search_flags(analysis: str) -> list[str]:
-    """With the analysis's full name, the command fails unless the engine is the same too."""
-    if not (label := search_label(analysis)):
-        return flags_of({"analysis": analysis})
-    kind, _, size = label.partition("-")
-    if size.isdigit():
-        return flags_of({kind.replace("analyse", "analyse_nodes"): size, "analysis": analysis})
-    flags = flags_of({"preset": kind, "analysis": analysis})
-    if label.endswith("-tuned"):
-        flags.append('--model "$MODEL"')
-    return flags
+def _analysis_flag(analysis: Analysis) -> str:
+    if not analysis.engine:
+        return f"--analysis={analysis.name}"
+    return f'--analysis "$bundle/{_file_of(analysis)}"'
+
+
+def _file_of(analysis: Analysis) -> str:
+    return f"analyses/{analysis.name}.json"
 
 
 def flags_of(values: Mapping[str, object]) -> list[str]:

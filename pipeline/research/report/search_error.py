@@ -1,79 +1,94 @@
-"""What is known of each search's error. docs/reference/performance.md has the figures."""
+"""What is known of each search's error, at each level of play.
 
-import re
+The figures are in search_error.json, which `python -m ops.benchmarks.engine report` writes.
+"""
+
+import functools
+import math
 from collections.abc import Mapping
 from typing import Any
 
+import msgspec
+
+from plymill.base.assets import read_asset
 from plymill.base.plaintext import printable
-from plymill.schemas.analysis import scale_warning
+from plymill.schemas.analysis import digest, search_label
 
-# Against Lichess's server analysis: the error of a game's accuracy, ACPL's bias, and blunder F1.
-_MEASURED = {
-    "Stockfish 15.1": {
-        "bulk": (2.1, "about 1 too low", 0.76),
-        "fine": (1.6, "about 1 too low", 0.83),
-        "quick": (1.9, "about 1 too high", 0.81),
-        "standard": (1.5, "about right", 0.86),
-    },
-    "Stockfish 17.1": {
-        "bulk": (2.1, "about 2 too low", 0.78),
-        "fine": (1.5, "about 1 too low", 0.83),
-        "depth-12": (2.0, "about 2 too high", 0.82),
-    },
-}
-_PRESETS_WITH_A_MODEL = ("bulk", "fine")
-# About the limits of `quick`, the smallest search without a model that was found to be sound.
-_SHALLOW_BELOW = {"depth": 10, "nodes": 5_000, "analyse": 5_000}
-_LABEL = re.compile(
-    r"-((?:bulk|fine)(?:-tuned)?|quick|standard|deep|(?:nodes|depth|analyse)-\d+)-\w+$"
-)
-_HOW_TO_MEASURE = "`plymill fidelity` measures it."
+_PLAYERS = {"amateurs": "amateurs", "masters": "masters", "champions": "world champions"}
+# The engine whose centipawns the presets follow, and with which every search was measured.
+_USUAL_ENGINE = "Stockfish 17.1"
+# Smaller searches than these were found to invent blunders.
+_SHALLOW_BELOW = {"depth": 10, "nodes": 5_000}
 
 
-def search_label(analysis: str) -> str | None:
-    """Such as `bulk` or `nodes-300`."""
-    found = _LABEL.search(analysis)
-    return found[1] if found else None
+class MeasuredError(msgspec.Struct, frozen=True):
+    """One search against far deeper evals, on the test games of one level."""
+
+    label: str
+    search: str  # from `search_digest`
+    engine: str
+    level: str
+    games: int
+    acpl: float  # under this search
+    accuracy_error: float
+    acpl_bias: float
+    any_error_f1: float
 
 
-def known_error(analysis: str, engine: str, settings: Mapping[str, Any]) -> str:
-    """Some sentences on an analysis's error, given its engine's name and its settings."""
-    label = search_label(analysis) or ""
-    if label in _PRESETS_WITH_A_MODEL and not settings.get("model"):
-        sentences = [
-            f"plymill has no model for {printable(engine)}, and the error of `{label}` without "
-            f"one has not been measured; {_HOW_TO_MEASURE}"
-        ]
-    elif measured := _measured(label, engine):
-        sentences = [measured]
-    else:
-        sentences = [f"The error of this search has not been measured; {_HOW_TO_MEASURE}"]
-    kind, _, size = label.partition("-")
-    if kind in _SHALLOW_BELOW and int(size) < _SHALLOW_BELOW[kind]:
+def search_digest(settings: Mapping[str, Any]) -> str:
+    """Name a search by those of its settings that are the same for every engine."""
+    shared = {name: value for name, value in settings.items() if name != "scale"}
+    return digest(shared | {"model": bool(settings.get("model"))}, 12)
+
+
+def known_error(
+    analysis: str, engine: str, settings: Mapping[str, Any], acpl: float | None = None
+) -> str:
+    """Describe an analysis's error in some sentences, given its engine's name and its settings.
+
+    `acpl` is the mean of the games at hand, which tells their level. Without it, every level that
+    was measured is described.
+    """
+    key = search_label(analysis, engine), search_digest(settings)
+    measured = [row for row in _measured_errors() if (row.label, row.search) == key]
+    rows = [row for row in measured if row.engine == _USUAL_ENGINE]
+    sentences = []
+    if rows and acpl is not None:
+        rows = [min(rows, key=lambda row: abs(math.log(row.acpl / max(acpl, 1))))]
         sentences.append(
-            "A search this shallow invents blunders: --nodes 300 gives about three times the ACPL "
-            "of Lichess's server analysis."
+            f"These games have an ACPL of {acpl:.0f}. Of the games on which this search was "
+            f"tested, those of {_PLAYERS[rows[0].level]} are nearest, at "
+            f"{rows[0].acpl:.0f}."
         )
-    if not settings.get("model") and (warning := scale_warning(engine)):
-        sentences.append(warning)
+    for row in rows:
+        with_own_engine = (r for r in measured if (r.engine, r.level) == (engine, row.level))
+        sentences.append(_described(next(with_own_engine, row)))
+    if not rows:
+        sentences.append(
+            "The error of this search has not been measured; `plymill fidelity` measures it."
+        )
+    limit = settings.get("limit", {})
+    if any((limit.get(name) or least) < least for name, least in _SHALLOW_BELOW.items()):
+        sentences.append("A search this shallow invents blunders, and makes ACPL too high.")
+    if engine != _USUAL_ENGINE and not (settings.get("scale") or settings.get("model")):
+        sentences.append(
+            f"The evals are on the centipawn scale of {printable(engine)}. Scales differ by over "
+            "a third between versions of Stockfish, and ACPL with them."
+        )
     return " ".join(sentences)
 
 
-def _measured(label: str, engine: str) -> str | None:
-    """The two measured engines are alike, so either one's figures say something of the other."""
-    if engine not in _MEASURED:
-        return None
-    if label == "deep":
-        return (
-            "With Stockfish 15.1, `deep` is a little closer to Lichess's server analysis than "
-            "`standard` is, on single moves."
-        )
-    for name in (engine, *_MEASURED):
-        if label in _MEASURED[name]:
-            error, bias, f1 = _MEASURED[name][label]
-            return (
-                f"Against Lichess's server analysis, `{label}` with {name} misses a game's "
-                f"accuracy by {error} points on average, its ACPL is {bias}, and its blunder "
-                f"labels have an F1 of {f1}."
-            )
-    return None
+def _described(row: MeasuredError) -> str:
+    direction = "high" if row.acpl_bias > 0 else "low"
+    bias = f"{abs(row.acpl_bias):.1f} too {direction}" if round(row.acpl_bias, 1) else "right"
+    return (
+        f"On {row.games} games of {_PLAYERS[row.level]} with far deeper evals, `{row.label}` with "
+        f"{row.engine} missed a game's accuracy by {row.accuracy_error:.1f} points on average, its "
+        f"ACPL was {bias}, and the moves that it called errors had an F1 of {row.any_error_f1:.2f}."
+    )
+
+
+@functools.cache
+def _measured_errors() -> list[MeasuredError]:
+    text = read_asset("pipeline/research/report/search_error.json")
+    return msgspec.json.decode(text, type=list[MeasuredError])

@@ -7,9 +7,9 @@ import msgspec
 
 from plymill.base.plaintext import counted, printable
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES
-from plymill.pipeline.research.report.search_error import search_label
 from plymill.pipeline.research.statistics.provenance import Provenance, RunSource
 from plymill.pipeline.sampling.wording import describe_design
+from plymill.schemas.analysis import search_label
 from plymill.schemas.selection import Filters
 
 _MOST_NAMED = 5
@@ -19,7 +19,7 @@ def graded_how(source: Provenance) -> str:
     """Say where the evals came from, in words that follow "365 games, "."""
     if not source.engine:
         return "with the evals that came with them"
-    label = search_label(source.analysis)
+    label = search_label(source.analysis, source.engine)
     return printable(f"graded by {source.engine}" + (f" with the {label} search" if label else ""))
 
 

@@ -74,8 +74,12 @@ class Study:
         )
         chosen = "game_id IN (SELECT game_id FROM selected)"
         self.misuses = list(misuses(whole.connection, scope.methods, chosen, question.correct_with))
+        # It tells the games' level, and so which of the search's measured errors applies.
+        self.mean_acpl: float | None = None
         if question.correct_with:
             self._add_correction(question.correct_with, open_workspace)
+        elif self.provenance.engine:
+            self.mean_acpl = whole.ask("mean_acpl")["acpl"][0].as_py()
 
     def prepare_comparison(self) -> sample.Sides:
         if not self.question.score_column:

@@ -77,7 +77,6 @@ def list_(engine: str | None, as_json: bool) -> None:
                 "engine": each.name or "does not work",
                 "probe": each.probe or "",
                 "default": "yes" if each.default else "",
-                "model": "yes" if each.has_model else "",
                 "path": each.path,
             }
             for each in engines

@@ -6,7 +6,7 @@ from click.core import ParameterSource
 from plymill.cli import options
 from plymill.schemas.grade_options import GRADE_OPTIONS
 
-_WAYS_TO_GET_EVALS = ("preset", "nodes", "depth", "analyse_nodes", "evals", "analysis")
+_WAYS_TO_GET_EVALS = ("preset", "nodes", "depth", "evals", "analysis")
 _RANKS = (ParameterSource.COMMANDLINE, ParameterSource.ENVIRONMENT, ParameterSource.DEFAULT_MAP)
 
 

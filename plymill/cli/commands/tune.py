@@ -13,10 +13,10 @@ if TYPE_CHECKING:
 
 @click.command(
     "tune",
-    short_help="Fit the model of bulk and fine for an engine.",
+    short_help="Fit the presets' model to your own deep evals.",
     epilog="""\b
 Examples:
-  plymill tune 2026-06.pgn.zst --engine ./stockfish-19 --output model.json
+  plymill tune amateurs.pgn masters.pgn --output model.json
   plymill tune --lake lake --reference deep --output model.json
   plymill grade games.pgn --lake lake --preset bulk --model model.json""",
 )
@@ -39,17 +39,18 @@ Examples:
     metavar="N",
     help="At most N games from each DUMP, or from the lake. Default: 4000.",
 )
+@click.option("--afresh", is_flag=True, help="Start from random weights, not the shipped ones.")
 @options.seed("Seed of the choice of held-out games, and of training.")
 @options.engine
 @options.jobs
 @options.as_json
 def command(dumps: tuple[str, ...], output: Path, as_json: bool, **arguments: Any) -> None:
-    """Fit the model of `bulk` and `fine` for any engine.
+    """Fit the model of `bulk`, `fine` and `standard` to games with deep evals.
 
-    The model chooses which positions to search again, and estimates their final evals.
-    It learns from games with deep evals, and reports its gain over the hand-written rules on
-    an eighth of them that it holds out. The first DUMP sets the centipawn scale. Allow
-    about 20 core-minutes.
+    The model chooses which positions to search again, and estimates their final evals. The
+    command holds out an eighth of the games, and compares the new model with the shipped one on
+    those. Give games of different levels as separate DUMPs. Allow about 10 core-minutes for 1,000
+    games.
     """
     from plymill.api.tuning import tune
     from plymill.cli.output import destination, write_json
@@ -76,7 +77,7 @@ def _describe(summary: "TuningSummary", output: Path) -> None:
         {
             "preset": gain.preset,
             "measure": gain.measure,
-            "hand-written": number(gain.hand_written).rjust(12),
+            "shipped": number(gain.shipped).rjust(7),
             "model": number(gain.model).rjust(7),
             "difference": number(gain.difference, "+").rjust(10),
             "95% interval": ""
