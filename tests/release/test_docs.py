@@ -19,7 +19,7 @@ from tests.harness.dumps import dump, game, globbed, movetext
 from tests.harness.inline import grade_embedded
 
 ROOT = Path(__file__).parent.parent.parent
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
 TUTORIAL = ROOT / "docs/tutorial.md"
 STUDIES_GUIDE, EXAMPLE_STUDY = ROOT / "docs/guides/studies.md", ROOT / "docs/study.md"
 DATA_FRAMES = ROOT / "docs/guides/data-frames.md"
@@ -187,7 +187,7 @@ def test_the_tutorial_leads_from_a_dump_to_a_corrected_report(checkout):
     run = re.match(r"Run (\w{12}) ", shell(activate + grade))[1]
     # Every White rating in these games is from 1400 to 1599.
     assert re.search(r"^ *1400 +50 ", shell(activate + query), re.MULTILINE)
-    assert "50 graded" in shell(activate + regrade.replace("RUN", run))
+    assert "50 graded" in shell(activate + regrade)
     shell(activate + report)
     page = (checkout / "report.html").read_text()
     assert run in page
