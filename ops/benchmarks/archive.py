@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import psutil
@@ -39,6 +40,27 @@ def watch(run: Background, workers: list[Background]) -> tuple[dict[str, list[fl
     return memory, sum(cpu.values())
 
 
+def through_celery(
+    grade: list[object], lake: Path, workers: int
+) -> tuple[dict[str, Any], dict[str, list[float]], float]:
+    """Run a `grade --json` command on new workers. Return its summary, and what `watch` saw."""
+    with contextlib.ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="plymill-celery-")))
+        flags = ["--lake", lake, "--broker", stack.enter_context(RedisServer(folder)).url]
+
+        def start(name: str, *command: object) -> Background:
+            return stack.enter_context(Background([*command, *flags], folder / name))
+
+        started = [start(f"w{n}", *PLYMILL, "worker", "--jobs", 1) for n in range(workers)]
+        for worker in started:
+            worker.await_log("is ready")
+        run = start("run", *grade)
+        memory, cpu = watch(run, started)
+        if run.exit_code:
+            sys.exit(run.log)
+        return json.loads(run.output), memory, cpu
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dump", type=Path)
@@ -47,26 +69,10 @@ def main() -> None:
     parser.add_argument("--workers", type=int, default=2)
     given = parser.parse_args()
     grade = [*PLYMILL, "grade", given.dump, "--preset", given.preset, "--json"]
-    with contextlib.ExitStack() as stack:
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="plymill-archive-")))
-        flags = [
-            "--lake",
-            folder / "lake",
-            "--broker",
-            stack.enter_context(RedisServer(folder)).url,
-        ]
-
-        def start(name: str, *command: object) -> Background:
-            return stack.enter_context(Background([*command, *flags], folder / name))
-
-        workers = [start(f"w{n}", *PLYMILL, "worker", "--jobs", 1) for n in range(given.workers)]
-        for worker in workers:
-            worker.await_log("is ready")
-        run = start("run", *grade, "--limit", given.games)
-        memory, cpu = watch(run, workers)
-        if run.exit_code:
-            sys.exit(run.log)
-        summary = json.loads(run.output)
+    with tempfile.TemporaryDirectory(prefix="plymill-archive-") as scratch:
+        folder = Path(scratch)
+        limited = [*grade, "--limit", given.games]
+        summary, memory, cpu = through_celery(limited, folder / "lake", given.workers)
         # The strong players' games among them, which are spread over all of the run's shards.
         part = ("--min-rating", 1850, "--limit", given.games // 50)
         measure([*grade, *part, "--lake", folder / "local"])

@@ -90,7 +90,7 @@ def report_level(folder: Path) -> tuple[dict[str, Figures], list[MeasuredError]]
         if (stats := json.loads(call.stats.read_text()))["engine_cpu"]:
             share = stats["engine_cpu"] / stats["cpu"]
             print(f"{call.contender} spends {share:.0%} of its CPU inside Stockfish.")
-    with plymill.connect(lake) as connection:
+    with plymill.connect(lake, "all") as connection:
         if len(unequal := connection.sql(_UNEQUAL_SIDES)):
             print("ACPL's bias where the ratings differ by 250 or more:")
             unequal.show(max_width=200)
