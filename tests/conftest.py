@@ -23,6 +23,7 @@ os.environ["PLYMILL_ENGINE_DIR"] = str(Path(__file__).with_name("no-engines"))
 
 # A shell starts background jobs with Ctrl-C ignored, which the commands under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)  # which `nohup` ignores
 
 PLYMILL = [sys.executable, "-m", "plymill"]
 SAMPLE = Path(__file__).parent.parent / "plymill" / "classics.pgn"

@@ -78,7 +78,7 @@ def test_worker_notices_that_its_engine_was_upgraded(cluster, stockfish, clean_r
     installed.unlink()
     installed.symlink_to(stockfish)
     await_engine(cluster, clean_rows["games"]["analysis"][0].as_py().split("-")[1])
-    run = grade(cluster)
+    run = grade(cluster, "--engine", stockfish)
     assert finish(run)["analysis"] == clean_rows["games"]["analysis"][0].as_py()
     assert not any(map(is_alive, old_engines))
 
@@ -117,7 +117,7 @@ def test_a_worker_serves_each_run_with_the_engine_that_it_needs(cluster, stockfi
     command = ("grade", SAMPLE, "--nodes", 300, "--limit", 1, "--json")
     alone = {"PATH": str(Path(sys.executable).parent)}
     assert finish(cluster.plymill(*command, program=bare, env=alone))["analysis"] == begun
-    assert finish(grade(cluster, "--limit", 3))["graded"] == 2
+    assert finish(grade(cluster, "--limit", 3, "--engine", stockfish))["graded"] == 2
     assert commands_to(newer)[searches:] == ["quit"]
 
 

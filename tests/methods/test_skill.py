@@ -143,4 +143,5 @@ def test_a_review_has_the_lakes_skill(lake):
 
 def test_the_model_never_changes():
     """Lakes store its scores. A better model needs a new name."""
-    assert hashlib.sha256(FILE.encode()).hexdigest()[:16] == "cc6def7444a7b11c"
+    numbers = FILE.partition("[curve]")[2]  # all but its name and description
+    assert hashlib.sha256(numbers.encode()).hexdigest()[:16] == "b0b2de395364a426"

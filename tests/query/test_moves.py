@@ -147,7 +147,7 @@ def test_neither_a_query_nor_an_upgrade_scores_a_game_again(tmp_path, monkeypatc
 
 
 def test_a_mean_of_older_scores_reads_no_plies(older):
-    with plymill.connect(older) as connection:
+    with plymill.connect(older, "all") as connection:
         plan = operators(connection, "SELECT speed, avg(acpl) FROM player_games GROUP BY speed")
     assert not [node["name"] for node in plan if "JOIN" in node["name"]]
 

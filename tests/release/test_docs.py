@@ -26,7 +26,8 @@ DATA_FRAMES = ROOT / "docs/guides/data-frames.md"
 OPERATIONS = ROOT / "docs/guides/backups-and-privacy.md"
 # These pages need more than a few games, other libraries or a shell.
 OWN_TESTS = (TUTORIAL, STUDIES_GUIDE, EXAMPLE_STUDY, DATA_FRAMES, OPERATIONS)
-SETTINGS = {"PLYMILL_LAKE": "lake", "PLYMILL_JOBS": "1"}
+# The safe path keeps the README's folder `plymill` from hiding the package from `python -m`.
+SETTINGS = {"PLYMILL_LAKE": "lake", "PLYMILL_JOBS": "1", "PYTHONSAFEPATH": "1"}
 # A study says this only if it has enough games for a corrected figure.
 CORRECTED_ACPL = r"The correction moved ACPL from −?\d[\d.%]* to −?\d"
 GAMES = [game(number, moves=movetext(number, plies=4)) for number in (1, 2)]

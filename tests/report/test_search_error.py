@@ -35,7 +35,7 @@ def test_without_a_level_all_are_given():
 
 def test_an_older_search_of_the_same_name_has_its_own_error():
     def bias(analysis):
-        return float(re.search(r"was ([0-9.]+) too high", said(analysis, 12))[1])
+        return float(re.search(r"was ([0-9.]+) too high", said(analysis, 10))[1])
 
     assert bias(released("17.1-bulk")) > bias(Search("bulk").analysis(STOCKFISH)) + 3
 

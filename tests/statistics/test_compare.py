@@ -57,7 +57,10 @@ def test_every_figure_has_a_unit_a_size_and_an_interval_or_says_why_not(results)
             assert row["unit"] in ("ply", "player-game", "game", "player")
             assert row["n"] > 0
             if row["note"]:
-                assert (row["note"], row["value"], row["low"]) == ("too little data", None, None)
+                is_by_results = row["statistic"].startswith(("own_share", "picks_stronger"))
+                reasons = ["too little data", *["results far from the ratings"] * is_by_results]
+                assert row["note"] in reasons
+                assert (row["value"], row["low"]) == (None, None)
             else:
                 unbounded = row["statistic"] == "games_needed" and row["high"] is None
                 assert row["low"] <= row["value"] <= (math.inf if unbounded else row["high"])

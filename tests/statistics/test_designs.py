@@ -189,7 +189,7 @@ def test_games_that_came_with_evals_cannot_correct_the_others(tmp_path):
     with pytest.raises(plymill.UsageError, match="whether they came with evals"):
         compare(tmp_path / "lake", correct_with="embedded")
     [said] = (c for c in plymill.calibrate(tmp_path / "lake", "nodes").caveats if "search" in c)
-    assert "nodes-1-" in said
+    assert "has not been measured" in said
     assert "invents blunders" in said
 
 

@@ -81,8 +81,8 @@ class Adaptive(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag="ada
     passes: tuple[Deepening, ...]
     hash_megabytes: int
     model: Network | None = None
-    # In a game whose moves lose less than the second number, in points of win percent, errors count
-    # for that much more. The first number limits this, and so the cost of a flawless game.
+    # Errors count for more in a game whose mean loss of win percent is under the second number. A
+    # mean under the first number counts as that number, which limits the cost of a flawless game.
     clean_losses: tuple[float, float] | msgspec.UnsetType = msgspec.UNSET
     scale: ScaleName = msgspec.UNSET
 

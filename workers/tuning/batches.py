@@ -1,4 +1,4 @@
-"""Drawing batches of examples, with the same mix of games and budgets in each."""
+"""Drawing batches of examples, from every dump and every budget."""
 
 import itertools
 from collections.abc import Sequence
@@ -83,4 +83,5 @@ def _mean_loss(games: Sequence[SearchedGame]) -> float:
     for game in games:
         wins, known = win_percent(game.passes[0].true_cp), game.passes[0].known
         losses.append((wins[:-1] + wins[1:])[known[:-1] & known[1:]].clip(0, 20))
-    return max(float(np.concatenate(losses).mean()), 0.5)
+    joined = np.concatenate(losses)
+    return max(float(joined.sum()) / max(len(joined), 1), 0.5)

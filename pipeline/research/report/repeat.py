@@ -30,7 +30,9 @@ grade() {
 def repeat_script(study: Study, state: LakeState) -> str:
     """`state` has the runs that the study's provenance names."""
     source, question = study.provenance, study.question
-    lines = [line for run in _repeated_runs(study, state) for line in _grade_lines(run, state)]
+    lines = [
+        line for run in _repeated_runs(study, state) for line in _grade_lines(run, study, state)
+    ]
     options = {
         "method": source.method,
         "where": source.where,
@@ -59,7 +61,7 @@ def analysis_files(study: Study, state: LakeState) -> dict[str, bytes]:
 
     With these, a later release repeats the search even if its presets have changed.
     """
-    analyses = (state.analyses[run.analysis] for run in _repeated_runs(study, state))
+    analyses = (_analysis_of(run, study) for run in _repeated_runs(study, state))
     return {
         _file_of(analysis): msgspec.json.format(msgspec.json.encode(analysis)) + b"\n"
         for analysis in analyses
@@ -74,7 +76,7 @@ def _repeated_runs(study: Study, state: LakeState) -> list[Run]:
     return list({run.id: run for run in with_sources(studied, state.known_runs)}.values())
 
 
-def _grade_lines(run: Run, state: LakeState) -> Iterator[str]:
+def _grade_lines(run: Run, study: Study, state: LakeState) -> Iterator[str]:
     selection = msgspec.to_builtins(run.selection)
     filters, sources = selection.pop("filters", {}), selection.pop("from_runs", ())
     is_unfinished = run.state != "complete"
@@ -95,9 +97,13 @@ def _grade_lines(run: Run, state: LakeState) -> Iterator[str]:
         inputs = [f'--from-run "$run_{source}"' for source in sources]
     else:
         inputs = [shlex.quote(f"./{dump.name}") for dump in run.dumps]
-    words = [*inputs, _analysis_flag(state.analyses[run.analysis])]
+    words = [*inputs, _analysis_flag(_analysis_of(run, study))]
     words += flags_of(filters | selection)
     yield f"run_{run.id}=$(grade {' '.join(words)})"
+
+
+def _analysis_of(run: Run, study: Study) -> Analysis:
+    return study.scope.snapshot.lake.state.analyses[run.analysis]
 
 
 def _analysis_flag(analysis: Analysis) -> str:
