@@ -148,17 +148,16 @@ PLAYERS = pa.schema(
     ]
 )
 
-_STORED = pa.schema(MOVE_COLUMNS).field
 METHOD_MOVES = pa.schema(
     [
         *PLIES,
+        *MOVE_COLUMNS,
+        column("opponent_win_loss", _REAL, "The `win_loss` of the previous ply, by `lichess`."),
         column("eval_before_cp", _COUNT, "Centipawns before the move, White's view."),
         column("eval_before_mate", _COUNT, "Moves to mate before the move, White's view."),
-        *map(_STORED, ("mover", "mover_rating", "game_speed", "seconds_spent")),
         column("is_best", pa.bool_(), "The move is the engine's first choice."),
         column("win_percent_before", _REAL, "The mover's win percent before the move."),
         column("win_percent_after", _REAL, "The mover's win percent after it."),
-        _STORED("cp_loss"),
         column("counted", pa.bool_(), "It has both evals, and the method does not skip it."),
         column("win_loss", _REAL, "Win percent that the mover lost; 0 for a gain."),
         column("accuracy", _REAL, "The move's score, if the method measures accuracy."),
@@ -166,9 +165,6 @@ METHOD_MOVES = pa.schema(
         column("label", TEXT, "The method's word for the move."),
         *IS_LABEL,
         column("is_critical", pa.bool_(), "The method's review points to this move."),
-        *map(_STORED, ("game_date", "move_number", "clock_before_seconds", "opponent_cp_loss")),
-        column("opponent_win_loss", _REAL, "The `win_loss` of the previous ply, by `lichess`."),
-        _STORED("opponent_captured"),
         column("skill", _REAL, "The points of [skill](../guides/skill.md) that the move earned."),
     ]
 )
