@@ -19,8 +19,8 @@ from plymill.pipeline.grading.fitted_tables import skill_toml, strength_toml
 from plymill.schemas.method import Method
 
 BUILT_IN_NAMES = ("lichess", "chessanalysis", "gchess", "chessblood", "pawnbook", "mq")
-# A metric of every lake, but not one of those methods, so a user's method may have this name too.
-SKILL = "skill"
+SKILL = "skill"  # a metric of every lake, which scores the losses of `lichess`
+_RESERVED_NAMES = (*BUILT_IN_NAMES, SKILL)
 
 
 @functools.cache
@@ -44,7 +44,7 @@ def load_methods(files: Iterable[str | os.PathLike[str]] = ()) -> tuple[Method, 
         method = _read(file, methods)
         if method in methods[len(BUILT_IN_NAMES) :]:  # one file, given twice
             continue
-        if method.name in {other.name for other in methods}:
+        if method.name in {*_RESERVED_NAMES, *(other.name for other in methods)}:
             raise UsageError(
                 f"The method file {file} is named '{method.name}', as another method is. "
                 "Give it a `name` of its own."
@@ -65,21 +65,17 @@ def find_method(name: str, methods: Sequence[Method]) -> Method:
 
 def choose_method(name: str | None, methods: Sequence[Method]) -> Method:
     """What `--method` means: without a name, the last of the user's own, or else `lichess`."""
-    if names_built_in_skill(name, methods):
+    if name == SKILL:
         return methods[0]  # whose losses it scores
     if name:
         return find_method(name, methods)
     return methods[-1] if len(methods) > len(BUILT_IN_NAMES) else methods[0]
 
 
-def names_built_in_skill(name: str | None, methods: Sequence[Method]) -> bool:
-    return name == SKILL and all(method.name != SKILL for method in methods)
-
-
 def name_for_file(file: Path) -> str:
     """A method's name for this file: the file's own name, if that is valid."""
     name = re.sub(r"[^a-z0-9]+", "_", file.stem.lower()).strip("_")
-    if not name[:1].isalpha() or name in BUILT_IN_NAMES:
+    if not name[:1].isalpha() or name in _RESERVED_NAMES:
         name = f"fitted_{name}"
     return name[:40].rstrip("_")
 

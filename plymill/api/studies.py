@@ -12,7 +12,7 @@ from plymill.api.keywords import FilterKeywords, Names, StudyKeywords
 from plymill.api.querying import connected, open_scope, sole_analysis
 from plymill.base.cores import core_count
 from plymill.base.errors import PlymillError, UsageError
-from plymill.pipeline.grading.catalog import choose_method, names_built_in_skill
+from plymill.pipeline.grading.catalog import SKILL, choose_method
 from plymill.pipeline.ingest.selection.arguments import make_filters
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.query.scope import Scope
@@ -86,7 +86,7 @@ def open_study(lake: Location, analysis: Names, keywords: StudyKeywords) -> Iter
         ply_games,
         keywords.get("weighted", True),
         deep,
-        names_built_in_skill(keywords.get("method"), scope.methods),
+        is_about_skill=keywords.get("method") == SKILL,
     )
     with ExitStack() as stack:
 

@@ -6,7 +6,12 @@ import pytest
 
 import plymill
 from plymill import UsageError
-from plymill.pipeline.grading.catalog import built_in_methods, load_methods, method_toml
+from plymill.pipeline.grading.catalog import (
+    built_in_methods,
+    load_methods,
+    method_toml,
+    name_for_file,
+)
 from plymill.pipeline.grading.scores import method_layer, score_method
 from tests.methods.games import Mate, Ply, add_part, game, records, tables
 
@@ -41,6 +46,7 @@ def write(tmp_path):
         ('extends = "chesscom"', "`extends` is 'chesscom'"),
         ('name = "x\'); DROP VIEW games; --"', "`name`"),
         ('name = "lichess"', "a `name` of its own"),
+        ('name = "skill"', "a `name` of its own"),
         (method_toml(built_in_methods()[3]), "a `name` of its own"),
         ("[curve", "mine.toml"),
         ("", "empty"),
@@ -50,6 +56,11 @@ def test_a_wrong_key_or_value_is_refused_by_name(write, text, named):
     with pytest.raises(UsageError) as refusal:
         load_methods([write(text)])
     assert named in str(refusal.value)
+
+
+@pytest.mark.parametrize("taken", ["lichess", "skill"])
+def test_a_fitted_method_never_gets_a_built_in_name(taken, tmp_path):
+    assert name_for_file(tmp_path / f"{taken}.toml") == f"fitted_{taken}"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
