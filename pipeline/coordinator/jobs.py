@@ -96,7 +96,7 @@ def add_layer(
 
     def connect() -> tuple[UncoveredSource, LayerSink]:
         if parts_with_unnamed_copies(lake.state, task.analysis):
-            from plymill.pipeline.grading.stale_layers import check_older_layers  # loads DuckDB
+            from plymill.pipeline.upgrade.stale_layers import check_older_layers  # loads DuckDB
 
             check_older_layers(lake, task.analysis)
         lake.commit(lambda state: _made_current(state, task))

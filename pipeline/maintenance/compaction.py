@@ -14,7 +14,7 @@ from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.parts import FULL_SHARE, PART_BYTES, share_of_part
 from plymill.pipeline.lake.rewriting import joined, rewrite_parts
 from plymill.pipeline.lake.state import LakeState
-from plymill.pipeline.maintenance.upgrade import COMPACTED, upgrade_parts
+from plymill.pipeline.upgrade.parts import COMPACTED, upgrade_parts
 from plymill.schemas.records import LakeFile
 from plymill.schemas.tasks import Size
 

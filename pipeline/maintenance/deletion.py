@@ -28,7 +28,6 @@ from plymill.pipeline.lake.lake import DATA_CARD, Lake
 from plymill.pipeline.lake.staging import leases
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.maintenance.deleted_rows import LISTS, DeletedRows, RowCounts, totals
-from plymill.pipeline.maintenance.older_retention import lift_older_retention
 from plymill.pipeline.maintenance.player_search import (
     Appearance,
     PlayerSearch,
@@ -39,6 +38,7 @@ from plymill.pipeline.maintenance.player_search import (
 from plymill.pipeline.maintenance.row_removal import Removal, deleting, remove_rows
 from plymill.pipeline.maintenance.text_traces import clean_data_card, clean_records, cleaned_runs
 from plymill.pipeline.maintenance.verification import STRAYS, stray_files
+from plymill.pipeline.upgrade.retention import lift_older_retention
 from plymill.schemas.players import ALL_SITES
 from plymill.schemas.records import Deletions, LakeFile
 from plymill.schemas.summaries import DeletionSummary

@@ -11,7 +11,6 @@ import pyarrow.compute as pc
 from plymill.base.errors import PlymillError
 from plymill.pipeline.grading.catalog import load_methods
 from plymill.pipeline.grading.macros import read_sql, render_sql
-from plymill.pipeline.grading.stale_layers import drop_stale_rows, stale_games
 from plymill.pipeline.lake.change import SAMPLE_WEIGHTS, WEIGHTS_FOLDER, Change
 from plymill.pipeline.lake.lake import (
     TABLE_FOLDERS,
@@ -28,6 +27,7 @@ from plymill.pipeline.maintenance.shortfalls import shortfalls
 from plymill.pipeline.query.connection import on_newest_snapshot
 from plymill.pipeline.query.scope import Scope
 from plymill.pipeline.query.snapshot import Snapshot
+from plymill.pipeline.upgrade.stale_layers import drop_stale_rows, stale_games
 from plymill.schemas.records import LakeFile
 
 STRAYS = "staging/strays"

@@ -5,8 +5,8 @@ import pyarrow as pa
 from plymill.pipeline.grading.scores import score_games, scores_layer
 from plymill.pipeline.lake.parts import in_game_order
 from plymill.pipeline.lake.rewriting import PartRows
-from plymill.pipeline.maintenance.upgrade import upgraded_plies
 from plymill.pipeline.publishing.redaction import Redaction
+from plymill.pipeline.upgrade.parts import upgraded_plies
 from plymill.schemas.tables import PLIES, STORED_PLIES
 
 

@@ -13,7 +13,7 @@ from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.nights import runs_of_file
 from plymill.pipeline.maintenance.deleted_rows import RowCounts, totals
 from plymill.pipeline.maintenance.expiry import Expiry
-from plymill.pipeline.maintenance.older_retention import lift_older_retention
+from plymill.pipeline.upgrade.retention import lift_older_retention
 from plymill.schemas.analysis import digest
 
 # While `keep` stays the same and the date moves on by no more than this, games only age as usual,

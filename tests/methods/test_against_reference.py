@@ -16,7 +16,7 @@ from plymill.pipeline.grading.catalog import BUILT_IN_NAMES
 from plymill.pipeline.grading.labels import label_plies
 from plymill.pipeline.grading.scores import score_games
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.maintenance.upgrade import upgrade_parts
+from plymill.pipeline.upgrade.parts import upgrade_parts
 from tests.methods import reference
 from tests.methods.games import Game, Mate, Ply, add_part, records, tables
 

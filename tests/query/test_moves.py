@@ -14,9 +14,9 @@ import pytest
 import plymill
 from plymill.api.querying import export_script
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.maintenance import upgrade
 from plymill.pipeline.maintenance.compaction import compact
 from plymill.pipeline.maintenance.verification import verify
+from plymill.pipeline.upgrade import parts as upgrade
 from tests.conftest import PLYMILL
 from tests.harness.dumps import dump, game, movetext
 from tests.harness.inline import grade_embedded
