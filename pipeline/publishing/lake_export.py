@@ -18,7 +18,7 @@ from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.publishing.chosen_games import ChosenGames, PartsToMerge, chosen_by
 from plymill.pipeline.publishing.chosen_runs import Mentions, OtherNames, needed_runs, own_rejects
 from plymill.pipeline.publishing.data_card import data_card
-from plymill.pipeline.publishing.part_rows import redacted, redacted_table, scored, upgraded
+from plymill.pipeline.publishing.part_rows import redacted, redacted_table, scored
 from plymill.pipeline.publishing.redacted_study import provenance_in
 from plymill.pipeline.publishing.redaction import Redaction
 from plymill.pipeline.publishing.run_records import redacted_state
@@ -26,6 +26,7 @@ from plymill.pipeline.query.snapshot import Snapshot
 from plymill.pipeline.query.weights import with_sources
 from plymill.pipeline.research.statistics.provenance import Provenance
 from plymill.pipeline.research.statistics.study import Study
+from plymill.pipeline.upgrade.parts import upgraded
 from plymill.schemas.records import LakeFile, Layer, Run
 from plymill.schemas.selection import Filters
 

@@ -1,4 +1,4 @@
-"""A part's rows as they are published: in the present format, and redacted."""
+"""A part's rows as they are published: with their scores, and redacted."""
 
 import pyarrow as pa
 
@@ -6,16 +6,7 @@ from plymill.pipeline.grading.scores import score_games, scores_layer
 from plymill.pipeline.lake.parts import in_game_order
 from plymill.pipeline.lake.rewriting import PartRows
 from plymill.pipeline.publishing.redaction import Redaction
-from plymill.pipeline.upgrade.parts import upgraded_plies
-from plymill.schemas.tables import PLIES, STORED_PLIES
-
-
-def upgraded(rows: PartRows) -> PartRows:
-    """The rows in the present format. An older part loses its scores, which lack some columns."""
-    if rows.plies.column_names == STORED_PLIES.names:
-        return rows
-    layers = {key: table for key, table in rows.layers.items() if key[0] != "player_games"}
-    return PartRows(rows.games, upgraded_plies(rows.games, rows.plies), layers)
+from plymill.schemas.tables import PLIES
 
 
 def scored(rows: PartRows) -> PartRows:

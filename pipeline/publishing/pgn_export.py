@@ -20,10 +20,11 @@ from plymill.pipeline.lake.nesting import nested_plies
 from plymill.pipeline.lake.new_lake import is_pseudonymised
 from plymill.pipeline.lake.rewriting import PartRows, read_parts
 from plymill.pipeline.publishing.chosen_games import ChosenGames
-from plymill.pipeline.publishing.part_rows import redacted, upgraded
+from plymill.pipeline.publishing.part_rows import redacted
 from plymill.pipeline.publishing.redaction import Redaction
 from plymill.pipeline.review import pgn
 from plymill.pipeline.review.review import LOOKS, GameDetails
+from plymill.pipeline.upgrade.parts import upgraded
 from plymill.schemas.tables import mapped
 
 # By the suffix after `.pgn`. Each takes an open file.

@@ -1,9 +1,12 @@
-"""Adding the columns of format 3 to older parts. It needs no search, no dump and no scoring."""
+"""Adding the columns of format 3 to older parts. It needs no search, no dump and no scoring.
+
+`upgraded` is the one upgrader: `compact` stores its rows in the lake, and `export` publishes them.
+"""
 
 import functools
 import logging
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,6 +16,7 @@ from plymill.pipeline.grading.scores import game_facts
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.parts import in_batches
+from plymill.pipeline.lake.rewriting import PartRows
 from plymill.pipeline.lake.state import LakeState, Part
 from plymill.schemas.scores import PLAYER_GAMES
 from plymill.schemas.tables import PLIES, STORED_PLIES, conform, with_columns
@@ -23,15 +27,31 @@ _PROGRESS_SECONDS = 5
 _log = logging.getLogger(__name__)
 
 
+def upgraded(rows: PartRows) -> PartRows:
+    """Return the rows of some parts with every column that is stored today."""
+    if rows.plies.column_names == STORED_PLIES.names:
+        return rows
+    games, plies, layers = rows.games, rows.plies.select(PLIES.names), dict(rows.layers)
+    # There are scores for each book that has been used.
+    if scored := [key for key in layers if key[0] == "player_games"]:
+        facts = game_facts(games, plies)
+        layers |= {key: _with_facts(layers[key], facts, games) for key in scored}
+    plies = conform(with_derived(games, plies, ADDED_COLUMNS), STORED_PLIES)
+    return PartRows(games, plies, layers)
+
+
 def upgrade_parts(lake: Lake, analysis: str | None = None) -> int:
-    """Say how many parts it upgraded. Each keeps its id, its `games` file and its layers."""
+    """Upgrade the lake's older parts, and return their number.
+
+    Each keeps its id, its `games` file and its layers.
+    """
     total, done, logged_at = len(_outdated(lake.state, analysis)), 0, time.monotonic()
     if total:
         _log.info("Upgrading %s parts that an earlier release wrote.", f"{total:,}")
     # A run that replaces a game rewrites its part under a new id, so look again until none is left.
     while parts := _outdated(lake.state, analysis):
         for batch in in_batches(parts):
-            change = lake.commit(functools.partial(_upgraded, lake, {part.id for part in batch}))
+            change = lake.commit(functools.partial(_replacement, lake, {part.id for part in batch}))
             done += sum(file.table == "plies" for file in change.removed)
             if time.monotonic() - logged_at >= _PROGRESS_SECONDS:
                 _log.info("Upgraded %s of %s parts.", f"{done:,}", f"{total:,}")
@@ -39,38 +59,40 @@ def upgrade_parts(lake: Lake, analysis: str | None = None) -> int:
     return done
 
 
-def upgraded_plies(games: pa.Table, plies: pa.Table) -> pa.Table:
-    """The plies of an older part, with every column that is stored today."""
-    return conform(with_derived(games, plies.select(PLIES.names), ADDED_COLUMNS), STORED_PLIES)
-
-
 def _outdated(state: LakeState, analysis: str | None) -> list[Part]:
     return [part for part in state.parts(analysis) if part.is_outdated]
 
 
-def _upgraded(lake: Lake, ids: Collection[str], state: LakeState) -> Change | None:
+def _replacement(lake: Lake, ids: Collection[str], state: LakeState) -> Change | None:
+    """Prepare the commit that replaces the outdated files of these parts."""
     parts = [part for part in _outdated(state, None) if part.id in ids]
     if not parts:  # another writer was quicker
         return None
-    games = pa.concat_tables(lake.read(part.games) for part in parts)
-    plies = pa.concat_tables(lake.read(part.plies, PLIES.names) for part in parts)
-    facts = game_facts(games, plies)
-    plies = upgraded_plies(games, plies)
+    rows = upgraded(_outdated_rows(lake, parts))
     change, first_ply = Change(cause=COMPACTED), 0
     for part in parts:
         add = functools.partial(
             change.add, analysis=part.games.analysis, month=part.games.month, part=part.id
         )
         change.removed.append(part.plies)
-        add("plies", plies.slice(first_ply, part.plies.rows))
+        add("plies", rows.plies.slice(first_ply, part.plies.rows))
         first_ply += part.plies.rows
-        # There is one such file for each book that has been used.
-        for file in (file for file in part.layers if file.table == "player_games"):
-            scores = lake.read(file)
-            if scores.column_names != PLAYER_GAMES.names:
+        for file in part.layers:
+            if (scores := rows.layers.get((file.table, file.path))) is not None:
                 change.removed.append(file)
-                add("player_games", _with_facts(scores, facts, games), scope=file.scope)
+                add(file.table, scores, scope=file.scope)
     return change
+
+
+def _outdated_rows(lake: Lake, parts: Sequence[Part]) -> PartRows:
+    """Read the parts as one. Scores are keyed by their file, so that each part gets its own back."""
+    files = (file for part in parts for file in part.layers if file.table == "player_games")
+    scores = {(file.table, file.path): lake.read(file) for file in files}
+    return PartRows(
+        pa.concat_tables(lake.read(part.games) for part in parts),
+        pa.concat_tables(lake.read(part.plies, PLIES.names) for part in parts),
+        {key: rows for key, rows in scores.items() if rows.column_names != PLAYER_GAMES.names},
+    )
 
 
 def _with_facts(scores: pa.Table, facts: pa.Table, games: pa.Table) -> pa.Table:
