@@ -11,9 +11,7 @@ from plymill.pipeline.ingest.formats.pgn_writer import tag_lines, with_tags
 from plymill.pipeline.pgn.movetext import read_movetext
 from plymill.pipeline.pgn.rejects import UnreadableGameError
 from plymill.pipeline.pgn.tags import read_tags
-
-# The day on which an imported game was uploaded, under which earlier releases stored it.
-IMPORT_DATE_TAG = "ImportDate"
+from plymill.pipeline.upgrade.former_ids import IMPORT_DATE_TAG
 
 _Word = Annotated[str, msgspec.Meta(pattern=r"^\w{1,40}\Z")]
 _Moves = Annotated[str, msgspec.Meta(pattern=r"^[\w\s=+#@-]*\Z")]

@@ -13,7 +13,7 @@ from plymill.pipeline.ingest.formats.table_columns import Layout, as_text, tag_v
 from plymill.pipeline.ingest.formats.table_moves import as_movetext, is_number
 from plymill.pipeline.ingest.formats.table_results import result_of
 from plymill.pipeline.ingest.games.batches import GameBatch, SplitGames
-from plymill.pipeline.ingest.games.game_ids import TAGS_IN_AN_ID
+from plymill.pipeline.pgn.game_ids import TAGS_IN_AN_ID
 from plymill.pipeline.pgn.lines import Integers, Mask
 from plymill.pipeline.pgn.tags import parse_result, read_tags
 

@@ -8,10 +8,9 @@ import numpy as np
 import numpy.typing as npt
 import pyarrow as pa
 
-from plymill.pipeline.ingest.formats.json_sites import IMPORT_DATE_TAG
 from plymill.pipeline.ingest.games import tag_columns
 from plymill.pipeline.ingest.games.batches import GameBatch, TagReading
-from plymill.pipeline.ingest.games.game_ids import former_identities, game_ids, text_id
+from plymill.pipeline.ingest.games.game_ids import game_ids
 from plymill.pipeline.ingest.selection.filters import (
     NOT_SAMPLED,
     SELECTED,
@@ -21,11 +20,13 @@ from plymill.pipeline.ingest.selection.filters import (
 )
 from plymill.pipeline.ingest.selection.hash_sampler import Sampled, Sampler, strata_of
 from plymill.pipeline.pgn.game import TOO_LARGE_DETAIL
+from plymill.pipeline.pgn.game_ids import text_id
 from plymill.pipeline.pgn.game_rows import hash64
 from plymill.pipeline.pgn.lines import Integers
 from plymill.pipeline.pgn.rejects import Reason, reject_rows
-from plymill.pipeline.pgn.sites import ID_TAGS, site_id
+from plymill.pipeline.pgn.sites import site_id
 from plymill.pipeline.pgn.tags import DatePlayed, parse_date, read_tags
+from plymill.pipeline.upgrade.former_ids import MISREAD_TAGS, former_identities
 from plymill.schemas.records import Tally
 from plymill.schemas.selection import Selection
 from plymill.schemas.tables import CANDIDATES, REJECTS, conform, with_columns
@@ -140,11 +141,8 @@ class Selector:
         """The id and date that a lake may have a game under, where those can be different."""
         utc = _utc_date(batch, rows, "utcdate")
         may_differ = (utc != played) & (utc != DatePlayed())
-        may_differ |= tag_columns.matches(batch, rows, "lichessurl", ".")
-        may_differ |= tag_columns.matches(batch, rows, "result", "^0[.,]5")
-        may_differ |= tag_columns.matches(batch, rows, IMPORT_DATE_TAG.lower(), ".")
-        for name in ID_TAGS:
-            may_differ |= tag_columns.matches(batch, rows, name, r"chess\.com/.*\d/[a-z]")
+        for name, pattern in MISREAD_TAGS:
+            may_differ |= tag_columns.matches(batch, rows, name, pattern)
         if self._encoding:
             may_differ |= [not text.isascii() for text in texts]
         if former_texts := batch.former_texts(rows):
