@@ -85,7 +85,7 @@ def _replacement(lake: Lake, ids: Collection[str], state: LakeState) -> Change |
 
 
 def _outdated_rows(lake: Lake, parts: Sequence[Part]) -> PartRows:
-    """Read the parts as one. Scores are keyed by their file, so that each part gets its own back."""
+    """Read the parts as one. Scores are keyed by their file, so each part gets its own back."""
     files = (file for part in parts for file in part.layers if file.table == "player_games")
     scores = {(file.table, file.path): lake.read(file) for file in files}
     return PartRows(

@@ -1,5 +1,9 @@
 -- The plies and the built-in scores, of parts of any format. A part of format 3 stores every column.
--- For an older one, the macros that workers use derive the rest, which takes a sort and a join.
+
+--% if has_older
+--% include "pipeline/upgrade/older_parts.sql"
+
+--% endif
 
 -- A table of plies, under the connection's book.
 CREATE OR REPLACE MACRO stored.marked(plies_table) AS TABLE
@@ -27,11 +31,7 @@ WITH steps AS (
     FROM _with_sign(current_table)
 --% if has_older
     UNION ALL
-    SELECT
-        {{ step_columns | join(", ") }},
-        is_best, _sign, eval_before_cp, eval_before_mate, _cp_before, _mate_before, _lichess_cp_loss,
-        NULL
-    FROM _steps('stored.older_games', older_table)
+    FROM stored.upgraded_steps(older_table)
 --% endif
 )
 FROM stored.marked('steps');
@@ -63,8 +63,7 @@ FROM stored.current_player_games;
 
 CREATE OR REPLACE VIEW stored.player_games WITH (defer_binding) AS
 --% if has_older
-WITH older_steps AS (FROM _steps('stored.older_games', 'stored.older_plies'))
-FROM _with_game_facts('stored.older_player_games', 'stored.older_games', 'older_steps')
+FROM stored.upgraded_player_games
 --% endif
 --% if has_older and has_current
 UNION ALL
