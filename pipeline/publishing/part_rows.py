@@ -10,11 +10,15 @@ from plymill.schemas.tables import PLIES
 
 
 def scored(rows: PartRows) -> PartRows:
-    """A reader without plymill cannot compute the scores that a part lacks."""
-    if (key := ("player_games", scores_layer().key)) in rows.layers:
-        return rows
-    scores = score_games(rows.games, rows.plies.select(PLIES.names))
-    return PartRows(rows.games, rows.plies, rows.layers | {key: scores})
+    """Return the rows with the built-in scores, which a reader without plymill cannot compute.
+
+    Scores under another book or an earlier version of the formulas are left out.
+    """
+    key = ("player_games", scores_layer().key)
+    layers = {other: table for other, table in rows.layers.items() if other[0] != key[0]}
+    if (scores := rows.layers.get(key)) is None:
+        scores = score_games(rows.games, rows.plies.select(PLIES.names))
+    return PartRows(rows.games, rows.plies, layers | {key: scores})
 
 
 def redacted(rows: PartRows, redaction: Redaction) -> PartRows:

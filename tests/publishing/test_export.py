@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import plymill
+from plymill.pipeline.grading.scores import scores_layer
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.new_lake import NewLake
 from plymill.pipeline.maintenance.compaction import compact
@@ -97,7 +98,18 @@ def test_an_older_lake_is_exported_whole_in_the_present_format(release, tmp_path
     tables = (*TABLES, "moves", "positions", "errors", "lines", "layers")
     assert rows_of(tmp_path / "out", tables) == rows_of(lake, tables)
     assert not any(part.is_outdated for part in Lake.open(tmp_path / "out").state.parts())
+    assert len(list(tmp_path.glob("out/layers/*/player_games"))) == 1
     assert verify(Lake.open(tmp_path / "out")).problems == ()
+
+
+@pytest.mark.parametrize("release", ["lake-1", "lake-2"])
+def test_an_export_has_the_same_files_before_and_after_an_upgrade(release, tmp_path):
+    lake = shutil.copytree(RELEASES / release, tmp_path / "lake")
+    plymill.export(lake, before := tmp_path / "before")
+    assert compact(Lake.open(lake)).upgraded_parts
+    plymill.export(lake, after := tmp_path / "after")
+    for table in ("plies", f"layers/{scores_layer().key}/player_games"):
+        assert globbed(before, table) == globbed(after, table) != []
 
 
 def test_a_part_of_a_run_has_no_rejects_and_can_be_graded_to_the_end(small, tmp_path):
