@@ -20,7 +20,7 @@ from plymill.schemas.selection import Filters
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
 
-_FORMAT_ALIASES = {"text": "table", "txt": "table", "htm": "html"}
+_FORMATS_BY_EXTENSION = {"text": "table", "txt": "table", "htm": "html"}
 
 _log = logging.getLogger(__name__)
 
@@ -160,18 +160,13 @@ def output_file(
     )
 
 
-class _Format(click.Choice[str]):
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
-        return super().convert(_FORMAT_ALIASES.get(value, value), param, ctx)
-
-
 def output(*formats: str) -> Decorator:
     """`--format`, whose default follows the output file's extension, and `--output`."""
 
     def choose(context: click.Context, _: click.Parameter, chosen: str | None) -> str:
         file = context.params.get("output")
         extension = file.suffix[1:].lower() if isinstance(file, Path) else ""
-        chosen = chosen or _FORMAT_ALIASES.get(extension, extension) or formats[0]
+        chosen = chosen or _FORMATS_BY_EXTENSION.get(extension, extension) or formats[0]
         if chosen not in formats:
             raise click.UsageError(
                 f"'.{extension}' is not a format that this command writes. "
@@ -183,7 +178,7 @@ def output(*formats: str) -> Decorator:
         click.option(
             "--format",
             "output_format",
-            type=_Format(formats),
+            type=click.Choice(formats),
             callback=choose,
             help=f"Default: the output file's extension, else {formats[0]}.",
         ),

@@ -32,7 +32,6 @@ def parsed(line):
         ("sql q --output rows.tsv --format csv", "csv"),
         ("game g --output review.htm", "html"),
         ("game g --format table", "table"),
-        ("game g --format text", "table"),
     ],
 )
 def test_the_format_follows_the_flag_and_then_the_extension(line, chosen):
