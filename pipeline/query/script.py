@@ -32,6 +32,9 @@ LAYER_VIEW_FILES = dict.fromkeys(
 
 _ZOBRIST_KEYS = f"CREATE MACRO _zobrist_keys() AS '{POLYGLOT_RANDOM_ARRAY}'::UBIGINT[];"
 
+# The stored columns that `stored.steps` shows under their own names.
+_IN_STEPS = [field.name for field in (*PLIES, *MOVE_COLUMNS) if field.name != "cp_loss"]
+
 # How each of METHOD_TABLES is computed as it is read.
 _SIDE_SCORES = "_side_scores('stored.games', 'stored.bounded', name, {by_phase})"
 _COMPUTED = {
@@ -87,15 +90,15 @@ def snapshot_script(scope: Scope, *, for_shell: bool = False) -> str:
     designs = analysis_design_rows(snapshot)
     tables = [name for name in scope.sources if name not in METHOD_TABLES]
     statements = [_view(f"stored.{name}", _scan(scope, name, "''")) for name in tables]
+    if has_older := bool(scope.sources["older_plies"].groups):
+        statements.append(render_sql("pipeline/upgrade/older_parts.sql", step_columns=_IN_STEPS))
     statements += [
         render_sql(
             "schemas/sql/stored.sql",
             has_book=bool(scope.book),
-            has_older=bool(scope.sources["older_plies"].groups),
+            has_older=has_older,
             has_current=bool(scope.sources["current_plies"].groups),
-            step_columns=[
-                field.name for field in (*PLIES, *MOVE_COLUMNS) if field.name != "cp_loss"
-            ],
+            step_columns=_IN_STEPS,
         ),
         _view("analyses", _literal(analysis_rows(snapshot))),
         _view("runs", _literal(run_rows(snapshot))),

@@ -1,9 +1,5 @@
 -- The plies and the built-in scores, of parts of any format. A part of format 3 stores every column.
-
---% if has_older
---% include "pipeline/upgrade/older_parts.sql"
-
---% endif
+-- For older ones, pipeline/upgrade/older_parts.sql derives the rest.
 
 -- A table of plies, under the connection's book.
 CREATE OR REPLACE MACRO stored.marked(plies_table) AS TABLE
