@@ -14,7 +14,16 @@ from plymill.schemas.selection import Selection
 NightState = Literal["done", "deadline", "stopped", "failed", "skipped"]
 
 
-class LayerSummary(msgspec.Struct, frozen=True):
+class _ShownAsTable(msgspec.Struct, frozen=True):
+    """A summary that a Python function returns, which a notebook shows as a table."""
+
+    def _repr_html_(self) -> str:
+        from plymill.base.notebook import record_html  # only now, since it imports pyarrow
+
+        return record_html(self)
+
+
+class LayerSummary(_ShownAsTable, frozen=True):
     """What one call added to a layer."""
 
     kind: str
@@ -37,7 +46,7 @@ class LayerSummary(msgspec.Struct, frozen=True):
     """CPU time of the tasks."""
 
 
-class LayersSummary(msgspec.Struct, frozen=True):
+class LayersSummary(_ShownAsTable, frozen=True):
     """What a call of `grade` without dumps added to an analysis."""
 
     analysis: str
@@ -52,7 +61,7 @@ class LayersSummary(msgspec.Struct, frozen=True):
     """One entry for each layer that it worked on."""
 
 
-class RunSummary(msgspec.Struct, frozen=True):
+class RunSummary(_ShownAsTable, frozen=True):
     """What one call of `grade` did."""
 
     run: str
@@ -114,7 +123,7 @@ class CellCount(msgspec.Struct, frozen=True):
     """Of those, the games that the run would take."""
 
 
-class RunEstimate(msgspec.Struct, frozen=True):
+class RunEstimate(_ShownAsTable, frozen=True):
     """What a run would do, and what it would cost."""
 
     analysis: str
@@ -190,7 +199,7 @@ class DeletedPlayer(msgspec.Struct, frozen=True):
     """Games and rejects. Each counts once, however many analyses have it."""
 
 
-class DeletionSummary(msgspec.Struct, frozen=True):
+class DeletionSummary(_ShownAsTable, frozen=True):
     """What `delete` removed, or with `--dry-run` would remove."""
 
     games: int
@@ -215,7 +224,7 @@ class DeletionSummary(msgspec.Struct, frozen=True):
     """With `--player`, whose games these are."""
 
 
-class UndeletionSummary(msgspec.Struct, frozen=True):
+class UndeletionSummary(_ShownAsTable, frozen=True):
     """What `undelete` did."""
 
     runs: tuple[str, ...]
@@ -224,7 +233,7 @@ class UndeletionSummary(msgspec.Struct, frozen=True):
     """All that the lake still keeps out."""
 
 
-class ExportSummary(msgspec.Struct, frozen=True):
+class ExportSummary(_ShownAsTable, frozen=True):
     """What `export` wrote."""
 
     output: str
@@ -250,7 +259,7 @@ class HeldOutError(msgspec.Struct, frozen=True):
     """Its mean absolute error, in rating points."""
 
 
-class FitSummary(msgspec.Struct, frozen=True):
+class FitSummary(_ShownAsTable, frozen=True):
     """The method that `fit` wrote, and how well it predicts."""
 
     method: str

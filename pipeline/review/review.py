@@ -11,6 +11,8 @@ from typing import Literal
 import chess
 import msgspec
 
+from plymill.base.notebook import framed
+from plymill.base.plaintext import counted, printable
 from plymill.pipeline.pgn.phases import PHASES
 from plymill.schemas.method import ERROR_LABELS
 from plymill.schemas.selection import Variant
@@ -219,6 +221,21 @@ class Review(msgspec.Struct, frozen=True):
     """The moves, in order."""
     has_labels: bool
     """Whether the method labels moves."""
+
+    def __repr__(self) -> str:
+        players = " against ".join(map(self.game.name, COLORS))
+        plies = counted(len(self.moves), "ply")
+        return printable(f"<Review of {self.game.game_id} by {self.method}: {players}, {plies}>")
+
+    def __str__(self) -> str:
+        from plymill.pipeline.review.terminal import review_text  # which imports this module
+
+        return review_text(self)
+
+    def _repr_html_(self) -> str:
+        from plymill.pipeline.review.page import review_page  # which imports this module
+
+        return framed(review_page(self))
 
     @property
     def critical_moments(self) -> list[Move]:

@@ -37,6 +37,7 @@ def review_text(review: Review, *, on_terminal: bool = False) -> str:
         file=buffer,
         width=width,
         force_terminal=on_terminal,
+        force_jupyter=False,  # or in a notebook, rich would display the text and return none
         markup=False,
         emoji=False,
         highlight=False,

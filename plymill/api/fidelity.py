@@ -3,7 +3,7 @@
 import logging
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Unpack
 
 import pyarrow as pa
@@ -12,6 +12,8 @@ from plymill.api.keywords import FilterKeywords, Names
 from plymill.api.querying import connected, find_runs, listed, open_scope, retried_if_stale
 from plymill.base.errors import PlymillError, UsageError
 from plymill.base.formats import format_sections
+from plymill.base.notebook import sections_html
+from plymill.base.plaintext import counted
 from plymill.pipeline.grading.catalog import choose_method
 from plymill.pipeline.ingest.selection.arguments import make_filters
 from plymill.pipeline.lake.state import LakeState
@@ -30,11 +32,17 @@ _log = logging.getLogger(__name__)
 class Fidelity:
     """What `fidelity` returns. Printing it gives the command's text."""
 
-    table: pa.Table = field(repr=False)  # the rows of `--format csv`
-    _text: str = field(repr=False)
+    table: pa.Table  # the rows of `--format csv`
+    _sections: tuple[tuple[str, pa.Table], ...]  # tables for a person, each with its title
+
+    def __repr__(self) -> str:
+        return f"<Fidelity: a table of {counted(len(self.table), 'row')}>"
 
     def __str__(self) -> str:
-        return self._text
+        return format_sections(self._sections)
+
+    def _repr_html_(self) -> str:
+        return sections_html((title, rows.to_pydict()) for title, rows in self._sections)
 
 
 @retried_if_stale
@@ -92,7 +100,7 @@ def fidelity(
             raise PlymillError(f"{problem} Grade the same games under each.")
         _log.warning("%s", problem)
     scorecard = Scorecard(benchmark, tuple(sorted(agreements, key=_cost)))
-    return Fidelity(scorecard.rows(), format_sections(scorecard.sections()))
+    return Fidelity(scorecard.rows(), tuple(scorecard.sections()))
 
 
 def _reference(state: LakeState, name: str | None) -> str:

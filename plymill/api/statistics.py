@@ -11,6 +11,7 @@ from plymill.api.keywords import Names, StudyKeywords
 from plymill.api.querying import retried_if_stale
 from plymill.api.studies import Results, open_study, planned, results_of
 from plymill.base.errors import IncompleteError
+from plymill.base.notebook import Page
 from plymill.base.outputs import check_output, write_output
 from plymill.base.userpath import user_path
 from plymill.pipeline.grading.catalog import (
@@ -158,7 +159,7 @@ def report(
         tables = _comparison_tables(compared) | _calibration_tables(fit)
         charts = {"answer": opening} | {section.table: section.charts for section in sections}
         write_bundle(user_path(bundle), study, state, page, tables, charts)
-    return page
+    return Page(page)
 
 
 def _comparison_tables(compared: Comparison) -> dict[str, pa.Table]:

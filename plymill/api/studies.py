@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -12,6 +13,8 @@ from plymill.api.keywords import FilterKeywords, Names, StudyKeywords
 from plymill.api.querying import connected, open_scope, sole_analysis
 from plymill.base.cores import core_count
 from plymill.base.errors import PlymillError, UsageError
+from plymill.base.notebook import framed
+from plymill.base.plaintext import counted
 from plymill.pipeline.grading.catalog import SKILL, choose_method
 from plymill.pipeline.ingest.selection.arguments import make_filters
 from plymill.pipeline.lake.store import Location
@@ -20,6 +23,7 @@ from plymill.pipeline.query.snapshot import Snapshot
 from plymill.pipeline.research.report import plan_text, sources, text
 from plymill.pipeline.research.report.charts import Picture
 from plymill.pipeline.research.report.finding import Finding
+from plymill.pipeline.research.report.notebook import study_html
 from plymill.pipeline.research.report.sections import Section
 from plymill.pipeline.research.statistics.estimator import Estimator
 from plymill.pipeline.research.statistics.figures import Figure
@@ -42,18 +46,27 @@ class Results:
     """The conclusions, as sentences."""
     caveats: tuple[str, ...]
     """What limits those conclusions, as sentences."""
-    tables: dict[str, pa.Table] = field(repr=False)
+    tables: dict[str, pa.Table]
     """The rows of each [table](statistics.md#tables), by its name. They are [figures](#figures),
     except in [`disputed_games`](#disputed-games), [`plan`](#plan), and a player's
     [`games`](#best-and-worst-games) and [`moves`](#costliest-moves)."""
-    provenance: dict[str, Any] = field(repr=False)
+    provenance: dict[str, Any]
     """Where the figures came from: a [Provenance](#provenance)."""
-    _text: str = field(repr=False)
-    _chart: Picture | None = field(default=None, repr=False)
-    _page: Callable[[], str] | None = field(default=None, repr=False, compare=False)
+    _text: str
+    _html: Callable[[], str] = field(compare=False)
+    _chart: Picture | None = None
+    _page: Callable[[], str] | None = field(default=None, compare=False)
+
+    def __repr__(self) -> str:
+        findings = counted(len(self.findings), "finding")
+        caveats = counted(len(self.caveats), "caveat")
+        return f"<Results: {findings}, {caveats}; tables: {', '.join(self.tables)}>"
 
     def __str__(self) -> str:
         return self._text
+
+    def _repr_html_(self) -> str:
+        return framed(self._page()) if self._page else self._html()
 
 
 @contextmanager
@@ -143,6 +156,7 @@ def results_of(
         tables=tables,
         provenance=msgspec.json.decode(msgspec.json.encode(provenance)),
         _text=text.terminal_text(title, scope, found, warnings, shown, list(appendix)),
+        _html=partial(study_html, scope, found, warnings, shown, tables, chart),
         _chart=chart,
         _page=page,
     )

@@ -34,7 +34,7 @@ def format_table(rows: pa.Table) -> str:
     """Aligned columns, with numbers to the right. rich's Table would take 7 s for 10,000 rows."""
     columns = []
     for name, values in zip(rows.column_names, rows.columns, strict=True):
-        cells = [printable(name), *_cells(values.to_pylist(maps_as_pydicts="lossy"))]
+        cells = [printable(name), *cell_texts(values.to_pylist(maps_as_pydicts="lossy"))]
         width = max(map(cell_len, cells))
         kinds = (pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal)
         numeric = any(is_kind(values.type) for is_kind in kinds)
@@ -46,7 +46,7 @@ def format_table(rows: pa.Table) -> str:
     return "".join("  ".join(line).rstrip() + "\n" for line in zip(*columns, strict=True))
 
 
-def _cells(values: list[Any]) -> list[str]:
+def cell_texts(values: list[Any]) -> list[str]:
     """A column's values as text; floats share the fewest decimals, up to 4, that show them."""
     floats = [value for value in values if isinstance(value, float) and math.isfinite(value)]
     places = next((n for n in range(4) if all(round(x, n) == x for x in floats)), 4)
@@ -77,7 +77,7 @@ def _by_column(rows: pa.Table) -> str:
         return f"No rows. The columns are {', '.join(names)}.\n"
     width = max(map(cell_len, names))
     labels = [name + " " * (width - cell_len(name)) for name in names]
-    columns = [_cells(values.to_pylist(maps_as_pydicts="lossy")) for values in rows.columns]
+    columns = [cell_texts(values.to_pylist(maps_as_pydicts="lossy")) for values in rows.columns]
     lines = []
     for number, cells in enumerate(zip(*columns, strict=True), start=1):
         lines.append(f"── Row {number} ".ljust(width, "─"))

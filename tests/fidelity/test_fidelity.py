@@ -158,6 +158,13 @@ def test_the_command_ends_with_the_analyses_cheapest_first(lake, cli):
     assert done.stderr == ""
 
 
+def test_a_notebook_shows_the_commands_tables(lake):
+    measured = fidelity(lake, "rough")
+    assert "<strong>rough against embedded: 12 games, lichess method" in measured._repr_html_()
+    assert ">blunder_f1</td>" in measured._repr_html_()
+    assert repr(measured) == f"<Fidelity: a table of {len(measured.table)} rows>"
+
+
 @pytest.fixture(scope="module")
 def tilted_lake(tmp_path_factory):
     """`rough` is wrong in the 12 bullet games of weak players, and right in 24 rapid ones."""

@@ -12,7 +12,7 @@ from plymill.pipeline.research.statistics.comparison import Comparison
 
 WIDTH = 100
 _GAP = "  "
-_KEY = "Brackets give 95% intervals, clustered by player."
+INTERVAL_KEY = "Brackets give 95% intervals, clustered by player."
 
 
 def terminal_text(
@@ -23,7 +23,7 @@ def terminal_text(
     sections: Sequence[Section],
     appendix: Sequence[str] = (),
 ) -> str:
-    lines = [*heading(title), *_wrapped(scope), "", *_wrapped(_KEY), ""]
+    lines = [*heading(title), *_wrapped(scope), "", *_wrapped(INTERVAL_KEY), ""]
     for finding in findings:
         lines += [*_wrapped(finding.claim, "• "), *_wrapped(finding.evidence, "  ")]
         lines += [*_wrapped(finding.moved, "  "), ""]
