@@ -10,7 +10,7 @@ from plymill.base.errors import PlymillError
 from plymill.pipeline.coordinator.jobs import add_layer
 from plymill.pipeline.coordinator.sources.uncovered import count_uncovered
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.lake.layers import current_layers
+from plymill.pipeline.lake.layers import current_layers, is_outdated
 from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.analysis import Analysis, EngineIdentity
 from plymill.schemas.grade_options import LayerOptions
@@ -76,11 +76,18 @@ class LayerPlan:
         """Raises if a layer would start again from nothing. Unattended work must not do that."""
         current = current_layers(state, self.analysis)
         for layer, _ in self.steps:
-            if current.get(layer.kind, layer) != layer:
+            shown = current.get(layer.kind, layer)
+            command = f"`plymill grade --{layer.kind} --analysis {self.analysis}`"
+            if is_outdated(shown):
+                raise PlymillError(
+                    f"The {layer.kind} layer of {self.analysis} was made by an earlier version of "
+                    f"plymill. Upgrade it with {command}."
+                )
+            if shown != layer:
                 raise PlymillError(
                     f"The {layer.kind} layer of {self.analysis} was made with another engine or "
                     "other weights than this host has now. Restore those, or start again with "
-                    f"`plymill grade --{layer.kind} --analysis {self.analysis}`."
+                    f"{command}."
                 )
         return self
 

@@ -38,6 +38,11 @@ def basis_of(layer: Layer) -> str | None:
     return str(layer.settings[f"{basis.name}_layer"]) if basis else None
 
 
+def is_outdated(layer: Layer) -> bool:
+    """Whether the version of its kind has been raised since the layer was made."""
+    return int(layer.settings["version"]) < LAYER_KINDS[layer.kind].version
+
+
 def parts_with_unnamed_copies(state: LakeState, analysis: str) -> list[Part]:
     """Those with a layer that does not say which copies of the games it was made from."""
     return [

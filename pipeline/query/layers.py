@@ -1,34 +1,28 @@
-"""The rows of `layers`."""
+"""The rows of `layers`, and warnings about layers that are outdated or left out."""
 
 import json
 import logging
 
 import pyarrow as pa
 
-from plymill.pipeline.lake.layers import basis_of, covered_games
+from plymill.pipeline.lake.layers import basis_of, covered_games, is_outdated
+from plymill.pipeline.lake.state import LakeState, Part
 from plymill.pipeline.query.snapshot import Snapshot
 from plymill.schemas.layers import LAYERS
+from plymill.schemas.records import Layer
 
 log = logging.getLogger(__name__)
 
 
 def layer_rows(snapshot: Snapshot) -> pa.Table:
-    """Warns when a layer that the views leave out covers more games than the one they show."""
+    """Describe each layer, and warn of those that the user should make again."""
     state, rows = snapshot.lake.state, []
     for analysis in snapshot.analyses:
-        current, counts = (
-            snapshot.current_layers[analysis.name],
-            covered_games(state, analysis.name),
-        )
-        for key, games in counts.items():
+        for key, games in covered_games(state, analysis.name).items():
             layer = state.layers[key]
-            shown = current.get(layer.kind)
-            if games > (counts[shown.key] if shown else 0):
-                log.warning(
-                    "The views leave out an earlier %s layer of %s, made with another engine or "
-                    "other weights (see `layers`). Cover its games anew with `plymill grade --%s`.",
-                    *(layer.kind, analysis.name, layer.kind),
-                )
+            shown = snapshot.current_layers[analysis.name].get(layer.kind)
+            if warning := _warning(state, analysis.name, layer, shown):
+                log.warning("%s", warning)
             rows.append(
                 {
                     "layer": key,
@@ -44,3 +38,32 @@ def layer_rows(snapshot: Snapshot) -> pa.Table:
                 }
             )
     return pa.Table.from_pylist(rows, LAYERS)
+
+
+def _warning(state: LakeState, analysis: str, layer: Layer, shown: Layer | None) -> str | None:
+    """Say if the views show an outdated layer, or leave out one that has games they lack."""
+    choice = f" --analysis {analysis}" if len(state.analyses) > 1 else ""
+    command = f"`plymill grade --{layer.kind}{choice}`"
+    if layer == shown and is_outdated(layer):
+        return (
+            f"The {layer.kind} layer of {analysis} is outdated. The views show it as an earlier "
+            f"version of plymill made it, with NULL in any newer column. Upgrade it with {command}."
+        )
+    if layer == shown or all(
+        _games_in(part, layer) <= _games_in(part, shown) for part in state.parts(analysis)
+    ):
+        return None
+    basis = state.layers[basis_of(layer) or layer.key]
+    origin = (
+        "by an earlier version of plymill"
+        if is_outdated(layer) or is_outdated(basis)
+        else "with another engine or other weights"
+    )
+    return (
+        f"The views leave out an earlier {layer.kind} layer of {analysis}, made {origin} "
+        f"(see `layers`). Cover its games anew with {command}."
+    )
+
+
+def _games_in(part: Part, layer: Layer | None) -> int:
+    return sum(file.rows for file in part.layer("layer_games", layer.key)) if layer else 0

@@ -64,6 +64,16 @@ def scan_sql(table: str, method: str, groups: Sequence[FileGroup], schema: pa.Sc
     return "\nUNION ALL\n".join(branches)
 
 
+def padded_scan_sql(table: str, schema: pa.Schema, no_rows: str) -> str:
+    """Read one group of files, with NULL in the columns that a file lacks.
+
+    `no_rows` is an empty query with the schema's columns, for those that every file lacks.
+    """
+    paths = f"_files('{table}', '', 0)"
+    files = f"FROM read_parquet({paths}, hive_partitioning = false, union_by_name = true)"
+    return f"SELECT {', '.join(schema.names)}\nFROM ({files}\nUNION ALL BY NAME\n{no_rows})"
+
+
 def _bounds(group: FileGroup, schema: pa.Schema) -> Iterable[str]:
     if group[0].month != group[-1].month:
         yield f"month BETWEEN {quoted(group[0].month)} AND {quoted(group[-1].month)}"

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from plymill.pipeline.grading.book.book import Book
 from plymill.pipeline.grading.book.openings import Openings
+from plymill.pipeline.lake.layers import is_outdated
 from plymill.pipeline.lake.state import Part
 from plymill.pipeline.query.scans import FileGroup, group_files
 from plymill.pipeline.query.snapshot import Snapshot
@@ -42,7 +43,6 @@ STORED_TABLES = {
     "rejects": REJECTS,
     # Older files have no `text_hash`.
     "layer_games": pa.schema(field for field in LAYER_GAMES if field.name != "text_hash"),
-    **LAYER_TABLES,
 }
 # These say what runs chose or refused, and hold no evals.
 RUN_TABLES = ("run_games", "run_weights", "rejects")
@@ -62,10 +62,8 @@ class TableFiles:
     schema: pa.Schema
     # A derived table's files may not exist yet, so there each `games` file stands for its part.
     groups: Sequence[FileGroup]
-
-    @property
-    def is_derived(self) -> bool:
-        return self.table not in STORED_TABLES
+    is_derived: bool = False
+    may_lack_columns: bool = False  # some files are of an outdated layer
 
 
 @dataclass(frozen=True)
@@ -91,6 +89,9 @@ class Scope:
             for table, schema in STORED_TABLES.items()
         }
         sources |= {
+            table: self._shown_layers(table, schema) for table, schema in LAYER_TABLES.items()
+        }
+        sources |= {
             table: _derived(table, schema, parts) for table, schema in METHOD_TABLES.items()
         }
         sources |= {
@@ -106,10 +107,20 @@ class Scope:
             sources["opening_names"] = _derived("opening_names", OPENING_NAMES, parts)
         return sources
 
+    def _shown_layers(self, table: str, schema: pa.Schema) -> TableFiles:
+        """Choose the files of one layer for each analysis, so that no game has its rows twice."""
+        by_analysis = self.snapshot.current_layers.values()
+        shown = {layer.key: layer for by_kind in by_analysis for layer in by_kind.values()}
+        files = [file for file in self.snapshot.files_of(table) if file.scope in shown]
+        if any(is_outdated(shown[key]) for key in {file.scope for file in files}):
+            return TableFiles(table, schema, [files], may_lack_columns=True)
+        return _source(table, schema, files)
+
 
 def _source(table: str, schema: pa.Schema, files: Iterable[LakeFile]) -> TableFiles:
     return TableFiles(table, schema, group_files(files, schema))
 
 
 def _derived(table: str, schema: pa.Schema, parts: Iterable[Part]) -> TableFiles:
-    return _source(table, schema, (part.games for part in parts))
+    groups = group_files((part.games for part in parts), schema)
+    return TableFiles(table, schema, groups, is_derived=True)

@@ -18,7 +18,7 @@ from plymill.pipeline.query.provenance import (
     reader_rows,
     run_rows,
 )
-from plymill.pipeline.query.scans import scan_sql
+from plymill.pipeline.query.scans import padded_scan_sql, scan_sql
 from plymill.pipeline.query.scope import METHOD_TABLES, RUN_TABLES, Scope
 from plymill.pipeline.query.weights import has_design
 from plymill.schemas.layers import LAYER_KINDS
@@ -134,7 +134,10 @@ def _scan(scope: Scope, name: str, method: str) -> str:
     source, snapshot = scope.sources[name], scope.snapshot
     if not source.groups:
         return _literal(source.schema.empty_table())
-    scan = scan_sql(name, method, source.groups, source.schema)
+    if source.may_lack_columns:
+        scan = padded_scan_sql(name, source.schema, _literal(source.schema.empty_table()))
+    else:
+        scan = scan_sql(name, method, source.groups, source.schema)
     if scope.refuses_pooling and name not in RUN_TABLES:
         scan = f"FROM ({scan})\nWHERE (FROM stored.kept_apart)"
     if snapshot.has_games_of_other_runs and name not in RUN_TABLES:

@@ -4,15 +4,10 @@ CREATE MACRO _is_acceptable(points_behind) AS points_behind <= 2;
 CREATE MACRO _is_findable(findability) AS findability >= 0.04;
 CREATE MACRO _is_tempting(temptation) AS temptation > 0.3;
 
--- Layers that another engine or other weights made are not comparable, so only one of a kind shows.
-CREATE MACRO _current(layer_table) AS TABLE
-FROM query_table(layer_table)
-WHERE layer IN (SELECT layer FROM layers WHERE is_current);
-
 CREATE VIEW lines WITH (defer_binding) AS
 WITH turned AS (
     SELECT l.*, if(e.color = 'white', 1, -1) AS _sign
-    FROM _current('stored.lines') AS l
+    FROM stored.lines AS l
     JOIN stored.searched_errors AS e USING (layer, game_id, ply)
     WHERE _needs_layer('lines')
 ), curved AS (
@@ -62,9 +57,9 @@ SELECT
     ) END AS maia_tags,
     e.san = best_san OR list_contains(alternatives, e.san) AS is_cleared,
     _is_findable(findability) AND NOT is_cleared AS is_drill
-FROM _current('stored.searched_errors') AS e
+FROM stored.searched_errors AS e
 LEFT JOIN answers USING (analysis, game_id, ply)
-LEFT JOIN _current('stored.maia') USING (analysis, game_id, ply)
+LEFT JOIN stored.maia USING (analysis, game_id, ply)
 WHERE _needs_layer('lines');
 
 -- The drill queue, most instructive first.
