@@ -1,13 +1,28 @@
-"""The layers that workers add to graded games. `LAYER_KINDS` has one record for each kind."""
+"""The extra tables about graded games. `LAYER_KINDS` has one record for each kind of layer.
+
+Workers make the rows of a `WorkerKind` when the user asks. The first query that needs the rows of
+a `DerivedKind` makes them. Either way, a layer's key covers its kind's version, and a view reads
+the files of one key.
+"""
 
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import msgspec
 import pyarrow as pa
 
+from plymill.base.errors import PlymillError
 from plymill.schemas.analysis import EngineIdentity, digest
 from plymill.schemas.records import Layer
+from plymill.schemas.scores import (
+    BOOK_PLIES,
+    FITTED_SCORES,
+    METHOD_PHASES,
+    METHOD_SCORES,
+    OPENING_NAMES,
+    PLAYER_GAMES,
+    SQL_VERSION,
+)
 from plymill.schemas.tables import ANALYSIS, GAME_ID, GAMES, MONTH, PLIES, TEXT, column
 
 
@@ -27,7 +42,7 @@ class _Settings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return _layer(self.kind, self)
 
 
-def _layer(kind: str, settings: _Settings) -> Layer:
+def _layer(kind: str, settings: _Settings | dict[str, Any]) -> Layer:
     # Through JSON, so that it equals the layer that is read back from a lake.
     values = msgspec.json.decode(msgspec.json.encode(settings), type=dict[str, Any])
     return Layer(digest([kind, values], 16), kind, values)
@@ -50,22 +65,41 @@ class MaiaSettings(_Settings, frozen=True):
 
 @dataclass(frozen=True)
 class LayerKind:
-    """All that the pipeline knows of a kind of layer. workers/layer.py makes its rows."""
+    """What every kind of layer has."""
 
-    name: str  # also that of its option
-    version: int  # raise it when the same game would get other rows
+    name: str
+    version: int  # raise it when the same game would get other rows or columns
+
+
+@dataclass(frozen=True)
+class DerivedKind(LayerKind):
+    """One table, named like the kind. pipeline/query/derived.py makes its rows, with no engine."""
+
+    schema: pa.Schema  # it has `analysis` and `game_id`
+    # Its table takes a method's name, or exists only on a connection with a book or with openings.
+    needs: Literal["method", "book", "openings"] | None = None
+
+    def layer(self, **settings: object) -> Layer:
+        """Identify the layer whose rows depend on the games and on these settings."""
+        return _layer(self.name, {"version": self.version, **settings})
+
+
+@dataclass(frozen=True)
+class WorkerKind(LayerKind):
+    """Tables that `grade` adds under a flag named like the kind. workers/layer.py makes them."""
+
     tables: dict[str, pa.Schema]  # each has `analysis`, `month` and `game_id`
     activity: str  # for progress
     example: str  # the command that a run's summary suggests
     views_file: str | None = None  # in schemas/sql; without one, each table is a view as it is
     ply_columns: list[str] = field(default_factory=lambda: PLIES.names)  # that its worker gets
-    basis: "LayerKind | None" = None  # whose rows it is made from; its settings name that layer
+    basis: "WorkerKind | None" = None  # whose rows it is made from; its settings name that layer
     # If it describes errors: the table with a row for each, and what it does to them.
     error_table: str | None = None
     error_verb: str = ""
 
     def plain_layer(self, analysis: str) -> Layer:
-        """For a kind whose rows depend on the games alone."""
+        """Identify the layer of a kind whose rows depend on the games alone."""
         return _layer(self.name, _Settings(analysis, self.version))
 
 
@@ -110,7 +144,7 @@ POSITIONS = pa.schema(
     ]
 )
 
-POSITIONS_LAYER = LayerKind(
+POSITIONS_LAYER = WorkerKind(
     name="positions",
     version=1,
     tables={"positions": POSITIONS},
@@ -120,7 +154,7 @@ POSITIONS_LAYER = LayerKind(
     views_file="positions",
     ply_columns=[*(each.name for each in _MOVE), "uci", "judgement", "eval_cp", "eval_mate"],
 )
-LINES_LAYER = LayerKind(
+LINES_LAYER = WorkerKind(
     name=LinesSettings.kind,
     version=1,
     tables={"searched_errors": SEARCHED_ERRORS, "lines": STORED_LINES},
@@ -130,7 +164,7 @@ LINES_LAYER = LayerKind(
     error_table="searched_errors",
     error_verb="searched",
 )
-MAIA_LAYER = LayerKind(
+MAIA_LAYER = WorkerKind(
     name=MaiaSettings.kind,
     version=1,
     tables={"maia": MAIA},
@@ -141,11 +175,41 @@ MAIA_LAYER = LayerKind(
     error_table="maia",
     error_verb="judged",
 )
-# In the order in which a run adds them, so a basis comes first.
-LAYER_KINDS = {kind.name: kind for kind in (POSITIONS_LAYER, LINES_LAYER, MAIA_LAYER)}
-LAYER_TABLES = {
-    table: schema for kind in LAYER_KINDS.values() for table, schema in kind.tables.items()
+SCORES_LAYER = DerivedKind("player_games", SQL_VERSION, PLAYER_GAMES)
+
+# A run adds layers in this order, so a basis comes first.
+LAYER_KINDS: dict[str, LayerKind] = {
+    kind.name: kind
+    for kind in (
+        POSITIONS_LAYER,
+        LINES_LAYER,
+        MAIA_LAYER,
+        SCORES_LAYER,
+        DerivedKind("method_scores", SQL_VERSION, METHOD_SCORES, needs="method"),
+        DerivedKind("method_phases", SQL_VERSION, METHOD_PHASES, needs="method"),
+        DerivedKind("strengths", SQL_VERSION, FITTED_SCORES["strengths"], needs="method"),
+        DerivedKind("skills", SQL_VERSION, FITTED_SCORES["skills"], needs="method"),
+        DerivedKind("book_plies", 1, BOOK_PLIES, needs="book"),
+        DerivedKind("opening_names", 1, OPENING_NAMES, needs="openings"),
+    )
 }
+WORKER_KINDS = {name: kind for name, kind in LAYER_KINDS.items() if isinstance(kind, WorkerKind)}
+DERIVED_KINDS = {name: kind for name, kind in LAYER_KINDS.items() if isinstance(kind, DerivedKind)}
+# The tables that workers make.
+LAYER_TABLES = {
+    table: schema for kind in WORKER_KINDS.values() for table, schema in kind.tables.items()
+}
+
+
+def worker_kind(name: str) -> WorkerKind:
+    """Look up a kind that a lake's log names, which another version may have written."""
+    if name not in WORKER_KINDS:
+        raise PlymillError(
+            f"The lake has a layer of the kind {name!r}, which this version of plymill does not "
+            "know. Upgrade plymill, or use the version that added the layer."
+        )
+    return WORKER_KINDS[name]
+
 
 # The views.
 LINES = pa.schema(
@@ -191,7 +255,7 @@ DRILLS = pa.schema(
 LAYERS = pa.schema(
     [
         column("layer", TEXT, "The key: a digest of the settings."),
-        column("kind", TEXT, "One of " + ", ".join(f"`{name}`" for name in LAYER_KINDS) + "."),
+        column("kind", TEXT, "One of " + ", ".join(f"`{name}`" for name in WORKER_KINDS) + "."),
         ANALYSIS,
         column("is_current", pa.bool_(), "The views show this layer: it was asked for last."),
         column("games", pa.int64(), "Games that it covers, with errors or not."),

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from plymill.base.errors import PlymillError
 from plymill.pipeline.grading.positions import position_rows
-from plymill.schemas.layers import LAYER_KINDS, LinesSettings, MaiaSettings
+from plymill.schemas.layers import WORKER_KINDS, LinesSettings, MaiaSettings
 from plymill.schemas.records import Layer
 from plymill.schemas.tables import LAYER_GAMES, conform
 from plymill.workers.engine.uci import Engine
@@ -42,7 +42,7 @@ def _maia(shard: LayerShard) -> Tables:
     return judge_errors(folder, MaiaSettings.of(shard.layer), shard.tables)
 
 
-# For each of LAYER_KINDS, what gives the rows of its tables.
+# For each of WORKER_KINDS, what gives the rows of its tables.
 _MAKERS: dict[str, Callable[[LayerShard], Tables]] = {
     "positions": _positions,
     "lines": _lines,
@@ -52,7 +52,7 @@ _MAKERS: dict[str, Callable[[LayerShard], Tables]] = {
 
 def layer_rows(shard: LayerShard) -> Tables:
     """The layer's tables in their schemas, and the list of the games that they cover."""
-    layer, kind = shard.layer, LAYER_KINDS.get(shard.layer.kind)
+    layer, kind = shard.layer, WORKER_KINDS.get(shard.layer.kind)
     if kind is None or layer.settings.get("version") != kind.version:
         raise PlymillError(
             f"This version of plymill cannot make the {layer.kind} layer as asked. "

@@ -14,7 +14,7 @@ from plymill.pipeline.lake.layers import current_layers, is_outdated
 from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.analysis import Analysis, EngineIdentity
 from plymill.schemas.grade_options import LayerOptions
-from plymill.schemas.layers import LAYER_KINDS, LINES_LAYER, MAIA_LAYER, LayerKind, LinesSettings
+from plymill.schemas.layers import LINES_LAYER, MAIA_LAYER, WORKER_KINDS, LinesSettings, WorkerKind
 from plymill.schemas.records import Layer
 from plymill.schemas.summaries import LayersSummary, RunSummary
 from plymill.schemas.tasks import LayerTask, Needs, Progress
@@ -32,15 +32,15 @@ class LayerChoice(LayerOptions, frozen=True):
 
     def plan(self, analysis: Analysis, execution: Execution, state: LakeState) -> "LayerPlan":
         """Fails now, before any work, if the engine or the weights are missing or damaged."""
-        asked_for = [kind for kind in LAYER_KINDS.values() if getattr(self, kind.name)]
+        asked_for = [kind for kind in WORKER_KINDS.values() if getattr(self, kind.name)]
         bases = [kind.basis for kind in asked_for]
-        kinds = [kind for kind in LAYER_KINDS.values() if kind in asked_for or kind in bases]
+        kinds = [kind for kind in WORKER_KINDS.values() if kind in asked_for or kind in bases]
         steps = (_step(kind, analysis, execution, state) for kind in kinds)
         return LayerPlan(analysis.name, execution, tuple(steps))
 
 
 def _step(
-    kind: LayerKind, analysis: Analysis, execution: Execution, state: LakeState
+    kind: WorkerKind, analysis: Analysis, execution: Execution, state: LakeState
 ) -> tuple[Layer, Needs]:
     """The layer as this host would make it, and what a worker needs for that."""
     if kind is LINES_LAYER:

@@ -13,6 +13,7 @@ from plymill.pipeline.grading.batch import GradingBatch, batch_of, bounded_batch
 from plymill.pipeline.grading.catalog import built_in_methods
 from plymill.pipeline.grading.macros import quoted
 from plymill.schemas.analysis import digest
+from plymill.schemas.layers import DERIVED_KINDS, SCORES_LAYER
 from plymill.schemas.method import Method
 from plymill.schemas.records import Layer
 from plymill.schemas.scores import (
@@ -21,7 +22,6 @@ from plymill.schemas.scores import (
     METHOD_PHASES,
     METHOD_SCORES,
     PLAYER_GAMES,
-    SQL_VERSION,
 )
 from plymill.schemas.tables import conform, with_columns
 
@@ -45,12 +45,12 @@ _GAME_FACTS = """
 
 def scores_layer(book: str | None = None) -> Layer:
     """The layer of `score_games`. `book` is the digest of a book other than the bundled one."""
-    return method_layer("player_games", built_in_methods(), book)
+    return method_layer(SCORES_LAYER.name, built_in_methods(), book)
 
 
 def method_layer(kind: str, methods: Sequence[Method], book: str | None = None) -> Layer:
     settings: dict[str, Any] = {
-        "sql_version": SQL_VERSION,
+        "sql_version": DERIVED_KINDS[kind].version,
         "methods": list(map(_stored_parameters, methods)),
         "book": book,
     }

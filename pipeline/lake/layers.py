@@ -10,7 +10,7 @@ from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.index import GameIndex
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.state import LakeState, Part
-from plymill.schemas.layers import LAYER_KINDS
+from plymill.schemas.layers import worker_kind
 from plymill.schemas.records import Layer
 from plymill.schemas.tables import LAYER_GAMES, conform
 from plymill.schemas.tasks import LayerTask
@@ -34,13 +34,13 @@ def current_layers(state: LakeState, analysis: str) -> dict[str, Layer]:
 
 def basis_of(layer: Layer) -> str | None:
     """The key of the layer whose rows this one is made from, under a setting like `lines_layer`."""
-    basis = LAYER_KINDS[layer.kind].basis
+    basis = worker_kind(layer.kind).basis
     return str(layer.settings[f"{basis.name}_layer"]) if basis else None
 
 
 def is_outdated(layer: Layer) -> bool:
     """Whether the version of its kind has been raised since the layer was made."""
-    return int(layer.settings["version"]) < LAYER_KINDS[layer.kind].version
+    return int(layer.settings["version"]) < worker_kind(layer.kind).version
 
 
 def parts_with_unnamed_copies(state: LakeState, analysis: str) -> list[Part]:

@@ -1,13 +1,15 @@
-"""Layers that follow from a part's own rows with no engine: scores, and another book."""
+"""Making the rows of each `DerivedKind`, which follow from a part's own rows with no engine."""
 
+import functools
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import cast
 
 import pyarrow as pa
 
 from plymill.pipeline.grading.book.book import Book
 from plymill.pipeline.grading.book.marking import book_plies, mark_book
 from plymill.pipeline.grading.book.openings import Openings
+from plymill.pipeline.grading.catalog import find_method
 from plymill.pipeline.grading.scores import (
     method_layer,
     score_fitted,
@@ -15,56 +17,74 @@ from plymill.pipeline.grading.scores import (
     score_method,
     scores_layer,
 )
+from plymill.pipeline.query.scope import Scope
+from plymill.pipeline.query.snapshot import Derivation
+from plymill.schemas.layers import DERIVED_KINDS, DerivedKind
 from plymill.schemas.method import Method
 from plymill.schemas.records import Layer
-from plymill.schemas.scores import BOOK_PLIES
 from plymill.schemas.tables import conform
 
-
-@dataclass(frozen=True)
-class Derivation:
-    """A layer of one table, named by the layer's `kind`, and how a part's rows of it are made."""
-
-    layer: Layer
-    derive: Callable[[pa.Table, pa.Table], pa.Table]  # from `games` and `plies`
+_Maker = Callable[[DerivedKind, Scope, str], Derivation]
 
 
-def built_in_scores(book: Book | None) -> Derivation:
+def _built_in_scores(kind: DerivedKind, scope: Scope, method: str) -> Derivation:
+    book = scope.book
     return Derivation(
         scores_layer(book.digest if book else None),
         lambda games, plies: score_games(games, _marked(games, plies, book)),
     )
 
 
-def method_scores(method: Method, book: Book | None, *, by_phase: bool) -> Derivation:
-    kind = "method_phases" if by_phase else "method_scores"
-    return Derivation(
-        method_layer(kind, [method], book.digest if book else None),
-        lambda games, plies: score_method(
-            games, _marked(games, plies, book), method, by_phase=by_phase
-        ),
-    )
+def _scores_by(score: Callable[[pa.Table, pa.Table, Method], pa.Table]) -> _Maker:
+    """Return the maker of a table that takes a method's name."""
+
+    def make(kind: DerivedKind, scope: Scope, method: str) -> Derivation:
+        chosen, book = find_method(method, scope.methods), scope.book
+        return Derivation(
+            method_layer(kind.name, [chosen], book.digest if book else None),
+            lambda games, plies: score(games, _marked(games, plies, book), chosen),
+        )
+
+    return make
 
 
-def fitted_scores(method: Method, book: Book | None) -> Derivation:
-    return Derivation(
-        method_layer(f"{method.measure}s", [method], book.digest if book else None),
-        lambda games, plies: score_fitted(games, _marked(games, plies, book), method),
-    )
+def _opening_names(kind: DerivedKind, scope: Scope, method: str) -> Derivation:
+    openings = cast(Openings, scope.openings)
+    return Derivation(_file_layer(kind, "openings", openings.digest), openings.names_of)
 
 
-def opening_names(openings: Openings) -> Derivation:
-    layer = Layer(openings.digest, "opening_names", {"openings": openings.digest})
-    return Derivation(layer, openings.names_of)
+def _book_plies(kind: DerivedKind, scope: Scope, method: str) -> Derivation:
+    book = cast(Book, scope.book)
 
-
-def book_lengths(book: Book) -> Derivation:
     def derive(games: pa.Table, plies: pa.Table) -> pa.Table:
         lengths = pa.array(book_plies(games, plies, book))
-        return conform(games.append_column("book_plies", lengths), BOOK_PLIES)
+        return conform(games.append_column("book_plies", lengths), kind.schema)
 
-    return Derivation(Layer(book.digest, "book_plies", {"book": book.digest}), derive)
+    return Derivation(_file_layer(kind, "book", book.digest), derive)
+
+
+def _file_layer(kind: DerivedKind, setting: str, digest: str) -> Layer:
+    """Identify the layer made from a user's file. Lakes hold version 1 under the file's digest."""
+    settings = {setting: digest}
+    return Layer(digest, kind.name, settings) if kind.version == 1 else kind.layer(**settings)
 
 
 def _marked(games: pa.Table, plies: pa.Table, book: Book | None) -> pa.Table:
     return mark_book(games, plies, book) if book else plies
+
+
+# For each of DERIVED_KINDS, what gives its layer and its rows.
+_MAKERS: dict[str, _Maker] = {
+    "player_games": _built_in_scores,
+    "method_scores": _scores_by(score_method),
+    "method_phases": _scores_by(functools.partial(score_method, by_phase=True)),
+    "strengths": _scores_by(score_fitted),
+    "skills": _scores_by(score_fitted),
+    "book_plies": _book_plies,
+    "opening_names": _opening_names,
+}
+
+
+def derivation_of(table: str, scope: Scope, method: str) -> Derivation:
+    """Say how a connection makes a derived table. `method` is empty unless the table takes one."""
+    return _MAKERS[table](DERIVED_KINDS[table], scope, method)

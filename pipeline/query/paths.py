@@ -2,10 +2,8 @@
 
 import glob
 
-from plymill.pipeline.grading.catalog import find_method
-from plymill.pipeline.query import derived
+from plymill.pipeline.query.derived import derivation_of
 from plymill.pipeline.query.scope import Scope
-from plymill.schemas.scores import FITTED_SCORES
 
 
 class Paths:
@@ -28,7 +26,7 @@ class Paths:
         if not files:
             return []
         if source.is_derived:
-            derivation = self._derivation(source.table, method)
+            derivation = derivation_of(source.table, self._scope, method)
             paths = snapshot.derived_paths(derivation, [file.part for file in files])
         else:
             paths = snapshot.paths(files)
@@ -38,16 +36,3 @@ class Paths:
         if len(groups) == 1:
             return groups
         return [[groups[0][0], *group] for group in groups]  # as `scan_sql` asks
-
-    def _derivation(self, table: str, method: str) -> derived.Derivation:
-        scope = self._scope
-        if table == "player_games":
-            return derived.built_in_scores(scope.book)
-        if table == "book_plies" and scope.book:
-            return derived.book_lengths(scope.book)
-        if table == "opening_names" and scope.openings:
-            return derived.opening_names(scope.openings)
-        chosen = find_method(method, scope.methods)
-        if table in FITTED_SCORES:
-            return derived.fitted_scores(chosen, scope.book)
-        return derived.method_scores(chosen, scope.book, by_phase=table == "method_phases")

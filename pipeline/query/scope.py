@@ -12,18 +12,10 @@ from plymill.pipeline.lake.layers import is_outdated
 from plymill.pipeline.lake.state import Part
 from plymill.pipeline.query.scans import FileGroup, group_files
 from plymill.pipeline.query.snapshot import Snapshot
-from plymill.schemas.layers import LAYER_TABLES
+from plymill.schemas.layers import DERIVED_KINDS, LAYER_TABLES, SCORES_LAYER
 from plymill.schemas.method import Method
 from plymill.schemas.records import LakeFile
-from plymill.schemas.scores import (
-    BOOK_PLIES,
-    FITTED_SCORES,
-    METHOD_PHASES,
-    METHOD_SCORES,
-    OLDER_PLAYER_GAMES,
-    OPENING_NAMES,
-    PLAYER_GAMES,
-)
+from plymill.schemas.scores import OLDER_PLAYER_GAMES, PLAYER_GAMES
 from plymill.schemas.tables import (
     GAMES,
     LAYER_GAMES,
@@ -47,11 +39,7 @@ STORED_TABLES = {
 # These say what runs chose or refused, and hold no evals.
 RUN_TABLES = ("run_games", "run_weights", "rejects")
 # These take a method's name.
-METHOD_TABLES = {
-    "method_scores": METHOD_SCORES,
-    "method_phases": METHOD_PHASES,
-    **FITTED_SCORES,
-}
+METHOD_TABLES = [name for name, kind in DERIVED_KINDS.items() if kind.needs == "method"]
 
 
 @dataclass(frozen=True)
@@ -91,8 +79,12 @@ class Scope:
         sources |= {
             table: self._shown_layers(table, schema) for table, schema in LAYER_TABLES.items()
         }
+        lacking = {"book": not self.book, "openings": not self.openings}
         sources |= {
-            table: _derived(table, schema, parts) for table, schema in METHOD_TABLES.items()
+            name: _derived(name, kind.schema, parts)
+            for name, kind in DERIVED_KINDS.items()
+            # The columns of the scores depend on a part's format, so they are listed below.
+            if kind is not SCORES_LAYER and not (kind.needs and lacking.get(kind.needs))
         }
         sources |= {
             "current_plies": _source("plies", STORED_PLIES, (part.plies for part in current)),
@@ -101,10 +93,6 @@ class Scope:
             "older_plies": _source("plies", PLIES, (part.plies for part in older)),
             "older_player_games": _derived("player_games", OLDER_PLAYER_GAMES, older),
         }
-        if self.book:
-            sources["book_plies"] = _derived("book_plies", BOOK_PLIES, parts)
-        if self.openings:
-            sources["opening_names"] = _derived("opening_names", OPENING_NAMES, parts)
         return sources
 
     def _shown_layers(self, table: str, schema: pa.Schema) -> TableFiles:

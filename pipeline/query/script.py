@@ -21,13 +21,13 @@ from plymill.pipeline.query.provenance import (
 from plymill.pipeline.query.scans import padded_scan_sql, scan_sql
 from plymill.pipeline.query.scope import METHOD_TABLES, RUN_TABLES, Scope
 from plymill.pipeline.query.weights import has_design
-from plymill.schemas.layers import LAYER_KINDS
+from plymill.schemas.layers import WORKER_KINDS
 from plymill.schemas.provenance import NIGHTS
 from plymill.schemas.scores import METHOD_MOVES, MOVES
 from plymill.schemas.tables import MOVE_COLUMNS, PLIES
 
 LAYER_VIEW_FILES = dict.fromkeys(
-    kind.views_file for kind in LAYER_KINDS.values() if kind.views_file
+    kind.views_file for kind in WORKER_KINDS.values() if kind.views_file
 )
 
 _ZOBRIST_KEYS = f"CREATE MACRO _zobrist_keys() AS '{POLYGLOT_RANDOM_ARRAY}'::UBIGINT[];"
@@ -73,7 +73,7 @@ def view_script(scope: Scope, *, for_shell: bool = False) -> str:
         ),
         *map(read_sql, LAYER_VIEW_FILES),
     ]
-    for kind in LAYER_KINDS.values():
+    for kind in WORKER_KINDS.values():
         if not kind.views_file:
             statements += (
                 _view(table, f"FROM stored.{table} WHERE _needs_layer({quoted(kind.name)})")

@@ -8,7 +8,8 @@ import functools
 import logging
 import tempfile
 import threading
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -22,7 +23,6 @@ from plymill.pipeline.lake.lake import Lake, UnsafeStoreError
 from plymill.pipeline.lake.layers import current_layers
 from plymill.pipeline.lake.parts import in_batches
 from plymill.pipeline.lake.state import LakeState, Part
-from plymill.pipeline.query.derived import Derivation
 from plymill.schemas.records import LakeFile, Layer, Run
 from plymill.schemas.tables import PLIES
 
@@ -40,6 +40,14 @@ class StaleSnapshotError(PlymillError):
             "Reconnect to see it as it is now."
         )
         self.cause = cause
+
+
+@dataclass(frozen=True)
+class Derivation:
+    """A layer of a `DerivedKind`, and how a part's rows of it are made."""
+
+    layer: Layer
+    derive: Callable[[pa.Table, pa.Table], pa.Table]  # from `games` and `plies`
 
 
 class Snapshot:

@@ -23,7 +23,7 @@ from plymill.pipeline.lake.store import Location
 from plymill.pipeline.query.cautions import missing_rows, unequal_weights
 from plymill.pipeline.query.connection import move_connection, watch_layers
 from plymill.pipeline.query.snapshot import Snapshot, StaleSnapshotError
-from plymill.schemas.layers import LAYER_KINDS
+from plymill.schemas.layers import WORKER_KINDS
 
 _STREAM_ROWS = 50_000
 
@@ -110,7 +110,7 @@ class Session:
         self._checked = snapshot
 
     def _warn_of_layers(self) -> None:
-        for kind in LAYER_KINDS:
+        for kind in WORKER_KINDS:
             if kind in self._layers_read:
                 with self.connection.cursor() as cursor:  # the connection is busy with the rows
                     for warning in missing_rows(cursor, self._scope.snapshot, kind):

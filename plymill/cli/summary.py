@@ -8,7 +8,7 @@ from plymill.cli.progress import duration
 from plymill.pipeline.ingest.dump_folders import describe_passed_over
 from plymill.pipeline.sampling.wording import describe_design
 from plymill.schemas.analysis import EMBEDDED
-from plymill.schemas.layers import LAYER_KINDS
+from plymill.schemas.layers import worker_kind
 from plymill.schemas.summaries import LayersSummary, LayerSummary, RunEstimate, RunSummary
 
 _SCORES = "SELECT player, acpl, accuracy_lichess FROM player_games LIMIT 10"
@@ -104,7 +104,7 @@ def _budget_lines(summary: RunSummary) -> list[str]:
 
 def layer_text(layer: LayerSummary) -> str:
     added = f"added to {_games(layer.games)}"
-    if verb := LAYER_KINDS[layer.kind].error_verb:
+    if verb := worker_kind(layer.kind).error_verb:
         added = f"{layer.errors:,} errors {verb} in {_games(layer.games)}"
     if not layer.games:
         added = "no game added" if layer.pending else "nothing to add"
@@ -155,5 +155,5 @@ def _suggested_commands(outcome: RunSummary | LayersSummary) -> list[str]:
         if outcome.rejected:
             commands.append(f'sql "{_REJECTS}"')
     if outcome.layers:
-        commands.append(LAYER_KINDS[outcome.layers[-1].kind].example)
+        commands.append(worker_kind(outcome.layers[-1].kind).example)
     return [f"plymill {command} --lake {shlex.quote(outcome.lake)} {scope}" for command in commands]

@@ -72,8 +72,8 @@ def test_a_new_version_of_an_error_layer_replaces_the_rows(
     raise_version(monkeypatch, kind)
     assert query(lake, sql) == before and all(before[0])
     assert f"`plymill grade --{kind}`" in caplog.text
-    caplog.clear()
     assert add_inline(lake, stockfish, weights=built.weights)[-1].games == 5
+    caplog.clear()
     assert query(lake, sql) == before
     assert caplog.messages == []
 
@@ -122,3 +122,25 @@ def test_a_night_names_the_version_as_its_reason_to_stop(lake, monkeypatch):
     plan = LayerChoice(positions=True).plan(state.analyses["embedded"], Execution(), state)
     with pytest.raises(plymill.PlymillError, match=r"earlier version.*grade --positions"):
         plan.pinned(state)
+
+
+@pytest.mark.parametrize(
+    ("kind", "table"),
+    [
+        ("player_games", "player_games"),
+        ("method_scores", "method_scores('mq')"),
+        ("book_plies", "plies"),
+        ("opening_names", "games"),
+    ],
+)
+def test_a_new_version_of_a_derived_layer_is_computed_by_the_next_query(
+    lake, tmp_path, monkeypatch, kind, table
+):
+    names = tmp_path / "names.tsv"
+    names.write_text("eco\tname\tpgn\nB00\tKing's Pawn\t1. e4\n")
+    choice = {"book_plies": {"book": names}, "opening_names": {"openings": names}}.get(kind, {})
+    sql = f"FROM {table} ORDER BY ALL"
+    before = query(lake, sql, **choice)
+    raise_version(monkeypatch, kind)
+    assert query(lake, sql, **choice) == before != []
+    assert len({file.scope for file in Lake.open(lake).state.files_of(kind)}) == 2

@@ -10,7 +10,7 @@ from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.layers import layer_change
 from plymill.pipeline.lake.nesting import unnested
 from plymill.pipeline.lake.staging import StagingArea
-from plymill.schemas.layers import LAYER_KINDS
+from plymill.schemas.layers import worker_kind
 from plymill.schemas.records import Tally
 from plymill.schemas.tables import GAME_ID, GAMES
 from plymill.schemas.tasks import LayerTask, Progress
@@ -24,7 +24,7 @@ class LayerSink(Sink):
         self.games = self.errors = 0  # that it has committed
         # Whether a commit has left out a game, as it does when the game was replaced meanwhile.
         self.has_left_out = False
-        self._lake, self._run, self._kind = lake, run, LAYER_KINDS[task.layer.kind]
+        self._lake, self._run, self._kind = lake, run, worker_kind(task.layer.kind)
         self._index = GameIndex(lake)
 
     def check(self, games: pa.Table) -> CheckedGames:

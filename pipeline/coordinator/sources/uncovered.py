@@ -13,7 +13,7 @@ from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.layers import basis_of
 from plymill.pipeline.lake.nesting import nested_by_id, nested_plies
 from plymill.pipeline.lake.state import LakeState, Part
-from plymill.schemas.layers import LAYER_KINDS
+from plymill.schemas.layers import worker_kind
 from plymill.schemas.records import LakeFile, Tally
 from plymill.schemas.tasks import LayerTask
 
@@ -104,7 +104,7 @@ class _UncoveredParts:
         return pa.chunked_array([chunk for ids in columns for chunk in ids.chunks], pa.string())
 
     def _read(self, part: Part, ids: pa.ChunkedArray) -> pa.Table:
-        kind, games = LAYER_KINDS[self._task.layer.kind], self._lake.read(part.games)
+        kind, games = worker_kind(self._task.layer.kind), self._lake.read(part.games)
         plies = self._lake.read(part.plies, kind.ply_columns)
         games = games.append_column("plies", nested_plies(games, plies))
         if len(ids) < len(games):
