@@ -41,13 +41,15 @@ def browser():
 def shown(result):
     """The output's HTML, which must bring no styles or scripts into the notebook."""
     output = BeautifulSoup(result._repr_html_(), "html.parser")
-    assert not output.select("style, script, link, meta, [onerror]")
+    # Not `select`, whose parser fails on the Python 3.11.2 of Debian 12.
+    assert not output.find_all(["style", "script", "link", "meta"]) + output.find_all(onerror=True)
     return output
 
 
 def rows(element):
     return [
-        [cell.get_text().strip() for cell in row.select("th, td")] for row in element.select("tr")
+        [cell.get_text().strip() for cell in row.find_all(["th", "td"])]
+        for row in element.find_all("tr")
     ]
 
 
@@ -60,7 +62,9 @@ def test_a_summary_shows_its_fields_except_empty_ones(graded):
 def test_records_in_a_summary_get_a_table_in_which_names_stay_text():
     errors = (HeldOutError(HOSTILE, 0.25, 180.5), HeldOutError("acpl", None, 200.0))
     output = shown(FitSummary("$mine$\u202e", 40, errors))
-    fields, listed = map(rows, output.select(".tex2jax_ignore.mathjax_ignore table"))
+    fields, listed = map(
+        rows, output.find(class_="tex2jax_ignore mathjax_ignore").find_all("table")
+    )
     assert ["method", "$mine$\\u202e"] in fields
     assert listed == [
         ["metric", "r2", "mean_error"],
@@ -96,7 +100,9 @@ def test_a_comparison_shows_its_caveats_and_names_its_tables(graded):
         results = plymill.compare(graded.lake)
     output = shown(pickle.loads(pickle.dumps(results)))
     assert len(output("ul")[1]("li")) == len(results.caveats)
-    named = {code.text.split('"')[1] for code in output.select("summary code")}
+    named = {
+        summary.code.text.split('"')[1] for summary in output.find_all("summary") if summary.code
+    }
     assert {"disputed_games"} < named <= set(results.tables)
     assert len(repr(results)) < 300
 
