@@ -15,7 +15,7 @@ from plymill.schemas.records import DumpProgress, Run
 def redacted_state(state: LakeState, runs: Iterable[Run], redaction: Redaction) -> LakeState:
     """A state that has only these runs and their sources, with the sizes of their lists."""
     originals = {run.id: run for run in with_sources(runs, state.known_runs)}
-    shown = LakeState(number=state.number)
+    shown = LakeState(number=state.number, analyses=dict(state.analyses))
     for file in state.files_of("run_games"):
         if file.scope in originals:
             shown.files[file.path] = replace(file, scope=redaction.run_id(file.scope))

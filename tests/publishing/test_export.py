@@ -222,3 +222,18 @@ def test_the_header_of_the_data_card_tells_hugging_face_where_each_table_is(desi
         schema = pq.read_schema(files[config["config_name"]][0])
         readable = [field.name for field in schema if not pa.types.is_map(field.type)]
         assert config.get("columns", schema.names) == readable
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("pseudonymise", [False, True])
+def test_an_export_without_its_source_analysis_still_gives_a_bundle(
+    stockfish, tmp_path, pseudonymise
+):
+    source = grade_embedded(dump(tmp_path / "a.pgn", [1, 2]), tmp_path / "lake")
+    deeper = plymill.grade(None, tmp_path / "lake", from_run=source.run, nodes=1, jobs=1)
+    plymill.export(tmp_path / "lake", tmp_path / "out", deeper.analysis)
+    plymill.report(tmp_path / "out", bundle=tmp_path / "bundle", pseudonymise=pseudonymise)
+    script = (tmp_path / "bundle/repeat.sh").read_text()
+    assert "--analysis=embedded" in script
+    assert f'--analysis "$bundle/analyses/{deeper.analysis}.json"' in script
+    assert [file.stem for file in tmp_path.glob("bundle/analyses/*")] == [deeper.analysis]

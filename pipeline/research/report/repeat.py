@@ -30,9 +30,7 @@ grade() {
 def repeat_script(study: Study, state: LakeState) -> str:
     """`state` has the runs that the study's provenance names."""
     source, question = study.provenance, study.question
-    lines = [
-        line for run in _repeated_runs(study, state) for line in _grade_lines(run, study, state)
-    ]
+    lines = [line for run in _repeated_runs(study, state) for line in _grade_lines(run, state)]
     options = {
         "method": source.method,
         "where": source.where,
@@ -61,11 +59,11 @@ def analysis_files(study: Study, state: LakeState) -> dict[str, bytes]:
 
     With these, a later release repeats the search even if its presets have changed.
     """
-    analyses = (_analysis_of(run, study) for run in _repeated_runs(study, state))
+    analyses = (_searched_analysis(run, state) for run in _repeated_runs(study, state))
     return {
         _file_of(analysis): msgspec.json.format(msgspec.json.encode(analysis)) + b"\n"
         for analysis in analyses
-        if analysis.engine
+        if analysis
     }
 
 
@@ -76,7 +74,7 @@ def _repeated_runs(study: Study, state: LakeState) -> list[Run]:
     return list({run.id: run for run in with_sources(studied, state.known_runs)}.values())
 
 
-def _grade_lines(run: Run, study: Study, state: LakeState) -> Iterator[str]:
+def _grade_lines(run: Run, state: LakeState) -> Iterator[str]:
     selection = msgspec.to_builtins(run.selection)
     filters, sources = selection.pop("filters", {}), selection.pop("from_runs", ())
     is_unfinished = run.state != "complete"
@@ -97,19 +95,20 @@ def _grade_lines(run: Run, study: Study, state: LakeState) -> Iterator[str]:
         inputs = [f'--from-run "$run_{source}"' for source in sources]
     else:
         inputs = [shlex.quote(f"./{dump.name}") for dump in run.dumps]
-    words = [*inputs, _analysis_flag(_analysis_of(run, study))]
-    words += flags_of(filters | selection)
+    words = [*inputs, _analysis_flag(run, state), *flags_of(filters | selection)]
     yield f"run_{run.id}=$(grade {' '.join(words)})"
 
 
-def _analysis_of(run: Run, study: Study) -> Analysis:
-    return study.scope.snapshot.lake.state.analyses[run.analysis]
+def _searched_analysis(run: Run, state: LakeState) -> Analysis | None:
+    """Return the run's analysis if it has an engine. An export may know a source's only by name."""
+    analysis = state.analyses.get(run.analysis)
+    return analysis if analysis and analysis.engine else None
 
 
-def _analysis_flag(analysis: Analysis) -> str:
-    if not analysis.engine:
-        return f"--analysis={analysis.name}"
-    return f'--analysis "$bundle/{_file_of(analysis)}"'
+def _analysis_flag(run: Run, state: LakeState) -> str:
+    if analysis := _searched_analysis(run, state):
+        return f'--analysis "$bundle/{_file_of(analysis)}"'
+    return f"--analysis={run.analysis}"
 
 
 def _file_of(analysis: Analysis) -> str:
