@@ -3,7 +3,11 @@
 import functools
 import logging
 import re
+from pathlib import Path
 
+from plymill.base.errors import UsageError
+
+_MAX_BYTES = 2**20
 _ENCODINGS = ["utf-8", "cp1252", "latin-1"]
 _CHARACTER = re.compile(
     rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|[\x80-\xff]"
@@ -11,6 +15,18 @@ _CHARACTER = re.compile(
 
 # Beautiful Soup warns that characters were replaced whenever the text is empty.
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
+
+
+def read_small_file(file: Path, kind: str) -> bytes:
+    """Return the bytes of a file that a user named. `kind`, such as TOML, is for the error."""
+    try:
+        with file.open("rb") as stream:
+            content = stream.read(_MAX_BYTES + 1)
+    except OSError as error:
+        raise UsageError(f"Cannot read {file}: {error.strerror}. Check its path.") from error
+    if len(content) > _MAX_BYTES:
+        raise UsageError(f"{file} is over 1 MiB, which is too large for a {kind} file here.")
+    return content
 
 
 def decode_text(content: bytes) -> str:
