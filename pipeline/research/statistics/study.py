@@ -74,12 +74,9 @@ class Study:
         )
         chosen = "game_id IN (SELECT game_id FROM selected)"
         self.misuses = list(misuses(whole.connection, scope.methods, chosen, question.correct_with))
-        # It tells the games' level, and so which of the search's measured errors applies.
-        self.mean_acpl: float | None = None
+        self.mean_acpl: float | None = None  # from `_measure_level`
         if question.correct_with:
             self._add_correction(question.correct_with, open_workspace)
-        elif self.provenance.engine:
-            self.mean_acpl = whole.ask("mean_acpl")["acpl"][0].as_py()
 
     def prepare_comparison(self) -> sample.Sides:
         if not self.question.score_column:
@@ -92,14 +89,17 @@ class Study:
 
     def compare(self) -> comparison.Comparison:
         sides, question = self.prepare_comparison(), self.question
+        self._measure_level()
         return comparison.compare(self.estimator, sides, question.method, question.score_column)
 
     def calibrate(self) -> tuple[calibration.Calibration, int]:
         """Also says how many games it read."""
         games = self._sample_plies(CALIBRATE_PLY_GAMES)
+        self._measure_level()
         return calibration.calibrate(self.estimator, self.question.method), games
 
     def prepare_means(self, question: MeanQuestion) -> MeanQuery:
+        self._measure_level()
         games, months = "selected", None
         if question.of == "moves":
             ply_games = self.games.games
@@ -121,6 +121,11 @@ class Study:
         runs = {run.id: run for run in with_sources(snapshot.runs, snapshot.lake.state.known_runs)}
         seen = sum(run.tally.seen for run in runs.values() if not run.selection.from_runs)
         return min(round(estimated), seen) if seen else round(estimated)
+
+    def _measure_level(self) -> None:
+        """Find the games' mean ACPL, by which the caveats choose the search's error to quote."""
+        if self.mean_acpl is None and self.provenance.engine and not self.question.correct_with:
+            self.mean_acpl = self.estimator.whole.ask("mean_acpl")["acpl"][0].as_py()
 
     def _sample_plies(self, usual: int) -> int:
         return sample.sample_plies(self.estimator, self.games, self.question.ply_games or usual)
