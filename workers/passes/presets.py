@@ -26,7 +26,7 @@ _MAX_DEPTH, _MAX_NODES = 245, 10**12
 
 # A larger budget makes the passes of the smaller ones, and then goes over the game again with lower
 # thresholds. Each sweep has the nodes of its passes, and the expected error from which a position
-# gets them. Those give amateurs' games about 1,200, 8,500 and 28,000 nodes a ply.
+# gets them. Those give amateurs' games about 1,300, 9,000 and 33,000 nodes a ply.
 _BULK = {500: 2.1, 1_400: 4.1, 4_000: 8.1, 11_000: 15.5}
 _FINE = {1_400: 0.85, 4_000: 1.68, 11_000: 3.25, 32_000: 6.5}
 _STANDARD = {4_000: 0.58, 11_000: 1.12, 32_000: 2.25, 100_000: 4.7}
