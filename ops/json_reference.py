@@ -26,17 +26,17 @@ from plymill.pipeline.grading.sensitivity import CASES
 from plymill.pipeline.maintenance.compaction import Compacted
 from plymill.pipeline.maintenance.status import AnalysisList, LakeStatus, RunStatus
 from plymill.pipeline.maintenance.verification import Verdict
-from plymill.pipeline.research.fidelity import scorecard
-from plymill.pipeline.research.statistics.figures import FIGURES
-from plymill.pipeline.research.statistics.planning import PLAN
-from plymill.pipeline.research.statistics.profile_lists import COSTLIEST_MOVES, EXTREME_GAMES
-from plymill.pipeline.research.statistics.provenance import Provenance, RunSource
-from plymill.pipeline.research.statistics.verdicts import DISPUTED
-from plymill.pipeline.review import review
+from plymill.review import review
 from plymill.schemas import layers, provenance, scores, summaries, tables
 from plymill.schemas.method import Method
 from plymill.schemas.option import options_of
 from plymill.schemas.tasks import Progress
+from plymill.statistics.figures import FIGURES
+from plymill.studies.compare.verdicts import DISPUTED
+from plymill.studies.fidelity import scorecard
+from plymill.studies.plan.planning import PLAN
+from plymill.studies.player.lists import COSTLIEST_MOVES, EXTREME_GAMES
+from plymill.studies.selection.provenance import Provenance, RunSource
 from plymill.workers.engine.install import Installed
 from plymill.workers.maia.download import Fetched
 

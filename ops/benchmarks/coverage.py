@@ -10,12 +10,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from ops.benchmarks.simulated import TRUTH, Design, designed, simulate
-from plymill.pipeline.research.statistics import bands, verdicts
-from plymill.pipeline.research.statistics.correlations import correlations
-from plymill.pipeline.research.statistics.distributions import describe
-from plymill.pipeline.research.statistics.figures import Figure
-from plymill.pipeline.research.statistics.reliability import reliability
-from plymill.pipeline.research.statistics.tracking import tracking
+from plymill.statistics import bands
+from plymill.statistics.figures import Figure
+from plymill.studies.compare import verdicts
+from plymill.studies.compare.correlations import correlations
+from plymill.studies.compare.distributions import describe
+from plymill.studies.compare.reliability import reliability
+from plymill.studies.compare.tracking import tracking
 
 DESIGNS = {
     "strangers": Design(games=300, players=100_000),

@@ -10,7 +10,7 @@ import plymill
 from ops.benchmarks.engine_chart import Figures, draw
 from ops.benchmarks.engine_lake import Call, finished_calls, gather
 from ops.benchmarks.measure import hardware
-from plymill.pipeline.research.report.search_error import MeasuredError, search_digest
+from plymill.studies.selection.search_error import MeasuredError, search_digest
 
 LEVELS = ("amateurs", "masters", "champions")
 MATCHES = (("bulk", "depth-12"), ("fine", "depth-12"), ("standard", "depth-16"))

@@ -16,9 +16,9 @@ import pyarrow as pa
 
 from ops.benchmarks.coverage import DESIGNS, WEIGHTED_AND_CORRECTED
 from ops.benchmarks.simulated import SKILL_WEIGHT, Design, designed, simulate
-from plymill.pipeline.research.statistics.expressions import MeanQuestion
-from plymill.pipeline.research.statistics.means import MeanQuery
 from plymill.schemas.tables import with_columns
+from plymill.studies.estimate.expressions import MeanQuestion
+from plymill.studies.estimate.means import MeanQuery
 
 EFFECT = -1.5
 # A side is tired if its skill plus a standard normal variable is below 0. The mean skill of the

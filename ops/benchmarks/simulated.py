@@ -15,12 +15,12 @@ import numpy as np
 import pyarrow as pa
 
 from plymill.pipeline.grading.catalog import built_in_methods
-from plymill.pipeline.research.statistics.correction import PerSample
-from plymill.pipeline.research.statistics.estimator import Estimator
-from plymill.pipeline.research.statistics.workspace import Workspace
 from plymill.schemas.method import Method
 from plymill.schemas.scores import PLAYER_GAMES
 from plymill.schemas.tables import GAMES, conform, with_columns
+from plymill.statistics.correction import PerSample
+from plymill.statistics.estimator import Estimator
+from plymill.statistics.workspace import Workspace
 
 # Weights of skill, the opponent's skill, the game, noise common to both metrics, and ACPL's own.
 _ACPL = np.array([0.3, 0.1, 0.5, 0.7, 0.4])

@@ -8,12 +8,12 @@ from plymill.api.querying import retried_if_stale
 from plymill.api.studies import Results, open_study, planned, results_of
 from plymill.base.errors import UsageError
 from plymill.pipeline.lake.store import Location
-from plymill.pipeline.research.report import estimate_text
-from plymill.pipeline.research.report.caveats import caveats
-from plymill.pipeline.research.statistics import planned_figures
-from plymill.pipeline.research.statistics.expressions import MeanQuestion
-from plymill.pipeline.research.statistics.planning import PlanRequest
 from plymill.schemas.studies import ESTIMATE_TABLE, ESTIMATE_VIEWS
+from plymill.studies.estimate import text as estimate_text
+from plymill.studies.estimate.expressions import MeanQuestion
+from plymill.studies.plan import planned_figures
+from plymill.studies.plan.planning import PlanRequest
+from plymill.studies.selection.caveats import caveats
 
 
 @retried_if_stale

@@ -17,11 +17,11 @@ from plymill.base.userpath import user_path
 from plymill.pipeline.lake.export_folder import export_folder
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.store import Location, Store, open_store
-from plymill.pipeline.publishing.chosen_games import chosen_by
-from plymill.pipeline.publishing.lake_export import LakeExport
-from plymill.pipeline.publishing.pgn_export import is_pgn, write_pgn
-from plymill.pipeline.publishing.redaction import Pseudonyms, Redaction
 from plymill.pipeline.query.snapshot import StaleSnapshotError
+from plymill.publishing.chosen_games import chosen_by
+from plymill.publishing.lake_export import LakeExport
+from plymill.publishing.pgn_export import is_pgn, write_pgn
+from plymill.publishing.redaction import Pseudonyms, Redaction
 from plymill.schemas.records import Deletions
 from plymill.schemas.summaries import ExportSummary
 

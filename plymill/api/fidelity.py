@@ -19,11 +19,11 @@ from plymill.pipeline.ingest.selection.arguments import make_filters
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.query.filters import filter_condition
-from plymill.pipeline.research.fidelity.agreement import Agreement, Benchmark, measure_agreement
-from plymill.pipeline.research.fidelity.scorecard import Scorecard
 from plymill.schemas.analysis import EMBEDDED
 from plymill.schemas.selection import Filters
 from plymill.schemas.studies import FIDELITY_SPLITS
+from plymill.studies.fidelity.agreement import Agreement, Benchmark, measure_agreement
+from plymill.studies.fidelity.scorecard import Scorecard
 
 _log = logging.getLogger(__name__)
 

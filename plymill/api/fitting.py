@@ -15,10 +15,10 @@ from plymill.pipeline.ingest.selection.arguments import make_filters
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.query.filters import filter_condition
 from plymill.pipeline.query.scope import Scope
-from plymill.pipeline.research.fitting.fitting import fit_method, held_out_errors
-from plymill.pipeline.research.fitting.sides import Examples, cautions, choose_sides
 from plymill.schemas.studies import MEMORY_LIMIT
 from plymill.schemas.summaries import FitSummary, HeldOutError
+from plymill.studies.fit.fitting import fit_method, held_out_errors
+from plymill.studies.fit.sides import Examples, cautions, choose_sides
 
 _log = logging.getLogger(__name__)
 

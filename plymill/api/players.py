@@ -10,11 +10,11 @@ from plymill.base.errors import UsageError
 from plymill.base.outputs import check_output, write_output
 from plymill.base.userpath import user_path
 from plymill.pipeline.lake.store import Location
-from plymill.pipeline.research.report import profile_page
-from plymill.pipeline.research.report.profile_findings import profile_caveats, profile_findings
-from plymill.pipeline.research.report.tables.profile import profile_sections
-from plymill.pipeline.research.statistics.profile import profile_of
 from plymill.schemas.studies import PROFILE_GAMES, PROFILE_MOVES
+from plymill.studies.player import page as profile_page
+from plymill.studies.player.findings import profile_caveats, profile_findings
+from plymill.studies.player.layouts import profile_sections
+from plymill.studies.player.tables import profile_of
 
 
 @retried_if_stale

@@ -26,10 +26,10 @@ from plymill.pipeline.pgn.sites import id_in_address
 from plymill.pipeline.query.connection import move_connection
 from plymill.pipeline.query.fitted import misuses
 from plymill.pipeline.query.scope import Scope
-from plymill.pipeline.review.page import review_page
-from plymill.pipeline.review.pgn import annotated_pgn
-from plymill.pipeline.review.reading import analyses_with, days_of, read_review
-from plymill.pipeline.review.review import Review
+from plymill.review.page import review_page
+from plymill.review.pgn import annotated_pgn
+from plymill.review.reading import analyses_with, days_of, read_review
+from plymill.review.review import Review
 from plymill.schemas.layers import MaiaSettings
 from plymill.schemas.method import Method
 
@@ -74,7 +74,7 @@ def _review(scope: Scope, game: str, method: Method, *, is_narrowed: bool) -> Re
     with connected(unmarked) as connection:
         game_id = id_in_address(game) or game
         if "://" in game_id:  # a site whose addresses hold no id that plymill knows
-            query = read_asset("pipeline/review/game_of_url.sql")
+            query = read_asset("review/game_of_url.sql")
             found = connection.execute(query, [game]).fetchall()
             game_id = found[0][0] if len(found) == 1 else game
         nearby = scope.snapshot.only_on(days_of(connection, game_id))
@@ -157,12 +157,12 @@ def drill_queue(
     with connected(scope, **resources) as connection:
         for player in players:
             _require_player(connection, player)
-        rows = connection.sql(read_asset("pipeline/review/drills.sql"), params=wanted)
+        rows = connection.sql(read_asset("review/drills.sql"), params=wanted)
         yield rows.to_arrow_reader(_STREAM_ROWS)
 
 
 def _require_player(connection: duckdb.DuckDBPyConnection, player: str) -> None:
-    query = read_asset("pipeline/review/has_player.sql")
+    query = read_asset("review/has_player.sql")
     if not connection.execute(query, [player]).fetchall():
         raise PlymillError(
             f"No game here has a player '{player}'. "

@@ -19,21 +19,22 @@ from plymill.pipeline.grading.catalog import (
     name_for_file,
 )
 from plymill.pipeline.lake.store import Location
-from plymill.pipeline.publishing.redacted_study import redacted_comparison, redacted_provenance
-from plymill.pipeline.publishing.redaction import Redaction
-from plymill.pipeline.research.report import contents, findings, text
-from plymill.pipeline.research.report.bundle import check_bundle_folder, write_bundle
-from plymill.pipeline.research.report.caveats import caveats
-from plymill.pipeline.research.report.curve_findings import calibration_findings
-from plymill.pipeline.research.report.page import report_page
-from plymill.pipeline.research.statistics import comparison, planned_figures
-from plymill.pipeline.research.statistics.calibration import Calibration
-from plymill.pipeline.research.statistics.comparison import Comparison
-from plymill.pipeline.research.statistics.estimator import Estimator
-from plymill.pipeline.research.statistics.figures import Figure, arrow_rows
-from plymill.pipeline.research.statistics.planning import PlanRequest
-from plymill.pipeline.research.statistics.verdicts import DISPUTED
+from plymill.publishing.redacted_study import redacted_comparison, redacted_provenance
+from plymill.publishing.redaction import Redaction
 from plymill.schemas.studies import DISPUTED_GAMES
+from plymill.statistics.estimator import Estimator
+from plymill.statistics.figures import Figure, arrow_rows
+from plymill.studies.calibrate.calibration import Calibration
+from plymill.studies.calibrate.findings import calibration_findings
+from plymill.studies.compare import comparison, contents, findings
+from plymill.studies.compare.comparison import Comparison
+from plymill.studies.compare.verdicts import DISPUTED
+from plymill.studies.plan import planned_figures
+from plymill.studies.plan.planning import PlanRequest
+from plymill.studies.render import text
+from plymill.studies.report.bundle import check_bundle_folder, write_bundle
+from plymill.studies.report.page import report_page
+from plymill.studies.selection.caveats import caveats
 
 _log = logging.getLogger(__name__)
 

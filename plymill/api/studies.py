@@ -20,18 +20,20 @@ from plymill.pipeline.ingest.selection.arguments import make_filters
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.query.scope import Scope
 from plymill.pipeline.query.snapshot import Snapshot
-from plymill.pipeline.research.report import plan_text, sources, text
-from plymill.pipeline.research.report.charts import Picture
-from plymill.pipeline.research.report.finding import Finding
-from plymill.pipeline.research.report.notebook import study_html
-from plymill.pipeline.research.report.sections import Section
-from plymill.pipeline.research.statistics.estimator import Estimator
-from plymill.pipeline.research.statistics.figures import Figure
-from plymill.pipeline.research.statistics.planning import PlanRequest, plan_study
-from plymill.pipeline.research.statistics.provenance import Provenance
-from plymill.pipeline.research.statistics.study import Question, Study
-from plymill.pipeline.research.statistics.workspace import Workspace
 from plymill.schemas.studies import MEMORY_LIMIT
+from plymill.statistics.estimator import Estimator
+from plymill.statistics.figures import Figure
+from plymill.statistics.workspace import Workspace
+from plymill.studies.plan import text as plan_text
+from plymill.studies.plan.planning import PlanRequest, plan_study
+from plymill.studies.render import text
+from plymill.studies.render.charts import Picture
+from plymill.studies.render.finding import Finding
+from plymill.studies.render.notebook import study_html
+from plymill.studies.render.sections import Section
+from plymill.studies.selection import sources
+from plymill.studies.selection.provenance import Provenance
+from plymill.studies.selection.study import Question, Study
 
 # DuckDB needs about a quarter of a gigabyte for each thread that sorts or joins.
 _THREADS_BY_DEFAULT = 4

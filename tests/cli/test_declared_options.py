@@ -11,10 +11,10 @@ from ops.keyword_stub import STUB, stub_text
 from plymill.cli.commands.grade import command
 from plymill.nightly.config import read_config
 from plymill.pipeline.ingest.selection.arguments import make_filters
-from plymill.pipeline.research.report.repeat import flags_of
 from plymill.schemas.grade_options import GRADE_OPTIONS
 from plymill.schemas.option import options_of
 from plymill.schemas.selection import Filters
+from plymill.studies.report.repeat import flags_of
 
 EXAMPLES = {
     int: [0, 7],

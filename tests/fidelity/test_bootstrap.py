@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from plymill.pipeline.research.fidelity.bootstrap import Bootstrap, Ratio
+from plymill.studies.fidelity.bootstrap import Bootstrap, Ratio
 
 
 def resampled(*batches, seed=0):

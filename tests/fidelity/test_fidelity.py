@@ -9,9 +9,9 @@ from plymill.api.fidelity import fidelity
 from plymill.base.errors import PlymillError
 from plymill.pipeline.lake.change import Change, new_name
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.research.fidelity import agreement
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.tables import GAMES, PLIES
+from plymill.studies.fidelity import agreement
 
 # White's evals after each ply. In TRUE, White blunders twice and Black is once inaccurate.
 TRUE = [15, 15, -300, -300, -300, -200, -600, -600]

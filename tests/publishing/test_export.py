@@ -17,7 +17,7 @@ from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.new_lake import NewLake
 from plymill.pipeline.maintenance.compaction import compact
 from plymill.pipeline.maintenance.verification import verify
-from plymill.pipeline.publishing.lake_export import LakeExport
+from plymill.publishing.lake_export import LakeExport
 from tests.harness.dumps import dump, files_with, game, globbed
 from tests.harness.inline import grade_embedded
 from tests.harness.loopback import TABLES, rows_of

@@ -9,7 +9,7 @@ from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.maintenance.compaction import compact
 from plymill.pipeline.maintenance.removal import drop_analysis
 from plymill.pipeline.query.paths import Paths
-from plymill.pipeline.research.statistics.study import Study
+from plymill.studies.selection.study import Study
 from tests.harness.dumps import dump, game, movetext
 from tests.harness.inline import grade_embedded
 

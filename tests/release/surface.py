@@ -28,13 +28,7 @@ from plymill.pipeline.maintenance.status import AnalysisStatus, LakeStatus, Nigh
 from plymill.pipeline.maintenance.verification import Verdict
 from plymill.pipeline.pgn.rejects import Reason
 from plymill.pipeline.query.script import sql_type
-from plymill.pipeline.research.fidelity import scorecard
-from plymill.pipeline.research.statistics.figures import FIGURES
-from plymill.pipeline.research.statistics.planning import PLAN
-from plymill.pipeline.research.statistics.profile_lists import COSTLIEST_MOVES, EXTREME_GAMES
-from plymill.pipeline.research.statistics.provenance import Provenance
-from plymill.pipeline.research.statistics.verdicts import DISPUTED
-from plymill.pipeline.review.review import Review
+from plymill.review.review import Review
 from plymill.schemas.layers import DRILLS
 from plymill.schemas.method import Method
 from plymill.schemas.records import DELETED
@@ -52,6 +46,12 @@ from plymill.schemas.summaries import (
     UndeletionSummary,
 )
 from plymill.schemas.tables import STORED_PLIES
+from plymill.statistics.figures import FIGURES
+from plymill.studies.compare.verdicts import DISPUTED
+from plymill.studies.fidelity import scorecard
+from plymill.studies.plan.planning import PLAN
+from plymill.studies.player.lists import COSTLIEST_MOVES, EXTREME_GAMES
+from plymill.studies.selection.provenance import Provenance
 from plymill.workers.analysis_choice import AnalysisChoice
 from plymill.workers.engine.install import Installed
 from plymill.workers.layer_choice import LayerChoice

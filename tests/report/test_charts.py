@@ -6,10 +6,10 @@ import matplotlib.figure
 import numpy as np
 import pytest
 
-from plymill.pipeline.research.report.charts import chart, notes_on_missing
-from plymill.pipeline.research.statistics import bands
-from plymill.pipeline.research.statistics.figures import Figure
-from plymill.pipeline.research.statistics.jackknife import Estimate
+from plymill.statistics import bands
+from plymill.statistics.figures import Figure
+from plymill.statistics.jackknife import Estimate
+from plymill.studies.render.charts import chart, notes_on_missing
 
 
 def at(rating, *estimate, uncorrected=None):

@@ -3,17 +3,17 @@
 import pytest
 
 from plymill.pipeline.grading.catalog import built_in_methods
-from plymill.pipeline.research.report import numbers
-from plymill.pipeline.research.report.contents import COMPARISON_LAYOUTS, comparison_sections
-from plymill.pipeline.research.report.findings import comparison_findings
-from plymill.pipeline.research.report.summary import summary
-from plymill.pipeline.research.statistics import bands
-from plymill.pipeline.research.statistics.comparison import Comparison
-from plymill.pipeline.research.statistics.figures import Figure, Table
-from plymill.pipeline.research.statistics.jackknife import Estimate
-from plymill.pipeline.research.statistics.metrics import metrics_of
-from plymill.pipeline.research.statistics.sample import Sides
 from plymill.schemas.studies import COMPARE_TABLES, DISPUTED_GAMES
+from plymill.statistics import bands
+from plymill.statistics.figures import Figure, Table
+from plymill.statistics.jackknife import Estimate
+from plymill.statistics.metrics import metrics_of
+from plymill.studies.compare.comparison import Comparison
+from plymill.studies.compare.contents import COMPARISON_LAYOUTS, comparison_sections
+from plymill.studies.compare.findings import comparison_findings
+from plymill.studies.render import numbers
+from plymill.studies.report.summary import summary
+from plymill.studies.selection.sample import Sides
 
 ROWS = Figure("player-game", 1234)
 AHEAD = (0.02, 0.01, 0.03)

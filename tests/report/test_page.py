@@ -7,8 +7,8 @@ import pytest
 
 import plymill
 from plymill.api.statistics import report
-from plymill.pipeline.research.report.charts import Chart, Picture
-from plymill.pipeline.research.report.numbers import Style
+from plymill.studies.render.charts import Chart, Picture
+from plymill.studies.render.numbers import Style
 from tests.harness.browser import PHONE, chromium, visit
 from tests.harness.dumps import dump
 from tests.harness.inline import grade_embedded

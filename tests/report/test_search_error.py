@@ -5,8 +5,8 @@ import re
 import pytest
 
 import plymill
-from plymill.pipeline.research.report.search_error import known_error
 from plymill.schemas.analysis import Analysis, EngineIdentity
+from plymill.studies.selection.search_error import known_error
 from plymill.workers.engine.install import STOCKFISH
 from plymill.workers.passes.presets import BUDGETS, Search
 from tests.conftest import SAMPLE

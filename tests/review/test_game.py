@@ -10,9 +10,9 @@ import pytest
 
 import plymill
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.review.page import review_page
-from plymill.pipeline.review.pgn import annotated_pgn
-from plymill.pipeline.review.terminal import review_text
+from plymill.review.page import review_page
+from plymill.review.pgn import annotated_pgn
+from plymill.review.terminal import review_text
 from tests.conftest import PLYMILL
 from tests.harness.dumps import dump, game
 from tests.harness.inline import grade_embedded

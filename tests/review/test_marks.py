@@ -8,10 +8,10 @@ import chess.pgn
 import pytest
 
 import plymill
-from plymill.pipeline.review.drills import drill_summary
-from plymill.pipeline.review.page import review_page
-from plymill.pipeline.review.pgn import annotated_pgn, puzzle_pgn
-from plymill.pipeline.review.terminal import review_text
+from plymill.review.drills import drill_summary
+from plymill.review.page import review_page
+from plymill.review.pgn import annotated_pgn, puzzle_pgn
+from plymill.review.terminal import review_text
 from tests.harness.dumps import dump, game
 from tests.harness.inline import grade_embedded
 from tests.maia.lakes import SCHOLAR

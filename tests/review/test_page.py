@@ -5,7 +5,7 @@ import zlib
 import chess
 import pytest
 
-from plymill.pipeline.review.page import review_page
+from plymill.review.page import review_page
 from tests.harness.browser import DESKTOP, PHONE, chromium, visit
 from tests.harness.dumps import dump, game, movetext
 from tests.harness.inline import grade_embedded

@@ -1,8 +1,8 @@
 """Estimators over simulated games."""
 
 from ops.benchmarks.simulated import workspace_of
-from plymill.pipeline.research.statistics.correction import PerSample
-from plymill.pipeline.research.statistics.estimator import Estimator
+from plymill.statistics.correction import PerSample
+from plymill.statistics.estimator import Estimator
 
 
 def estimator_of(*arguments, **options):

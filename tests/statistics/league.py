@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from unittest import mock
 
 import plymill
-from plymill.pipeline.research.statistics.workspace import Workspace
+from plymill.statistics.workspace import Workspace
 
 SLOPE = 0.002
 PLAYERS = 50

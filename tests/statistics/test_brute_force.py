@@ -15,10 +15,10 @@ from plymill.pipeline.coordinator.jobs import grade_run
 from plymill.pipeline.coordinator.request import EarlierRuns, Request
 from plymill.pipeline.ingest.selection.arguments import make_selection
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.research.report.charts import Chart, Density, Picture
-from plymill.pipeline.research.statistics import whose_play
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.tables import with_columns
+from plymill.studies.compare import whose_play
+from plymill.studies.render.charts import Chart, Density, Picture
 from plymill.workers import shard
 from tests.harness.inline import InlineExecutor, grade_embedded
 from tests.statistics import brute_force, league

@@ -8,8 +8,8 @@ from scipy import optimize, special
 
 import plymill
 from plymill.api import statistics
-from plymill.pipeline.research.report.charts import Picture
-from plymill.pipeline.research.statistics import study
+from plymill.studies.render.charts import Picture
+from plymill.studies.selection import study
 from tests.statistics import league
 from tests.statistics.league import figure
 

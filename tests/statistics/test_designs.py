@@ -15,10 +15,10 @@ import pytest
 import plymill
 from ops.benchmarks.coverage import coverage
 from ops.benchmarks.simulated import Design
-from plymill.pipeline.research.statistics.planning import best_share
-from plymill.pipeline.research.statistics.workspace import Workspace
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.tables import with_columns
+from plymill.statistics.workspace import Workspace
+from plymill.studies.plan.planning import best_share
 from plymill.workers import shard
 from tests.harness.inline import grade_embedded
 from tests.statistics import league

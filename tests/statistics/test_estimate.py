@@ -14,7 +14,8 @@ import pytest
 import plymill
 from ops.benchmarks.estimate_coverage import coverage
 from ops.benchmarks.simulated import Design
-from plymill.pipeline.research.statistics import means, planning
+from plymill.studies.estimate import means
+from plymill.studies.plan import planning
 from tests.harness.inline import grade_embedded
 from tests.statistics import league
 from tests.statistics.test_designs import grade_cheaply

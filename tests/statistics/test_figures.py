@@ -10,11 +10,12 @@ from scipy import stats
 
 from ops.benchmarks.simulated import Design, simulate
 from plymill.pipeline.grading.catalog import built_in_methods
-from plymill.pipeline.research.statistics import bands, verdicts
-from plymill.pipeline.research.statistics.correlations import correlations
-from plymill.pipeline.research.statistics.distributions import QUANTILES, describe
-from plymill.pipeline.research.statistics.reliability import reliability
-from plymill.pipeline.research.statistics.tracking import tracking
+from plymill.statistics import bands
+from plymill.studies.compare import verdicts
+from plymill.studies.compare.correlations import correlations
+from plymill.studies.compare.distributions import QUANTILES, describe
+from plymill.studies.compare.reliability import reliability
+from plymill.studies.compare.tracking import tracking
 from tests.statistics.estimators import estimator_of
 
 ACCURACY = "accuracy_lichess"

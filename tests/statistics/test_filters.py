@@ -6,9 +6,9 @@ import plymill
 from plymill.pipeline.grading.catalog import built_in_methods
 from plymill.pipeline.ingest.selection.arguments import make_filters
 from plymill.pipeline.query.filters import filter_condition
-from plymill.pipeline.research.statistics.workspace import Workspace
 from plymill.schemas.analysis import EMBEDDED
 from plymill.schemas.selection import Filters
+from plymill.statistics.workspace import Workspace
 from tests.statistics import league
 
 ODD_TAGS = [

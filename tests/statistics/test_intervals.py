@@ -7,15 +7,15 @@ from scipy import stats
 
 from ops.benchmarks.coverage import DESIGNS, NAIVE, coverage
 from ops.benchmarks.simulated import TRUTH, Design, simulate
-from plymill.pipeline.research.statistics import bands
-from plymill.pipeline.research.statistics.distributions import describe
-from plymill.pipeline.research.statistics.jackknife import (
+from plymill.statistics import bands
+from plymill.statistics.jackknife import (
     GROUPS,
     MIN_PLAYERS,
     Estimate,
     Sums,
     correlation_within,
 )
+from plymill.studies.compare.distributions import describe
 from tests.statistics.estimators import estimator_of
 
 ACCURACY = "accuracy_lichess"

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from ops.benchmarks.simulated import Design, designed, simulate
-from plymill.pipeline.research.statistics.figures import UNTYPICAL_RESULTS
-from plymill.pipeline.research.statistics.whose_play import whose_play
 from plymill.schemas.tables import with_columns
+from plymill.statistics.figures import UNTYPICAL_RESULTS
+from plymill.studies.compare.whose_play import whose_play
 
 DESIGN = Design(games=6000, players=3000)
 

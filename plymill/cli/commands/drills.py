@@ -51,7 +51,7 @@ def _write_drills(
     from plymill.api.review import drill_queue
     from plymill.base.formats import format_table
     from plymill.cli.output import destination, write_rows, write_text
-    from plymill.pipeline.review.drills import drill_summary, write_puzzles
+    from plymill.review.drills import drill_summary, write_puzzles
 
     if output_format == "table":
         shown = limit or _LISTED

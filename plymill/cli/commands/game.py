@@ -31,8 +31,8 @@ def command(output_format: str, output: Path | None, **arguments: Any) -> None:
     """
     from plymill.api.review import REVIEW_FORMATS, game
     from plymill.cli.output import write_json, write_text
-    from plymill.pipeline.review.pgn import for_terminal
-    from plymill.pipeline.review.terminal import review_text
+    from plymill.review.pgn import for_terminal
+    from plymill.review.terminal import review_text
 
     review, on_terminal = game(**arguments), not output and sys.stdout.isatty()
     if output_format == "json":

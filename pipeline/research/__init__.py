@@ -1,1 +1,0 @@
-"""Studies of a lake: statistics, fidelity and the report."""

@@ -1,1 +1,0 @@
-"""Statistics for a reader: sentences, terminal tables, charts and the HTML report."""

@@ -1,1 +1,0 @@
-"""Comparing the metrics and calibrating the curve, with intervals that respect clustering."""

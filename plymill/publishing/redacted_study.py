@@ -1,0 +1,59 @@
+"""A study's provenance and results, without the names that a redaction hides."""
+
+from dataclasses import replace
+
+from plymill.pipeline.lake.state import LakeState
+from plymill.pipeline.query.filters import described_macro, filter_condition
+from plymill.publishing.redaction import HIDDEN, Pseudonyms, Redaction
+from plymill.publishing.run_records import redacted_state
+from plymill.studies.compare.comparison import Comparison
+from plymill.studies.selection.provenance import Provenance, RunSource, run_sources
+from plymill.studies.selection.study import Study
+
+
+def redacted_provenance(study: Study, redaction: Redaction) -> tuple[Provenance, LakeState]:
+    """The study's provenance as it is published, and a state with the records of its runs."""
+    snapshot = study.scope.snapshot
+    runs = [*snapshot.runs, *(study.deep_snapshot.runs if study.deep_snapshot else ())]
+    state = redacted_state(snapshot.lake.state, runs, redaction)
+    return provenance_in(state, study.provenance, redaction), state
+
+
+def provenance_in(state: LakeState, source: Provenance, redaction: Redaction) -> Provenance:
+    """A provenance with those of its runs that a redacted state has, as they are there."""
+
+    def shown(runs: tuple[RunSource, ...]) -> tuple[RunSource, ...]:
+        records = (state.runs.get(redaction.run_id(run.run)) for run in runs)
+        return run_sources(filter(None, records), state)
+
+    correction = source.correction
+    return replace(
+        source,
+        runs=shown(source.runs),
+        filters=redaction.filters(source.filters),
+        where=redaction.where(source.where),
+        correction=correction and replace(correction, runs=shown(correction.runs)),
+    )
+
+
+def redacted_comparison(compared: Comparison, study: Study, redaction: Redaction) -> Comparison:
+    """The comparison without the names in its SQL and its list of games. No figure changes."""
+    question, analysis = study.question, study.scope.snapshot.analyses[0]
+    where, filters = redaction.where(question.where), redaction.filters(question.filters)
+    condition = filter_condition(filters, analysis, None if where == HIDDEN else where)
+    if where == HIDDEN:
+        condition += f" /* and --where {HIDDEN} */"
+    sql = compared.sample_sql.replace(f"WHERE {study.condition}", f"WHERE {condition}")
+    sql = sql.replace(described_macro(question.filters.players), described_macro(filters.players))
+    if not isinstance(redaction, Pseudonyms):
+        return replace(compared, sample_sql=sql)
+    disputed = (
+        replace(
+            game,
+            game_id=redaction.game_id(game.game_id),
+            url=None,
+            player=game.player and redaction.player(game.player),
+        )
+        for game in compared.disputed
+    )
+    return replace(compared, disputed=tuple(disputed), sample_sql=sql)

@@ -1,0 +1,130 @@
+"""Building a review from a lake. The game is graded in memory, so nothing is written."""
+
+import datetime
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import chess
+import duckdb
+import msgspec
+import pyarrow as pa
+
+from plymill.base.assets import read_asset
+from plymill.pipeline.grading.batch import batch_of
+from plymill.pipeline.grading.book.book import Book
+from plymill.pipeline.grading.book.marking import mark_book
+from plymill.pipeline.grading.catalog import SKILL, find_method
+from plymill.pipeline.grading.macros import quoted
+from plymill.pipeline.grading.scores import game_facts, score_fitted, score_method
+from plymill.review.review import GameDetails, Move, Review, Score
+from plymill.schemas.method import Method
+from plymill.schemas.tables import GAMES, PLIES, conform
+
+Row = dict[str, Any]
+
+
+def days_of(
+    connection: duckdb.DuckDBPyConnection, game_id: str
+) -> list[tuple[str, datetime.date | None]]:
+    """The game's month and date, which say where its parts are.
+
+    A search by id alone reads every file. After a compaction, `run_games` has far fewer files
+    than `games`, but an interrupted run may not have listed the game.
+    """
+    query = "SELECT DISTINCT month, date FROM stored.{} WHERE game_id = ?"
+    listed = connection.execute(query.format("run_games"), [game_id]).fetchall()
+    return listed or connection.execute(query.format("games"), [game_id]).fetchall()
+
+
+def analyses_with(connection: duckdb.DuckDBPyConnection, game_id: str) -> list[str]:
+    query = "SELECT analysis FROM games WHERE game_id = ? ORDER BY ALL"
+    return [analysis for (analysis,) in connection.execute(query, [game_id]).fetchall()]
+
+
+def read_review(
+    connection: duckdb.DuckDBPyConnection,
+    analysis: str,
+    game_id: str,
+    method: Method,
+    methods: Sequence[Method],
+    book: Book | None,
+) -> Review:
+    keys = {"analysis": analysis, "game_id": game_id}
+
+    def select(query: str) -> pa.Table:
+        return connection.sql(query, params=keys).to_arrow_table()
+
+    its = "WHERE analysis = $analysis AND game_id = $game_id"
+    games = conform(select(f"FROM games {its}"), GAMES)
+    plies = conform(select(f"FROM plies {its} ORDER BY ply"), PLIES)
+    if book:
+        plies = mark_book(games, plies, book)
+    answers = {row["ply"]: row for row in select(read_asset("review/answers.sql")).to_pylist()}
+    game = msgspec.convert(games.to_pylist(maps_as_pydicts="lossy")[0], GameDetails)
+    rows = _graded(games, plies, _with_critical_moments(method, methods))
+    phase = "phase" if method.name == "pawnbook" else "lichess_phase"
+    scores = [score for each in methods for score in _scores(games, plies, each, method)]
+    scores.append(Score(SKILL, "skill", *game_facts(games, plies)["skill"].to_pylist()))
+    return Review(
+        game=game,
+        method=method.name,
+        scores=tuple(scores),
+        start_white_win_percent=_for_white(rows[0], "win_percent_before") if rows else None,
+        moves=tuple(_moves(game.board(), rows, answers, phase)),
+        has_labels=method.labels.rule != "none",
+    )
+
+
+def _with_critical_moments(method: Method, methods: Sequence[Method]) -> Method:
+    """A method that defines no critical moves uses gchess's rule."""
+    if method.critical.min_win_loss is None and method.critical.below_accuracy is None:
+        return msgspec.structs.replace(method, critical=find_method("gchess", methods).critical)
+    return method
+
+
+def _graded(games: pa.Table, plies: pa.Table, method: Method) -> list[Row]:
+    with batch_of(games, plies, (method,)) as batch:
+        name = quoted(method.name)
+        query = (
+            f"WITH reviewed AS (FROM _reviewed('steps', {name})) "
+            f"FROM _with_skill('reviewed', {name}) ORDER BY ply"
+        )
+        rows: list[Row] = batch.sql(query).to_arrow_table().to_pylist()
+    return rows
+
+
+def _scores(games: pa.Table, plies: pa.Table, method: Method, chosen: Method) -> Iterator[Score]:
+    if method.score_column or method == chosen:
+        white, black = score_method(games, plies, method).to_pylist()
+    if method.fit:
+        rows = score_fitted(games, plies, method).to_pylist()
+        found = {row["color"]: row[method.measure] for row in rows}
+        yield Score(method.name, method.measure, found.get("white"), found.get("black"))
+    elif method.score_column:
+        yield Score(method.name, method.measure, white[method.measure], black[method.measure])
+    if method == chosen:
+        yield Score(method.name, "acpl", white["acpl"], black["acpl"])
+
+
+def _for_white(row: Row, column: str) -> float | None:
+    percent: float | None = row[column]
+    return percent if percent is None or row["color"] == "white" else 100 - percent
+
+
+def _moves(
+    board: chess.Board, rows: list[Row], answers: dict[int, Row], phase: str
+) -> Iterator[Move]:
+    for row in rows:
+        answer = answers.get(row["ply"])
+        best = (answer and answer["best_uci"]) or row["best_uci"]
+        better = None if best == row["uci"] else best
+        derived = {
+            "move_number": board.fullmove_number,
+            "white_win_percent": _for_white(row, "win_percent_after"),
+            "phase": row[phase],
+            "better_uci": better,
+            "better_san": better and board.san(chess.Move.from_uci(better)),
+            "answer": answer,
+        }
+        yield msgspec.convert(row | derived, Move)
+        board.push(chess.Move.from_uci(row["uci"]))

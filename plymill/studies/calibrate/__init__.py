@@ -1,0 +1,1 @@
+"""`plymill calibrate`: the curve from centipawns to score."""

@@ -1,0 +1,1 @@
+"""`plymill compare`: ACPL beside the other metrics."""

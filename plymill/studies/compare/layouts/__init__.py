@@ -1,0 +1,1 @@
+"""How each table of `compare` is shown: one `TableLayout` for each, grouped by subject."""

@@ -1,0 +1,1 @@
+"""`plymill estimate`: the mean of any SQL expression."""

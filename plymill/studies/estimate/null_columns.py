@@ -1,0 +1,86 @@
+"""The columns of `moves` whose NULL is a known fact, so that no mean may leave those rows out."""
+
+import json
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import duckdb
+
+from plymill.studies.estimate.expressions import Expression
+
+Node = dict[str, Any]  # of DuckDB's syntax tree
+
+# These are NULL for a move that is no error. Each has the condition that the move was judged.
+_LABELS = {
+    "judgement": "coalesce(eval_before_cp, eval_before_mate) IS NOT NULL "
+    "AND (eval_cp IS NOT NULL OR eval_mate <> 0)",
+    "label": "is_blunder IS NOT NULL",
+}
+# An eval is in one column of its pair, and the other is NULL.
+_EVALS = [(f"{eval}_cp", f"{eval}_mate") for eval in ("eval", "eval_before", "raw")]
+_OTHER_KIND = dict(_EVALS) | {mate: centipawns for centipawns, mate in _EVALS}
+_CONDITIONS = {"COMPARISON", "BETWEEN", "CONJUNCTION"}
+_NULL_TESTS = {
+    "OPERATOR_IS_NULL",
+    "OPERATOR_IS_NOT_NULL",
+    "OPERATOR_COALESCE",
+    "COMPARE_DISTINCT_FROM",
+    "COMPARE_NOT_DISTINCT_FROM",
+}
+
+
+def with_good_moves(connection: duckdb.DuckDBPyConnection, expression: Expression) -> Expression:
+    """Read the label of a move that is no error as `none`, except where NULL is tested for."""
+
+    def filled(column: str) -> Node | None:
+        if column not in _LABELS:
+            return None
+        sql = f"coalesce({column}, CASE WHEN {_LABELS[column]} THEN 'none' END)"
+        return _root(connection, sql)
+
+    tree = _parsed(connection, expression.sql)
+    if (rewritten := _with_columns_replaced(tree, filled)) == tree:
+        return expression
+    [(query,)] = connection.execute(
+        "SELECT json_deserialize_sql(?)", [json.dumps(rewritten)]
+    ).fetchall()
+    return replace(expression, sql=f"({query.removeprefix('SELECT ')})")
+
+
+def evals_tested(connection: duckdb.DuckDBPyConnection, expression: Expression) -> dict[str, str]:
+    """Give each column of evals that a condition reads, with the column of the other kind.
+
+    The condition may be cast to a number, as in `(eval_cp > 0)::INT`. Other numbers give none.
+    """
+    root, columns = _root(connection, expression.sql), list[str]()
+    is_cast_condition = root["class"] == "CAST" and root["child"]["class"] in _CONDITIONS
+    if expression.is_condition or is_cast_condition:
+        _with_columns_replaced(root, columns.append)
+    return {column: _OTHER_KIND[column] for column in columns if column in _OTHER_KIND}
+
+
+def _root(connection: duckdb.DuckDBPyConnection, sql: str) -> Node:
+    return dict(_parsed(connection, sql)["statements"][0]["node"]["select_list"][0])
+
+
+def _parsed(connection: duckdb.DuckDBPyConnection, sql: str) -> Node:
+    [(tree,)] = connection.execute("SELECT json_serialize_sql(?)", [f"SELECT {sql}"]).fetchall()
+    return dict(json.loads(tree))
+
+
+def _with_columns_replaced(
+    tree: Any, replacement: Callable[[str], Node | None], parent: str | None = None
+) -> Any:
+    """Copy the tree. The columns of subqueries, and those that are tested for NULL, stay."""
+    if isinstance(tree, list):
+        return [_with_columns_replaced(each, replacement, parent) for each in tree]
+    if not isinstance(tree, dict):
+        return tree
+    if tree.get("class") == "COLUMN_REF":
+        return (parent not in _NULL_TESTS and replacement(tree["column_names"][-1].lower())) or tree
+    kind = tree["type"] if "class" in tree else None
+    return {
+        key: part if key == "subquery" else _with_columns_replaced(part, replacement, kind)
+        for key, part in tree.items()
+    }

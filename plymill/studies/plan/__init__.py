@@ -1,0 +1,1 @@
+"""`--plan`: how many games a study needs."""

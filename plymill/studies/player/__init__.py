@@ -1,0 +1,1 @@
+"""`plymill player`: one player beside their peers."""

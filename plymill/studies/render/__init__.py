@@ -1,0 +1,1 @@
+"""Figures for a reader: sentences, terminal tables, charts and pages."""

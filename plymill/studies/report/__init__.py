@@ -1,0 +1,1 @@
+"""`plymill report`: `compare` and `calibrate` as one page, and its bundle."""

@@ -1,0 +1,128 @@
+"""The commands that repeat a study from its dumps, as a shell script."""
+
+import shlex
+from collections.abc import Iterator, Mapping
+
+import msgspec
+
+from plymill.pipeline.grading.catalog import BUILT_IN_NAMES
+from plymill.pipeline.lake.state import LakeState
+from plymill.pipeline.query.weights import is_fair_sample, with_sources
+from plymill.schemas.analysis import Analysis
+from plymill.schemas.option import flag_for, options_of
+from plymill.schemas.records import Run
+from plymill.schemas.selection import Filters, Selection
+from plymill.studies.selection.study import Study
+
+_HEAD = """\
+#!/bin/sh
+# Repeats the study into a new lake. Run it in the folder that holds the dumps.
+set -eu
+bundle=$(dirname "$0")
+lake=${LAKE:-repeated-lake}
+grade() {
+    summary=$(plymill grade --lake "$lake" --json "$@")
+    printf '%s\\n' "$summary" | sed -n 's/^  "run": "\\(.*\\)",$/\\1/p'
+}
+"""
+
+
+def repeat_script(study: Study, state: LakeState) -> str:
+    """`state` has the runs that the study's provenance names."""
+    source, question = study.provenance, study.question
+    lines = [line for run in _repeated_runs(study, state) for line in _grade_lines(run, state)]
+    options = {
+        "method": source.method,
+        "where": source.where,
+        "seed": source.seed,
+        "ply_games": question.ply_games,
+        "correct_with": question.correct_with,
+    }
+    words = [f'--run "$run_{run.run}"' for run in source.runs]
+    words += flags_of(msgspec.to_builtins(source.filters) | options)
+    for method in source.methods:
+        if method.name not in BUILT_IN_NAMES:
+            words.append(f'--method-file "$bundle/methods/{method.name}.toml"')
+    if not question.weighted:
+        words.append("--unweighted")
+    if source.book:
+        lines.append(f"# Set BOOK to the opening book with the digest {source.book}.")
+        words.append('--book "$BOOK"')
+    if study.scope.openings:
+        words.append('--openings "$OPENINGS"')
+    lines.append(f'plymill report --lake "$lake" --bundle repeated-study {" ".join(words)}')
+    return "\n".join([_HEAD, *lines, ""])
+
+
+def analysis_files(study: Study, state: LakeState) -> dict[str, bytes]:
+    """Return the engine and the settings of each analysis, by the path at which the script looks.
+
+    With these, a later release repeats the search even if its presets have changed.
+    """
+    analyses = (_searched_analysis(run, state) for run in _repeated_runs(study, state))
+    return {
+        _file_of(analysis): msgspec.json.format(msgspec.json.encode(analysis)) + b"\n"
+        for analysis in analyses
+        if analysis
+    }
+
+
+def _repeated_runs(study: Study, state: LakeState) -> list[Run]:
+    source = study.provenance
+    correcting = source.correction.runs if source.correction else ()
+    studied = [state.runs[run.run] for run in (*source.runs, *correcting)]
+    return list({run.id: run for run in with_sources(studied, state.known_runs)}.values())
+
+
+def _grade_lines(run: Run, state: LakeState) -> Iterator[str]:
+    selection = msgspec.to_builtins(run.selection)
+    filters, sources = selection.pop("filters", {}), selection.pop("from_runs", ())
+    is_unfinished = run.state != "complete"
+    if selection.pop("random_order", False):
+        is_plain = not run.selection.is_stratified and run.selection.sample_by == "game"
+        if is_unfinished and run.draw and is_plain:
+            # The start of a random order is the sample of that size.
+            games = state.chosen_games(run.id)
+            games += sum(run.draw.done.rejected.values())
+            selection = {"seed": run.selection.seed, "sample_games": games}
+            is_unfinished = not games
+        elif selection.keys() <= {"seed"}:
+            selection = {}
+    if is_unfinished:
+        share = "a random sample" if is_fair_sample(run) else "only some"
+        yield f"# The study had {share} of this run's games. The command grades all of them."
+    if sources:
+        inputs = [f'--from-run "$run_{source}"' for source in sources]
+    else:
+        inputs = [shlex.quote(f"./{dump.name}") for dump in run.dumps]
+    words = [*inputs, _analysis_flag(run, state), *flags_of(filters | selection)]
+    yield f"run_{run.id}=$(grade {' '.join(words)})"
+
+
+def _searched_analysis(run: Run, state: LakeState) -> Analysis | None:
+    """Return the run's analysis if it has an engine. An export may know a source's only by name."""
+    analysis = state.analyses.get(run.analysis)
+    return analysis if analysis and analysis.engine else None
+
+
+def _analysis_flag(run: Run, state: LakeState) -> str:
+    if analysis := _searched_analysis(run, state):
+        return f'--analysis "$bundle/{_file_of(analysis)}"'
+    return f"--analysis={run.analysis}"
+
+
+def _file_of(analysis: Analysis) -> str:
+    return f"analyses/{analysis.name}.json"
+
+
+def flags_of(values: Mapping[str, object]) -> list[str]:
+    declared = options_of(Filters, Selection)
+    words = []
+    for name, value in values.items():
+        flag = declared[name].flag if name in declared else flag_for(name)
+        if isinstance(value, bool):
+            words.append(flag if value else declared[name].opposite_flag)
+        elif value is not None:
+            items = value if isinstance(value, list | tuple) else [value]
+            words += [f"{flag}={shlex.quote(str(item))}" for item in items]
+    return words

@@ -1,0 +1,1 @@
+"""Which games a study describes, with their weights, provenance and caveats."""
