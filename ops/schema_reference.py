@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from plymill.pipeline.grading.macros import read_sql
+from plymill.base.sqltext import read_sql
 from plymill.pipeline.query.script import LAYER_VIEW_FILES, sql_type
 from plymill.schemas import layers, provenance, scores, tables
 

@@ -11,9 +11,10 @@ import chess.polyglot
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from plymill.base.database import open_database
 from plymill.pipeline.grading.book.polyglot import BookMove, book_move, encode_book
 from plymill.pipeline.grading.catalog import built_in_methods
-from plymill.pipeline.grading.macros import macro_script, open_database
+from plymill.pipeline.grading.macros import macro_script
 from plymill.pipeline.ingest.dumps import Dump
 from plymill.pipeline.ingest.scan import scan_dump
 from plymill.pipeline.pgn.replay import replay_games

@@ -12,8 +12,10 @@ import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from plymill.base.database import open_database
+from plymill.base.sqltext import read_sql
 from plymill.pipeline.grading.catalog import built_in_methods
-from plymill.pipeline.grading.macros import macro_script, open_database, read_sql
+from plymill.pipeline.grading.macros import macro_script
 from plymill.pipeline.lake.parts import PART_PLIES
 from plymill.schemas.method import Method
 

@@ -1,54 +1,16 @@
-"""The SQL of the methods, and a DuckDB database to run it in."""
+"""The SQL macros that hold the methods' parameters and formulas."""
 
-import functools
 import json
-import os
-import secrets
 import statistics
-import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Callable, Iterator, Sequence
 
-import duckdb
-import jinja2
 from msgspec.structs import replace
 
-from plymill.base.assets import read_asset
-from plymill.base.cores import core_count
-from plymill.base.outputs import require_outside_lakes
+from plymill.base.sqltext import quoted, read_sql, render_sql
 from plymill.pipeline.grading.catalog import built_in_skill
 from plymill.schemas.method import Method
 from plymill.schemas.skill import BANDS, COST_TABLES, TYPICAL_MOVES, USUAL_TABLES, Skill
 from plymill.schemas.strength import Strength
-
-
-def read_sql(name: str) -> str:
-    return read_asset(f"schemas/sql/{name}.sql")
-
-
-def quoted(text: str) -> str:
-    """`text` as a SQL string."""
-    return "'" + text.replace("'", "''") + "'"
-
-
-def quoted_list(texts: Iterable[str]) -> str:
-    return "[" + ", ".join(map(quoted, texts)) + "]"
-
-
-@functools.cache
-def _templates() -> jinja2.Environment:
-    templates = jinja2.Environment(
-        loader=jinja2.FunctionLoader(read_asset),
-        undefined=jinja2.StrictUndefined,
-        line_statement_prefix="--%",
-    )
-    templates.filters.update(quoted=quoted, quoted_list=quoted_list)
-    return templates
-
-
-def render_sql(path: str, /, **values: object) -> str:
-    """Fill in a SQL file that is a template. Its lines that start with `--%` are statements."""
-    return _templates().get_template(path).render(values).strip()
 
 
 def _parameter_macros(methods: Sequence[Method]) -> Iterator[str]:
@@ -133,22 +95,3 @@ def macro_script(methods: Sequence[Method]) -> str:
             *map(read_sql, ("scoring", "strength")),
         ]
     )
-
-
-def spill_folder(root: Path | None) -> str:
-    """A new name. DuckDB makes the folder when a query first spills, and removes it again."""
-    name = f"plymill-{secrets.token_hex(8)}"
-    if root:
-        require_outside_lakes(root / name)
-        root.mkdir(parents=True, exist_ok=True)
-    else:  # on many systems /tmp is held in memory, so spilling there would free none
-        on_disk = "TMPDIR" not in os.environ and os.access("/var/tmp", os.W_OK)
-        root = Path("/var/tmp" if on_disk else tempfile.gettempdir())
-    return str(root.resolve() / name)
-
-
-def open_database(**settings: str | int | bool) -> duckdb.DuckDBPyConnection:
-    """An empty database in memory that never uses the network."""
-    # DuckDB finds a container's or a Slurm job's memory by itself, but not every limit on cores.
-    defaults = {"autoinstall_known_extensions": False, "threads": core_count()}
-    return duckdb.connect(config={**defaults, **settings})

@@ -9,9 +9,9 @@ import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from plymill.base.sqltext import quoted
 from plymill.pipeline.grading.batch import GradingBatch, batch_of, bounded_batches
 from plymill.pipeline.grading.catalog import built_in_methods
-from plymill.pipeline.grading.macros import quoted
 from plymill.schemas.analysis import digest
 from plymill.schemas.layers import DERIVED_KINDS, SCORES_LAYER
 from plymill.schemas.method import Method

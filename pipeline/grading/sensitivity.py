@@ -2,7 +2,9 @@
 
 import pyarrow as pa
 
-from plymill.pipeline.grading.macros import macro_script, open_database, quoted, read_sql
+from plymill.base.database import open_database
+from plymill.base.sqltext import quoted, read_sql
+from plymill.pipeline.grading.macros import macro_script
 from plymill.schemas.method import Method
 from plymill.schemas.tables import TEXT, column
 

@@ -9,8 +9,8 @@ import msgspec
 import pyarrow.compute as pc
 
 from plymill.base.errors import PlymillError
+from plymill.base.sqltext import read_sql, render_sql
 from plymill.pipeline.grading.catalog import load_methods
-from plymill.pipeline.grading.macros import read_sql, render_sql
 from plymill.pipeline.lake.change import SAMPLE_WEIGHTS, WEIGHTS_FOLDER, Change
 from plymill.pipeline.lake.lake import (
     TABLE_FOLDERS,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import duckdb
 
 from plymill.base.assets import read_asset
-from plymill.pipeline.grading.macros import render_sql
+from plymill.base.sqltext import render_sql
 from plymill.pipeline.query.provenance import games_by_run
 from plymill.pipeline.query.snapshot import Snapshot
 from plymill.pipeline.query.unions import outermost, share_a_dump

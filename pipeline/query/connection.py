@@ -8,8 +8,9 @@ import chess
 import duckdb
 from duckdb.func import FunctionNullHandling, PythonUDFType
 
+from plymill.base.database import open_database, spill_folder
 from plymill.base.errors import PlymillError, UsageError
-from plymill.pipeline.grading.macros import open_database, quoted, read_sql, spill_folder
+from plymill.base.sqltext import quoted, read_sql
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.query.paths import Paths
 from plymill.pipeline.query.pooling import require_apart

@@ -6,7 +6,7 @@ import duckdb
 
 from plymill.base.errors import UsageError
 from plymill.base.plaintext import printable
-from plymill.pipeline.grading.macros import render_sql
+from plymill.base.sqltext import render_sql
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.selection import Filters
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 
 import pyarrow as pa
 
-from plymill.pipeline.grading.macros import quoted
+from plymill.base.sqltext import quoted
 from plymill.schemas.records import LakeFile
 from plymill.schemas.tables import date_column
 

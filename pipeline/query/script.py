@@ -5,8 +5,9 @@ import pyarrow as pa
 from chess.polyglot import POLYGLOT_RANDOM_ARRAY
 
 from plymill.base.assets import read_asset
+from plymill.base.sqltext import quoted, read_sql, render_sql
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES
-from plymill.pipeline.grading.macros import macro_script, quoted, read_sql, render_sql
+from plymill.pipeline.grading.macros import macro_script
 from plymill.pipeline.pgn.terminations import KINDS
 from plymill.pipeline.query.layers import layer_rows
 from plymill.pipeline.query.provenance import (

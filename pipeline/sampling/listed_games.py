@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping, Sequence
 import duckdb
 import pyarrow as pa
 
+from plymill.base.sqltext import render_sql
 from plymill.pipeline.grading.catalog import load_methods
-from plymill.pipeline.grading.macros import render_sql
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.state import LakeState, Part
 from plymill.pipeline.query.connection import on_newest_snapshot

@@ -14,8 +14,9 @@ import numpy as np
 import pyarrow as pa
 from msgspec.structs import replace
 
+from plymill.base.database import open_database, spill_folder
 from plymill.base.errors import PlymillError
-from plymill.pipeline.grading.macros import open_database, render_sql, spill_folder
+from plymill.base.sqltext import render_sql
 from plymill.pipeline.ingest.selection.hash_sampler import STRATUM_NAMES, Sampler
 from plymill.schemas.records import Tally
 from plymill.schemas.selection import ONE_STRATUM, Cutoffs, Selection

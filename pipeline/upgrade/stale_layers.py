@@ -10,8 +10,8 @@ from collections.abc import Iterable
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from plymill.base.database import open_database
 from plymill.pipeline.grading.errors import error_rows
-from plymill.pipeline.grading.macros import open_database
 from plymill.pipeline.grading.positions import reply_is_blunder
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake

@@ -13,6 +13,9 @@ from plymill.base.deadline import budget_seconds
 from plymill.base.errors import IncompleteError, StoppedError, UsageError
 from plymill.base.retry import Patience
 from plymill.base.stopping import stop_on_signals
+from plymill.launch.analysis_choice import AnalysisChoice
+from plymill.launch.execution import Execution
+from plymill.launch.layer_choice import LayerChoice
 from plymill.pipeline.coordinator.jobs import estimate_run, grade_run
 from plymill.pipeline.coordinator.request import EarlierRuns, Request
 from plymill.pipeline.ingest.dumps import find_dumps
@@ -25,9 +28,6 @@ from plymill.schemas.grade_options import GRADE_OPTIONS, RunOptions
 from plymill.schemas.selection import Selection
 from plymill.schemas.summaries import LayersSummary, RunEstimate, RunSummary
 from plymill.schemas.tasks import Needs, Progress
-from plymill.workers.analysis_choice import AnalysisChoice
-from plymill.workers.execution import Execution
-from plymill.workers.layer_choice import LayerChoice
 
 Dumps = Location | Iterable[Location]
 Summary = RunSummary | LayersSummary | RunEstimate

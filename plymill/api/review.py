@@ -16,9 +16,9 @@ from plymill.base.assets import read_asset
 from plymill.base.errors import PlymillError, UsageError
 from plymill.base.outputs import check_output, write_output
 from plymill.base.plaintext import printable
+from plymill.base.sqltext import quoted
 from plymill.base.userpath import user_path
 from plymill.pipeline.grading.catalog import choose_method
-from plymill.pipeline.grading.macros import quoted
 from plymill.pipeline.ingest.selection.arguments import make_filters
 from plymill.pipeline.lake.layers import current_layers
 from plymill.pipeline.lake.store import Location

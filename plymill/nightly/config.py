@@ -14,6 +14,9 @@ from plymill.base.deadline import budget_seconds, deadline_after
 from plymill.base.errors import UsageError
 from plymill.base.tomlfile import read_toml
 from plymill.base.userpath import user_path
+from plymill.launch.analysis_choice import AnalysisChoice
+from plymill.launch.execution import Execution
+from plymill.launch.layer_choice import LayerChoice
 from plymill.nightly.retention import last_expired_day
 from plymill.nightly.sources import NightlySource
 from plymill.pipeline.ingest.dump_names import full_path
@@ -21,9 +24,6 @@ from plymill.pipeline.ingest.selection.arguments import make_selection
 from plymill.schemas.grade_options import GRADE_OPTIONS, ExecutionOptions, Seconds
 from plymill.schemas.option import options_of
 from plymill.schemas.selection import Filters, Selection
-from plymill.workers.analysis_choice import AnalysisChoice
-from plymill.workers.execution import Execution
-from plymill.workers.layer_choice import LayerChoice
 
 # A relative path in the file starts at the file's own folder.
 _PATH_OPTIONS = {name for name, field in GRADE_OPTIONS.items() if field.option.is_path}

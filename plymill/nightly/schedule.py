@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from plymill.base.plaintext import shown_url
 from plymill.base.retry import Patience
+from plymill.launch.layer_choice import LayerPlan
 from plymill.nightly.config import NightlyConfig
 from plymill.nightly.retention import has_expired
 from plymill.nightly.sources import NightlySource, Offer
@@ -21,7 +22,6 @@ from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.pgn.rejects import READER_VERSION
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.selection import Selection
-from plymill.workers.layer_choice import LayerPlan
 
 log = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from plymill.base.progress_log import with_progress
-from plymill.pipeline.grading.macros import render_sql
+from plymill.base.sqltext import render_sql
 from plymill.pipeline.lake.parts import share_of_part
 from plymill.pipeline.lake.state import Part
 from plymill.pipeline.query.snapshot import Snapshot

@@ -10,11 +10,11 @@ import msgspec
 import pyarrow as pa
 
 from plymill.base.assets import read_asset
+from plymill.base.sqltext import quoted
 from plymill.pipeline.grading.batch import batch_of
 from plymill.pipeline.grading.book.book import Book
 from plymill.pipeline.grading.book.marking import mark_book
 from plymill.pipeline.grading.catalog import SKILL, find_method
-from plymill.pipeline.grading.macros import quoted
 from plymill.pipeline.grading.scores import game_facts, score_fitted, score_method
 from plymill.review.review import GameDetails, Move, Review, Score
 from plymill.schemas.method import Method

@@ -9,7 +9,7 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
-from plymill.pipeline.grading.macros import render_sql
+from plymill.base.sqltext import render_sql
 from plymill.pipeline.pgn.phases import PHASES
 from plymill.pipeline.query.filters import described_macro
 from plymill.schemas.method import Method

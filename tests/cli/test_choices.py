@@ -8,11 +8,11 @@ from plymill.api import grading
 from plymill.api.keywords import GradeKeywords
 from plymill.cli.commands.grade import command
 from plymill.cli.main import plymill as root
+from plymill.launch.analysis_choice import AnalysisChoice
+from plymill.launch.execution import Execution
 from plymill.pipeline.ingest.selection.arguments import make_filters
 from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.analysis import EMBEDDED, EngineIdentity
-from plymill.workers.analysis_choice import AnalysisChoice
-from plymill.workers.execution import Execution
 from plymill.workers.passes.presets import Search
 from tests.harness.dumps import dump, game, globbed, movetext
 from tests.harness.inline import grade_embedded

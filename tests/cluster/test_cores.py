@@ -8,7 +8,7 @@ import pytest
 import plymill
 from plymill.base import cores
 from plymill.base.cores import core_count
-from plymill.pipeline.grading.macros import open_database
+from plymill.base.database import open_database
 from tests.harness.dumps import dump
 from tests.harness.inline import grade_embedded
 

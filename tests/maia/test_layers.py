@@ -6,15 +6,15 @@ import chess
 import pytest
 
 import plymill
+from plymill.launch.execution import Execution
+from plymill.launch.layer_choice import LayerChoice
 from plymill.pipeline.coordinator.jobs import add_layer
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.maintenance.compaction import compact
 from plymill.pipeline.maintenance.verification import verify
 from plymill.schemas import layers
 from plymill.schemas.tasks import LayerTask, Outcome, TaskNotice
-from plymill.workers.execution import Execution
 from plymill.workers.host import HostSettings
-from plymill.workers.layer_choice import LayerChoice
 from plymill.workers.maia.encoding import encode_game
 from plymill.workers.maia.network import MaiaNetwork
 from plymill.workers.maia.weightfile import parse_weights

@@ -8,6 +8,7 @@ import msgspec
 import pytest
 
 import plymill
+from plymill.launch.execution import Execution
 from plymill.nightly.config import read_config
 from plymill.nightly.night import run_night
 from plymill.pipeline.ingest.dumps import find_dumps
@@ -17,7 +18,6 @@ from plymill.pipeline.maintenance.refreshing import refresh_games
 from plymill.pipeline.maintenance.status import lake_status
 from plymill.pipeline.maintenance.verification import verify
 from plymill.schemas.selection import Selection
-from plymill.workers.execution import Execution
 from tests.harness.dumps import dump, files_with, game, globbed, movetext
 from tests.harness.inline import InlineExecutor, grade_embedded
 from tests.statistics import league

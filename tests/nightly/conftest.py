@@ -1,8 +1,8 @@
 import pytest
 
+from plymill.launch.execution import Execution
 from plymill.nightly.config import read_config
 from plymill.nightly.night import run_night
-from plymill.workers.execution import Execution
 from tests.harness.inline import InlineExecutor
 
 

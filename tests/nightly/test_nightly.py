@@ -13,12 +13,12 @@ import pytest
 from plymill import UsageError
 from plymill.base.deadline import deadline_after
 from plymill.base.retry import OutageError, Patience
+from plymill.launch.execution import Execution
 from plymill.nightly import night as nights
 from plymill.nightly.config import read_config
 from plymill.nightly.sources import NightlySource
 from plymill.pipeline.coordinator.dispatcher import Dispatcher
 from plymill.pipeline.lake import staging
-from plymill.workers.execution import Execution
 from tests.conftest import PLYMILL
 from tests.harness.dumps import dump, game, globbed, movetext
 

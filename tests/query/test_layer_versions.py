@@ -9,12 +9,12 @@ import pyarrow as pa
 import pytest
 
 import plymill
+from plymill.launch.execution import Execution
+from plymill.launch.layer_choice import LayerChoice
 from plymill.pipeline.coordinator.jobs import add_layer
 from plymill.pipeline.lake.lake import Lake
 from plymill.schemas.layers import LAYER_KINDS
 from plymill.schemas.tasks import LayerTask
-from plymill.workers.execution import Execution
-from plymill.workers.layer_choice import LayerChoice
 from tests.harness.dumps import dump
 from tests.harness.inline import InlineExecutor, grade_embedded
 from tests.maia.lakes import built, query  # noqa: F401

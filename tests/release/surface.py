@@ -18,6 +18,8 @@ from plymill.api.fidelity import Fidelity
 from plymill.api.studies import Results
 from plymill.api.tuning import TuningSummary
 from plymill.cli.main import plymill as root
+from plymill.launch.analysis_choice import AnalysisChoice
+from plymill.launch.layer_choice import LayerChoice
 from plymill.nightly.config import NightlyKeys
 from plymill.pipeline.grading.catalog import find_method, load_methods
 from plymill.pipeline.grading.sensitivity import sensitivity_study
@@ -52,9 +54,7 @@ from plymill.studies.fidelity import scorecard
 from plymill.studies.plan.planning import PLAN
 from plymill.studies.player.lists import COSTLIEST_MOVES, EXTREME_GAMES
 from plymill.studies.selection.provenance import Provenance
-from plymill.workers.analysis_choice import AnalysisChoice
 from plymill.workers.engine.install import Installed
-from plymill.workers.layer_choice import LayerChoice
 
 PROMISED = Path(__file__).with_name("surface.txt")
 RECORDS = {

@@ -13,7 +13,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from plymill.pipeline.grading.macros import open_database, render_sql
+from plymill.base.database import open_database
+from plymill.base.sqltext import render_sql
 from plymill.pipeline.ingest.dump_errors import DamageError
 from plymill.pipeline.ingest.formats.table_checks import TableChecks
 from plymill.pipeline.ingest.formats.table_columns import Layout, layout_of, moves_column

@@ -9,7 +9,7 @@ import numpy as np
 
 from plymill.base.errors import UsageError
 from plymill.base.plaintext import printable
-from plymill.pipeline.grading.macros import quoted
+from plymill.base.sqltext import quoted
 from plymill.schemas.studies import ESTIMATE_TABLE, MAX_LEVELS
 from plymill.statistics import bands
 from plymill.statistics.differences import (

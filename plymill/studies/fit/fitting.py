@@ -8,8 +8,8 @@ import pyarrow as pa
 from msgspec.structs import replace
 from scipy import sparse
 
+from plymill.base.sqltext import render_sql
 from plymill.pipeline.grading.catalog import built_in_methods
-from plymill.pipeline.grading.macros import render_sql
 from plymill.pipeline.grading.scores import strength_cells
 from plymill.schemas.analysis import EMBEDDED
 from plymill.schemas.method import Method

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from plymill.base.errors import PlymillError
-from plymill.pipeline.grading.macros import render_sql
+from plymill.base.sqltext import render_sql
 from plymill.pipeline.query.fitted import POOL_SQL
 from plymill.pipeline.query.snapshot import Snapshot
 from plymill.pipeline.query.weights import Weights, has_design

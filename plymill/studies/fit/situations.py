@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 
-from plymill.pipeline.grading.macros import render_sql
+from plymill.base.sqltext import render_sql
 from plymill.schemas.skill import BANDS, USUAL_TABLES
 from plymill.studies.fit.ridge import Floats
 from plymill.studies.fit.sides import Examples

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from plymill.base.errors import PlymillError, UsageError
 from plymill.base.jsonfile import read_json_file
 from plymill.base.userpath import user_path
+from plymill.launch.execution import Execution
 from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.analysis import EMBEDDED, Analysis, EngineIdentity, slug
 from plymill.schemas.grade_options import AnalysisOptions
-from plymill.workers.execution import Execution
 from plymill.workers.model.modelfile import read_model
 from plymill.workers.passes.plans import plan_of
 from plymill.workers.passes.presets import PRESETS, Search

@@ -7,6 +7,7 @@ from typing import TypeVar
 import msgspec
 
 from plymill.base.errors import PlymillError
+from plymill.launch.execution import Execution
 from plymill.pipeline.coordinator.jobs import add_layer
 from plymill.pipeline.coordinator.sources.uncovered import count_uncovered
 from plymill.pipeline.lake.lake import Lake
@@ -18,7 +19,6 @@ from plymill.schemas.layers import LINES_LAYER, MAIA_LAYER, WORKER_KINDS, LinesS
 from plymill.schemas.records import Layer
 from plymill.schemas.summaries import LayersSummary, RunSummary
 from plymill.schemas.tasks import LayerTask, Needs, Progress
-from plymill.workers.execution import Execution
 from plymill.workers.maia.weights import find_weights
 from plymill.workers.passes.findability import maia_settings
 from plymill.workers.passes.lines import lines_settings
