@@ -48,9 +48,19 @@ def _layer(kind: str, settings: _Settings | dict[str, Any]) -> Layer:
     return Layer(digest([kind, values], 16), kind, values)
 
 
-class LinesSettings(_Settings, frozen=True):
-    kind: ClassVar[str] = "lines"
+class EngineSettings(_Settings, frozen=True):
+    """The settings of a layer whose rows come from a search."""
+
     engine: EngineIdentity
+
+
+def engine_of(layer: Layer) -> EngineIdentity | None:
+    """Give the engine that makes a layer's rows, if its kind uses one."""
+    return msgspec.convert(layer.settings.get("engine"), EngineIdentity | None)
+
+
+class LinesSettings(EngineSettings, frozen=True):
+    kind: ClassVar[str] = "lines"
     depth: int | None
     nodes: int | None
     lines: int = 3

@@ -25,16 +25,21 @@ class LayerShard:
     engine: Engine | None
     maia_weights: str | None
 
+    def required_engine(self) -> Engine:
+        """Give the engine, for a layer that cannot be made without it."""
+        if self.engine is None:
+            name = self.layer.settings["engine"]["name"]
+            raise PlymillError(f"This worker has no engine. Install {name}.")
+        return self.engine
+
 
 def _positions(shard: LayerShard) -> Tables:
     return {"positions": position_rows(shard.tables["games"], shard.tables["plies"])}
 
 
 def _lines(shard: LayerShard) -> Tables:
-    settings = LinesSettings.of(shard.layer)
-    if shard.engine is None:
-        raise PlymillError(f"This worker has no engine. Install {settings.engine.name}.")
-    return search_errors(shard.engine, settings, shard.tables["games"], shard.tables["plies"])
+    engine, settings = shard.required_engine(), LinesSettings.of(shard.layer)
+    return search_errors(engine, settings, shard.tables["games"], shard.tables["plies"])
 
 
 def _maia(shard: LayerShard) -> Tables:

@@ -5,7 +5,6 @@ import time
 from pathlib import Path
 from typing import assert_never
 
-import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -15,7 +14,7 @@ from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.staging import StagingArea, StagingLostError, TaskFile
 from plymill.pipeline.lake.store import open_store
 from plymill.schemas.analysis import Analysis, EngineIdentity
-from plymill.schemas.layers import LinesSettings
+from plymill.schemas.layers import engine_of
 from plymill.schemas.tasks import (
     GradeTask,
     LayerTask,
@@ -91,8 +90,8 @@ class TaskRunner:
         match task:
             case GradeTask(Analysis(engine=EngineIdentity() as needed)):
                 pass
-            case LayerTask(layer=layer) if layer.kind == LinesSettings.kind:
-                needed = msgspec.convert(layer.settings["engine"], EngineIdentity)
+            case LayerTask(layer=layer) if searching := engine_of(layer):
+                needed = searching
             case _:
                 return
         if needed != self._identity:

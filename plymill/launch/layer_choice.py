@@ -15,7 +15,7 @@ from plymill.pipeline.lake.layers import current_layers, is_outdated
 from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.analysis import Analysis, EngineIdentity
 from plymill.schemas.grade_options import LayerOptions
-from plymill.schemas.layers import LINES_LAYER, MAIA_LAYER, WORKER_KINDS, LinesSettings, WorkerKind
+from plymill.schemas.layers import LINES_LAYER, MAIA_LAYER, WORKER_KINDS, WorkerKind, engine_of
 from plymill.schemas.records import Layer
 from plymill.schemas.summaries import LayersSummary, RunSummary
 from plymill.schemas.tasks import LayerTask, Needs, Progress
@@ -44,23 +44,25 @@ def _step(
 ) -> tuple[Layer, Needs]:
     """The layer as this host would make it, and what a worker needs for that."""
     if kind is LINES_LAYER:
-        lines = lines_settings(analysis, _engine_for(analysis, execution, state))
+        lines = lines_settings(analysis, _engine_for(LINES_LAYER, analysis, execution, state))
         return lines.layer, Needs(lines.engine)
     if kind is MAIA_LAYER:
         weights = find_weights(execution.maia_weights)
-        lines = lines_settings(analysis, _engine_for(analysis, execution, state))
+        lines = lines_settings(analysis, _engine_for(LINES_LAYER, analysis, execution, state))
         return maia_settings(lines, weights).layer, Needs(None, weights.digest)
     return kind.plain_layer(analysis.name), Needs()
 
 
-def _engine_for(analysis: Analysis, execution: Execution, state: LakeState) -> EngineIdentity:
-    """The engine that began the lines if it is here, else the analysis's engine, else any.
+def _engine_for(
+    kind: WorkerKind, analysis: Analysis, execution: Execution, state: LakeState
+) -> EngineIdentity:
+    """Choose the engine that began the layer if it is here, else the analysis's, else any.
 
-    So lines can be added after the analysis's engine has been removed. With a broker, the
+    So a layer can be added after the analysis's engine has been removed. With a broker, the
     analysis's own engine is always used.
     """
-    lines = current_layers(state, analysis.name).get(LinesSettings.kind)
-    begun = LinesSettings.of(lines).engine if lines else None
+    shown = current_layers(state, analysis.name).get(kind.name)
+    begun = engine_of(shown) if shown else None
     if execution.broker and (kept := analysis.engine or (None if execution.engine else begun)):
         return kept
     return execution.engine_among(begun, analysis.engine)

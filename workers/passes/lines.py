@@ -1,8 +1,5 @@
 """The lines pass: a deeper search, with three lines, of the position before each error."""
 
-import functools
-import logging
-from collections import defaultdict
 from typing import Any
 
 import chess
@@ -12,10 +9,9 @@ from plymill.pipeline.grading.errors import error_rows
 from plymill.schemas.analysis import Analysis, EngineIdentity
 from plymill.schemas.layers import LINES_LAYER, SEARCHED_ERRORS, STORED_LINES, LinesSettings
 from plymill.schemas.tables import conform
-from plymill.workers.engine.search import Limit, Line, UciPosition
+from plymill.workers.engine.search import Limit, Line
 from plymill.workers.engine.uci import Engine
-from plymill.workers.passes.checked_engine import CheckedEngine, CrashesEngine
-from plymill.workers.passes.game import games_of
+from plymill.workers.passes.error_search import ErrorSearch
 from plymill.workers.passes.plans import deepest_limit, plan_of
 
 # Each of the three lines gets twice the nodes of the analysis's deepest search, or two plies more.
@@ -24,8 +20,6 @@ _NODES_FACTOR, _EXTRA_DEPTH = 6, 2
 _LEAST_NODES, _LEAST_DEPTH = 60_000, 12
 # A dump does not say what its evals cost. This is about what `standard` gives.
 _EMBEDDED_NODES = 500_000
-
-log = logging.getLogger(__name__)
 
 
 def lines_settings(analysis: Analysis, engine: EngineIdentity) -> LinesSettings:
@@ -45,23 +39,21 @@ def search_errors(
     engine: Engine, settings: LinesSettings, games: pa.Table, plies: pa.Table
 ) -> dict[str, pa.Table]:
     """The layer's tables for these games. An error that crashes the engine gets no lines."""
-    errors = _errors_of(games, plies)
-    checked = CheckedEngine(engine, settings.engine)
+    limit = Limit(settings.depth, settings.nodes)
+    results = ErrorSearch(engine, settings.engine, settings.hash_megabytes).each(
+        games,
+        plies,
+        error_rows(games, plies),
+        lambda error: engine.search(error.position, limit, settings.lines).lines,
+    )
+    searched: list[dict[str, Any]] = []
     lines: list[dict[str, Any]] = []
-    for game in games_of(games, plies):
-        board = chess.Board(game.start_fen, chess960=game.chess960)
-        for error in errors.get(game.id, ()):
-            position = game.position(error["ply"] - 1)
-            for move in position.moves[len(board.move_stack) :]:
-                board.push(chess.Move.from_uci(move))
-            error["fen"] = board.fen()
-            search = functools.partial(_search, engine, settings, position, game.chess960)
-            found = checked.attempt(game.id, search)
-            if isinstance(found, CrashesEngine):
-                log.warning("Ply %d of %s gets no lines. %s", error["ply"], game.id, found.detail)
-                continue
-            lines += [error | _row(board, rank, line) for rank, line in enumerate(found, start=1)]
-    searched = [error for of_game in errors.values() for error in of_game]
+    for error, found in results:
+        searched.append(error.row | {"fen": error.board.fen()})
+        lines += [
+            error.row | _row(error.board, rank, line)
+            for rank, line in enumerate(found or (), start=1)
+        ]
     return {
         name: conform(pa.Table.from_pylist(rows, schema), schema, layer=settings.layer.key)
         for name, rows, schema in [
@@ -69,20 +61,6 @@ def search_errors(
             ("lines", lines, STORED_LINES),
         ]
     }
-
-
-def _errors_of(games: pa.Table, plies: pa.Table) -> dict[str, list[dict[str, Any]]]:
-    errors = defaultdict[str, list[dict[str, Any]]](list)
-    for error in error_rows(games, plies).to_pylist():
-        errors[error["game_id"]].append(error)
-    return errors
-
-
-def _search(
-    engine: Engine, settings: LinesSettings, position: UciPosition, chess960: bool
-) -> tuple[Line, ...]:
-    engine.new_game(hash_megabytes=settings.hash_megabytes, chess960=chess960)
-    return engine.search(position, Limit(settings.depth, settings.nodes), settings.lines).lines
 
 
 def _row(board: chess.Board, rank: int, line: Line) -> dict[str, Any]:
