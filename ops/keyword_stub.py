@@ -1,19 +1,20 @@
-"""Writes the stub that tells type checkers the keywords of the filters and options.
+"""Writes the stub that tells type checkers the keywords of the public functions.
 
 python -m ops.keyword_stub
 """
 
 from pathlib import Path
+from typing import is_typeddict
 
 from plymill.api import declared_keywords
 
 STUB = Path(declared_keywords.__file__).with_suffix(".pyi")
 _HEAD = """\
-# Written by `python -m ops.keyword_stub`. Edit the options in schemas/, not here.
+# Written by `python -m ops.keyword_stub`. Edit the options' structs, not this file.
 
 import datetime
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TypedDict
 """
 
@@ -27,7 +28,7 @@ def _class_text(keywords: type) -> str:
 
 
 def stub_text() -> str:
-    classes = (declared_keywords.FilterKeywords, declared_keywords.GradeOptionKeywords)
+    classes = filter(is_typeddict, vars(declared_keywords).values())
     return "\n".join([_HEAD, *map(_class_text, classes)])
 
 

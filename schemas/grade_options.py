@@ -11,7 +11,7 @@ import msgspec
 from plymill.base.checking import Positive
 from plymill.base.retry import RUN_PATIENCE_SECONDS
 from plymill.schemas.option import Option, options_of
-from plymill.schemas.selection import Filters, Selection
+from plymill.schemas.selection import Selection
 
 Seconds = Annotated[float, msgspec.Meta(ge=0)]
 
@@ -127,7 +127,14 @@ class ExecutionOptions(msgspec.Struct, frozen=True):
     ] = None
 
 
-# In the order of `plymill grade --help`.
-GRADE_OPTIONS = options_of(
-    AnalysisOptions, LayerOptions, Filters, Selection, RunOptions, ExecutionOptions
-)
+class GradeOptions(msgspec.Struct, frozen=True):
+    """All options of `grade`, in the order of its `--help`."""
+
+    search: AnalysisOptions
+    layers: LayerOptions
+    selection: Selection
+    run: RunOptions
+    execution: ExecutionOptions
+
+
+GRADE_OPTIONS = options_of(GradeOptions)

@@ -2,14 +2,18 @@
 
     min_plies: Annotated[int | None, Option("At least N half-moves.")] = None
 
-That gives the flag `--min-plies N` with its help, the Python keyword and nightly key `min_plies`,
-and the flag in a study's `repeat.sh`. The field's type decides what kind of flag it is.
+That gives the flag `--min-plies N` with its help, the Python keyword `min_plies` with its type and
+its checks, and the flag in a study's `repeat.sh`. An option of `grade` is also a nightly key. The
+field's type decides what kind of flag it is, and the field's default is the option's.
+
+A command has one struct. A field whose type is another struct brings in that struct's options.
 """
 
 import functools
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from types import NoneType, UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 import msgspec
 
@@ -23,9 +27,24 @@ class Option:
     choices: tuple[str, ...] = ()  # for the flag of a field that is a plain `str`
     minimum: int | None = None  # for the flag; a whole number starts at 0 by default
     lower_bound: str | None = None  # the field that begins the range which this field ends
-    is_path: bool = False
+    is_path: bool = False  # the metavar FILE refuses a folder, and DIR refuses a file
     is_setting: bool = False  # a PLYMILL_* variable or the settings file can give it too
     refuses_repeats: bool = False  # otherwise the last of a repeated flag wins
+    is_announced: bool = False  # it changes results, so the log says when a setting supplies it
+    is_positional: bool = False  # the Python function's signature has it, so it is no **keyword
+    other_spelling: str | None = None  # a second flag with the same meaning
+
+
+@dataclass(frozen=True)
+class Shared:
+    """Adapts a nested struct to one command. An option that is left out keeps its default.
+
+    study: Annotated[StudyOptions, Shared(without=("book",), help={"seed": "Seed of the peers."})]
+    """
+
+    only: tuple[str, ...] = ()  # the struct's own fields to take; by default all
+    without: tuple[str, ...] = ()  # options to leave out, at any depth
+    help: Mapping[str, str] = field(default_factory=dict)  # other words for some options
 
 
 @dataclass(frozen=True)
@@ -38,6 +57,7 @@ class OptionField:
     choices: tuple[str, ...]
     is_list: bool
     is_optional: bool  # it may be None
+    default: object
 
     @property
     def flag(self) -> str:
@@ -62,17 +82,52 @@ def flag_for(name: str) -> str:
 
 @functools.cache
 def options_of(*structs: type[msgspec.Struct]) -> dict[str, OptionField]:
-    """The options of these structs by name, in the order of their fields."""
-    fields = {}
-    for struct in structs:
-        for name, annotation in get_type_hints(struct, include_extras=True).items():
-            for note in getattr(annotation, "__metadata__", ()):
-                if isinstance(note, Option):
-                    fields[name] = _option_field(name, annotation, note)
-    return fields
+    """Return the options of these structs and of those nested in them, by name and in order."""
+    return {each.name: each for struct in structs for each in _options_in(struct, Shared())}
 
 
-def _option_field(name: str, annotation: Any, option: Option) -> OptionField:
+def nested_structs(struct: type[msgspec.Struct]) -> dict[str, type[msgspec.Struct]]:
+    """Return the types of the fields that are structs themselves, by the field's name."""
+    types = {name: _without_notes(annotation) for name, (annotation, _) in _fields(struct).items()}
+    return {
+        name: kind
+        for name, kind in types.items()
+        if isinstance(kind, type) and issubclass(kind, msgspec.Struct)
+    }
+
+
+def option_values(options: msgspec.Struct) -> dict[str, Any]:
+    """Return the value of each option in a struct and in those nested in it, by name."""
+    values = msgspec.structs.asdict(options)
+    for name in nested_structs(type(options)):
+        values |= option_values(values.pop(name))
+    return {name: values[name] for name in options_of(type(options))}
+
+
+@functools.cache
+def _fields(struct: type[msgspec.Struct]) -> dict[str, tuple[Any, object]]:
+    """Return each field's annotation and default."""
+    return {each.name: (each.type, each.default) for each in msgspec.structs.fields(struct)}
+
+
+def _options_in(struct: type[msgspec.Struct], shared: Shared) -> Iterator[OptionField]:
+    nested, found = nested_structs(struct), []
+    for name, (annotation, default) in _fields(struct).items():
+        notes = {type(note): note for note in getattr(annotation, "__metadata__", ())}
+        if shared.only and name not in shared.only:
+            continue
+        if Option in notes:
+            found.append(_option_field(name, annotation, notes[Option], default))
+        elif name in nested:
+            found += _options_in(nested[name], notes.get(Shared, Shared()))
+    for each in found:
+        if each.name in shared.help:
+            yield replace(each, option=replace(each.option, help=shared.help[each.name]))
+        elif each.name not in shared.without:
+            yield each
+
+
+def _option_field(name: str, annotation: Any, option: Option, default: object) -> OptionField:
     value_type = _without_notes(annotation)
     is_optional = get_origin(value_type) in (Union, UnionType)
     if is_optional:
@@ -83,7 +138,7 @@ def _option_field(name: str, annotation: Any, option: Option) -> OptionField:
     choices = option.choices
     if get_origin(value_type) is Literal:
         value_type, choices = str, get_args(value_type)
-    return OptionField(name, option, value_type, choices, is_list, is_optional)
+    return OptionField(name, option, value_type, choices, is_list, is_optional, default)
 
 
 def _without_notes(annotation: Any) -> Any:

@@ -25,7 +25,6 @@ PROFILE_TABLES = (
 # Their rows are not figures.
 LIST_TABLES = (DISPUTED_GAMES, PROFILE_GAMES, PROFILE_MOVES)
 ESTIMATE_TABLE = "estimate"
-ESTIMATE_VIEWS = ("player_games", "moves")
 CHART_FORMATS = ("svg", "png")
 MAX_LEVELS = 1000  # of `estimate --by`
 FIDELITY_SPLITS = ("rating", "rating_third", "speed")
@@ -35,6 +34,3 @@ CALIBRATE_TABLES = ("slopes", "curve")
 COMPARE_PLY_GAMES = 30_000
 # A game has one result however many plies it has, so a slope needs more games; they cost less.
 CALIBRATE_PLY_GAMES = 300_000
-
-# DuckDB's share, which keeps the whole process under 2 GB.
-MEMORY_LIMIT = "1GB"

@@ -1,37 +1,24 @@
 """The mean of any SQL expression, with the weights, intervals and correction of a study."""
 
-from collections.abc import Sequence
-from typing import Literal, Unpack
+from typing import Unpack
 
-from plymill.api.keywords import Names, StudyKeywords
+from plymill.api.declared_keywords import EstimateKeywords
+from plymill.api.keywords import Names, read_options, takes
 from plymill.api.querying import retried_if_stale
 from plymill.api.studies import Results, open_study, planned, results_of
-from plymill.base.errors import UsageError
 from plymill.pipeline.lake.store import Location
-from plymill.schemas.studies import ESTIMATE_TABLE, ESTIMATE_VIEWS
+from plymill.schemas.studies import ESTIMATE_TABLE
 from plymill.studies.estimate import text as estimate_text
 from plymill.studies.estimate.expressions import MeanQuestion
+from plymill.studies.estimate.options import EstimateOptions
 from plymill.studies.plan import planned_figures
-from plymill.studies.plan.planning import PlanRequest
 from plymill.studies.selection.caveats import caveats
 
 
 @retried_if_stale
+@takes(EstimateOptions)
 def estimate(
-    lake: Location,
-    expression: str,
-    analysis: Names = None,
-    *,
-    of: Literal["player_games", "moves"] = "player_games",
-    only: str | None = None,
-    by: str | Sequence[str] = (),
-    adjust_for: str | Sequence[str] = (),
-    plan: bool = False,
-    games: int | None = None,
-    core_hours: float | None = None,
-    population: int | None = None,
-    plan_for: str | None = None,
-    **keywords: Unpack[StudyKeywords],
+    lake: Location, expression: str, analysis: Names = None, **keywords: Unpack[EstimateKeywords]
 ) -> Results:
     """The mean of a SQL expression over the rows of a view, as `plymill estimate` gives it.
 
@@ -40,18 +27,14 @@ def estimate(
     or a list of them. The other arguments are `compare`'s. The result has the one table
     `estimate`, or `plan`.
     """
-    question = MeanQuestion(expression, of, only, _listed(by), _listed(adjust_for))
-    if of not in ESTIMATE_VIEWS:
-        raise UsageError(f"`of` must be {' or '.join(ESTIMATE_VIEWS)}, not {of!r}.")
-    if question.adjust_for and not question.by:
-        raise UsageError("--adjust-for changes how groups are compared, so it needs --by.")
-    request = PlanRequest(games, core_hours, population, plan_for)
-    request.check(is_planning=plan)
-    with open_study(lake, analysis, keywords) as study:
+    options = read_options(EstimateOptions, keywords, analysis=analysis)
+    question = MeanQuestion(expression, options.of, options.only, options.by, options.adjust_for)
+    plan = options.plan
+    with open_study(lake, options.study) as study:
         query = study.prepare_means(question)
-        if plan:
+        if plan.plan:
             return planned(
-                study, request, lambda each: planned_figures.of_means(query.means(each), plan_for)
+                study, plan, lambda each: planned_figures.of_means(query.means(each), plan.plan_for)
             )
         means = query.means(study.estimator)
     return results_of(
@@ -62,7 +45,3 @@ def estimate(
         [estimate_text.estimate_section(means)],
         chart=estimate_text.estimate_chart(means),
     )
-
-
-def _listed(expressions: str | Sequence[str] | None) -> tuple[str, ...]:
-    return (expressions,) if isinstance(expressions, str) else tuple(expressions or ())

@@ -5,9 +5,12 @@ import os
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO, Unpack, cast
+from typing import BinaryIO, Unpack
 
-from plymill.api.keywords import ExportKeywords, Names, StudyKeywords, require_known
+from msgspec.structs import replace
+
+from plymill.api.declared_keywords import ExportKeywords
+from plymill.api.keywords import Names, read_options, takes
 from plymill.api.querying import open_scope, retried_if_stale, sole_analysis
 from plymill.api.studies import open_study
 from plymill.base.errors import PlymillError, UsageError
@@ -20,8 +23,14 @@ from plymill.pipeline.lake.store import Location, Store, open_store
 from plymill.pipeline.query.snapshot import StaleSnapshotError
 from plymill.publishing.chosen_games import chosen_by
 from plymill.publishing.lake_export import LakeExport
+from plymill.publishing.options import ExportOptions
 from plymill.publishing.pgn_export import is_pgn, write_pgn
 from plymill.publishing.redaction import Pseudonyms, Redaction
+from plymill.schemas.query_options import (
+    PseudonymOptions,
+    ScopeOptions,
+    StudyOptions,
+)
 from plymill.schemas.records import Deletions
 from plymill.schemas.summaries import ExportSummary
 
@@ -33,14 +42,9 @@ _log = logging.getLogger(__name__)
 
 
 @retried_if_stale
+@takes(ExportOptions)
 def export(
-    lake: Location,
-    output: Location,
-    analysis: Names = None,
-    *,
-    pseudonymise: bool = False,
-    key_file: Location | None = None,
-    **keywords: Unpack[ExportKeywords],
+    lake: Location, output: Location, analysis: Names = None, **keywords: Unpack[ExportKeywords]
 ) -> ExportSummary:
     """Write the games that a study would choose as a new lake, as `plymill export` does.
 
@@ -48,24 +52,24 @@ def export(
     .zst, .gz, .bz2 or .xz. With `pseudonymise`, names and ids become a keyed hash. The key is the
     text of `key_file`, or else random.
     """
-    require_known(keywords, ExportKeywords.__optional_keys__)
-    started, options = time.monotonic(), cast(StudyKeywords, keywords)
+    options = read_options(ExportOptions, keywords, analysis=analysis)
+    started = time.monotonic()
     source = Lake.open(lake)
     deletions = source.state.deletions
-    redaction = pseudonyms(pseudonymise, key_file) or Redaction(deletions)
+    redaction = pseudonyms(options.pseudonyms) or Redaction(deletions)
     if is_pgn(os.fspath(output)):
         place = str(file := user_path(output))
         _require_no_dump(file, source)
         with output_file(file, "export", wait=False) as stream:
-            games = _to_pgn(lake, analysis, options, redaction, file, stream)
+            games = _to_pgn(lake, options.study, redaction, file, stream)
             if file.is_file() or not file.exists():  # what went into a pipe cannot be taken back
                 _require_same_deletions(source, deletions)
     else:
         place = (store := _new_place(output)).location
         with export_folder(store) as folder:
             writer = LakeExport(folder, redaction)
-            for name, own_options in _each_analysis(lake, analysis, options):
-                with open_study(lake, name, own_options) as study:
+            for own_options in _each_analysis(lake, options.study):
+                with open_study(lake, own_options) as study:
                     writer.add(study)
             if not writer.games:
                 raise PlymillError(_NO_GAMES)
@@ -76,7 +80,9 @@ def export(
     return ExportSummary(place, sum(games.values()), games, redaction.is_pseudonymous, seconds)
 
 
-def pseudonyms(pseudonymise: bool, key_file: Location | None) -> Pseudonyms | None:
+def pseudonyms(options: PseudonymOptions) -> Pseudonyms | None:
+    """Return the pseudonyms that the options ask for, with the key from its file."""
+    pseudonymise, key_file = options.pseudonymise, options.key_file
     if key_file is None:
         return Pseudonyms(None) if pseudonymise else None
     if not pseudonymise:
@@ -84,7 +90,7 @@ def pseudonyms(pseudonymise: bool, key_file: Location | None) -> Pseudonyms | No
     key = decode_text(user_path(key_file).read_bytes()).strip()
     cure = "Make one with: openssl rand -hex 32 > FILE"
     if not key:
-        raise UsageError(f"The key file {os.fspath(key_file)} is empty. {cure}")
+        raise UsageError(f"The key file {key_file} is empty. {cure}")
     if len(key) < _SHORTEST_SAFE_KEY:
         _log.warning("A key this short can be guessed, and with it the names. %s", cure)
     return Pseudonyms(key.encode())
@@ -117,15 +123,14 @@ def _require_no_dump(file: Path, source: Lake) -> None:
 
 def _to_pgn(
     lake: Location,
-    analysis: Names,
-    options: StudyKeywords,
+    options: StudyOptions,
     redaction: Redaction,
     file: Path,
     stream: BinaryIO,
 ) -> dict[str, int]:
-    if options.get("correct_with"):
+    if options.correct_with:
         raise UsageError("A PGN file has the evals of one analysis. Leave out --correct-with.")
-    with open_study(lake, analysis, options) as study:
+    with open_study(lake, options) as study:
         [chosen] = chosen_by(study)
         if not chosen.count:
             raise PlymillError(_NO_GAMES)
@@ -135,16 +140,17 @@ def _to_pgn(
     return {chosen.analysis.name: chosen.count}
 
 
-def _each_analysis(
-    lake: Location, analysis: Names, options: StudyKeywords
-) -> Iterator[tuple[Names, StudyKeywords]]:
-    """A study has one analysis, apart from its correction, but an export may have many."""
-    if options.get("correct_with"):
-        yield analysis, options
+def _each_analysis(lake: Location, options: StudyOptions) -> Iterator[StudyOptions]:
+    """Split an export's options into those of one study for each analysis."""
+    if options.correct_with:
+        yield options
         return
-    scope = open_scope(lake, analysis, run=options.get("run"))
+    scope = open_scope(lake, ScopeOptions(options.scope.analysis, options.scope.run))
     if not (snapshot := scope.snapshot).analyses:
         sole_analysis(scope)  # which says that the lake is empty
     for each in snapshot.analyses:
-        runs = [run.id for run in snapshot.runs if run.analysis == each.name]
-        yield each.name, options | {"run": runs if snapshot.is_narrowed_to_runs else None}
+        runs = tuple(run.id for run in snapshot.runs if run.analysis == each.name)
+        own = replace(
+            options.scope, analysis=(each.name,), run=runs if snapshot.is_narrowed_to_runs else ()
+        )
+        yield replace(options, scope=own)

@@ -2,27 +2,29 @@
 
 import logging
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Unpack
 
 import pyarrow as pa
 
-from plymill.api.keywords import FilterKeywords, Names
-from plymill.api.querying import connected, find_runs, listed, open_scope, retried_if_stale
+from plymill.api.declared_keywords import FidelityKeywords
+from plymill.api.keywords import Names, listed, read_options, takes
+from plymill.api.querying import connected, find_runs, open_scope, retried_if_stale
 from plymill.base.errors import PlymillError, UsageError
 from plymill.base.formats import format_sections
 from plymill.base.notebook import sections_html
 from plymill.base.plaintext import counted
 from plymill.pipeline.grading.catalog import choose_method
-from plymill.pipeline.ingest.selection.arguments import make_filters
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.query.filters import filter_condition
 from plymill.schemas.analysis import EMBEDDED
+from plymill.schemas.query_options import (
+    ScopeOptions,
+)
 from plymill.schemas.selection import Filters
-from plymill.schemas.studies import FIDELITY_SPLITS
 from plymill.studies.fidelity.agreement import Agreement, Benchmark, measure_agreement
+from plymill.studies.fidelity.options import FidelityOptions
 from plymill.studies.fidelity.scorecard import Scorecard
 
 _log = logging.getLogger(__name__)
@@ -46,54 +48,40 @@ class Fidelity:
 
 
 @retried_if_stale
+@takes(FidelityOptions)
 def fidelity(
-    lake: Location,
-    analyses: Names = None,
-    *,
-    reference: str | None = None,
-    baseline: str | None = None,
-    run: Names = None,
-    where: str | None = None,
-    method: str | None = None,
-    method_files: Iterable[Location] = (),
-    seed: int = 0,
-    memory_limit: str | None = None,
-    temp_directory: Location | None = None,
-    by: Names = None,
-    **given_filters: Unpack[FilterKeywords],
+    lake: Location, analyses: Names = None, **keywords: Unpack[FidelityKeywords]
 ) -> Fidelity:
     """Measure `analyses`, or all of them, against a reference, as `plymill fidelity` does.
 
     The arguments are the command's flags, and the filters are `grade`'s.
     """
-    if unknown := set(listed(by)) - set(FIDELITY_SPLITS):
-        raise UsageError(f"`by` takes {', '.join(FIDELITY_SPLITS)}, not {unknown.pop()!r}.")
-    filters = make_filters(given_filters)
-    scope = open_scope(lake, method_files=method_files)
+    options = read_options(FidelityOptions, keywords, analyses=analyses)
+    scope = open_scope(lake, ScopeOptions(method_files=options.method_files))
     state = scope.snapshot.lake.state
-    reference = _reference(state, reference)
+    reference = _reference(state, options.reference)
     benchmark = Benchmark(
         reference=reference,
-        baseline=state.find_analysis(baseline).name if baseline else None,
-        method=choose_method(method, scope.methods),
-        runs=tuple(each.id for each in find_runs(state, run)),
-        seed=seed,
-        condition=filter_condition(filters, state.analyses[reference], where),
-        splits=tuple(dict.fromkeys(listed(by))),
+        baseline=state.find_analysis(options.baseline).name if options.baseline else None,
+        method=choose_method(options.method, scope.methods),
+        runs=tuple(each.id for each in find_runs(state, options.run)),
+        seed=options.seed,
+        condition=filter_condition(options.filters, state.analyses[reference], options.where),
+        splits=tuple(dict.fromkeys(options.by)),
     )
-    named = list(dict.fromkeys(state.find_analysis(name).name for name in listed(analyses)))
+    named = list(dict.fromkeys(state.find_analysis(name).name for name in listed(options.analyses)))
     if benchmark.reference in (*named, benchmark.baseline):
         raise UsageError(
             f"{benchmark.reference} is the reference. Compare another analysis with it."
         )
     names = named or [name for name in state.analyses if name != benchmark.reference]
-    with connected(scope, memory_limit, temp_directory) as database:
+    with connected(scope, options.resources) as database:
         results = {name: measure_agreement(database, state, name, benchmark) for name in names}
     agreements = [agreement for agreement in results.values() if agreement]
     if apart := [name for name, agreement in results.items() if not agreement]:
         others = " and ".join(filter(None, [benchmark.reference, benchmark.baseline]))
         within = f" in run {', '.join(benchmark.runs)}" if benchmark.runs else ""
-        if filters != Filters() or where:
+        if options.filters != Filters() or options.where:
             within += " that passes the filters"
         problem = f"No game of {' or '.join(apart)}{within} is also graded under {others}."
         if named or not agreements:

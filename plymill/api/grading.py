@@ -7,7 +7,7 @@ from typing import Any, Literal, Unpack, overload
 
 from msgspec.structs import replace
 
-from plymill.api.keywords import GradeKeywords, Names, documents, require_known, take_options
+from plymill.api.keywords import GradeKeywords, Names, take_options, takes
 from plymill.base.checking import checked
 from plymill.base.deadline import budget_seconds
 from plymill.base.errors import IncompleteError, StoppedError, UsageError
@@ -24,7 +24,7 @@ from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Location
 from plymill.schemas.analysis import Analysis
-from plymill.schemas.grade_options import GRADE_OPTIONS, RunOptions
+from plymill.schemas.grade_options import GradeOptions, RunOptions
 from plymill.schemas.selection import Selection
 from plymill.schemas.summaries import LayersSummary, RunEstimate, RunSummary
 from plymill.schemas.tasks import Needs, Progress
@@ -53,7 +53,7 @@ def grade(dumps: None, lake: Location, **keywords: Unpack[GradeKeywords]) -> Any
 def grade(
     dumps: Dumps | None, lake: Location, *, dry_run: bool, **keywords: Unpack[GradeKeywords]
 ) -> Summary: ...
-@documents(GRADE_OPTIONS)
+@takes(GradeOptions)
 def grade(
     dumps: Dumps | None,
     lake: Location,
@@ -75,7 +75,6 @@ def grade(
     """
     given: dict[str, Any] = dict(keywords)
     on_progress = given.pop("_on_progress", lambda _: None)
-    require_known(given, list(GRADE_OPTIONS))
     choice = checked(take_options(given, AnalysisChoice), AnalysisChoice)
     layers = checked(take_options(given, LayerChoice), LayerChoice)
     execution = Execution(**take_options(given, Execution))

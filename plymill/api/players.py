@@ -1,12 +1,12 @@
 """`plymill player`."""
 
 from dataclasses import replace
-from typing import Unpack, cast
+from typing import Unpack
 
-from plymill.api.keywords import Names, PlayerKeywords, StudyKeywords, require_known
+from plymill.api.declared_keywords import PlayerKeywords
+from plymill.api.keywords import Names, read_options, takes
 from plymill.api.querying import retried_if_stale
 from plymill.api.studies import Results, open_study, page_of, results_of
-from plymill.base.errors import UsageError
 from plymill.base.outputs import check_output, write_output
 from plymill.base.userpath import user_path
 from plymill.pipeline.lake.store import Location
@@ -14,10 +14,12 @@ from plymill.schemas.studies import PROFILE_GAMES, PROFILE_MOVES
 from plymill.studies.player import page as profile_page
 from plymill.studies.player.findings import profile_caveats, profile_findings
 from plymill.studies.player.layouts import profile_sections
+from plymill.studies.player.options import PlayerOptions
 from plymill.studies.player.tables import profile_of
 
 
 @retried_if_stale
+@takes(PlayerOptions)
 def player(
     lake: Location,
     name: str,
@@ -31,12 +33,10 @@ def player(
     The filters choose both the player's games and the peers'. `output` is a file for the HTML
     page. The result has `compare`'s form, and its first findings are the strengths and weaknesses.
     """
-    require_known(keywords, PlayerKeywords.__optional_keys__)
-    if keywords.get("players"):
-        raise UsageError("`players` would leave out the peers. Give only the one name.")
+    options = read_options(PlayerOptions, keywords, analysis=analysis)
     if output:
         check_output(user_path(output), "player")
-    with open_study(lake, analysis, cast(StudyKeywords, keywords)) as study:
+    with open_study(lake, options.study) as study:
         profile = profile_of(study.estimator, name.strip().encode(errors="replace").decode())
     coverage = profile.coverage
     provenance = replace(study.provenance, ply_games=coverage.games + coverage.peer_games)

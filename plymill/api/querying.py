@@ -2,18 +2,18 @@
 
 import functools
 import logging
-import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import ParamSpec, TypeVar
+from typing import ParamSpec, TypeVar, Unpack
 
 import duckdb
 import pyarrow as pa
 
-from plymill.api.keywords import Names
+from plymill.api.declared_keywords import ConnectionKeywords, ScopeKeywords
+from plymill.api.keywords import Names, listed, read_options, takes
 from plymill.base.errors import PlymillError, UsageError
 from plymill.pipeline.grading.book.book import read_book
 from plymill.pipeline.grading.book.openings import read_openings
@@ -26,6 +26,11 @@ from plymill.pipeline.query.fitted import misuses
 from plymill.pipeline.query.pooling import ALL_ANALYSES
 from plymill.pipeline.query.scope import Scope
 from plymill.pipeline.query.snapshot import Snapshot, StaleSnapshotError
+from plymill.schemas.query_options import (
+    ConnectionOptions,
+    Resources,
+    ScopeOptions,
+)
 from plymill.schemas.records import Run
 
 Arguments = ParamSpec("Arguments")
@@ -33,6 +38,7 @@ Result = TypeVar("Result")
 
 _log = logging.getLogger(__name__)
 
+_DEFAULT_RESOURCES = Resources()
 _LAKE_FILE = re.compile(r"[0-9a-f]{16}\.parquet")
 _RAISED_IN_PYTHON = re.compile(r"while executing the UDF: (\w+): ?(.*)")
 # DuckDB passes on an error of the S3 file system as the text of its traceback.
@@ -41,7 +47,10 @@ _UNQUOTED_METHOD = re.compile(rf'Referenced column "({"|".join(BUILT_IN_NAMES)})
 
 
 def retried_if_stale(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """For a function that opens the lake itself, and shows nothing until it has read all."""
+    """A decorator that calls a function again if a commit removes files while it reads them.
+
+    The function must open the lake itself, and show nothing until it has read everything.
+    """
 
     @functools.wraps(function)
     def retrying(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
@@ -55,16 +64,9 @@ def retried_if_stale(function: Callable[Arguments, Result]) -> Callable[Argument
 
 
 @retried_if_stale
+@takes(ConnectionOptions)
 def connect(
-    lake: Location,
-    analysis: Names = None,
-    *,
-    run: Names = None,
-    method_files: Iterable[Location] = (),
-    book: Location | None = None,
-    openings: Location | None = None,
-    memory_limit: str | None = None,
-    temp_directory: Location | None = None,
+    lake: Location, analysis: Names = None, **keywords: Unpack[ConnectionKeywords]
 ) -> duckdb.DuckDBPyConnection:
     """A DuckDB connection with every table, view and macro, over the lake as it is now.
 
@@ -79,10 +81,10 @@ def connect(
     Later commits stay unseen. Once one removes files, as a compaction or a replaced game does,
     queries fail with that cause and say to connect again.
     """
-    scope = open_scope(
-        lake, analysis, run=run, method_files=method_files, book=book, openings=openings
+    options = read_options(ConnectionOptions, keywords, analysis=analysis)
+    return connect_to(
+        for_user(open_scope(lake, options.scope), options.scope.analysis), options.resources
     )
-    return connect_to(for_user(scope, analysis), memory_limit, temp_directory)
 
 
 def for_user(scope: Scope, analysis: Names) -> Scope:
@@ -90,12 +92,10 @@ def for_user(scope: Scope, analysis: Names) -> Scope:
     return replace(scope, keeps_analyses_apart=ALL_ANALYSES not in listed(analysis))
 
 
-def connect_to(
-    scope: Scope, memory_limit: str | None, temp_directory: Location | None
-) -> duckdb.DuckDBPyConnection:
+def connect_to(scope: Scope, resources: Resources) -> duckdb.DuckDBPyConnection:
     """A connection for the user's own queries, with the warnings that those need."""
     _warn_of_pooling(scope)
-    connection = _open(scope, memory_limit, temp_directory)
+    connection = _open(scope, resources)
     with explained_query_errors(scope.snapshot):
         for warning in misuses(connection, scope.methods):
             _log.warning("%s", warning)
@@ -104,44 +104,33 @@ def connect_to(
 
 @contextmanager
 def connected(
-    scope: Scope, memory_limit: str | None = None, temp_directory: Location | None = None
+    scope: Scope, resources: Resources = _DEFAULT_RESOURCES
 ) -> Iterator[duckdb.DuckDBPyConnection]:
     """A connection for the length of a block, in which DuckDB's errors become plymill's."""
     with (
-        _open(scope, memory_limit, temp_directory) as connection,
+        _open(scope, resources) as connection,
         explained_query_errors(scope.snapshot),
     ):
         yield connection
 
 
-def _open(
-    scope: Scope, memory_limit: str | None, temp_directory: Location | None
-) -> duckdb.DuckDBPyConnection:
-    spill_folder = Path(temp_directory) if temp_directory else None
+def _open(scope: Scope, resources: Resources) -> duckdb.DuckDBPyConnection:
+    spill_folder = Path(resources.temp_directory) if resources.temp_directory else None
     with explained_query_errors(scope.snapshot):  # defining some macros opens the first files
-        return open_connection(scope, memory_limit, spill_folder)
+        return open_connection(scope, resources.memory_limit, spill_folder)
 
 
-def open_scope(
-    lake: Location,
-    analysis: Names = None,
-    *,
-    run: Names = None,
-    method_files: Iterable[Location] = (),
-    book: Location | None = None,
-    openings: Location | None = None,
-) -> Scope:
-    """What a connection would see. It may hold several analyses, which the caller keeps apart."""
-    one_file = isinstance(method_files, str | os.PathLike)
-    methods = load_methods([method_files] if one_file else method_files)  # type: ignore[list-item]
+def open_scope(lake: Location, options: ScopeOptions) -> Scope:
+    """Return what a connection would see. The caller keeps several analyses apart."""
+    methods = load_methods(options.method_files)
     opened = Lake.open(lake)
-    runs = find_runs(opened.state, run)
-    snapshot = Snapshot(opened, _chosen_analyses(opened.state, analysis, runs), runs)
+    runs = find_runs(opened.state, options.run)
+    snapshot = Snapshot(opened, _chosen_analyses(opened.state, options.analysis, runs), runs)
     return Scope(
         snapshot,
         methods,
-        read_book(book) if book else None,
-        read_openings(openings) if openings else None,
+        read_book(options.book) if options.book else None,
+        read_openings(options.openings) if options.openings else None,
     )
 
 
@@ -168,16 +157,13 @@ def sole_analysis(scope: Scope) -> str:
 
 
 def resolve_analysis(lake: Location, analysis: Names = None, run: Names = None) -> str:
-    """`sole_analysis`, for a caller that needs only the name."""
-    return sole_analysis(open_scope(lake, analysis, run=run))
+    """Return the full name of the one analysis that these names choose."""
+    options = read_options(ScopeOptions, {"analysis": analysis, "run": run})
+    return sole_analysis(open_scope(lake, options))
 
 
 def find_runs(state: LakeState, names: Names) -> list[Run]:
     return [state.runs[run] for run in sorted({state.find_run(n).id for n in listed(names)})]
-
-
-def listed(names: Names) -> list[str]:
-    return [name for name in ([names] if isinstance(names, str) else names or ()) if name]
 
 
 def _chosen_analyses(state: LakeState, names: Names, runs: list[Run]) -> set[str]:
@@ -193,19 +179,10 @@ def _chosen_analyses(state: LakeState, names: Names, runs: list[Run]) -> set[str
 
 
 @retried_if_stale
-def export_script(
-    lake: Location,
-    analysis: Names = None,
-    *,
-    run: Names = None,
-    method_files: Iterable[Location] = (),
-    book: Location | None = None,
-    openings: Location | None = None,
-) -> str:
-    """What `connect` defines, as a script for the stock DuckDB shell."""
-    scope = open_scope(
-        lake, analysis, run=run, method_files=method_files, book=book, openings=openings
-    )
+@takes(ScopeOptions)
+def export_script(lake: Location, analysis: Names = None, **keywords: Unpack[ScopeKeywords]) -> str:
+    """Return what `connect` defines, as a script for the stock DuckDB shell."""
+    scope = open_scope(lake, read_options(ScopeOptions, keywords, analysis=analysis))
     _warn_of_pooling(for_user(scope, analysis))
     return shell_script(scope)
 

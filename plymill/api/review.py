@@ -1,17 +1,17 @@
 """`plymill game` and `plymill drills`."""
 
 import dataclasses
-import datetime
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Unpack
 
 import duckdb
 import pyarrow as pa
 
-from plymill.api.keywords import Names
-from plymill.api.querying import connected, listed, open_scope, retried_if_stale, sole_analysis
+from plymill.api.declared_keywords import DrillKeywords, GameKeywords
+from plymill.api.keywords import Names, listed, read_options, takes
+from plymill.api.querying import connected, open_scope, retried_if_stale, sole_analysis
 from plymill.base.assets import read_asset
 from plymill.base.errors import PlymillError, UsageError
 from plymill.base.outputs import check_output, write_output
@@ -19,13 +19,13 @@ from plymill.base.plaintext import printable
 from plymill.base.sqltext import quoted
 from plymill.base.userpath import user_path
 from plymill.pipeline.grading.catalog import choose_method
-from plymill.pipeline.ingest.selection.arguments import make_filters
 from plymill.pipeline.lake.layers import current_layers
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.pgn.sites import id_in_address
 from plymill.pipeline.query.connection import move_connection
 from plymill.pipeline.query.fitted import misuses
 from plymill.pipeline.query.scope import Scope
+from plymill.review.options import DrillOptions, GameOptions
 from plymill.review.page import review_page
 from plymill.review.pgn import annotated_pgn
 from plymill.review.reading import analyses_with, days_of, read_review
@@ -40,15 +40,14 @@ _log = logging.getLogger(__name__)
 
 
 @retried_if_stale
+@takes(GameOptions)
 def game(
     lake: Location,
     game_id: str,
     analysis: Names = None,
     *,
-    method: str | None = None,
-    method_files: Iterable[Location] = (),
-    book: Location | None = None,
     output: Location | None = None,
+    **keywords: Unpack[GameKeywords],
 ) -> Review:
     """One game's scores and graded moves, with the keys of `plymill game --format json`.
 
@@ -60,8 +59,9 @@ def game(
         raise UsageError(f"`output` must end in .html or .pgn, not {printable(file.name)}.")
     if file:
         check_output(file, "game")
-    scope = open_scope(lake, analysis, method_files=method_files, book=book)
-    chosen = choose_method(method, scope.methods)
+    options = read_options(GameOptions, keywords, analysis=analysis)
+    scope = open_scope(lake, options.scope)
+    chosen = choose_method(options.method, scope.methods)
     review = _review(scope, printable(game_id.strip()), chosen, is_narrowed=bool(analysis))
     if file:
         write_output(file, "game", REVIEW_FORMATS[file.suffix[1:].lower()](review).encode())
@@ -96,65 +96,40 @@ def _review(scope: Scope, game: str, method: Method, *, is_narrowed: bool) -> Re
 
 
 @retried_if_stale
-def drills(
-    lake: Location,
-    analysis: Names = None,
-    *,
-    run: Names = None,
-    players: Names = None,
-    speeds: Names = None,
-    since: datetime.date | str | None = None,
-    until: datetime.date | str | None = None,
-    limit: int | None = None,
-    memory_limit: str | None = None,
-    temp_directory: Location | None = None,
-) -> pa.Table:
+@takes(DrillOptions)
+def drills(lake: Location, analysis: Names = None, **keywords: Unpack[DrillKeywords]) -> pa.Table:
     """Rows of the view `drills`, most instructive first, as `plymill drills` lists them.
 
     The games need the Maia layer. `players` chooses whose errors are listed.
     """
-    if limit is not None and (not isinstance(limit, int) or limit < 1):
-        raise UsageError(f"`limit` must be a whole number of 1 or more, not {limit!r}.")
-    filters = make_filters({"speeds": speeds, "since": since, "until": until})
-    with drill_queue(
-        lake,
-        analysis,
-        run=run,
-        players=listed(players),
-        speeds=filters.speeds,
-        since=filters.since,
-        until=filters.until,
-        limit=limit,
-        memory_limit=memory_limit,
-        temp_directory=temp_directory,
-    ) as rows:
+    with drill_queue(lake, analysis, **keywords) as rows:
         return rows.read_all()
 
 
 @contextmanager
 def drill_queue(
-    lake: Location,
-    analysis: Names = None,
-    *,
-    run: Names = None,
-    players: Sequence[str] = (),
-    speeds: Sequence[str] = (),
-    since: datetime.date | None = None,
-    until: datetime.date | None = None,
-    limit: int | None = None,
-    **resources: Any,
+    lake: Location, analysis: Names = None, **keywords: Unpack[DrillKeywords]
 ) -> Iterator[pa.RecordBatchReader]:
-    """Rows of `drills`, most instructive first."""
-    scope = open_scope(lake, analysis, run=run)
+    """Stream the rows that `drills` returns."""
+    options = read_options(DrillOptions, keywords, analysis=analysis)
+    scope, filters = open_scope(lake, options.scope), options.filters
     chosen = sole_analysis(scope)
     if MaiaSettings.kind not in current_layers(scope.snapshot.lake.state, chosen):
         raise PlymillError(
             f"Maia has not seen the games of {chosen}, so there are no drills yet. "
             f"Add its layer with `plymill grade --maia --analysis {chosen}` on this lake."
         )
-    players = [player.strip().encode(errors="replace").decode() for player in players]
-    wanted = {"players": players, "speeds": speeds, "since": since, "until": until, "limit": limit}
-    with connected(scope, **resources) as connection:
+    players = [
+        player.strip().encode(errors="replace").decode() for player in listed(filters.players)
+    ]
+    wanted = {
+        "players": players,
+        "speeds": filters.speeds,
+        "since": filters.since,
+        "until": filters.until,
+        "limit": options.limit,
+    }
+    with connected(scope, options.resources) as connection:
         for player in players:
             _require_player(connection, player)
         rows = connection.sql(read_asset("review/drills.sql"), params=wanted)

@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Self, Unpack
 
 import pyarrow as pa
 
+from plymill.api.declared_keywords import ConnectionKeywords
+from plymill.api.keywords import Names, read_options, takes
 from plymill.api.querying import (
     connect_to,
     explained_query_errors,
@@ -24,6 +26,10 @@ from plymill.pipeline.query.cautions import missing_rows, unequal_weights
 from plymill.pipeline.query.connection import move_connection, watch_layers
 from plymill.pipeline.query.snapshot import Snapshot, StaleSnapshotError
 from plymill.schemas.layers import WORKER_KINDS
+from plymill.schemas.query_options import (
+    ConnectionOptions,
+    ScopeOptions,
+)
 
 _STREAM_ROWS = 50_000
 
@@ -31,20 +37,18 @@ _log = logging.getLogger(__name__)
 
 
 class Session:
-    """The user's own tables and settings outlast a move to a newer commit."""
+    """A connection that moves to newer commits, and keeps the user's tables and settings."""
 
     @retried_if_stale
+    @takes(ConnectionOptions)
     def __init__(
-        self,
-        *,
-        memory_limit: str | None = None,
-        temp_directory: Location | None = None,
-        **scope: Any,
+        self, lake: Location, analysis: Names = None, **keywords: Unpack[ConnectionKeywords]
     ) -> None:
-        """The arguments are `connect`'s."""
-        self._scope = for_user(open_scope(**scope), scope.get("analysis"))
-        self._choice = {name: scope[name] for name in ("lake", "analysis", "run") if name in scope}
-        self.connection = connect_to(self._scope, memory_limit, temp_directory)
+        """Open a connection as `connect` does."""
+        options = read_options(ConnectionOptions, keywords, analysis=analysis)
+        self._scope = for_user(open_scope(lake, options.scope), analysis)
+        self._lake, self._choice = lake, ScopeOptions(options.scope.analysis, options.scope.run)
+        self.connection = connect_to(self._scope, options.resources)
         self._layers_read = watch_layers(self.connection)
         self._has_warned_of_weights = False
         self._checked: Snapshot | None = None
@@ -95,7 +99,7 @@ class Session:
                     return self._stream(statement, waiter)
             except StaleSnapshotError as error:
                 _log.info("The lake has changed: %s. Going on with it as it is now.", error.cause)
-                snapshot = open_scope(**self._choice).snapshot
+                snapshot = open_scope(self._lake, self._choice).snapshot
                 self._scope = replace(self._scope, snapshot=snapshot)
                 move_connection(self.connection, self._scope)
 
@@ -129,7 +133,7 @@ class Session:
 
 @contextmanager
 def query_rows(query: str, **arguments: Any) -> Iterator[pa.RecordBatchReader | None]:
-    """`Session.rows`, on a connection of its own."""
+    """Run a query on a connection of its own, and give its rows as `Session.rows` does."""
     if re.fullmatch(r"[\w./~-]+\.sql", query):
         raise UsageError(f"To run a file, give it on standard input: plymill sql - < {query}")
     with Session(**arguments) as session, session.rows(query) as rows:

@@ -6,8 +6,9 @@ from typing import Unpack
 
 import pyarrow as pa
 
+from plymill.api.declared_keywords import CalibrateKeywords, CompareKeywords, ReportKeywords
 from plymill.api.exporting import pseudonyms
-from plymill.api.keywords import Names, StudyKeywords
+from plymill.api.keywords import Names, read_options, takes
 from plymill.api.querying import retried_if_stale
 from plymill.api.studies import Results, open_study, planned, results_of
 from plymill.base.errors import IncompleteError
@@ -26,13 +27,15 @@ from plymill.statistics.estimator import Estimator
 from plymill.statistics.figures import Figure, arrow_rows
 from plymill.studies.calibrate.calibration import Calibration
 from plymill.studies.calibrate.findings import calibration_findings
+from plymill.studies.calibrate.options import CalibrateOptions
 from plymill.studies.compare import comparison, contents, findings
 from plymill.studies.compare.comparison import Comparison
+from plymill.studies.compare.options import CompareOptions
 from plymill.studies.compare.verdicts import DISPUTED
 from plymill.studies.plan import planned_figures
-from plymill.studies.plan.planning import PlanRequest
 from plymill.studies.render import text
 from plymill.studies.report.bundle import check_bundle_folder, write_bundle
+from plymill.studies.report.options import ReportOptions
 from plymill.studies.report.page import report_page
 from plymill.studies.selection.caveats import caveats
 
@@ -40,17 +43,8 @@ _log = logging.getLogger(__name__)
 
 
 @retried_if_stale
-def compare(
-    lake: Location,
-    analysis: Names = None,
-    *,
-    plan: bool = False,
-    games: int | None = None,
-    core_hours: float | None = None,
-    population: int | None = None,
-    plan_for: str | None = None,
-    **keywords: Unpack[StudyKeywords],
-) -> Results:
+@takes(CompareOptions)
+def compare(lake: Location, analysis: Names = None, **keywords: Unpack[CompareKeywords]) -> Results:
     """Set ACPL against every method's game score, as `plymill compare` does.
 
     The arguments are the command's flags, and the filters are `grade`'s, such as
@@ -59,18 +53,17 @@ def compare(
     `games` games or of `core_hours`, and at most `population` games. `plan_for` names the figure
     that the plan suits best.
     """
-    request = PlanRequest(games, core_hours, population, plan_for)
-    request.check(is_planning=plan)
-    with open_study(lake, analysis, keywords) as study:
-        if plan:
+    options = read_options(CompareOptions, keywords, analysis=analysis)
+    with open_study(lake, options.study) as study:
+        if options.plan.plan:
             sides = study.prepare_comparison()
 
             def figures_of(estimator: Estimator) -> list[Figure]:
                 method, column = study.question.method, study.question.score_column
                 pilot = comparison.compare(estimator, sides, method, column)
-                return planned_figures.of_comparison(pilot, plan_for)
+                return planned_figures.of_comparison(pilot, options.plan.plan_for)
 
-            return planned(study, request, figures_of)
+            return planned(study, options.plan, figures_of)
         compared = study.compare()
     return results_of(
         study.provenance,
@@ -83,12 +76,9 @@ def compare(
 
 
 @retried_if_stale
+@takes(CalibrateOptions)
 def calibrate(
-    lake: Location,
-    analysis: Names = None,
-    *,
-    write_method: Location | None = None,
-    **keywords: Unpack[StudyKeywords],
+    lake: Location, analysis: Names = None, **keywords: Unpack[CalibrateKeywords]
 ) -> Results:
     """Fit the centipawn-to-score curve to results, as `plymill calibrate` does.
 
@@ -96,10 +86,11 @@ def calibrate(
     file for that method with the fitted slope, under the file's name. If there is too little data
     for that, raises IncompleteError with the results as its `summary`.
     """
-    file = user_path(write_method) if write_method else None
+    options = read_options(CalibrateOptions, keywords, analysis=analysis)
+    file = user_path(options.write_method) if options.write_method else None
     if file:
         check_output(file, "calibrate")
-    with open_study(lake, analysis, keywords) as study:
+    with open_study(lake, options.study) as study:
         fit, ply_games = study.calibrate()
     study.provenance = replace(study.provenance, ply_games=ply_games)
     results = results_of(
@@ -122,15 +113,13 @@ def calibrate(
 
 
 @retried_if_stale
+@takes(ReportOptions)
 def report(
     lake: Location,
     analysis: Names = None,
     *,
     output: Location | None = None,
-    bundle: Location | None = None,
-    pseudonymise: bool = False,
-    key_file: Location | None = None,
-    **keywords: Unpack[StudyKeywords],
+    **keywords: Unpack[ReportKeywords],
 ) -> str:
     """Both studies as the text of one HTML page, as `plymill report` writes it.
 
@@ -138,12 +127,13 @@ def report(
     page, its tables and charts, and the commands that repeat the study. `pseudonymise` and
     `key_file` hide names and ids as in `export`, and change no figure.
     """
-    hidden = pseudonyms(pseudonymise, key_file)
+    options = read_options(ReportOptions, keywords, analysis=analysis)
+    hidden, bundle = pseudonyms(options.pseudonyms), options.bundle
     if output:
         check_output(user_path(output), "report")
     if bundle:
         check_bundle_folder(user_path(bundle))
-    with open_study(lake, analysis, keywords) as study:
+    with open_study(lake, options.study) as study:
         compared = study.compare()
         fit, curve_games = study.calibrate()
     state = study.scope.snapshot.lake.state

@@ -9,22 +9,23 @@ from typing import Any
 import msgspec
 import pyarrow as pa
 
-from plymill.api.keywords import FilterKeywords, Names, StudyKeywords
 from plymill.api.querying import connected, open_scope, sole_analysis
 from plymill.base.cores import core_count
 from plymill.base.errors import PlymillError, UsageError
 from plymill.base.notebook import framed
 from plymill.base.plaintext import counted
 from plymill.pipeline.grading.catalog import SKILL, choose_method
-from plymill.pipeline.ingest.selection.arguments import make_filters
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.query.scope import Scope
 from plymill.pipeline.query.snapshot import Snapshot
-from plymill.schemas.studies import MEMORY_LIMIT
+from plymill.schemas.query_options import (
+    StudyOptions,
+)
 from plymill.statistics.estimator import Estimator
 from plymill.statistics.figures import Figure
 from plymill.statistics.workspace import Workspace
 from plymill.studies.plan import text as plan_text
+from plymill.studies.plan.options import PlanOptions
 from plymill.studies.plan.planning import PlanRequest, plan_study
 from plymill.studies.render import text
 from plymill.studies.render.charts import Picture
@@ -37,7 +38,6 @@ from plymill.studies.selection.study import Question, Study
 
 # DuckDB needs about a quarter of a gigabyte for each thread that sorts or joins.
 _THREADS_BY_DEFAULT = 4
-_NOT_FILTERS = StudyKeywords.__optional_keys__ - FilterKeywords.__optional_keys__
 
 
 @dataclass(frozen=True)
@@ -72,43 +72,29 @@ class Results:
 
 
 @contextmanager
-def open_study(lake: Location, analysis: Names, keywords: StudyKeywords) -> Iterator[Study]:
-    seed, ply_games = keywords.get("seed", 0), keywords.get("ply_games")
-    memory_limit = keywords.get("memory_limit")
-    if not isinstance(seed, int):
-        raise UsageError(f"`seed` must be a whole number, not {seed!r}.")
-    if ply_games is not None and (not isinstance(ply_games, int) or ply_games < 1):
-        raise UsageError(f"`ply_games` must be a whole number of 1 or more, not {ply_games!r}.")
-    filters = make_filters({k: v for k, v in keywords.items() if k not in _NOT_FILTERS})
-    scope = open_scope(
-        lake,
-        analysis,
-        run=keywords.get("run"),
-        method_files=keywords.get("method_files", ()),
-        book=keywords.get("book"),
-        openings=keywords.get("openings"),
-    )
-    if deep := keywords.get("correct_with"):
+def open_study(lake: Location, options: StudyOptions) -> Iterator[Study]:
+    """Choose a study's games, and keep its connections open for the length of a block."""
+    scope = open_scope(lake, options.scope)
+    if deep := options.correct_with:
         deep = scope.snapshot.lake.state.find_analysis(deep).name
         scope = _without(scope, deep)
     sole_analysis(scope)
-    method = choose_method(keywords.get("method"), scope.methods)
+    method = choose_method(options.method, scope.methods)
     question = Question(
         method,
-        filters,
-        keywords.get("where"),
-        seed,
-        ply_games,
-        keywords.get("weighted", True),
+        options.filters,
+        options.where,
+        options.seed,
+        options.ply_games,
+        options.weighted,
         deep,
-        is_about_skill=keywords.get("method") == SKILL,
+        is_about_skill=options.method == SKILL,
     )
     with ExitStack() as stack:
 
         def open_workspace(scope: Scope) -> Workspace:
-            limits = memory_limit or MEMORY_LIMIT, keywords.get("temp_directory")
-            connection = stack.enter_context(connected(scope, *limits))
-            if not memory_limit:
+            connection = stack.enter_context(connected(scope, options.resources.for_study()))
+            if not options.resources.memory_limit:
                 connection.execute(f"SET threads = {min(_THREADS_BY_DEFAULT, core_count())}")
             return Workspace(connection, scope.methods)
 
@@ -116,7 +102,7 @@ def open_study(lake: Location, analysis: Names, keywords: StudyKeywords) -> Iter
 
 
 def _without(scope: Scope, deep: str) -> Scope:
-    """So that a lake with two analyses needs no --analysis beside --correct-with."""
+    """Leave out the correcting analysis, so that a lake with two needs no --analysis."""
     snapshot = scope.snapshot
     others = [analysis.name for analysis in snapshot.analyses if analysis.name != deep]
     if not others:
@@ -127,8 +113,9 @@ def _without(scope: Scope, deep: str) -> Scope:
 
 
 def planned(
-    study: Study, request: PlanRequest, figures_of: Callable[[Estimator], Sequence[Figure]]
+    study: Study, options: PlanOptions, figures_of: Callable[[Estimator], Sequence[Figure]]
 ) -> Results:
+    request = PlanRequest(options.games, options.core_hours, options.population, options.plan_for)
     plan = plan_study(study, request, figures_of)
     return results_of(
         study.provenance,
@@ -150,7 +137,7 @@ def results_of(
     opening: tuple[str, str] | None = None,
     page: Callable[[], str] | None = None,
 ) -> Results:
-    """`opening` is the text's title and first paragraph."""
+    """Collect a study's results. `opening` is the text's title and first paragraph."""
     title, scope = opening or ("Findings", sources.scope(provenance))
     return Results(
         findings=tuple(map(str, found)),

@@ -5,10 +5,14 @@ from pathlib import Path
 import pyarrow as pa
 
 from plymill.api.grading import grade
+from plymill.api.keywords import read_options
 from plymill.api.querying import connected, open_scope, retried_if_stale
 from plymill.base.assets import read_asset
 from plymill.base.errors import PlymillError
 from plymill.pipeline.lake.lake import Lake
+from plymill.schemas.query_options import (
+    ScopeOptions,
+)
 from plymill.schemas.tables import GAMES, PLIES, conform
 
 
@@ -36,7 +40,8 @@ def games_of_lake(
 def _rows(
     lake: str | Path, analysis: str | None, run: str | None, limit: int, seed: int
 ) -> tuple[pa.Table, pa.Table]:
-    with connected(open_scope(lake, analysis, run=run)) as database:
+    options = read_options(ScopeOptions, {"analysis": analysis, "run": run})
+    with connected(open_scope(lake, options)) as database:
         games = database.sql(
             read_asset("workers/tuning/games.sql"), params={"seed": str(seed), "limit": limit}
         ).to_arrow_table()

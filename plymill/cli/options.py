@@ -1,4 +1,4 @@
-"""Flags that several commands share, so that they are spelled alike everywhere."""
+"""Making click's flags from declared options, and the flags for the lake and the output."""
 
 import datetime
 import functools
@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 import click
+import msgspec
 from click.core import ParameterSource
 
 from plymill.base.errors import UsageError
 from plymill.base.outputs import check_output
 from plymill.pipeline.ingest.selection.arguments import parse_day
-from plymill.schemas.grade_options import GRADE_OPTIONS
+from plymill.schemas.grade_options import GradeOptions
 from plymill.schemas.option import OptionField, options_of
-from plymill.schemas.selection import Filters
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -81,18 +81,24 @@ def several(flag: str, name: str, words: tuple[str, ...], description: str) -> D
     return click.option(flag, name, multiple=True, metavar="A,B", callback=split, help=help_text)
 
 
-def declared(*names: str) -> Decorator:
-    """The flags of these options, which are declared on their structs in `schemas/`."""
-    return stacked(*(_flag_of(GRADE_OPTIONS[name]) for name in names))
+def declared(struct: type[msgspec.Struct], *only: str, without: tuple[str, ...] = ()) -> Decorator:
+    """Make the flags of a struct's options: all of them, or those that `only` names."""
+    fields = options_of(struct)
+    return stacked(*(_flag_of(fields[name]) for name in only or fields if name not in without))
 
 
 def _flag_of(field: OptionField) -> Decorator:
     flag, name, help_text = field.flag, field.name, field.option.help
-    add_flag: Callable[..., Decorator] = option if field.option.is_setting else click.option
-    if field.value_type is bool and field.is_optional:
-        return add_flag(f"{flag}/{field.opposite_flag}", name, default=None, help=help_text)
+    add_flag: Callable[..., Decorator] = click.option
+    if field.option.is_setting:
+        add_flag = announced if field.option.is_announced else option
+    if field.value_type is bool and field.default is not False:
+        return add_flag(
+            f"{flag}/{field.opposite_flag}", name, default=field.default, help=help_text
+        )
     if field.value_type is bool:
-        return add_flag(flag, name, is_flag=True, help=help_text)
+        spellings = filter(None, (flag, field.option.other_spelling))
+        return add_flag(*spellings, name, is_flag=True, help=help_text)
     if field.is_list and field.choices:
         return several(flag, name, field.choices, help_text.removesuffix("."))
     value = {"type": _value_type(field), "metavar": field.metavar}
@@ -105,6 +111,10 @@ def _flag_of(field: OptionField) -> Decorator:
 
 def _value_type(field: OptionField) -> Any:
     minimum = field.option.minimum
+    if field.option.is_path:
+        return click.Path(
+            file_okay=field.metavar != "DIR", dir_okay=field.metavar != "FILE", readable=False
+        )
     if field.choices:
         return click.Choice(field.choices)
     if field.value_type is datetime.date:
@@ -191,21 +201,6 @@ _lake = functools.partial(
 )
 lake = _lake(required=True)
 optional_lake = _lake()
-analysis = option(
-    "--analysis", metavar="NAME", multiple=True, help="An analysis, by any unique part of its name."
-)
-# Like the filters, it cannot be a setting: a forgotten one would silently skew a result.
-run = click.option(
-    "--run", metavar="ID", multiple=True, help="Only the games that this run selected. Repeatable."
-)
-method_files = announced(
-    "--method-file",
-    "method_files",
-    multiple=True,
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="A TOML file that describes a grading method of your own. Repeatable.",
-)
-filters = declared(*options_of(Filters))
 players_and_games = stacked(
     click.option(
         "--player",
@@ -218,11 +213,11 @@ players_and_games = stacked(
         "--game", "games", multiple=True, metavar="ID", help="A game's id or address. Repeatable."
     ),
 )
-engine = declared("engine")
-jobs = declared("jobs")
-broker = declared("broker")
-patience = declared("patience")
-encoding = declared("encoding")
+engine = declared(GradeOptions, "engine")
+jobs = declared(GradeOptions, "jobs")
+broker = declared(GradeOptions, "broker")
+patience = declared(GradeOptions, "patience")
+encoding = declared(GradeOptions, "encoding")
 as_json = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object instead of text."
 )

@@ -1,4 +1,4 @@
-"""What the statistical commands share: their flags, and printing results."""
+"""What the statistical commands share: choosing a table and a format, and printing."""
 
 import logging
 from collections.abc import Callable
@@ -8,99 +8,17 @@ from typing import TYPE_CHECKING
 import click
 
 from plymill.base.errors import IncompleteError
-from plymill.cli import options, queryflags
-from plymill.schemas.studies import CHART_FORMATS, LIST_TABLES, MEMORY_LIMIT
+from plymill.cli import options
+from plymill.schemas.studies import CHART_FORMATS, LIST_TABLES
 
 if TYPE_CHECKING:
     from plymill.api.studies import Results
 
 _log = logging.getLogger(__name__)
 
-resources = options.stacked(
-    options.option(
-        "--memory-limit",
-        metavar="SIZE",
-        help=f"DuckDB's memory. Beyond it, DuckDB uses the disk. Default: {MEMORY_LIMIT}.",
-    ),
-    options.option(
-        "--temp-directory",
-        type=click.Path(file_okay=False, path_type=Path),
-        help="The folder for that data. Default: TMPDIR, else /var/tmp.",
-    ),
-)
-
-pseudonyms = options.stacked(
-    click.option(
-        "--pseudonymise",
-        "--pseudonymize",
-        is_flag=True,
-        help="Replace names and game ids by a keyed hash, and drop addresses, times of day, free "
-        "tags and the dumps' names. Public games can still be found by their moves.",
-    ),
-    click.option(
-        "--key-file",
-        type=click.Path(dir_okay=False, path_type=Path),
-        help="A file with a secret, to get the same pseudonyms each time. Default: a random key "
-        "that is not stored.",
-    ),
-)
 NOT_ANONYMOUS = (
     "Names and ids are pseudonyms, but this is not anonymous: a public game can still be found by "
     "its moves or its figures."
-)
-
-
-def question(ply_games: str) -> options.Decorator:
-    return options.stacked(
-        queryflags.scope,
-        queryflags.method,
-        options.filters,
-        queryflags.where,
-        queryflags.weighted,
-        options.once(
-            "--correct-with",
-            metavar="ANALYSIS",
-            help="Give the figures of this deeper analysis, which has graded a random subsample.",
-        ),
-        options.seed("Seed of every random split and draw."),
-        click.option(
-            "--ply-games",
-            type=click.IntRange(min=1),
-            metavar="N",
-            help=f"Read the single moves of at most N random games. Default: {ply_games}.",
-        ),
-        resources,
-    )
-
-
-plan = options.stacked(
-    click.option(
-        "--plan", is_flag=True, help="Plan a larger study, with these games as its pilot."
-    ),
-    click.option(
-        "--games",
-        type=options.Count(min=1),
-        metavar="N",
-        help="With --plan: the games of that study. Default: ten times the pilot.",
-    ),
-    click.option(
-        "--core-hours",
-        type=float,
-        metavar="H",
-        help="With --plan: its CPU time, in place of --games.",
-    ),
-    click.option(
-        "--population",
-        type=options.Count(min=1),
-        metavar="N",
-        help="With --plan: the most games that it can have. Default: those of the pilot's dumps.",
-    ),
-    options.once(
-        "--plan-for",
-        metavar="FIGURE",
-        help="With --plan: the figure to plan for. Give its statistic, and after colons any of its "
-        "metric, subset and level, such as held_out_r2:acpl.",
-    ),
 )
 
 
@@ -167,6 +85,6 @@ def _write_results(
 
 
 def _log_caveats(results: "Results") -> None:
-    """For rows and charts, which have no place for them."""
+    """Log the caveats, because rows and charts have no place for them."""
     for caveat in results.caveats:
         _log.warning("%s", caveat)

@@ -265,7 +265,7 @@ def test_analyses_are_never_pooled(sample_lake, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"speed": "blitz"}, "unknown field `speed`"),
+        ({"speed": "blitz"}, "no keyword `speed`. Did you mean `speeds`"),
         ({"method": "chessanalysis"}, "has no game score"),
         ({"ply_games": 0}, "ply_games"),
         ({"seed": "1'"}, "seed"),

@@ -54,7 +54,7 @@ def make_selection(values: Mapping[str, Any]) -> Selection:
     if selection.sample is not None and not 0 < selection.sample <= 1:
         raise UsageError(f"A sample is a fraction up to 1, such as 0.01, not {selection.sample}.")
     for name, field in options_of(Selection).items():
-        count = getattr(selection, name)
+        count = own.get(name)
         if field.is_count and count is not None and not 1 <= count < 2**63:
             raise UsageError(f"{field.flag} is 1 or more, not {count}.")
     if selection.sample_players:

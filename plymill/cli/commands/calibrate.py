@@ -5,17 +5,14 @@ from typing import Any
 
 import click
 
-from plymill.cli import studies
-from plymill.schemas.studies import CALIBRATE_PLY_GAMES, CALIBRATE_TABLES
+from plymill.cli import options, studies
+from plymill.schemas.studies import CALIBRATE_TABLES
+from plymill.studies.calibrate.options import CalibrateOptions
 
 
 @click.command("calibrate", short_help="Fit the centipawn-to-score curve to real results.")
-@studies.question(f"{CALIBRATE_PLY_GAMES:,}")
-@click.option(
-    "--write-method",
-    type=click.Path(dir_okay=False, path_type=Path),
-    help="Write --method, with the slope that fits all selected games, as a method file.",
-)
+@options.lake
+@options.declared(CalibrateOptions)
 @studies.output(CALIBRATE_TABLES)
 def command(table: str | None, output_format: str, output: Path | None, **question: Any) -> None:
     """Fit the centipawn-to-score curve to real results, by rating band and speed.

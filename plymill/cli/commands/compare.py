@@ -5,13 +5,14 @@ from typing import Any
 
 import click
 
-from plymill.cli import studies
-from plymill.schemas.studies import COMPARE_PLY_GAMES, COMPARE_TABLES
+from plymill.cli import options, studies
+from plymill.schemas.studies import COMPARE_TABLES
+from plymill.studies.compare.options import CompareOptions
 
 
 @click.command("compare", short_help="Compare ACPL with every method's accuracy.")
-@studies.question(f"{COMPARE_PLY_GAMES:,}")
-@studies.plan
+@options.lake
+@options.declared(CompareOptions)
 @studies.output((*COMPARE_TABLES, "plan"))
 def command(table: str | None, output_format: str, output: Path | None, **question: Any) -> None:
     """Compare ACPL with every method's accuracy, with intervals clustered by player.

@@ -5,9 +5,8 @@ from typing import Any
 
 import click
 
-from plymill.cli import options, queryflags
-
-_LISTED = 50
+from plymill.cli import options
+from plymill.review.options import DRILLS_IN_A_TABLE, DrillOptions
 
 
 @click.command(
@@ -19,20 +18,8 @@ Examples:
   plymill drills --lake lake --player NAME --speed blitz --limit 64 --output study.pgn""",
 )
 @options.lake
-@options.analysis
-@options.run
-@click.option(
-    "--player", "players", multiple=True, metavar="NAME", help="This player's errors. Repeatable."
-)
-@options.declared("speeds", "since", "until")
-@click.option(
-    "--limit",
-    type=click.IntRange(1, 2**62),
-    metavar="N",
-    help=f"Only the first N. Default: {_LISTED} in a table, else all.",
-)
+@options.declared(DrillOptions)
 @options.output("table", "csv", "json", "pgn")
-@queryflags.resources
 def command(output_format: str, output: Path | None, limit: int | None, **scope: Any) -> None:
     """List the errors whose better move a person could have found, most instructive first.
 
@@ -54,7 +41,7 @@ def _write_drills(
     from plymill.review.drills import drill_summary, write_puzzles
 
     if output_format == "table":
-        shown = limit or _LISTED
+        shown = limit or DRILLS_IN_A_TABLE
         with drill_queue(limit=shown + 1, **scope) as drills:
             rows = drills.read_all()
         text = format_table(drill_summary(rows[:shown])) if len(rows) else "No drills.\n"

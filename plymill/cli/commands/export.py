@@ -4,7 +4,8 @@ from typing import Any
 
 import click
 
-from plymill.cli import options, queryflags, studies
+from plymill.cli import options, studies
+from plymill.publishing.options import ExportOptions
 
 
 @click.command("export", short_help="Write some games as a new lake, or as PGN.")
@@ -15,16 +16,8 @@ from plymill.cli import options, queryflags, studies
     help="A new folder or s3://bucket/prefix for a lake. Or FILE.pgn, perhaps with .zst, .gz, "
     ".bz2 or .xz.",
 )
-@studies.pseudonyms
-@queryflags.scope
-@options.filters
-@queryflags.where
-@options.once(
-    "--correct-with",
-    metavar="ANALYSIS",
-    help="Also export the subsample that this deeper analysis has graded.",
-)
-@studies.resources
+@options.lake
+@options.declared(ExportOptions)
 @options.as_json
 def command(as_json: bool, **choices: Any) -> None:
     """Write the games that these options choose for a study, with no search.

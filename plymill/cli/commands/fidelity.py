@@ -5,34 +5,14 @@ from typing import Any
 
 import click
 
-from plymill.cli import options, queryflags
-from plymill.schemas.studies import FIDELITY_SPLITS
+from plymill.cli import options
+from plymill.studies.fidelity.options import FidelityOptions
 
 
 @click.command("fidelity", short_help="Measure analyses against a reference, with their cost.")
 @options.lake
-@click.option(
-    "--analysis",
-    "analyses",
-    multiple=True,
-    metavar="NAME",
-    help="An analysis to measure, by any unique part of its name. Repeatable. Default: all.",
-)
-@click.option("--reference", metavar="NAME", help="The analysis taken as true. Default: embedded.")
-@click.option(
-    "--baseline",
-    metavar="NAME",
-    help="Also give each figure's difference from this analysis's, on the same games.",
-)
-@options.several("--by", "by", FIDELITY_SPLITS, "Also give the figures by")
-@options.run
-@options.filters
-@queryflags.where
-@queryflags.method
-@options.method_files
-@options.seed("Seed of the resampling.")
+@options.declared(FidelityOptions)
 @options.output("table", "csv", "json")
-@queryflags.resources
 def command(output_format: str, output: Path | None, **arguments: Any) -> None:
     """Measure how closely analyses agree with a reference, and what each costs.
 

@@ -6,25 +6,14 @@ from typing import Any
 
 import click
 
-from plymill.cli import options, queryflags
+from plymill.cli import options
+from plymill.studies.fit.options import FitOptions
 
 
 @click.command("fit", short_help="Learn to estimate a game's level from its moves.")
 @options.lake
 @options.output_file("The method file to write. The method takes its name.", required=True)
-@click.option("--skill", is_flag=True, help="Fit a model of skill, which scores each side apart.")
-@options.analysis
-@click.option(
-    "--also",
-    metavar="ANALYSIS",
-    multiple=True,
-    help="With --skill: learn from this analysis's evals too, so that the model suits both.",
-)
-@options.run
-@options.filters
-@queryflags.where
-@queryflags.weighted
-@queryflags.resources
+@options.declared(FitOptions)
 @options.as_json
 def command(output: Path, as_json: bool, **arguments: Any) -> None:
     """Learn to estimate the level of a game, in rating points, from both sides' play.

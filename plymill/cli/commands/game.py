@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from plymill.cli import options, queryflags
+from plymill.cli import options
+from plymill.review.options import GameOptions
 
 
 @click.command(
@@ -19,10 +20,7 @@ Examples:
 )
 @click.argument("game_id", metavar="ID")
 @options.lake
-@options.analysis
-@queryflags.method
-@options.method_files
-@queryflags.book
+@options.declared(GameOptions)
 @options.output("table", "pgn", "html", "json")
 def command(output_format: str, output: Path | None, **arguments: Any) -> None:
     """Show one game's scores under every method, and its moves as one method judges them.

@@ -4,7 +4,7 @@ import click
 from click.core import ParameterSource
 
 from plymill.cli import options
-from plymill.schemas.grade_options import GRADE_OPTIONS
+from plymill.schemas.grade_options import GradeOptions
 
 _WAYS_TO_GET_EVALS = ("preset", "nodes", "depth", "evals", "analysis")
 _RANKS = (ParameterSource.COMMANDLINE, ParameterSource.ENVIRONMENT, ParameterSource.DEFAULT_MAP)
@@ -29,7 +29,7 @@ Examples:
     required=True,
     help="Where results go: a folder, made if it is absent, or s3://bucket/prefix.",
 )
-@options.declared(*GRADE_OPTIONS)
+@options.declared(GradeOptions)
 @click.option("--dry-run", is_flag=True, help="Count the games and estimate the cost.")
 @options.as_json
 def command(dumps: tuple[str, ...], as_json: bool, **arguments: Any) -> None:

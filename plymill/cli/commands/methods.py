@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from plymill.cli import options
+from plymill.schemas.query_options import MethodOptions
 
 
 @click.group("methods")
@@ -13,9 +14,9 @@ def command() -> None:
 
 
 @command.command("list")
-@options.method_files
+@options.declared(MethodOptions, "method_files")
 @options.output("table", "csv", "json")
-def list_methods(method_files: tuple[Path, ...], output_format: str, output: Path | None) -> None:
+def list_methods(method_files: tuple[str, ...], output_format: str, output: Path | None) -> None:
     """List the built-in methods and your own."""
     from plymill.cli.output import write_rows
     from plymill.pipeline.grading.catalog import load_methods
@@ -27,8 +28,8 @@ def list_methods(method_files: tuple[Path, ...], output_format: str, output: Pat
 
 @command.command("show")
 @click.argument("name")
-@options.method_files
-def show(name: str, method_files: tuple[Path, ...]) -> None:
+@options.declared(MethodOptions, "method_files")
+def show(name: str, method_files: tuple[str, ...]) -> None:
     """Print every parameter of a method as TOML.
 
     To make your own, save this, change `name` and the values that you want, and pass the file to

@@ -5,23 +5,15 @@ from typing import Any
 
 import click
 
-from plymill.cli import options, queryflags, studies
-from plymill.schemas.option import options_of
-from plymill.schemas.selection import Filters
+from plymill.cli import options, studies
 from plymill.schemas.studies import PROFILE_TABLES
+from plymill.studies.player.options import PlayerOptions
 
 
 @click.command("player", short_help="One player's strengths and weaknesses, beside their peers.")
 @click.argument("name")
 @options.lake
-@options.analysis
-@options.run
-@queryflags.openings
-@options.declared(*(name for name in options_of(Filters) if name != "players"))
-@queryflags.where
-@queryflags.weighted
-@options.seed("Seed of the sample of peers.")
-@studies.resources
+@options.declared(PlayerOptions, without=("players",))
 @studies.output(PROFILE_TABLES, "html")
 def command(table: str | None, output_format: str, output: Path | None, **question: Any) -> None:
     """Show how one player plays, beside other players of the same speed and rating.

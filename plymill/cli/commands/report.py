@@ -7,20 +7,14 @@ from typing import Any
 import click
 
 from plymill.cli import options, studies
-from plymill.schemas.studies import CALIBRATE_PLY_GAMES, COMPARE_PLY_GAMES
+from plymill.studies.report.options import ReportOptions
 
 
 @click.command("report", short_help="Write the results of compare and calibrate as HTML.")
 @options.output_file("The HTML file to write.")
-@click.option(
-    "--bundle",
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="DIR",
-    help="A folder for the report, its tables and charts, and the commands that repeat it.",
-)
-@studies.pseudonyms
-@studies.question(f"{COMPARE_PLY_GAMES:,}, and {CALIBRATE_PLY_GAMES:,} for the curve")
-def command(output: Path | None, bundle: Path | None, **question: Any) -> None:
+@options.lake
+@options.declared(ReportOptions)
+def command(output: Path | None, bundle: str | None, **question: Any) -> None:
     """Write the findings of compare and calibrate as one HTML file that needs no network.
 
     It has the charts, the tables, the SQL behind them, and what a paper's methods section needs.

@@ -4,15 +4,15 @@ from pathlib import Path
 
 import click
 
-from plymill.cli import options, queryflags
+from plymill.cli import options
+from plymill.schemas.query_options import MethodOptions
 
 
 @click.command("sensitivity", short_help="Show how a method scores equal centipawn losses.")
-@queryflags.method
-@options.method_files
+@options.declared(MethodOptions)
 @options.output("table", "csv", "json")
 def command(
-    method: str | None, method_files: tuple[Path, ...], output_format: str, output: Path | None
+    method: str | None, method_files: tuple[str, ...], output_format: str, output: Path | None
 ) -> None:
     """Show how a method scores equal centipawn losses from different evals.
 

@@ -6,14 +6,17 @@ from typing import Any
 
 import click
 
-from plymill.cli import options, queryflags
+from plymill.cli import options
+from plymill.schemas.query_options import (
+    ConnectionOptions,
+)
 
 
 @click.command("sql")
 @click.argument("query", required=False)
-@queryflags.scope
+@options.lake
+@options.declared(ConnectionOptions)
 @options.output("table", "csv", "json", "parquet")
-@queryflags.resources
 def command(query: str | None, output_format: str, output: Path | None, **connection: Any) -> None:
     """Run a DuckDB query over a lake. With - as QUERY, read it from standard input.
 

@@ -5,11 +5,15 @@ from typing import Any
 
 import click
 
-from plymill.cli import options, queryflags
+from plymill.cli import options
+from plymill.schemas.query_options import (
+    ScopeOptions,
+)
 
 
 @click.command("views", short_help="Write the views as a script for the DuckDB shell.")
-@queryflags.scope
+@options.lake
+@options.declared(ScopeOptions)
 @options.output_file()
 def command(output: Path | None, **scope: Any) -> None:
     """Write the views and macros as a script for the stock DuckDB shell.
