@@ -11,6 +11,7 @@ from typing import TypedDict
 from plymill.pipeline.lake.store import Location
 from plymill.publishing.options import ExportOptions
 from plymill.review.options import DrillOptions, GameOptions
+from plymill.schemas.deletion_options import DeleteOptions, UndeleteOptions
 from plymill.schemas.grade_options import GRADE_OPTIONS
 from plymill.schemas.option import OptionField, options_of
 from plymill.schemas.query_options import (
@@ -51,6 +52,7 @@ GradeOptionKeywords = _keywords("GradeOptionKeywords", GRADE_OPTIONS)
 CalibrateKeywords = _keywords("CalibrateKeywords", options_of(CalibrateOptions))
 CompareKeywords = _keywords("CompareKeywords", options_of(CompareOptions))
 ConnectionKeywords = _keywords("ConnectionKeywords", options_of(ConnectionOptions))
+DeleteKeywords = _keywords("DeleteKeywords", options_of(DeleteOptions))
 DrillKeywords = _keywords("DrillKeywords", options_of(DrillOptions))
 EstimateKeywords = _keywords("EstimateKeywords", options_of(EstimateOptions))
 ExportKeywords = _keywords("ExportKeywords", options_of(ExportOptions))
@@ -60,3 +62,4 @@ GameKeywords = _keywords("GameKeywords", options_of(GameOptions))
 PlayerKeywords = _keywords("PlayerKeywords", options_of(PlayerOptions))
 ReportKeywords = _keywords("ReportKeywords", options_of(ReportOptions))
 ScopeKeywords = _keywords("ScopeKeywords", options_of(ScopeOptions))
+UndeleteKeywords = _keywords("UndeleteKeywords", options_of(UndeleteOptions))

@@ -119,6 +119,14 @@ class ConnectionKeywords(TypedDict, total=False):
     memory_limit: str | None
     temp_directory: str | os.PathLike[str] | None
 
+class DeleteKeywords(TypedDict, total=False):
+    players: Sequence[str] | None
+    games: Sequence[str] | None
+    sites: Sequence[str] | None
+    until: datetime.date | str | int | None
+    even_if_absent: bool
+    dry_run: bool
+
 class DrillKeywords(TypedDict, total=False):
     run: Sequence[str] | None
     speeds: Sequence[str] | None
@@ -305,3 +313,9 @@ class ScopeKeywords(TypedDict, total=False):
     method_files: Iterable[str | os.PathLike[str]] | str | os.PathLike[str] | None
     book: str | os.PathLike[str] | None
     openings: str | os.PathLike[str] | None
+
+class UndeleteKeywords(TypedDict, total=False):
+    players: Sequence[str] | None
+    games: Sequence[str] | None
+    sites: Sequence[str] | None
+    since: datetime.date | str | int | None

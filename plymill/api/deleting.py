@@ -2,30 +2,27 @@
 
 import datetime
 from collections.abc import Callable, Sequence
+from typing import Unpack
 
+from plymill.api.declared_keywords import DeleteKeywords, UndeleteKeywords
+from plymill.api.keywords import read_options, takes
 from plymill.base.errors import UsageError
-from plymill.pipeline.ingest.selection.arguments import make_filters
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.maintenance import undeletion
 from plymill.pipeline.maintenance.deletion import Deletion, GamesToDelete
 from plymill.pipeline.pgn.sites import id_in_address
+from plymill.schemas.deletion_options import DeleteOptions, NamedGames, UndeleteOptions
 from plymill.schemas.players import ALL_SITES, KNOWN_SITES, OTHER_SITE, site_of
 from plymill.schemas.summaries import DeletionSummary, UndeletionSummary
 
-Texts = str | Sequence[str]
 
-
+@takes(DeleteOptions)
 def delete(
     lake: Location,
     *,
-    players: Texts = (),
-    sites: Texts = (),
-    games: Texts = (),
-    until: datetime.date | str | None = None,
-    even_if_absent: bool = False,
-    dry_run: bool = False,
     _confirm: Callable[[DeletionSummary], object] | None = None,
+    **keywords: Unpack[DeleteKeywords],
 ) -> DeletionSummary:
     """Remove games from every analysis, layer and table, and keep them out from now on.
 
@@ -35,44 +32,37 @@ def delete(
     A player whose name is on several sites needs `sites`, such as "lichess.org" or "all". A name
     that the lake does not have is an error, unless `even_if_absent`.
     """
-    day = make_filters({"until": until}).until
+    options = read_options(DeleteOptions, keywords)
     # A later day would also keep out games that have not been played yet.
     today = datetime.datetime.now(datetime.UTC).date()
-    wanted = _wanted(players, sites, games, day and min(day, today), "--until")
-    work = Deletion(Lake.open(lake), wanted, even_if_absent=even_if_absent)
-    if dry_run:
+    wanted = _wanted(options.named, options.until and min(options.until, today), "--until")
+    work = Deletion(Lake.open(lake), wanted, even_if_absent=options.even_if_absent)
+    if options.dry_run:
         return work.preview()
     if _confirm:
         _confirm(work.preview())
     return work.carry_out()
 
 
-def undelete(
-    lake: Location,
-    *,
-    players: Texts = (),
-    sites: Texts = (),
-    games: Texts = (),
-    since: datetime.date | str | None = None,
-) -> UndeletionSummary:
+@takes(UndeleteOptions)
+def undelete(lake: Location, **keywords: Unpack[UndeleteKeywords]) -> UndeletionSummary:
     """Stop keeping out some deleted games. The next `grade` or `nightly` grades them again.
 
     Give one of `players`, `games` and `since`, which admits the games from that day on. A player
     who is kept out on several sites needs `sites`.
     """
-    day = make_filters({"since": since}).since
+    options = read_options(UndeleteOptions, keywords)
+    day = options.since
     last_deleted = day and datetime.date.fromordinal(max(day.toordinal() - 1, 1))
-    wanted = _wanted(players, sites, games, last_deleted, "--since")
+    wanted = _wanted(options.named, last_deleted, "--since")
     return undeletion.undelete(Lake.open(lake), wanted)
 
 
-def _wanted(
-    players: Texts, sites: Texts, games: Texts, until: datetime.date | None, date_flag: str
-) -> GamesToDelete:
-    ids = tuple(id_in_address(game) or game for game in _texts(games, "--game"))
+def _wanted(named: NamedGames, until: datetime.date | None, date_flag: str) -> GamesToDelete:
+    ids = tuple(id_in_address(game) or game for game in _texts(named.games, "--game"))
     if addresses := [game for game in ids if "://" in game]:
         raise UsageError(f"{addresses[0]} is not a game's address that has its id. Give the id.")
-    wanted = GamesToDelete(_texts(players, "--player"), _sites(sites), ids, until)
+    wanted = GamesToDelete(_texts(named.players, "--player"), _sites(named.sites), ids, until)
     if wanted.sites and not wanted.players:
         raise UsageError("--site says where a player plays. Give it only with --player.")
     kinds = sum(map(bool, (wanted.players, wanted.game_ids, wanted.until)))
@@ -86,7 +76,7 @@ def _wanted(
     return wanted
 
 
-def _sites(given: Texts) -> tuple[str, ...]:
+def _sites(given: Sequence[str]) -> tuple[str, ...]:
     """Accept `lichess`, `Chess.com` and whole addresses for the sites that `site_of` gives."""
     short = {site.removesuffix(".org"): site for site in (*KNOWN_SITES, OTHER_SITE, ALL_SITES)}
     sites = []
@@ -101,9 +91,8 @@ def _sites(given: Texts) -> tuple[str, ...]:
     return (ALL_SITES,) if ALL_SITES in sites else tuple(dict.fromkeys(sites))
 
 
-def _texts(given: Texts, flag: str) -> tuple[str, ...]:
-    texts = [given] if isinstance(given, str) else given
-    cleaned = tuple(str(text).strip().encode(errors="replace").decode() for text in texts)
+def _texts(given: Sequence[str], flag: str) -> tuple[str, ...]:
+    cleaned = tuple(text.strip().encode(errors="replace").decode() for text in given)
     if any(text in ("", "?") for text in cleaned):
         raise UsageError(f"{flag} is empty or `?`, which names nothing. Check its value.")
     return cleaned

@@ -6,8 +6,12 @@ from pathlib import Path
 
 import msgspec
 
+from plymill.api.keywords import read_options, takes
 from plymill.base.errors import PlymillError, UsageError
 from plymill.base.userpath import user_path
+from plymill.schemas.host_options import (
+    InstallOptions,
+)
 from plymill.workers.engine.builds import builds_for_this_cpu
 from plymill.workers.engine.discovery import (
     FoundEngine,
@@ -47,21 +51,18 @@ class EngineList(msgspec.Struct, frozen=True):
     """In the order in which commands prefer them."""
 
 
-def install_engine(
-    folder: str | None, given: str | None, mirror: str | None, *, portable: bool
-) -> Installed:
-    if given and (mirror or portable):
-        raise UsageError(
-            "--from names one engine, so it goes with neither --mirror nor --portable."
-        )
-    target = user_path(folder).absolute() if folder else engine_folder()
+@takes(InstallOptions)
+def install_engine(**keywords: object) -> Installed:
+    """Install Stockfish, or the engine that is given, as `plymill engine install` does."""
+    options = read_options(InstallOptions, keywords)
+    target = user_path(options.folder).absolute() if options.folder else engine_folder()
     # So that these too end the compiler and remove the scratch folder.
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is not signal.SIG_IGN:
             signal.signal(number, signal.default_int_handler)
-    if given:
-        return install_given(target, given)
-    return install_stockfish(target, mirror, portable=portable)
+    if options.given:
+        return install_given(target, options.given)
+    return install_stockfish(target, options.mirror, portable=options.portable)
 
 
 def is_found_by_default(installed: Installed) -> bool:
@@ -69,7 +70,7 @@ def is_found_by_default(installed: Installed) -> bool:
 
 
 def list_engines(named: str | None) -> list[ListedEngine]:
-    """In the order in which commands prefer them. An engine that is named overrides the rest."""
+    """List the engines in the order in which commands prefer them. A named one comes first."""
     listed: list[ListedEngine] = []
     for path, installed in ([(named_engine(named), False)] if named else []) + candidates():
         try:
@@ -88,7 +89,7 @@ def list_engines(named: str | None) -> list[ListedEngine]:
 
 
 def install_advice(engine: FoundEngine) -> str | None:
-    """Why `plymill engine install` would be better than this engine, if it would."""
+    """Say why `plymill engine install` would give a better engine, or return None."""
     command = "`plymill engine install`"
     if engine.identity != STOCKFISH:
         return (

@@ -1,5 +1,6 @@
 """The keywords of the public functions. Each is a flag of the command of the same name."""
 
+import datetime
 import functools
 import inspect
 import numbers
@@ -13,7 +14,7 @@ import msgspec
 from plymill.api.declared_keywords import GradeOptionKeywords
 from plymill.base.checking import did_you_mean
 from plymill.base.errors import UsageError
-from plymill.pipeline.ingest.selection.arguments import make_filters
+from plymill.pipeline.ingest.selection.arguments import make_filters, parse_day
 from plymill.schemas.option import OptionField, nested_structs, options_of
 from plymill.schemas.selection import Filters
 from plymill.schemas.tasks import Progress
@@ -78,6 +79,8 @@ def read_options(struct: type[Options], keywords: Mapping[str, object], **more: 
 
 def _checked(value: object, field: OptionField) -> object:
     """Return a value as its struct stores it. One item may stand for a list."""
+    if field.value_type is datetime.date:
+        return parse_day(str(value), field)
     if not field.is_list:
         return _checked_item(value, field)
     items = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]

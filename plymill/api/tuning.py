@@ -12,6 +12,7 @@ import pyarrow as pa
 from msgspec.structs import replace
 
 from plymill.api.fidelity import fidelity
+from plymill.api.keywords import read_options, takes
 from plymill.api.tuning_sources import games_of_dumps, games_of_lake
 from plymill.base.cores import core_count
 from plymill.base.errors import UsageError
@@ -19,6 +20,7 @@ from plymill.pipeline.lake.change import Change, new_name
 from plymill.pipeline.lake.lake import Lake
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.tables import GAMES, PLIES, conform
+from plymill.schemas.training_options import TuneOptions
 from plymill.workers.engine.discovery import FoundEngine, find_engine
 from plymill.workers.engine.uci import Engine
 from plymill.workers.model.modelfile import ModelFile, shipped_model
@@ -78,33 +80,27 @@ class TuningSummary(msgspec.Struct, frozen=True):
     """The results on the held-out games."""
 
 
+@takes(TuneOptions)
 def tune(
-    dumps: Sequence[str],
-    *,
-    older: Sequence[str],
-    lake: str | None,
-    reference: str | None,
-    limit: int,
-    seed: int,
-    afresh: bool,
-    engine: str | None,
-    jobs: int | None,
+    dumps: Sequence[str], lake: str | None, **keywords: object
 ) -> tuple[ModelFile, TuningSummary]:
-    """The arguments are the command's flags."""
+    """Fit a model to the deep evals of dumps or of a lake, as `plymill tune` does."""
+    options = read_options(TuneOptions, keywords)
+    reference, limit, seed = options.reference, options.limit, options.seed
     if bool(dumps) == bool(reference) or (reference and not lake):
         raise UsageError(
             "Name either a DUMP whose games have evals, or a deep analysis with --reference and "
             "--lake."
         )
-    tuner = _Tuner(find_engine(engine), jobs or core_count())
+    tuner = _Tuner(find_engine(options.execution.engine), options.execution.jobs or core_count())
     with tempfile.TemporaryDirectory(prefix="plymill-") as scratch:
         games = TuningGames(seed)
         if lake and reference:
             games.add(*games_of_lake(lake, reference, limit, seed))
-        for dump in (*dumps, *older):
+        for dump in (*dumps, *options.older):
             games.add(*games_of_dumps(dump, Path(scratch, "read"), limit), older=dump not in dumps)
         games.check()
-        model = tuner.fit(games, seed, afresh=afresh)
+        model = tuner.fit(games, seed, afresh=options.afresh)
         log.info("Testing on %d games that were held out.", games.held_out_count)
         gains = tuner.test(model, in_turn(games.held_out), Path(scratch, "tested"))
     counts = (games.fitted_count, games.held_out_count)

@@ -57,11 +57,10 @@ def announced(*names: str, **attributes: Any) -> Decorator:
 def once(name: str, **attributes: Any) -> Decorator:
     """A flag that is refused if it is repeated, where click would keep the last value."""
 
-    def only(
-        _context: click.Context, _flag: click.Parameter, values: tuple[str, ...]
-    ) -> str | None:
+    def only(_context: click.Context, _flag: click.Parameter, values: tuple[object, ...]) -> object:
         if len(set(values)) > 1:
-            raise click.UsageError(f"{name} takes one value here, not {' and '.join(values)}.")
+            given = " and ".join(map(str, values))
+            raise click.UsageError(f"{name} takes one value here, not {given}.")
         return next(iter(values), None)
 
     return click.option(name, multiple=True, callback=only, **attributes)
@@ -87,7 +86,7 @@ def declared(struct: type[msgspec.Struct], *only: str, without: tuple[str, ...] 
     return stacked(*(_flag_of(fields[name]) for name in only or fields if name not in without))
 
 
-def _flag_of(field: OptionField) -> Decorator:
+def _flag_of(field: OptionField, *, required: bool = False) -> Decorator:
     flag, name, help_text = field.flag, field.name, field.option.help
     add_flag: Callable[..., Decorator] = click.option
     if field.option.is_setting:
@@ -101,7 +100,7 @@ def _flag_of(field: OptionField) -> Decorator:
         return add_flag(*spellings, name, is_flag=True, help=help_text)
     if field.is_list and field.choices:
         return several(flag, name, field.choices, help_text.removesuffix("."))
-    value = {"type": _value_type(field), "metavar": field.metavar}
+    value = {"type": _value_type(field), "metavar": field.metavar, "required": required}
     if field.is_list:
         return add_flag(flag, name, multiple=True, help=f"{help_text} Repeatable.", **value)
     if field.option.refuses_repeats:
@@ -139,11 +138,6 @@ class _Day(click.ParamType):  # type: ignore[type-arg]
             raise click.BadParameter(str(error)) from None
 
 
-def seed(meaning: str) -> Decorator:
-    kind = Count(min=0)
-    return click.option("--seed", type=kind, default=0, metavar="N", help=f"{meaning} Default: 0.")
-
-
 def running_command() -> str:
     """The name of the command that is running, such as `sql`, which signs the files it writes."""
     context = click.get_current_context(silent=True)
@@ -153,7 +147,7 @@ def running_command() -> str:
 def output_file(
     description: str = "Write to this file instead of standard output.", *, required: bool = False
 ) -> Decorator:
-    """`--output`. A path that cannot or may not be written fails before any work."""
+    """Make the flag `--output`. A path that cannot be written fails before any work."""
 
     def check(_context: click.Context, _flag: click.Parameter, file: Path | None) -> Path | None:
         if file:
@@ -171,7 +165,7 @@ def output_file(
 
 
 def output(*formats: str) -> Decorator:
-    """`--format`, whose default follows the output file's extension, and `--output`."""
+    """Make `--format`, whose default follows the output file's extension, and `--output`."""
 
     def choose(context: click.Context, _: click.Parameter, chosen: str | None) -> str:
         file = context.params.get("output")
@@ -201,22 +195,9 @@ _lake = functools.partial(
 )
 lake = _lake(required=True)
 optional_lake = _lake()
-players_and_games = stacked(
-    click.option(
-        "--player",
-        "players",
-        multiple=True,
-        metavar="NAME",
-        help="This player's games. Repeatable.",
-    ),
-    click.option(
-        "--game", "games", multiple=True, metavar="ID", help="A game's id or address. Repeatable."
-    ),
-)
 engine = declared(GradeOptions, "engine")
-jobs = declared(GradeOptions, "jobs")
 broker = declared(GradeOptions, "broker")
-patience = declared(GradeOptions, "patience")
+required_broker = _flag_of(options_of(GradeOptions)["broker"], required=True)
 encoding = declared(GradeOptions, "encoding")
 as_json = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON object instead of text."

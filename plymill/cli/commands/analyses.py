@@ -1,8 +1,13 @@
 import sys
+from typing import TYPE_CHECKING
 
 import click
 
+from plymill.base.errors import UsageError
 from plymill.cli import options
+
+if TYPE_CHECKING:
+    from plymill.pipeline.maintenance.status import AnalysisStatus
 
 
 @click.command("analyses", short_help="List a lake's analyses, or drop one.")
@@ -12,23 +17,25 @@ from plymill.cli import options
 @options.as_json
 def command(lake: str, drop: str | None, yes: bool, as_json: bool) -> None:
     """List the analyses with their sizes and what they cost."""
-    from plymill.base.errors import UsageError
+    from plymill.api.maintenance import drop_analysis, list_analyses
     from plymill.cli import output, statustext
-    from plymill.pipeline.lake.lake import Lake
-    from plymill.pipeline.maintenance.removal import drop_analysis
-    from plymill.pipeline.maintenance.status import AnalysisList, analysis_status
 
-    opened = Lake.open(lake)
     if drop:
-        doomed = analysis_status(opened.state, opened.state.find_analysis(drop))
-        loss = f"{doomed.name}: {doomed.games:,} games that took {doomed.core_hours:.3g} core-hours"
-        if not yes and not sys.stdin.isatty():
-            raise UsageError(f"This would delete {loss}. Add --yes to go ahead.")
-        if yes or click.confirm(f"Delete {loss}?", abort=True, err=True):
-            drop_analysis(opened, doomed.name)
-            click.echo(f"Dropped {loss}.", err=True)
-    analyses = [analysis_status(opened.state, each) for each in opened.state.analyses.values()]
+        dropped = drop_analysis(lake, drop, (lambda _: None) if yes else _confirm)
+        click.echo(f"Dropped {_loss(dropped)}.", err=True)
+    listed = list_analyses(lake)
     if as_json:
-        output.write_json(AnalysisList(analyses))
+        output.write_json(listed)
     else:
-        output.write_text(statustext.analyses_table(analyses))
+        output.write_text(statustext.analyses_table(listed.analyses))
+
+
+def _confirm(analysis: "AnalysisStatus") -> None:
+    if not sys.stdin.isatty():
+        raise UsageError(f"This would delete {_loss(analysis)}. Add --yes to go ahead.")
+    click.confirm(f"Delete {_loss(analysis)}?", abort=True, err=True)
+
+
+def _loss(analysis: "AnalysisStatus") -> str:
+    cost = f"{analysis.core_hours:.3g} core-hours"
+    return f"{analysis.name}: {analysis.games:,} games that took {cost}"

@@ -13,13 +13,11 @@ def command(lake: str, analysis: str | None, as_json: bool) -> None:
     An upgrade makes queries of `moves` far faster, and needs no engine and no dump. The command
     is safe while a run is grading, and safe to stop at any point: the next call continues.
     """
+    from plymill.api.maintenance import compact
     from plymill.cli import output
     from plymill.cli.summary import size
-    from plymill.pipeline.lake.lake import Lake
-    from plymill.pipeline.maintenance.compaction import compact
 
-    opened = Lake.open(lake)
-    done = compact(opened, opened.state.find_analysis(analysis).name if analysis else None)
+    done = compact(lake, analysis)
     if as_json:
         output.write_json(done)
     else:

@@ -8,6 +8,7 @@ import click
 from plymill.base.errors import UsageError
 from plymill.base.plaintext import counted, printable
 from plymill.cli import options
+from plymill.schemas.deletion_options import DeleteOptions
 from plymill.schemas.players import OTHER_SITE
 
 if TYPE_CHECKING:
@@ -16,21 +17,8 @@ if TYPE_CHECKING:
 
 @click.command("delete", short_help="Remove a player's games, some games or old months for good.")
 @options.lake
-@options.players_and_games
-@click.option(
-    "--site",
-    "sites",
-    multiple=True,
-    help="For a name on several sites: a host such as lichess.org, `other` or `all`. Repeatable.",
-)
-@options.once(
-    "--until", metavar="DATE", help="All games up to and including this day, month or year."
-)
-@click.option(
-    "--even-if-absent", is_flag=True, help="Keep a player out even if the lake has no such name."
-)
+@options.declared(DeleteOptions)
 @click.option("--yes", is_flag=True, help="Delete without asking.")
-@click.option("--dry-run", is_flag=True, help="Only show what would go.")
 @options.as_json
 def command(yes: bool, dry_run: bool, as_json: bool, **selection: Any) -> None:
     """Remove games from every analysis, layer and table, and keep them out from now on.

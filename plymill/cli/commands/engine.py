@@ -1,8 +1,13 @@
 """`plymill engine install` and `plymill engine list`."""
 
+from typing import Any
+
 import click
 
 from plymill.cli import options
+from plymill.schemas.host_options import (
+    InstallOptions,
+)
 
 
 @click.group("engine")
@@ -11,28 +16,9 @@ def command() -> None:
 
 
 @command.command("install", short_help="Install Stockfish 17.1, built for this CPU.")
-@click.option(
-    "--dir",
-    "folder",
-    metavar="DIR",
-    help="Where to put it. Default: PLYMILL_ENGINE_DIR, else ~/.local/share/plymill/engines.",
-)
-@click.option(
-    "--from",
-    "given",
-    metavar="FILE|URL",
-    help="Install this instead: a program, or a tar archive of one or of Stockfish's source.",
-)
-@click.option("--mirror", metavar="URL", help="Download from this mirror of the official release.")
-@click.option(
-    "--portable",
-    is_flag=True,
-    help="Also install builds for older CPUs, for example in a container image.",
-)
+@options.declared(InstallOptions)
 @options.as_json
-def install(
-    folder: str | None, given: str | None, mirror: str | None, portable: bool, as_json: bool
-) -> None:
+def install(as_json: bool, **choices: Any) -> None:
     """Install Stockfish 17.1, built for this CPU, in your own folder. It needs no root.
 
     On Debian it is compiled from the source package, which takes two minutes. Elsewhere the
@@ -42,10 +28,11 @@ def install(
     from plymill.api.engines import install_engine, is_found_by_default
     from plymill.cli import output
 
-    installed = install_engine(folder, given, mirror, portable=portable)
+    installed = install_engine(**choices)
     if as_json:
         output.write_json(installed)
         return
+    folder = choices["folder"]
     state = "was already" if installed.already_there else "is"
     output.write_lines(
         f"{installed.name} {state} installed at {installed.path}.",

@@ -18,12 +18,10 @@ def command() -> None:
 @options.output("table", "csv", "json")
 def list_methods(method_files: tuple[str, ...], output_format: str, output: Path | None) -> None:
     """List the built-in methods and your own."""
+    from plymill.api import methods
     from plymill.cli.output import write_rows
-    from plymill.pipeline.grading.catalog import load_methods
-    from plymill.pipeline.query.provenance import method_rows
 
-    rows = method_rows(load_methods(method_files))
-    write_rows(rows.select(["method", "score_column", "description"]), output_format, output)
+    write_rows(methods.list_methods(method_files), output_format, output)
 
 
 @command.command("show")
@@ -36,8 +34,7 @@ def show(name: str, method_files: tuple[str, ...]) -> None:
     any command as --method-file. Keys that you delete keep Lichess's values.
     `plymill methods show skill` prints the model of the metric skill.
     """
+    from plymill.api.methods import method_text
     from plymill.cli.output import write_text
-    from plymill.pipeline.grading import catalog
 
-    methods = (*catalog.load_methods(method_files), catalog.built_in_skill())
-    write_text(catalog.method_toml(catalog.find_method(name, methods)))
+    write_text(method_text(name, method_files))

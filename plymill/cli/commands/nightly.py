@@ -4,6 +4,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from plymill.cli import options
+from plymill.schemas.host_options import (
+    NightlyOptions,
+)
 
 if TYPE_CHECKING:
     from plymill.schemas.summaries import Night, NightPlan
@@ -26,15 +29,7 @@ work left; 4 stopped by Ctrl-C or SIGTERM; 1 something failed; 2 wrong usage."""
 )
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @options.optional_lake
-@options.broker
-@options.engine
-@options.option("--maia-weights", metavar="DIR", help="Default: where `plymill weights` puts them.")
-@options.jobs
-@options.patience
-@options.option("--deadline", metavar="WHEN", help="A local time like 06:30, or a span like 8h.")
-@click.option(
-    "--confirm-keep", is_flag=True, help="Let `keep` delete a large share of the games this once."
-)
+@options.declared(NightlyOptions)
 @click.option("--dry-run", is_flag=True, help="List the work that a night would do now.")
 @options.as_json
 def command(file: Path, dry_run: bool, as_json: bool, **flags: Any) -> None:

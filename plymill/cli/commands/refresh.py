@@ -15,15 +15,11 @@ def command(dumps: tuple[str, ...], lake: str, encoding: str | None, as_json: bo
 
     Evals and layers are kept, and no game is added. It is safe to stop at any point.
     """
+    from plymill.api.maintenance import refresh
     from plymill.base.errors import PlymillError
     from plymill.cli import output
-    from plymill.pipeline.ingest.dumps import find_dumps
-    from plymill.pipeline.ingest.selection.arguments import make_selection
-    from plymill.pipeline.lake.lake import Lake
-    from plymill.pipeline.maintenance.refreshing import refresh_games
 
-    selection = make_selection({"encoding": encoding})
-    done = refresh_games(Lake.open(lake), find_dumps(dumps), selection)
+    done = refresh(dumps, lake, encoding)
     if as_json:
         output.write_json(done)
     else:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from plymill.cli import options
+from plymill.schemas.training_options import TuneOptions
 
 if TYPE_CHECKING:
     from plymill.api.tuning import TuningSummary
@@ -22,27 +23,8 @@ Examples:
 )
 @click.argument("dumps", nargs=-1, metavar="DUMP...")
 @options.output_file("The model file to write.", required=True)
-@click.option(
-    "--older",
-    multiple=True,
-    metavar="DUMP",
-    help="More games, whose evals are from an older engine. Repeatable.",
-)
 @options.optional_lake
-@click.option(
-    "--reference", metavar="NAME", help="In place of a DUMP: a deep analysis of the lake."
-)
-@click.option(
-    "--limit",
-    type=options.Count(min=1),
-    default=4000,
-    metavar="N",
-    help="At most N games from each DUMP, or from the lake. Default: 4000.",
-)
-@click.option("--afresh", is_flag=True, help="Start from random weights, not the shipped ones.")
-@options.seed("Seed of the choice of held-out games, and of training.")
-@options.engine
-@options.jobs
+@options.declared(TuneOptions)
 @options.as_json
 def command(dumps: tuple[str, ...], output: Path, as_json: bool, **arguments: Any) -> None:
     """Fit the model of `bulk`, `fine` and `standard` to games with deep evals.

@@ -5,13 +5,12 @@ from typing import Any
 import click
 
 from plymill.cli import options
+from plymill.schemas.deletion_options import UndeleteOptions
 
 
 @click.command("undelete", short_help="Let deleted games be graded again.")
 @options.lake
-@options.players_and_games
-@click.option("--site", "sites", multiple=True, help="As for `plymill delete`. Repeatable.")
-@options.once("--since", metavar="DATE", help="The games from this day, month or year on.")
+@options.declared(UndeleteOptions)
 @options.as_json
 def command(as_json: bool, **selection: Any) -> None:
     """Stop keeping out games that `plymill delete` has removed.

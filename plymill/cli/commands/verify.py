@@ -13,13 +13,13 @@ from plymill.cli import options
 @options.as_json
 def command(lake: str, drop_damaged: bool, as_json: bool) -> None:
     """Check every file against its commit record, and that each game is there exactly once."""
+    from plymill.api.maintenance import verify
     from plymill.base.errors import PlymillError
     from plymill.base.plaintext import counted
     from plymill.cli import output
     from plymill.cli.summary import size
-    from plymill.pipeline.maintenance.verification import verify_location
 
-    verdict = verify_location(lake, drop_damaged=drop_damaged)
+    verdict = verify(lake, drop_damaged=drop_damaged)
     if as_json:
         output.write_json(verdict)
     else:

@@ -1,19 +1,19 @@
 """`plymill weights`."""
 
+from typing import Any
+
 import click
 
 from plymill.cli import options
+from plymill.schemas.host_options import (
+    WeightsOptions,
+)
 
 
 @click.command("weights", short_help="Download the Maia weights that --maia needs.")
-@options.option(
-    "--maia-weights",
-    metavar="DIR",
-    help="Where to put them. Default: ~/.local/share/plymill/maia, where --maia looks.",
-)
-@click.option("--source", metavar="URL", help="A mirror of the official folder of files.")
+@options.declared(WeightsOptions)
 @options.as_json
-def command(maia_weights: str | None, source: str | None, as_json: bool) -> None:
+def command(as_json: bool, **choices: Any) -> None:
     """Download the nine official Maia-1 networks (12 MB, GPL-3.0) and check their hashes.
 
     Files that are there and intact are left alone, so this also checks and repairs a folder.
@@ -21,7 +21,7 @@ def command(maia_weights: str | None, source: str | None, as_json: bool) -> None
     from plymill.api.weights import fetch_weights
     from plymill.cli import output
 
-    fetched = fetch_weights(maia_weights, source)
+    fetched = fetch_weights(**choices)
     if as_json:
         output.write_json(fetched)
     else:
