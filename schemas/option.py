@@ -83,9 +83,12 @@ def flag_for(name: str) -> str:
 @functools.cache
 def options_of(*structs: type[msgspec.Struct]) -> dict[str, OptionField]:
     """Return the options of these structs and of those nested in them, by name and in order."""
-    return {each.name: each for struct in structs for each in _options_in(struct, Shared())}
+    if len(structs) == 1:
+        return {each.name: each for each in _options_in(*structs)}
+    return {name: each for struct in structs for name, each in options_of(struct).items()}
 
 
+@functools.cache
 def nested_structs(struct: type[msgspec.Struct]) -> dict[str, type[msgspec.Struct]]:
     """Return the types of the fields that are structs themselves, by the field's name."""
     types = {name: _without_notes(annotation) for name, (annotation, _) in _fields(struct).items()}
@@ -110,20 +113,25 @@ def _fields(struct: type[msgspec.Struct]) -> dict[str, tuple[Any, object]]:
     return {each.name: (each.type, each.default) for each in msgspec.structs.fields(struct)}
 
 
-def _options_in(struct: type[msgspec.Struct], shared: Shared) -> Iterator[OptionField]:
-    nested, found = nested_structs(struct), []
+def _options_in(struct: type[msgspec.Struct]) -> Iterator[OptionField]:
+    nested = nested_structs(struct)
     for name, (annotation, default) in _fields(struct).items():
         notes = {type(note): note for note in getattr(annotation, "__metadata__", ())}
-        if shared.only and name not in shared.only:
-            continue
         if Option in notes:
-            found.append(_option_field(name, annotation, notes[Option], default))
+            yield _option_field(name, annotation, notes[Option], default)
         elif name in nested:
-            found += _options_in(nested[name], notes.get(Shared, Shared()))
-    for each in found:
-        if each.name in shared.help:
-            yield replace(each, option=replace(each.option, help=shared.help[each.name]))
-        elif each.name not in shared.without:
+            yield from _adapted(nested[name], notes.get(Shared, Shared()))
+
+
+def _adapted(struct: type[msgspec.Struct], shared: Shared) -> Iterator[OptionField]:
+    nested = nested_structs(struct)
+    taken = {*shared.only, *options_of(*(nested[name] for name in shared.only if name in nested))}
+    for name, each in options_of(struct).items():
+        if name in shared.without or (taken and name not in taken):
+            continue
+        if name in shared.help:
+            yield replace(each, option=replace(each.option, help=shared.help[name]))
+        else:
             yield each
 
 
