@@ -2,7 +2,6 @@
 
 import codecs
 import itertools
-import json
 import logging
 import re
 import zipfile
@@ -12,6 +11,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from plymill.base.textfile import unicode_encoding
 from plymill.pipeline.ingest.decompress import (
     ZIP_MAGIC,
     DecompressedBlock,
@@ -184,8 +184,7 @@ def _readable(chunks: Iterator[Chunk], name: str, encoding: str | None) -> Itera
 
 def _codec_to_convert(head: bytes, name: str, encoding: str | None) -> str | None:
     """UTF-16 or UTF-32 if the text is in one, else the user's `encoding` if that applies."""
-    # PGN and CSV begin with ASCII, as JSON does, so JSON's test for UTF-16 and UTF-32 fits them.
-    codec = json.detect_encoding(head)
+    codec = unicode_encoding(head)
     if not codec.startswith("utf-8") and _SIGN_OF_GAMES.search(head.decode(codec, "replace")):
         return codec
     if codec == "utf-8" and not recognise(CONVERTED_FORMATS, head, name):

@@ -5,12 +5,13 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from typing import TypeVar
-
-import tenacity
+from typing import TYPE_CHECKING, TypeVar
 
 from plymill.base.clock import awake_seconds
 from plymill.base.errors import PlymillError
+
+if TYPE_CHECKING:
+    import tenacity
 
 RUN_PATIENCE_SECONDS = 600.0
 # For commands that have no --patience, since a person is waiting for them.
@@ -61,6 +62,8 @@ class Patience:
         self._given_up.clear()
 
     def call(self, server: str, request: Callable[[], Result]) -> Result:
+        import tenacity  # slow to import, and a command on a local lake never needs it
+
         end = awake_seconds() + self.seconds
         backoff = tenacity.wait_random_exponential(0.2, _LONGEST_PAUSE_SECONDS)
 
@@ -93,7 +96,7 @@ class Patience:
     def _stopped(self) -> bool:
         return bool(self.should_stop and self.should_stop())
 
-    def _warn(self, state: tenacity.RetryCallState, seconds_left: float) -> None:
+    def _warn(self, state: "tenacity.RetryCallState", seconds_left: float) -> None:
         # One failure is routine on S3, so warn only after the second, or before a long pause.
         is_notable = state.attempt_number > 1 or state.upcoming_sleep > _LONGEST_PAUSE_SECONDS
         if state.outcome and is_notable and time.monotonic() >= self._next_warning:

@@ -1,20 +1,30 @@
 """Turning bytes into text, however an editor or a chess program saved them."""
 
-import functools
-import logging
+import codecs
 import re
 from pathlib import Path
 
 from plymill.base.errors import UsageError
 
 _MAX_BYTES = 2**20
-_ENCODINGS = ["utf-8", "cp1252", "latin-1"]
-_CHARACTER = re.compile(
-    rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}|[\x80-\xff]"
-)
-
-# Beautiful Soup warns that characters were replaced whenever the text is empty.
-logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
+# A mark of UTF-32 begins like one of UTF-16, so it is tested first.
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+    codecs.BOM_UTF8: "utf-8-sig",
+}
+# Without a mark, the zero bytes of a first character that is ASCII show the encoding.
+_ZEROS = {
+    rb"\0\0..": "utf-32-be",
+    rb"\0.": "utf-16-be",
+    rb".\0\0\0": "utf-32-le",
+    rb".\0": "utf-16-le",
+}
+# Bytes that have the form of one UTF-8 character but are not one. They are decoded together.
+_FALSE_CHARACTER = re.compile(rb"[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3}")
+_AS_WESTERN = "plymill.western"
 
 
 def read_small_file(file: Path, kind: str) -> bytes:
@@ -30,8 +40,13 @@ def read_small_file(file: Path, kind: str) -> bytes:
 
 
 def decode_text(content: bytes) -> str:
-    """A small file's text, with a line feed at the end of each line."""
-    return _with_line_feeds(_decoded(content)).rstrip("\x1a")
+    """Return a small file's text, with a line feed at the end of each line."""
+    mark = _mark_of(content)
+    try:
+        text = content.decode(_MARKS.get(mark, "utf-8"))
+    except UnicodeDecodeError:
+        text = _western(content.removeprefix(mark))
+    return _with_line_feeds(text).rstrip("\x1a")
 
 
 def decode_game(content: bytes) -> str:
@@ -39,20 +54,37 @@ def decode_game(content: bytes) -> str:
 
     Game ids are computed from the names, so the result must stay the same for the same bytes.
     """
-    if not content.isascii():
-        content = _CHARACTER.sub(lambda found: _as_utf8(found[0]), content)
-    return _with_line_feeds(content.decode())
+    return _with_line_feeds(content.decode("utf-8", _AS_WESTERN))
 
 
-@functools.lru_cache(maxsize=4096)
-def _as_utf8(character: bytes) -> bytes:
-    return _decoded(character).encode() or character  # a byte order mark inside a game is kept
+def unicode_encoding(head: bytes) -> str:
+    """Name the form of Unicode of a text that begins with ASCII, from its first bytes."""
+    by_zeros = (codec for zeros, codec in _ZEROS.items() if re.match(zeros, head, re.DOTALL))
+    return _MARKS.get(_mark_of(head)) or next(by_zeros, "utf-8")
 
 
-def _decoded(content: bytes) -> str:
-    from bs4 import UnicodeDammit  # slow to import, and most dumps never need it
+def _mark_of(content: bytes) -> bytes:
+    """Return the byte order mark with which the text begins, or no bytes."""
+    return next(filter(content.startswith, _MARKS), b"")
 
-    return UnicodeDammit(content, user_encodings=_ENCODINGS).unicode_markup or ""
+
+def _western(content: bytes) -> str:
+    """Decode as Windows-1252, or as Latin-1 if that lacks one of the characters."""
+    try:
+        return content.decode("cp1252")
+    except UnicodeDecodeError:
+        return content.decode("latin-1")
+
+
+def _western_character(error: UnicodeError) -> tuple[str, int]:
+    """Decode one character that is not UTF-8, and say where the next one begins."""
+    assert isinstance(error, UnicodeDecodeError)
+    found = _FALSE_CHARACTER.match(error.object, error.start)
+    end = found.end() if found else error.start + 1
+    return _western(error.object[error.start : end]), end
+
+
+codecs.register_error(_AS_WESTERN, _western_character)
 
 
 def _with_line_feeds(text: str) -> str:
