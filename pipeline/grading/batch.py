@@ -67,14 +67,14 @@ class GradingBatch(NamedTuple):
     """Some games, ready to be labelled and scored."""
 
     games: pa.Table
-    steps: pa.Table  # the rows of the view `bounded_steps`, in the order of the games' plies
+    steps: pa.Table  # the rows of a view such as `bounded_steps`, in the order of the games' plies
     connection: duckdb.DuckDBPyConnection  # a `batch_of` the games, with those rows as `bounded`
 
 
 def bounded_batches(
-    games: pa.Table, plies: pa.Table, methods: tuple[Method, ...]
+    games: pa.Table, plies: pa.Table, methods: tuple[Method, ...], view: str = "bounded_steps"
 ) -> Iterator[GradingBatch]:
-    """Some of `games` at a time, in their order."""
+    """Yield some of `games` at a time, in their order. `view` is the one that gives their steps."""
     numbers = game_numbers(games, plies)
     if np.any(np.diff(numbers) < 0):
         order = np.argsort(numbers, kind="stable")
@@ -84,15 +84,24 @@ def bounded_batches(
         some_games = games.slice(first, batch_games)
         start, end = numbers.searchsorted([first, first + batch_games])
         with batch_of(some_games, plies.slice(start, end - start), methods) as connection:
-            steps = _in_order(connection.view("bounded_steps").to_arrow_table())
+            steps = _in_order(connection.view(view).to_arrow_table())
             connection.register("bounded", steps)
             yield GradingBatch(some_games, steps, connection)
 
 
+def rows_of(batch: duckdb.DuckDBPyConnection, query: str) -> pa.Table:
+    """Run a query that is slow to plan. A relation would plan it twice, so a table takes the rows."""
+    batch.execute(f"CREATE OR REPLACE TEMP TABLE result AS {query}")
+    return batch.table("result").to_arrow_table()
+
+
 def _in_order(rows: pa.Table) -> pa.Table:
-    """Joins disturb the order. Each row knows its place, so restoring it needs no sort."""
+    """Joins may disturb the order. Each row knows its place, so restoring it needs no sort."""
+    found, wanted = rows["_row"].to_numpy(), np.arange(len(rows))
+    if np.array_equal(found, wanted):
+        return rows
     places = np.empty(len(rows), np.int32)
-    places[rows["_row"].to_numpy()] = np.arange(len(rows))
+    places[found] = wanted
     return rows.take(places)
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from plymill.base.sqltext import quoted
-from plymill.pipeline.grading.batch import GradingBatch, batch_of, bounded_batches
+from plymill.pipeline.grading.batch import GradingBatch, batch_of, bounded_batches, rows_of
 from plymill.pipeline.grading.catalog import built_in_methods
 from plymill.schemas.analysis import digest
 from plymill.schemas.layers import DERIVED_KINDS, SCORES_LAYER
@@ -24,6 +24,13 @@ from plymill.schemas.scores import (
     PLAYER_GAMES,
 )
 from plymill.schemas.tables import conform, with_columns
+
+# The columns of a part's plies that one method's scores follow from. Older parts lack some.
+SCORED_COLUMNS = (
+    *("analysis", "game_id", "ply", "color", "uci", "best_uci", "eval_cp", "eval_mate"),
+    *("legal_moves", "lichess_phase", "is_book"),
+    *("mover_cp_before", "mover_mate_before", "seconds_spent"),
+)
 
 _IN_ORDER = "CREATE TEMP TABLE in_order AS FROM steps ORDER BY _row"
 _BUILT_IN_SCORES = """
@@ -116,13 +123,18 @@ def _site_accuracies(games: pa.Table) -> npt.NDArray[np.float64]:
 def score_method(
     games: pa.Table, plies: pa.Table, method: Method, *, by_phase: bool = False
 ) -> pa.Table:
-    """One method's `method_scores` rows, or its `method_phases` rows."""
+    """Return one method's `method_scores` rows, or its `method_phases` rows.
+
+    `plies` has the columns of PLIES, or SCORED_COLUMNS, which is faster.
+    """
     query = (
         f"FROM _side_scores('games', 'bounded', {quoted(method.name)}, {by_phase}) "
         "ORDER BY game_id, color DESC, lichess_phase DESC"
     )
     schema = METHOD_PHASES if by_phase else METHOD_SCORES
-    batches = bounded_batches(games, plies, (method,))
+    is_stored = set(SCORED_COLUMNS) <= set(plies.column_names)
+    view = "stored_scored_steps" if is_stored else "scored_steps"
+    batches = bounded_batches(games, plies, (method,), view)
     scores = (_rows(batch.games, batch.connection, query, schema) for batch in batches)
     return pa.concat_tables([schema.empty_table(), *scores])
 
@@ -155,8 +167,6 @@ def _rows(
     games: pa.Table, batch: duckdb.DuckDBPyConnection, query: str, schema: pa.Schema
 ) -> pa.Table:
     """The query's rows, under their games' own analysis and id."""
-    # Through a table, since a relation would bind a large query a second time.
-    batch.execute(f"CREATE OR REPLACE TEMP TABLE result AS {query}")
-    rows = batch.table("result").to_arrow_table()
+    rows = rows_of(batch, query)
     keys = games.select(["analysis", "game_id"]).take(rows["game_id"])
     return conform(with_columns(rows, {name: keys[name] for name in keys.column_names}), schema)

@@ -129,8 +129,10 @@ class Lake:
             )
         return content
 
-    def read(self, file: LakeFile, columns: Sequence[str] | None = None) -> pa.Table:
-        return parquet.decode(self.content(file), columns)
+    def read(
+        self, file: LakeFile, columns: Sequence[str] | None = None, *, packed: bool = False
+    ) -> pa.Table:
+        return parquet.decode(self.content(file), columns, packed=packed)
 
     def why_removed(self, file: LakeFile) -> str:
         """For a file that a commit has removed since this view was opened."""

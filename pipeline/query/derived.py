@@ -1,7 +1,7 @@
 """Making the rows of each `DerivedKind`, which follow from a part's own rows with no engine."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import cast
 
 import pyarrow as pa
@@ -11,6 +11,7 @@ from plymill.pipeline.grading.book.marking import book_plies, mark_book
 from plymill.pipeline.grading.book.openings import Openings
 from plymill.pipeline.grading.catalog import find_method
 from plymill.pipeline.grading.scores import (
+    SCORED_COLUMNS,
     method_layer,
     score_fitted,
     score_games,
@@ -35,7 +36,10 @@ def _built_in_scores(kind: DerivedKind, scope: Scope, method: str) -> Derivation
     )
 
 
-def _scores_by(score: Callable[[pa.Table, pa.Table, Method], pa.Table]) -> _Maker:
+def _scores_by(
+    score: Callable[[pa.Table, pa.Table, Method], pa.Table],
+    ply_columns: Sequence[str] | None = None,
+) -> _Maker:
     """Return the maker of a table that takes a method's name."""
 
     def make(kind: DerivedKind, scope: Scope, method: str) -> Derivation:
@@ -43,6 +47,7 @@ def _scores_by(score: Callable[[pa.Table, pa.Table, Method], pa.Table]) -> _Make
         return Derivation(
             method_layer(kind.name, [chosen], book.digest if book else None),
             lambda games, plies: score(games, _marked(games, plies, book), chosen),
+            ply_columns,
         )
 
     return make
@@ -76,8 +81,8 @@ def _marked(games: pa.Table, plies: pa.Table, book: Book | None) -> pa.Table:
 # For each of DERIVED_KINDS, what gives its layer and its rows.
 _MAKERS: dict[str, _Maker] = {
     "player_games": _built_in_scores,
-    "method_scores": _scores_by(score_method),
-    "method_phases": _scores_by(functools.partial(score_method, by_phase=True)),
+    "method_scores": _scores_by(score_method, SCORED_COLUMNS),
+    "method_phases": _scores_by(functools.partial(score_method, by_phase=True), SCORED_COLUMNS),
     "strengths": _scores_by(score_fitted),
     "skills": _scores_by(score_fitted),
     "book_plies": _book_plies,

@@ -48,6 +48,9 @@ class Derivation:
 
     layer: Layer
     derive: Callable[[pa.Table, pa.Table], pa.Table]  # from `games` and `plies`
+    # If it needs only these stored columns of `plies`, and takes their texts as dictionaries.
+    # Parts of an older format still give it the columns of PLIES.
+    ply_columns: Sequence[str] | None = None
 
 
 class Snapshot:
@@ -161,10 +164,12 @@ class Snapshot:
             games, plies = zip(*map(self.read, batch), strict=True)
             yield pa.concat_tables(games), pa.concat_tables(plies)
 
-    def read_file(self, file: LakeFile, columns: Sequence[str] | None = None) -> pa.Table:
+    def read_file(
+        self, file: LakeFile, columns: Sequence[str] | None = None, *, packed: bool = False
+    ) -> pa.Table:
         def read(_: LakeState) -> pa.Table:
             self._require([file])
-            return self.lake.read(file, columns)
+            return self.lake.read(file, columns, packed=packed)
 
         return self.lake.consistently(read)
 
@@ -188,7 +193,12 @@ class Snapshot:
         return unstored | {file.part: self.lake.locate(file) for file in stored}
 
     def _derive(self, derivation: Derivation, batch: Sequence[Part]) -> dict[Part, pa.Table]:
-        games, plies = zip(*map(self.read, batch), strict=True)
+        columns = None if any(part.is_outdated for part in batch) else derivation.ply_columns
+        games = [self.read_file(part.games) for part in batch]
+        plies = [
+            self.read_file(part.plies, columns or PLIES.names, packed=bool(columns))
+            for part in batch
+        ]
         rows = derivation.derive(pa.concat_tables(games), pa.concat_tables(plies))
         return {
             part: rows.filter(pc.is_in(rows["game_id"], own["game_id"].combine_chunks()))
