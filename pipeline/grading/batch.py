@@ -89,12 +89,6 @@ def bounded_batches(
             yield GradingBatch(some_games, steps, connection)
 
 
-def rows_of(batch: duckdb.DuckDBPyConnection, query: str) -> pa.Table:
-    """Run a query that is slow to plan. A relation would plan it twice, so a table takes the rows."""
-    batch.execute(f"CREATE OR REPLACE TEMP TABLE result AS {query}")
-    return batch.table("result").to_arrow_table()
-
-
 def _in_order(rows: pa.Table) -> pa.Table:
     """Joins may disturb the order. Each row knows its place, so restoring it needs no sort."""
     found, wanted = rows["_row"].to_numpy(), np.arange(len(rows))

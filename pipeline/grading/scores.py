@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from plymill.base.sqltext import quoted
-from plymill.pipeline.grading.batch import GradingBatch, batch_of, bounded_batches, rows_of
+from plymill.pipeline.grading.batch import GradingBatch, batch_of, bounded_batches
 from plymill.pipeline.grading.catalog import built_in_methods
 from plymill.schemas.analysis import digest
 from plymill.schemas.layers import DERIVED_KINDS, SCORES_LAYER
@@ -167,6 +167,8 @@ def _rows(
     games: pa.Table, batch: duckdb.DuckDBPyConnection, query: str, schema: pa.Schema
 ) -> pa.Table:
     """The query's rows, under their games' own analysis and id."""
-    rows = rows_of(batch, query)
+    # Through a table, since a relation would bind a large query a second time.
+    batch.execute(f"CREATE OR REPLACE TEMP TABLE result AS {query}")
+    rows = batch.table("result").to_arrow_table()
     keys = games.select(["analysis", "game_id"]).take(rows["game_id"])
     return conform(with_columns(rows, {name: keys[name] for name in keys.column_names}), schema)

@@ -92,7 +92,8 @@ def _review(scope: Scope, game: str, method: Method, *, is_narrowed: bool) -> Re
         this_game = f"analysis = {quoted(analyses[0])} AND game_id = {quoted(game_id)}"
         for warning in misuses(connection, scope.methods, this_game):
             _log.warning("%s", warning)
-        return read_review(connection, analyses[0], game_id, method, scope.methods, scope.book)
+        narrowed = dataclasses.replace(scope, snapshot=nearby)
+        return read_review(connection, narrowed, analyses[0], game_id, method)
 
 
 @retried_if_stale

@@ -1,9 +1,12 @@
 """The `plymill` command: its subcommands, and how failures become exit codes."""
 
+import functools
+import gc
 import importlib
 import itertools
 import os
 import sys
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NoReturn
 
@@ -13,6 +16,9 @@ from plymill import __version__
 from plymill.base.errors import PlymillError, UsageError
 from plymill.cli import commands, logs, settings
 from plymill.workers.host import limit_library_resources
+
+# With the usual 700, a tenth of the time of all imports goes into searching for garbage.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 _SECTIONS = {
     "Grade": ("grade", "nightly", "worker", "doctor", "engine", "tune", "weights"),
@@ -39,6 +45,30 @@ _SECTIONS = {
         "undelete",
     ),
 }
+_NAMES = tuple(itertools.chain(*_SECTIONS.values()))
+
+
+class _Commands(Mapping[str, click.Command]):
+    """The commands by name. Each is imported when it is first asked for, to start quickly."""
+
+    def __getitem__(self, name: str) -> click.Command:
+        if name not in _NAMES:
+            raise KeyError(name)
+        return _command(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_NAMES)
+
+    def __len__(self) -> int:
+        return len(_NAMES)
+
+
+@functools.cache
+def _command(name: str) -> click.Command:
+    command: click.Command = importlib.import_module(f"{commands.__name__}.{name}").command
+    for leaf in command.commands.values() if isinstance(command, click.Group) else [command]:
+        leaf.params += [settings.OPTION, logs.OPTION]
+    return command
 
 
 class _Sectioned(click.Group):
@@ -52,6 +82,7 @@ class _Sectioned(click.Group):
 
 @click.group(
     cls=_Sectioned,
+    commands=_Commands(),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="""\b
 Start with:
@@ -66,15 +97,6 @@ def plymill() -> None:
     """Grade chess archives with Stockfish into Parquet, and query them with DuckDB."""
 
 
-def _add_commands() -> None:
-    for name in itertools.chain(*_SECTIONS.values()):
-        command = importlib.import_module(f"{commands.__name__}.{name}").command
-        plymill.add_command(command)
-        leaves = command.commands.values() if isinstance(command, click.Group) else [command]
-        for leaf in leaves:
-            leaf.params += [settings.OPTION, logs.OPTION]
-
-
 def _fail(message: str, code: int) -> NoReturn:
     logs.report_failure(message)
     sys.exit(code)
@@ -82,6 +104,7 @@ def _fail(message: str, code: int) -> NoReturn:
 
 def main() -> None:
     limit_library_resources()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     try:
         sys.exit(plymill.main(prog_name="plymill", standalone_mode=False))
     except click.ClickException as error:
@@ -94,6 +117,3 @@ def main() -> None:
     except OSError as error:
         where = f": {Path(os.fsdecode(error.filename))}" if error.filename else ""
         _fail(f"{error.strerror or error}{where}. Fix that and run the same command again.", 1)
-
-
-_add_commands()

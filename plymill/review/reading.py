@@ -1,7 +1,7 @@
-"""Building a review from a lake. The game is graded in memory, so nothing is written."""
+"""Building a review from a lake. What the lake lacks is computed in memory, and never written."""
 
 import datetime
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import chess
@@ -10,12 +10,11 @@ import msgspec
 import pyarrow as pa
 
 from plymill.base.assets import read_asset
-from plymill.base.sqltext import quoted
-from plymill.pipeline.grading.batch import batch_of
-from plymill.pipeline.grading.book.book import Book
+from plymill.base.sqltext import render_sql
 from plymill.pipeline.grading.book.marking import mark_book
-from plymill.pipeline.grading.catalog import SKILL, find_method
-from plymill.pipeline.grading.scores import game_facts, score_fitted, score_method
+from plymill.pipeline.grading.catalog import BUILT_IN_NAMES, SKILL
+from plymill.pipeline.grading.scores import score_fitted, score_games, score_method, scores_layer
+from plymill.pipeline.query.scope import Scope
 from plymill.review.review import GameDetails, Move, Review, Score
 from plymill.schemas.method import Method
 from plymill.schemas.tables import GAMES, PLIES, conform
@@ -42,13 +41,10 @@ def analyses_with(connection: duckdb.DuckDBPyConnection, game_id: str) -> list[s
 
 
 def read_review(
-    connection: duckdb.DuckDBPyConnection,
-    analysis: str,
-    game_id: str,
-    method: Method,
-    methods: Sequence[Method],
-    book: Book | None,
+    connection: duckdb.DuckDBPyConnection, scope: Scope, analysis: str, game_id: str, method: Method
 ) -> Review:
+    """Review a game of the scope. The connection shows its snapshot, without its book."""
+    methods, book = scope.methods, scope.book
     keys = {"analysis": analysis, "game_id": game_id}
 
     def select(query: str) -> pa.Table:
@@ -61,10 +57,16 @@ def read_review(
         plies = mark_book(games, plies, book)
     answers = {row["ply"]: row for row in select(read_asset("review/answers.sql")).to_pylist()}
     game = msgspec.convert(games.to_pylist(maps_as_pydicts="lossy")[0], GameDetails)
-    rows = _graded(games, plies, _with_critical_moments(method, methods))
+    rows = _graded(connection, games, plies, method)
     phase = "phase" if method.name == "pawnbook" else "lichess_phase"
-    scores = [score for each in methods for score in _scores(games, plies, each, method)]
-    scores.append(Score(SKILL, "skill", *game_facts(games, plies)["skill"].to_pylist()))
+    if not book and all(
+        part.layer("player_games", scores_layer().key) for part in scope.snapshot.parts
+    ):
+        built_in = select(f"FROM stored.player_games {its} ORDER BY color DESC")
+    else:  # the view would compute and store the scores of whole parts
+        built_in = score_games(games, plies)
+    scores = [score for each in methods for score in _scores(games, plies, built_in, each, method)]
+    scores.append(Score(SKILL, "skill", *built_in["skill"].to_pylist()))
     return Review(
         game=game,
         method=method.name,
@@ -75,26 +77,29 @@ def read_review(
     )
 
 
-def _with_critical_moments(method: Method, methods: Sequence[Method]) -> Method:
-    """A method that defines no critical moves uses gchess's rule."""
-    if method.critical.min_win_loss is None and method.critical.below_accuracy is None:
-        return msgspec.structs.replace(method, critical=find_method("gchess", methods).critical)
-    return method
-
-
-def _graded(games: pa.Table, plies: pa.Table, method: Method) -> list[Row]:
-    with batch_of(games, plies, (method,)) as batch:
-        name = quoted(method.name)
-        query = (
-            f"WITH reviewed AS (FROM _reviewed('steps', {name})) "
-            f"FROM _with_skill('reviewed', {name}) ORDER BY ply"
-        )
-        rows: list[Row] = batch.sql(query).to_arrow_table().to_pylist()
+def _graded(
+    connection: duckdb.DuckDBPyConnection, games: pa.Table, plies: pa.Table, method: Method
+) -> list[Row]:
+    """Grade each move. A method that defines no critical moves uses gchess's rule for them."""
+    has_rule = (method.critical.min_win_loss, method.critical.below_accuracy) != (None, None)
+    connection.register("game", games)
+    connection.register("game_plies", plies)
+    critical = method.name if has_rule else "gchess"
+    connection.execute(render_sql("review/graded.sql", method=method.name, critical=critical))
+    rows: list[Row] = connection.table("graded").to_arrow_table().to_pylist()
     return rows
 
 
-def _scores(games: pa.Table, plies: pa.Table, method: Method, chosen: Method) -> Iterator[Score]:
-    if method.score_column or method == chosen:
+def _scores(
+    games: pa.Table, plies: pa.Table, built_in: pa.Table, method: Method, chosen: Method
+) -> Iterator[Score]:
+    """Yield a method's score, and its ACPL if it is chosen. `built_in` are `player_games` rows."""
+    if method != chosen and not method.score_column:
+        return
+    if method.name == BUILT_IN_NAMES[0] or (method.name in BUILT_IN_NAMES and method != chosen):
+        columns = {method.measure: built_in[method.score_column], "acpl": built_in["acpl"]}
+        white, black = pa.table(columns).to_pylist()
+    else:
         white, black = score_method(games, plies, method).to_pylist()
     if method.fit:
         rows = score_fitted(games, plies, method).to_pylist()

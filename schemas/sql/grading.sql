@@ -77,36 +77,37 @@ FROM measured;
 CREATE MACRO _is(label, wanted, is_judged) AS
     CASE WHEN is_judged THEN label IS NOT DISTINCT FROM wanted END;
 
--- Rows of `_graded` with their flags. A move is `_notable` if it passes the method's thresholds for
--- a critical moment.
-CREATE MACRO _flagged(steps_table, m) AS TABLE
+-- Rows of `_graded` with their flags. A move is `_notable` if it passes the thresholds for
+-- a critical moment, which are those of the method `c`.
+CREATE MACRO _flagged(steps_table, m, c) AS TABLE
 SELECT
     *,
     _is(label, 'inaccuracy', counted AND _labels_rule(m) <> 'none') AS is_inaccuracy,
     _is(label, 'mistake', counted AND _labels_rule(m) <> 'none') AS is_mistake,
     _is(label, 'blunder', counted AND _labels_rule(m) <> 'none') AS is_blunder,
     counted AND (
-        win_loss >= _critical_min_win_loss(m) OR accuracy < _critical_below_accuracy(m)
+        win_loss >= _critical_min_win_loss(c) OR accuracy < _critical_below_accuracy(c)
     ) IS TRUE AS _notable
 FROM _graded(steps_table, m);
 
 -- The same with `is_critical`. A method that limits them for each game needs a second pass and a
 -- join, unless the caller has no use for the column. DuckDB drops both when the pass is empty.
-CREATE MACRO _reviewed(steps_table, m, wants_critical := true) AS TABLE
+-- `c` names another method whose rule for critical moves is used.
+CREATE MACRO _reviewed(steps_table, m, wants_critical := true, c := NULL) AS TABLE
 SELECT
     flagged.*,
     CASE
-        WHEN _critical_at_most(m) IS NOT NULL AND wants_critical
+        WHEN _critical_at_most(coalesce(c, m)) IS NOT NULL AND wants_critical
             THEN _notable AND list_contains(_worst_plies, ply)
         ELSE _notable
     END AS is_critical
-FROM _flagged(steps_table, m) AS flagged
+FROM _flagged(steps_table, m, coalesce(c, m)) AS flagged
 LEFT JOIN (
     SELECT
         analysis,
         game_id,
-        min_by(ply, (-win_loss, ply), coalesce(_critical_at_most(m), 1)) AS _worst_plies
-    FROM _flagged(steps_table, m)
-    WHERE _notable AND _critical_at_most(m) IS NOT NULL AND wants_critical
+        min_by(ply, (-win_loss, ply), coalesce(_critical_at_most(coalesce(c, m)), 1)) AS _worst_plies
+    FROM _flagged(steps_table, m, coalesce(c, m))
+    WHERE _notable AND _critical_at_most(coalesce(c, m)) IS NOT NULL AND wants_critical
     GROUP BY analysis, game_id
 ) USING (analysis, game_id);
