@@ -67,6 +67,22 @@ class LayerOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     positions: Annotated[bool, Option("Also store each position's hash and material.")] = False
 
 
+class LayerGamesOptions(msgspec.Struct, frozen=True):
+    """Which graded games get the layers when there is no dump. Filters and samples also apply."""
+
+    run: Annotated[
+        tuple[str, ...], Option("With no DUMP: add layers only to the games of this run.", "ID")
+    ] = ()
+    where: Annotated[
+        str | None,
+        Option(
+            "With no DUMP: add layers only to games that meet this condition on the view `games`.",
+            "SQL",
+            refuses_repeats=True,
+        ),
+    ] = None
+
+
 class RunOptions(msgspec.Struct, frozen=True):
     """Where one call of `grade` takes its games from, and when it stops."""
 
@@ -132,8 +148,9 @@ class GradeOptions(msgspec.Struct, frozen=True):
 
     search: AnalysisOptions
     layers: LayerOptions
+    layer_games: LayerGamesOptions
     selection: Selection
-    run: RunOptions
+    running: RunOptions
     execution: ExecutionOptions
 
 

@@ -16,7 +16,7 @@ from plymill.pipeline.coordinator.sinks.parts import PartsSink
 from plymill.pipeline.coordinator.sources.dumps import DumpScanSource
 from plymill.pipeline.coordinator.sources.runs import EarlierRunsSource
 from plymill.pipeline.coordinator.sources.source import GradingSource
-from plymill.pipeline.coordinator.sources.uncovered import UncoveredSource, count_uncovered
+from plymill.pipeline.coordinator.sources.uncovered import UncoveredSource, Wanted, count_uncovered
 from plymill.pipeline.ingest.selection.hash_sampler import STRATUM_NAMES
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
@@ -84,14 +84,15 @@ def grade_run(
 def add_layer(
     lake: Lake,
     task: LayerTask,
-    run: str | None,
+    wanted: Wanted,
     open_executor: OpenExecutor,
     *,
     shard_games: int | None,
     should_stop: Callable[[], bool],
     on_progress: Callable[[Progress], None],
 ) -> LayerSummary:
-    """Cover a run's games, or all of the task's analysis. Calling it again resumes."""
+    """Cover the wanted games of the task's analysis. Calling it again resumes."""
+    run = wanted if isinstance(wanted, str) else None
     sink, pace, started = LayerSink(lake, task, run), Pace(shard_games), time.monotonic()
 
     def connect() -> tuple[UncoveredSource, LayerSink]:
@@ -101,7 +102,7 @@ def add_layer(
             check_older_layers(lake, task.analysis)
         lake.commit(lambda state: _made_current(state, task))
         sink.has_left_out = False
-        return UncoveredSource(lake, task, run), sink
+        return UncoveredSource(lake, task, wanted), sink
 
     controls = Controls(open_executor, pace, should_stop, on_progress)
     standing = coordinate(lake, connect, controls).standing
@@ -113,7 +114,7 @@ def add_layer(
         state=standing.state,
         games=sink.games,
         errors=sink.errors,
-        pending=0 if standing.state == "complete" else count_uncovered(lake, task, run),
+        pending=0 if standing.state == "complete" else count_uncovered(lake, task, wanted),
         problems=standing.problems,
         seconds=time.monotonic() - started,
         cpu_seconds=pace.cpu_seconds,

@@ -15,6 +15,8 @@ class GradeOptionKeywords(TypedDict, total=False):
     lines: bool
     maia: bool
     positions: bool
+    run: Sequence[str] | None
+    where: str | None
     min_rating: int | None
     max_rating: int | None
     speeds: Sequence[str] | None

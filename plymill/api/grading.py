@@ -3,14 +3,15 @@
 import logging
 import os
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack, closing
 from typing import Any, Literal, Unpack, overload
 
 from msgspec.structs import replace
 
-from plymill.api.keywords import GradeKeywords, Names, take_options, takes
+from plymill.api.keywords import GradeKeywords, Names, read_options, take_options, takes
 from plymill.base.checking import checked
 from plymill.base.deadline import budget_seconds
-from plymill.base.errors import IncompleteError, StoppedError, UsageError
+from plymill.base.errors import IncompleteError, PlymillError, StoppedError, UsageError
 from plymill.base.retry import Patience
 from plymill.base.stopping import stop_on_signals
 from plymill.launch.analysis_choice import AnalysisChoice
@@ -24,7 +25,7 @@ from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Location
 from plymill.schemas.analysis import Analysis
-from plymill.schemas.grade_options import GradeOptions, RunOptions
+from plymill.schemas.grade_options import GradeOptions, LayerGamesOptions, RunOptions
 from plymill.schemas.selection import Selection
 from plymill.schemas.summaries import LayersSummary, RunEstimate, RunSummary
 from plymill.schemas.tasks import Needs, Progress
@@ -64,7 +65,7 @@ def grade(
     """Grade the selected games of `dumps` into `lake`, as `plymill grade` does.
 
     The keywords are the command's flags. If `dumps` is None, `from_run` names runs whose games are
-    graded instead; without it, `positions`, `lines` and `maia` add layers to an analysis.
+    graded instead. Without that, keywords such as `positions` add layers to an analysis's games.
 
     Returns a record whose attributes are the keys that `--json` prints: a RunSummary, a
     RunEstimate for a dry run, or a LayersSummary for layers alone. If games are left pending or a
@@ -77,6 +78,7 @@ def grade(
     on_progress = given.pop("_on_progress", lambda _: None)
     choice = checked(take_options(given, AnalysisChoice), AnalysisChoice)
     layers = checked(take_options(given, LayerChoice), LayerChoice)
+    layer_games = read_options(LayerGamesOptions, take_options(given, LayerGamesOptions))
     execution = Execution(**take_options(given, Execution))
     run_options = RunOptions(**take_options(given, RunOptions))
     checksum, rescan = run_options.checksum, run_options.rescan
@@ -85,11 +87,15 @@ def grade(
     source_runs = _source_runs(lake, run_options.from_run, has_dumps=has_dumps)
     selection = make_selection(given | {"random_order": bool(seconds), "from_runs": source_runs})
     if dumps is None and not source_runs:
-        if dry_run or checksum or rescan or selection != Selection():
-            raise UsageError(
-                "Filters, samples, --checksum, --rescan and --dry-run need a DUMP or --from-run."
-            )
-        return _raising_if_unfinished(_add_layers(lake, layers, choice, execution, on_progress))
+        if dry_run or checksum or rescan:
+            raise UsageError("--checksum, --rescan and --dry-run need a DUMP or --from-run.")
+        added = _add_layers(lake, layers, layer_games, selection, choice, execution, on_progress)
+        return _raising_if_unfinished(added)
+    if layer_games != LayerGamesOptions():
+        raise UsageError(
+            "--run and --where choose graded games for a layer, so they take no DUMP and no "
+            "--from-run. Grade first, and add the layer with a second command."
+        )
     if dry_run:
         execution = replace(execution, broker=None)
     retries = Patience(execution.patience)
@@ -170,25 +176,47 @@ def _require_another_search(source: Analysis, chosen: Analysis, selection: Selec
 def _add_layers(
     lake: Location,
     layers: LayerChoice,
+    games: LayerGamesOptions,
+    selection: Selection,
     choice: AnalysisChoice,
     execution: Execution,
     on_progress: Callable[[Progress], None],
 ) -> LayersSummary:
     if not layers:
         raise UsageError(
-            "Name a DUMP to grade, or add --positions, --lines or --maia to the lake's games."
+            "Name a DUMP to grade, or a layer to add to the lake's games, such as --positions."
         )
-    from plymill.api.querying import resolve_analysis  # grading alone has no use for the views
+    _require_simple_sample(selection)
+    from plymill.api.querying import find_runs, resolve_analysis  # these load the views
+    from plymill.pipeline.sampling.layer_games import SelectedGames
 
     execution.check_broker()
     retries = Patience(execution.patience)
     opened = Lake.open(lake, patience=retries)
     # `--preset bulk` and the like only say which of the lake's analyses is meant.
-    name = resolve_analysis(lake, choice.analysis or choice.label)
-    plan = layers.plan(choice.agreeing(opened.state.analyses[name]), execution, opened.state)
-    with stop_on_signals(retries) as should_stop:
-        return plan.add(
-            opened, LayersSummary(name, opened.store.location), should_stop, on_progress
+    name = resolve_analysis(lake, choice.analysis or choice.label, games.run)
+    analysis = choice.agreeing(opened.state.analyses[name])
+    plan = layers.plan(analysis, execution, opened.state)
+    with ExitStack() as stack:
+        chosen = None
+        if games != LayerGamesOptions() or selection != Selection():
+            runs = find_runs(opened.state, games.run)
+            chosen = SelectedGames(opened, analysis, runs, selection, games.where)
+            stack.enter_context(closing(chosen))
+            if not chosen.count:
+                raise PlymillError(f"No game of {name} is chosen. Use fewer filters or more games.")
+        should_stop = stack.enter_context(stop_on_signals(retries))
+        summary = LayersSummary(name, opened.store.location)
+        return plan.add(opened, summary, should_stop, on_progress, chosen)
+
+
+def _require_simple_sample(selection: Selection) -> None:
+    """A layer's games get no weights of their own, so each must have the same chance."""
+    simple = ("filters", "sample", "sample_games", "seed")
+    if selection != Selection(**{name: getattr(selection, name) for name in simple}):
+        raise UsageError(
+            "With no DUMP, a layer's games are chosen by --run, --where, filters, and --sample or "
+            "--sample-games. Other samples, --limit and --budget need a DUMP or --from-run."
         )
 
 

@@ -9,7 +9,7 @@ import msgspec
 from plymill.base.errors import PlymillError
 from plymill.launch.execution import Execution
 from plymill.pipeline.coordinator.jobs import add_layer
-from plymill.pipeline.coordinator.sources.uncovered import count_uncovered
+from plymill.pipeline.coordinator.sources.uncovered import GameChoice, count_uncovered
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.layers import current_layers, is_outdated
 from plymill.pipeline.lake.state import LakeState
@@ -103,15 +103,19 @@ class LayerPlan:
         summary: Summary,
         should_stop: Callable[[], bool],
         on_progress: Callable[[Progress], None],
+        chosen: GameChoice | None = None,
     ) -> Summary:
-        """Add the layers in turn, to a run's games or to all, and say so in the summary."""
+        """Add the layers in turn, and say so in the summary.
+
+        They cover the games of the summary's run, else the chosen games, else all.
+        """
         for layer, needs in self.steps:
             if summary.state in ("failed", "stopped"):
                 break
             added = add_layer(
                 lake,
                 LayerTask(self.analysis, layer),
-                summary.run if isinstance(summary, RunSummary) else None,
+                summary.run if isinstance(summary, RunSummary) else chosen,
                 self.execution.executor(needs),
                 shard_games=self.execution.shard_games,
                 should_stop=should_stop,

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from typing import Protocol
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,28 +16,57 @@ from plymill.pipeline.lake.nesting import nested_by_id, nested_plies
 from plymill.pipeline.lake.state import LakeState, Part
 from plymill.schemas.layers import worker_kind
 from plymill.schemas.records import LakeFile, Tally
+from plymill.schemas.tables import GAME_ID
 from plymill.schemas.tasks import LayerTask
 
 _BATCH_GAMES = 2_000
 
 
+class GameChoice(Protocol):
+    """Some of an analysis's games."""
+
+    def months(self, state: LakeState) -> set[str]:
+        """Give the months that have any of them."""
+
+    def among(self, state: LakeState, file: LakeFile, games: pa.Table) -> pa.ChunkedArray:
+        """Give the ids of those that are in `games`: the ids and dates of a `games` file."""
+
+
+# The id of the run whose games get a layer, another choice of games, or None for all games.
+Wanted = str | GameChoice | None
+
+
+class _RunGames:
+    def __init__(self, lake: Lake, analysis: str, run: str) -> None:
+        self._analysis, self._run, self._index = analysis, run, GameIndex(lake)
+
+    def months(self, state: LakeState) -> set[str]:
+        return {file.month for file in self._members(state)}
+
+    def among(self, state: LakeState, file: LakeFile, games: pa.Table) -> pa.ChunkedArray:
+        return self._index.stored(self._members(state), games, pa.schema([GAME_ID]))["game_id"]
+
+    def _members(self, state: LakeState) -> list[LakeFile]:
+        return state.files_of("run_games", self._analysis, self._run)
+
+
 class UncoveredSource(Source[None]):
-    """Of one run's games, or of all. A layer with a basis waits for it to cover a game first.
+    """Reads the wanted games. A layer with a basis waits for it to cover a game first.
 
     Each game's row has its plies, and its rows in the basis, as columns of lists.
     """
 
-    def __init__(self, lake: Lake, task: LayerTask, run: str | None) -> None:
-        self._task, self._run, self._store = task, run, lake.store
-        self._wanted = count_uncovered(lake, task, run)
+    def __init__(self, lake: Lake, task: LayerTask, wanted: Wanted) -> None:
+        self._task, self._wanted, self._store = task, wanted, lake.store
+        self._count = count_uncovered(lake, task, wanted)
 
     @property
     def is_empty(self) -> bool:
-        return not self._wanted
+        return not self._count
 
     def batches(self, dispatcher: Dispatcher) -> Iterator[Batch[None]]:
         lake = Lake(self._store)  # this thread's own view
-        parts = _UncoveredParts(lake, self._task, self._run)
+        parts = _UncoveredParts(lake, self._task, self._wanted)
         while games := lake.consistently(parts.read_next):
             for first in range(0, len(games), _BATCH_GAMES):
                 some = games.slice(first, _BATCH_GAMES)
@@ -44,18 +74,18 @@ class UncoveredSource(Source[None]):
         yield Batch(None, is_last=True)
 
     def games_to_come(self, selected: int) -> int:
-        return max(self._wanted - selected, 0)
+        return max(self._count - selected, 0)
 
 
-def count_uncovered(lake: Lake, task: LayerTask, run: str | None) -> int:
-    return lake.consistently(_UncoveredParts(lake, task, run).count)
+def count_uncovered(lake: Lake, task: LayerTask, wanted: Wanted) -> int:
+    return lake.consistently(_UncoveredParts(lake, task, wanted).count)
 
 
 class _UncoveredParts:
-    def __init__(self, lake: Lake, task: LayerTask, run: str | None) -> None:
-        self._lake, self._task, self._run = lake, task, run
+    def __init__(self, lake: Lake, task: LayerTask, wanted: Wanted) -> None:
+        self._lake, self._task = lake, task
+        self._choice = _RunGames(lake, task.analysis, wanted) if isinstance(wanted, str) else wanted
         self._basis = basis_of(task.layer)
-        self._index = GameIndex(lake)
         self._visited: set[str] = set()
         self._unvisited = deque[Part]()
         self._listed_at = -1
@@ -78,23 +108,19 @@ class _UncoveredParts:
 
     def _parts(self, state: LakeState) -> Iterator[Part]:
         """Those that the log alone cannot rule out."""
-        months = {file.month for file in self._members(state)}
+        months = self._choice.months(state) if self._choice else None
         for part in state.parts(self._task.analysis):
             covered = sum(file.rows for file in part.layer("layer_games", self._task.layer.key))
-            if covered < part.games.rows and (not self._run or part.games.month in months):
+            if covered < part.games.rows and (months is None or part.games.month in months):
                 yield part
-
-    def _members(self, state: LakeState) -> list[LakeFile]:
-        return state.files_of("run_games", self._task.analysis, self._run) if self._run else []
 
     def _uncovered_ids(self, state: LakeState, part: Part) -> pa.ChunkedArray:
         games = self._lake.read(part.games, ["game_id", "date"])
         ids = games["game_id"]
-        unwanted = [self._ids(part.layer("layer_games", self._task.layer.key))]
-        if self._run:
-            unwanted.append(self._index.absent(self._members(state), games)["game_id"])
-        for some in unwanted:
-            ids = ids.filter(pc.invert(pc.is_in(ids, some)))
+        covered = self._ids(part.layer("layer_games", self._task.layer.key))
+        ids = ids.filter(pc.invert(pc.is_in(ids, covered)))
+        if self._choice:
+            ids = ids.filter(pc.is_in(ids, self._choice.among(state, part.games, games)))
         if self._basis:
             ids = ids.filter(pc.is_in(ids, self._ids(part.layer("layer_games", self._basis))))
         return ids

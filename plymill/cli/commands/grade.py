@@ -38,7 +38,8 @@ def command(dumps: tuple[str, ...], as_json: bool, **arguments: Any) -> None:
     A DUMP is a file, a folder, a glob, a URL, or - for standard input. It holds PGN, a Parquet
     or CSV table of games, Lichess's NDJSON, or a Chess.com archive, compressed or not.
 
-    With no DUMP or --from-run, --positions, --lines and --maia are added to the lake's games.
+    With no DUMP or --from-run, layers such as --positions are added to the lake's games. Then
+    --run, --where, filters, --sample and --sample-games choose among those games.
     """
     from plymill.api.grading import grade
     from plymill.base.errors import IncompleteError, PlymillError, StoppedError
