@@ -1,7 +1,7 @@
 """Finding the rows that a deletion removes. Files never change, so each is read only once."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from plymill.base.progress_log import with_progress
+from plymill.base.threads import in_threads
 from plymill.pipeline.lake.change import SAMPLE_WEIGHTS
 from plymill.pipeline.lake.deletions import (
     DECIDING_COLUMNS,
@@ -54,15 +55,13 @@ class DeletedRows:
 
     def find(self, state: LakeState) -> RowCounts:
         """Count the rows that go from the `games` files, and from the files that are in no part."""
-        files = list(filter(self._may_hold, state.files_of("games")))
-        found = {file: self._in(file) for file in with_progress(files, "Searched", "parts")}
+        found = self._search(state.files_of("games"), "parts")
         ids = defaultdict[tuple[str, str], set[str]](set)
         for file, own in found.items():
             ids[file.analysis, file.month] |= own.game_ids
         self._ids = {key: frozenset(values) for key, values in ids.items()}
         files = [f for table in (*LISTS, "rejects") for f in state.files_of(table)]
-        files = list(filter(self._may_hold, files))
-        found |= {file: self._in(file) for file in with_progress(files, "Searched", "lists")}
+        found |= self._search(files, "lists")
         self.undated = sum(own.undated for own in found.values())
         return {file: own.rows for file, own in found.items() if own.rows}
 
@@ -70,6 +69,11 @@ class DeletedRows:
         """Return the rows that stay of a file that `find` has searched."""
         rows = self._read(file)
         return rows.filter(~self._is_deleted(file, rows))
+
+    def _search(self, files: Iterable[LakeFile], noun: str) -> dict[LakeFile, _Found]:
+        searched = list(filter(self._may_hold, files))
+        results = in_threads(self._in, with_progress(searched, "Searched", noun))
+        return dict(zip(searched, results, strict=True))
 
     def _in(self, file: LakeFile) -> _Found:
         key = file.path, self._ids_for(file)

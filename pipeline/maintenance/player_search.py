@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from plymill.base.progress_log import with_progress
+from plymill.base.threads import in_threads
 from plymill.pipeline.lake.deleted_names import salted, with_player
 from plymill.pipeline.lake.deletions import DECIDING_COLUMNS, deleted_players_in
 from plymill.pipeline.lake.hidden_names import has_dump_named_after_player
@@ -55,7 +56,8 @@ class PlayerSearch:
     def find(self, state: LakeState) -> list[Appearance]:
         files = [file for table in _FREE_TEXT for file in state.files_of(table) if self._names]
         unread = [file for file in files if file not in self._found]
-        self._found |= {file: self._in(file) for file in with_progress(unread, "Searched", "files")}
+        results = in_threads(self._in, with_progress(unread, "Searched", "files"))
+        self._found |= dict(zip(unread, results, strict=True))
         self.mentions = sum(self._found[file].mentions for file in files)
         self.files_of_named_dumps = [file for file in files if self._found[file].has_named_dump]
         return [each for file in files for each in self._found[file].appearances]

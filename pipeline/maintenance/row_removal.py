@@ -11,6 +11,7 @@ import pyarrow as pa
 from msgspec.structs import replace
 
 from plymill.base.progress_log import with_progress
+from plymill.base.threads import in_threads
 from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.hidden_names import hide_names
 from plymill.pipeline.lake.lake import Lake
@@ -48,22 +49,28 @@ def remove_rows(lake: Lake, plan: Callable[[LakeState], Removal]) -> RowCounts:
         counts, change = removal.counts, removal.records
         if not (counts or change.deletions or change.runs or change.source_runs):
             return None
-        parts, added = {part.id: part for part in state.parts()}, []
-        for file in with_progress(list(counts), "Rewrote", "parts and lists"):
-            part = parts.get(file.part)
-            files = part.files if part else (file,)
-            if (key := (files, counts[file])) not in replacements:
-                rewritten = _rewritten(lake, removal, file, part)
-                hide_names(change.deletions or state.deletions, rewritten)
-                replacements[key] = staged.put(rewritten)
-            change.removed += files
-            added += replacements[key]
+        parts = {part.id: part for part in state.parts()}
+        keys = {
+            file: (parts[file.part].files if file.part in parts else (file,), rows)
+            for file, rows in counts.items()
+        }
+
+        def rewrite(file: LakeFile) -> Change:
+            rewritten = _rewritten(lake, removal, file, parts.get(file.part))
+            hide_names(change.deletions or state.deletions, rewritten)
+            return rewritten
+
+        unwritten = [file for file, key in keys.items() if key not in replacements]
+        results = in_threads(rewrite, with_progress(unwritten, "Rewrote", "parts and lists"))
+        for file, rewritten in zip(unwritten, results, strict=True):
+            replacements[keys[file]] = staged.put(rewritten)
+        change.removed += (file for files, _ in keys.values() for file in files)
         runs = {run.id: run for run in change.runs}
         for run_id, games in totals(counts, "run_games", by="scope").items():
             run = runs.get(run_id) or state.runs[run_id]
             runs[run_id] = replace(run, deleted=run.deleted + games)
         change.runs = list(runs.values())
-        staged.add_to(change, added)
+        staged.add_to(change, (file for key in keys.values() for file in replacements[key]))
         return change
 
     with staged_files(lake, "deleting") as staged:

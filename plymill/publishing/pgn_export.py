@@ -15,12 +15,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from plymill.base.errors import UsageError
+from plymill.base.threads import in_threads
 from plymill.pipeline.ingest.decompress import zstd
 from plymill.pipeline.lake.nesting import nested_plies
 from plymill.pipeline.lake.new_lake import is_pseudonymised
 from plymill.pipeline.lake.rewriting import PartRows, read_parts
 from plymill.pipeline.upgrade.parts import upgraded
-from plymill.publishing.chosen_games import ChosenGames
+from plymill.publishing.chosen_games import ChosenGames, PartsToMerge
 from plymill.publishing.part_rows import redacted
 from plymill.publishing.redaction import Redaction
 from plymill.review import pgn
@@ -56,13 +57,15 @@ def write_pgn(chosen: ChosenGames, redaction: Redaction, output: Path, file: Bin
     """Write the games to an open file, with the compression that the name `output` asks for."""
     snapshot = chosen.snapshot
     has_pseudonyms = redaction.is_pseudonymous or is_pseudonymised(snapshot.lake.state)
-    with _COMPRESSORS[_compression(output)](file) as stream:
-        for group in chosen.by_part():
-            parts = [dataclasses.replace(part, layers=()) for part in group.parts]
-            with snapshot.noticing_removal():
-                rows = read_parts(snapshot.lake, parts, group.games["game_id"])
-            for text in _game_texts(redacted(upgraded(rows), redaction), has_pseudonyms):
-                stream.write(text.encode())
+
+    def pgn_of(group: PartsToMerge) -> list[bytes]:
+        parts = [dataclasses.replace(part, layers=()) for part in group.parts]
+        rows = upgraded(read_parts(snapshot.lake, parts, group.games["game_id"]))
+        return [text.encode() for text in _game_texts(redacted(rows, redaction), has_pseudonyms)]
+
+    with _COMPRESSORS[_compression(output)](file) as stream, snapshot.noticing_removal():
+        for texts in in_threads(pgn_of, chosen.by_part()):
+            stream.write(b"".join(texts))
 
 
 def _compression(output: Path) -> str:
