@@ -8,6 +8,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 PLYMILL = (sys.executable, "-m", "plymill")
 
@@ -20,9 +21,10 @@ class Measured:
     output: str
 
 
-def measure(command: Sequence[object]) -> Measured:
-    started = time.perf_counter()
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
+def measure(command: Sequence[object], **options: Any) -> Measured:
+    """Run a command to its end. `options` are those of `subprocess.Popen`."""
+    started, words = time.perf_counter(), list(map(str, command))
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True, **options) as process:
         output = process.stdout.read() if process.stdout else ""
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)

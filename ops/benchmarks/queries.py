@@ -1,8 +1,9 @@
 """The CPU time of queries under a memory limit and with no spilling, as multiples of a plain scan.
 
-    python -m ops.benchmarks.queries LAKE [targets] [cookbook] [commands] [estimates] [all-plies]
+    python -m ops.benchmarks.queries LAKE [targets] [cookbook] [studies] [estimates] [all-plies]
 
-`ops.benchmarks.day_lake` builds a large lake. `all-plies` is `compare` with every game's moves.
+`ops.benchmarks.day_lake` builds a large lake. `studies` shows what `compare` and `player` spill
+under that limit, and `all-plies` is `compare` with every game's moves.
 """
 
 import argparse
@@ -84,7 +85,7 @@ def report(connection: duckdb.DuckDBPyConnection, queries: Mapping[str, str], ro
         print(f"{name:58}{seconds:7.2f} CPU-s{scans:7.2f} scans of {scan:.2f} s", flush=True)
 
 
-def report_command(lake: Path, *arguments: object, can_spill: bool = False) -> None:
+def report_command(lake: Path, *arguments: object) -> None:
     """A study cannot be told not to spill, so its folder is watched."""
     spilled, done = [0], threading.Event()
     with tempfile.TemporaryDirectory() as folder:
@@ -95,7 +96,7 @@ def report_command(lake: Path, *arguments: object, can_spill: bool = False) -> N
                 spilled.append(sum(file.stat().st_size for file in files))
 
         threading.Thread(target=watch, daemon=True).start()
-        limits = ["--memory-limit", MEMORY_LIMIT, "--temp-directory", folder] if can_spill else []
+        limits = ["--memory-limit", MEMORY_LIMIT, "--temp-directory", folder]
         cost = measure([*PLYMILL, *arguments, "--lake", lake, *limits])
         done.set()
     print(
@@ -122,7 +123,7 @@ def report_estimate(lake: Path, expression: str, by: str, *strata: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("lake", type=Path)
-    parser.add_argument("groups", nargs="*", default=["targets", "cookbook", "commands"])
+    parser.add_argument("groups", nargs="*", default=["targets", "cookbook", "studies"])
     parser.add_argument("--rounds", type=int, default=1, help="of each target, for a median")
     given = parser.parse_args()
     connection = plymill.connect(given.lake, memory_limit=MEMORY_LIMIT)
@@ -140,16 +141,14 @@ def main() -> None:
             }
             report(connection, filled, rounds)
     connection.close()
-    if "commands" in given.groups:
-        report_command(given.lake, "game", game)
-        report_command(given.lake, "compare", can_spill=True)
-    if "player" in given.groups:
-        report_command(given.lake, "player", player, can_spill=True)
+    if "studies" in given.groups:
+        report_command(given.lake, "compare")
+        report_command(given.lake, "player", player)
     if "estimates" in given.groups:
         for question in ESTIMATES:
             report_estimate(given.lake, *question)
     if "all-plies" in given.groups:
-        report_command(given.lake, "compare", "--ply-games", games, can_spill=True)
+        report_command(given.lake, "compare", "--ply-games", games)
 
 
 if __name__ == "__main__":
