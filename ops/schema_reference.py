@@ -43,7 +43,7 @@ RELATIONS = (
     Relation(
         "games",
         "analysis and game",
-        tables.GAMES.append(tables.TERMINATION_KIND),
+        pa.schema([*tables.GAMES, tables.TERMINATION_KIND, *tables.EVENT_COLUMNS]),
         bookkeeping=("text_hash", "moves_hash"),
     ),
     _PLIES,
@@ -51,7 +51,7 @@ RELATIONS = (
     Relation(
         "player_games",
         "analysis, game and colour",
-        scores.PLAYER_GAMES.append(scores.SAMPLE_WEIGHT),
+        pa.schema([*scores.PLAYER_GAMES, scores.SAMPLE_WEIGHT, *tables.SIDE_CONTEXT]),
         "A column that names no method follows `lichess`. Each `--method-file` adds `acpl_NAME`, "
         "and `accuracy_NAME`, `loss_index_NAME`, `strength_NAME` or `skill_NAME`.",
     ),

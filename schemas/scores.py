@@ -10,6 +10,7 @@ from plymill.schemas.tables import (
     IS_LABEL,
     MONTH,
     MOVE_COLUMNS,
+    MOVE_CONTEXT,
     PLIES,
     TEXT,
     column,
@@ -166,6 +167,7 @@ METHOD_MOVES = pa.schema(
         *IS_LABEL,
         column("is_critical", pa.bool_(), "The method's review points to this move."),
         column("skill", _REAL, "The points of [skill](../guides/skill.md) that the move earned."),
+        *MOVE_CONTEXT,
     ]
 )
 # Lichess measures no loss index and points to no moves.

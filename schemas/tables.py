@@ -108,6 +108,28 @@ TERMINATION_KIND = column(
     "`rules infraction` or `unterminated`.",
 )
 
+# Queries derive them, by schemas/sql/events.sql. `games`, `moves` and `player_games` have them.
+EVENT_COLUMNS = [
+    column("year", pa.int32(), "The year in which it was played, also if no month is known."),
+    column(
+        "tournament",
+        TEXT,
+        "Its [tournament](inputs.md#tournaments-and-rounds) or match; NULL for a single game.",
+    ),
+    column("round_number", pa.int32(), "Its round, without the board: 3 for `3.12`."),
+    column(
+        "rating_pool",
+        TEXT,
+        "[Whose ratings](inputs.md#rating-pools) it states, such as `fide` or `lichess.org`.",
+    ),
+]
+GAME_UTC_TIME = column("game_utc_time", pa.time32("ms"), "The game's `utc_time`.")
+# What `player_games` and `moves` take from `games` as they are read.
+SIDE_CONTEXT = [*EVENT_COLUMNS, GAME_UTC_TIME]
+MOVE_CONTEXT = [*SIDE_CONTEXT, column("opponent_elo", pa.int32(), "The opponent's rating.")]
+# The scans of some tables add it, so that a row can find its game.
+FILE = column("_file", TEXT, "The name of the row's file.")
+
 PLIES = pa.schema(
     [
         ANALYSIS,

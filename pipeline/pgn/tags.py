@@ -1,5 +1,6 @@
 """A game's tag pairs, and what their values mean."""
 
+import calendar
 import datetime
 import functools
 import re
@@ -23,6 +24,9 @@ _ESCAPE = re.compile(r'\\(["\\])')
 
 _YEAR_FIRST = re.compile(r"(\d{4})[./-](\d\d?)(?:[./-](\d\d?|\?+))?", re.ASCII)
 _YEAR_LAST = re.compile(r"(\d\d?)[./-](\d\d?)[./-](\d{4})", re.ASCII)
+# As in 1985.??.??, 198?.??.?? and 01/02/1985. `_written_year` in schemas/sql/events.sql agrees.
+_YEAR = re.compile(r"(?<![\d?])[1-9][\d?]{3}(?![\d?])", re.ASCII)
+_YEAR_ALONE = re.compile(r"[1-9][\d?]{3}(?=$|[./-]\?)", re.ASCII)
 _TIME = re.compile(r"([01]?\d|2[0-3]):([0-5]\d):([0-5]\d)", re.ASCII)
 _RESULTS = {"1-0": "1-0", "0-1": "0-1"} | dict.fromkeys(
     ("1/2-1/2", "½-½", "1/2", "0.5-0.5", "0,5-0,5"), "1/2-1/2"
@@ -150,6 +154,22 @@ def parse_date(utc_date: str | None, date: str | None) -> DatePlayed:
 def date_played(tags: Mapping[str, str]) -> DatePlayed:
     is_upload = is_study(tags.get("site"), tags.get("chapterurl"))
     return parse_date(None if is_upload else tags.get("utcdate"), tags.get("date"))
+
+
+def possible_days(
+    played: DatePlayed, utc_date: str | None, date: str | None
+) -> tuple[datetime.date, datetime.date] | None:
+    """Return the first and the last day on which a game can have been played, if any is known."""
+    if played.date:
+        return played.date, played.date
+    if played.month != UNKNOWN_MONTH:
+        first = datetime.date.fromisoformat(f"{played.month}-01")
+        return first, first.replace(day=calendar.monthrange(first.year, first.month)[1])
+    # A `UTCDate` with a month is the day of an upload, or it would have been used.
+    if not (year := _YEAR.search(date or "") or _YEAR_ALONE.match(utc_date or "")):
+        return None
+    earliest, latest = (int(year[0].replace("?", digit)) for digit in "09")
+    return datetime.date(earliest, 1, 1), datetime.date(latest, 12, 31)
 
 
 def _one_date(value: str) -> DatePlayed | None:

@@ -12,11 +12,12 @@ from plymill.base.database import open_database, spill_folder
 from plymill.base.errors import PlymillError, UsageError
 from plymill.base.sqltext import quoted, read_sql
 from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.query.game_lookup import LOOKED_UP, GameLookup
 from plymill.pipeline.query.paths import Paths
 from plymill.pipeline.query.pooling import require_apart
 from plymill.pipeline.query.provenance import night_rows
 from plymill.pipeline.query.scope import METHOD_TABLES, Scope
-from plymill.pipeline.query.script import as_json, snapshot_script, view_script
+from plymill.pipeline.query.script import as_json, snapshot_script, sql_type, view_script
 from plymill.pipeline.query.weight_lookup import WeightLookup
 
 Result = TypeVar("Result")
@@ -58,12 +59,25 @@ def move_connection(connection: duckdb.DuckDBPyConnection, scope: Scope) -> None
     connection.remove_function("_files")
     connection.remove_function("_require_apart")
     connection.remove_function("_sample_weight")
+    for name in LOOKED_UP.names:
+        connection.remove_function(f"_game_{name}")
     _define_snapshot_functions(connection, scope)
     connection.execute(snapshot_script(scope))
 
 
 def _define_snapshot_functions(connection: duckdb.DuckDBPyConnection, scope: Scope) -> None:
-    connection.create_function("_files", Paths(scope).of_group)
+    paths = Paths(scope)
+    connection.create_function("_files", paths.of_group)
+    games = GameLookup(scope.snapshot, paths.part_of)
+    for field in LOOKED_UP:
+        connection.create_function(
+            f"_game_{field.name}",
+            games.function(field.name),
+            ["VARCHAR", "UBIGINT"],
+            sql_type(field.type),
+            type=PythonUDFType.ARROW,
+            null_handling=FunctionNullHandling.SPECIAL,
+        )
     analyses = [analysis.name for analysis in scope.snapshot.analyses]
     connection.create_function(
         "_require_apart",

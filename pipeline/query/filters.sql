@@ -9,10 +9,12 @@ true
     AND speed IN {{ filters.speeds | quoted_list }}
 --% endif
 --% if filters.since
-    AND date >= '{{ filters.since }}'
+    AND (date >= '{{ filters.since }}' OR date IS NULL) -- so that DuckDB can skip files
+    AND _first_day(date, month, tags) >= '{{ filters.since }}'
 --% endif
 --% if filters.until
-    AND date <= '{{ filters.until }}'
+    AND (date <= '{{ filters.until }}' OR date IS NULL)
+    AND _last_day(date, month, tags) <= '{{ filters.until }}'
 --% endif
 --% if filters.players
     AND list_has_any(

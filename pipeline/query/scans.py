@@ -12,10 +12,12 @@ import pyarrow as pa
 
 from plymill.base.sqltext import quoted
 from plymill.schemas.records import LakeFile
-from plymill.schemas.tables import date_column
+from plymill.schemas.tables import FILE, date_column
 
 # A group costs about as much to plan as a few files cost to open, so small months share one.
 MIN_GROUP_FILES = 32
+
+_FILE_NAME = f"parse_filename(filename) AS {FILE.name}"
 
 FileGroup = list[LakeFile]
 
@@ -55,7 +57,7 @@ def scan_sql(table: str, method: str, groups: Sequence[FileGroup], schema: pa.Sc
         paths = f"_files('{table}', {method}, {number})"
         # With hive detection on, a parent folder named `month=1` would override that column.
         branch = f"FROM read_parquet({paths}, hive_partitioning = false)"
-        columns = list(schema.names)
+        columns = [_FILE_NAME if name == FILE.name else name for name in schema.names]
         if len(groups) > 1:
             branch += f" WHERE {' AND '.join(['file_index > 0', *_bounds(group, schema)])}"
             if group[0].month == group[-1].month:

@@ -17,6 +17,7 @@ from plymill.schemas.method import Method
 from plymill.schemas.records import LakeFile
 from plymill.schemas.scores import OLDER_PLAYER_GAMES, PLAYER_GAMES
 from plymill.schemas.tables import (
+    FILE,
     GAMES,
     LAYER_GAMES,
     PLIES,
@@ -28,7 +29,7 @@ from plymill.schemas.tables import (
 
 # Each becomes the view `stored.NAME`.
 STORED_TABLES = {
-    "games": GAMES,
+    "games": GAMES.append(FILE),
     "plies": PLIES,
     "run_games": RUN_GAMES,
     "run_weights": RUN_WEIGHTS,
@@ -87,11 +88,13 @@ class Scope:
             if kind is not SCORES_LAYER and not (kind.needs and lacking.get(kind.needs))
         }
         sources |= {
-            "current_plies": _source("plies", STORED_PLIES, (part.plies for part in current)),
-            "current_player_games": _derived("player_games", PLAYER_GAMES, current),
+            "current_plies": _source(
+                "plies", STORED_PLIES.append(FILE), (part.plies for part in current)
+            ),
+            "current_player_games": _derived("player_games", PLAYER_GAMES.append(FILE), current),
             "older_games": _source("games", GAMES, (part.games for part in older)),
-            "older_plies": _source("plies", PLIES, (part.plies for part in older)),
-            "older_player_games": _derived("player_games", OLDER_PLAYER_GAMES, older),
+            "older_plies": _source("plies", PLIES.append(FILE), (part.plies for part in older)),
+            "older_player_games": _derived("player_games", OLDER_PLAYER_GAMES.append(FILE), older),
         }
         return sources
 

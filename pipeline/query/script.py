@@ -58,8 +58,10 @@ def view_script(scope: Scope, *, for_shell: bool = False) -> str:
         "CREATE SCHEMA stored;",
         read_asset("pipeline/query/pooling.sql") if scope.keeps_analyses_apart else "",
         _termination_macro(),
+        read_sql("events"),
         _ZOBRIST_KEYS,
         snapshot_script(scope, for_shell=for_shell),
+        render_sql("schemas/sql/game_context.sql", for_shell=for_shell),
         render_sql("schemas/sql/extended.sql", methods=own, has_openings=bool(scope.openings)),
         _view("methods", _literal(method_rows(scope.methods))),
         # Each night is a file, so a connection reads them only for a query that needs them.

@@ -6,7 +6,7 @@ CREATE OR REPLACE MACRO stored.upgraded_steps(plies_table) AS TABLE
 SELECT
     {{ step_columns | join(", ") }},
     is_best, _sign, eval_before_cp, eval_before_mate, _cp_before, _mate_before, _lichess_cp_loss,
-    NULL AS _gchess_critical
+    NULL AS _gchess_critical, _file
 FROM _steps('stored.older_games', plies_table);
 
 CREATE OR REPLACE VIEW stored.upgraded_player_games WITH (defer_binding) AS

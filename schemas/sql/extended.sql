@@ -1,19 +1,21 @@
 -- The views that the user's method files and table of openings extend.
 
 CREATE VIEW games WITH (defer_binding) AS
---% if has_openings
+WITH _games AS NOT MATERIALIZED (SELECT *, _termination_kind(termination) AS termination_kind FROM stored.games)
 SELECT
-    g.* REPLACE (coalesce(g.eco, named.eco) AS eco, coalesce(g.opening, named.opening) AS opening),
-    _termination_kind(termination) AS termination_kind
-FROM stored.games AS g
-LEFT JOIN stored.opening_names AS named USING (analysis, game_id);
---% else
-SELECT *, _termination_kind(termination) AS termination_kind FROM stored.games;
+    g.* EXCLUDE (_file)
+--% if has_openings
+    REPLACE (coalesce(g.eco, named.eco) AS eco, coalesce(g.opening, named.opening) AS opening)
 --% endif
+FROM stored.with_events('_games') AS g
+--% if has_openings
+LEFT JOIN stored.opening_names AS named USING (analysis, game_id)
+--% endif
+;
 
 CREATE VIEW player_games WITH (defer_binding) AS
 SELECT
-    built_in.*
+    built_in.* EXCLUDE (opponent_elo)
 --% if has_openings
     REPLACE (
         coalesce(game_opening, named.opening) AS game_opening,
@@ -28,7 +30,7 @@ SELECT
     , by_{{ m.name }}.{{ m.measure }} AS {{ m.score_column }}
 --% endif
 --% endfor
-FROM stored.weighted_player_games AS built_in
+FROM stored.with_context('stored.weighted_player_games') AS built_in
 --% if has_openings
 LEFT JOIN stored.opening_names AS named USING (analysis, game_id)
 --% endif

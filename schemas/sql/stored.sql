@@ -23,7 +23,8 @@ WITH steps AS (
         mover_cp_before AS _cp_before,
         mover_mate_before AS _mate_before,
         cp_loss AS _lichess_cp_loss,
-        gchess_critical AS _gchess_critical
+        gchess_critical AS _gchess_critical,
+        _file
     FROM _with_sign(current_table)
 --% if has_older
     UNION ALL
@@ -59,7 +60,7 @@ FROM stored.current_player_games;
 
 CREATE OR REPLACE VIEW stored.player_games WITH (defer_binding) AS
 --% if has_older
-FROM stored.upgraded_player_games
+SELECT * EXCLUDE (_file), _file FROM stored.upgraded_player_games
 --% endif
 --% if has_older and has_current
 UNION ALL

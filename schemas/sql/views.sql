@@ -47,13 +47,14 @@ CREATE VIEW stored.moves WITH (defer_binding) AS FROM _with_win_losses('stored.s
 
 -- `moves` under any method.
 CREATE MACRO method_moves(method) AS TABLE
-WITH _skilled AS NOT MATERIALIZED (FROM _with_skill('stored.moves', method))
-SELECT {{ method_moves_columns | join(", ") }}
-FROM (
+WITH _skilled AS NOT MATERIALIZED (FROM _with_skill('stored.moves', method)),
+_graded AS NOT MATERIALIZED (
     SELECT * REPLACE (if(stored.has_critical(method), _gchess_critical, is_critical) AS is_critical)
     FROM _reviewed('_skilled', method, NOT stored.has_critical(method))
+    WHERE _move_measure(method) IS NOT NULL -- refuses an unknown name, whichever columns are read
 )
-WHERE _move_measure(method) IS NOT NULL; -- refuses an unknown name, whichever columns are read
+SELECT {{ method_moves_columns | join(", ") }}
+FROM stored.with_context('_graded');
 
 -- The rows of `method_moves('lichess')`. Starting from the stored loss and label halves the cost.
 CREATE MACRO stored.lichess_moves_of(steps_table) AS TABLE
@@ -73,7 +74,8 @@ SELECT
 FROM (SELECT *, _decayed(_lichess_win_loss, 'lichess') AS _decay FROM _with_skill('_losses', 'lichess'));
 
 CREATE VIEW moves WITH (defer_binding) AS
-SELECT {{ moves_columns | join(", ") }} FROM stored.lichess_moves_of('stored.steps');
+WITH _graded AS NOT MATERIALIZED (FROM stored.lichess_moves_of('stored.steps'))
+SELECT {{ moves_columns | join(", ") }} FROM stored.with_context('_graded');
 
 -- Any method's scores, for each game and colour. The first use stores them in the lake.
 CREATE MACRO method_scores(method) AS TABLE FROM stored.method_scores(method);

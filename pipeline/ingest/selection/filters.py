@@ -24,6 +24,7 @@ from plymill.pipeline.pgn.start import read_start
 from plymill.pipeline.pgn.tags import (
     known,
     parse_rating,
+    possible_days,
     read_tags,
 )
 from plymill.pipeline.pgn.terminations import termination_kind
@@ -39,6 +40,7 @@ SELECTED = len(OUTCOMES)
 TOO_LARGE = SELECTED + 1
 
 _EVAL = re.compile(rb"\[\s*%eval\b")
+_as_written = TagReading(lambda value: value, object)
 
 # Given a batch and some of its rows, whether each of those games passes.
 _Test = Callable[[GameBatch, Integers], Mask]
@@ -128,8 +130,17 @@ def _within(value: Any, low: Any, high: Any) -> bool:
 
 
 def _has_date(batch: GameBatch, rows: Integers, first: date | None, last: date | None) -> Mask:
+    """A date that is known only in part passes if every day that it can mean does."""
     dates = tag_columns.dates(batch, rows)
-    return np.array([_within(played.date, first, last) for played in dates], bool)
+    passed = np.array([_within(played.date, first, last) for played in dates], bool)
+    partial = np.flatnonzero([played.date is None for played in dates])
+    if len(partial):
+        written = (_as_written(batch, rows[partial], name) for name in ("utcdate", "date"))
+        passed[partial] = [
+            bool(days and _within(days[0], first, last) and _within(days[1], first, last))
+            for days in map(possible_days, dates[partial], *written)
+        ]
+    return passed
 
 
 def _variant(variant: str | None, fen: str | None) -> str | None:
