@@ -19,7 +19,6 @@ import pyarrow as pa
 
 from plymill.api.doctor import Diagnosis
 from plymill.api.engines import EngineList
-from plymill.api.studies import Results
 from plymill.api.tuning import TuningSummary
 from plymill.cli.logs import LogLine
 from plymill.pipeline.grading.sensitivity import CASES
@@ -32,10 +31,11 @@ from plymill.schemas.method import Method
 from plymill.schemas.option import options_of
 from plymill.schemas.tasks import Progress
 from plymill.statistics.figures import FIGURES
-from plymill.studies.compare.verdicts import DISPUTED
+from plymill.studies.compare.disputed import DISPUTED
 from plymill.studies.fidelity import scorecard
 from plymill.studies.plan.planning import PLAN
 from plymill.studies.player.lists import COSTLIEST_MOVES, EXTREME_GAMES
+from plymill.studies.render.results import Results
 from plymill.studies.selection.provenance import Provenance, RunSource
 from plymill.workers.engine.install import Installed
 from plymill.workers.maia.download import Fetched

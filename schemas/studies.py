@@ -1,29 +1,9 @@
 """The names and defaults of the statistical commands, which `--help` must know at no cost."""
 
 DISPUTED_GAMES = "disputed_games"
-COMPARE_TABLES = (
-    "distributions",
-    "correlations",
-    "spread",
-    "tracking",
-    "whose_play",
-    "reliability",
-    "winners",
-    "disagreement",
-    "site_accuracy",
-    "phases",
-    "equal_losses",
-    "errors_by_clock",
-    "errors_by_phase",
-    DISPUTED_GAMES,
-)
-PROFILE_GAMES, PROFILE_MOVES = "games", "moves"
-PROFILE_TABLES = (
-    *("overall", "trend", "by_speed", "by_color", "by_phase", "by_opening", "chances", "clock"),
-    *(PROFILE_GAMES, PROFILE_MOVES),
-)
+PLAYER_GAMES_TABLE, PLAYER_MOVES_TABLE = "games", "moves"
 # Their rows are not figures.
-LIST_TABLES = (DISPUTED_GAMES, PROFILE_GAMES, PROFILE_MOVES)
+LIST_TABLES = (DISPUTED_GAMES, PLAYER_GAMES_TABLE, PLAYER_MOVES_TABLE)
 ESTIMATE_TABLE = "estimate"
 CHART_FORMATS = ("svg", "png")
 MAX_LEVELS = 1000  # of `estimate --by`

@@ -13,11 +13,11 @@ import chess.pgn
 import pytest
 
 import plymill
+from tests.harness import league
 from tests.harness.dumps import dump, game
 from tests.harness.inline import grade_embedded
 from tests.methods import reference
 from tests.methods.games import Game, Mate, Ply, negated
-from tests.statistics import league
 
 PAGE = (Path(__file__).parent.parent / "docs/guides/cookbook.md").read_text("utf-8")
 RECIPES = dict(re.findall(r"^## (.+?)\n.*?```sql\n(.*?)```", PAGE, re.DOTALL | re.MULTILINE))

@@ -10,10 +10,10 @@ from bs4 import BeautifulSoup
 import plymill
 from plymill.base.notebook import Page
 from plymill.schemas.summaries import FitSummary, HeldOutError
+from tests.harness import league
 from tests.harness.browser import chromium, visit
 from tests.harness.dumps import dump
 from tests.harness.inline import grade_embedded
-from tests.statistics import league
 
 HOSTILE = league.HOSTILE
 GAME = "s0000000"

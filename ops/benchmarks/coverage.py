@@ -9,14 +9,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ops.benchmarks.simulated import TRUTH, Design, designed, simulate
+from ops.benchmarks.simulated import CONTENDERS, TRUTH, Design, designed, simulate
 from plymill.statistics import bands
 from plymill.statistics.figures import Figure
-from plymill.studies.compare import verdicts
-from plymill.studies.compare.correlations import correlations
-from plymill.studies.compare.distributions import describe
-from plymill.studies.compare.reliability import reliability
-from plymill.studies.compare.tracking import tracking
+from plymill.studies.compare.describe import describe
+from plymill.studies.compare.tables import (
+    correlations,
+    disagreement,
+    reliability,
+    tracking,
+)
 
 DESIGNS = {
     "strangers": Design(games=300, players=100_000),
@@ -45,14 +47,12 @@ def study(design: Design, seed: int) -> Iterator[tuple[tuple[str, str, str], boo
     if is_plain:
         yield NAIVE, abs(accuracy.mean() - TRUTH["distributions", "mean", NAIVE[2]]) <= margin
     estimator = designed(design, games, sides, seed)
-    estimator.run("histories")
-    estimator.run("duels")
     tables: dict[str, Iterator[Figure]] = {
-        "distributions": describe(estimator, "sides", bands.EVERYTHING, estimator.metrics),
-        "correlations": correlations(estimator),
-        "disagreement": verdicts.disagreement(estimator),
-        "tracking": tracking(estimator),
-        "reliability": reliability(estimator),
+        "distributions": describe(estimator, "sides", bands.EVERYTHING, CONTENDERS.metrics),
+        "correlations": correlations.figures(estimator, CONTENDERS),
+        "disagreement": disagreement.figures(estimator, CONTENDERS),
+        "tracking": tracking.figures(estimator, CONTENDERS),
+        "reliability": reliability.figures(estimator, CONTENDERS),
     }
     if not is_plain:
         del tables["reliability"]  # it is per player, so it is not weighted

@@ -17,18 +17,19 @@ import pyarrow as pa
 from ops.benchmarks.coverage import DESIGNS, WEIGHTED_AND_CORRECTED
 from ops.benchmarks.simulated import SKILL_WEIGHT, Design, designed, simulate
 from plymill.schemas.tables import with_columns
-from plymill.studies.estimate.expressions import MeanQuestion
-from plymill.studies.estimate.means import MeanQuery
+from plymill.studies.estimate.means import means_of
+from plymill.studies.estimate.options import EstimateOptions
+from plymill.studies.estimate.rows import define_rows
 
 EFFECT = -1.5
 # A side is tired if its skill plus a standard normal variable is below 0. The mean skill of the
 # tired half is then -1 / sqrt(pi), and a deviation of skill is worth 6 * SKILL_WEIGHT points.
 _PLAIN_DIFFERENCE = EFFECT - 2 * 6 * SKILL_WEIGHT / math.sqrt(math.pi)
-_MEAN = MeanQuestion("accuracy_lichess", "player_games", by=("tired",))
+_MEAN = "accuracy_lichess", EstimateOptions(by=("tired",))
 
 
-def _adjusted(stratum: str) -> MeanQuestion:
-    return MeanQuestion(_MEAN.expression, _MEAN.of, by=_MEAN.by, adjust_for=(stratum,))
+def _adjusted(stratum: str) -> tuple[str, EstimateOptions]:
+    return "accuracy_lichess", EstimateOptions(by=("tired",), adjust_for=(stratum,))
 
 
 # Each question, with the true value of its figures by name: (statistic, level, truth).
@@ -38,9 +39,7 @@ QUESTIONS = {
         "mean of a group": ("mean", "true", 75 + EFFECT / 2 + _PLAIN_DIFFERENCE / 2),
         "difference": ("mean_difference", "true", _PLAIN_DIFFERENCE),
     },
-    MeanQuestion("ln(acpl) > 4.4", "player_games"): {
-        "share": ("mean", "all", NormalDist().cdf(-1))
-    },
+    ("ln(acpl) > 4.4", EstimateOptions()): {"share": ("mean", "all", NormalDist().cdf(-1))},
     _adjusted("rating // 25"): {"adjusted for rating": ("mean_difference", "true", EFFECT)},
     _adjusted("player"): {"adjusted for player": ("mean_difference", "true", EFFECT)},
 }
@@ -58,7 +57,7 @@ def study(design: Design, seed: int) -> Iterator[tuple[str, bool]]:
     games, sides = simulate(design, seed)
     estimator = designed(design, games, with_tiredness(sides, seed), seed)
     for question, truths in QUESTIONS.items():
-        table = MeanQuery(estimator, question, "lichess").means(estimator).table
+        table = means_of(estimator, define_rows(estimator, *question)).table
         for name, (statistic, level, truth) in truths.items():
             figure = table.known(statistic=statistic, level=level)
             if figure and figure.low is not None and figure.high is not None:

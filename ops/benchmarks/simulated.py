@@ -6,7 +6,6 @@ share, and noise. Accuracy is linear in its mix, and ACPL log-normal.
 """
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 
@@ -15,17 +14,20 @@ import numpy as np
 import pyarrow as pa
 
 from plymill.pipeline.grading.catalog import built_in_methods
-from plymill.schemas.method import Method
 from plymill.schemas.scores import PLAYER_GAMES
 from plymill.schemas.tables import GAMES, conform, with_columns
 from plymill.statistics.correction import PerSample
 from plymill.statistics.estimator import Estimator
 from plymill.statistics.workspace import Workspace
+from plymill.studies.compare.answer import use_sql
+from plymill.studies.compare.metrics import Contenders
+from plymill.studies.selection.sample import select_games
 
 # Weights of skill, the opponent's skill, the game, noise common to both metrics, and ACPL's own.
 _ACPL = np.array([0.3, 0.1, 0.5, 0.7, 0.4])
 _ACCURACY = np.array([0.4, 0.2, 0.4, 0.8, 0])
 _LOG_MEAN, _LOG_SD = 3.9, 0.5
+CONTENDERS = Contenders.of(built_in_methods()[:1])  # ACPL, Lichess's accuracy and skill
 
 
 def _difference_correlation() -> float:
@@ -173,23 +175,23 @@ def workspace_of(
     player_games: pa.Table,
     seed: int = 0,
     threads: int = 1,
-    methods: Sequence[Method] = (),
+    contenders: Contenders = CONTENDERS,
     weights: np.ndarray | None = None,
 ) -> Workspace:
-    """A workspace over these rows that sets ACPL against `methods`, or Lichess's accuracy.
+    """A workspace over these rows that is ready for `compare`'s tables.
 
     `weights` has one for each game, and 0 for a game that is left out.
     """
     connection = duckdb.connect(config={"threads": threads})
     connection.register("games", games)
     connection.register("player_games", player_games)
-    workspace = Workspace(connection, methods or built_in_methods()[:1])
+    workspace = Workspace(connection)
     if has_members := weights is not None:
         everyone = np.ones(len(games), bool)
         columns = {"weight": weights, "white_sampled": everyone, "black_sampled": everyone}
         members = pa.table({"game_id": games["game_id"]} | columns).filter(weights > 0)
-        connection.register("members", members)
+        workspace.register("members", members)
         workspace.is_weighted = True
-    workspace.run("selected", condition="true", seed=seed, has_members=has_members)
-    workspace.run("sides", is_filtered=False, has_members=has_members)
+    select_games(workspace, seed=seed, has_members=has_members)
+    use_sql(Estimator(PerSample(workspace)), contenders, is_filtered=False, has_members=has_members)
     return workspace

@@ -5,14 +5,11 @@ from typing import Unpack
 from plymill.api.declared_keywords import EstimateKeywords
 from plymill.api.keywords import Names, read_options, takes
 from plymill.api.querying import retried_if_stale
-from plymill.api.studies import Results, open_study, planned, results_of
+from plymill.api.studies import open_study
 from plymill.pipeline.lake.store import Location
-from plymill.schemas.studies import ESTIMATE_TABLE
-from plymill.studies.estimate import text as estimate_text
-from plymill.studies.estimate.expressions import MeanQuestion
+from plymill.studies.estimate.answer import answer
 from plymill.studies.estimate.options import EstimateOptions
-from plymill.studies.plan import planned_figures
-from plymill.studies.selection.caveats import caveats
+from plymill.studies.render.results import Results
 
 
 @retried_if_stale
@@ -28,20 +25,5 @@ def estimate(
     `estimate`, or `plan`.
     """
     options = read_options(EstimateOptions, keywords, analysis=analysis)
-    question = MeanQuestion(expression, options.of, options.only, options.by, options.adjust_for)
-    plan = options.plan
     with open_study(lake, options.study) as study:
-        query = study.prepare_means(question)
-        if plan.plan:
-            return planned(
-                study, plan, lambda each: planned_figures.of_means(query.means(each), plan.plan_for)
-            )
-        means = query.means(study.estimator)
-    return results_of(
-        study.provenance,
-        estimate_text.estimate_findings(means),
-        [*estimate_text.estimate_caveats(means), *caveats(study, None)],
-        {ESTIMATE_TABLE: means.table.rows()},
-        [estimate_text.estimate_section(means)],
-        chart=estimate_text.estimate_chart(means),
-    )
+        return answer(study, expression, options)

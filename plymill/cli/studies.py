@@ -12,7 +12,7 @@ from plymill.cli import options
 from plymill.schemas.studies import CHART_FORMATS, LIST_TABLES
 
 if TYPE_CHECKING:
-    from plymill.api.studies import Results
+    from plymill.studies.render.results import Results
 
 _log = logging.getLogger(__name__)
 
@@ -52,8 +52,8 @@ def _write_results(
 ) -> None:
     import pyarrow as pa
 
-    from plymill.api.studies import image_of, page_of
     from plymill.cli.output import write_image, write_json, write_rows, write_text
+    from plymill.studies.render.results import image_of, page_of
 
     if table and table not in results.tables:
         raise click.UsageError("The table `plan` comes with --plan, and the others without it.")

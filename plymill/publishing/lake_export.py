@@ -49,8 +49,8 @@ class LakeExport:
         if not study.games.games:
             return
         self._studies.append(study.provenance)
-        question, state = study.question, study.scope.snapshot.lake.state
-        is_filtered = question.filters != Filters() or bool(question.where)
+        state = study.scope.snapshot.lake.state
+        is_filtered = study.filters != Filters() or bool(study.options.where)
         for chosen in chosen_by(study):
             snapshot = chosen.snapshot
             is_subsample_of_some_runs = (
@@ -65,7 +65,7 @@ class LakeExport:
             for file in with_progress(files, "Exported", "lists"):
                 self._lake.add(self._side_file(chosen, file))
             # A correction compares the designs of all runs of both analyses.
-            needs_all = is_whole or question.correct_with
+            needs_all = is_whole or study.correct_with
             runs = snapshot.runs if needs_all else needed_runs(snapshot.runs, self._giving, state)
             self._runs += runs
             self._mentions |= chosen.mentions(list(with_sources(runs, state.known_runs)))

@@ -7,16 +7,24 @@ from plymill.pipeline.query.filters import described_macro, filter_condition
 from plymill.publishing.redaction import HIDDEN, Pseudonyms, Redaction
 from plymill.publishing.run_records import redacted_state
 from plymill.studies.compare.comparison import Comparison
+from plymill.studies.report.contents import Report
 from plymill.studies.selection.provenance import Provenance, RunSource, run_sources
 from plymill.studies.selection.study import Study
 
 
-def redacted_provenance(study: Study, redaction: Redaction) -> tuple[Provenance, LakeState]:
-    """The study's provenance as it is published, and a state with the records of its runs."""
-    snapshot = study.scope.snapshot
-    runs = [*snapshot.runs, *(study.deep_snapshot.runs if study.deep_snapshot else ())]
-    state = redacted_state(snapshot.lake.state, runs, redaction)
-    return provenance_in(state, study.provenance, redaction), state
+def redacted_report(report: Report, redaction: Redaction) -> Report:
+    """Return the report as it is published. No figure changes."""
+    if not redaction.changes_rows:
+        return report
+    study = report.study
+    runs = [*study.scope.snapshot.runs, *(study.deep_snapshot.runs if study.deep_snapshot else ())]
+    state = redacted_state(report.state, runs, redaction)
+    return replace(
+        report,
+        provenance=provenance_in(state, report.provenance, redaction),
+        state=state,
+        comparison=_redacted_comparison(report.comparison, study, redaction),
+    )
 
 
 def provenance_in(state: LakeState, source: Provenance, redaction: Redaction) -> Provenance:
@@ -36,15 +44,15 @@ def provenance_in(state: LakeState, source: Provenance, redaction: Redaction) ->
     )
 
 
-def redacted_comparison(compared: Comparison, study: Study, redaction: Redaction) -> Comparison:
-    """The comparison without the names in its SQL and its list of games. No figure changes."""
-    question, analysis = study.question, study.scope.snapshot.analyses[0]
-    where, filters = redaction.where(question.where), redaction.filters(question.filters)
+def _redacted_comparison(compared: Comparison, study: Study, redaction: Redaction) -> Comparison:
+    """Take the names out of a comparison's SQL and its list of games."""
+    analysis = study.scope.snapshot.analyses[0]
+    where, filters = redaction.where(study.options.where), redaction.filters(study.filters)
     condition = filter_condition(filters, analysis, None if where == HIDDEN else where)
     if where == HIDDEN:
         condition += f" /* and --where {HIDDEN} */"
     sql = compared.sample_sql.replace(f"WHERE {study.condition}", f"WHERE {condition}")
-    sql = sql.replace(described_macro(question.filters.players), described_macro(filters.players))
+    sql = sql.replace(described_macro(study.filters.players), described_macro(filters.players))
     if not isinstance(redaction, Pseudonyms):
         return replace(compared, sample_sql=sql)
     disputed = (

@@ -32,18 +32,24 @@ def difference_estimate(own: Sums, other: Sums, replicates: Replicates) -> Estim
 
 
 def adjusted_differences(
-    estimator: Estimator, keys: Sequence[str], reference: Sequence[str] = ()
+    estimator: Estimator,
+    strata: str,
+    keys: Sequence[str],
+    reference: Sequence[str] = (),
+    **values: Any,
 ) -> dict[Key, Difference]:
-    """Each level's mean minus that of the `reference` level, or else of all other levels.
+    """Return each level's mean minus that of the `reference` level, or else of all other levels.
 
-    It needs the view `stratum_sums`, in which the columns `keys` name a level. The differences
-    within strata are averaged with Mantel and Haenszel's weights. The jackknife is done in SQL, so
-    there can be as many strata as rows.
+    `strata` is a table of sums by slot, with the columns `stratum` and `total`, in which the
+    columns `keys` name a level. `values` are for its SQL. The differences within strata are
+    averaged with Mantel and Haenszel's weights. The jackknife is done in SQL, so there can be as
+    many strata as rows.
     """
-    estimator.run("compared", keys=keys, reference=dict(zip(keys, reference, strict=False)))
-    sides = estimator.sums("merged_sums", source="compared", keys=[*keys, "is_own"], terms=[])
+    values |= _comparison(strata, keys, reference)
+    sides = estimator.merged_sums("compared", [*keys, "is_own"], terms=[], **values).by_key
+    changes = estimator.run("adjusted", **values).map(lambda rows: _replicates(rows, keys))
     differences = {}
-    for key, samples in by_key(estimator.run("adjusted", keys=keys).map(_replicates)).items():
+    for key, samples in by_key(changes).items():
         own, other = sides[*key, True], sides[*key, False]
         estimate = difference_estimate(own, other, estimator.corrected(samples))
         uncorrected = None
@@ -53,10 +59,26 @@ def adjusted_differences(
     return differences
 
 
-def _replicates(changes: pa.Table) -> Mapping[Key, Replicates]:
-    """From the rows of `adjusted.sql`."""
+def uncompared_rows(
+    estimator: Estimator, strata: str, keys: Sequence[str], reference: Sequence[str]
+) -> int:
+    """Count the rows that `adjusted_differences` has nothing to compare with."""
+    found = estimator.whole.ask("uncompared", **_comparison(strata, keys, reference))
+    return int(found["rows"][0].as_py())
+
+
+def _comparison(strata: str, keys: Sequence[str], reference: Sequence[str]) -> dict[str, Any]:
+    """Return the values of `compared.sql`."""
+    named_reference = dict(zip(keys, reference, strict=False))
+    return {"strata": strata, "level_keys": keys, "reference": named_reference}
+
+
+def _replicates(changes: pa.Table, keys: Sequence[str]) -> Mapping[Key, Replicates]:
+    """Give each level's difference from the rows of `adjusted.sql`."""
     sums: dict[Key, Replicates] = {}
-    columns = (column.to_pylist() for column in changes.columns)
+    columns = (
+        changes[name].to_pylist() for name in (*keys, "replicate", "weighted_gap", "gap_weight")
+    )
     for *key, replicate, weighted_gap, gap_weight in zip(*columns, strict=True):
         of_key = sums.setdefault(tuple(key), np.zeros((1 + 2 * GROUPS, 2)))
         of_key[replicate] = weighted_gap, gap_weight

@@ -1,9 +1,10 @@
-"""Turning SQL templates into figures, with the study's correction if it has one."""
+"""Turning SQL files into figures, with the study's correction if it has one."""
 
 import logging
 import time
-from collections.abc import Callable, Iterable
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -33,40 +34,31 @@ class Estimator:
     def __init__(self, workspaces: PerSample[Workspace], *, correction_only: bool = False) -> None:
         self.workspaces = workspaces
         self.whole = workspaces.whole
-        self.metrics, self.methods = self.whole.metrics, self.whole.methods
         self.is_corrected = workspaces.deep is not None
         self._correction_only = correction_only
 
-    def run(self, template: str, **values: Any) -> PerSample[pa.Table]:
-        """`Workspace.run` on each sample."""
-        return self.workspaces.map(lambda workspace: workspace.run(template, **values))
-
-    def sums(self, template: str, **values: Any) -> SumsByKey:
-        """`Workspace.sums`, corrected."""
-        return self._corrected(self._sums_per_sample(template, values))
-
-    def store_sums(self, name: str, template: str, **values: Any) -> None:
-        """`Workspace.store_sums` on each sample."""
+    def use(self, folder: str, /, **values: Any) -> None:
+        """Call `Workspace.use` on each sample."""
         for workspace in self.workspaces.values():
-            workspace.store_sums(name, template, **values)
+            workspace.use(folder, **values)
+
+    def run(self, query: str, /, **values: Any) -> PerSample[pa.Table]:
+        """Call `Workspace.run` on each sample."""
+        return self.workspaces.map(lambda workspace: workspace.run(query, **values))
+
+    def sums(self, query: str, /, keys: Sequence[str], **values: Any) -> "SampleSums":
+        """Call `Workspace.sums` on each sample."""
+        return self._sample_sums(lambda workspace: workspace.sums(query, keys, **values))
+
+    def merged_sums(self, table: str, /, keys: Sequence[str], **values: Any) -> "SampleSums":
+        """Call `Workspace.merged_sums` on each sample."""
+        return self._sample_sums(lambda workspace: workspace.merged_sums(table, keys, **values))
 
     def corrected(self, statistic: PerSample[Replicates]) -> Replicates:
         """For a statistic that is computed on each sample apart, and not from corrected sums."""
         if self._correction_only:
             statistic = replace(statistic, whole=np.full_like(statistic.whole, statistic.whole[0]))
         return corrected(statistic)
-
-    def figures(
-        self, compute: Callable[[SumsByKey], Iterable[Figure]], template: str, **values: Any
-    ) -> list[Figure]:
-        """The figures that `compute` makes from the template's sums.
-
-        With a correction, `compute` is called again on the whole sample's own sums, for each
-        figure's `uncorrected` value. So it must not run a query itself.
-        """
-        sums = self._sums_per_sample(template, values)
-        figures = list(compute(self._corrected(sums)))
-        return with_uncorrected(figures, compute(sums.whole)) if self.is_corrected else figures
 
     def table(self, name: str, figures: Iterable[Figure]) -> Table:
         """Compute the figures, which are given lazily, and keep the SQL behind them."""
@@ -76,14 +68,34 @@ class Estimator:
             _log.info("Computed %s in %.0f s.", name, seconds)
         return table
 
-    def _sums_per_sample(self, template: str, values: dict[str, Any]) -> PerSample[SumsByKey]:
-        sums = self.workspaces.map(lambda workspace: workspace.sums(template, **values))
+    def _sample_sums(self, sums_of: Callable[[Workspace], SumsByKey]) -> "SampleSums":
+        sums = self.workspaces.map(sums_of)
         if self._correction_only:
             fixed = {key: whole.without_error() for key, whole in sums.whole.items()}
-            return PerSample(fixed, sums.deep, sums.cheap)
-        return sums
+            sums = replace(sums, whole=fixed)
+        return SampleSums(sums)
 
-    def _corrected(self, sums: PerSample[SumsByKey]) -> SumsByKey:
-        if not self.is_corrected:
-            return sums.whole
-        return {key: CorrectedSums.of(samples) for key, samples in by_key(sums).items()}
+
+@dataclass(frozen=True)
+class SampleSums:
+    """One query's sums on each sample."""
+
+    samples: PerSample[SumsByKey]
+
+    @cached_property
+    def by_key(self) -> SumsByKey:
+        """The sums, with the correction if the study has one."""
+        if self.samples.deep is None:
+            return self.samples.whole
+        return {key: CorrectedSums.of(samples) for key, samples in by_key(self.samples).items()}
+
+    def figures(self, compute: Callable[[SumsByKey], Iterable[Figure]]) -> list[Figure]:
+        """Return the figures that `compute` makes from the sums.
+
+        With a correction, `compute` is called again on the whole sample's own sums, for each
+        figure's `uncorrected` value. So it must not run a query itself.
+        """
+        figures = list(compute(self.by_key))
+        if self.samples.deep is None:
+            return figures
+        return with_uncorrected(figures, compute(self.samples.whole))

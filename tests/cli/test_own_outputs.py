@@ -12,9 +12,9 @@ import pytest
 import plymill
 from plymill.base.outputs import output_file
 from plymill.cli.main import plymill as commands
+from tests.harness import league
 from tests.harness.dumps import dump
 from tests.harness.inline import grade_embedded
-from tests.statistics import league
 
 SIGNALLED = """
 import os, sys, pathlib

@@ -18,9 +18,9 @@ from plymill.pipeline.maintenance.refreshing import refresh_games
 from plymill.pipeline.maintenance.status import lake_status
 from plymill.pipeline.maintenance.verification import verify
 from plymill.schemas.selection import Selection
+from tests.harness import league
 from tests.harness.dumps import dump, files_with, game, globbed, movetext
 from tests.harness.inline import InlineExecutor, grade_embedded
-from tests.statistics import league
 
 pytestmark = pytest.mark.slow
 

@@ -4,9 +4,9 @@ import pytest
 
 import plymill
 from plymill.pipeline.lake.lake import Lake
+from tests.harness import league
 from tests.harness.dumps import dump, files_with, globbed
 from tests.harness.inline import grade_embedded
-from tests.statistics import league
 
 pytestmark = pytest.mark.slow
 

@@ -18,13 +18,13 @@ from plymill.pipeline.lake.new_lake import NewLake
 from plymill.pipeline.maintenance.compaction import compact
 from plymill.pipeline.maintenance.verification import verify
 from plymill.publishing.lake_export import LakeExport
+from tests.harness import league
 from tests.harness.dumps import dump, files_with, game, globbed
 from tests.harness.inline import grade_embedded
 from tests.harness.loopback import TABLES, rows_of
 from tests.release.test_data_frames import LIBRARIES, WEIGHTED_MEAN, banded_lake, printed_mean
 from tests.release.test_docs import blocks, commands
-from tests.statistics import league
-from tests.statistics import test_brute_force as two_searches
+from tests.studies.report import test_brute_force as two_searches
 
 pytestmark = pytest.mark.slow
 

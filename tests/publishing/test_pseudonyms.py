@@ -5,9 +5,9 @@ import pytest
 import plymill
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.maintenance.verification import verify
+from tests.harness import league
 from tests.harness.dumps import dump, files_with, game, globbed
 from tests.harness.older import downgrade
-from tests.statistics import league
 
 pytestmark = pytest.mark.slow
 

@@ -77,12 +77,12 @@ def test_a_query_starts_again_if_its_files_go_after_it_was_planned(lake, monkeyp
 @pytest.mark.slow
 def test_a_study_starts_again(lake, monkeypatch):
     expected = plymill.compare(lake).tables
-    compare, pending = Study.compare, [lake]
+    sample_plies, pending = Study.sample_plies, [lake]
 
-    def overtaken(study):
+    def overtaken(study, games):
         if pending:
             compact(Lake.open(pending.pop()))
-        return compare(study)
+        return sample_plies(study, games)
 
-    monkeypatch.setattr(Study, "compare", overtaken)
+    monkeypatch.setattr(Study, "sample_plies", overtaken)
     assert plymill.compare(lake).tables == expected

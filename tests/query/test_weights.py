@@ -14,11 +14,11 @@ from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.maintenance.compaction import compact
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.tasks import Outcome, TaskNotice
+from tests.harness import league
 from tests.harness.dumps import dump, game, movetext
 from tests.harness.inline import grade_embedded, shard_ids
 from tests.harness.older import downgrade
 from tests.sampling.test_designs import cell, listed, lowest, text
-from tests.statistics import league
 
 pytestmark = pytest.mark.slow
 

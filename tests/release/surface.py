@@ -15,7 +15,6 @@ from ops.schema_reference import RELATIONS, public_macros
 from plymill.api.doctor import Check
 from plymill.api.engines import ListedEngine
 from plymill.api.fidelity import Fidelity
-from plymill.api.studies import Results
 from plymill.api.tuning import TuningSummary
 from plymill.cli.main import plymill as root
 from plymill.launch.analysis_choice import AnalysisChoice
@@ -49,10 +48,11 @@ from plymill.schemas.summaries import (
 )
 from plymill.schemas.tables import STORED_PLIES
 from plymill.statistics.figures import FIGURES
-from plymill.studies.compare.verdicts import DISPUTED
+from plymill.studies.compare.disputed import DISPUTED
 from plymill.studies.fidelity import scorecard
 from plymill.studies.plan.planning import PLAN
 from plymill.studies.player.lists import COSTLIEST_MOVES, EXTREME_GAMES
+from plymill.studies.render.results import Results
 from plymill.studies.selection.provenance import Provenance
 from plymill.workers.engine.install import Installed
 

@@ -113,7 +113,7 @@ def run_study(page, games, cli, folder, run=None):
     corrected = []
     for words in commands(page):
         if {"2021-22_rapid_evals.pgn.zst", "rapid.toml"}.intersection(words):
-            parse(words)  # tests/fitting runs a fit and its report
+            parse(words)  # tests/studies/fit runs a fit and its report
             continue
         write_dumps(words, games, folder)
         words = [run if word == "RUN" else word for word in words]

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from ops.benchmarks.coverage import DESIGNS, NAIVE, coverage
-from ops.benchmarks.simulated import TRUTH, Design, simulate
+from ops.benchmarks.simulated import CONTENDERS, TRUTH, Design, simulate
 from plymill.statistics import bands
 from plymill.statistics.jackknife import (
     GROUPS,
@@ -15,15 +15,15 @@ from plymill.statistics.jackknife import (
     Sums,
     correlation_within,
 )
-from plymill.studies.compare.distributions import describe
-from tests.statistics.estimators import estimator_of
+from plymill.studies.compare.describe import describe
+from tests.harness.estimators import estimator_of
 
 ACCURACY = "accuracy_lichess"
 
 
 def overall(games, sides, seed=0):
     estimator = estimator_of(games, sides, seed)
-    return estimator.table("", describe(estimator, "sides", bands.EVERYTHING, estimator.metrics))
+    return estimator.table("", describe(estimator, "sides", bands.EVERYTHING, CONTENDERS.metrics))
 
 
 def margin(games, sides, seed=0):
@@ -122,8 +122,8 @@ def test_a_share_of_none_is_no_certainty_and_a_constant_has_no_correlation():
     terms = ["acpl", ACCURACY]
     products = [("acpl", "acpl"), ("acpl", ACCURACY), (ACCURACY, ACCURACY)]
     (sums,) = estimator.sums(
-        "products", source="sides", keys="speed", terms=terms, products=products
-    ).values()
+        "products", ["speed"], source="sides", terms=terms, products=products
+    ).by_key.values()
     none = sums.share(sums.mean("acpl"))
     assert (none.value, none.low) == (0, 0)
     assert 0.02 < none.high < 0.1
@@ -133,8 +133,8 @@ def test_a_share_of_none_is_no_certainty_and_a_constant_has_no_correlation():
 def test_a_corrected_correlation_above_1_is_withheld():
     estimator = estimator_of(*simulate(Design(games=100, players=100), seed=0))
     (sums,) = estimator.sums(
-        "products", source="sides", keys="speed", terms=["acpl"], products=[]
-    ).values()
+        "products", ["speed"], source="sides", terms=["acpl"], products=[]
+    ).by_key.values()
     ones = sums.mean("acpl") / sums.mean("acpl")[0]
     assert sums.correlation(0.5 * ones).value == pytest.approx(0.5)
     assert sums.correlation(1.2 * ones) == Estimate()
@@ -158,8 +158,8 @@ def test_a_variance_is_covered_where_a_centred_interval_falls_short():
 def test_an_interval_stays_within_what_its_statistic_can_be(interval):
     estimator = estimator_of(*simulate(Design(games=100, players=100), seed=0))
     (sums,) = estimator.sums(
-        "products", source="sides", keys="speed", terms=["acpl"], products=[]
-    ).values()
+        "products", ["speed"], source="sides", terms=["acpl"], products=[]
+    ).by_key.values()
     replicates = sums.mean("acpl") - sums.mean("acpl")[0] + 0.5
     free, held = interval(sums, replicates), interval(sums, replicates, least=0, most=1)
     assert free.low < 0 < 1 < free.high
@@ -178,7 +178,7 @@ def test_95_of_100_intervals_cover_where_naive_ones_do_not(design):
         for seed, (_, sides) in enumerate(studies)
     )
     estimator = estimator_of(games, sides)
-    table = estimator.table("", describe(estimator, "sides", bands.MONTH, estimator.metrics))
+    table = estimator.table("", describe(estimator, "sides", bands.MONTH, CONTENDERS.metrics))
     for statistic, metric in ("mean", ACCURACY), ("mean", "acpl"), ("median", "acpl"):
         truth = TRUTH["distributions", statistic, metric]
         figures = table.where(statistic=statistic, metric=metric, note=None)

@@ -6,14 +6,13 @@ from typing import Any
 import click
 
 from plymill.cli import options, studies
-from plymill.schemas.studies import COMPARE_TABLES
-from plymill.studies.compare.options import CompareOptions
+from plymill.studies.compare.options import TABLE_NAMES, CompareOptions
 
 
 @click.command("compare", short_help="Compare ACPL with every method's accuracy.")
 @options.lake
 @options.declared(CompareOptions)
-@studies.output((*COMPARE_TABLES, "plan"))
+@studies.output((*TABLE_NAMES, "plan"))
 def command(table: str | None, output_format: str, output: Path | None, **question: Any) -> None:
     """Compare ACPL with every method's accuracy, with intervals clustered by player.
 
@@ -28,4 +27,5 @@ def command(table: str | None, output_format: str, output: Path | None, **questi
     """
     from plymill.api.statistics import compare
 
-    studies.write_study(lambda: compare(**question), table, output_format, output)
+    tables = None if table == "plan" else table
+    studies.write_study(lambda: compare(tables=tables, **question), table, output_format, output)

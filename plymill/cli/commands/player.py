@@ -6,15 +6,14 @@ from typing import Any
 import click
 
 from plymill.cli import options, studies
-from plymill.schemas.studies import PROFILE_TABLES
-from plymill.studies.player.options import PlayerOptions
+from plymill.studies.player.options import TABLE_NAMES, PlayerOptions
 
 
 @click.command("player", short_help="One player's strengths and weaknesses, beside their peers.")
 @click.argument("name")
 @options.lake
 @options.declared(PlayerOptions, without=("players",))
-@studies.output(PROFILE_TABLES, "html")
+@studies.output(TABLE_NAMES, "html")
 def command(table: str | None, output_format: str, output: Path | None, **question: Any) -> None:
     """Show how one player plays, beside other players of the same speed and rating.
 

@@ -1,6 +1,7 @@
+-- Needs: compared
 -- Mantel and Haenszel's difference is the sum of `weighted_gap` over that of `gap_weight`.
 -- Replicate 0 has those sums. The others have how the sums change when their rows are left out.
---% set key_list = keys | join(", ")
+--% set key_list = level_keys | join(", ")
 --% set columns = ["own_rows", "own_n", "own_total", "other_rows", "other_n", "other_total"]
 WITH by_slot AS (
     SELECT

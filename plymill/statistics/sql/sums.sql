@@ -1,11 +1,13 @@
---% extends "statistics/sql/slots.sql"
---% block rows
+--% from "statistics/sql/slots.sql" import by_slot with context
+WITH terms AS (
     FROM (
 {{ rows | indent(8, first=true) }}
     )
+--% if keys
     WHERE {{ keys | join(" IS NOT NULL AND ") }} IS NOT NULL
-{%- endblock %}
---% block sums
+--% endif
+)
+--% call by_slot("terms", keys)
     count(*) AS rows,
     {{ size }} AS n,
 --% for term in terms
@@ -15,4 +17,4 @@
     {{ "sum" if term in flags else "exact_sum" }}("{{ term }}")::DOUBLE AS "{{ term }}",
 --% endif
 --% endfor
---% endblock
+--% endcall

@@ -31,12 +31,12 @@ class _Cut(NamedTuple):
     split: bands.Split
 
 
-# The overall fit comes last, as the curve reads the `slopes` table that it leaves.
+_OVERALL = _Cut(_ONE_SUBSET, bands.EVERYTHING)
 _CUTS = (
-    _Cut("speed", bands.RATING),
-    _Cut("speed", bands.EVERYTHING),
+    _OVERALL,
     _Cut(_ONE_SUBSET, bands.RATING),
-    _Cut(_ONE_SUBSET, bands.EVERYTHING),
+    _Cut("speed", bands.EVERYTHING),
+    _Cut("speed", bands.RATING),
 )
 
 
@@ -56,6 +56,7 @@ class _Outcomes(NamedTuple):
 
 
 _OutcomesByKey = Mapping[tuple[int, int], _Outcomes]  # by subset and level
+_Fits = Mapping[tuple[int, int], list[float]]  # from `_fit`, by the same keys
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,10 @@ class Calibration:
     method: Method  # whose constant is tested
     slopes: Table
     curve: Table
+
+    @property
+    def tables(self) -> tuple[Table, Table]:
+        return self.slopes, self.curve
 
     def fitted_method(self, name: str) -> Method | None:
         """`method` with the slope that fits all the selected games, if that is clearly positive."""
@@ -79,8 +84,8 @@ class Calibration:
 
 
 def calibrate(estimator: Estimator, method: Method) -> Calibration:
-    """Needs `ply_sample`."""
-    estimator.run("positions", clamp=method.curve.clamp_cp)
+    """Fit the slope to the positions of `ply_games`."""
+    estimator.use("studies/calibrate/sql", method=method)
     outcomes = {
         cut: estimator.run("outcomes", subset=cut.subset, split=cut.split).map(_outcomes)
         for cut in _CUTS
@@ -101,19 +106,19 @@ def _beside(table: Table, uncorrected: Table) -> Table:
 def _tables(
     estimator: Estimator, method: Method, outcomes: Mapping[_Cut, PerSample[_OutcomesByKey]]
 ) -> tuple[Table, Table]:
-    """The slopes and the curve."""
-    fits = [list(_slopes(estimator, method, cut, outcomes[cut])) for cut in _CUTS]
-    slopes = estimator.table("slopes", chain.from_iterable(reversed(fits)))
-    return slopes, estimator.table("curve", _curve(estimator, method))
+    """Return the slopes and the curve."""
+    fits = {
+        cut: {key: fit for key, samples in by_key(outcomes[cut]).items() if (fit := _fit(samples))}
+        for cut in _CUTS
+    }
+    figures = chain.from_iterable(_slopes(estimator, method, cut, fits[cut]) for cut in _CUTS)
+    slopes = estimator.table("slopes", figures)
+    return slopes, estimator.table("curve", _curve(estimator, method, fits[_OVERALL]))
 
 
-def _slopes(
-    estimator: Estimator, method: Method, cut: _Cut, outcomes: PerSample[_OutcomesByKey]
-) -> Iterator[Figure]:
-    fits = {key: fit for key, samples in by_key(outcomes).items() if (fit := _fit(samples))}
-    estimator.run("slopes", fits=fits)
-    errors = estimator.sums("fit", method=method, subset=cut.subset, split=cut.split, by=None)
-    for (speed, level), sums in errors.items():
+def _slopes(estimator: Estimator, method: Method, cut: _Cut, fits: _Fits) -> Iterator[Figure]:
+    errors = estimator.sums("fit_terms", ["subset", "level"], fits=fits, **cut._asdict())
+    for (speed, level), sums in errors.by_key.items():
         name = bands.ALL if cut.subset == _ONE_SUBSET else bands.SPEEDS[speed]
         rows = Figure("ply", sums.n, name).at(cut.split, level)
         slope = fits[speed, level][0] if (speed, level) in fits else None
@@ -160,13 +165,11 @@ def _fit_estimates(sums: Sums, slope: float | None, method: Method) -> dict[str,
     }
 
 
-def _curve(estimator: Estimator, method: Method) -> Iterator[Figure]:
-    """White's score against both curves. `slopes` must hold the overall fit."""
+def _curve(estimator: Estimator, method: Method, overall: _Fits) -> Iterator[Figure]:
+    """Set White's score against the published curve and the fitted one."""
     split = bands.EVAL
-    by_eval = estimator.sums(
-        "fit", method=method, subset=_ONE_SUBSET, split=bands.EVERYTHING, by=split
-    )
-    for (level,), sums in by_eval.items():
+    by_eval = estimator.sums("curve_terms", ["band"], by=split, fits=overall, **_OVERALL._asdict())
+    for (level,), sums in by_eval.by_key.items():
         rows = Figure("ply", sums.n).at(split, level)
         observed = sums.mean("score")
         yield rows.of("observed_score", method.name, sums.share(observed))

@@ -7,7 +7,7 @@ from plymill.studies.render import numbers
 from plymill.studies.render.charts import Chart, MissingChart, chart
 from plymill.studies.render.grids import Grid, grid_of_statistics
 from plymill.studies.render.numbers import level, place, subset
-from plymill.studies.render.sections import TableLayout
+from plymill.studies.render.sections import Section, TableLayout
 
 
 def _slopes_grids(calibration: Calibration) -> Iterator[Grid]:
@@ -55,7 +55,7 @@ def _curve_charts(calibration: Calibration) -> Iterator[Chart | MissingChart]:
     )
 
 
-LAYOUTS = (
+_LAYOUTS = (
     TableLayout(
         "slopes",
         "The slope of the curve",
@@ -74,3 +74,7 @@ LAYOUTS = (
         _curve_charts,
     ),
 )
+
+
+def calibration_sections(calibration: Calibration) -> list[Section]:
+    return [layout.section(calibration) for layout in _LAYOUTS]

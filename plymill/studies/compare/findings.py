@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from plymill.base.plaintext import counted
 from plymill.statistics.bands import ALL
 from plymill.statistics.figures import UNTYPICAL_RESULTS, Figure
-from plymill.studies.compare import rating_findings as player_findings
+from plymill.studies.compare import rating_findings
 from plymill.studies.compare.comparison import Comparison
 from plymill.studies.compare.folding import hidden_metrics
 from plymill.studies.render.finding import (
@@ -31,18 +31,18 @@ _TIME_TROUBLE_SECONDS = 30
 
 def comparison_findings(comparison: Comparison) -> list[Finding]:
     whose_play = {
-        "whose play the metrics measure": player_findings.own_share,
-        "how often they pick the stronger player": player_findings.stronger_side,
+        "whose play the metrics measure": rating_findings.own_share,
+        "how often they pick the stronger player": rating_findings.stronger_side,
     }
     is_withheld = comparison.tables["whose_play"].where(subset=ALL, note=UNTYPICAL_RESULTS)
     topics = {
-        "how well the metrics track rating": player_findings.tracking,
-        "how often favourites win": player_findings.favourites,
+        "how well the metrics track rating": rating_findings.tracking,
+        "how often favourites win": rating_findings.favourites,
         **({} if is_withheld else whose_play),
-        "what several games of a player add": player_findings.accumulation,
-        "how many games a reliable score needs": player_findings.reliability,
+        "what several games of a player add": rating_findings.accumulation,
+        "how many games a reliable score needs": rating_findings.reliability,
         "how closely the metrics agree": agreement,
-        "who played better": player_findings.winners,
+        "who played better": rating_findings.winners,
         "where the metrics disagree": _disagreement,
         "equal losses in unequal positions": _equal_losses,
         "errors by phase": _phases,
@@ -59,7 +59,7 @@ def comparison_findings(comparison: Comparison) -> list[Finding]:
                 f"{WHAT_A_FIGURE_NEEDS} This selection has {has}.",
             )
         ]
-    findings += player_findings.on_skill(comparison)
+    findings += rating_findings.on_skill(comparison)
     findings += _sites(comparison)
     findings += _equal_metrics(comparison)
     if missing := [topic for topic, finding in found.items() if not finding]:

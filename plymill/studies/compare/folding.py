@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from plymill.statistics.bands import ALL
-from plymill.statistics.metrics import Metric
 from plymill.studies.compare.comparison import Comparison
+from plymill.studies.compare.metrics import Metric
 
 # Closer than this, two lines would print the same digits.
 _MIN_CORRELATION, _MAX_DIFFERENCE = 0.9999, 0.05

@@ -5,17 +5,15 @@ from dataclasses import replace
 from plymill.base.plaintext import counted
 from plymill.statistics.bands import ALL
 from plymill.statistics.figures import UNTYPICAL_RESULTS, Figure
-from plymill.statistics.metrics import SKILL
 from plymill.studies.compare.comparison import Comparison
-from plymill.studies.compare.reliability import SET_SIZES, TARGET
-from plymill.studies.compare.tracking import GAME_COUNTS
-from plymill.studies.compare.whose_play import RATING_GAP
+from plymill.studies.compare.contests import contest_of, named_pair, verdict
+from plymill.studies.compare.metrics import SKILL
+from plymill.studies.compare.tables.reliability import SET_SIZES, TARGET
+from plymill.studies.compare.tables.tracking import GAME_COUNTS
+from plymill.studies.compare.tables.whose_play import RATING_GAP
 from plymill.studies.render.finding import (
     Finding,
     capitalised,
-    contest_of,
-    named_pair,
-    verdict,
 )
 from plymill.studies.render.numbers import (
     CORRELATION,

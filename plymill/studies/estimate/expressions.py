@@ -1,4 +1,4 @@
-"""The user's question to `estimate`, and checking its SQL before any row is read."""
+"""Checking the user's SQL before any row is read."""
 
 import re
 from dataclasses import dataclass
@@ -17,17 +17,6 @@ _NUMBER_TYPES = {"float", "double", "decimal"} | {
     for sign in ("", "u")
     for size in ("tinyint", "smallint", "integer", "bigint", "hugeint")
 }
-
-
-@dataclass(frozen=True)
-class MeanQuestion:
-    """Its fields are SQL as the user typed it, and are named after the flags."""
-
-    expression: str
-    of: str
-    only: str | None = None
-    by: tuple[str, ...] = ()
-    adjust_for: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

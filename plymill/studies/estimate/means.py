@@ -1,7 +1,7 @@
 """The mean of any SQL expression, for all rows and for each level: `plymill estimate`."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -9,16 +9,15 @@ import numpy as np
 
 from plymill.base.errors import UsageError
 from plymill.base.plaintext import printable
-from plymill.base.sqltext import quoted
 from plymill.schemas.studies import ESTIMATE_TABLE, MAX_LEVELS
-from plymill.statistics import bands
 from plymill.statistics.differences import (
     NO_DIFFERENCE,
     adjusted_differences,
     difference_estimate,
+    uncompared_rows,
 )
-from plymill.statistics.estimator import Estimator
-from plymill.statistics.figures import Figure, Table, Unit
+from plymill.statistics.estimator import Estimator, SampleSums
+from plymill.statistics.figures import Figure, Table
 from plymill.statistics.jackknife import (
     GROUPS,
     MIN_PLAYERS,
@@ -26,23 +25,23 @@ from plymill.statistics.jackknife import (
     pooled,
 )
 from plymill.statistics.workspace import SumsByKey
-from plymill.studies.estimate.expressions import Expression, MeanQuestion, checked
-from plymill.studies.estimate.null_columns import evals_tested, with_good_moves
+from plymill.studies.estimate.options import EstimateOptions
+from plymill.studies.estimate.rows import SQL, Rows
 from plymill.studies.estimate.value_range import ValueRange
 
+_SUMS = "stratum_sums"
 _FIRST_ROWS = 20_000  # whose levels are counted before all rows are read
 # Every row is summed three times. Where this many moves of a side share their level and stratum,
 # it is faster to sum those first.
 _ROWS_ALIKE_TO_MERGE = 4
-_UNITS: dict[str, Unit] = {"player_games": "player-game", "moves": "ply"}
-_PLAYER_COLUMNS = {"player_games": "player", "moves": "mover"}
 # By each level's values, in order: a figure that has its name but no statistic yet.
 _Levels = dict[tuple[str, ...], Figure]
 
 
 @dataclass(frozen=True)
 class Means:
-    question: MeanQuestion
+    expression: str
+    options: EstimateOptions
     table: Table
     levels: dict[str, tuple[str, ...]]  # each level's value for each --by, in order
     is_share: bool  # the expression is a condition
@@ -58,188 +57,106 @@ class Means:
         return self.table.figures[0]
 
 
-class MeanQuery:
-    """A question whose rows are defined on every sample of a study."""
-
-    def __init__(
-        self,
-        estimator: Estimator,
-        question: MeanQuestion,
-        method: str,
-        games: str = "selected",
-        months: Sequence[str] | None = None,
-    ) -> None:
-        """`games` names the games to read. `months` are theirs, if filters left out others."""
-        source = question.of
-        if source == "moves" and method != "lichess":
-            source = f"method_moves({quoted(method)}) AS moves"
-        connection = estimator.whole.connection
-
-        def read(text: str, role: str) -> Expression:
-            expression = checked(connection, source, text, role)
-            return with_good_moves(connection, expression) if question.of == "moves" else expression
-
-        value = read(question.expression, "The expression")
-        if not (value.is_number or value.is_condition):
-            raise UsageError(
-                f"`{printable(question.expression)}` is {value.type}, which has no mean. Give a "
-                "number, or a condition for the share of rows that meet it."
-            )
-        only = read(question.only or "true", "--only")
-        if not only.is_condition:
-            raise UsageError(f"--only takes a condition, such as 'rating > 2000', not {only.type}.")
-        levels = [read(text, "--by") for text in question.by]
-        strata = [read(text, "--adjust-for") for text in question.adjust_for]
-        level_sql = [level.sql for level in levels] or [quoted(bands.ALL)]
-        estimator.run(
-            "estimate_rows",
-            source=source,
-            player=_PLAYER_COLUMNS[question.of],
-            value=value.sql,
-            condition=only.sql,
-            levels=level_sql,
-            strata=[stratum.sql for stratum in strata],
-            games=games,
-            months=months,
-        )
-        if question.of == "moves":
-            for column, other in evals_tested(connection, value).items():
-                dropped = estimator.whole.ask(
-                    "estimate_other_evals",
-                    source=source,
-                    value=value.sql,
-                    condition=only.sql,
-                    column=column,
-                    other=other,
-                )
-                if len(dropped):
-                    raise _drops_evals(question.expression, column)
-        self._question, self._is_share = question, value.is_condition
-        self._is_filtered = months is not None
-        self._keys = [f"level_{number}" for number in range(1, len(level_sql) + 1)]
-        self._level_sums = {"source": "stratum_sums", "keys": self._keys, "terms": ["total"]}
-        self._is_numeric = len(levels) == 1 and levels[0].is_number
-        self._rows = Figure(_UNITS[question.of], 0, metric=question.expression)
-
-    def means(self, estimator: Estimator) -> Means:
-        """`estimator` has some or all of the samples that the query was made with."""
-        [first] = estimator.whole.ask(
-            "estimate_first_rows", keys=self._keys, is_filtered=self._is_filtered, rows=_FIRST_ROWS
-        ).to_pylist()
-        _refuse_beyond_limit(first["levels"])
-        sum_rows = partial(self._sum, estimator, first["rows_alike"] >= _ROWS_ALIKE_TO_MERGE)
-        # Players who are named are not a sample, however many they are.
-        named = (
-            estimator.whole.ask("estimate_named")["player"].to_pylist()
-            if estimator.whole.named_players
-            else []
-        )
-        rows_without_value, bounds = sum_rows(subjects=named)
-        levels = self._levels(estimator)
-        sums = estimator.whole.sums("merged_sums", **self._level_sums)
-        overall, subjects = self._overall(estimator, bounds), []
-        if not named and (candidates := [key for key in sums if _may_be_one_player(sums[key])]):
-            found = estimator.whole.ask("estimate_subjects", keys=self._keys, levels=candidates)
-            subjects = found["player"].to_pylist()
-        if subjects:
-            sum_rows(subjects)
-            if _may_be_one_player(pooled(sums.values())):
-                overall = self._overall(estimator, bounds)
-        figures, uncompared_rows = [overall], 0
-        if self._question.by and levels:
-            means = partial(_level_means, levels, bounds)
-            figures += estimator.figures(means, "merged_sums", **self._level_sums)
-            if self._question.adjust_for:
-                figures += self._adjusted_differences(estimator, levels, bounds)
-                [uncompared_rows] = estimator.whole.ask("uncompared")["rows"].to_pylist()
-            else:
-                differences = partial(_differences, levels, bounds)
-                figures += estimator.figures(differences, "merged_sums", **self._level_sums)
-        return Means(
-            self._question,
-            estimator.table(ESTIMATE_TABLE, figures),
-            {rows.level: key for key, rows in levels.items()},
-            self._is_share,
-            rows_without_value,
-            uncompared_rows,
-            bool(named),
-            len(subjects),
-            int(np.count_nonzero(pooled(sums.values()).rows_by_group)) if sums else 0,
-            _busiest_share(pooled(sums.values())) if sums and not subjects else 0.0,
-        )
-
-    def _sum(
-        self, estimator: Estimator, merges_first: bool, subjects: list[int]
-    ) -> tuple[int, ValueRange]:
-        """Define `stratum_sums`, in one pass. Give the number of NULL rows, and the range."""
-        estimator.store_sums(
-            "estimate_sums",
-            "estimate_sums",
-            keys=[*self._keys, "stratum", "has_value"],
-            subjects=subjects,
-            merges_first=merges_first,
-        )
-        found = estimator.run("estimate_strata", unknown=bands.UNKNOWN)
-        ends = [
-            end
-            for sample in found.values()
-            for end in (*sample["least"].to_pylist(), *sample["most"].to_pylist())
-            if end is not None
-        ]
-        if not all(map(math.isfinite, ends)):
-            raise UsageError(
-                f"`{printable(self._question.expression)}` is infinite or not a number in some "
-                "rows, as after a division by zero. Leave those out with --only."
-            )
-        [rows_without_value] = found.whole["rows_without_value"].to_pylist()
-        return rows_without_value, ValueRange.of(ends, is_condition=self._is_share)
-
-    def _levels(self, estimator: Estimator) -> _Levels:
-        found = estimator.whole.ask(
-            "estimate_levels", keys=self._keys, is_numeric=self._is_numeric, limit=MAX_LEVELS + 1
-        )
-        _refuse_beyond_limit(len(found))
-        rows = replace(self._rows, split=", ".join(self._question.by))
-        levels = {}
-        for level in found.to_pylist():
-            name, number = ", ".join(level["names"]), level["number"]
-            levels[*level["names"],] = replace(
-                rows, level=name, level_low=number, level_high=number
-            )
-        return levels
-
-    def _overall(self, estimator: Estimator, bounds: ValueRange) -> Figure:
-        def mean(by_level: SumsByKey) -> Iterator[Figure]:
-            if not by_level:
-                yield replace(self._rows, statistic="mean")
-                return
-            sums = pooled(by_level.values())
-            yield replace(self._rows, n=sums.n).of("mean", self._rows.metric, bounds.mean(sums))
-
-        [figure] = estimator.figures(mean, "merged_sums", **self._level_sums)
-        return figure
-
-    def _adjusted_differences(
-        self, estimator: Estimator, levels: _Levels, bounds: ValueRange
-    ) -> Iterator[Figure]:
-        first, *others = levels
-        differences = adjusted_differences(estimator, self._keys, reference=first)
-        sums = estimator.sums("merged_sums", **self._level_sums)
-        for key in others:
-            found = differences.get(key, NO_DIFFERENCE)
-            rows = replace(levels[key], n=found.rows, uncorrected=found.uncorrected)
-            estimate = bounds.difference(found.estimate, sums[key], sums[first])
-            yield rows.of("mean_difference", rows.metric, estimate, versus=levels[first].level)
-
-
-def _drops_evals(expression: str, column: str) -> UsageError:
-    text = printable(expression)
-    return UsageError(
-        f"An eval is either centipawns or a mate, so `{text}` is NULL for moves with the other "
-        f"kind, and its share would leave them out. Write `({text}) IS TRUE` to count them as "
-        f'false, or leave them out with --only "{column} IS NOT NULL". win_percent_before and '
-        "win_percent_after cover both kinds."
+def means_of(estimator: Estimator, rows: Rows) -> Means:
+    """Compute the figures. `estimator` has some or all of the samples that `rows` was made with."""
+    whole, options = estimator.whole, rows.options
+    [first] = whole.ask("first_rows", rows=_FIRST_ROWS).to_pylist()
+    _refuse_beyond_limit(first["levels"])
+    is_alike = first["rows_alike"] >= _ROWS_ALIKE_TO_MERGE
+    # Players who are named are not a sample, however many they are.
+    named = (
+        whole.ask("named_players")["player"].to_pylist() if options.study.filters.players else []
     )
+    estimator.use(SQL, summed_rows="merged_rows" if is_alike else "single_rows", subjects=named)
+    rows_without_value, bounds = _value_range(estimator, rows)
+    levels, sums = _levels(estimator, rows), _level_sums(estimator, rows)
+    plain, overall = sums.samples.whole, _overall(sums, rows, bounds)
+    subjects = []
+    if not named and (candidates := [key for key in plain if _may_be_one_player(plain[key])]):
+        subjects = whole.ask("subjects", candidates=candidates)["player"].to_pylist()
+    if subjects:
+        estimator.use(SQL, subjects=subjects)
+        sums = _level_sums(estimator, rows)
+        if _may_be_one_player(pooled(plain.values())):
+            overall = _overall(sums, rows, bounds)
+    figures, uncompared = [overall], 0
+    if options.by and levels:
+        figures += sums.figures(partial(_level_means, levels, bounds))
+        if options.adjust_for:
+            figures += _adjusted_differences(estimator, rows, levels, bounds, sums.by_key)
+            uncompared = uncompared_rows(estimator, _SUMS, rows.level_columns, next(iter(levels)))
+        else:
+            figures += sums.figures(partial(_differences, levels, bounds))
+    return Means(
+        rows.expression,
+        options,
+        estimator.table(ESTIMATE_TABLE, figures),
+        {figure.level: key for key, figure in levels.items()},
+        rows.is_share,
+        rows_without_value,
+        uncompared,
+        bool(named),
+        len(subjects),
+        int(np.count_nonzero(pooled(plain.values()).rows_by_group)) if plain else 0,
+        _busiest_share(pooled(plain.values())) if plain and not subjects else 0.0,
+    )
+
+
+def _level_sums(estimator: Estimator, rows: Rows) -> SampleSums:
+    return estimator.merged_sums(_SUMS, rows.level_columns, terms=["total"])
+
+
+def _value_range(estimator: Estimator, rows: Rows) -> tuple[int, ValueRange]:
+    """Return the number of rows without a value, and the range of the others."""
+    found = estimator.run("value_range")
+    ends = [
+        end
+        for sample in found.values()
+        for end in (*sample["least"].to_pylist(), *sample["most"].to_pylist())
+        if end is not None
+    ]
+    if not all(map(math.isfinite, ends)):
+        raise UsageError(
+            f"`{printable(rows.expression)}` is infinite or not a number in some "
+            "rows, as after a division by zero. Leave those out with --only."
+        )
+    [rows_without_value] = found.whole["rows_without_value"].to_pylist()
+    return rows_without_value, ValueRange.of(ends, is_condition=rows.is_share)
+
+
+def _levels(estimator: Estimator, rows: Rows) -> _Levels:
+    found = estimator.whole.ask("levels", is_numeric=rows.has_numeric_levels, limit=MAX_LEVELS + 1)
+    _refuse_beyond_limit(len(found))
+    figure = Figure(rows.unit, 0, split=", ".join(rows.options.by), metric=rows.expression)
+    levels = {}
+    for level in found.to_pylist():
+        name, number = ", ".join(level["names"]), level["number"]
+        levels[*level["names"],] = replace(figure, level=name, level_low=number, level_high=number)
+    return levels
+
+
+def _overall(level_sums: SampleSums, rows: Rows, bounds: ValueRange) -> Figure:
+    def mean(by_level: SumsByKey) -> Iterator[Figure]:
+        if not by_level:
+            yield Figure(rows.unit, 0, statistic="mean", metric=rows.expression)
+            return
+        sums = pooled(by_level.values())
+        yield Figure(rows.unit, sums.n).of("mean", rows.expression, bounds.mean(sums))
+
+    [figure] = level_sums.figures(mean)
+    return figure
+
+
+def _adjusted_differences(
+    estimator: Estimator, rows: Rows, levels: _Levels, bounds: ValueRange, sums: SumsByKey
+) -> Iterator[Figure]:
+    first, *others = levels
+    differences = adjusted_differences(estimator, _SUMS, rows.level_columns, reference=first)
+    for key in others:
+        found = differences.get(key, NO_DIFFERENCE)
+        level = replace(levels[key], n=found.rows, uncorrected=found.uncorrected)
+        estimate = bounds.difference(found.estimate, sums[key], sums[first])
+        yield level.of("mean_difference", level.metric, estimate, versus=levels[first].level)
 
 
 def _refuse_beyond_limit(levels: int) -> None:

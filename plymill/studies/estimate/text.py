@@ -36,7 +36,7 @@ def estimate_findings(means: Means) -> list[Finding]:
         findings = [Finding(f"There is too little data for the {_subject(means)}.", needs)]
     elif overall.low is None:
         rows = f"{size(overall)}{_only(means)}"
-        claim = f"{means.question.expression} is {overall.value:g} in all {rows}."
+        claim = f"{means.expression} is {overall.value:g} in all {rows}."
         evidence = "With no other value, it has no interval. A condition's share always has one."
         return [Finding(claim, evidence)]
     else:
@@ -56,9 +56,9 @@ def estimate_caveats(means: Means) -> Iterator[str]:
             f"The expression is NULL for {counted(means.rows_without_value, unit)}, which are "
             "left out."
         )
-    if means.question.adjust_for and not means.uncompared_rows:
+    if means.options.adjust_for and not means.uncompared_rows:
         yield f"0 of {size(means.overall)} had nothing to be compared with."
-    elif means.question.adjust_for:
+    elif means.options.adjust_for:
         yield (
             f"{means.uncompared_rows:,} of {size(means.overall)} had nothing to be compared with, "
             "and are left out of the differences. Their stratum is NULL, or it lacks either the "
@@ -88,17 +88,17 @@ def estimate_section(means: Means) -> Section:
     by_level = [f for f in means.table.figures if f.split != ALL and not never_varies]
     grid = grid_of_statistics("", by_level, lambda figure: _short(figure.level), columns)
     explanation = f"Each difference is from the first group, {next(iter(means.levels), '')}."
-    if means.question.adjust_for:
+    if means.options.adjust_for:
         explanation += f" It compares rows with the same {_strata(means)}."
-    title = f"By {', '.join(means.question.by)}"
+    title = f"By {', '.join(means.options.by)}"
     return Section(means.table.name, title, explanation, [grid] if grid.rows else [])
 
 
 def estimate_chart(means: Means) -> Chart | None:
     """Of the differences if they are adjusted, and else of the means. None if all are withheld."""
-    question, style = means.question, _style(means)
-    statistic = "mean_difference" if question.adjust_for else "mean"
-    split = ", ".join(question.by) or ALL
+    options, style = means.options, _style(means)
+    statistic = "mean_difference" if options.adjust_for else "mean"
+    split = ", ".join(options.by) or ALL
     figures = means.table.where(statistic=statistic, split=split, note=None)
     if not figures:
         return None
@@ -115,10 +115,10 @@ def estimate_chart(means: Means) -> Chart | None:
     places = [p for p in dict.fromkeys(printable(p) for _, p in places_of.values()) if p in shown]
     title = f"The {_subject(means)}{_only(means)}"
     value_label = "Share (%)" if means.is_share else "Mean"
-    if question.adjust_for:
+    if options.adjust_for:
         title += f", adjusted for {_strata(means)}"
         value_label = f"Difference from {figures[0].versus}{' (points)' if means.is_share else ''}"
-    place_label = split if len(series_names) > _MOST_SERIES else next(iter(question.by), "")
+    place_label = split if len(series_names) > _MOST_SERIES else next(iter(options.by), "")
     return Chart(
         printable(title),
         f"Each point is {numbers.sizes(figures)}. Lines give 95% intervals, clustered by player.",
@@ -128,7 +128,7 @@ def estimate_chart(means: Means) -> Chart | None:
         place_label=printable(place_label),
         scale=style.scale,
         horizontal=not all(map(_is_number, places)),
-        reference=(0, "") if question.adjust_for else None,
+        reference=(0, "") if options.adjust_for else None,
     )
 
 
@@ -138,27 +138,27 @@ def _difference_finding(means: Means, difference: Figure) -> Finding:
     claim = f"Where {difference.split} is {difference.level}, it is {degree} than where it is "
     claim += f"{difference.versus}."
     evidence = f"The difference is {style.prose(difference)}{' points' if means.is_share else ''}"
-    if means.question.adjust_for:
+    if means.options.adjust_for:
         evidence += f" among rows with the same {_strata(means)}"
     return Finding(claim, f"{evidence}.", (("the difference", difference, style),))
 
 
 def _subject(means: Means) -> str:
     if means.is_share:
-        return f"share of {plural(means.overall.unit)} with {means.question.expression}"
-    return f"mean of {means.question.expression}"
+        return f"share of {plural(means.overall.unit)} with {means.expression}"
+    return f"mean of {means.expression}"
 
 
 def _only(means: Means) -> str:
-    return f" where {means.question.only}" if means.question.only else ""
+    return f" where {means.options.only}" if means.options.only else ""
 
 
 def _strata(means: Means) -> str:
-    return " and ".join(means.question.adjust_for)
+    return " and ".join(means.options.adjust_for)
 
 
 def _difference_name(means: Means) -> str:
-    return "adjusted difference" if means.question.adjust_for else "difference"
+    return "adjusted difference" if means.options.adjust_for else "difference"
 
 
 def _style(means: Means) -> Style:

@@ -10,13 +10,14 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from plymill.base.errors import PlymillError, UsageError
+from plymill.base.errors import PlymillError
 from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.tables import TEXT, column
 from plymill.statistics.correction import PerSample
 from plymill.statistics.estimator import Estimator
 from plymill.statistics.figures import Figure
 from plymill.statistics.jackknife import MIN_PLAYERS
+from plymill.studies.plan.options import PlanOptions
 from plymill.studies.selection.study import Study
 
 TIMES_THE_PILOT = 10  # if no size is given
@@ -38,25 +39,6 @@ PLAN = pa.schema(
         column("level", TEXT, "As in the tables of figures."),
     ]
 )
-
-
-@dataclass(frozen=True)
-class PlanRequest:
-    """The flags that go with --plan."""
-
-    games: int | None = None
-    core_hours: float | None = None
-    population: int | None = None
-    plan_for: str | None = None
-
-    def check(self, *, is_planning: bool) -> None:
-        if not is_planning and self != PlanRequest():
-            raise UsageError("Only --plan takes --games, --core-hours, --population or --plan-for.")
-        if self.games is not None and self.core_hours is not None:
-            raise UsageError("--plan takes one size: either --games or --core-hours.")
-        for size in (self.games, self.core_hours, self.population):
-            if size is not None and not (isinstance(size, int | float) and 0 < size < 1e15):
-                raise UsageError(f"A size for --plan must be a number above 0, not {size!r}.")
 
 
 @dataclass(frozen=True)
@@ -139,7 +121,7 @@ class _Costs:
 
 
 def plan_study(
-    study: Study, request: PlanRequest, figures_of: Callable[[Estimator], Sequence[Figure]]
+    study: Study, request: PlanOptions, figures_of: Callable[[Estimator], Sequence[Figure]]
 ) -> Plan:
     """`figures_of` computes the figures to project. The plan is for the first of them."""
     state, correction = study.scope.snapshot.lake.state, study.provenance.correction

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from plymill.base.plaintext import counted, printable
 from plymill.statistics.figures import Figure
 from plymill.statistics.jackknife import MIN_PLAYERS
+from plymill.studies.player.figures import Difference, PlayerFigures
 from plymill.studies.player.layouts import size_of, style_of
 from plymill.studies.player.peers import BAND_WIDTH, REACH
-from plymill.studies.player.tables import Difference, Profile
 from plymill.studies.render.finding import Finding, capitalised
 from plymill.studies.render.numbers import level
 from plymill.studies.selection.provenance import Provenance
@@ -31,12 +31,12 @@ _CLAIMS = {
 }
 
 
-def named_differences(profile: Profile) -> list[Finding]:
+def named_differences(player: PlayerFigures) -> list[Finding]:
     """The clearest strengths, then the clearest weaknesses."""
     findings: list[Finding] = []
     for is_strength in (True, False):
         named: list[Difference] = []
-        for found in profile.clear_differences:
+        for found in player.clear_differences:
             if found.is_strength == is_strength and not any(_repeats(found, n) for n in named):
                 named.append(found)
         findings += map(_difference_finding, named[:_MOST_OF_A_KIND])
@@ -50,17 +50,17 @@ def _repeats(found: Difference, earlier: Difference) -> bool:
     return found.table == earlier.table and found.table not in ("chances", "clock")
 
 
-def profile_findings(profile: Profile) -> list[Finding]:
-    findings = named_differences(profile)
-    if profile.tested and not findings:
+def player_findings(player: PlayerFigures) -> list[Finding]:
+    findings = named_differences(player)
+    if player.tested and not findings:
         findings.append(
             Finding(
                 "Nothing clearly sets this player apart from their peers.",
-                f"Of {counted(len(profile.tested), 'comparison')}, none is beyond chance, given "
+                f"Of {counted(len(player.tested), 'comparison')}, none is beyond chance, given "
                 "how many were tried. More games would show smaller differences.",
             )
         )
-    described = (_overall(profile), _phases(profile), _chances(profile), _clock(profile))
+    described = (_overall(player), _phases(player), _chances(player), _clock(player))
     return findings + [finding for finding in described if finding]
 
 
@@ -90,8 +90,8 @@ def _text(figure: Figure) -> str:
     return style_of(figure).value(figure)
 
 
-def _means(profile: Profile, table: str, statistic: str = "mean") -> dict[str | None, Figure]:
-    return {figure.metric: figure for figure in profile.tables[table].where(statistic=statistic)}
+def _means(player: PlayerFigures, table: str, statistic: str = "mean") -> dict[str | None, Figure]:
+    return {figure.metric: figure for figure in player.tables[table].where(statistic=statistic)}
 
 
 def _is_quotable(figure: Figure) -> bool:
@@ -99,8 +99,10 @@ def _is_quotable(figure: Figure) -> bool:
     return figure.low is not None and (figure.unit != "ply" or figure.n >= _FEWEST_MOVES)
 
 
-def _quotable(profile: Profile, table: str, statistic: str = "mean") -> dict[str | None, Figure]:
-    return {name: f for name, f in _means(profile, table, statistic).items() if _is_quotable(f)}
+def _quotable(
+    player: PlayerFigures, table: str, statistic: str = "mean"
+) -> dict[str | None, Figure]:
+    return {name: f for name, f in _means(player, table, statistic).items() if _is_quotable(f)}
 
 
 def _basis(*figures: Figure) -> str:
@@ -109,9 +111,9 @@ def _basis(*figures: Figure) -> str:
     return f"The intervals are {', and '.join(parts)}."
 
 
-def _overall(profile: Profile) -> Finding:
-    own, peers = _means(profile, "overall"), _quotable(profile, "overall", "peer_mean")
-    games, measures = counted(profile.coverage.games, "game"), ("skill", "accuracy", "blunders")
+def _overall(player: PlayerFigures) -> Finding:
+    own, peers = _means(player, "overall"), _quotable(player, "overall", "peer_mean")
+    games, measures = counted(player.coverage.games, "game"), ("skill", "accuracy", "blunders")
     if not own.keys() >= set(measures):
         return Finding(f"None of these {games} has enough evals to be graded.", "")
 
@@ -127,8 +129,8 @@ def _overall(profile: Profile) -> Finding:
     return Finding(f"Over {games}, {sentence(own)}", " ".join(evidence))
 
 
-def _phases(profile: Profile) -> Finding | None:
-    rates = profile.tables["by_phase"].where(statistic="mean", metric="blunders")
+def _phases(player: PlayerFigures) -> Finding | None:
+    rates = player.tables["by_phase"].where(statistic="mean", metric="blunders")
     rates = [rate for rate in rates if _is_quotable(rate)]
     if len(rates) < 2:
         return None
@@ -136,8 +138,8 @@ def _phases(profile: Profile) -> Finding | None:
     return Finding(f"Blunders are {', '.join(earlier)} and {last}.", "")
 
 
-def _chances(profile: Profile) -> Finding | None:
-    own = _quotable(profile, "chances")
+def _chances(player: PlayerFigures) -> Finding | None:
+    own = _quotable(player, "chances")
     if not {"conversion", "saving"} <= own.keys():
         return None
     won, lost = own["conversion"], own["saving"]
@@ -147,8 +149,8 @@ def _chances(profile: Profile) -> Finding | None:
     )
 
 
-def _clock(profile: Profile) -> Finding | None:
-    own = _quotable(profile, "clock")
+def _clock(player: PlayerFigures) -> Finding | None:
+    own = _quotable(player, "clock")
     if not {"blunders_in_time_trouble", "blunders_with_time"} <= own.keys():
         return None
     short, ample = own["blunders_in_time_trouble"], own["blunders_with_time"]
@@ -159,9 +161,9 @@ def _clock(profile: Profile) -> Finding | None:
     )
 
 
-def profile_caveats(profile: Profile, provenance: Provenance) -> Iterator[str]:
-    coverage = profile.coverage
-    yield from _about_peers(profile)
+def player_caveats(player: PlayerFigures, provenance: Provenance) -> Iterator[str]:
+    coverage = player.coverage
+    yield from _about_peers(player)
     games = coverage.games
     for count, lack in (
         (games - coverage.graded_games, "no evals, so only their results count"),
@@ -182,7 +184,7 @@ def profile_caveats(profile: Profile, provenance: Provenance) -> Iterator[str]:
         yield "The games have no dates, so there is no trend."
     if coverage.sites > 1:
         yield "The games are from several sites, where this name may belong to different people."
-    if any(figure.low is None for figure in _means(profile, "overall").values()):
+    if any(figure.low is None for figure in _means(player, "overall").values()):
         yield (
             f"A figure has an interval, and is compared with the peers', only if it has games "
             f"against about {MIN_PLAYERS} different opponents."
@@ -196,8 +198,8 @@ def profile_caveats(profile: Profile, provenance: Provenance) -> Iterator[str]:
         yield "Games are weighted, each by one over its chance of being sampled."
 
 
-def _about_peers(profile: Profile) -> Iterator[str]:
-    coverage, overall = profile.coverage, profile.tables["overall"]
+def _about_peers(player: PlayerFigures) -> Iterator[str]:
+    coverage, overall = player.coverage, player.tables["overall"]
     gaps = overall.where(statistic="mean_difference", metric="skill")
     within = f"the same site and speed, rated within about {BAND_WIDTH * REACH} points"
     if not coverage.rated_games:

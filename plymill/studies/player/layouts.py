@@ -6,11 +6,10 @@ from functools import partial
 from itertools import groupby
 
 from plymill.base.plaintext import counted, printable
-from plymill.schemas.skill import TYPICAL_MOVES
 from plymill.statistics.bands import ALL
 from plymill.statistics.figures import TOO_LITTLE, Figure
-from plymill.studies.player.measures import MEASURES, WINNING_PERCENT
-from plymill.studies.player.tables import Profile
+from plymill.studies.player.figures import PlayerFigures
+from plymill.studies.player.tables import MEASURES, TABLES, TREND, PlayerTable
 from plymill.studies.render import numbers
 from plymill.studies.render.charts import MissingChart, Picture, chart
 from plymill.studies.render.grids import Grid, Row
@@ -67,18 +66,18 @@ def _grid(title: str, figures: list[Figure], label_by_place: bool) -> Grid:
     return Grid(title, [_COLUMNS[name] for name in columns], rows, "")
 
 
-def _measures_grids(table: str, profile: Profile) -> Iterator[Grid]:
-    yield _grid("", list(profile.tables[table].figures), label_by_place=False)
+def _measures_grids(table: str, player: PlayerFigures) -> Iterator[Grid]:
+    yield _grid("", list(player.tables[table].figures), label_by_place=False)
 
 
-def _split_grids(table: str, profile: Profile) -> Iterator[Grid]:
-    figures = profile.tables[table]
+def _split_grids(table: str, player: PlayerFigures) -> Iterator[Grid]:
+    figures = player.tables[table]
     for name in dict.fromkeys(figure.metric for figure in figures.figures):
         yield _grid(MEASURES[name or ""].label, figures.where(metric=name), label_by_place=True)
 
 
-def _trend_grids(profile: Profile) -> Iterator[Grid]:
-    trend = profile.tables["trend"]
+def _trend_grids(player: PlayerFigures) -> Iterator[Grid]:
+    trend = player.tables["trend"]
     for speed in dict.fromkeys(figure.subset for figure in trend.figures):
         if figures := trend.where(metric="skill", subset=speed):
             yield _grid(f"skill in {numbers.subset(figures[0])} games", figures, True)
@@ -109,18 +108,18 @@ def _beside_peers(title: str, figures: list[Figure], unit: str) -> Iterator[Pict
         yield drawn
 
 
-def _split_charts(table: str, profile: Profile) -> Iterator[Picture]:
-    figures = profile.tables[table]
+def _split_charts(table: str, player: PlayerFigures) -> Iterator[Picture]:
+    figures = player.tables[table]
     yield from _beside_peers("Skill", figures.where(metric="skill"), "Skill")
     yield from _beside_peers("Blunders", figures.where(metric="blunders"), "Blunders (% of moves)")
 
 
-def _shares_charts(table: str, title: str, profile: Profile) -> Iterator[Picture]:
-    yield from _beside_peers(title, list(profile.tables[table].figures), "%")
+def _shares_charts(table: str, title: str, player: PlayerFigures) -> Iterator[Picture]:
+    yield from _beside_peers(title, list(player.tables[table].figures), "%")
 
 
-def _trend_charts(profile: Profile) -> Iterator[Picture]:
-    trend = profile.tables["trend"]
+def _trend_charts(player: PlayerFigures) -> Iterator[Picture]:
+    trend = player.tables["trend"]
     for name in ("skill", "accuracy", "rating"):
         means = sorted(trend.where(statistic="mean", metric=name), key=lambda f: f.level)
         # A period with too few games keeps its place on the axis, but gets no point.
@@ -130,60 +129,19 @@ def _trend_charts(profile: Profile) -> Iterator[Picture]:
             yield drawn
 
 
-def _split(table: str, title: str, explanation: str) -> TableLayout[Profile]:
-    grids, charts = partial(_split_grids, table), partial(_split_charts, table)
-    return TableLayout(table, title, explanation, grids, charts)
+def _layout(table: PlayerTable) -> TableLayout[PlayerFigures]:
+    """Give a table with a split a grid for each measure, and any other a row for each."""
+    name, heading = table.name, (table.name, table.title, table.explanation)
+    if table is TREND:
+        return TableLayout(*heading, _trend_grids, _trend_charts)
+    if table.split != ALL:
+        return TableLayout(*heading, partial(_split_grids, name), partial(_split_charts, name))
+    grids = partial(_measures_grids, name)
+    if all(measure.most == 1 for measure in table.measures):  # shares fit on one axis
+        return TableLayout(*heading, grids, partial(_shares_charts, name, table.title))
+    return TableLayout(*heading, grids)
 
 
-def _shares(table: str, title: str, explanation: str) -> TableLayout[Profile]:
-    grids, charts = partial(_measures_grids, table), partial(_shares_charts, table, title)
-    return TableLayout(table, title, explanation, grids, charts)
-
-
-_LAYOUTS = (
-    TableLayout(
-        "overall",
-        "Overall",
-        "Skill is earned by losing less than people usually lose in the same situation, and rises "
-        "by about 1 for each point of rating. Accuracy and blunders are by Lichess's rules.",
-        partial(_measures_grids, "overall"),
-    ),
-    TableLayout(
-        "trend",
-        "Trend",
-        "The peers of a period are those of the rating that the player had then.",
-        _trend_grids,
-        _trend_charts,
-    ),
-    _split("by_speed", "By speed", "Each speed has its own ratings, and so its own peers."),
-    _split("by_color", "By colour", "The peers have the same colour."),
-    _split(
-        "by_phase",
-        "By phase",
-        f"The phases are Lichess's. Skill is that of {TYPICAL_MOVES} such moves, as in a game.",
-    ),
-    _split(
-        "by_opening",
-        "By opening",
-        "Whole games, in the player's most frequent openings. The peers have the same opening and "
-        "colour.",
-    ),
-    _shares(
-        "chances",
-        "Chances",
-        f"A won position has a win percent of {WINNING_PERCENT} or more, and is converted if the "
-        f"game is won. A lost one has {100 - WINNING_PERCENT} or less, and is saved by a draw or a "
-        "win. A mistake is punished if the reply is not even an inaccuracy.",
-    ),
-    _shares(
-        "clock",
-        "The clock",
-        "Time trouble is under a tenth of the time that a game of 40 moves allows. Blunders are "
-        "counted here only in undecided positions, at a win percent of 10 to 90.",
-    ),
-)
-
-
-def profile_sections(profile: Profile) -> list[Section]:
-    shown = (layout for layout in _LAYOUTS if not profile.coverage.repeats_overall(layout.table))
-    return [layout.section(profile) for layout in shown]
+def player_sections(player: PlayerFigures) -> list[Section]:
+    shown = (table for table in TABLES if not player.coverage.repeats_overall(table.name))
+    return [_layout(table).section(player) for table in shown]

@@ -43,11 +43,11 @@ COSTLIEST_MOVES = pa.schema(
 
 
 def extreme_games(workspace: Workspace) -> pa.Table:
-    return conform(workspace.ask("profile_extremes", count=_GAMES_EACH), EXTREME_GAMES)
+    return conform(workspace.ask("extreme_games", count=_GAMES_EACH), EXTREME_GAMES)
 
 
 def costliest_moves(workspace: Workspace) -> pa.Table:
-    moves = workspace.ask("profile_costliest", count=_MOVES).to_pylist()
+    moves = workspace.ask("costliest_moves", count=_MOVES).to_pylist()
     return pa.Table.from_pylist([move | _position(move) for move in moves], COSTLIEST_MOVES)
 
 

@@ -1,4 +1,4 @@
-"""A player's profile as text for a terminal, and as one HTML file that needs nothing else."""
+"""A player's figures as text for a terminal, and as one HTML file that needs nothing else."""
 
 import base64
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ import chess.pgn
 import chess.svg
 
 from plymill.base.plaintext import counted, printable
-from plymill.studies.player.tables import Profile
+from plymill.studies.player.figures import PlayerFigures
 from plymill.studies.render.finding import Finding
 from plymill.studies.render.numbers import Style
 from plymill.studies.render.sections import Section
@@ -25,12 +25,12 @@ _SKILL = Style(0, signed=True)
 _PLAYED, _BETTER = "#c0392bcc", "#1e8449cc"
 
 
-def introduction(profile: Profile, provenance: Provenance) -> str:
-    coverage = profile.coverage
+def introduction(player: PlayerFigures, provenance: Provenance) -> str:
+    coverage = player.coverage
     days = dict.fromkeys(str(day) for day in (coverage.first_day, coverage.last_day) if day)
     played = f" ({' to '.join(days)})" if days else ""
     sentences = [f"{counted(coverage.games, 'game')}{played}, {sources.graded_how(provenance)}."]
-    if profile.tables["overall"].where(statistic="peer_mean"):
+    if player.tables["overall"].where(statistic="peer_mean"):
         sentences.append(
             "Peers are other players of the same site, speed and rating. Their figures come from "
             f"{counted(coverage.peer_games, 'performance')} in games without this player."
@@ -42,16 +42,16 @@ def introduction(profile: Profile, provenance: Provenance) -> str:
     return printable(" ".join(sentences))
 
 
-def listed_lines(profile: Profile) -> list[str]:
+def listed_lines(player: PlayerFigures) -> list[str]:
     """The games and the moves, for a terminal."""
     lines = []
-    if games := profile.games.to_pylist():
+    if games := player.games.to_pylist():
         lines += heading("Best and worst games, by skill and accuracy (--table games)")
         for game in games:
             skill = _SKILL.number(game["skill"])
             lines.append(f"{game['kind']:5}  {skill:>6}  {_outcome(game)}  {_address(game, 'url')}")
         lines.append("")
-    if moves := profile.moves.to_pylist():
+    if moves := player.moves.to_pylist():
         lines += heading("Costliest moves (--table moves)")
         for move in moves:
             rows = _board(move).unicode(empty_square="·", orientation=_mover(move)).splitlines()
@@ -61,8 +61,8 @@ def listed_lines(profile: Profile) -> list[str]:
     return lines
 
 
-def profile_page(
-    profile: Profile,
+def player_page(
+    player: PlayerFigures,
     provenance: Provenance,
     findings: Sequence[Finding],
     caveats: Sequence[str],
@@ -70,20 +70,20 @@ def profile_page(
 ) -> str:
     return render_page(
         "player/page.html",
-        name=printable(profile.name),
-        introduction=introduction(profile, provenance),
+        name=printable(player.name),
+        introduction=introduction(player, provenance),
         source=provenance,
         findings=findings,
         caveats=caveats,
         sections=[section for section in sections if section.grids],
-        tested=len(profile.tested),
+        tested=len(player.tested),
         games=[
             game | {"outcome": _outcome(game), "skill": _SKILL.number(game["skill"])}
-            for game in profile.games.to_pylist()
+            for game in player.games.to_pylist()
         ],
         moves=[
             move | {"numbered": _numbered(move), "notes": _notes(move), "board": _image(move)}
-            for move in profile.moves.to_pylist()
+            for move in player.moves.to_pylist()
         ],
     )
 

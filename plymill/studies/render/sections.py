@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 from plymill.studies.render.charts import MissingChart, Picture, drawn, notes_on_missing
 from plymill.studies.render.grids import Grid
 
-Result = TypeVar("Result")  # a Comparison or a Calibration
+Result = TypeVar("Result")  # what a question has computed, such as a Comparison
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Section:
 
 @dataclass(frozen=True)
 class TableLayout(Generic[Result]):
-    """Everything about how one table is shown. Only the report draws the charts."""
+    """Everything about how one table is shown. Only a page draws the charts."""
 
     table: str
     title: str
@@ -30,8 +30,8 @@ class TableLayout(Generic[Result]):
     grids: Callable[[Result], Iterable[Grid]]
     charts: Callable[[Result], Iterable[Picture | MissingChart]] = lambda _: ()
 
-    def section(self, result: Result) -> Section:
+    def section(self, result: Result, *, has_charts: bool = True) -> Section:
         grids = [grid for grid in self.grids(result) if grid.rows]
-        charts = list(self.charts(result))
+        charts = list(self.charts(result)) if has_charts else []
         notes = notes_on_missing(charts)
         return Section(self.table, self.title, self.explanation, grids, drawn(charts), notes)

@@ -4,8 +4,6 @@ import textwrap
 from collections.abc import Callable, Iterator, Sequence
 
 from plymill.base.plaintext import printable
-from plymill.statistics.bands import ALL
-from plymill.studies.compare.comparison import Comparison
 from plymill.studies.render.finding import Finding
 from plymill.studies.render.grids import Grid
 from plymill.studies.render.sections import Section
@@ -35,28 +33,6 @@ def terminal_text(
             lines += [*_wrapped(section.explanation), ""]
             lines += [line for grid in section.grids for line in _grid_lines(grid)]
     return "\n".join(printable(line).rstrip() for line in (*lines, *appendix)).rstrip() + "\n"
-
-
-def disputed_lines(comparison: Comparison) -> list[str]:
-    chosen = comparison.chosen_metric
-    rows = [
-        (
-            f"{g.gap:+.0f}",
-            f"{g.acpl:.1f}",
-            f"{g.value:.1f}",
-            str(g.ply_count),
-            g.color,
-            g.url or g.game_id,
-        )
-        for g in comparison.disputed
-        if g.metric == chosen.column
-    ]
-    if not rows or not comparison.tables["disagreement"].known(split=ALL):
-        return []
-    title = f"Where ACPL and {chosen.label} are furthest apart (--table disputed_games)"
-    header = ("shift", "ACPL", "score", "plies", "side", "game")
-    layout = "{:>5}  {:>6}  {:>6}  {:>5}  {:5}  {}"
-    return [*heading(title), *(layout.format(*row) for row in (header, *rows))]
 
 
 def heading(title: str) -> list[str]:

@@ -2,11 +2,10 @@
 
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
-import pyarrow as pa
 
 from plymill.base.errors import UsageError
 from plymill.base.formats import write_as
@@ -20,12 +19,11 @@ from plymill.base.outputs import (
 from plymill.base.plaintext import printable
 from plymill.base.signatures import remove_if_written_by
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES, method_toml
-from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.query.weights import with_sources
-from plymill.studies.render.charts import Picture
+from plymill.studies.render.charts import drawn
+from plymill.studies.report.contents import Report
 from plymill.studies.report.repeat import analysis_files, repeat_script
 from plymill.studies.selection.provenance import run_sources
-from plymill.studies.selection.study import Study
 
 _COMMAND = "report --bundle"
 _SCRIPT = "repeat.sh"
@@ -49,31 +47,26 @@ def check_bundle_folder(folder: Path) -> None:
         require_replaceable(folder / name, _COMMAND)
 
 
-def write_bundle(
-    folder: Path,
-    study: Study,
-    state: LakeState,
-    page: str,
-    tables: Mapping[str, pa.Table],
-    charts: Mapping[str, Sequence[Picture]],
-) -> None:
-    """Write the bundle in place of an earlier one. `state` has the runs that the study names."""
+def write_bundle(folder: Path, report: Report, page: str) -> None:
+    """Write the bundle in place of an earlier one."""
+    charts = {section.table: section.charts for section in report.sections}
+    charts["answer"] = drawn(report.opening_charts)
     files = {
-        _SCRIPT: repeat_script(study, state).encode(),
+        _SCRIPT: repeat_script(report).encode(),
         "report.html": page.encode(),
-        "provenance.json": msgspec.json.format(msgspec.json.encode(study.provenance)) + b"\n",
-        **analysis_files(study, state),
+        "provenance.json": msgspec.json.format(msgspec.json.encode(report.provenance)) + b"\n",
+        **analysis_files(report),
     }
-    if checksums := _checksums(study, state):
+    if checksums := _checksums(report):
         files["sha256sums.txt"] = checksums.encode()
-    for method in study.provenance.methods:
+    for method in report.provenance.methods:
         if method.name not in BUILT_IN_NAMES:
             files[f"methods/{method.name}.toml"] = method_toml(method).encode()
     for table, of_table in charts.items():
         for chart in of_table:
             title = re.sub(r"[^a-z0-9]+", "-", chart.title.lower()).strip("-")
             files[f"charts/{table}-{title}.svg"] = chart.svg
-    for name, rows in tables.items():
+    for name, rows in report.rows().items():
         write_as("csv", rows.to_reader(), text := io.BytesIO())
         files[f"tables/{name}.csv"] = text.getvalue()
     _replace_files(folder, files)
@@ -94,8 +87,9 @@ def _replace_files(folder: Path, files: Mapping[str, bytes]) -> None:
             write_output(folder / name, _COMMAND, content)
 
 
-def _checksums(study: Study, state: LakeState) -> str:
+def _checksums(report: Report) -> str:
     """As `sha256sum` writes them, for the dumps that a run has verified."""
-    runs = with_sources((state.runs[run.run] for run in study.provenance.runs), state.known_runs)
+    state = report.state
+    runs = with_sources((state.runs[run.run] for run in report.provenance.runs), state.known_runs)
     dumps = {dump for run in run_sources(runs, state) for dump in run.dumps}
     return "".join(sorted(f"{d.sha256}  {printable(d.name)}\n" for d in dumps if d.sha256))

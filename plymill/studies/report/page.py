@@ -4,31 +4,19 @@ from collections.abc import Sequence
 
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES, method_toml
 from plymill.statistics.jackknife import GROUPS
-from plymill.studies.calibrate.calibration import Calibration
 from plymill.studies.calibrate.findings import calibration_findings
-from plymill.studies.compare.comparison import Comparison
-from plymill.studies.compare.contents import opening_notes
 from plymill.studies.compare.findings import comparison_findings
 from plymill.studies.render import numbers
-from plymill.studies.render.charts import Picture
-from plymill.studies.render.sections import Section
+from plymill.studies.render.charts import drawn, notes_on_missing
 from plymill.studies.render.templates import render_page
+from plymill.studies.report.contents import Report
 from plymill.studies.report.summary import summary
-from plymill.studies.selection.provenance import Provenance
 
 
-def report_page(
-    provenance: Provenance,
-    comparison: Comparison,
-    calibration: Calibration,
-    caveats: Sequence[str],
-    curve_games: int,
-    opening_charts: Sequence[Picture],
-    sections: Sequence[Section],
-) -> str:
-    """`curve_games` is how many games the calibration read."""
+def report_page(report: Report, caveats: Sequence[str]) -> str:
+    provenance, comparison, calibration = report.provenance, report.comparison, report.calibration
     found = comparison_findings(comparison) + calibration_findings(calibration)
-    tables = (*comparison.tables.values(), calibration.slopes, calibration.curve)
+    tables = (*comparison.tables.values(), *calibration.tables)
     return render_page(
         "report/page.html",
         source=provenance,
@@ -36,10 +24,10 @@ def report_page(
         findings=sorted(found, key=lambda finding: finding.lacks_data),
         answer=summary(comparison),
         caveats=caveats,
-        curve_games=curve_games,
-        opening=opening_charts,
-        opening_notes=opening_notes(comparison),
-        sections=sections,
+        curve_games=report.curve_games,
+        opening=drawn(report.opening_charts),
+        opening_notes=notes_on_missing(report.opening_charts),
+        sections=report.sections,
         disputed=[
             game for game in comparison.disputed if game.metric == comparison.chosen_metric.column
         ],

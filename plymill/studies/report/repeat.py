@@ -12,7 +12,7 @@ from plymill.schemas.analysis import Analysis
 from plymill.schemas.option import flag_for, options_of
 from plymill.schemas.records import Run
 from plymill.schemas.selection import Filters, Selection
-from plymill.studies.selection.study import Study
+from plymill.studies.report.contents import Report
 
 _HEAD = """\
 #!/bin/sh
@@ -27,23 +27,22 @@ grade() {
 """
 
 
-def repeat_script(study: Study, state: LakeState) -> str:
-    """`state` has the runs that the study's provenance names."""
-    source, question = study.provenance, study.question
-    lines = [line for run in _repeated_runs(study, state) for line in _grade_lines(run, state)]
+def repeat_script(report: Report) -> str:
+    source, study, state = report.provenance, report.study, report.state
+    lines = [line for run in _repeated_runs(report) for line in _grade_lines(run, state)]
     options = {
         "method": source.method,
         "where": source.where,
         "seed": source.seed,
-        "ply_games": question.ply_games,
-        "correct_with": question.correct_with,
+        "ply_games": study.options.ply_games,
+        "correct_with": study.correct_with,
     }
     words = [f'--run "$run_{run.run}"' for run in source.runs]
     words += flags_of(msgspec.to_builtins(source.filters) | options)
     for method in source.methods:
         if method.name not in BUILT_IN_NAMES:
             words.append(f'--method-file "$bundle/methods/{method.name}.toml"')
-    if not question.weighted:
+    if not study.options.weighted:
         words.append("--unweighted")
     if source.book:
         lines.append(f"# Set BOOK to the opening book with the digest {source.book}.")
@@ -54,12 +53,12 @@ def repeat_script(study: Study, state: LakeState) -> str:
     return "\n".join([_HEAD, *lines, ""])
 
 
-def analysis_files(study: Study, state: LakeState) -> dict[str, bytes]:
+def analysis_files(report: Report) -> dict[str, bytes]:
     """Return the engine and the settings of each analysis, by the path at which the script looks.
 
     With these, a later release repeats the search even if its presets have changed.
     """
-    analyses = (_searched_analysis(run, state) for run in _repeated_runs(study, state))
+    analyses = (_searched_analysis(run, report.state) for run in _repeated_runs(report))
     return {
         _file_of(analysis): msgspec.json.format(msgspec.json.encode(analysis)) + b"\n"
         for analysis in analyses
@@ -67,8 +66,8 @@ def analysis_files(study: Study, state: LakeState) -> dict[str, bytes]:
     }
 
 
-def _repeated_runs(study: Study, state: LakeState) -> list[Run]:
-    source = study.provenance
+def _repeated_runs(report: Report) -> list[Run]:
+    source, state = report.provenance, report.state
     correcting = source.correction.runs if source.correction else ()
     studied = [state.runs[run.run] for run in (*source.runs, *correcting)]
     return list({run.id: run for run in with_sources(studied, state.known_runs)}.values())

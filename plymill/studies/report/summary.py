@@ -2,11 +2,11 @@
 
 from plymill.statistics.bands import ALL
 from plymill.statistics.figures import Figure, Table
-from plymill.statistics.metrics import SKILL, Metric
-from plymill.studies.compare import rating_findings as player_findings
+from plymill.studies.compare import rating_findings
 from plymill.studies.compare.comparison import Comparison
 from plymill.studies.compare.findings import agreement, comparison_findings, known_ends
 from plymill.studies.compare.folding import folded
+from plymill.studies.compare.metrics import SKILL, Metric
 from plymill.studies.render.finding import capitalised
 from plymill.studies.render.numbers import COUNT, PERCENT, direction, level, subset
 
@@ -28,7 +28,7 @@ def summary(comparison: Comparison) -> list[str]:
     results = (
         _tracking(shown, ranking),
         _by_rating(comparison),
-        player_findings.describes_the_game(comparison),
+        rating_findings.describes_the_game(comparison),
         _agreement(comparison),
     )
     if not any(results):

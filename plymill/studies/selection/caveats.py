@@ -5,39 +5,36 @@ from collections.abc import Iterator
 from plymill.base.plaintext import counted
 from plymill.pipeline.query.weights import Weights
 from plymill.schemas.records import DELETED
-from plymill.statistics.jackknife import MAX_SHARE_OF_TWO_PLAYERS, MIN_PLAYERS
 from plymill.studies.selection.provenance import Provenance, RunSource
-from plymill.studies.selection.sample import Games, Sides
+from plymill.studies.selection.sample import Games
 from plymill.studies.selection.search_error import known_error
 from plymill.studies.selection.study import Study
 
 DOMINANT_SHARE = 0.1
-# In ops/benchmarks/coverage.py, some intervals fall short with 100 players and none with 500.
-_PLAYERS_FOR_COVERAGE = 200
 
 
-def caveats(study: Study, sides: Sides | None) -> Iterator[str]:
-    """`sides` is None where no player-game is scored."""
-    provenance, counts = study.provenance, study.games
-    if not counts.games:
-        yield f"The filters leave none of the {counted(counts.graded_games, 'graded game')}."
+def caveats(study: Study, provenance: Provenance) -> Iterator[str]:
+    """Give every caveat. A question can also put its own between the three parts."""
+    yield from on_the_sample(study, provenance)
+    if study.games.games:
+        yield from on_whose_games(study.games, provenance)
+        yield from on_the_games(study.games, provenance)
+
+
+def on_the_sample(study: Study, provenance: Provenance) -> Iterator[str]:
+    """Say how the games were searched, chosen and weighted."""
+    if not study.games.games:
+        yield f"The filters leave none of the {counted(study.games.graded_games, 'graded game')}."
         return
-    yield from _search(provenance, study.mean_acpl)
+    yield from _search(study, provenance)
     yield from _sampling(provenance, study.weights)
     yield from missing_games(provenance)
     yield from _weighting(provenance, study.weights)
-    yield from study.misuses
-    if sides and (percent := study.estimator.whole.held_out_percent):
-        yield (
-            f"Tracking rating and reliability use only the {percent}% of players that a fit never "
-            "learns from, for every metric. The other tables use all players."
-        )
-    if sides and any(run.sample_by == "player" for run in provenance.runs):
-        yield (
-            f"The sample is by player. Figures per player use only the "
-            f"{counted(sides.sampled_players, 'sampled player')}; the other figures use their "
-            "opponents too."
-        )
+    yield from study.misuses()
+
+
+def on_whose_games(counts: Games, provenance: Provenance) -> Iterator[str]:
+    """Say so if the figures describe certain players."""
     if provenance.filters.players:
         yield "Means and rates of play describe the named players, without their opponents."
     if counts.has_subject and counts.games > 1:
@@ -46,13 +43,10 @@ def caveats(study: Study, sides: Sides | None) -> Iterator[str]:
             "One player is in every game, so the intervals treat only the opponents as a sample."
             f"{'' if provenance.filters.players else both_sides}"
         )
-    elif sides and sides.players >= MIN_PLAYERS:
-        yield from _few_players(counts, sides)
-    if sides and (unscored := 2 * counts.games - sides.player_games):
-        yield (
-            f"{unscored:,} of {2 * counts.games:,} player-games are left out because a metric "
-            "gives them no score, as in a game without moves or with book moves only."
-        )
+
+
+def on_the_games(counts: Games, provenance: Provenance) -> Iterator[str]:
+    """Say which games were read move by move, and which are unusual."""
     if 0 < provenance.ply_games < counts.games:
         yield (
             f"Figures on plies and phases come from a random {provenance.ply_games:,} of "
@@ -67,27 +61,7 @@ def caveats(study: Study, sides: Sides | None) -> Iterator[str]:
         )
 
 
-def _few_players(counts: Games, sides: Sides) -> Iterator[str]:
-    if (share := sides.busiest_games / counts.games) >= DOMINANT_SHARE:
-        yield (
-            f"One player is in {share:.0%} of the games. Intervals are wide where a few players "
-            "dominate; more players would narrow them, and more games of the same ones would not. "
-            f"A figure is withheld if over {MAX_SHARE_OF_TWO_PLAYERS:.0%} of its data is from two "
-            "players' games. To study one player, name them with --player."
-        )
-    if (share := sides.busiest_held_out_share or 0) >= DOMINANT_SHARE:
-        yield (
-            f"One player's games hold {share:.0%} of the held-out player-games, so the figures on "
-            "tracking rating depend much on that player."
-        )
-    if sides.sampled_players < _PLAYERS_FOR_COVERAGE:
-        yield (
-            f"With only {counted(sides.sampled_players, 'player')} in the sample, intervals on "
-            "tracking rating, reliability and spread can be too narrow. Read them as 90%."
-        )
-
-
-def _search(provenance: Provenance, acpl: float | None) -> Iterator[str]:
+def _search(study: Study, provenance: Provenance) -> Iterator[str]:
     if not provenance.engine:
         yield (
             "Games that come with evals are self-selected: somebody asked for their analysis. "
@@ -102,6 +76,7 @@ def _search(provenance: Provenance, acpl: float | None) -> Iterator[str]:
             "chart and the disputed games are not corrected."
         )
     elif provenance.engine:
+        acpl = study.mean_acpl()
         error = known_error(provenance.analysis, provenance.engine, provenance.settings, acpl)
         yield (
             f"The intervals leave out the error of the search. {error} --correct-with removes its "

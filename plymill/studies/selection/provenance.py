@@ -14,6 +14,7 @@ from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.query.scope import Scope
 from plymill.pipeline.query.weights import is_fair_sample
 from plymill.schemas.method import Method
+from plymill.schemas.query_options import StudyOptions
 from plymill.schemas.records import LakeFile, Run
 from plymill.schemas.selection import Filters, Selection
 from plymill.studies.selection.sample import Games
@@ -130,27 +131,37 @@ class Provenance:
 
 
 def provenance_of(
-    scope: Scope, method: Method, filters: Filters, seed: int, games: Games, lake_commit: int
+    scope: Scope,
+    options: StudyOptions,
+    *,
+    method: str,
+    filters: Filters,
+    games: Games,
+    weighted: bool,
+    correction: CorrectionSource | None,
 ) -> Provenance:
-    """`ply_games` is 0 until a study draws its sample."""
+    """Describe a study's games. `ply_games` is 0, since it depends on the question."""
     analysis = scope.snapshot.analyses[0]
     return Provenance(
         version=importlib.metadata.version("plymill"),
         source_commit=_source_commit(),
-        lake_commit=lake_commit,
+        lake_commit=scope.snapshot.lake.state.number,
         analysis=analysis.name,
         engine=analysis.engine.name if analysis.engine else None,
         network=analysis.engine.network if analysis.engine else None,
         settings=analysis.shown_settings,
         runs=run_sources(scope.snapshot.runs, scope.snapshot.lake.state),
         methods=tuple(scope.methods),
-        method=method.name,
+        method=method,
         book=scope.book.digest if scope.book else None,
         filters=filters,
-        seed=seed,
+        seed=options.seed,
         graded_games=games.graded_games,
         games=games.games,
         ply_games=0,
+        where=options.where,
+        weighted=weighted,
+        correction=correction,
     )
 
 

@@ -1,27 +1,22 @@
 """One study's games and workspaces, from which its tables are computed."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Final
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
-from plymill.base.errors import UsageError
+from plymill.pipeline.grading.catalog import SKILL, choose_method
 from plymill.pipeline.query.filters import filter_condition
 from plymill.pipeline.query.fitted import misuses
 from plymill.pipeline.query.scope import Scope
 from plymill.pipeline.query.snapshot import Snapshot
 from plymill.pipeline.query.weights import with_sources
-from plymill.schemas.method import Method
-from plymill.schemas.selection import Filters
-from plymill.schemas.studies import CALIBRATE_PLY_GAMES, COMPARE_PLY_GAMES
+from plymill.schemas.query_options import StudyOptions
 from plymill.statistics.correction import PerSample
 from plymill.statistics.estimator import Estimator
-from plymill.statistics.metrics import SKILL
 from plymill.statistics.workspace import Workspace
-from plymill.studies.calibrate import calibration
-from plymill.studies.compare import comparison
-from plymill.studies.estimate.expressions import MeanQuestion
-from plymill.studies.estimate.means import MeanQuery
 from plymill.studies.selection import sample
 from plymill.studies.selection.provenance import (
     CorrectionSource,
@@ -32,120 +27,91 @@ from plymill.studies.selection.provenance import (
 from plymill.studies.selection.subsample import subsample_members, subsample_runs
 
 
-@dataclass(frozen=True)
-class Question:
-    method: Method  # that the findings are about
-    filters: Filters
-    where: str | None
-    seed: int
-    ply_games: int | None
-    weighted: bool
-    correct_with: str | None  # the full name of an analysis
-    is_about_skill: bool = False  # in place of the method's own game score
-
-    @property
-    def score_column(self) -> str | None:
-        return SKILL.column if self.is_about_skill else self.method.score_column
-
-
 class Study:
+    """The games that a question is asked about. It knows nothing of the questions."""
+
     def __init__(
-        self, scope: Scope, question: Question, open_workspace: Callable[[Scope], Workspace]
+        self,
+        scope: Scope,
+        options: StudyOptions,
+        correct_with: str | None,
+        open_workspace: Callable[[Scope], Workspace],
     ) -> None:
-        self.scope, self.question, snapshot = scope, question, scope.snapshot
-        lake_commit = snapshot.lake.state.number
-        self.deep_snapshot: Snapshot | None = None  # with a correction
-        self.condition = filter_condition(question.filters, snapshot.analyses[0], question.where)
+        """Choose the games. `correct_with` is the full name of the deeper analysis, if any."""
+        self.scope, self.options, self.correct_with = scope, options, correct_with
+        self.method = choose_method(options.method, scope.methods)  # that the findings are about
+        self.filters = options.filters
+        self.condition = filter_condition(self.filters, scope.snapshot.analyses[0], options.where)
         whole = open_workspace(scope)
-        whole.named_players = question.filters.players
-        self.estimator = Estimator(PerSample(whole))
-        self.weights = sample.list_members(whole, snapshot, always=bool(question.correct_with))
+        has_members = bool(correct_with) or sample.is_designed(scope.snapshot)
+        self.weights = sample.weights_of(whole) if has_members else None
         whole.is_weighted = bool(
-            question.weighted and self.weights and self.weights.are_known and self.weights.vary
+            options.weighted and self.weights and self.weights.are_known and self.weights.vary
         )
-        self.games = sample.select_games(
-            whole, self.condition, question.seed, has_members=bool(self.weights)
-        )
-        self.provenance: Provenance = replace(
-            provenance_of(
-                scope, question.method, question.filters, question.seed, self.games, lake_commit
-            ),
-            method=SKILL.column if question.is_about_skill else question.method.name,
-            where=question.where,
+        self.games = self._select(whole, self.condition, has_members=has_members)
+        self.deep_snapshot: Snapshot | None = None
+        workspaces, correction = PerSample(whole), None
+        if correct_with:
+            runs = subsample_runs(whole, scope.snapshot, correct_with)
+            self.deep_snapshot = Snapshot(scope.snapshot.lake, [correct_with], runs)
+            deep = open_workspace(replace(scope, snapshot=self.deep_snapshot))
+            workspaces = PerSample(whole, deep, open_workspace(scope))
+            members = subsample_members(whole, deep, scope.snapshot.runs, runs[0])
+            self._select_subsample(workspaces, members)
+            sources = run_sources(runs, scope.snapshot.lake.state)
+            correction = CorrectionSource(correct_with, sources, len(members))
+        self.estimator = Estimator(workspaces)
+        self.provenance: Final = provenance_of(
+            scope,
+            options,
+            method=SKILL if options.method == SKILL else self.method.name,
+            filters=self.filters,
+            games=self.games,
             weighted=whole.is_weighted,
+            correction=correction,
         )
+
+    def provenance_with(self, *, ply_games: int) -> Provenance:
+        """Return the provenance of an answer that read the single moves of this many games."""
+        return replace(self.provenance, ply_games=ply_games)
+
+    def sample_plies(self, usual_games: int) -> int:
+        """Set the size of the table `ply_games`, unless --ply-games does, and return that size."""
+        limit = self.options.ply_games or usual_games
+        self.estimator.use(sample.SQL, ply_limit=limit if self.games.games > limit else None)
+        return min(self.games.games, limit)
+
+    def misuses(self) -> Iterator[str]:
+        """Warn of each fitted method that these games do not suit."""
         chosen = "game_id IN (SELECT game_id FROM selected)"
-        self.misuses = list(misuses(whole.connection, scope.methods, chosen, question.correct_with))
-        self.mean_acpl: float | None = None  # from `_measure_level`
-        if question.correct_with:
-            self._add_correction(question.correct_with, open_workspace)
+        connection = self.estimator.whole.connection
+        yield from misuses(connection, self.scope.methods, chosen, self.correct_with)
 
-    def prepare_comparison(self) -> sample.Sides:
-        if not self.question.score_column:
-            raise UsageError(
-                f"{self.question.method.name} has no game score to set against ACPL. Name another "
-                "with --method; the tables on single moves cover every method."
-            )
-        self.provenance = replace(self.provenance, ply_games=self._sample_plies(COMPARE_PLY_GAMES))
-        return sample.select_sides(self.estimator, self.games)
-
-    def compare(self) -> comparison.Comparison:
-        sides, question = self.prepare_comparison(), self.question
-        self._measure_level()
-        return comparison.compare(self.estimator, sides, question.method, question.score_column)
-
-    def calibrate(self) -> tuple[calibration.Calibration, int]:
-        """Also says how many games it read."""
-        games = self._sample_plies(CALIBRATE_PLY_GAMES)
-        self._measure_level()
-        return calibration.calibrate(self.estimator, self.question.method), games
-
-    def prepare_means(self, question: MeanQuestion) -> MeanQuery:
-        self._measure_level()
-        games, months = "selected", None
-        if question.of == "moves":
-            ply_games = self.games.games
-            if self.question.ply_games:
-                games, ply_games = "ply_games", self._sample_plies(ply_games)
-            self.provenance = replace(self.provenance, ply_games=ply_games)
-        if self.games.games < self.games.graded_games:
-            months = self.estimator.whole.ask("months")["month"].to_pylist()
-        return MeanQuery(self.estimator, question, self.question.method.name, games, months)
+    def mean_acpl(self) -> float | None:
+        """Return the games' mean ACPL, which tells their level of play."""
+        acpl: float | None = self.estimator.whole.ask("mean_acpl")["acpl"][0].as_py()
+        return acpl
 
     def population(self) -> int | None:
-        """How many games the selected ones stand for. None if that is not known."""
+        """Say how many games the selected ones stand for. None if that is not known."""
         whole, snapshot = self.estimator.whole, self.scope.snapshot
-        weights = self.weights or sample.list_members(whole, snapshot, always=True)
+        weights = self.weights or sample.weights_of(whole)
         [estimated] = whole.ask("population")["games"].to_pylist()
-        if estimated is None or not (weights and weights.are_known):
+        if estimated is None or not weights.are_known:
             return None
         # A sum of weights has a sampling error, but no population is larger than its dumps.
         runs = {run.id: run for run in with_sources(snapshot.runs, snapshot.lake.state.known_runs)}
         seen = sum(run.tally.seen for run in runs.values() if not run.selection.from_runs)
         return min(round(estimated), seen) if seen else round(estimated)
 
-    def _measure_level(self) -> None:
-        """Find the games' mean ACPL, by which the caveats choose the search's error to quote."""
-        if self.mean_acpl is None and self.provenance.engine and not self.question.correct_with:
-            self.mean_acpl = self.estimator.whole.ask("mean_acpl")["acpl"][0].as_py()
+    def _select(self, workspace: Workspace, condition: str, *, has_members: bool) -> sample.Games:
+        seed, players = self.options.seed, self.filters.players
+        return sample.select_games(workspace, condition, seed, players, has_members=has_members)
 
-    def _sample_plies(self, usual: int) -> int:
-        return sample.sample_plies(self.estimator, self.games, self.question.ply_games or usual)
-
-    def _add_correction(self, analysis: str, open_workspace: Callable[[Scope], Workspace]) -> None:
-        whole, snapshot = self.estimator.whole, self.scope.snapshot
-        runs = subsample_runs(whole, snapshot, analysis)
-        self.deep_snapshot = Snapshot(snapshot.lake, [analysis], runs)
-        deep = open_workspace(replace(self.scope, snapshot=self.deep_snapshot))
-        cheap = open_workspace(self.scope)
-        members = subsample_members(whole, deep, snapshot.runs, runs[0])
+    def _select_subsample(self, workspaces: PerSample[Workspace], members: pa.Table) -> None:
+        whole, *subsamples = workspaces.values()
         lightest, heaviest = pc.min_max(members["weight"]).as_py().values()
-        for workspace in (deep, cheap):
-            workspace.connection.register("members", members)
-            workspace.named_players = whole.named_players
+        for workspace in subsamples:
+            workspace.register("members", members)
             workspace.is_weighted = whole.is_weighted or lightest != heaviest
-            sample.select_games(workspace, "true", self.question.seed, has_members=True)
-        self.estimator = Estimator(PerSample(whole, deep, cheap))
-        sources = run_sources(runs, snapshot.lake.state)
-        correction = CorrectionSource(analysis, sources, len(members))
-        self.provenance = replace(self.provenance, correction=correction)
+            self._select(workspace, "true", has_members=True)

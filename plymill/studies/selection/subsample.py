@@ -16,6 +16,7 @@ from plymill.pipeline.query.unions import lies_within
 from plymill.pipeline.query.weights import cuts_twice, hash_family, is_fair_sample
 from plymill.schemas.records import Run
 from plymill.statistics.workspace import Workspace
+from plymill.studies.selection.sample import SQL
 
 
 @dataclass(frozen=True)
@@ -61,13 +62,14 @@ def subsample_members(
     whole: Workspace, deep: Workspace, cheap_runs: Sequence[Run], deep_run: Run
 ) -> pa.Table:
     """The rows of `members` for the subsample."""
-    listed = deep.run("deep_listed")
+    deep.use(SQL)
+    listed = deep.ask("deep_members")
     if listed["own_weight"].null_count:
         raise UsageError(
             f"The samples of {deep_run.analysis} overlap but do not nest, so the chances of their "
             "games are not known. Grade one larger sample with --from-run and another --seed."
         )
-    whole.connection.register("deep_listed", listed)
+    whole.register("deep_listed", listed)
     family = hash_family(deep_run)
     is_nested = not deep_run.selection.from_runs and family in map(hash_family, cheap_runs)
     return whole.ask("subsample", is_nested=is_nested)

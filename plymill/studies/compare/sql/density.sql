@@ -1,3 +1,4 @@
+-- Needs: described_sides
 -- The weight of the player-games in each bin of a grid. The bins at the edge hold what lies beyond.
 WITH moments AS (
     SELECT

@@ -1,3 +1,4 @@
+-- Needs: gaps
 WITH widest AS (
     SELECT unnest([
 --% for m in metrics[1:]

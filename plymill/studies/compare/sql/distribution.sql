@@ -1,3 +1,4 @@
+-- Needs: {{ source }}, histogram
 SELECT
     subset, level, player_group, opponent_group, weight,
 --% for x in columns

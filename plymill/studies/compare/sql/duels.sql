@@ -1,3 +1,4 @@
+-- Needs: sides
 -- Each game with both sides scored: 1 where a metric says that White played better, -1 for Black.
 CREATE OR REPLACE TEMP TABLE duels AS
 SELECT

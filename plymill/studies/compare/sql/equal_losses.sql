@@ -1,3 +1,4 @@
+-- Needs: sample_steps
 -- Moves that lost about the same number of centipawns, with no mate in sight before or after.
 SELECT
     size, {{ split.sql }} AS level, player_group, opponent_group, weight,

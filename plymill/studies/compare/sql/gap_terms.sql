@@ -1,3 +1,4 @@
+-- Needs: gaps
 SELECT
     {{ split.sql }} AS level, player_group, opponent_group, weight,
 --% for m in metrics[1:]

@@ -1,3 +1,4 @@
+-- Needs: histories
 -- A player's games are cut into sets of {{ games }}, and each set into two halves. Every set is
 -- used, and a player's sets together weigh 1.
 WITH sets AS (

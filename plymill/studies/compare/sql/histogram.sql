@@ -1,3 +1,4 @@
+-- Needs: {{ source }}
 -- Quantiles come from counts of tenths, which take no more memory for more rows.
 CREATE OR REPLACE TEMP TABLE histogram AS
 SELECT
@@ -17,9 +18,3 @@ FROM (
     GROUP BY ALL
 )
 WINDOW whole AS (PARTITION BY subset, level, metric);
-
-SELECT
-    subset, level, metric,
-    list(tenths ORDER BY tenths) AS tenths, list(share ORDER BY tenths) AS shares
-FROM histogram
-GROUP BY ALL;

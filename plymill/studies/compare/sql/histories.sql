@@ -1,3 +1,4 @@
+-- Needs: sides
 -- Each sampled player's games at each speed, in a seeded random order.
 CREATE OR REPLACE TEMP TABLE histories AS
 SELECT

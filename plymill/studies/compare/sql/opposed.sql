@@ -1,3 +1,4 @@
+-- Needs: duels
 SELECT
     {{ split.sql }} AS level, player_group, opponent_group, weight,
 --% for a, b in pairs

@@ -1,3 +1,4 @@
+-- Needs: sample_steps, ply_games
 -- Each phase that {{ metric.label }} scores, taken as a game of its own.
 CREATE OR REPLACE TEMP TABLE phase_sides AS
 SELECT

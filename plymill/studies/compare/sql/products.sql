@@ -1,5 +1,6 @@
+-- Needs: {{ source }}
 SELECT
-    {{ keys }}, player_group, opponent_group, weight,
+    {% for key in keys %}{{ key }}, {% endfor %}player_group, opponent_group, weight,
 --% for x in terms
     "{{ x }}",
 --% endfor

@@ -1,17 +1,19 @@
--- Mid-ranks from 0 to 100 within each stratum, from counts of the values to three decimals.
+{#- The rows of `source`, with the mid-rank from 0 to 100 of each of `columns` within its stratum.
+    The ranks come from counts of the values to three decimals. -#}
+--% macro with_ranks(source, columns, stratum="false")
+WITH
 --% for column in columns
-CREATE OR REPLACE TEMP TABLE {{ name }}_{{ loop.index }} AS
-SELECT
-    stratum, thousandths,
-    100 * (sum(n) OVER (whole ORDER BY thousandths) - n / 2) / sum(n) OVER whole AS rank
-FROM (
-    SELECT {{ stratum }} AS stratum, ({{ column }} * 1000)::BIGINT AS thousandths, {{ size }} AS n
-    FROM {{ source }} GROUP BY ALL
-)
-WINDOW whole AS (PARTITION BY stratum);
+ranks_{{ loop.index }} AS (
+    SELECT
+        stratum, thousandths,
+        100 * (sum(n) OVER (whole ORDER BY thousandths) - n / 2) / sum(n) OVER whole AS rank
+    FROM (
+        SELECT {{ stratum }} AS stratum, ({{ column }} * 1000)::BIGINT AS thousandths, {{ size }} AS n
+        FROM {{ source }} GROUP BY ALL
+    )
+    WINDOW whole AS (PARTITION BY stratum)
+){{ "," if not loop.last }}
 --% endfor
-
-CREATE OR REPLACE TEMP VIEW {{ name }} AS
 SELECT
     s.*,
 --% for column in columns
@@ -20,7 +22,7 @@ SELECT
 FROM {{ source }} AS s
 --% for column in columns
 --% set r = "r" ~ loop.index
-JOIN {{ name }}_{{ loop.index }} AS {{ r }}
+JOIN ranks_{{ loop.index }} AS {{ r }}
     ON {{ r }}.stratum = {{ stratum }} AND {{ r }}.thousandths = ({{ column }} * 1000)::BIGINT
 --% endfor
-;
+--% endmacro

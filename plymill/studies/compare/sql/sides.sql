@@ -1,5 +1,6 @@
+-- Needs: selected, group_of
 -- The player-games that every metric scores, so that all comparisons are paired.
-CREATE TEMP TABLE sides AS
+CREATE OR REPLACE TEMP TABLE sides AS
 SELECT
     game_id,
     color = 'white' AS is_white,
@@ -38,22 +39,3 @@ JOIN (SELECT game_id, weight, white_sampled, black_sampled FROM selected) USING 
 SEMI JOIN selected USING (game_id)
 --% endif
 WHERE {{ metrics | join(" IS NOT NULL AND ", "column") }} IS NOT NULL;
-
-CREATE TEMP VIEW described_sides AS FROM sides WHERE is_described;
-
-SELECT
-    coalesce(sum(games), 0)::BIGINT AS player_games,
-    count(*) AS players,
-    count(*) FILTER (is_sampled) AS sampled_players,
-    coalesce(max(games), 0) AS busiest_games,
---% if held_out_percent
-    (
-        SELECT max(held_out) / (SELECT count(*) FROM sides WHERE is_unseen)
-        FROM (
-            SELECT count(*) AS held_out
-            FROM sides JOIN (SELECT game_id FROM sides WHERE is_unseen) USING (game_id)
-            GROUP BY player_key
-        )
-    ) AS busiest_held_out_share,
---% endif
-FROM (SELECT count(*) AS games, bool_or(is_sampled) AS is_sampled FROM sides GROUP BY player_key);

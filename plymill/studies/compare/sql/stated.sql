@@ -1,3 +1,4 @@
+-- Needs: described_sides
 -- The player-games whose source states an accuracy. Each site computes its own.
 CREATE OR REPLACE TEMP TABLE stated AS
 SELECT

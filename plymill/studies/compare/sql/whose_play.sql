@@ -1,3 +1,4 @@
+-- Needs: sides
 -- Each game with both sides scored. `level` is the mean of the two sides, and `lead` is how far
 -- White is above that mean.
 WITH pairs AS (

@@ -1,3 +1,4 @@
+-- Needs: duels
 -- Decisive games. Equal scores name no side, and count as half right.
 SELECT
     speed, player_group, opponent_group, weight,

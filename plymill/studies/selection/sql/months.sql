@@ -1,1 +1,2 @@
+-- Needs: selected
 SELECT DISTINCT month FROM selected ORDER BY month;

@@ -1,19 +1,2 @@
--- The games whose single moves are studied: a seeded random sample, if there are too many.
-CREATE OR REPLACE TEMP TABLE ply_games AS
-SELECT
-    * EXCLUDE (tags, white_key, black_key),
-    group_of(white_key, black_key) AS white_group,
-    group_of(black_key, white_key) AS black_group
-FROM (
-    SELECT
-        *,
-        player_key(white, game_id, true) AS white_key,
-        player_key(black, game_id, false) AS black_key
-    FROM selected
---% if is_sample
-    SEMI JOIN (SELECT game_id FROM selected ORDER BY draw('plies ' || game_id) LIMIT {{ limit }})
-        USING (game_id)
---% endif
-);
-
+-- Needs: ply_games
 CREATE OR REPLACE TEMP VIEW ply_sample AS FROM plies SEMI JOIN ply_games USING (game_id);

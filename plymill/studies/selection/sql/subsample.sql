@@ -1,3 +1,4 @@
+-- Needs: selected, members, deep_listed
 -- The selected games that the deep search has graded, weighted to stand for all selected games.
 SELECT
     game_id,

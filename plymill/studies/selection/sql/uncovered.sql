@@ -1,3 +1,4 @@
+-- Needs: selected
 -- The selected games that none of the deep search's runs could have chosen.
 SELECT count(*) AS games
 FROM selected

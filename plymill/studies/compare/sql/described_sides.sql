@@ -1,0 +1,3 @@
+-- Needs: sides
+-- Without the opponents of the players that --player names.
+CREATE OR REPLACE TEMP VIEW described_sides AS FROM sides WHERE is_described;

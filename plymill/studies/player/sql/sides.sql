@@ -1,0 +1,46 @@
+-- Needs: placed_sides, own_sides, peer_sides, selected
+-- The player's and the peers' sides of games, with the measures of a whole game.
+-- The player is not one of a sample of players, so their rows go with each opponent in turn.
+CREATE OR REPLACE TEMP TABLE sides AS
+SELECT
+    game_id, color, is_own, band, weight, date, url, opponent, opponent_rating, moves, start_fen, variant,
+    rating_scale || ' ' || variant AS rating_scale,
+    coalesce(speed, 'unknown') AS speed,
+    (player_key(opponent, game_id, color <> 'white') % {{ groups }})::SMALLINT AS opponent_group,
+    if(is_own, opponent_group, (player_key(player, game_id, color = 'white') % {{ groups }})::SMALLINT)
+        AS player_group,
+    -- The name of the opening without its variation, or else its ECO code.
+    coalesce(nullif(trim(regexp_extract(game_opening, '^[^:,#]*')), ''), nullif(game_eco, '?')) AS opening,
+    time_control, flags, base_seconds, increment_seconds,
+    if(color = 'white', white_berserk, black_berserk) AS is_berserk,
+    coalesce(speed, 'correspondence') <> 'correspondence' AND score IS NOT NULL AS could_be_lost_on_time,
+    -- Which endings are unknown depends on the ending: a source may name only some kinds, or use a
+    -- language of which only "mate" is understood. So a site counts only if nearly all losses are known.
+    coalesce(
+        avg((termination_kind IS NOT NULL)::INT) FILTER (could_be_lost_on_time AND score = 0) OVER site
+            >= {{ known_endings }},
+        count(termination_kind) OVER site > 0
+    ) AS are_endings_known,
+    opening_accuracy_lichess, middlegame_accuracy_lichess, endgame_accuracy_lichess,
+    -- The measures, each NULL where it does not apply.
+    rating, score, skill,
+    accuracy_lichess AS accuracy,
+    CASE WHEN max_win_percent >= {{ winning }} THEN score = 1 END AS conversion,
+    CASE WHEN min_win_percent <= {{ 100 - winning }} THEN score > 0 END AS saving,
+    CASE WHEN could_be_lost_on_time AND are_endings_known
+        THEN score = 0 AND termination_kind = 'time forfeit'
+    END AS lost_on_time
+FROM placed_sides
+JOIN (
+    SELECT game_id, color, true AS is_own FROM own_sides
+    UNION ALL
+    SELECT game_id, color, false FROM peer_sides
+) USING (game_id, color)
+JOIN (
+    SELECT
+        game_id, weight, url, start_fen, variant, termination_kind,
+        time_control, flags, base_seconds, increment_seconds, white_berserk, black_berserk
+    FROM selected
+    WHERE game_id IN (SELECT game_id FROM own_sides UNION ALL SELECT game_id FROM peer_sides)
+) USING (game_id)
+WINDOW site AS (PARTITION BY is_own, split_part(rating_scale, ' ', 1));
