@@ -16,7 +16,8 @@ from plymill.cli.main import plymill as root
 from plymill.nightly.config import read_config
 from plymill.pipeline.ingest.selection.arguments import make_filters
 from plymill.schemas.grade_options import GRADE_OPTIONS
-from plymill.schemas.option import options_of
+from plymill.schemas.option import option_values, options_of
+from plymill.schemas.query_options import StudyOptions
 from plymill.schemas.selection import Filters
 from plymill.studies.estimate.options import EstimateOptions
 from plymill.studies.report.repeat import flags_of
@@ -113,3 +114,24 @@ def test_keywords_are_tidied_into_nested_options(tmp_path):
 def test_a_wrong_value_is_refused_before_the_lake_is_opened(keywords, message):
     with pytest.raises(plymill.UsageError, match=message):
         plymill.estimate("no such lake", "acpl", **keywords)
+
+
+STUDY_CASES = [
+    {name: [value] if field.is_list else value}
+    for name, field in options_of(StudyOptions).items()
+    if name not in options_of(Filters) and not field.option.is_path
+    for value in field.choices[:1] or EXAMPLES[field.value_type][-1:]
+]
+
+
+@pytest.mark.parametrize("keywords", STUDY_CASES, ids=str)
+def test_a_repeated_study_gets_back_each_option(keywords):
+    options = read_options(StudyOptions, keywords)
+    assert options != StudyOptions()
+    words = shlex.split(" ".join(flags_of(option_values(options))))
+    parsed = root.commands["report"].make_context("report", ["--lake", "lake", *words]).params
+    assert read_options(StudyOptions, parsed) == options
+
+
+def test_a_repeated_study_reads_the_authors_paths_from_variables():
+    assert flags_of({"book": "/home/me/mine.bin", "openings": None}) == ['--book "$BOOK"']

@@ -9,9 +9,10 @@ from plymill.pipeline.grading.catalog import BUILT_IN_NAMES
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.query.weights import is_fair_sample, with_sources
 from plymill.schemas.analysis import Analysis
-from plymill.schemas.option import flag_for, options_of
+from plymill.schemas.option import option_values, options_of
+from plymill.schemas.query_options import Resources, StudyOptions
 from plymill.schemas.records import Run
-from plymill.schemas.selection import Filters, Selection
+from plymill.schemas.selection import Selection
 from plymill.studies.report.contents import Report
 
 _HEAD = """\
@@ -28,27 +29,27 @@ grade() {
 
 
 def repeat_script(report: Report) -> str:
-    source, study, state = report.provenance, report.study, report.state
-    lines = [line for run in _repeated_runs(report) for line in _grade_lines(run, state)]
-    options = {
-        "method": source.method,
-        "where": source.where,
-        "seed": source.seed,
-        "ply_games": study.options.ply_games,
-        "correct_with": study.correct_with,
-    }
+    """Return a script that grades the study's runs again and then writes its report."""
+    source, study = report.provenance, report.study
+    lines = [line for run in _repeated_runs(report) for line in _grade_lines(run, report.state)]
+    # The provenance has the full names, and the pseudonyms if there are any.
+    options = msgspec.structs.replace(
+        study.options,
+        # The script has its own runs, and the bundle has copies of the method files.
+        scope=msgspec.structs.replace(study.options.scope, analysis=(), run=(), method_files=()),
+        method=source.method,
+        filters=source.filters,
+        where=source.where,
+        correct_with=study.correct_with,
+        resources=Resources(),
+    )
     words = [f'--run "$run_{run.run}"' for run in source.runs]
-    words += flags_of(msgspec.to_builtins(source.filters) | options)
+    words += flags_of(option_values(options))
     for method in source.methods:
         if method.name not in BUILT_IN_NAMES:
             words.append(f'--method-file "$bundle/methods/{method.name}.toml"')
-    if not study.options.weighted:
-        words.append("--unweighted")
     if source.book:
         lines.append(f"# Set BOOK to the opening book with the digest {source.book}.")
-        words.append('--book "$BOOK"')
-    if study.scope.openings:
-        words.append('--openings "$OPENINGS"')
     lines.append(f'plymill report --lake "$lake" --bundle repeated-study {" ".join(words)}')
     return "\n".join([_HEAD, *lines, ""])
 
@@ -115,13 +116,21 @@ def _file_of(analysis: Analysis) -> str:
 
 
 def flags_of(values: Mapping[str, object]) -> list[str]:
-    declared = options_of(Filters, Selection)
+    """Return the flags that give these options of a run or a study, as words for a shell.
+
+    A path is private to the author, so the script reads it from a variable such as $BOOK.
+    """
+    declared = options_of(Selection, StudyOptions)
     words = []
     for name, value in values.items():
-        flag = declared[name].flag if name in declared else flag_for(name)
-        if isinstance(value, bool):
-            words.append(flag if value else declared[name].opposite_flag)
-        elif value is not None:
+        field = declared[name]
+        if value is None or (isinstance(value, bool) and value == field.default):
+            continue
+        if field.option.is_path:
+            words += [f'{field.flag} "${name.upper()}"'] if value else []
+        elif isinstance(value, bool):
+            words.append(field.flag if value else field.opposite_flag)
+        else:
             items = value if isinstance(value, list | tuple) else [value]
-            words += [f"{flag}={shlex.quote(str(item))}" for item in items]
+            words += [f"{field.flag}={shlex.quote(str(item))}" for item in items]
     return words
