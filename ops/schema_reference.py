@@ -13,10 +13,12 @@ import pyarrow as pa
 from plymill.base.sqltext import read_sql
 from plymill.pipeline.query.script import LAYER_VIEW_FILES, sql_type
 from plymill.schemas import layers, provenance, scores, tables
+from plymill.schemas.boards import BOARD
 
 PAGE = Path(__file__).parent.parent / "docs/reference/schema.md"
 
 _MACRO = re.compile(r"((?:^-- .*\n)*)CREATE MACRO ([a-z]\w*\(.*?\)) AS", re.MULTILINE)
+_FROM_LAYERS = [column.field for _, column in layers.LAYER_COLUMNS]
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ _PLIES = Relation("plies", "analysis, game and ply", pa.schema([*tables.PLIES, *
 _MOVES = Relation(
     "moves",
     "ply",
-    scores.MOVES,
+    pa.schema([*scores.MOVES, *_FROM_LAYERS]),
     "Graded by `lichess`, which gives a mating move no loss or accuracy. Filters on `month` "
     "and `game_date` skip whole files.",
     _PLIES,
@@ -59,7 +61,7 @@ RELATIONS = (
     Relation(
         "method_moves(method)",
         "ply",
-        scores.METHOD_MOVES,
+        pa.schema([*scores.METHOD_MOVES, *_FROM_LAYERS]),
         "Under a method file that sets `critical.at_most`, a query may take a second pass over all "
         "moves.",
         _MOVES,
@@ -109,7 +111,7 @@ each use. For `s3://` the shell needs its own `httpfs` and credentials.
 
 def public_macros() -> dict[str, str]:
     """The comment above each public macro, by its signature."""
-    text = "\n".join(map(read_sql, ("formulas", "views", *LAYER_VIEW_FILES, "fen_at")))
+    text = "\n".join(map(read_sql, ("formulas", "views", *LAYER_VIEW_FILES, "boards", "fen_at")))
     return {
         signature: " ".join(line.removeprefix("-- ") for line in comment.splitlines())
         for comment, signature in _MACRO.findall(text)
@@ -118,11 +120,14 @@ def public_macros() -> dict[str, str]:
 
 def _meaning(field: pa.Field, relation: Relation) -> str:
     description: str = field.metadata[b"description"].decode()
+    if relation is _MOVES and (kinds := layers.kinds_behind([field.name])):
+        return f"{description} It needs `grade --{kinds[0]}`."
     return f"*Bookkeeping.* {description}" if field.name in relation.bookkeeping else description
 
 
 def _column(field: pa.Field, relation: Relation) -> str:
-    return f"- `{field.name}` ({sql_type(field.type)}): {_meaning(field, relation)}"
+    kind = "STRUCT" if field.type == BOARD else sql_type(field.type)
+    return f"- `{field.name}` ({kind}): {_meaning(field, relation)}"
 
 
 def _section(relation: Relation, described: dict[str, str]) -> str:

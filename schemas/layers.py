@@ -5,6 +5,7 @@ a `DerivedKind` makes them. Either way, a layer's key covers its kind's version,
 the files of one key.
 """
 
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal, Self
 
@@ -13,6 +14,7 @@ import pyarrow as pa
 
 from plymill.base.errors import PlymillError
 from plymill.schemas.analysis import EngineIdentity, digest
+from plymill.schemas.boards import BOARD
 from plymill.schemas.records import Layer
 from plymill.schemas.scores import (
     BOOK_PLIES,
@@ -95,6 +97,30 @@ class DerivedKind(LayerKind):
 
 
 @dataclass(frozen=True)
+class MoveColumn:
+    """A column that a layer adds to `moves` and `method_moves`. A ply without a row has NULL.
+
+    No view of an earlier release may have a column of its name, since a join of that view with
+    `moves` would make the name ambiguous.
+    """
+
+    field: pa.Field
+    table: str  # of the layer; it has `ply`, and at most one row for each
+    stored_name: str
+    # If set, a move shows the previous ply's value, and a first move this column of its row.
+    start_name: str | None = None
+
+    @property
+    def name(self) -> str:
+        return str(self.field.name)
+
+
+def shown_in_moves(table: str, fields: Iterable[pa.Field]) -> list[MoveColumn]:
+    """Show some columns of a layer's table in `moves`, under their own names."""
+    return [MoveColumn(each, table, each.name) for each in fields]
+
+
+@dataclass(frozen=True)
 class WorkerKind(LayerKind):
     """Tables that `grade` adds under a flag named like the kind. workers/layer.py makes them."""
 
@@ -102,6 +128,7 @@ class WorkerKind(LayerKind):
     activity: str  # for progress
     example: str  # the command that a run's summary suggests
     views_file: str | None = None  # in schemas/sql; without one, each table is a view as it is
+    move_columns: Sequence[MoveColumn] = ()
     ply_columns: list[str] = field(default_factory=lambda: PLIES.names)  # that its worker gets
     basis: "WorkerKind | None" = None  # whose rows it is made from; its settings name that layer
     # If it describes errors: the table with a row for each, and what it does to them.
@@ -151,17 +178,44 @@ POSITIONS = pa.schema(
         column("piece", TEXT, "What moved, from `pawn` to `king`. Castling is the king's move."),
         column("captured", TEXT, "What it captured, if anything."),
         column("reply_is_blunder", pa.bool_(), "`plies.is_blunder` of the move played from there."),
+        column("board", BOARD, "The [board](../guides/positions.md#boards) after the move."),
     ]
 )
+STORED_POSITIONS = POSITIONS.append(
+    column("start_board", BOARD, "The board before the game's first move, in that move's row.")
+)
+# The names differ from those in `positions`, so that a join of the two views stays unambiguous.
+_POSITIONS_IN_MOVES = [
+    *(
+        MoveColumn(
+            column(name, TEXT, f"The move's `{stored}` in `positions`."), "positions", stored
+        )
+        for name, stored in [
+            ("moved_piece", "piece"),
+            ("captured_piece", "captured"),
+            ("material_after", "material"),
+            ("pawnless_material_after", "pawnless_material"),
+        ]
+    ),
+    MoveColumn(
+        column(
+            "board_before", BOARD, "The [board](../guides/positions.md#boards) before the move."
+        ),
+        "positions",
+        "board",
+        start_name="start_board",
+    ),
+]
 
 POSITIONS_LAYER = WorkerKind(
     name="positions",
-    version=1,
-    tables={"positions": POSITIONS},
+    version=2,
+    tables={"positions": STORED_POSITIONS},
     activity="indexing positions",
     example='sql "SELECT material, count(*) AS plies FROM positions '
     'GROUP BY 1 ORDER BY 2 DESC LIMIT 10"',
     views_file="positions",
+    move_columns=_POSITIONS_IN_MOVES,
     ply_columns=[*(each.name for each in _MOVE), "uci", "judgement", "eval_cp", "eval_mate"],
 )
 LINES_LAYER = WorkerKind(
@@ -209,6 +263,13 @@ DERIVED_KINDS = {name: kind for name, kind in LAYER_KINDS.items() if isinstance(
 LAYER_TABLES = {
     table: schema for kind in WORKER_KINDS.values() for table, schema in kind.tables.items()
 }
+# The columns that layers add to `moves`, each with the name of its kind.
+LAYER_COLUMNS = [(name, each) for name, kind in WORKER_KINDS.items() for each in kind.move_columns]
+
+
+def kinds_behind(words: Collection[str]) -> list[str]:
+    """Name the kinds of layer that give `moves` a column that is among these words."""
+    return list(dict.fromkeys(kind for kind, each in LAYER_COLUMNS if each.name in words))
 
 
 def worker_kind(name: str) -> WorkerKind:

@@ -1,9 +1,10 @@
-"""The position after each ply: its Polyglot hash, its material, and what moved and was captured.
+"""The position after each ply: its board, its hash, its material, and what moved and was captured.
 
 All games advance together, one ply at a time, as arrays. Their moves are known to be legal.
 """
 
 import functools
+from dataclasses import dataclass
 
 import chess
 import chess.polyglot
@@ -12,8 +13,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from plymill.pipeline.pgn.lines import Integers, starts_of
-from plymill.schemas.layers import POSITIONS
+from plymill.pipeline.grading.boards import (
+    CASTLED,
+    EN_PASSANT,
+    HALFMOVE_CLOCK,
+    KINGSIDE,
+    NO_SQUARE,
+    PLIES_PLAYED,
+    QUEENSIDE,
+    ROOKS,
+    STATE_COLUMNS,
+    BoardArrays,
+    board_values,
+    state_of,
+)
+from plymill.pipeline.pgn.lines import Integers, Mask, starts_of
+from plymill.schemas.boards import BITBOARDS
+from plymill.schemas.layers import STORED_POSITIONS
 from plymill.schemas.tables import conform, with_columns
 
 # A square holds 0, or python-chess's piece type, plus this for Black.
@@ -25,33 +41,65 @@ _PIECE_KEYS = np.vstack([np.zeros((1, 64), np.uint64), _BY_PIECE[:, 1], _BY_PIEC
 # Material is a number with four bits for each kind of piece.
 _MATERIAL = np.array([0, *(16**kind for kind in range(12))], np.int64)
 _NAMES = pa.array(chess.PIECE_NAMES)
-_GONE = -1
+_BITS = np.array(chess.BB_SQUARES, np.uint64)
+
+
+@dataclass(frozen=True)
+class _Replayed:
+    """`starts` has a row for each game, and the others a row for each ply."""
+
+    starts: BoardArrays
+    boards: BoardArrays
+    hashes: NDArray[np.uint64]
+    material: Integers
+    moved: Integers
+    captured: Integers
 
 
 def position_rows(games: pa.Table, plies: pa.Table) -> pa.Table:
-    """`plies` must be in the order of `games`."""
+    """Make the layer's rows. `plies` must be in the order of `games`."""
+    replayed = _replay(games, plies)
+    kinds = pa.array(replayed.material).dictionary_encode()
+    names = pa.array(map(_material_name, kinds.dictionary.to_pylist()), pa.string())
+    game_of_ply = np.repeat(np.arange(len(games)), games["ply_count"].to_numpy())
+    columns = {
+        "position_hash": replayed.hashes,
+        "material": names.take(kinds.indices),
+        "pawnless_material": pc.replace_substring(names, "P", "").take(kinds.indices),
+        "piece": _NAMES.take(replayed.moved),
+        "captured": _NAMES.take(replayed.captured),
+        "reply_is_blunder": reply_is_blunder(plies),
+        "board": board_values(replayed.boards),
+        "start_board": board_values(replayed.starts).take(
+            pa.array(game_of_ply, mask=plies["ply"].to_numpy() > 1)
+        ),
+    }
+    return conform(with_columns(plies, columns), STORED_POSITIONS)
+
+
+def position_hashes(games: pa.Table, plies: pa.Table) -> pa.Array:
+    """Give the `position_hash` of each ply. `plies` must be in the order of `games`."""
+    return pa.array(_replay(games, plies).hashes)
+
+
+def _replay(games: pa.Table, plies: pa.Table) -> _Replayed:
     counts = games["ply_count"].to_numpy().astype(np.int64)
     encoded = plies["uci"].combine_chunks().dictionary_encode()
     moves = np.array(list(map(_parsed, encoded.dictionary.to_pylist())), np.int64).reshape(-1, 3)
     moves = moves[encoded.indices.to_numpy()]
     longest_first = np.argsort(-counts, kind="stable")
     boards, firsts = _Boards(games.take(longest_first)), starts_of(counts)[longest_first]
+    in_order = np.argsort(longest_first)
+    starts = BoardArrays(boards.bitboards[in_order, 1:], boards.state[in_order])
+    bitboards = np.zeros((len(plies), len(BITBOARDS)), np.uint64)
+    state = np.zeros((len(plies), STATE_COLUMNS), np.int32)
     hashes = np.zeros(len(plies), np.uint64)
     material, moved, captured = np.zeros((3, len(plies)), np.int64)
     for ply in range(counts.max(initial=0)):
         rows = firsts[: np.count_nonzero(counts > ply)] + ply
         hashes[rows], material[rows], moved[rows], captured[rows] = boards.play(*moves[rows].T)
-    kinds = pa.array(material).dictionary_encode()
-    names = pa.array(map(_material_name, kinds.dictionary.to_pylist()), pa.string())
-    columns = {
-        "position_hash": hashes,
-        "material": names.take(kinds.indices),
-        "pawnless_material": pc.replace_substring(names, "P", "").take(kinds.indices),
-        "piece": _NAMES.take(moved),
-        "captured": _NAMES.take(captured),
-        "reply_is_blunder": reply_is_blunder(plies),
-    }
-    return conform(with_columns(plies, columns), POSITIONS)
+        bitboards[rows], state[rows] = boards.bitboards[: len(rows), 1:], boards.state[: len(rows)]
+    return _Replayed(starts, BoardArrays(bitboards, state), hashes, material, moved, captured)
 
 
 def reply_is_blunder(plies: pa.Table) -> pa.ChunkedArray:
@@ -72,8 +120,11 @@ class _Boards:
             )
         )
         self._squares = np.array([start[0] for start in starts], np.int64).reshape(-1, 64)
-        # The square of the rook of each castling right, in Polyglot's order.
-        self._rooks = np.array([start[1] for start in starts], np.int64).reshape(-1, 4)
+        self.state = np.array([start[1] for start in starts], np.int32).reshape(-1, STATE_COLUMNS)
+        # By what a square holds, so the first column has the empty squares.
+        self.bitboards = np.stack(
+            [(self._squares == piece) @ _BITS for piece in range(1 + len(BITBOARDS))], axis=1
+        )
         self._hashes = np.array([start[2] for start in starts], np.uint64)  # without en passant
         self._material = _MATERIAL[self._squares].sum(axis=1)
 
@@ -99,10 +150,19 @@ class _Boards:
         self._put(games, landing, np.where(promotions > 0, side + promotions, piece))
         rook_targets = rank + np.where(files > 0, 5, 3)
         self._put(games[castles], rook_targets[castles], side[castles] + chess.ROOK)
-        self._end_castling_rights(origins, targets, np.where(kind == chess.KING, side, _GONE))
+        self._end_castling_rights(origins, targets, np.where(kind == chess.KING, side, NO_SQUARE))
         self._hashes[games] ^= _TURN_KEY
         double_steps = (kind == chess.PAWN) & (abs(targets - origins) == 16)
-        hashes = self._hashes[games] ^ self._en_passant_keys(targets, double_steps, _BLACK - side)
+        # Polyglot counts the right if a pawn is in place to capture, legally or not.
+        may_be_taken = double_steps & self._has_pawn_beside(targets, _BLACK - side)
+        hashes = self._hashes[games] ^ may_be_taken * _EN_PASSANT_KEYS[targets & 7]
+        state = self.state[: len(games)]
+        wings = np.where(files[castles] > 0, KINGSIDE, QUEENSIDE)
+        state[:, CASTLED][castles, side[castles] // _BLACK] = wings
+        state[:, EN_PASSANT] = np.where(may_be_taken, (origins + targets) // 2, NO_SQUARE)
+        is_reversible = (kind != chess.PAWN) & (captured == 0)
+        state[:, HALFMOVE_CLOCK] = (state[:, HALFMOVE_CLOCK] + 1) * is_reversible
+        state[:, PLIES_PLAYED] += 1
         return (
             hashes,
             self._material[games],
@@ -114,39 +174,33 @@ class _Boards:
         before = self._squares[games, squares]
         self._hashes[games] ^= _PIECE_KEYS[before, squares] ^ _PIECE_KEYS[pieces, squares]
         self._material[games] += _MATERIAL[pieces] - _MATERIAL[before]
+        self.bitboards[games, before] ^= _BITS[squares]
+        self.bitboards[games, pieces] ^= _BITS[squares]
         self._squares[games, squares] = pieces
 
     def _end_castling_rights(self, origins: Integers, targets: Integers, kings: Integers) -> None:
-        rooks = self._rooks[: len(origins)]
+        rooks = self.state[: len(origins), ROOKS]
         touched = (rooks == origins[:, None]) | (rooks == targets[:, None])
-        ends = (rooks != _GONE) & (touched | (kings[:, None] == [0, 0, _BLACK, _BLACK]))
+        ends = (rooks != NO_SQUARE) & (touched | (kings[:, None] == [0, 0, _BLACK, _BLACK]))
         self._hashes[: len(origins)] ^= np.bitwise_xor.reduce(ends * _CASTLING_KEYS, axis=1)
-        rooks[ends] = _GONE
+        rooks[ends] = NO_SQUARE
 
-    def _en_passant_keys(
-        self, targets: Integers, double_steps: NDArray[np.bool_], other_side: Integers
-    ) -> NDArray[np.uint64]:
-        """Polyglot counts the right if a pawn is in place to capture, legally or not."""
+    def _has_pawn_beside(self, targets: Integers, other_side: Integers) -> Mask:
         games, files, pawn = np.arange(len(targets)), targets & 7, other_side + chess.PAWN
         left = (files > 0) & (self._squares[games, (targets - 1) & 63] == pawn)
         right = (files < 7) & (self._squares[games, (targets + 1) & 63] == pawn)
-        return np.asarray((double_steps & (left | right)) * _EN_PASSANT_KEYS[files])
+        return np.asarray(left | right)
 
 
 @functools.lru_cache(maxsize=2048)
 def _start(fen: str, chess960: bool) -> tuple[list[int], list[int], int]:
     board = chess.Board(fen, chess960=chess960)
+    state = state_of(board)
     board.ep_square = None
     squares = [0] * 64
     for square, piece in board.piece_map().items():
         squares[square] = piece.piece_type + (_BLACK if piece.color == chess.BLACK else 0)
-    rooks = [_GONE] * 4
-    for rook in chess.SquareSet(board.clean_castling_rights()):
-        color = chess.BLACK if rook >= chess.A8 else chess.WHITE
-        kingside = 2 if color == chess.BLACK else 0
-        is_queenside = rook < (board.king(color) or 0)
-        rooks[kingside + 1 if is_queenside else kingside] = rook
-    return squares, rooks, chess.polyglot.zobrist_hash(board)
+    return squares, state, chess.polyglot.zobrist_hash(board)
 
 
 @functools.cache

@@ -56,14 +56,15 @@ def _for_staging(rows: pa.Table) -> dict[str, object]:
 def _for_lake(rows: pa.Table) -> dict[str, object]:
     if rows.num_rows < _TINY_FILE_ROWS:
         return {"compression": "zstd", "use_dictionary": False, "write_statistics": False}
-    encodings = {name: _ENCODINGS[name] for name in rows.column_names if name in _ENCODINGS}
+    names = rows.flatten().column_names  # a struct's fields are columns, such as `board.turn`
+    encodings = {name: _ENCODINGS[name] for name in names if name in _ENCODINGS}
     options: dict[str, object] = {
         "compression": "zstd",
         "compression_level": 7,  # 3% smaller than the usual level 3, for a third more time
         "max_rows_per_page": ROW_GROUP_ROWS,
     }
     if encodings:
-        options["use_dictionary"] = [name for name in rows.column_names if name not in encodings]
+        options["use_dictionary"] = [name for name in names if name not in encodings]
         options["column_encoding"] = encodings
     if "game_id" in rows.column_names:
         games = len(rows["game_id"].slice(0, ROW_GROUP_ROWS).unique())

@@ -13,12 +13,14 @@ from plymill.base.errors import PlymillError, UsageError
 from plymill.base.sqltext import quoted, read_sql
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.query.game_lookup import LOOKED_UP, GameLookup
+from plymill.pipeline.query.move_lookup import MoveLookup
 from plymill.pipeline.query.paths import Paths
 from plymill.pipeline.query.pooling import require_apart
 from plymill.pipeline.query.provenance import night_rows
 from plymill.pipeline.query.scope import METHOD_TABLES, Scope
 from plymill.pipeline.query.script import as_json, snapshot_script, sql_type, view_script
 from plymill.pipeline.query.weight_lookup import WeightLookup
+from plymill.schemas.layers import LAYER_COLUMNS
 
 Result = TypeVar("Result")
 
@@ -61,6 +63,8 @@ def move_connection(connection: duckdb.DuckDBPyConnection, scope: Scope) -> None
     connection.remove_function("_sample_weight")
     for name in LOOKED_UP.names:
         connection.remove_function(f"_game_{name}")
+    for _, column in LAYER_COLUMNS:
+        connection.remove_function(f"_layer_{column.name}")
     _define_snapshot_functions(connection, scope)
     connection.execute(snapshot_script(scope))
 
@@ -77,6 +81,17 @@ def _define_snapshot_functions(connection: duckdb.DuckDBPyConnection, scope: Sco
             sql_type(field.type),
             type=PythonUDFType.ARROW,
             null_handling=FunctionNullHandling.SPECIAL,
+        )
+    layers = MoveLookup(scope.snapshot, paths.part_of)
+    for kind, column in LAYER_COLUMNS:
+        connection.create_function(
+            f"_layer_{column.name}",
+            layers.function(kind, column),
+            ["VARCHAR", "VARCHAR", "INTEGER"],
+            sql_type(column.field.type),
+            type=PythonUDFType.ARROW,
+            null_handling=FunctionNullHandling.SPECIAL,
+            side_effects=True,  # or DuckDB would call it again for each mention in a filter
         )
     analyses = [analysis.name for analysis in scope.snapshot.analyses]
     connection.create_function(

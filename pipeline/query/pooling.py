@@ -26,9 +26,9 @@ def require_apart(analyses: Sequence[str], statement: str, views: Mapping[str, s
     DuckDB calls it when the statement reads graded games. `views` has the SQL of the user's own
     views, whose words count as the statement's if it names them.
     """
-    words, unread = _words(statement), dict(views)
+    words, unread = words_of(statement), dict(views)
     while named := unread.keys() & words:
-        words += [word for name in named for word in _words(unread.pop(name))]
+        words += [word for name in named for word in words_of(unread.pop(name))]
     mentioned = _JOINED_OR_EXCLUDED.sub("", "\n".join(words)).splitlines()
     if "analysis" not in mentioned and _combines_rows(words):
         raise UsageError(
@@ -39,8 +39,8 @@ def require_apart(analyses: Sequence[str], statement: str, views: Mapping[str, s
     return True
 
 
-def _words(statement: str) -> list[str]:
-    """Give its names, keywords and operators in lower case, without comments and strings."""
+def words_of(statement: str) -> list[str]:
+    """Give the names, keywords and operators in lower case, without comments and strings."""
     text = statement.encode()
     found = (
         _WORD.match(text, at) for at, kind in duckdb.tokenize(statement) if kind not in _SKIPPED

@@ -22,7 +22,8 @@ from plymill.pipeline.query.provenance import (
 from plymill.pipeline.query.scans import padded_scan_sql, scan_sql
 from plymill.pipeline.query.scope import METHOD_TABLES, RUN_TABLES, Scope
 from plymill.pipeline.query.weights import has_design
-from plymill.schemas.layers import WORKER_KINDS
+from plymill.schemas.boards import BITBOARDS
+from plymill.schemas.layers import LAYER_COLUMNS, WORKER_KINDS, MoveColumn
 from plymill.schemas.provenance import NIGHTS
 from plymill.schemas.scores import METHOD_MOVES, MOVES
 from plymill.schemas.tables import MOVE_COLUMNS, PLIES
@@ -35,6 +36,7 @@ _ZOBRIST_KEYS = f"CREATE MACRO _zobrist_keys() AS '{POLYGLOT_RANDOM_ARRAY}'::UBI
 
 # The stored columns that `stored.steps` shows under their own names.
 _IN_STEPS = [field.name for field in (*PLIES, *MOVE_COLUMNS) if field.name != "cp_loss"]
+_FROM_LAYERS = [column.name for _, column in LAYER_COLUMNS]
 
 # How each of METHOD_TABLES is computed as it is read.
 _SIDE_SCORES = "_side_scores('stored.games', 'stored.bounded', name, {by_phase})"
@@ -71,9 +73,10 @@ def view_script(scope: Scope, *, for_shell: bool = False) -> str:
         ),
         render_sql(
             "schemas/sql/views.sql",
-            moves_columns=MOVES.names,
-            method_moves_columns=METHOD_MOVES.names,
+            moves_columns=[*MOVES.names, *_FROM_LAYERS],
+            method_moves_columns=[*METHOD_MOVES.names, *_FROM_LAYERS],
         ),
+        render_sql("schemas/sql/boards.sql", bitboards=BITBOARDS),
         *map(read_sql, LAYER_VIEW_FILES),
     ]
     for kind in WORKER_KINDS.values():
@@ -103,6 +106,7 @@ def snapshot_script(scope: Scope, *, for_shell: bool = False) -> str:
             has_current=bool(scope.sources["current_plies"].groups),
             step_columns=_IN_STEPS,
         ),
+        _move_layers(scope, for_shell=for_shell, looks_up=not (for_shell or has_older)),
         _view("analyses", _literal(analysis_rows(snapshot))),
         _view("runs", _literal(run_rows(snapshot))),
         _view("stored.run_designs", _literal(design_rows(snapshot))),
@@ -120,6 +124,23 @@ def snapshot_script(scope: Scope, *, for_shell: bool = False) -> str:
         query = _COMPUTED[name] if for_shell else _scan(scope, name, "name")
         statements.append(f"CREATE OR REPLACE MACRO stored.{name}(name) AS TABLE\n{query};")
     return "\n\n".join(statements)
+
+
+def _move_layers(scope: Scope, *, for_shell: bool, looks_up: bool) -> str:
+    """Define `stored.with_layers`. The columns of one source can share a join."""
+    absent, sources = {}, dict[tuple[str, bool], list[MoveColumn]]()
+    for _, column in LAYER_COLUMNS:
+        if scope.sources[column.table].groups:
+            sources.setdefault((column.table, bool(column.start_name)), []).append(column)
+        else:
+            absent[column.name] = sql_type(column.field.type)
+    return render_sql(
+        "schemas/sql/move_layers.sql",
+        absent=absent,
+        sources=list(sources.values()),
+        for_shell=for_shell,
+        looks_up=looks_up,
+    )
 
 
 def _termination_macro() -> str:

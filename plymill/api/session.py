@@ -24,8 +24,9 @@ from plymill.base.errors import UsageError
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.query.cautions import missing_rows, unequal_weights
 from plymill.pipeline.query.connection import move_connection, watch_layers
+from plymill.pipeline.query.pooling import words_of
 from plymill.pipeline.query.snapshot import Snapshot, StaleSnapshotError
-from plymill.schemas.layers import WORKER_KINDS
+from plymill.schemas.layers import WORKER_KINDS, kinds_behind
 from plymill.schemas.query_options import (
     ConnectionOptions,
     ScopeOptions,
@@ -85,7 +86,7 @@ class Session:
         """Run it as far as its first rows. Until those are shown, it can start again."""
         rows = self._on_newest_commit(statement, waiter)
         with explained_query_errors(self._scope.snapshot):
-            self._warn_of_layers()
+            self._warn_of_layers(statement)
         return rows
 
     def _on_newest_commit(
@@ -113,7 +114,11 @@ class Session:
             self._has_warned_of_weights = True
         self._checked = snapshot
 
-    def _warn_of_layers(self) -> None:
+    def _warn_of_layers(self, statement: str) -> None:
+        words = words_of(statement)
+        # A statement that only defines a view is not planned.
+        if {"moves", "method_moves"} & {*self._layers_read, *words}:
+            self._layers_read.update(kinds_behind(words))
         for kind in WORKER_KINDS:
             if kind in self._layers_read:
                 with self.connection.cursor() as cursor:  # the connection is busy with the rows

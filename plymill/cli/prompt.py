@@ -26,6 +26,7 @@ _SCHEMAS = (
     *(tables.GAMES, tables.RUN_GAMES, tables.REJECTS, [tables.TERMINATION_KIND, tables.WEIGHT]),
     *(scores.METHOD_MOVES, scores.PLAYER_GAMES, scores.METHOD_SCORES, provenance.RUNS),
     *(layers.POSITIONS, layers.ERRORS, layers.LINES, [scores.SAMPLE_WEIGHT]),
+    [column.field for _, column in layers.LAYER_COLUMNS],
 )
 _NAMES = """
 SELECT view_name FROM duckdb_views() WHERE NOT internal AND schema_name = 'main'

@@ -1,13 +1,10 @@
 -- The positions layer, and the key to look a position up by.
 
-CREATE VIEW positions WITH (defer_binding) AS FROM stored.positions WHERE _needs_layer('positions');
+CREATE VIEW positions WITH (defer_binding) AS
+SELECT * EXCLUDE (start_board) FROM stored.positions WHERE _needs_layer('positions');
 
 -- The board of a FEN as 64 characters from a8 to h1, with a dot for each empty square.
-CREATE MACRO _squares(fen) AS list_reduce(
-    ['1', '2', '3', '4', '5', '6', '7', '8'],
-    lambda text, digit: replace(text, digit, repeat('.', digit::INTEGER)),
-    replace(split_part(trim(fen), ' ', 1), '/', '')
-);
+CREATE MACRO _squares(fen) AS replace(_dotted(fen), '/', '');
 
 -- The numbers of Polyglot's keys, from 1. A right that names a rook's file is on the side where
 -- that rook stands. En passant counts if a pawn stands ready to take.

@@ -5,6 +5,7 @@
 CREATE MACRO _name_key(name) AS lower(nfc_normalize(name));
 
 -- The views over a layer have this condition, so that `plymill sql` can tell when a query reads one.
+-- `moves` gives its own name, since it needs a layer only for some columns.
 CREATE MACRO _needs_layer(kind) AS true;
 
 CREATE VIEW plies WITH (defer_binding) AS
@@ -47,7 +48,8 @@ CREATE VIEW stored.moves WITH (defer_binding) AS FROM _with_win_losses('stored.s
 
 -- `moves` under any method.
 CREATE MACRO method_moves(method) AS TABLE
-WITH _skilled AS NOT MATERIALIZED (FROM _with_skill('stored.moves', method)),
+WITH _layered AS NOT MATERIALIZED (FROM stored.with_layers('stored.moves')),
+_skilled AS NOT MATERIALIZED (FROM _with_skill('_layered', method)),
 _graded AS NOT MATERIALIZED (
     SELECT * REPLACE (if(stored.has_critical(method), _gchess_critical, is_critical) AS is_critical)
     FROM _reviewed('_skilled', method, NOT stored.has_critical(method))
@@ -74,7 +76,8 @@ SELECT
 FROM (SELECT *, _decayed(_lichess_win_loss, 'lichess') AS _decay FROM _with_skill('_losses', 'lichess'));
 
 CREATE VIEW moves WITH (defer_binding) AS
-WITH _graded AS NOT MATERIALIZED (FROM stored.lichess_moves_of('stored.steps'))
+WITH _layered AS NOT MATERIALIZED (FROM stored.with_layers('stored.steps')),
+_graded AS NOT MATERIALIZED (FROM stored.lichess_moves_of('_layered'))
 SELECT {{ moves_columns | join(", ") }} FROM stored.with_context('_graded');
 
 -- Any method's scores, for each game and colour. The first use stores them in the lake.

@@ -13,6 +13,7 @@ from plymill.launch.execution import Execution
 from plymill.launch.layer_choice import LayerChoice
 from plymill.pipeline.coordinator.jobs import add_layer
 from plymill.pipeline.lake.lake import Lake
+from plymill.schemas.boards import BOARD
 from plymill.schemas.layers import LAYER_KINDS
 from plymill.schemas.tasks import LayerTask
 from tests.harness.dumps import dump
@@ -82,26 +83,25 @@ def test_an_outdated_layer_lacks_only_its_new_columns_until_it_is_upgraded(
     lake, monkeypatch, caplog, cli, tmp_path
 ):
     kind = LAYER_KINDS["positions"]
-    without_piece = pa.schema(field for field in kind.tables["positions"] if field.name != "piece")
+    older = pa.schema(field for field in kind.tables["positions"] if field.type != BOARD)
     with monkeypatch.context() as earlier:
-        change_kind(
-            earlier, kind.name, version=kind.version - 1, tables={"positions": without_piece}
-        )
+        change_kind(earlier, kind.name, version=kind.version - 1, tables={"positions": older})
         add_positions(lake)
     [(plies,)] = query(lake, "SELECT count(*) FROM plies")
-    sql = "SELECT count(*), count(material), count(piece) FROM positions"
+    sql = """SELECT count(material), count(material_after), count(board), count(board_before)
+        FROM positions JOIN moves USING (analysis, game_id, ply)"""
     caplog.clear()
-    assert query(lake, sql) == [(plies, plies, 0)]
+    assert query(lake, sql) == [(plies, plies, 0, 0)]
     [warning] = caplog.messages
     assert "positions layer of embedded is outdated" in warning
     assert "`plymill grade --positions`" in warning
     with duckdb.connect() as shell:
         shell.execute(cli("views", "--lake", lake).stdout)
-        assert shell.sql(sql).fetchall() == [(plies, plies, 0)]
+        assert shell.sql(sql).fetchall() == [(plies, plies, 0, 0)]
 
     plymill.grade(None, lake, positions=True, jobs=1)
     caplog.clear()
-    assert query(lake, sql) == [(plies, plies, plies)]
+    assert query(lake, sql) == [(plies,) * 4]
     assert caplog.messages == []
 
 

@@ -11,6 +11,7 @@ import duckdb
 import pytest
 
 import plymill
+from plymill.api.querying import export_script
 from tests.conftest import SAMPLE
 from tests.harness.dumps import dump, game
 
@@ -21,6 +22,8 @@ STARTS = [
     ("4k3/8/8/3pP3/8/8/8/4K3 w - d6 0 2", False),
     ("1rk3r1/pppppppp/8/8/8/8/PPPPPPPP/1RK3R1 w GBgb - 0 1", True),
     ("r4kr1/pppppppp/8/8/8/8/PPPPPPPP/R4KR1 w GAga - 0 1", True),
+    ("rr2k1rr/1pp2pp1/8/8/8/8/1PP2PP1/RR2K1RR b GBgb - 7 30", True),  # the inner rooks may castle
+    ("8/2p3k1/8/KP5r/1R3p2/8/4P1Pb/5B2 b - - 0 1", False),  # c5 may not be taken en passant
 ]
 
 
@@ -30,6 +33,7 @@ def random_board(number):
     while len(board.move_stack) < 20 + number and not board.is_game_over():
         moves = list(board.legal_moves)
         rare = [move for move in moves if board.is_castling(move) or board.is_en_passant(move)]
+        rare += [move for move in moves if move.uci() == "c7c5"]
         board.push(dice.choice(rare if rare and dice.random() < 0.5 else moves))
     return board
 
@@ -51,7 +55,7 @@ def expected(played):
 
 @pytest.fixture(scope="module")
 def boards():
-    return [random_board(number) for number in range(60)]
+    return [random_board(number) for number in range(64)]
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +78,121 @@ def test_every_position_agrees_with_python_chess(boards, lake):
         assert connection.sql(query).fetchall() == [
             row[:4] for board in boards for row in expected(board)
         ]
+
+
+def steps(boards):
+    """Give the board before each ply and after it, with where each colour has castled."""
+    for played in boards:
+        board, castled = played.root(), {}
+        for move in played.move_stack:
+            before = board.copy(stack=False)
+            if board.is_castling(move):
+                castled = castled | {board.turn: board.is_kingside_castling(move)}
+            board.push(move)
+            yield before, board.copy(stack=False), castled
+
+
+@pytest.fixture(scope="module", params=["plymill", "shell"])
+def connection(request, lake):
+    if request.param == "plymill":
+        return plymill.connect(lake)
+    return duckdb.connect().execute(export_script(lake))
+
+
+def in_order(connection, columns, view="positions"):
+    query = f"""SELECT {columns} FROM {view} JOIN games USING (analysis, game_id)
+        ORDER BY tags['Round'], ply"""
+    return connection.sql(query).fetchall()
+
+
+def test_the_boards_give_the_fens_of_python_chess(boards, connection):
+    before, after, _ = zip(*steps(boards), strict=True)
+    assert any(board.has_legal_en_passant() for board in after)
+    assert any(b.has_pseudo_legal_en_passant() and not b.has_legal_en_passant() for b in after)
+    assert any("G" in board.castling_xfen() for board in after)
+    assert in_order(connection, "board_fen(board)") == [(board.fen(),) for board in after]
+    for view in ("moves", "method_moves('gchess')"):
+        found = in_order(connection, "board_fen(board_before)", view)
+        assert found == [(board.fen(),) for board in before]
+
+
+def test_patterns_and_squares_agree_with_python_chess(boards, connection):
+    after, dice = [board for _, board, _ in steps(boards)], random.Random(1)
+    patterns = [chess.BaseBoard.empty() for _ in range(8)]
+    for pattern, size in zip(patterns, (0, 1, 1, 2, 3, 5, 8, 64), strict=True):
+        pieces = list(dice.choice(after).piece_map().items())
+        pattern.set_piece_map(dict(dice.sample(pieces, min(size, len(pieces)))))
+    squares = [chess.A1, chess.H1, chess.E4, chess.A8, chess.H8]
+    columns = [f"board_contains(board, '{pattern.board_fen()}')" for pattern in patterns]
+    columns += (f"piece_at(board, '{chess.square_name(square)}')" for square in squares)
+    wanted = [pattern.piece_map().items() for pattern in patterns]
+    assert in_order(connection, ", ".join(columns)) == [
+        (
+            *(pattern <= pieces.items() for pattern in wanted),
+            *(str(pieces.get(square, ".")) for square in squares),
+        )
+        for pieces in map(chess.Board.piece_map, after)
+    ]
+
+
+def features(board, castled):
+    def places(piece, color):
+        return [(square % 8, square // 8) for square in board.pieces(piece, color)]
+
+    shades = {c: [sum(place) % 2 for place in places(chess.BISHOP, c)] for c in chess.COLORS}
+    for color, forward in ((chess.WHITE, 1), (chess.BLACK, -1)):
+        own, enemy = places(chess.PAWN, color), places(chess.PAWN, not color)
+        isolated = [file for file, _ in own if all(abs(file - other) != 1 for other, _ in own)]
+        yield from (len(isolated), sum(file in (3, 7) for file in isolated))
+        yield len(own) - len({file for file, _ in own})
+        yield sum(
+            not any(abs(file - f) <= 1 and (r - rank) * forward > 0 for f, r in enemy)
+            for file, rank in own
+        )
+        yield len(set(shades[color])) == 2
+    yield sorted(shades.values()) == [[0], [1]]
+    yield len(set(castled.values())) == 2
+
+
+def test_the_features_agree_with_python_chess(boards, connection):
+    columns = [
+        f"""isolated_pawns(board, '{color}'), isolated_pawns(board, '{color}', files := 'dh'),
+            doubled_pawns(board, '{color}'), passed_pawns(board, '{color}'),
+            has_bishop_pair(board, '{color}')"""
+        for color in ("white", "black")
+    ]
+    columns += ["has_opposite_bishops(board)", "has_opposite_castling(board)"]
+    wanted = [tuple(features(board, castled)) for _, board, castled in steps(boards)]
+    assert all(len(set(column)) > 1 for column in zip(*wanted, strict=True))
+    assert in_order(connection, ", ".join(columns)) == wanted
+
+
+@pytest.mark.parametrize(
+    ("call", "cause"),
+    [
+        ("board_contains(board, '8/8/8/3p4')", "8 ranks with 8 squares"),
+        ("board_contains(board, '8/8/8/3p5/3P3/8/8/8')", "8 ranks with 8 squares"),
+        ("board_contains(board, '8/8/8/3x4/8/8/8/8')", "not: 8/8/8/3x4"),
+        ("board_contains(board, '')", "takes a placement"),
+        ("piece_at(board, 'e9')", "A square is written like 'e4', not: e9"),
+        ("passed_pawns(board, 'w')", "A colour is 'white' or 'black', not: w"),
+        ("doubled_pawns(board, 'white', 'z')", "Files are written like"),
+    ],
+)
+def test_a_bad_argument_is_named(connection, call, cause):
+    with pytest.raises(duckdb.Error, match=cause):
+        connection.sql(f"SELECT count(*) FROM positions WHERE {call} IS NOT NULL").fetchall()
+
+
+def test_moves_shows_the_columns_of_positions_and_joins_with_it(connection):
+    renamed = "moved_piece, captured_piece, material_after, pawnless_material_after"
+    query = f"""SELECT count(*) = (SELECT count(*) FROM plies),
+            bool_and((piece, captured, material, pawnless_material)
+                IS NOT DISTINCT FROM ({renamed}))
+        FROM moves JOIN positions USING (analysis, game_id, ply)"""
+    assert connection.sql(query).fetchall() == [(True, True)]
+    for query in ("FROM moves WHERE ply = 1", "SELECT m.* FROM moves AS m LIMIT 5"):
+        assert connection.sql(query).to_arrow_table()["board_before"].null_count == 0
 
 
 def test_a_fen_gives_the_key_to_look_for(boards, lake):

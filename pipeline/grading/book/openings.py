@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from plymill.base.errors import UsageError
 from plymill.pipeline.grading.book.book import played_lines, read_content, tables_in
-from plymill.pipeline.grading.positions import position_rows
+from plymill.pipeline.grading.positions import position_hashes
 from plymill.schemas.analysis import digest
 from plymill.schemas.scores import OPENING_NAMES
 from plymill.schemas.tables import conform, with_columns
@@ -25,8 +25,8 @@ class Openings:
     def names_of(self, games: pa.Table, plies: pa.Table) -> pa.Table:
         """A row for each game from the standard start that has no name and reaches one."""
         games = games.filter(pc.field("opening").is_null() & (pc.field("variant") == "standard"))
-        reached = position_rows(games, plies.filter(pc.is_in(plies["game_id"], games["game_id"])))
-        places = pc.index_in(reached["position_hash"], self.positions["position_hash"])
+        reached = plies.filter(pc.is_in(plies["game_id"], games["game_id"]))
+        places = pc.index_in(position_hashes(games, reached), self.positions["position_hash"])
         named = with_columns(reached, {"place": places}).filter(places.is_valid())
         ids = named["game_id"].to_numpy()
         last = named.take(np.flatnonzero(ids != np.append(ids[1:], "")))
