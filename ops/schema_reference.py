@@ -75,6 +75,7 @@ RELATIONS = (
     ),
     Relation("method_players(method)", "analysis and player", scores.METHOD_PLAYERS),
     Relation("positions", "ply of a game that `grade --positions` has covered", layers.POSITIONS),
+    Relation("causes", "error that `grade --causes` has explained", layers.CAUSES),
     Relation("errors", "error that was searched for lines", layers.ERRORS),
     Relation("lines", "engine line at such an error", layers.LINES, bookkeeping=("layer",)),
     Relation("drills", "error worth practising", layers.DRILLS),

@@ -60,6 +60,9 @@ class AnalysisOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class LayerOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The layers to add to the graded games."""
 
+    causes: Annotated[
+        bool, Option("Also find why each error was wrong, such as a fork or a missed mate.")
+    ] = False
     lines: Annotated[bool, Option("Also search each error more deeply, in three lines.")] = False
     maia: Annotated[
         bool, Option("As --lines, and also ask Maia how easy the best move is to find.")

@@ -69,6 +69,14 @@ class LinesSettings(EngineSettings, frozen=True):
     hash_megabytes: int = 16
 
 
+class CausesSettings(EngineSettings, frozen=True):
+    kind: ClassVar[str] = "causes"
+    # For both moves, until a search shows the error. An inaccuracy does not get the last.
+    nodes: tuple[int, ...] = (4_000, 14_000, 50_000)
+    step_nodes: int = 1_500  # for each later ply of their lines
+    hash_megabytes: int = 1
+
+
 class MaiaSettings(_Settings, frozen=True):
     kind: ClassVar[str] = "maia"
     lines_layer: str  # the key of the layer whose best moves it judges
@@ -165,7 +173,31 @@ _MAIA = [
     column("temptation", _REAL, "Maia's probability of the move that was played."),
 ]
 
+CAUSE_COLUMNS = [
+    column(
+        "cause",
+        TEXT,
+        "[Why the move was an error](causes.md): `allows_mate`, `misses_mate`, `loses_material`, "
+        "`misses_material` or `other`.",
+    ),
+    column(
+        "motifs",
+        pa.list_(TEXT),
+        "In the line that it allows or misses: `hanging_piece`, `fork`, `pin`, `skewer`, "
+        "`discovered_attack`, `back_rank`.",
+    ),
+    column("explanation", TEXT, "What the error does, such as `misses a mate in 2`."),
+    column("refutation", TEXT, "The line after the error, in SAN with spaces between."),
+]
+_EXPLAINED = [
+    column("better_san", TEXT, "A better move than the error; NULL if the search finds none."),
+    column("better_uci", TEXT, "The same in UCI notation."),
+    column("better_line", TEXT, "The line that begins with the better move, in SAN."),
+    *CAUSE_COLUMNS,
+]
+
 # What the lake stores.
+CAUSES = pa.schema([*_MOVE, *_EXPLAINED])
 SEARCHED_ERRORS = pa.schema([_LAYER, *_MOVE, *_ERROR])
 STORED_LINES = pa.schema([_LAYER, *_MOVE, *_LINE])
 MAIA = pa.schema([_LAYER, *_MOVE, *_MAIA])
@@ -228,6 +260,17 @@ LINES_LAYER = WorkerKind(
     error_table="searched_errors",
     error_verb="searched",
 )
+CAUSES_LAYER = WorkerKind(
+    name=CausesSettings.kind,
+    version=1,
+    tables={"causes": CAUSES},
+    activity="explaining errors",
+    example='sql "SELECT label, cause, count(*) AS moves FROM moves '
+    'WHERE cause IS NOT NULL GROUP BY ALL ORDER BY ALL"',
+    move_columns=shown_in_moves("causes", _EXPLAINED),
+    error_table="causes",
+    error_verb="explained",
+)
 MAIA_LAYER = WorkerKind(
     name=MaiaSettings.kind,
     version=1,
@@ -246,6 +289,7 @@ LAYER_KINDS: dict[str, LayerKind] = {
     kind.name: kind
     for kind in (
         POSITIONS_LAYER,
+        CAUSES_LAYER,
         LINES_LAYER,
         MAIA_LAYER,
         SCORES_LAYER,

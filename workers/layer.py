@@ -7,11 +7,12 @@ import pyarrow as pa
 
 from plymill.base.errors import PlymillError
 from plymill.pipeline.grading.positions import position_rows
-from plymill.schemas.layers import WORKER_KINDS, LinesSettings, MaiaSettings
+from plymill.schemas.layers import WORKER_KINDS, CausesSettings, LinesSettings, MaiaSettings
 from plymill.schemas.records import Layer
 from plymill.schemas.tables import LAYER_GAMES, conform
 from plymill.workers.engine.uci import Engine
 from plymill.workers.maia.weights import weights_folder
+from plymill.workers.passes.causes import explain_errors
 from plymill.workers.passes.findability import judge_errors
 from plymill.workers.passes.lines import search_errors
 
@@ -42,6 +43,12 @@ def _lines(shard: LayerShard) -> Tables:
     return search_errors(engine, settings, shard.tables["games"], shard.tables["plies"])
 
 
+def _causes(shard: LayerShard) -> Tables:
+    engine, settings = shard.required_engine(), CausesSettings.of(shard.layer)
+    games, plies = shard.tables["games"], shard.tables["plies"]
+    return {"causes": explain_errors(engine, settings, games, plies)}
+
+
 def _maia(shard: LayerShard) -> Tables:
     folder = weights_folder(shard.maia_weights)
     return judge_errors(folder, MaiaSettings.of(shard.layer), shard.tables)
@@ -50,6 +57,7 @@ def _maia(shard: LayerShard) -> Tables:
 # For each of WORKER_KINDS, what gives the rows of its tables.
 _MAKERS: dict[str, Callable[[LayerShard], Tables]] = {
     "positions": _positions,
+    "causes": _causes,
     "lines": _lines,
     "maia": _maia,
 }

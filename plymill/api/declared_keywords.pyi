@@ -12,6 +12,7 @@ class GradeOptionKeywords(TypedDict, total=False):
     model: str | os.PathLike[str] | None
     evals: str | None
     analysis: str | None
+    causes: bool
     lines: bool
     maia: bool
     positions: bool

@@ -15,7 +15,15 @@ from plymill.pipeline.lake.layers import current_layers, is_outdated
 from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.analysis import Analysis, EngineIdentity
 from plymill.schemas.grade_options import LayerOptions
-from plymill.schemas.layers import LINES_LAYER, MAIA_LAYER, WORKER_KINDS, WorkerKind, engine_of
+from plymill.schemas.layers import (
+    CAUSES_LAYER,
+    LINES_LAYER,
+    MAIA_LAYER,
+    WORKER_KINDS,
+    CausesSettings,
+    WorkerKind,
+    engine_of,
+)
 from plymill.schemas.records import Layer
 from plymill.schemas.summaries import LayersSummary, RunSummary
 from plymill.schemas.tasks import LayerTask, Needs, Progress
@@ -43,6 +51,9 @@ def _step(
     kind: WorkerKind, analysis: Analysis, execution: Execution, state: LakeState
 ) -> tuple[Layer, Needs]:
     """The layer as this host would make it, and what a worker needs for that."""
+    if kind is CAUSES_LAYER:
+        engine = _engine_for(kind, analysis, execution, state)
+        return CausesSettings(analysis.name, kind.version, engine).layer, Needs(engine)
     if kind is LINES_LAYER:
         lines = lines_settings(analysis, _engine_for(LINES_LAYER, analysis, execution, state))
         return lines.layer, Needs(lines.engine)
