@@ -1,7 +1,7 @@
 """Results: every figure has the same columns, whatever its table."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any, Literal
@@ -91,9 +91,9 @@ class Figure:
     ) -> "Figure":
         """A figure about the same rows as this one."""
         value, low, high = map(rounded, (estimate.value, estimate.low, estimate.high))
-        return replace(
-            self, statistic=statistic, metric=metric, versus=versus, value=value, low=low, high=high
-        )
+        changes = {"statistic": statistic, "metric": metric, "versus": versus}
+        # Faster than `replace`, which matters for the thousands of figures of a comparison.
+        return Figure(**vars(self) | changes | {"value": value, "low": low, "high": high})
 
     def withheld(self, reason: str) -> "Figure":
         return replace(self, value=None, low=None, high=None, why_withheld=reason)
@@ -140,7 +140,11 @@ class Table:
     sql: str
 
     def where(self, **wanted: object) -> list[Figure]:
-        return [f for f in self.figures if all(getattr(f, k) == v for k, v in wanted.items())]
+        """Return the figures whose fields have these values."""
+        figures = list(self.figures)
+        for name, value in wanted.items():
+            figures = [figure for figure in figures if getattr(figure, name) == value]
+        return figures
 
     def known(self, **wanted: object) -> Figure | None:
         """The first such figure, if there is enough data for it."""
@@ -150,6 +154,6 @@ class Table:
         return arrow_rows(self.figures, FIGURES)
 
 
-def arrow_rows(records: Iterable[Any], schema: pa.Schema) -> pa.Table:
-    rows = [{name: getattr(record, name) for name in schema.names} for record in records]
-    return pa.Table.from_pylist(rows, schema)
+def arrow_rows(records: Sequence[Any], schema: pa.Schema) -> pa.Table:
+    columns = {name: [getattr(record, name) for record in records] for name in schema.names}
+    return pa.table(columns, schema)

@@ -128,7 +128,7 @@ class Sums:
         bias = by_player.sum() - by_pairing.sum()
         influences = -by_player[self.sizes[1 : 1 + GROUPS] < self.sizes[0]]
         influences -= influences.mean()
-        skewness = (influences**3).sum() / ((influences**2).sum() ** 1.5 or 1)
+        skewness = (influences**2 * influences).sum() / ((influences**2).sum() ** 1.5 or 1)
         # The first term of the studentised statistic's Cornish-Fisher expansion.
         extension, margin = float(skewness * (2 * t * t + 1) / 6 * deviation - bias), t * deviation
         extension = min(max(extension, -margin), margin)
@@ -171,25 +171,36 @@ class Sums:
         second = np.delete(without_first, first).max()
         return float((by_player[first] + second) / self.sizes[0])
 
-    def _error(self, replicates: Replicates) -> tuple[float, float] | None:
-        """The standard error, and the multiple of it that makes the interval."""
-        error = self.standard_error(replicates)
-        return error and (error.deviation, float(stdtrit(error.freedom, UPPER_TAIL)))
-
-    def standard_error(self, replicates: Replicates) -> StandardError | None:
-        """None if there is too little data."""
-        if not self.is_enough or not np.isfinite(replicates).all():
-            return None
+    @functools.cached_property
+    def _freedom(self) -> float:
+        """The degrees of freedom of any standard error on these rows."""
         players, pairings = self._present
-        by_player, by_pairing = ((replicates[1:] - replicates[0]) ** 2).reshape(2, -1)
-        twice = by_pairing.sum() * (1 - 1 / (pairings or 1))
-        variance = max(by_player.sum() * (1 - 1 / players) - twice, twice)
         # A group's share of the variance grows with the square of its size, so a few very active
         # players leave few degrees of freedom. Estimating them from the values instead
         # gives intervals that cover too rarely.
         shares = (self.sizes[0] - self.sizes[1 : 1 + GROUPS]) ** 2
-        freedom = min(shares.sum() ** 2 / (shares**2).sum(), players - 1, (pairings or players) - 1)
-        return StandardError(math.sqrt(variance), freedom)
+        freedom = shares.sum() ** 2 / (shares**2).sum()
+        return float(min(freedom, players - 1, (pairings or players) - 1))
+
+    @functools.cached_property
+    def _t(self) -> float:
+        return float(stdtrit(self._freedom, UPPER_TAIL))
+
+    def _error(self, replicates: Replicates) -> tuple[float, float] | None:
+        """Return the standard error, and the multiple of it that makes the interval."""
+        error = self.standard_error(replicates)
+        return error and (error.deviation, self._t)
+
+    def standard_error(self, replicates: Replicates) -> StandardError | None:
+        """Return the jackknife's standard error, or None if there is too little data."""
+        if not self.is_enough or not np.isfinite(replicates).all():
+            return None
+        players, pairings = self._present
+        squares = (replicates[1:] - replicates[0]) ** 2
+        by_player, by_pairing = squares.reshape(2, -1).sum(axis=1).tolist()
+        twice = by_pairing * (1 - 1 / (pairings or 1))
+        variance = max(by_player * (1 - 1 / players) - twice, twice)
+        return StandardError(math.sqrt(variance), self._freedom)
 
 
 def pooled(sums: Iterable[Sums]) -> Sums:

@@ -100,14 +100,14 @@ class Workspace:
         terms = [name for name in types if name not in (*keys, *_GROUP_COLUMNS)]
         # Counting is four times as fast as summing exactly.
         flags = [name for name in terms if types[name] == "BOOLEAN"]
-        return _sums_by_key(self.run("sums", rows=rows, keys=keys, terms=terms, flags=flags), keys)
+        return self._slot_sums("sums", keys, {"rows": rows, "terms": terms, "flags": flags})
 
     def merged_sums(self, table: str, /, keys: Sequence[str], **values: Any) -> SumsByKey:
         """Return what `sums` does, from a table that `by_slot` in `slots.sql` has already summed.
 
         Several figures can then share one pass over the rows. `terms` names the columns to read.
         """
-        return _sums_by_key(self.run("merged_sums", source=table, keys=keys, **values), keys)
+        return self._slot_sums("merged_sums", keys, values | {"source": table})
 
     def take_sql(self, *, is_shared: bool = False) -> str:
         """Return the queries since the last call, with the tables that they need.
@@ -118,6 +118,11 @@ class Workspace:
             self._shared_tables = self._shown_tables
         shown, self._shown, self._shown_tables = self._shown, [], dict(self._shared_tables)
         return "\n\n".join(shown)
+
+    def _slot_sums(self, query: str, keys: Sequence[str], values: dict[str, Any]) -> SumsByKey:
+        self._shown.append(sql := self._prepared(query, values | {"keys": keys}, is_shown=True))
+        # `execute` binds the query once, and `sql` twice.
+        return _sums_by_key(self.connection.execute(sql).fetchnumpy(), keys)
 
     def _prepared(self, query: str, values: dict[str, Any], *, is_shown: bool) -> str:
         """Build what the query needs, and return its SQL."""
@@ -169,16 +174,16 @@ def _split_off_needs(sql: str) -> tuple[list[str], str]:
     return [name.strip() for name in first_line.removeprefix(_NEEDS).split(",")], rest.strip()
 
 
-def _sums_by_key(slot_sums: pa.Table, keys: Sequence[str]) -> SumsByKey:
+def _sums_by_key(slot_sums: Mapping[str, Any], keys: Sequence[str]) -> SumsByKey:
     """Turn the sums of each slot, from `slots.sql`, into the sums without each group."""
-    terms = [name for name in slot_sums.column_names if name not in (*keys, "slot")]
-    columns = (slot_sums[key].to_pylist() for key in keys)
-    row_keys = list(zip(*columns, strict=True)) or [()] * len(slot_sums)
+    terms = [name for name in slot_sums if name not in (*keys, "slot")]
+    columns = (slot_sums[key].tolist() for key in keys)
+    row_keys = list(zip(*columns, strict=True)) or [()] * len(slot_sums["slot"])
     numbers = {key: number for number, key in enumerate(sorted(set(row_keys)))}
     key_numbers = np.array([numbers[key] for key in row_keys], dtype=np.int64)
-    values, slots = np.zeros((len(terms), len(numbers), 3 * GROUPS)), slot_sums["slot"].to_numpy()
+    values, slots = np.zeros((len(terms), len(numbers), 3 * GROUPS)), slot_sums["slot"]
     for term, term_values in zip(terms, values, strict=True):
-        term_values[key_numbers, slots] = slot_sums[term].to_numpy()
+        term_values[key_numbers, slots] = np.ma.filled(slot_sums[term].astype(float), np.nan)
     by_player, by_opponent, by_pairing = np.split(values, 3, axis=2)
     nothing = np.zeros_like(by_player[..., :1])
     left_out = np.concatenate([nothing, by_player + by_opponent, by_pairing], axis=2)

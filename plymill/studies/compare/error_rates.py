@@ -9,12 +9,13 @@ from typing import Any
 from plymill.schemas.method import ERROR_LABELS, Method
 from plymill.statistics import bands
 from plymill.statistics.bands import ALL
-from plymill.statistics.differences import NO_DIFFERENCE, adjusted_differences
+from plymill.statistics.differences import NO_DIFFERENCE
 from plymill.statistics.estimator import Estimator
 from plymill.statistics.figures import Figure
 from plymill.statistics.jackknife import Sums, pooled, ratio, total
 from plymill.statistics.workspace import SumsByKey
 from plymill.studies.compare.comparison import Comparison
+from plymill.studies.compare.excess import blunder_excesses
 from plymill.studies.compare.metrics import Contenders
 from plymill.studies.render import numbers
 from plymill.studies.render.charts import Chart, MissingChart, chart
@@ -36,10 +37,12 @@ def error_rates(
         if method.labels.rule == "none":
             continue
         values: dict[str, Any] = {"method": method, "split": split, "stratum": stratum}
-        values |= {"labels": ERROR_LABELS, "all_speeds": ALL}
+        values |= {"labels": ERROR_LABELS}
         sums = estimator.merged_sums("error_sums", ["speed", "level"], terms=ERROR_LABELS, **values)
         rates = sums.figures(partial(_rates, method, split))
-        adjusted = adjusted_differences(estimator, "blunder_strata", ["subset", "level"], **values)
+        keys = ["speed", "level", "stratum"]
+        by_stratum = estimator.merged_sums("error_sums", keys, terms=["blunder"], **values)
+        adjusted = blunder_excesses(estimator, by_stratum)
         excesses = {(subset, split.level(key).name): gap for (subset, key), gap in adjusted.items()}
         for rate in rates:
             yield rate

@@ -1,5 +1,6 @@
 {#- The rows of `source`, with the mid-rank from 0 to 100 of each of `columns` within its stratum.
-    The ranks come from counts of the values to three decimals. -#}
+    The ranks come from counts of the values to three decimals. Every row has a match, but DuckDB
+    would spend longer on ordering inner joins than on running them for a small lake. -#}
 --% macro with_ranks(source, columns, stratum="false")
 WITH
 --% for column in columns
@@ -22,7 +23,7 @@ SELECT
 FROM {{ source }} AS s
 --% for column in columns
 --% set r = "r" ~ loop.index
-JOIN ranks_{{ loop.index }} AS {{ r }}
+LEFT JOIN ranks_{{ loop.index }} AS {{ r }}
     ON {{ r }}.stratum = {{ stratum }} AND {{ r }}.thousandths = ({{ column }} * 1000)::BIGINT
 --% endfor
 --% endmacro
