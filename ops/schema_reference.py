@@ -79,6 +79,7 @@ RELATIONS = (
     Relation("errors", "error that was searched for lines", layers.ERRORS),
     Relation("lines", "engine line at such an error", layers.LINES, bookkeeping=("layer",)),
     Relation("drills", "error worth practising", layers.DRILLS),
+    Relation("top_moves", "position and move that `grade --top-moves` ranked", layers.TOP_MOVES),
     Relation("run_games", "run and game that it selected", tables.RUN_GAMES.append(tables.WEIGHT)),
     Relation(
         "rejects",

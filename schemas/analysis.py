@@ -51,6 +51,11 @@ class Analysis(msgspec.Struct, frozen=True):
         return search_label(self.name, self.engine.name) if self.engine else self.name
 
     @property
+    def searches_backward(self) -> bool:
+        """Whether the engine had seen each played move, so that `best_uci` is biased by it."""
+        return str(self.settings.get("type")).startswith(("adaptive", "ladder"))
+
+    @property
     def shown_settings(self) -> dict[str, Any]:
         """The settings with a digest in place of a model, which is over 40 kB of weights."""
         model = self.settings.get("model")

@@ -9,11 +9,17 @@ from typing import Annotated, Literal
 import msgspec
 
 from plymill.base.checking import Positive
+from plymill.base.errors import UsageError
 from plymill.base.retry import RUN_PATIENCE_SECONDS
 from plymill.schemas.option import Option, options_of
 from plymill.schemas.selection import Selection
 
 Seconds = Annotated[float, msgspec.Meta(ge=0)]
+
+TOP_MOVES_NODES = 7_000  # measured by ops/benchmarks/top_moves.py
+# With fewer nodes, an engine may stop before it has looked at every move.
+_FEWEST_NODES, _MOST_NODES = 500, 10**12
+_MOST_LEGAL_MOVES = 218  # in any position of chess
 
 
 class AnalysisOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -68,6 +74,22 @@ class LayerOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         bool, Option("As --lines, and also ask Maia how easy the best move is to find.")
     ] = False
     positions: Annotated[bool, Option("Also store each position's hash and material.")] = False
+    top_moves: Annotated[
+        Annotated[int, msgspec.Meta(ge=1, le=_MOST_LEGAL_MOVES)] | None,
+        Option("Also rank the engine's first K moves in every position.", "K", minimum=1),
+    ] = None
+    top_moves_nodes: Annotated[
+        Annotated[int, msgspec.Meta(ge=_FEWEST_NODES, le=_MOST_NODES)] | None,
+        Option(
+            "With --top-moves: N nodes for the first move, and 40% of that for each other. "
+            f"Default: {TOP_MOVES_NODES:,}.",
+            minimum=_FEWEST_NODES,
+        ),
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.top_moves_nodes and not self.top_moves:
+            raise UsageError("--top-moves-nodes needs the number of moves. Add --top-moves K.")
 
 
 class LayerGamesOptions(msgspec.Struct, frozen=True):

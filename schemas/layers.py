@@ -15,6 +15,7 @@ import pyarrow as pa
 from plymill.base.errors import PlymillError
 from plymill.schemas.analysis import EngineIdentity, digest
 from plymill.schemas.boards import BOARD
+from plymill.schemas.option import flag_for
 from plymill.schemas.records import Layer
 from plymill.schemas.scores import (
     BOOK_PLIES,
@@ -75,6 +76,13 @@ class CausesSettings(EngineSettings, frozen=True):
     nodes: tuple[int, ...] = (4_000, 14_000, 50_000)
     step_nodes: int = 1_500  # for each later ply of their lines
     hash_megabytes: int = 1
+
+
+class TopMovesSettings(EngineSettings, frozen=True):
+    kind: ClassVar[str] = "top_moves"
+    moves: int
+    nodes: int  # of the search for the first move
+    hash_megabytes: int
 
 
 class MaiaSettings(_Settings, frozen=True):
@@ -142,6 +150,8 @@ class WorkerKind(LayerKind):
     # If it describes errors: the table with a row for each, and what it does to them.
     error_table: str | None = None
     error_verb: str = ""
+    # If its flags take values: each flag with the setting that it gives. The kind's own is first.
+    flag_settings: dict[str, str] = field(default_factory=dict)
 
     def plain_layer(self, analysis: str) -> Layer:
         """Identify the layer of a kind whose rows depend on the games alone."""
@@ -282,6 +292,55 @@ MAIA_LAYER = WorkerKind(
     error_table="maia",
     error_verb="judged",
 )
+
+_RANK_IN_MOVES = [
+    column("move_rank", _COUNT, "Its `rank` in `top_moves`; NULL if it is not among them."),
+    column("is_top_move", pa.bool_(), "It is among them; NULL if the position was not searched."),
+    column("top_gap_cp", _COUNT, "The first of `top_mover_cps` minus the second."),
+    column(
+        "top_mover_cps",
+        pa.list_(_COUNT),
+        "Their centipawns by rank, mover's view, within ±1000. A mate is at that limit.",
+    ),
+]
+_TOP_MOVE = [
+    column("san", TEXT, "The move."),
+    column("uci", TEXT, "The same in UCI notation."),
+    column("eval_cp", _COUNT, "Its centipawns, White's view."),
+    column("eval_mate", _COUNT, "Its moves to mate, positive when White mates."),
+    column("depth", _COUNT, "The depth of its search."),
+]
+# A row for each position, so that `moves` finds it by the ply. The view `top_moves` unnests it.
+RANKED_PLIES = pa.schema(
+    [
+        *_MOVE,
+        *_RANK_IN_MOVES,
+        *(
+            column(f"{each.name}s", pa.list_(each.type), f"Each top move's `{each.name}`, by rank.")
+            for each in _TOP_MOVE
+        ),
+    ]
+)
+MATCH_RATES = pa.schema(
+    [
+        *(ANALYSIS, MONTH, GAME_ID, PLIES.field("color")),
+        column(
+            "engine_match_rate", _REAL, "Share of the side's moves that rank first or are forced."
+        ),
+    ]
+)
+TOP_MOVES_LAYER = WorkerKind(
+    name=TopMovesSettings.kind,
+    version=1,
+    tables={"ranked_plies": RANKED_PLIES, "match_rates": MATCH_RATES},
+    activity="ranking moves",
+    example='sql "SELECT move_rank, count(*) AS moves FROM moves '
+    'WHERE is_top_move IS NOT NULL GROUP BY 1 ORDER BY 1"',
+    views_file="top_moves",
+    move_columns=shown_in_moves("ranked_plies", _RANK_IN_MOVES),
+    ply_columns=[*(each.name for each in _MOVE), "uci", "san", "legal_moves"],
+    flag_settings={"--top-moves": "moves", "--top-moves-nodes": "nodes"},
+)
 SCORES_LAYER = DerivedKind("player_games", SQL_VERSION, PLAYER_GAMES)
 
 # A run adds layers in this order, so a basis comes first.
@@ -292,6 +351,7 @@ LAYER_KINDS: dict[str, LayerKind] = {
         CAUSES_LAYER,
         LINES_LAYER,
         MAIA_LAYER,
+        TOP_MOVES_LAYER,
         SCORES_LAYER,
         DerivedKind("method_scores", SQL_VERSION, METHOD_SCORES, needs="method"),
         DerivedKind("method_phases", SQL_VERSION, METHOD_PHASES, needs="method"),
@@ -326,7 +386,24 @@ def worker_kind(name: str) -> WorkerKind:
     return WORKER_KINDS[name]
 
 
+def layer_flags(name: str, layer: Layer | None) -> str:
+    """Write the flags of `grade` that add this layer, or with None some layer of this kind."""
+    settings = worker_kind(name).flag_settings
+    if layer and settings:
+        return " ".join(f"{flag} {layer.settings[key]}" for flag, key in settings.items())
+    return f"{flag_for(name)} K" if settings else flag_for(name)
+
+
 # The views.
+TOP_MOVES = pa.schema(
+    [
+        *_MOVE,
+        column("rank", _COUNT, "1 for the engine's first choice in the position before the ply."),
+        *_TOP_MOVE,
+        column("is_played", pa.bool_(), "It is the move that was played."),
+    ]
+)
+
 LINES = pa.schema(
     [
         *STORED_LINES,
@@ -374,7 +451,7 @@ LAYERS = pa.schema(
         ANALYSIS,
         column("is_current", pa.bool_(), "The views show this layer: it was asked for last."),
         column("games", pa.int64(), "Games that it covers, with errors or not."),
-        column("engine", TEXT, "The engine behind the lines."),
+        column("engine", TEXT, "The engine that searched for it."),
         column("weights", pa.map_(TEXT, TEXT), "The SHA-256 of each Maia weight file."),
         column("settings", TEXT, "Everything that its rows depend on, as JSON."),
     ]

@@ -49,7 +49,8 @@ _LOSSES = [
     column(
         "engine_match_rate",
         _REAL,
-        "Share that were the engine's first choice, if it is known for all.",
+        "Share that were the engine's first choice, if it is known for all. Under a preset it "
+        "[needs `--top-moves`](search.md#the-match-rate).",
     ),
 ]
 _ERRORS = [
@@ -156,7 +157,7 @@ METHOD_MOVES = pa.schema(
         column("opponent_win_loss", _REAL, "The `win_loss` of the previous ply, by `lichess`."),
         column("eval_before_cp", _COUNT, "Centipawns before the move, White's view."),
         column("eval_before_mate", _COUNT, "Moves to mate before the move, White's view."),
-        column("is_best", pa.bool_(), "The move is the engine's first choice."),
+        column("is_best", pa.bool_(), "The move is `best_uci`. For a rate, use `move_rank`."),
         column("win_percent_before", _REAL, "The mover's win percent before the move."),
         column("win_percent_after", _REAL, "The mover's win percent after it."),
         column("counted", pa.bool_(), "It has both evals, and the method does not skip it."),

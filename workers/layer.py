@@ -7,7 +7,13 @@ import pyarrow as pa
 
 from plymill.base.errors import PlymillError
 from plymill.pipeline.grading.positions import position_rows
-from plymill.schemas.layers import WORKER_KINDS, CausesSettings, LinesSettings, MaiaSettings
+from plymill.schemas.layers import (
+    WORKER_KINDS,
+    CausesSettings,
+    LinesSettings,
+    MaiaSettings,
+    TopMovesSettings,
+)
 from plymill.schemas.records import Layer
 from plymill.schemas.tables import LAYER_GAMES, conform
 from plymill.workers.engine.uci import Engine
@@ -15,6 +21,7 @@ from plymill.workers.maia.weights import weights_folder
 from plymill.workers.passes.causes import explain_errors
 from plymill.workers.passes.findability import judge_errors
 from plymill.workers.passes.lines import search_errors
+from plymill.workers.passes.top_moves import rank_moves
 
 Tables = dict[str, pa.Table]
 
@@ -49,6 +56,11 @@ def _causes(shard: LayerShard) -> Tables:
     return {"causes": explain_errors(engine, settings, games, plies)}
 
 
+def _top_moves(shard: LayerShard) -> Tables:
+    engine, settings = shard.required_engine(), TopMovesSettings.of(shard.layer)
+    return rank_moves(engine, settings, shard.tables["games"], shard.tables["plies"])
+
+
 def _maia(shard: LayerShard) -> Tables:
     folder = weights_folder(shard.maia_weights)
     return judge_errors(folder, MaiaSettings.of(shard.layer), shard.tables)
@@ -60,6 +72,7 @@ _MAKERS: dict[str, Callable[[LayerShard], Tables]] = {
     "causes": _causes,
     "lines": _lines,
     "maia": _maia,
+    "top_moves": _top_moves,
 }
 
 

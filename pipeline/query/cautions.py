@@ -10,6 +10,7 @@ from plymill.pipeline.query.provenance import games_by_run
 from plymill.pipeline.query.snapshot import Snapshot
 from plymill.pipeline.query.unions import outermost, share_a_dump
 from plymill.pipeline.query.weights import Weights, has_design
+from plymill.schemas.layers import layer_flags
 
 
 def unequal_weights(connection: duckdb.DuckDBPyConnection, snapshot: Snapshot) -> str | None:
@@ -53,9 +54,10 @@ def missing_rows(
         if covered < games:
             extent = f"only {covered:,}" if covered else "none"
             choice = f" --analysis {analysis}" if len(snapshot.lake.state.analyses) > 1 else ""
+            command = f"plymill grade {layer_flags(kind, layer)}{choice}"
             yield (
                 f"The {kind} layer covers {extent} of the {games:,} games of {analysis}, so this "
-                f"query misses rows. Add them with `plymill grade --{kind}{choice}`, and then "
+                f"query misses rows. Add them with `{command}`, and then "
                 "start `plymill sql` again."
             )
 

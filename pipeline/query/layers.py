@@ -8,7 +8,7 @@ import pyarrow as pa
 from plymill.pipeline.lake.layers import basis_of, covered_games, is_outdated
 from plymill.pipeline.lake.state import LakeState, Part
 from plymill.pipeline.query.snapshot import Snapshot
-from plymill.schemas.layers import LAYERS
+from plymill.schemas.layers import LAYERS, TOP_MOVES_LAYER, layer_flags
 from plymill.schemas.records import Layer
 
 log = logging.getLogger(__name__)
@@ -40,10 +40,23 @@ def layer_rows(snapshot: Snapshot) -> pa.Table:
     return pa.Table.from_pylist(rows, LAYERS)
 
 
+def rated_by_top_moves(snapshot: Snapshot) -> list[str]:
+    """Name the analyses whose `engine_match_rate` comes from the top moves layer.
+
+    A backward search's own rate is biased, so it is never shown. Embedded evals seldom have one.
+    """
+    return [
+        each.name
+        for each in snapshot.analyses
+        if each.searches_backward
+        or (not each.engine and TOP_MOVES_LAYER.name in snapshot.current_layers[each.name])
+    ]
+
+
 def _warning(state: LakeState, analysis: str, layer: Layer, shown: Layer | None) -> str | None:
     """Say if the views show an outdated layer, or leave out one that has games they lack."""
     choice = f" --analysis {analysis}" if len(state.analyses) > 1 else ""
-    command = f"`plymill grade --{layer.kind}{choice}`"
+    command = f"`plymill grade {layer_flags(layer.kind, shown or layer)}{choice}`"
     if layer == shown and is_outdated(layer):
         return (
             f"The {layer.kind} layer of {analysis} is outdated. The views show it as an earlier "
@@ -54,11 +67,11 @@ def _warning(state: LakeState, analysis: str, layer: Layer, shown: Layer | None)
     ):
         return None
     basis = state.layers[basis_of(layer) or layer.key]
-    origin = (
-        "by an earlier version of plymill"
-        if is_outdated(layer) or is_outdated(basis)
-        else "with another engine or other weights"
-    )
+    origin = "with another engine or other weights"
+    if is_outdated(layer) or is_outdated(basis):
+        origin = "by an earlier version of plymill"
+    elif (flags := layer_flags(layer.kind, layer)) != layer_flags(layer.kind, shown or layer):
+        origin = f"with {flags}"
     return (
         f"The views leave out an earlier {layer.kind} layer of {analysis}, made {origin} "
         f"(see `layers`). Cover its games anew with {command}."

@@ -9,7 +9,7 @@ from plymill.base.sqltext import quoted, read_sql, render_sql
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES
 from plymill.pipeline.grading.macros import macro_script
 from plymill.pipeline.pgn.terminations import KINDS
-from plymill.pipeline.query.layers import layer_rows
+from plymill.pipeline.query.layers import layer_rows, rated_by_top_moves
 from plymill.pipeline.query.provenance import (
     analysis_design_rows,
     analysis_rows,
@@ -104,6 +104,8 @@ def snapshot_script(scope: Scope, *, for_shell: bool = False) -> str:
             has_book=bool(scope.book),
             has_older=has_older,
             has_current=bool(scope.sources["current_plies"].groups),
+            rated_by_top_moves=rated_by_top_moves(snapshot),
+            has_top_moves=bool(scope.sources["match_rates"].groups),
             step_columns=_IN_STEPS,
         ),
         _move_layers(scope, for_shell=for_shell, looks_up=not (for_shell or has_older)),

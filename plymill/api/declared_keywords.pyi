@@ -16,6 +16,8 @@ class GradeOptionKeywords(TypedDict, total=False):
     lines: bool
     maia: bool
     positions: bool
+    top_moves: int | None
+    top_moves_nodes: int | None
     run: Sequence[str] | None
     where: str | None
     min_rating: int | None

@@ -25,7 +25,7 @@ from plymill.schemas import layers, provenance, scores, tables
 _SCHEMAS = (
     *(tables.GAMES, tables.RUN_GAMES, tables.REJECTS, [tables.TERMINATION_KIND, tables.WEIGHT]),
     *(scores.METHOD_MOVES, scores.PLAYER_GAMES, scores.METHOD_SCORES, provenance.RUNS),
-    *(layers.POSITIONS, layers.ERRORS, layers.LINES, [scores.SAMPLE_WEIGHT]),
+    *(layers.POSITIONS, layers.ERRORS, layers.LINES, layers.TOP_MOVES, [scores.SAMPLE_WEIGHT]),
     [column.field for _, column in layers.LAYER_COLUMNS],
 )
 _NAMES = """

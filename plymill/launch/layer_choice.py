@@ -1,4 +1,4 @@
-"""`--positions`, `--lines` and `--maia`: the layers over graded games."""
+"""The layers over graded games that flags such as `--positions` ask for."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,15 +14,17 @@ from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.layers import current_layers, is_outdated
 from plymill.pipeline.lake.state import LakeState
 from plymill.schemas.analysis import Analysis, EngineIdentity
-from plymill.schemas.grade_options import LayerOptions
+from plymill.schemas.grade_options import TOP_MOVES_NODES, LayerOptions
 from plymill.schemas.layers import (
     CAUSES_LAYER,
     LINES_LAYER,
     MAIA_LAYER,
+    TOP_MOVES_LAYER,
     WORKER_KINDS,
     CausesSettings,
     WorkerKind,
     engine_of,
+    layer_flags,
 )
 from plymill.schemas.records import Layer
 from plymill.schemas.summaries import LayersSummary, RunSummary
@@ -30,6 +32,7 @@ from plymill.schemas.tasks import LayerTask, Needs, Progress
 from plymill.workers.maia.weights import find_weights
 from plymill.workers.passes.findability import maia_settings
 from plymill.workers.passes.lines import lines_settings
+from plymill.workers.passes.top_moves import top_moves_settings
 
 Summary = TypeVar("Summary", RunSummary, LayersSummary)
 
@@ -43,12 +46,16 @@ class LayerChoice(LayerOptions, frozen=True):
         asked_for = [kind for kind in WORKER_KINDS.values() if getattr(self, kind.name)]
         bases = [kind.basis for kind in asked_for]
         kinds = [kind for kind in WORKER_KINDS.values() if kind in asked_for or kind in bases]
-        steps = (_step(kind, analysis, execution, state) for kind in kinds)
+        steps = (_step(kind, self, analysis, execution, state) for kind in kinds)
         return LayerPlan(analysis.name, execution, tuple(steps))
 
 
 def _step(
-    kind: WorkerKind, analysis: Analysis, execution: Execution, state: LakeState
+    kind: WorkerKind,
+    options: LayerOptions,
+    analysis: Analysis,
+    execution: Execution,
+    state: LakeState,
 ) -> tuple[Layer, Needs]:
     """The layer as this host would make it, and what a worker needs for that."""
     if kind is CAUSES_LAYER:
@@ -61,6 +68,11 @@ def _step(
         weights = find_weights(execution.maia_weights)
         lines = lines_settings(analysis, _engine_for(LINES_LAYER, analysis, execution, state))
         return maia_settings(lines, weights).layer, Needs(None, weights.digest)
+    if kind is TOP_MOVES_LAYER and options.top_moves:
+        engine = _engine_for(kind, analysis, execution, state)
+        nodes = options.top_moves_nodes or TOP_MOVES_NODES
+        top_moves = top_moves_settings(analysis.name, engine, options.top_moves, nodes)
+        return top_moves.layer, Needs(engine)
     return kind.plain_layer(analysis.name), Needs()
 
 
@@ -90,11 +102,16 @@ class LayerPlan:
         current = current_layers(state, self.analysis)
         for layer, _ in self.steps:
             shown = current.get(layer.kind, layer)
-            command = f"`plymill grade --{layer.kind} --analysis {self.analysis}`"
+            command = f"`plymill grade {layer_flags(layer.kind, layer)} --analysis {self.analysis}`"
             if is_outdated(shown):
                 raise PlymillError(
                     f"The {layer.kind} layer of {self.analysis} was made by an earlier version of "
                     f"plymill. Upgrade it with {command}."
+                )
+            if (flags := layer_flags(shown.kind, shown)) != layer_flags(layer.kind, layer):
+                raise PlymillError(
+                    f"The {layer.kind} layer of {self.analysis} was made with {flags}. Ask for "
+                    f"the same here, or start again with {command}."
                 )
             if shown != layer:
                 raise PlymillError(

@@ -58,14 +58,34 @@ UNION ALL BY NAME
 --% endif
 FROM stored.current_player_games;
 
+-- Whether the analysis's stored `engine_match_rate` is set aside for that of the top moves layer.
+CREATE OR REPLACE MACRO stored.rates_need_top_moves(name) AS
+    list_contains({{ rated_by_top_moves | quoted_list }}::VARCHAR[], name);
+
 CREATE OR REPLACE VIEW stored.player_games WITH (defer_binding) AS
+--% if rated_by_top_moves
+SELECT sides.* REPLACE (
+    if(stored.rates_need_top_moves(analysis), {{ "_rate" if has_top_moves else "NULL" }}, engine_match_rate)
+        AS engine_match_rate
+)
+--% endif
+FROM (
 --% if has_older
-SELECT * EXCLUDE (_file), _file FROM stored.upgraded_player_games
+    SELECT * EXCLUDE (_file), _file FROM stored.upgraded_player_games
 --% endif
 --% if has_older and has_current
-UNION ALL
+    UNION ALL
 --% endif
 --% if has_current or not has_older
-FROM stored.current_player_games
+    FROM stored.current_player_games
+--% endif
+) AS sides
+--% if rated_by_top_moves and has_top_moves
+-- The GROUP BY shows DuckDB that the join repeats no row, so an aggregate can skip it.
+LEFT JOIN (
+    SELECT analysis, game_id, color, any_value(engine_match_rate) AS _rate
+    FROM stored.match_rates
+    GROUP BY analysis, game_id, color
+) USING (analysis, game_id, color)
 --% endif
 ;

@@ -80,11 +80,17 @@ WITH _layered AS NOT MATERIALIZED (FROM stored.with_layers('stored.steps')),
 _graded AS NOT MATERIALIZED (FROM stored.lichess_moves_of('_layered'))
 SELECT {{ moves_columns | join(", ") }} FROM stored.with_context('_graded');
 
+CREATE MACRO _unbiased_rate(analysis, rate) AS if(stored.rates_need_top_moves(analysis), NULL, rate);
+
 -- Any method's scores, for each game and colour. The first use stores them in the lake.
-CREATE MACRO method_scores(method) AS TABLE FROM stored.method_scores(method);
+CREATE MACRO method_scores(method) AS TABLE
+SELECT * REPLACE (_unbiased_rate(analysis, engine_match_rate) AS engine_match_rate)
+FROM stored.method_scores(method);
 
 -- Any method's scores for each phase of Lichess's division, taken as a game of its own. Stored too.
-CREATE MACRO method_phases(method) AS TABLE FROM stored.method_phases(method);
+CREATE MACRO method_phases(method) AS TABLE
+SELECT * REPLACE (_unbiased_rate(analysis, engine_match_rate) AS engine_match_rate)
+FROM stored.method_phases(method);
 
 -- A loss index pools moves across games, so each game counts by the weight of its moves.
 CREATE MACRO _pooled(loss_index, weight) AS

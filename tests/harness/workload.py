@@ -19,7 +19,8 @@ RANDOM_GAME_PLIES = 16
 # ends up the same whenever the deletion comes.
 LEAVER = "Leaver"
 DELETE = ["delete", "--player", LEAVER, "--even-if-absent", "--yes"]
-_LAYER_TABLES = ("positions", "errors", "lines")
+_TOP_MOVES = ("--top-moves", 2, "--top-moves-nodes", 500)
+_LAYER_TABLES = ("positions", "errors", "lines", "top_moves")
 
 
 @dataclass(frozen=True)
@@ -46,12 +47,12 @@ def clean_workload(games: Sequence[chess.pgn.Game], nodes: int, folder: Path) ->
         summaries.append(run("grade", *arguments, "--shard-games", 1))
         return summaries[-1]["run"]
 
-    first = grade(early, "--nodes", nodes, "--positions")
+    first = grade(early, "--nodes", nodes, "--positions", *_TOP_MOVES)
     # Few games, since the search for lines is deep whatever the nodes are.
     deeper = ("--from-run", first, "--nodes", 2 * nodes, "--sample-games", 4, "--lines")
     grade(*deeper)
     grade(late, "--nodes", nodes, "--per-band", max(1, len(games) // 8), "--positions")
-    grade(late, "--nodes", nodes, "--sample-players", 3, "--positions")
+    grade(late, "--nodes", nodes, "--sample-players", 3, "--positions", *_TOP_MOVES)
     grade(*deeper)  # now some of its games have been replaced
     deleted = run(*DELETE)["games"]
     analyses = sorted({summary["analysis"] for summary in summaries})

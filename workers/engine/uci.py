@@ -105,9 +105,14 @@ class Engine:
             answer = process.exchange(request, "bestmove", self._seconds(limit, lines))
             return self._scored(read_result(answer.splitlines(), position.white_to_move, lines))
 
-    def analyse(self, position: UciPosition, limit: Limit) -> SearchResult:
-        """As `search`, but the score may be a bound, as with python-chess's `analyse`."""
-        request = _position_command(position) + _go_command(limit)
+    def analyse(
+        self, position: UciPosition, limit: Limit, among: Sequence[str] = ()
+    ) -> SearchResult:
+        """Search for one line, whose score may be a bound, as with python-chess's `analyse`.
+
+        If `among` has some legal moves, the line begins with one of them.
+        """
+        request = _position_command(position) + _go_command(limit, among)
         with self._running() as process:
             request = self._set("MultiPV", "1") + request
             answer = process.exchange(request, "bestmove", self._seconds(limit))
@@ -206,7 +211,8 @@ def _position_command(position: UciPosition) -> str:
     return f"position fen {position.start_fen}{' moves' if moves else ''}{moves}\n"
 
 
-def _go_command(limit: Limit) -> str:
+def _go_command(limit: Limit, among: Sequence[str] = ()) -> str:
     depth = f" depth {limit.depth:d}" if limit.depth else ""
     nodes = f" nodes {limit.nodes:d}" if limit.nodes else ""
-    return f"go{depth}{nodes}\n"
+    moves = f" searchmoves {' '.join(among)}" if among else ""  # Stockfish wants these last
+    return f"go{depth}{nodes}{moves}\n"

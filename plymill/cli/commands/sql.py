@@ -30,6 +30,7 @@ def command(query: str | None, output_format: str, output: Path | None, **connec
     Views:  moves, player_games, players
     After grade --positions: positions
     After grade --lines or --maia: errors, lines, drills, layers
+    After grade --top-moves K: top_moves
     Any method: method_moves('gchess'), method_scores(...), method_phases(...), method_players(...)
     Columns: plymill sql "DESCRIBE player_games" --lake lake
     """
