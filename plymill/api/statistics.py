@@ -5,7 +5,6 @@ from functools import partial
 from typing import Unpack
 
 from plymill.api.declared_keywords import CalibrateKeywords, CompareKeywords, ReportKeywords
-from plymill.api.exporting import pseudonyms
 from plymill.api.keywords import Names, listed, read_options, takes
 from plymill.api.querying import retried_if_stale
 from plymill.api.studies import open_study
@@ -18,17 +17,10 @@ from plymill.pipeline.grading.catalog import (
     name_for_file,
 )
 from plymill.pipeline.lake.store import Location
-from plymill.publishing.redacted_study import (
-    redacted_report,
-)
-from plymill.publishing.redaction import Redaction
-from plymill.studies.calibrate import answer as calibrate_answer
 from plymill.studies.calibrate.options import CalibrateOptions
 from plymill.studies.compare import answer as compare_answer
 from plymill.studies.compare.options import CompareOptions, checked_tables
 from plymill.studies.render.results import Results
-from plymill.studies.report import answer as report_answer
-from plymill.studies.report.bundle import check_bundle_folder
 from plymill.studies.report.options import ReportOptions
 
 _log = logging.getLogger(__name__)
@@ -70,6 +62,9 @@ def calibrate(
     file for that method with the fitted slope, under the file's name. If there is too little data
     for that, raises IncompleteError with the results as its `summary`.
     """
+    # Imported only here, so that `compare` starts faster.
+    from plymill.studies.calibrate import answer as calibrate_answer
+
     options = read_options(CalibrateOptions, keywords, analysis=analysis)
     file = user_path(options.write_method) if options.write_method else None
     if file:
@@ -103,6 +98,13 @@ def report(
     page, its tables and charts, and the commands that repeat the study. `pseudonymise` and
     `key_file` hide names and ids as in `export`, and change no figure.
     """
+    # Imported only here, so that `compare` starts faster.
+    from plymill.api.exporting import pseudonyms
+    from plymill.publishing.redacted_study import redacted_report
+    from plymill.publishing.redaction import Redaction
+    from plymill.studies.report import answer as report_answer
+    from plymill.studies.report.bundle import check_bundle_folder
+
     options = read_options(ReportOptions, keywords, analysis=analysis)
     hidden, bundle = (
         pseudonyms(options.pseudonyms),

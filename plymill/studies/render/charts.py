@@ -39,7 +39,7 @@ _SPEEDS = (
 _FIXED_LOOKS = {name: number for number, name in enumerate(_SPEEDS)} | {"player": 0, "peers": 1}
 _INK, _FAINT = "#333333", "#e4e4e4"
 _INCHES, _INCHES_ALONE = (4.0, 2.9), (6.0, 3.4)
-_DOTS_PER_INCH = 200
+_DOTS_PER_INCH, _SVG_DOTS_PER_INCH = 200, 72
 _LOOK = {
     "font.size": 8,
     "axes.edgecolor": "#999999",
@@ -82,6 +82,8 @@ class Picture(abc.ABC):
                 canvas.set_figheight(max(canvas.get_figheight() + 0.6, 3))
                 axes.set_title(self.title, loc="left", wrap=True)
                 canvas.supxlabel(self.caption, fontsize="small", color=_INK)
+            if image_format == "svg":
+                _lay_out_for_svg(canvas)
             stream = io.BytesIO()
             metadata = {"Date": None, "Creator": None} if image_format == "svg" else {}
             canvas.savefig(stream, format=image_format, metadata=metadata, dpi=_DOTS_PER_INCH)
@@ -92,6 +94,17 @@ class Picture(abc.ABC):
 
     @abc.abstractmethod
     def _paint(self, canvas: Canvas, axes: Axes) -> None: ...
+
+
+def _lay_out_for_svg(canvas: Canvas) -> None:
+    """Fix the layout now. `savefig` would otherwise draw everything twice."""
+    from matplotlib.backends.backend_svg import FigureCanvasSVG
+
+    FigureCanvasSVG(canvas)
+    canvas.set_dpi(_SVG_DOTS_PER_INCH)
+    if engine := canvas.get_layout_engine():
+        engine.execute(canvas)
+    canvas.set_layout_engine(None)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
--- Needs: sample_steps, ply_games
+-- Needs: phase_scores, ply_games
 -- Each phase that {{ metric.label }} scores, taken as a game of its own.
 CREATE OR REPLACE TEMP TABLE phase_sides AS
 SELECT
@@ -7,6 +7,6 @@ SELECT
     if(color = 'white', black_group, white_group) AS opponent_group,
     ply_games.weight,
     scores.{{ metric.measure }} AS {{ metric.column }}
-FROM _scores('sample_steps', '{{ metric.method }}', true) AS scores
+FROM phase_scores AS scores
 JOIN ply_games USING (game_id)
 WHERE scores.{{ metric.measure }} IS NOT NULL AND is_described(if(color = 'white', white, black));
