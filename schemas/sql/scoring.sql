@@ -48,25 +48,37 @@ WITH leads AS (
 ), near AS (
     SELECT
         *,
-        [
-            lead(_after, 6) OVER game, lead(_after, 5) OVER game, lead(_after, 4) OVER game,
-            lead(_after, 3) OVER game, lead(_after, 2) OVER game, lead(_after, 1) OVER game,
-            _after, _before,
-            lag(_before, 1) OVER game, lag(_before, 2) OVER game, lag(_before, 3) OVER game,
-            lag(_before, 4) OVER game, lag(_before, 5) OVER game, lag(_before, 6) OVER game
-        ] AS _near,
+        lead(_after, 6) OVER game AS _lead_6, lead(_after, 5) OVER game AS _lead_5,
+        lead(_after, 4) OVER game AS _lead_4, lead(_after, 3) OVER game AS _lead_3,
+        lead(_after, 2) OVER game AS _lead_2, lead(_after, 1) OVER game AS _lead_1,
+        lag(_before, 1) OVER game AS _lag_1, lag(_before, 2) OVER game AS _lag_2,
+        lag(_before, 3) OVER game AS _lag_3, lag(_before, 4) OVER game AS _lag_4,
+        lag(_before, 5) OVER game AS _lag_5, lag(_before, 6) OVER game AS _lag_6,
         -- The window ends at the ply's own position, but the first plies share the first full one.
-        7 - _held(_first + _k - 2 - ply, 0, 6) AS _end
+        _held(_first + _k - 2 - ply, 0, 6) AS _ahead
     FROM leads
     WINDOW game AS (PARTITION BY analysis, game_id ORDER BY ply)
+), listed AS (
+    -- A list is slow to build, so only those first plies get one.
+    SELECT
+        *,
+        CASE WHEN _ahead > 0 THEN [
+            _lead_6, _lead_5, _lead_4, _lead_3, _lead_2, _lead_1, _after, _before,
+            _lag_1, _lag_2, _lag_3, _lag_4, _lag_5
+        ] END AS _near
+    FROM near
 ), windows AS (
     SELECT
         *,
-        _near[_end] AS _a, _near[_end + 1] AS _b,
-        if(_k < 3, 0, _near[_end + 2]) AS _c, if(_k < 4, 0, _near[_end + 3]) AS _d,
-        if(_k < 5, 0, _near[_end + 4]) AS _e, if(_k < 6, 0, _near[_end + 5]) AS _f,
-        if(_k < 7, 0, _near[_end + 6]) AS _g, if(_k < 8, 0, _near[_end + 7]) AS _h
-    FROM near
+        if(_ahead = 0, _after, _near[7 - _ahead]) AS _a,
+        if(_ahead = 0, _before, _near[8 - _ahead]) AS _b,
+        CASE WHEN _k < 3 THEN 0 WHEN _ahead = 0 THEN _lag_1 ELSE _near[9 - _ahead] END AS _c,
+        CASE WHEN _k < 4 THEN 0 WHEN _ahead = 0 THEN _lag_2 ELSE _near[10 - _ahead] END AS _d,
+        CASE WHEN _k < 5 THEN 0 WHEN _ahead = 0 THEN _lag_3 ELSE _near[11 - _ahead] END AS _e,
+        CASE WHEN _k < 6 THEN 0 WHEN _ahead = 0 THEN _lag_4 ELSE _near[12 - _ahead] END AS _f,
+        CASE WHEN _k < 7 THEN 0 WHEN _ahead = 0 THEN _lag_5 ELSE _near[13 - _ahead] END AS _g,
+        CASE WHEN _k < 8 THEN 0 WHEN _ahead = 0 THEN _lag_6 ELSE _near[14 - _ahead] END AS _h
+    FROM listed
 ), moments AS (
     -- A gap in the window makes these NULL, which drops the move from the game score.
     SELECT
@@ -124,9 +136,9 @@ WITH means AS (
         _how_many(counted) AS _counted_moves,
         -- Decided: one side's win percent is 90 or more.
         _how_many(_cp_drop IS NOT NULL AND abs(_before) >= 40) AS _decided_moves,
-        sum(cp_loss) FILTER (counted) AS _cp_lost,
+        sum(CASE WHEN counted THEN cp_loss END) AS _cp_lost,
         _total(CASE WHEN counted THEN win_loss END) AS _win_lost,
-        count(is_best) FILTER (counted) AS _compared_moves,
+        _how_many(counted AND is_best IS NOT NULL) AS _compared_moves,
         _how_many(counted AND is_best) AS _matched_moves,
         {
             best: _how_many(label = 'best'),

@@ -1,6 +1,5 @@
 """Writing PGN for games that come in another format."""
 
-import re
 from collections.abc import Mapping
 
 from plymill.pipeline.pgn.game import UNREADABLE_TAG
@@ -23,7 +22,8 @@ def tag_lines(tags: Mapping[str, object]) -> str:
 
 
 def _escaped(value: str) -> str:
-    return re.sub(r"[\r\n]", " ", value).replace("\\", "\\\\").replace('"', '\\"')
+    one_line = value.replace("\r", " ").replace("\n", " ")
+    return one_line.replace("\\", "\\\\").replace('"', '\\"')
 
 
 def with_tags(pgn: str, more: Mapping[str, object]) -> str:
