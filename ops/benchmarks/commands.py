@@ -11,6 +11,7 @@ needs about as much room again. For `--beside`, the older checkout must be able 
 """
 
 import argparse
+import json
 import os
 import shlex
 import shutil
@@ -21,7 +22,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-import plymill
 from ops.benchmarks.measure import PLYMILL, Measured, hardware, measure
 
 CHECKOUT = Path(__file__).parents[2]
@@ -99,7 +99,7 @@ _EXAMPLES = """
     SELECT
         (SELECT player FROM ranked ORDER BY games DESC, player LIMIT 1) AS busiest,
         (SELECT player FROM ranked ORDER BY abs(games - 20), player LIMIT 1) AS usual,
-        min(game_id) AS game, max(date)::VARCHAR AS last_day,
+        count(*) AS games, min(game_id) AS game, max(date)::VARCHAR AS last_day,
         min(analysis) AS first, max(analysis) AS last
     FROM games
 """
@@ -170,9 +170,9 @@ def main() -> None:
     given = parser.parse_args()
     lake = given.lake.resolve()
     checkouts = [CHECKOUT, *([given.beside.resolve()] if given.beside else [])]
-    with plymill.connect(lake, "all", memory_limit="2GB") as connection:
-        [(games,)] = connection.sql("SELECT sum(games) FROM analyses").fetchall()
-        [examples] = connection.sql(_EXAMPLES).to_arrow_table().to_pylist()
+    # All work is done by other processes, since a child's peak memory starts from that of this one.
+    flags = ["--lake", lake, "--analysis", "all", "--format", "json"]
+    [examples] = json.loads(measure([*PLYMILL, "sql", _EXAMPLES, *flags]).output)
     chosen = {
         name: command
         for name, command in cases(examples).items()
@@ -180,12 +180,11 @@ def main() -> None:
     }
     if not chosen:
         parser.error(f"No case has that name. Choose from: {', '.join(cases(examples))}.")
-    print(f"{games:,} games, on {hardware()}. The ratio is the other's CPU time over this one's.")
+    print(f"{examples['games']:,} games, on {hardware()}. Over 1, this checkout is faster.")
     other = f"{'other':>9}{'wall':>8}{'ratio':>7}" if given.beside else ""
     print(f"{'':22}{'CPU-s':>8}{'wall':>8}{'MB':>7}{other}")
     with tempfile.TemporaryDirectory() as folder:
         dump = Path(folder, "games.pgn")
-        # In another process, since a child's peak memory starts from that of this one.
         choice = ["--analysis", examples["first"], "--player", examples["busiest"]]
         measure([*PLYMILL, "export", "--lake", lake, "--output", dump, *choice])
         os.utime(dump, (0, 0))  # or `nightly` would wait for the file to stop growing

@@ -4,10 +4,12 @@ import functools
 from collections import Counter
 from collections.abc import Iterator
 
+import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec.structs import replace
 
 from plymill.base.progress_log import with_progress
+from plymill.base.threads import in_threads
 from plymill.pipeline.coordinator.request import to_be_read_again
 from plymill.pipeline.grading.scores import scores_layer
 from plymill.pipeline.lake.change import SAMPLE_WEIGHTS, Change
@@ -98,10 +100,22 @@ class LakeExport:
         self.games[name] = chosen.count
         if chosen.is_weighted:
             self._weighted.append(name)
+        groups = self._with_dumps_named(chosen)
+        changes = in_threads(functools.partial(self._part, chosen), groups)
+        with chosen.snapshot.noticing_removal():
+            for change in changes:
+                self._lake.add(change)
+
+    def _with_dumps_named(self, chosen: ChosenGames) -> Iterator[PartsToMerge]:
+        """Yield the parts. Hidden dumps are numbered here, since threads would race for numbers."""
         for group in chosen.by_part():
-            self._lake.add(self._part(chosen.snapshot, group))
-            if chosen.is_weighted:
-                self._write_weights(name, group)
+            if self._redaction.changes_rows:
+                files = (part.games for part in group.parts)
+                read = functools.partial(chosen.snapshot.read_file, columns=["game_id", "dump"])
+                rows = pa.concat_tables(map(read, files))
+                rows = rows.filter(pc.is_in(rows["game_id"], group.games["game_id"]))
+                self._redaction.rows(rows.sort_by("game_id").select(["dump"]))
+            yield group
 
     def _published_runs(self, state: LakeState) -> LakeState:
         """A state with the export's runs and their sources, which name only what was chosen."""
@@ -115,15 +129,18 @@ class LakeExport:
         runs = [records[run.id] for run in self._runs]
         return redacted_state(replace(state, runs=state.runs | records), runs, self._redaction)
 
-    def _part(self, snapshot: Snapshot, group: PartsToMerge) -> Change:
-        first, change = group.parts[0], Change()
+    def _part(self, chosen: ChosenGames, group: PartsToMerge) -> Change:
+        """Return the files of one part of the export. Several threads may call it at once."""
+        lake, first, change = chosen.snapshot.lake, group.parts[0], Change()
         is_ready = not first.is_outdated and first.layer("player_games", scores_layer().key)
-        with snapshot.noticing_removal():
-            if group.is_one_whole_part and is_ready and not self._redaction.changes_rows:
-                change.added = [(file, snapshot.lake.content(file)) for file in first.files]
-            else:
-                edit = functools.partial(_published, self._redaction)
-                rewrite_parts(snapshot.lake, change, group.parts, group.games["game_id"], edit)
+        if group.is_one_whole_part and is_ready and not self._redaction.changes_rows:
+            change.added = [(file, lake.content(file)) for file in first.files]
+        else:
+            edit = functools.partial(_published, self._redaction)
+            rewrite_parts(lake, change, group.parts, group.games["game_id"], edit)
+        if chosen.is_weighted:  # only other programs need this table: plymill computes the weights
+            rows = redacted_table(group.games, self._redaction)
+            change.add(SAMPLE_WEIGHTS, rows, analysis=chosen.analysis.name, month=first.games.month)
         return change
 
     def _side_file(self, chosen: ChosenGames, file: LakeFile) -> Change:
@@ -137,12 +154,6 @@ class LakeExport:
             rows = redacted_table(rows, self._redaction)
             change.add(file.table, rows, analysis=file.analysis, month=file.month, scope=scope)
         return change
-
-    def _write_weights(self, analysis: str, group: PartsToMerge) -> None:
-        """Write the weights as a table. Only other programs need it: plymill computes them."""
-        rows, change = redacted_table(group.games, self._redaction), Change()
-        change.add(SAMPLE_WEIGHTS, rows, analysis=analysis, month=group.parts[0].games.month)
-        self._lake.add(change)
 
     def _shortened(self, state: LakeState) -> Iterator[Run]:
         """Each run's record, with the number of its games that the export leaves out."""
