@@ -6,6 +6,7 @@ from typing import Annotated
 import msgspec
 
 from plymill.schemas.option import Option, Shared
+from plymill.schemas.query_options import Aliases
 
 
 class NamedGames(msgspec.Struct, frozen=True):
@@ -37,6 +38,7 @@ class DeleteOptions(msgspec.Struct, frozen=True):
     even_if_absent: Annotated[
         bool, Option("Keep a player out even if the lake has no such name.")
     ] = False
+    aliases: Aliases = None
     dry_run: Annotated[bool, Option("Only show what would go.")] = False
 
 

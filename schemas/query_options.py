@@ -25,6 +25,16 @@ MethodName = Annotated[
     str | None,
     Option("A grading method, or skill. Default: the last --method-file's, else lichess.", "NAME"),
 ]
+Aliases = Annotated[
+    str | None,
+    Option(
+        "A CSV file that joins spellings of one player. `plymill aliases` writes a draft.",
+        "FILE",
+        is_path=True,
+        is_setting=True,
+        is_announced=True,
+    ),
+]
 # Like the filters, it cannot be a setting: a forgotten one would silently skew a result.
 RunIds = Annotated[tuple[str, ...], Option("Only the games that this run selected.", "ID")]
 Where = Annotated[
@@ -72,6 +82,15 @@ class ScopeOptions(msgspec.Struct, frozen=True):
             is_setting=True,
             is_announced=True,
         ),
+    ] = None
+
+
+class AliasOptions(msgspec.Struct, frozen=True):
+    """The options of `plymill aliases`."""
+
+    aliases: Annotated[
+        str | None,
+        Option("Your present file, whose rows the draft keeps.", "FILE", is_path=True),
     ] = None
 
 

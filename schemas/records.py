@@ -43,6 +43,7 @@ class LakeFile(msgspec.Struct, frozen=True, omit_defaults=True):
     # A `plies` file has all of STORED_PLIES, and its part's scores have GAME_FACTS.
     has_derived_columns: bool = False
     names_copies: bool = False  # a `layer_games` file has the `text_hash` of every game
+    account_site: str = ""  # all players in a `games` file are accounts of this site
 
 
 class Layer(msgspec.Struct, frozen=True):
@@ -177,9 +178,12 @@ class Deletions(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     players: frozenset[str] = frozenset()  # from format 3: by `folded_name`, and on every site
     games: frozenset[str] = frozenset()
     until: datetime.date | None = None
-    # By a player's `name_key` and then by site, the ids of the games that were found. They stay out
-    # however their names are spelled. A commit lists only the ids that it adds.
+    # By a player and then by site, the ids of the games that were found. They stay out however
+    # their names are spelled. A commit lists only the ids that it adds. A player is the hash of a
+    # `lower_name`, or a value of `people`.
     by_site: dict[str, dict[str, frozenset[str]]] = {}
+    # The FIDE ids and the ids of the spellings of deleted people, each with its key in `by_site`.
+    people: dict[str, str] = {}
 
     @property
     def has_players(self) -> bool:

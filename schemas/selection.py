@@ -120,6 +120,8 @@ class Selection(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_
         str | None,
         Option("The code page of PGN files, such as cp1251. plymill does not detect it.", "NAME"),
     ] = None
+    by_player_id: bool = False
+    """Whether a sample by player takes people by their ids. Earlier releases took them by name."""
 
     @property
     def fixed_size(self) -> int | None:

@@ -15,8 +15,10 @@ from plymill.pipeline.lake.index import GameIndex, first_of_each
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.parts import in_game_order
 from plymill.pipeline.lake.rewriting import MOVED, add_layers, relist, take_out
+from plymill.pipeline.lake.sides import COLORS, tag_values
 from plymill.pipeline.pgn.lines import Mask, runs, starts_of
 from plymill.schemas.analysis import Analysis
+from plymill.schemas.players import fide_id
 from plymill.schemas.tables import GAMES, PLIES, conform, with_columns
 
 _SEARCHED_OF_GAMES = ("start_eval_cp", "start_eval_mate")
@@ -111,6 +113,8 @@ def _summaries(analysis: Analysis, rows: GamesWithPlies) -> list[tuple[str, tupl
         pc.map_lookup(games["tags"], "WhiteAccuracy", "last").is_valid().to_pylist(),
         games["rated"].is_valid().to_pylist(),
         *evals[1:],
+        *(games[name].is_valid().to_pylist() for name in ("date", "white_elo", "black_elo")),
+        *([bool(fide_id(tag)) for tag in tag_values(games, f"{c}fideid")] for c in COLORS),
     ]
     return list(zip(texts, zip(*counts, strict=True), strict=True))
 

@@ -42,6 +42,7 @@ def grade_run(
             f"{lake.store.location} is an export with pseudonyms. A dump would add real names to "
             "it, and games that it already has or that were deleted. Give --lake another folder."
         )
+    request = request.continuing(lake.state)
 
     def connect() -> tuple[GradingSource[Any], PartsSink]:
         source: GradingSource[Any]
@@ -133,6 +134,7 @@ def estimate_run(
 
     with tempfile.TemporaryDirectory(prefix="plymill-") as folder:
         scratch = Lake.open(folder, create=True)
+        request = request.continuing((lake or scratch).state)
         scan = _scan(lake or scratch, request, LakeState())
         source = SurveySource(scan, request.selection, request.sampler((lake or scratch).state))
         sink = EstimateSink(lake, request)

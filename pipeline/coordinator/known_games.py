@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from plymill.pipeline.coordinator.copies import Copy, GamesWithPlies, compare_copies, stored_rows
+from plymill.pipeline.coordinator.other_spellings import OtherSpellings
 from plymill.pipeline.coordinator.sinks.sink import CheckedGames
 from plymill.pipeline.lake.deletions import is_deleted
 from plymill.pipeline.lake.index import GameIndex, first_of_each
@@ -62,13 +63,20 @@ def find_stored_copies(
 
 
 def check_against_lake(
-    lake: Lake, index: GameIndex, analysis: Analysis, candidates: pa.Table
+    lake: Lake,
+    index: GameIndex,
+    spellings: OtherSpellings,
+    analysis: Analysis,
+    candidates: pa.Table,
 ) -> tuple[CheckedGames, Details | None]:
     """A candidate is new if the lake lacks it, or has it with fewer moves or no result."""
     deleted = None
     if (is_kept_out := is_deleted(lake.state.deletions, candidates)).any():
         deleted, candidates = candidates.filter(is_kept_out), candidates.filter(~is_kept_out)
     copies = find_stored_copies(lake, index, analysis.name, candidates)
+    if with_stored_ids := spellings.renamed(candidates, copies.is_found):
+        candidates = with_stored_ids
+        copies = find_stored_copies(lake, index, analysis.name, candidates)
     if not copies.is_found.any():
         nothing = candidates.slice(0, 0)
         return CheckedGames(candidates, nothing, nothing, deleted=deleted), None

@@ -1,5 +1,6 @@
 """What a run is asked to do, and where it resumes."""
 
+import dataclasses
 import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -22,7 +23,8 @@ def run_id(dump_ids: list[str], selection: Selection, analysis: Analysis) -> str
     """The same request is the same run, on any host and with any number of workers."""
     # Only a limit makes the order of the dumps matter.
     dumps = dump_ids if selection.limit else sorted(dump_ids)
-    return digest([analysis.name, _gradable(selection, analysis), dumps], 12)
+    asked = replace(_gradable(selection, analysis), by_player_id=False)
+    return digest([analysis.name, asked, dumps], 12)
 
 
 def _gradable(selection: Selection, analysis: Analysis) -> Selection:
@@ -71,6 +73,17 @@ class Request:
     def run_id(self) -> str:
         ids = [self.earlier_runs.id] if self.earlier_runs else [dump.id for dump in self.dumps]
         return run_id(ids, self.selection, self.analysis)
+
+    def continuing(self, state: LakeState) -> Self:
+        """Return it with the lake's way to sample players, so that its samples stay nested.
+
+        A seed with which an earlier release has sampled players keeps taking them by name.
+        """
+        selection = self.selection
+        by_name = (run.selection for run in state.runs.values() if not run.selection.by_player_id)
+        is_older = any((s.sample_by, s.seed) == ("player", selection.seed) for s in by_name)
+        by_id = selection.sample_by == "player" and not is_older
+        return dataclasses.replace(self, selection=replace(selection, by_player_id=by_id))
 
     def starting_points(self, state: LakeState) -> list[DumpProgress]:
         """Where the scan of each dump resumes. A newer reader starts over, to retry rejects."""

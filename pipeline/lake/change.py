@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 import xxhash
 
 from plymill.pipeline.lake import parquet
+from plymill.pipeline.lake.sides import account_site
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.records import Deletions, LakeFile, Layer, Run
 from plymill.schemas.tables import STORED_PLIES, date_column
@@ -72,6 +73,7 @@ class Change:
             cpu_seconds=round(cpu_seconds, 3),
             has_derived_columns=table == "plies" and rows.schema.names == STORED_PLIES.names,
             names_copies=table == "layer_games" and _has_every_hash(rows),
+            account_site=account_site(rows) if table == "games" else "",
         )
         self.added.append((file, content))
 

@@ -6,12 +6,23 @@ import secrets
 import urllib.parse
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
-from plymill.schemas.players import ALL_SITES, folded_name, name_key
+from plymill.schemas.players import (
+    ALL_SITES,
+    FIDE,
+    OTHER_SITE,
+    fide_id,
+    folded_name,
+    is_account,
+    lower_name,
+    may_be_account,
+    name_id,
+    written_id,
+)
 from plymill.schemas.records import Deletions
 
 HIDDEN_NAME = "(deleted)"
@@ -28,7 +39,18 @@ _PIECE = re.compile(
 )
 _WORDS_OF_A_FILE_NAME = re.compile(r"[^\W_]+(?:[ _-][^\W_]+){1,3}")
 
+# It marks the key of a person whose spellings do not cover a namesake who has a FIDE id.
+_HAS_NAMESAKES = "known:"
+
 Record = TypeVar("Record", bound=msgspec.Struct)
+
+
+class NamedSide(NamedTuple):
+    """A player as one row has them. What the row does not say is None."""
+
+    name: str
+    site: str | None = None
+    fide: str | None = None  # as `fide_id` gives it
 
 
 def salted(deletions: Deletions) -> Deletions:
@@ -40,15 +62,43 @@ def game_hash(deletions: Deletions, game_id: str) -> str:
 
 
 def deleted_sites(deletions: Deletions, name: str) -> Collection[str]:
-    """Return the sites on which the lake keeps this name out."""
+    """Return the sites on which the lake keeps out exactly this name, in any letter case."""
     if deletions.players and _former_player_hash(deletions, name) in deletions.players:
         return (ALL_SITES,)
     return deletions.by_site.get(_player_hash(deletions, name), ()) if deletions.by_site else ()
 
 
-def is_deleted_player(deletions: Deletions, name: str, site: str | None = None) -> bool:
-    """Whether the player is kept out on this site, or on any if the site is unknown."""
-    return covering_site(deleted_sites(deletions, name), site) is not None
+def deleted_person(deletions: Deletions, side: NamedSide) -> str | None:
+    """Return the key in `by_site` of the deleted person whom a side's FIDE id or name means."""
+    if not deletions.people:
+        return None
+    if side.fide and (key := deletions.people.get(_hash(deletions, side.fide))):
+        return key
+    name = _bare(side.name)
+    if not side.fide and may_be_account(name) and side.site not in (None, OTHER_SITE):
+        return None
+    key = deletions.people.get(_hash(deletions, written_id(name) or name_id(name) or ""))
+    return None if key and side.fide and key.startswith(_HAS_NAMESAKES) else key
+
+
+def is_deleted_side(deletions: Deletions, side: NamedSide) -> bool:
+    """Whether the player is kept out on the side's site, or on any if the site is unknown."""
+    return _entry_of(deletions, side) is not None
+
+
+def is_deleted_player(deletions: Deletions, text: str) -> bool:
+    """Whether a name, or an id that a user wrote, is that of a player who is kept out anywhere."""
+    if ":" in text and (written := written_id(text)) and is_account(written):
+        text = written.partition(":")[2]
+    return is_deleted_side(deletions, NamedSide(text))
+
+
+def _entry_of(deletions: Deletions, side: NamedSide) -> tuple[str, str] | None:
+    """Return the key and the site in `by_site` that cover a side."""
+    if site := covering_site(deleted_sites(deletions, side.name), side.site):
+        return _player_hash(deletions, side.name), site
+    person = deleted_person(deletions, side)
+    return (person, OTHER_SITE) if person else None
 
 
 def covering_site(sites: Collection[str], site: str | None) -> str | None:
@@ -62,19 +112,40 @@ def with_player(deletions: Deletions, name: str, sites: Iterable[str]) -> Deleti
     return replace(deletions, by_site=deletions.by_site | {key: own})
 
 
-def with_players_games(
-    deletions: Deletions, games: Iterable[tuple[str, str | None, str]]
-) -> Deletions:
-    """Also keep out these games of deleted players. Each is a name, a site and a game's id."""
-    hashes = defaultdict[tuple[str, str | None], set[str]](set)
-    for name, site, game_id in games:
-        hashes[name, site].add(game_hash(deletions, game_id))
+def with_person(deletions: Deletions, ids: Collection[str], *, has_namesakes: bool) -> Deletions:
+    """Keep out a person under each of these ids, which are FIDE's or those of spellings."""
+    hashes = sorted(_hash(deletions, each) for each in ids)
+    earlier = filter(None, map(deletions.people.get, hashes))
+    mark = _HAS_NAMESAKES if has_namesakes or any(each.startswith(FIDE) for each in ids) else ""
+    key = next((key for key in earlier if key.startswith(mark)), mark + hashes[0])
+    return replace(
+        deletions,
+        by_site={key: {OTHER_SITE: frozenset()}} | deletions.by_site,
+        people=dict.fromkeys(hashes, key) | deletions.people,
+    )
+
+
+def with_players_games(deletions: Deletions, games: Iterable[tuple[NamedSide, str]]) -> Deletions:
+    """Also keep out these games of deleted players. Each is a side and a game's id."""
+    hashes = defaultdict[NamedSide, set[str]](set)
+    for side, game_id in games:
+        hashes[side].add(game_hash(deletions, game_id))
     by_site = dict(deletions.by_site)
-    for (name, site), ids in hashes.items():
-        if covering := covering_site(deleted_sites(deletions, name), site):
-            own = by_site.get(key := _player_hash(deletions, name), {})
-            by_site[key] = own | {covering: own.get(covering, frozenset()) | ids}
+    for side, ids in hashes.items():
+        if entry := _entry_of(deletions, side):
+            key, site = entry
+            own = by_site.get(key, {})
+            by_site[key] = own | {site: own.get(site, frozenset()) | ids}
     return replace(deletions, by_site=by_site)
+
+
+def without_person(deletions: Deletions, key: str) -> Deletions:
+    """Admit a person under all their spellings, with the games that were found."""
+    return replace(
+        deletions,
+        by_site={each: sites for each, sites in deletions.by_site.items() if each != key},
+        people={each: own for each, own in deletions.people.items() if own != key},
+    )
 
 
 def without_player(deletions: Deletions, name: str, sites: Collection[str]) -> Deletions:
@@ -158,7 +229,13 @@ def _spans_of_names(deletions: Deletions, text: str) -> Iterator[tuple[int, int]
         for end in edges[number : number + _MOST_PIECES_OF_A_NAME]:
             piece = text[start:end]
             names = _names_written_as(piece) if piece == _bare(piece) else ()
-            if any(is_deleted_player(deletions, name) for name in names):
+            # A person's name is found without its punctuation, but that around it must stay.
+            is_whole = piece[0].isalnum() and piece[-1].isalnum()
+            if any(
+                deleted_sites(deletions, name)
+                or (is_whole and deleted_person(deletions, NamedSide(name, fide=fide_id(name))))
+                for name in names
+            ):
                 yield start, end
 
 
@@ -177,7 +254,7 @@ def _bare(name: str) -> str:
 
 
 def _player_hash(deletions: Deletions, name: str) -> str:
-    return _hash(deletions, name_key(_bare(name)))
+    return _hash(deletions, lower_name(_bare(name)))
 
 
 def _former_player_hash(deletions: Deletions, name: str) -> str:

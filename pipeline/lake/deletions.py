@@ -3,19 +3,26 @@
 import calendar
 import datetime
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from plymill.pipeline.lake.deleted_names import game_hash, is_deleted_player
+from plymill.pipeline.lake.deleted_names import (
+    NamedSide,
+    deleted_person,
+    game_hash,
+    is_deleted_player,
+    is_deleted_side,
+)
+from plymill.pipeline.lake.sides import COLORS, tag_values
 from plymill.pipeline.pgn.lines import Mask
 from plymill.pipeline.pgn.rejects import Reason
 from plymill.pipeline.pgn.sites import game_url
 from plymill.pipeline.pgn.tags import date_played, read_tags, tag_value
-from plymill.schemas.players import site_of
+from plymill.schemas.players import fide_id, site_of
 from plymill.schemas.records import Deletions
 from plymill.schemas.summaries import KeptOut
 from plymill.schemas.tables import NAME_COLUMNS, UNKNOWN_MONTH, mapped
@@ -35,8 +42,7 @@ _YEAR = re.compile(r"(?<![\d?])\d[\d?]{3}(?![\d?])", re.ASCII)
 
 class PlayerInRow(NamedTuple):
     row: int
-    name: str
-    site: str | None
+    side: NamedSide
 
 
 def kept_out(deletions: Deletions) -> KeptOut | None:
@@ -64,13 +70,44 @@ def deleted_players_in(deletions: Deletions, rows: pa.Table) -> list[PlayerInRow
     """Find the deleted players in the rows of any table."""
     if not deletions.has_players:
         return []
-    named = list(_deleted_names_in(deletions, rows))
+    found = (*_deleted_names_in(deletions, rows), *_deleted_fide_ids_in(deletions, rows))
+    named = list(dict.fromkeys(found))
     tags = _tags_of(rows, [row for row, _ in named])
-    players = (
-        PlayerInRow(row, name, site_of(own.get("site"), game_url(own)))
+    return [
+        PlayerInRow(row, side)
         for (row, name), own in zip(named, tags, strict=True)
-    )
-    return [each for each in players if is_deleted_player(deletions, each.name, each.site)]
+        for side in _sides_called(name, own)
+        if is_deleted_side(deletions, side)
+    ]
+
+
+def _sides_called(name: str, tags: Mapping[str, str]) -> Iterator[NamedSide]:
+    """Yield a name with each FIDE id that a game's tags give it, or once with none."""
+    site = site_of(tags.get("site"), game_url(tags))
+    colors = (color for color in COLORS if (tags.get(color) or "?") == name)
+    for fide in {fide_id(tags.get(f"{color}fideid")) for color in colors} or {None}:
+        yield NamedSide(name, site, fide)
+
+
+def _deleted_fide_ids_in(deletions: Deletions, rows: pa.Table) -> Iterator[tuple[int, str]]:
+    """Yield the name beside each deleted FIDE id, with its row."""
+    if not deletions.people:
+        return
+    sides: Iterable[Iterable[tuple[str | None, str | None]]]
+    if "tags" in rows.column_names:
+        sides = (
+            zip(rows[c].to_pylist(), tag_values(rows, f"{c}fideid"), strict=True) for c in COLORS
+        )
+    elif "text" in rows.column_names:
+        texts = rows["text"].fill_null("").to_pylist()
+        tags = [read_tags(text).values if "fideid" in text.lower() else {} for text in texts]
+        sides = (((own.get(c), own.get(f"{c}fideid")) for own in tags) for c in COLORS)
+    else:
+        return
+    for side in sides:
+        for row, (name, tag) in enumerate(side):
+            if tag and deleted_person(deletions, NamedSide("", fide=fide_id(tag))):
+                yield row, name or "?"
 
 
 def is_played_until(until: datetime.date, rows: pa.Table) -> Mask:
@@ -158,9 +195,10 @@ def _tags_of(rows: pa.Table, places: list[int]) -> list[Mapping[str, str]]:
     if not places:
         return []
     if "tags" in rows.column_names:
-        games = rows.select(["tags", "url"]).take(places).to_pylist()
+        games = rows.select(["tags", "url", *COLORS]).take(places).to_pylist()
         return [
-            {"gameurl": game["url"] or ""} | {tag.lower(): text for tag, text in game["tags"] or ()}
+            {"gameurl": game["url"] or "", **{color: game[color] or "" for color in COLORS}}
+            | {tag.lower(): text for tag, text in game["tags"] or ()}
             for game in games
         ]
     if "text" in rows.column_names:

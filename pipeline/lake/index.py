@@ -48,8 +48,9 @@ class _Block:
 class GameIndex:
     """Keeps hashes of the ids that it has read, so that only a file with a match is read again."""
 
-    def __init__(self, lake: Lake) -> None:
-        self._lake = lake
+    def __init__(self, lake: Lake, key: str = "game_id") -> None:
+        """With another `key`, such as `moves_hash`, games are looked up by that column."""
+        self._lake, self._key = lake, key
         self._blocks = collections.deque([_Block()], maxlen=MAX_BLOCKS)
 
     def matches(
@@ -58,10 +59,10 @@ class GameIndex:
         """Each file that has some of `games` (`game_id`, `date`), with its rows of them."""
         if not (games.num_rows and files):
             return
-        wanted = games["game_id"].combine_chunks()
+        wanted = games[self._key].combine_chunks()
         for file in self._files_with_hashes(_files_to_search(files, games), _hashes(wanted)):
             rows = self._lake.read(file, columns)
-            if (rows := rows.filter(pc.is_in(rows["game_id"], wanted))).num_rows:
+            if (rows := rows.filter(pc.is_in(rows[self._key], wanted))).num_rows:
                 yield file, rows
 
     def stored(self, files: Sequence[LakeFile], games: pa.Table, schema: pa.Schema) -> pa.Table:
@@ -88,7 +89,7 @@ class GameIndex:
         return [file for file in files if file.path in hits]
 
     def _read_hashes(self, file: LakeFile) -> _Keys:
-        return _hashes(self._lake.read(file, ["game_id"])["game_id"])
+        return _hashes(self._lake.read(file, [self._key])[self._key])
 
 
 def _hashes(ids: pa.Array) -> _Keys:

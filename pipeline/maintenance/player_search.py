@@ -14,12 +14,12 @@ import pyarrow.compute as pc
 
 from plymill.base.progress_log import with_progress
 from plymill.base.threads import in_threads
-from plymill.pipeline.lake.deleted_names import salted, with_player
+from plymill.pipeline.lake.deleted_names import NamedSide
 from plymill.pipeline.lake.deletions import DECIDING_COLUMNS, deleted_players_in
 from plymill.pipeline.lake.hidden_names import has_dump_named_after_player
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.state import LakeState
-from plymill.schemas.players import ALL_SITES, name_key
+from plymill.schemas.players import lower_name
 from plymill.schemas.records import Deletions, LakeFile
 from plymill.schemas.summaries import DeletedPlayer
 
@@ -33,8 +33,7 @@ class Appearance(NamedTuple):
     """One game or reject of a player."""
 
     file: LakeFile
-    name: str
-    site: str | None
+    side: NamedSide
     game_id: str
 
 
@@ -46,9 +45,9 @@ class _InFile:
 
 
 class PlayerSearch:
-    def __init__(self, lake: Lake, names: Sequence[str]) -> None:
-        self._lake, self._names = lake, names
-        self._everywhere = on_all_sites(names)
+    def __init__(self, lake: Lake, sought: Deletions, names: Sequence[str]) -> None:
+        """It finds the games that `sought` would delete, and other games that mention `names`."""
+        self._lake, self._sought, self._names = lake, sought, names
         self._found: dict[LakeFile, _InFile] = {}
         self.mentions = 0
         self.files_of_named_dumps: list[LakeFile] = []  # with one of the names in `dump`
@@ -66,14 +65,14 @@ class PlayerSearch:
         texts = _FREE_TEXT[file.table]
         columns = list({*DECIDING_COLUMNS, *texts, "dump"}) if file.table == "games" else None
         rows = self._lake.read(file, columns)
-        players = deleted_players_in(self._everywhere, rows)
+        players = deleted_players_in(self._sought, rows)
         is_mentioned = self._has_a_name(rows.select(texts))
         is_mentioned[[player.row for player in players]] = False
         ids = rows["game_id"]
         return _InFile(
-            [Appearance(file, name, site, ids[row].as_py()) for row, name, site in players],
+            [Appearance(file, side, ids[row].as_py()) for row, side in players],
             int(is_mentioned.sum()),
-            has_dump_named_after_player(self._everywhere, rows),
+            has_dump_named_after_player(self._sought, rows),
         )
 
     def _has_a_name(self, texts: pa.Table) -> np.typing.NDArray[np.bool_]:
@@ -88,21 +87,13 @@ class PlayerSearch:
         return found
 
 
-def on_all_sites(names: Iterable[str]) -> Deletions:
-    """Return deletions that match these names wherever they are."""
-    deletions = salted(Deletions())
-    for name in names:
-        deletions = with_player(deletions, name, [ALL_SITES])
-    return deletions
-
-
 def players_of(appearances: Iterable[Appearance]) -> tuple[DeletedPlayer, ...]:
     """Count the games of each spelling on each site."""
     ids = defaultdict[tuple[str, str | None], set[str]](set)
     for each in appearances:
-        ids[each.name, each.site].add(each.game_id)
+        ids[each.side.name, each.side.site].add(each.game_id)
     players = (DeletedPlayer(name, site, len(own)) for (name, site), own in ids.items())
-    return tuple(sorted(players, key=lambda each: (name_key(each.name), -each.games, each.name)))
+    return tuple(sorted(players, key=lambda each: (lower_name(each.name), -each.games, each.name)))
 
 
 def nearest_names(lake: Lake, name: str) -> list[str]:
@@ -116,10 +107,10 @@ def nearest_names(lake: Lake, name: str) -> list[str]:
 
 
 def _distances(name: str, others: Collection[str]) -> Iterator[tuple[float, str]]:
-    key = name_key(name)
+    key = lower_name(name)
     matcher = SequenceMatcher(b=key)
     for other in others:
-        matcher.set_seq1(other_key := name_key(other))
+        matcher.set_seq1(other_key := lower_name(other))
         if key in other_key or (
             matcher.quick_ratio() >= _LEAST_SIMILARITY and matcher.ratio() >= _LEAST_SIMILARITY
         ):

@@ -84,9 +84,7 @@ def _remove_kept_out(lake: Lake, index: GameIndex, candidates: pa.Table) -> int:
             ids = keys["game_id"].to_pylist()
             own = replace(own, games=own.games | {game_hash(own, game_id) for game_id in ids})
             players = deleted_players_in(deletions, games)
-            deletions = with_players_games(
-                deletions, ((p.name, p.site, ids[p.row]) for p in players)
-            )
+            deletions = with_players_games(deletions, ((p.side, ids[p.row]) for p in players))
         rows = DeletedRows(lake, own)
         return Removal(rows.find(state), rows.remaining, deleting(deletions, state))
 

@@ -9,13 +9,20 @@ from plymill.base.errors import UsageError
 from plymill.base.plaintext import printable
 from plymill.pipeline.coordinator.request import to_be_read_again
 from plymill.pipeline.lake.change import Change
-from plymill.pipeline.lake.deleted_names import deleted_sites, game_hash, without_player
+from plymill.pipeline.lake.deleted_names import (
+    NamedSide,
+    deleted_person,
+    deleted_sites,
+    game_hash,
+    without_person,
+    without_player,
+)
 from plymill.pipeline.lake.deletions import kept_out
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.staging import leases
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.maintenance.deletion import GamesToDelete
-from plymill.schemas.players import ALL_SITES
+from plymill.schemas.players import ALL_SITES, OTHER_SITE, is_account, written_id
 from plymill.schemas.records import DELETED, Deletions, Run
 from plymill.schemas.summaries import UndeletionSummary
 
@@ -44,7 +51,7 @@ def undelete(lake: Lake, wanted: GamesToDelete) -> UndeletionSummary:
 
 def _lifted(deletions: Deletions, wanted: GamesToDelete) -> Deletions:
     for name in wanted.players:
-        deletions = without_player(deletions, name, _sites_to_admit(deletions, name, wanted.sites))
+        deletions = _without(deletions, name, wanted.sites)
     until = deletions.until
     if wanted.until and until:
         until = min(until, wanted.until)
@@ -53,6 +60,16 @@ def _lifted(deletions: Deletions, wanted: GamesToDelete) -> Deletions:
         games=deletions.games - {game_hash(deletions, game_id) for game_id in wanted.game_ids},
         until=None if until == datetime.date.min else until,
     )
+
+
+def _without(deletions: Deletions, name: str, sites: Collection[str]) -> Deletions:
+    if (written := written_id(name)) and is_account(written):
+        site, _, name = written.partition(":")
+        sites = (site,)
+    is_anywhere = not sites or not {ALL_SITES, OTHER_SITE}.isdisjoint(sites)
+    if is_anywhere and (person := deleted_person(deletions, NamedSide(name))):
+        deletions = without_person(deletions, person)
+    return without_player(deletions, name, _sites_to_admit(deletions, name, sites))
 
 
 def _sites_to_admit(deletions: Deletions, name: str, given: Collection[str]) -> Collection[str]:

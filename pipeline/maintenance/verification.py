@@ -1,7 +1,7 @@
 """Checking a lake's files against its log, and its tables against each other."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import duckdb
@@ -9,6 +9,7 @@ import msgspec
 import pyarrow.compute as pc
 
 from plymill.base.errors import PlymillError
+from plymill.base.plaintext import counted
 from plymill.base.sqltext import read_sql, render_sql
 from plymill.pipeline.grading.catalog import load_methods
 from plymill.pipeline.lake.change import SAMPLE_WEIGHTS, WEIGHTS_FOLDER, Change
@@ -21,7 +22,7 @@ from plymill.pipeline.lake.lake import (
 )
 from plymill.pipeline.lake.state import LakeState, Part
 from plymill.pipeline.lake.store import Location
-from plymill.pipeline.maintenance.duplicates import drop_later_copies
+from plymill.pipeline.maintenance.duplicates import copies_spelled_otherwise, drop_later_copies
 from plymill.pipeline.maintenance.removal import drop_files
 from plymill.pipeline.maintenance.shortfalls import shortfalls
 from plymill.pipeline.query.connection import on_newest_snapshot
@@ -68,9 +69,20 @@ def verify(lake: Lake, *, drop_damaged: bool = False) -> Verdict:
         faults = _accounting_problems(lake)
         duplicates = _ask(lake, read_sql("duplicates")) if faults else []
         if duplicates and drop_damaged:
-            copies = sum(drop_later_copies(lake, analysis, ids) for analysis, ids in duplicates)
+            copies = sum(
+                drop_later_copies(lake, analysis, {game_id: game_id for game_id in ids})
+                for analysis, ids in duplicates
+            )
             repairs.append(f"Dropped {copies:,} later copies of games that were there already.")
             faults, duplicates = _accounting_problems(lake), _ask(lake, read_sql("duplicates"))
+        respelled = {name: copies_spelled_otherwise(lake, name) for name in [*lake.state.analyses]}
+        for analysis, originals in respelled.items():
+            if originals and drop_damaged:
+                drop_later_copies(lake, analysis, originals)
+                repairs.append(f"Dropped the copies. {_twice(analysis, originals)}")
+            elif originals:
+                problems.append(_twice(analysis, originals))
+                repairable = True
         problems += faults + _stale_copy_problems(lake)
         stale = _stale_layers(lake)
         if drop_damaged:
@@ -82,6 +94,14 @@ def verify(lake: Lake, *, drop_damaged: bool = False) -> Verdict:
             problems += _stale_layer_problems(lake, stale)
         repairable |= bool(duplicates or (stale and not drop_damaged))
     return _verdict(lake, problems, repairs, repairable)
+
+
+def _twice(analysis: str, originals: Mapping[str, str]) -> str:
+    copy, original = min(originals.items())
+    return (
+        f"{analysis} has a second copy of {counted(len(originals), 'game')}, whose tags are "
+        f"written differently. For example, {copy} is a copy of {original}."
+    )
 
 
 def verify_location(location: Location, *, drop_damaged: bool) -> Verdict:

@@ -33,6 +33,7 @@ class Played:
 
     signature: bytes  # the starting position and the moves
     result: str | None
+    ply_count: int
 
 
 def replay_games(candidates: pa.Table, *, embedded_evals: bool) -> Replayed:
@@ -66,8 +67,9 @@ def play_games(texts: Sequence[str]) -> list[Played | None]:
     played: list[Played | None] = [None] * len(texts)
     for games, lines in _replay(texts, {}):
         for at, signature in enumerate(signatures(games, lines)):
-            result, _ = game_result(games[at], lines.facts[at], int(lines.ply_counts[at]))
-            played[lines.games[at]] = Played(signature, result)
+            ply_count = int(lines.ply_counts[at])
+            result, _ = game_result(games[at], lines.facts[at], ply_count)
+            played[lines.games[at]] = Played(signature, result, ply_count)
     return played
 
 

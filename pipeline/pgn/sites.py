@@ -11,6 +11,7 @@ from plymill.schemas.selection import Variant
 LICHESS_PAGES = ("analysis", "features", "insights", "practice", "streamer", "timeline", "training")
 # The tags that may hold a game's address, in the order in which they are tried.
 ID_TAGS = ("site", "gameurl", "link", "lichessurl")
+URL_TAGS = ("gameurl", "link", "lichessurl", "chapterurl", "site")  # the same, for `url`
 
 _LICHESS = r"(?:https?://)?(?:[a-z]{2,3}\.)?lichess\.org/"
 _LICHESS_GAME = re.compile(
@@ -71,7 +72,7 @@ def is_study(site: str | None, chapter_url: str | None) -> bool:
 
 
 def game_url(tags: Mapping[str, str]) -> str | None:
-    for name in ("gameurl", "link", "lichessurl", "chapterurl", "site"):
+    for name in URL_TAGS:
         if name in tags and _ADDRESS.fullmatch(tags[name]):
             return tags[name]
     return None

@@ -130,6 +130,7 @@ class DeleteKeywords(TypedDict, total=False):
     sites: Sequence[str] | None
     until: datetime.date | str | int | None
     even_if_absent: bool
+    aliases: str | os.PathLike[str] | None
     dry_run: bool
 
 class DrillKeywords(TypedDict, total=False):

@@ -7,6 +7,7 @@ from typing import Unpack
 from plymill.api.declared_keywords import DeleteKeywords, UndeleteKeywords
 from plymill.api.keywords import read_options, takes
 from plymill.base.errors import UsageError
+from plymill.pipeline.lake.aliases import read_aliases
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.maintenance import undeletion
@@ -29,14 +30,16 @@ def delete(
     Give one of `players`, `games` (ids or addresses) and `until` (a day, month or year). It does
     not ask first, as the command does; `dry_run` only says what would go.
 
-    A player whose name is on several sites needs `sites`, such as "lichess.org" or "all". A name
-    that the lake does not have is an error, unless `even_if_absent`.
+    A player is a name or a `player_id`, and goes with all their spellings. A name that is on
+    several sites needs `sites`, such as "lichess.org" or "all". A name that the lake does not have
+    is an error, unless `even_if_absent`.
     """
     options = read_options(DeleteOptions, keywords)
     # A later day would also keep out games that have not been played yet.
     today = datetime.datetime.now(datetime.UTC).date()
     wanted = _wanted(options.named, options.until and min(options.until, today), "--until")
-    work = Deletion(Lake.open(lake), wanted, even_if_absent=options.even_if_absent)
+    aliases = read_aliases(options.aliases)
+    work = Deletion(Lake.open(lake), wanted, aliases, even_if_absent=options.even_if_absent)
     if options.dry_run:
         return work.preview()
     if _confirm:

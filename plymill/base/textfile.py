@@ -6,7 +6,6 @@ from pathlib import Path
 
 from plymill.base.errors import UsageError
 
-_MAX_BYTES = 2**20
 # A mark of UTF-32 begins like one of UTF-16, so it is tested first.
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",
@@ -27,15 +26,17 @@ _FALSE_CHARACTER = re.compile(rb"[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf
 _AS_WESTERN = "plymill.western"
 
 
-def read_small_file(file: Path, kind: str) -> bytes:
+def read_small_file(file: Path, kind: str, mebibytes: int = 1) -> bytes:
     """Return the bytes of a file that a user named. `kind`, such as TOML, is for the error."""
     try:
         with file.open("rb") as stream:
-            content = stream.read(_MAX_BYTES + 1)
+            content = stream.read(mebibytes * 2**20 + 1)
     except OSError as error:
         raise UsageError(f"Cannot read {file}: {error.strerror}. Check its path.") from error
-    if len(content) > _MAX_BYTES:
-        raise UsageError(f"{file} is over 1 MiB, which is too large for a {kind} file here.")
+    if len(content) > mebibytes * 2**20:
+        raise UsageError(
+            f"{file} is over {mebibytes} MiB, which is too large for a {kind} file here."
+        )
     return content
 
 

@@ -22,7 +22,7 @@ _OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 _SECTIONS = {
     "Grade": ("grade", "nightly", "worker", "doctor", "engine", "tune", "weights"),
-    "Query": ("sql", "game", "player", "drills", "views"),
+    "Query": ("sql", "game", "player", "drills", "views", "aliases"),
     "Study": (
         "estimate",
         "compare",

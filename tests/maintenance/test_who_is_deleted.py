@@ -1,17 +1,14 @@
 """`delete --player` means the same player as `players` and `--player`, and never guesses."""
 
 import shutil
-import sys
-import unicodedata
 from pathlib import Path
 
-import pyarrow as pa
 import pytest
 
 import plymill
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.maintenance.verification import verify
-from plymill.schemas.players import name_key, site_of
+from plymill.schemas.players import site_of
 from tests.harness.dumps import dump, game, globbed
 from tests.harness.inline import grade_embedded
 
@@ -35,15 +32,6 @@ def lake(tmp_path):
     ]
     grade_embedded(dump(tmp_path / "a.pgn", games), tmp_path / "lake")
     return tmp_path / "lake"
-
-
-def test_python_and_sql_have_one_rule_for_names(lake):
-    letters = (chr(code) for code in range(sys.maxunicode) if chr(code).lower() != chr(code))
-    names = [*letters, "Weiß", "ΝΙΚΟΣ", "İpek", "ﬁnn", unicodedata.normalize("NFD", "ZOË")]
-    with plymill.connect(lake) as connection:
-        connection.register("names", pa.table({"name": names}))
-        keys = connection.sql("SELECT name, _name_key(name) FROM names").fetchall()
-    assert {name: name_key(name) for name in names} == dict(keys)
 
 
 @pytest.mark.parametrize(
@@ -107,7 +95,7 @@ def test_the_preview_lists_who_would_go(lake, cli):
 def test_a_name_that_matches_nobody_is_an_error_with_the_nearest(lake, tmp_path):
     commits = Lake.open(lake).state.number
     with pytest.raises(plymill.UsageError, match="nearest names are: Weiss, Max; Weiß, Max\\."):
-        plymill.delete(lake, players=["Weiß, Max", "Weiss Max"])
+        plymill.delete(lake, players=["Weiß, Max", "Weiss, Maxx"])
     assert Lake.open(lake).state.number == commits
 
     assert plymill.delete(lake, players="newcomer", even_if_absent=True).kept_out.players == 1

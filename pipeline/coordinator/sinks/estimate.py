@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from plymill.pipeline.coordinator.known_games import check_against_lake
+from plymill.pipeline.coordinator.other_spellings import OtherSpellings
 from plymill.pipeline.coordinator.request import Request
 from plymill.pipeline.coordinator.sinks.sink import CheckedGames, ShardResults, Sink, Standing
 from plymill.pipeline.grading.merge import merge_shards
@@ -36,6 +37,7 @@ class EstimateSink(Sink):
         self.taken = collections.Counter[str]()  # the selected games, by stratum
         self._lake, self._request = lake, request
         self._index = GameIndex(lake) if lake else None
+        self._spellings = OtherSpellings(lake, request.analysis.name) if lake else None
         self._ids = [np.zeros(0, np.int64)]
         self._players = [np.zeros(0, np.uint64)]
         self._trial_games: pa.Table | None = None
@@ -114,10 +116,14 @@ class EstimateSink(Sink):
             self._players = [np.unique(np.concatenate(self._players))]
 
     def _new(self, games: pa.Table) -> pa.Table:
-        if not ((lake := self._lake) and (index := self._index)):
+        lake, index, spellings = self._lake, self._index, self._spellings
+        if not (lake and index and spellings):
             return games
         analysis = self._request.analysis
-        checked, _ = lake.consistently(lambda _: check_against_lake(lake, index, analysis, games))
+        checked, _ = lake.consistently(
+            lambda _: check_against_lake(lake, index, spellings, analysis, games)
+        )
+        spellings.note_stored(checked.new["game_id"])  # or memory would grow with the dump
         conflicts = collections.Counter(checked.rejects["reason"].to_pylist())
         self.found += Tally(
             already_in_lake=len(checked.found),

@@ -11,6 +11,7 @@ from plymill.base.version import VERSION
 from plymill.pipeline.coordinator.commit import Committer, PendingRows
 from plymill.pipeline.coordinator.copies import update_games
 from plymill.pipeline.coordinator.known_games import Details, check_against_lake
+from plymill.pipeline.coordinator.other_spellings import OtherSpellings
 from plymill.pipeline.coordinator.request import Request, to_be_read_again
 from plymill.pipeline.coordinator.sinks.sink import CheckedGames, ShardResults, Sink, Standing
 from plymill.pipeline.coordinator.sources.source import GradingSource
@@ -33,6 +34,7 @@ class PartsSink(Sink):
         self._run_id, self._analysis = request.run_id, request.analysis
         self._started_at_commit = lake.state.number
         self._committer = Committer(lake, self._analysis)
+        self._spellings = OtherSpellings(lake, self._analysis.name)
         self._rows = PendingRows()
         self._has_met_expired_games = False
 
@@ -51,7 +53,7 @@ class PartsSink(Sink):
         lake, index, analysis = self._lake, self._committer.index, self._analysis
 
         def check(_: LakeState) -> tuple[CheckedGames, Details | None]:
-            return check_against_lake(lake, index, analysis, games)
+            return check_against_lake(lake, index, self._spellings, analysis, games)
 
         def add_details(state: LakeState) -> Change | None:
             details = check(state)[1]
@@ -104,6 +106,8 @@ class PartsSink(Sink):
 
         change = self._lake.commit(prepare)
         self._committer.note_commit()
+        if results:
+            self._spellings.note_stored(results.games["game_id"])
         self.plies += results.size.plies
         return change.runs[0].tally
 

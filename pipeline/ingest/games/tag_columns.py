@@ -18,7 +18,7 @@ from plymill.pipeline.ingest.selection.hash_sampler import SPEEDS
 from plymill.pipeline.pgn.clocks import MAX_MINUTES, is_in_minutes, parse_time_control
 from plymill.pipeline.pgn.lines import Integers, Mask
 from plymill.pipeline.pgn.replay import has_berserk
-from plymill.pipeline.pgn.sites import is_study, may_be_in_arena
+from plymill.pipeline.pgn.sites import URL_TAGS, game_url, is_study, may_be_in_arena
 from plymill.pipeline.pgn.tags import (
     is_rating_change,
     is_site_computer,
@@ -27,13 +27,14 @@ from plymill.pipeline.pgn.tags import (
     parse_rating,
     parse_title,
 )
+from plymill.schemas.players import NOBODY, player_id
 
 _CLOCK = re.compile(rb"%clk\s*([\d:.]*)")
 _LICHESS_GAME_SITE = r"^https://lichess\.org/\w{8}$"
 
 ratings = TagReading(lambda value: parse_rating(value) or 0, int)  # 0 if unknown
 _speed = TagReading(lambda value: SPEEDS.index(parse_time_control(value).speed), int)
-_time_control = TagReading(lambda value: value, object)
+_as_written = TagReading(lambda value: value, object)
 _is_short = TagReading(
     lambda value: 0 < (parse_time_control(value).first_seconds or 0) <= MAX_MINUTES
 )
@@ -47,6 +48,10 @@ _rated = {
     changed: TagReading(lambda *tags, changed=changed: parse_rated(*tags, changed), object)
     for changed in (False, True)
 }
+_player_id = TagReading(
+    lambda name, fide, *places: _stated_id(name, fide, dict(zip(URL_TAGS, places, strict=True))),
+    object,
+)
 _is_true = TagReading(lambda value: (value or "").lower() == "true")
 _keeps_time = TagReading(
     lambda value, event: parse_time_control(value).berserk_keeps_time and may_be_in_arena(event)
@@ -57,6 +62,11 @@ _starting_clock = TagReading(
     ).encode(),
     object,
 )
+
+
+def _stated_id(name: str | None, fide: str | None, places: dict[str, str | None]) -> str | None:
+    url = game_url({tag: text for tag, text in places.items() if text})
+    return player_id(name, places["site"], url, fide)
 
 
 def matches(batch: GameBatch, rows: Integers, name: str, pattern: str) -> Mask:
@@ -76,7 +86,7 @@ def speeds(batch: GameBatch, rows: Integers) -> Integers:
     doubtful = doubtful[~matches(batch, rows[doubtful], "site", _LICHESS_GAME_SITE)]
     if len(doubtful):
         data, starts, ends = batch.movetexts(rows[doubtful])
-        stated = _time_control(batch, rows[doubtful], "timecontrol")
+        stated = _as_written(batch, rows[doubtful], "timecontrol")
         for at, control, start, end in zip(doubtful, stated, starts, ends, strict=True):
             clock = _CLOCK.search(data, start, end)
             if clock and is_in_minutes(control, clock[0].decode()):
@@ -101,6 +111,19 @@ def rated(batch: GameBatch, rows: Integers) -> npt.NDArray[Any]:
     changed = np.flatnonzero(_is_rating_change(batch, rows, "whiteratingdiff"))
     found[changed] = _rated[True](batch, rows[changed], "event", "rated")
     return found
+
+
+def players(batch: GameBatch, rows: Integers, color: str) -> list[tuple[str | None, str | None]]:
+    """Return one side's names, each with its stated id. It is slow, so choose the rows first."""
+    ids = _player_id(batch, rows, color, f"{color}fideid", *URL_TAGS)
+    return list(zip(_as_written(batch, rows, color), ids, strict=True))
+
+
+def is_more_than_a_word(batch: GameBatch, rows: Integers, color: str) -> Mask:
+    """Whether a side may have another id than its name in lower case, on some site or on none."""
+    is_word = matches(batch, rows, color, r"^[A-Za-z0-9][\w-]*$")
+    is_word &= ~matches(batch, rows, color, rf"(?i)^(?:{'|'.join(NOBODY)})[_-]*$")
+    return ~is_word | matches(batch, rows, f"{color}fideid", "[1-9]")
 
 
 def has_bot(batch: GameBatch, rows: Integers) -> Mask:

@@ -79,8 +79,7 @@ class Selector:
         rows = np.flatnonzero(outcomes == SELECTED)
 
         def player_hashes() -> npt.NDArray[np.uint64]:
-            sides = [self._player_hash(batch, rows, tag) for tag in ("white", "black")]
-            return np.column_stack(sides)
+            return np.column_stack([self._hashes(batch, rows, tag) for tag in ("white", "black")])
 
         ratings = (tag_columns.ratings(batch, rows, tag) for tag in ("whiteelo", "blackelo"))
         strata = strata_of(tag_columns.speeds(batch, rows), *ratings)
@@ -104,6 +103,14 @@ class Selector:
             tally_of(outcomes, sampled.strata),
             self.sampler.players(sampled),
         )
+
+    def _hashes(self, batch: GameBatch, rows: Integers, color: str) -> npt.NDArray[np.uint64]:
+        hashes = self._player_hash(batch, rows, color)
+        people = np.flatnonzero(tag_columns.is_more_than_a_word(batch, rows, color))
+        if len(people):
+            sides = tag_columns.players(batch, rows[people], color)
+            hashes[people] = np.array([self.sampler.id_hash(*side) for side in sides], np.uint64)
+        return hashes
 
     def _too_large(self, batch: GameBatch, rows: Integers, offsets: Integers) -> pa.Table:
         if not len(rows):

@@ -17,6 +17,7 @@ from plymill.pipeline.ingest.selection.hash_sampler import (
     SPEEDS,
     population_of,
 )
+from plymill.pipeline.ingest.selection.named_players import NamedPlayers
 from plymill.pipeline.pgn.lines import Integers, Mask
 from plymill.pipeline.pgn.movetext import count_plies
 from plymill.pipeline.pgn.rejects import Reason, UnreadableGameError
@@ -28,7 +29,6 @@ from plymill.pipeline.pgn.tags import (
     read_tags,
 )
 from plymill.pipeline.pgn.terminations import termination_kind
-from plymill.schemas.players import name_key
 from plymill.schemas.records import Tally
 from plymill.schemas.selection import FILTERS_BY_REASON, Filters
 
@@ -85,12 +85,7 @@ def _tag_tests(filters: Filters) -> Iterator[tuple[str, _Test]]:
     if filters.since or filters.until:
         yield "date", lambda batch, rows: _has_date(batch, rows, filters.since, filters.until)
     if filters.players:
-        players = {name_key(player.strip()) for player in filters.players}
-        is_named = TagReading(lambda name: name_key(name or "") in players)
-        yield (
-            "player",
-            lambda batch, rows: is_named(batch, rows, "white") | is_named(batch, rows, "black"),
-        )
+        yield "player", NamedPlayers(filters.players).play_in
     if filters.rated is not None:
         yield "rated", lambda batch, rows: tag_columns.rated(batch, rows) == filters.rated
     if filters.variants:

@@ -12,7 +12,7 @@ import xxhash
 
 from plymill.pipeline.pgn.lines import Integers, Mask
 from plymill.pipeline.pgn.tags import known
-from plymill.schemas.players import folded_name
+from plymill.schemas.players import folded_name, hashed_part, is_account
 from plymill.schemas.selection import HIGHEST_HASH, Cutoffs, Selection, Speed
 
 Hashes = npt.NDArray[np.uint64]
@@ -75,6 +75,12 @@ class Sampler:
         if not (name := known(name)):
             return UNNAMED
         return xxhash.xxh3_64_intdigest(folded_name(name).encode(), self._seed)
+
+    def id_hash(self, name: str | None, player: str | None) -> int:
+        """Hash a player by their id. An account keeps the hash of its name, as in older samples."""
+        if not self._selection.by_player_id or (player and is_account(player)):
+            return self.player_hash(name)
+        return self.player_hash(player and hashed_part(player))
 
     def sample(
         self, strata: Integers, ids: Callable[[], Sequence[bytes]], players: Callable[[], Hashes]

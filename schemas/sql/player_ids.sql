@@ -1,0 +1,95 @@
+-- The `player_id` of every side. Most games of a large lake are between accounts of one site, where
+-- the id follows from the name. Any other side is listed, with its id or with '' for nobody.
+
+--% if has_listed and for_shell
+CREATE OR REPLACE VIEW stored.changed_ids WITH (defer_binding) AS {{ changed_ids }};
+
+-- This is `player_id` of schemas/players.py, which explains the rule, for a shell without Python.
+CREATE OR REPLACE VIEW stored.listed_games WITH (defer_binding) AS
+WITH sides AS (
+    SELECT
+        analysis, game_id, url,
+        unnest([true, false]) AS is_white,
+        unnest([white, black]) AS name,
+        unnest([
+            [tag.value FOR tag IN map_entries(tags) IF lower(tag.key) = wanted][-1]
+            FOR wanted IN ['whitefideid', 'blackfideid']
+        ]) AS fide,
+        coalesce(
+            [tag.value FOR tag IN map_entries(tags) IF lower(tag.key) = 'site' AND tag.value NOT IN ('', '?')][-1], url
+        ) AS place
+    FROM stored.games_to_list
+--% if site == "lichess.org"
+    WHERE url IS NULL OR url NOT LIKE 'https://lichess.org/________' OR regexp_matches(concat(white, black), '[ ,]')
+        OR list_has_any([white, black], {{ placeholders | quoted_list }})
+--% if has_aliased_accounts
+        OR 'lichess.org:' || lower(nfc_normalize(white)) IN (SELECT stated_id FROM stored.changed_ids)
+        OR 'lichess.org:' || lower(nfc_normalize(black)) IN (SELECT stated_id FROM stored.changed_ids)
+--% endif
+--% endif
+), parts AS (
+    SELECT
+        *,
+        trim(lower(nfc_normalize(name)), ' ') AS lowered,
+        CASE WHEN NOT (regexp_matches(name, '[ ,]') OR name IN {{ placeholders | quoted_list }}) THEN lowered END AS account,
+        CASE WHEN NOT regexp_matches(place, 'lichess\.org/(?:study|broadcast)/') THEN lower(coalesce(
+            regexp_extract_all(place, '(?i)^(?:https?://)?(?:[\pL\pN_ ]+\.|FICS )?(lichess\.org|chess\.com|freechess\.org)(?:$|[^\pL\pN_.])', 1)[1],
+            regexp_extract_all(place, '(?i)^https?://(?:[^/@\s]*@)?(?:www\.)?([^/:?#\s]+)', 1)[1]
+        )) END AS site,
+        CASE
+            WHEN regexp_matches(lowered, '[ ,.]') THEN regexp_replace(lowered, '[^\pL\pM\pN]+', '.', 'g')
+            ELSE regexp_replace(lowered, '[^\pL\pM\pN_-]+', '.', 'g')
+        END AS dotted,
+        array_to_string(regexp_extract_all(dotted, '[0-9]+(?:\.[0-9]+)*|[^.]'), '') AS key
+    FROM sides
+), stated AS (
+    SELECT
+        analysis, game_id, is_white,
+        coalesce(
+            CASE WHEN url LIKE 'https://lichess.org/________' THEN 'lichess.org:' || account END,
+            'fide:' || regexp_extract_all(fide, '^ *0*([1-9][0-9]*)(?:\.0)? *$', 1)[1],
+            site || ':' || account,
+            CASE WHEN trim(key, '_-') NOT IN {{ nobody | quoted_list }} THEN 'name:' || key END,
+            ''
+        ) AS stated_id
+    FROM parts
+)
+SELECT
+    analysis,
+    game_id,
+    min(coalesce(player_id, stated_id)) FILTER (is_white) AS _white_id,
+    min(coalesce(player_id, stated_id)) FILTER (NOT is_white) AS _black_id
+FROM stated
+LEFT JOIN stored.changed_ids USING (stated_id)
+GROUP BY analysis, game_id;
+--% endif
+
+--% macro id_of(name, is_white)
+--% set account = ((site ~ ":") | quoted) ~ " || lower(nfc_normalize(" ~ name ~ "))"
+--% if not has_listed
+    {{ account }}
+--% elif for_shell
+    nullif(coalesce(if({{ is_white }}, _white_id, _black_id), {{ account }}), '')
+--% else
+    -- A function, unlike a join, costs nothing in a query that does not read the column.
+    nullif(coalesce(_listed_id(hash(analysis, game_id, {{ is_white }})), {{ account }}), '')
+--% endif
+--% endmacro
+
+--% for rows, columns in {
+    "games": [("white_id", "white", "true"), ("black_id", "black", "false")],
+    "sides": [("player_id", "player", "color = 'white'"), ("opponent_id", "opponent", "color = 'black'")],
+    "moves": [("player_id", "mover", "color = 'white'")],
+}.items()
+CREATE OR REPLACE MACRO stored.{{ rows }}_with_ids(rows_table) AS TABLE
+SELECT
+    own.*,
+--% for column, name, is_white in columns
+{{ id_of(name, is_white) }}    AS {{ column }},
+--% endfor
+FROM query_table(rows_table) AS own
+--% if has_listed and for_shell
+LEFT JOIN stored.listed_games USING (analysis, game_id)
+--% endif
+;
+--% endfor
