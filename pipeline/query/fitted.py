@@ -5,14 +5,12 @@ from collections.abc import Iterator, Sequence
 import duckdb
 
 from plymill.base.plaintext import printable
+from plymill.pipeline.query.rating_pools import POOL_SQL
 from plymill.schemas.method import Method
+from plymill.schemas.players import KNOWN_SITES
 
-# Over `player_games`. Games that no big site names are taken to share one pool.
-POOL_SQL = """CASE
-    WHEN lower(game_site) IN ('lichess.org', 'chess.com') THEN lower(game_site)
-    WHEN game_site ILIKE '%freechess.org' THEN 'freechess.org'
-    ELSE 'other'
-END"""
+# What earlier releases wrote in a method file for any pool but those of KNOWN_SITES.
+_ANY_OTHER_POOL = "other"
 
 
 def misuses(
@@ -21,7 +19,7 @@ def misuses(
     condition: str = "true",
     correct_with: str | None = None,
 ) -> Iterator[str]:
-    """A warning for each fitted method. `condition` is over `stored.scores`.
+    """A warning for each fitted method. `condition` is over `games`.
 
     `correct_with` names a deeper analysis that the methods are applied to as well.
     """
@@ -30,7 +28,7 @@ def misuses(
         return
     kinds = connection.sql(
         f"SELECT DISTINCT analysis, coalesce(speed, 'unknown'), {POOL_SQL} "
-        f"FROM stored.scores WHERE {condition}"
+        f"FROM games WHERE {condition}"
     ).fetchall()
     analyses = {analysis for analysis, _, _ in kinds}
     speeds = {speed for _, speed, _ in kinds}
@@ -41,7 +39,7 @@ def misuses(
         comparisons = {
             "analysis": ((fit.analysis,), analyses),
             "speed": (fit.speeds, speeds),
-            "rating pool": (fit.pool, pools),
+            "rating pool": (fit.pool, _to_check(pools, fit.pool)),
         }
         differences = [
             f"the {what} {' and '.join(made_for)}, not {' and '.join(others)}"
@@ -60,3 +58,9 @@ def misuses(
                 f"that it gives on {correct_with}."
             )
         yield printable(warning)
+
+
+def _to_check(pools: set[str], made_for: Sequence[str]) -> set[str]:
+    if _ANY_OTHER_POOL not in made_for:
+        return pools
+    return {pool for pool in pools if pool.partition("/")[0] in KNOWN_SITES}

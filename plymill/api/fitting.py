@@ -14,6 +14,7 @@ from plymill.base.userpath import user_path
 from plymill.pipeline.grading.catalog import method_toml, name_for_file
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.query.filters import filter_condition
+from plymill.pipeline.query.rating_pools import RatingPools
 from plymill.pipeline.query.scope import Scope
 from plymill.schemas.query_options import (
     ScopeOptions,
@@ -46,6 +47,12 @@ def fit(
         raise UsageError("--also must name another analysis than --analysis does.")
     condition = filter_condition(options.filters, scope.snapshot.analyses[0], options.where)
     resources = options.resources.for_study()
+    with connected(scope, resources) as connection:
+        pools = RatingPools.of(connection, f"(FROM games WHERE {condition})")
+    for caveat in pools.caveats("This fit uses"):
+        _log.warning("%s", caveat)
+    if pools.condition:
+        condition += f" AND {pools.condition}"
     with ExitStack() as stack:
 
         def examples_of(scope: Scope) -> Examples:

@@ -51,7 +51,7 @@ def read_review(
         return connection.sql(query, params=keys).to_arrow_table()
 
     its = "WHERE analysis = $analysis AND game_id = $game_id"
-    games = conform(select(f"FROM games {its}"), GAMES)
+    games = conform(select(f"SELECT {', '.join(GAMES.names)} FROM games {its}"), GAMES)
     plies = conform(select(f"FROM plies {its} ORDER BY ply"), PLIES)
     if book:
         plies = mark_book(games, plies, book)

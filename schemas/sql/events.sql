@@ -46,6 +46,9 @@ CREATE MACRO _last_day(date, month, tags) AS coalesce(
 -- Sites rate Chess960 apart from chess, and FIDE does not.
 CREATE MACRO _variant_pool(variant) AS CASE variant WHEN 'chess960' THEN '/chess960' ELSE '' END;
 
+-- Most games of a large lake are Lichess's own, and their other tags need no look.
+CREATE MACRO _is_on_lichess(url) AS url LIKE 'https://lichess.org/________';
+
 CREATE MACRO _has_bot(white_title, black_title) AS 'BOT' IN (upper(white_title), upper(black_title)) IS TRUE;
 
 -- A table of games with the EVENT_COLUMNS of schemas/tables.py.
@@ -53,8 +56,7 @@ CREATE MACRO _with_events(games_table) AS TABLE
 WITH tagged AS (
     SELECT
         *,
-        -- Most games of a large lake are Lichess's own, and their other tags need no look.
-        url LIKE 'https://lichess.org/________' AS _is_lichess_game,
+        _is_on_lichess(url) AS _is_lichess_game,
         CASE WHEN _is_lichess_game AND month <> 'unknown' THEN NULL ELSE _known_tags(tags) END AS _tags,
         CASE WHEN _is_lichess_game THEN NULL ELSE concat_ws(' ', _tags['site'], url, _tags['broadcasturl']) END AS _addresses
     FROM query_table(games_table)

@@ -1,23 +1,27 @@
 -- What the rows of any table take from their game. A function of pipeline/query/game_lookup.py costs
 -- nothing unless its column is read. The shell has no such function, so it uses a join.
---% set shared = ["year", "tournament", "round_number", "rating_pool"]
 
 --% if not for_shell
-CREATE MACRO stored.with_events(rows_table) AS TABLE
+--% macro events(known_pool)
 SELECT
     *,
     CASE month WHEN 'unknown' THEN _game_year(_file, hash(game_id)) ELSE month[:4]::INTEGER END AS year,
---% for name in shared[1:]
-    _game_{{ name }}(_file, hash(game_id)) AS {{ name }},
---% endfor
-FROM query_table(rows_table);
+    _game_tournament(_file, hash(game_id)) AS tournament,
+    _game_round_number(_file, hash(game_id)) AS round_number,
+    coalesce({{ known_pool }}, _game_rating_pool(_file, hash(game_id))) AS rating_pool
+FROM query_table(rows_table)
+--% endmacro
+
+-- Every comparison counts its games' pools, so the usual one needs no call.
+CREATE MACRO stored.with_events(rows_table) AS TABLE
+{{ events("CASE WHEN _is_on_lichess(url) THEN 'lichess.org' || _variant_pool(variant) END") }};
 
 CREATE MACRO stored.with_context(rows_table) AS TABLE
 SELECT
     * EXCLUDE (_file),
     _game_utc_time(_file, hash(game_id)) AS game_utc_time,
     _game_ratings(_file, hash(game_id))[CASE color WHEN 'white' THEN 2 ELSE 1 END] AS opponent_elo
-FROM stored.with_events(rows_table);
+FROM ({{ events("NULL") }});
 --% else
 CREATE MACRO stored.with_events(games_table) AS TABLE FROM _with_events(games_table);
 
@@ -31,7 +35,7 @@ LEFT JOIN (
     SELECT
         analysis,
         game_id,
---% for name in shared
+--% for name in ("year", "tournament", "round_number", "rating_pool")
         any_value({{ name }}) AS {{ name }},
 --% endfor
         any_value(utc_time) AS game_utc_time,

@@ -16,7 +16,7 @@ def answer(study: Study) -> tuple[Results, Calibration]:
     results = results_of(
         provenance,
         calibration_findings(calibration),
-        list(caveats(study, provenance)),
+        [*caveats(study, provenance), *study.rating_pools.caveats("Figures by rating use")],
         {table.name: table.rows() for table in calibration.tables},
         calibration_sections(calibration),
     )
@@ -26,4 +26,4 @@ def answer(study: Study) -> tuple[Results, Calibration]:
 def calibration_of(study: Study) -> tuple[Calibration, int]:
     """Return the fit, and how many games it read."""
     ply_games = study.sample_plies(CALIBRATE_PLY_GAMES)
-    return calibrate(study.estimator, study.method), ply_games
+    return calibrate(study.estimator, study.method, study.rating_pools.condition), ply_games

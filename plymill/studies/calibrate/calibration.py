@@ -83,9 +83,9 @@ class Calibration:
         )
 
 
-def calibrate(estimator: Estimator, method: Method) -> Calibration:
-    """Fit the slope to the positions of `ply_games`."""
-    estimator.use("studies/calibrate/sql", method=method)
+def calibrate(estimator: Estimator, method: Method, in_pool: str | None = None) -> Calibration:
+    """Fit the slope to the positions of `ply_games`. `in_pool` says whose ratings count."""
+    estimator.use("studies/calibrate/sql", method=method, in_pool=in_pool)
     outcomes = {
         cut: estimator.run("outcomes", subset=cut.subset, split=cut.split).map(_outcomes)
         for cut in _CUTS

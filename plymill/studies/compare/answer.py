@@ -60,6 +60,7 @@ def comparison_of(study: Study, estimator: Estimator, names: Collection[str]) ->
         contenders,
         is_filtered=study.games.is_filtered,
         has_members=study.games.has_members,
+        in_pool=study.rating_pools.condition,
     )
     whole.build("described_sides")
     [counts] = whole.run("side_counts").to_pylist()
@@ -82,7 +83,12 @@ def comparison_of(study: Study, estimator: Estimator, names: Collection[str]) ->
 
 
 def use_sql(
-    estimator: Estimator, contenders: Contenders, *, is_filtered: bool, has_members: bool
+    estimator: Estimator,
+    contenders: Contenders,
+    *,
+    is_filtered: bool,
+    has_members: bool,
+    in_pool: str | None = None,
 ) -> None:
     """Make this folder's SQL files known, with the values that they share."""
     estimator.use(
@@ -92,6 +98,7 @@ def use_sql(
         held_out_percent=contenders.held_out_percent,
         is_filtered=is_filtered,
         has_members=has_members,
+        in_pool=in_pool,
     )
 
 

@@ -24,6 +24,7 @@ def comparison_caveats(study: Study, provenance: Provenance, sides: Sides) -> It
     yield from on_the_sample(study, provenance)
     if not counts.games:
         return
+    yield from study.rating_pools.caveats("Figures on rating and reliability use")
     if percent := sides.held_out_percent:
         yield (
             f"Tracking rating and reliability use only the {percent}% of players that a fit never "

@@ -1,5 +1,6 @@
 """How far an analysis agrees with a reference, on the games that they share."""
 
+import logging
 from dataclasses import dataclass
 
 import duckdb
@@ -8,7 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from plymill.base.assets import read_asset
+from plymill.base.sqltext import render_sql
 from plymill.pipeline.lake.state import LakeState
+from plymill.pipeline.query.rating_pools import RatingPools
 from plymill.schemas.method import Method
 from plymill.statistics.bands import ALL
 from plymill.studies.fidelity.bootstrap import Bootstrap, Floats, Ratio
@@ -21,6 +24,8 @@ from plymill.studies.fidelity.levels import (
 
 # Graded at a time, which bounds the memory: about 150,000 plies for each analysis.
 BATCH_GAMES = 2000
+
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -71,6 +76,10 @@ def measure_agreement(
     games = len(connection.table("shared"))
     if not games:
         return None
+    pools = RatingPools.of(connection, "shared")
+    if pools.condition and set(benchmark.splits) - {"speed"}:
+        _log.warning("%s", *pools.caveats(f"The levels of rating for {analysis} use"))
+        connection.execute(render_sql("studies/fidelity/sql/one_pool.sql", in_pool=pools.condition))
     levels = levels_of(connection.sql(_sql("players")).to_arrow_table(), benchmark.splits)
     bootstraps: dict[tuple[str, GameLevel], Bootstrap] = {}
     for batch in range(-(-games // BATCH_GAMES)):

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from plymill.base.errors import PlymillError
 from plymill.base.sqltext import render_sql
-from plymill.pipeline.query.fitted import POOL_SQL
+from plymill.pipeline.query.rating_pools import POOL_SQL
 from plymill.pipeline.query.snapshot import Snapshot
 from plymill.pipeline.query.weights import Weights, has_design
 from plymill.studies.selection.caveats import DOMINANT_SHARE
@@ -94,11 +94,6 @@ def cautions(examples: Examples) -> Iterator[str]:
         yield (
             f"This fit pools the speeds {', '.join(sides.speeds)}, but each speed has its own "
             "ratings. Fit one at a time with --speed."
-        )
-    if len(sides.pools) > 1:
-        yield (
-            f"This fit pools the ratings of {', '.join(sides.pools)}, which are on different "
-            "scales. Choose one site's games with --run or --where."
         )
     if has_design(examples.snapshot.runs) and _lacks_weights(examples.connection):
         yield (

@@ -11,7 +11,7 @@ import pyarrow as pa
 from plymill.base.errors import PlymillError
 from plymill.base.plaintext import printable
 from plymill.pipeline.pgn.phases import PHASES
-from plymill.pipeline.query.fitted import POOL_SQL
+from plymill.pipeline.query.rating_pools import POOL_SQL
 from plymill.schemas.skill import TYPICAL_MOVES
 from plymill.statistics.bands import ALL, SPEEDS
 from plymill.statistics.estimator import Estimator

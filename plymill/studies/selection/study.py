@@ -1,5 +1,6 @@
 """One study's games and workspaces, from which its tables are computed."""
 
+import functools
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Final
@@ -10,6 +11,7 @@ import pyarrow.compute as pc
 from plymill.pipeline.grading.catalog import SKILL, choose_method
 from plymill.pipeline.query.filters import filter_condition
 from plymill.pipeline.query.fitted import misuses
+from plymill.pipeline.query.rating_pools import RatingPools
 from plymill.pipeline.query.scope import Scope
 from plymill.pipeline.query.snapshot import Snapshot
 from plymill.pipeline.query.weights import with_sources
@@ -80,6 +82,10 @@ class Study:
         limit = self.options.ply_games or usual_games
         self.estimator.use(sample.SQL, ply_limit=limit if self.games.games > limit else None)
         return min(self.games.games, limit)
+
+    @functools.cached_property
+    def rating_pools(self) -> RatingPools:
+        return RatingPools.of(self.estimator.whole.connection, "selected")
 
     def misuses(self) -> Iterator[str]:
         """Warn of each fitted method that these games do not suit."""

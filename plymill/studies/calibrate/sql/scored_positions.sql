@@ -9,7 +9,7 @@ JOIN (
         game_id,
         (CASE result WHEN '1-0' THEN 1 WHEN '0-1' THEN 0 ELSE 0.5 END)::FLOAT AS score,
         speed_number(speed) AS speed,
-        ((white_elo + black_elo) // 2) AS rating,
+        CASE WHEN {{ in_pool or "true" }} THEN (white_elo + black_elo) // 2 END AS rating,
         (draw('fold ' || game_id) % {{ folds }})::TINYINT AS fold,
         white_group AS player_group,
         black_group AS opponent_group,

@@ -8,4 +8,4 @@ SELECT
 --% endfor
     (row_number() OVER (PARTITION BY player_key, speed ORDER BY draw(game_id), is_white) - 1)::INTEGER AS nth
 FROM sides
-WHERE is_sampled AND is_unseen;
+WHERE is_sampled AND is_unseen{{ " AND is_in_pool" if in_pool }};

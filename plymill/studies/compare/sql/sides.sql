@@ -9,7 +9,14 @@ SELECT
     group_of(opponent_key, player_key) AS opponent_group,
     is_described(p.player) AS is_described,
     speed_number(p.speed) AS speed,
-    month, rating, score, ply_count, decided_share, site_accuracy::FLOAT AS site_accuracy,
+--% if in_pool
+    -- Ratings of other pools are on other scales, so they count as unknown.
+    {{ in_pool }} AS is_in_pool,
+    CASE WHEN is_in_pool THEN rating END AS rating,
+--% else
+    rating,
+--% endif
+    month, score, ply_count, decided_share, site_accuracy::FLOAT AS site_accuracy,
 --% if held_out_percent
     _is_held_out(p.player, {{ held_out_percent }}) IS NOT FALSE AS is_unseen,
 --% else

@@ -5,6 +5,7 @@ SELECT
     (row_number() OVER (ORDER BY game_id) - 1) // $batch_games AS batch,
     min(white_elo) AS white_elo,
     min(black_elo) AS black_elo,
+    min(rating_pool) AS rating_pool,
     min(speed) AS speed
 FROM filtered_games
 WHERE analysis IN $analyses

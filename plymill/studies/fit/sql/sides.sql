@@ -1,7 +1,7 @@
 -- The rated sides of the chosen games. The fit learns from those that are not held out.
 CREATE TEMP TABLE fit_sides AS
 SELECT
-    game_id, color, player, rating, coalesce(speed, 'unknown') AS speed, {{ pool }} AS pool,
+    game_id, color, player, rating, coalesce(speed, 'unknown') AS speed, pool,
     {{ "sample_weight" if weighted else "1::DOUBLE" }} AS weight,
     _is_held_out(player, {{ held_out_percent }}) AS is_held_out,
     -- Over the opponent, unless the opponent is held out, whose rating the fit must not see.
@@ -9,7 +9,7 @@ SELECT
     -- A fifth of the others, 14% of all players, choose the size of the penalty.
     _is_held_out(player, {{ held_out_percent + 14 }}) AS validates
 FROM player_games
-SEMI JOIN (FROM games WHERE {{ condition }}) USING (game_id)
+JOIN (SELECT game_id, {{ pool }} AS pool FROM games WHERE {{ condition }}) USING (game_id)
 WHERE rating IS NOT NULL AND player IS NOT NULL AND acpl IS NOT NULL AND sample_weight > 0
 ORDER BY game_id;
 

@@ -2,7 +2,7 @@
 -- The games whose single moves are studied: a seeded random sample, if there are too many.
 CREATE OR REPLACE TEMP TABLE ply_games AS
 SELECT
-    * EXCLUDE (tags, white_key, black_key),
+    * EXCLUDE (tags, year, tournament, round_number, white_key, black_key),
     group_of(white_key, black_key) AS white_group,
     group_of(black_key, white_key) AS black_group
 FROM (
