@@ -96,12 +96,12 @@ SELECT
     ) AS tournament,
     -- `3.12` is round 3, and a board or a game of that round.
     coalesce(
-        _found(_tags['round'], '(?i)^(?:r[a-z]*\.? ?)?(\d{1,4})(?:\D|$)'),
+        _found(_tags['round'], '(?i)^(?:r[a-z]*\.? ?)?(\d{1,4})[a-z]?\b'),
         _found(concat_ws(' ', event, _broadcast), '(?i)\b(?:round|rd\.?|runde|ronda|ronde|game)[ -]?(\d{1,4})\b')
     )::INTEGER AS round_number,
     CASE
         WHEN _is_lichess_game THEN 'lichess.org' || _variant_pool(variant)
-        WHEN _tags['ratingpool'] IS NOT NULL THEN lower(_tags['ratingpool'])
+        WHEN _tags['ratingpool'] IS NOT NULL THEN nullif(lower(_tags['ratingpool']), 'unknown')
         -- Archives of tournaments also hold online events, as at `chess.com INT`, with FIDE's ratings.
         WHEN coalesce(_tags['broadcastname'], _broadcast) IS NOT NULL
             OR regexp_matches(concat(_tags['whitefideid'], _tags['blackfideid']), '[1-9]')

@@ -5,7 +5,7 @@
 --% macro events(known_pool)
 SELECT
     *,
-    CASE month WHEN 'unknown' THEN _game_year(_file, hash(game_id)) ELSE month[:4]::INTEGER END AS year,
+    coalesce(try_cast(left(month, 4) AS INTEGER), _game_year(_file, hash(game_id))) AS year,
     _game_tournament(_file, hash(game_id)) AS tournament,
     _game_round_number(_file, hash(game_id)) AS round_number,
     coalesce({{ known_pool }}, _game_rating_pool(_file, hash(game_id))) AS rating_pool

@@ -178,7 +178,7 @@ def test_a_fit_warns_of_what_makes_its_figures_doubtful(tmp_path, caplog):
     fitting.fit(tmp_path / "lake", None, output=tmp_path / "both.toml")
     for warning in (
         "pools the speeds blitz, bullet",
-        "pools the ratings of lichess.org, other",
+        "This fit uses only the games of ",
         "not all of those are known",
         "of the held-out player-games",
     ):

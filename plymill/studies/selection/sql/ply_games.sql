@@ -2,12 +2,12 @@
 -- The games whose single moves are studied: a seeded random sample, if there are too many.
 CREATE OR REPLACE TEMP TABLE ply_games AS
 SELECT
-    * EXCLUDE (tags, year, tournament, round_number, white_key, black_key),
+    * EXCLUDE (white_key, black_key),
     group_of(white_key, black_key) AS white_group,
     group_of(black_key, white_key) AS black_group
 FROM (
     SELECT
-        *,
+        game_id, speed, result, white, black, white_elo, black_elo, rating_pool, weight,
         player_key(white, game_id, true) AS white_key,
         player_key(black, game_id, false) AS black_key
     FROM selected
