@@ -110,16 +110,16 @@ SELECT
         -- No account has a comma or a space in its name, and games between accounts have no round.
         WHEN _are_people AND contains(white, ',') AND contains(black, ',') THEN 'fide'
         ELSE coalesce(
+            lower(_found(_place, '(?i)\b(lichess\.org|chess\.com|freechess\.org)(?:[^\w.]|$)')) || _variant_pool(variant),
+            CASE WHEN _are_people AND (regexp_matches(concat(white, black), '[ ,]') OR regexp_matches(_tags['round'], '^\d')) THEN 'fide' END,
             coalesce(
-                lower(_found(_place, '(?i)\b(lichess\.org|chess\.com|freechess\.org)(?:[^\w.]|$)')),
+                lower(_found(_place, '(?i)(?:^|https?://)(?:www\.)?((?:[a-z\d-]{3,}\.)+[a-z]{2,})\b')),
                 -- A table of a site's games may lack their addresses.
                 CASE
                     WHEN regexp_matches(event, '(?i)^(?:rated|casual) (?:\w+ )?game$|https://lichess\.org/') THEN 'lichess.org'
                     WHEN event IN ('Live Chess', 'Let''s Play!') THEN 'chess.com'
                 END
-            ) || _variant_pool(variant),
-            CASE WHEN _are_people AND (regexp_matches(concat(white, black), '[ ,]') OR regexp_matches(_tags['round'], '^\d')) THEN 'fide' END,
-            lower(_found(_place, '(?i)(?:^|https?://)(?:www\.)?((?:[a-z\d-]{3,}\.)+[a-z]{2,})\b')) || _variant_pool(variant)
+            ) || _variant_pool(variant)
         )
     END AS rating_pool
 FROM placed;
