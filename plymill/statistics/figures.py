@@ -91,9 +91,9 @@ class Figure:
     ) -> "Figure":
         """A figure about the same rows as this one."""
         value, low, high = map(rounded, (estimate.value, estimate.low, estimate.high))
-        changes = {"statistic": statistic, "metric": metric, "versus": versus}
-        # Faster than `replace`, which matters for the thousands of figures of a comparison.
-        return Figure(**vars(self) | changes | {"value": value, "low": low, "high": high})
+        return replace(
+            self, statistic=statistic, metric=metric, versus=versus, value=value, low=low, high=high
+        )
 
     def withheld(self, reason: str) -> "Figure":
         return replace(self, value=None, low=None, high=None, why_withheld=reason)
