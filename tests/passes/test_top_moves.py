@@ -24,6 +24,7 @@ from tests.harness.dumps import dump, game, movetext
 from tests.harness.inline import grade_embedded
 from tests.harness.servers import cluster  # noqa: F401
 from tests.maia.lakes import query
+from tests.studies.estimate.answers import figures
 
 ASKED = {"top_moves": 3, "top_moves_nodes": 500, "jobs": 1}
 OPENING = "1. e4 { [%eval 0.2] } e5 2. Qh5 Nc6 3. Bc4"
@@ -139,6 +140,15 @@ def test_the_columns_of_moves_follow_from_the_view(built):
     shell = duckdb.connect().execute(export_script(built.layered))
     assert shell.execute(shown).fetchall() == rows
     assert shell.execute(EVERY_ROW).fetchall() == query(built.layered, EVERY_ROW)
+
+
+@pytest.mark.slow
+def test_an_estimated_share_of_a_rank_counts_the_moves_that_have_none(built):
+    [(searched, ranked)] = query(
+        built.layered, "SELECT count(is_top_move), count(move_rank) FROM moves"
+    )
+    found = figures(plymill.estimate(built.layered, "move_rank <= 2", of="moves"))
+    assert found["all"]["n"] == searched > ranked
 
 
 def test_a_sample_and_then_the_rest_on_a_cluster_give_the_same_rows(built, cluster):  # noqa: F811

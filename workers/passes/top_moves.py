@@ -24,6 +24,8 @@ from plymill.workers.passes.game import GameMoves, games_of
 
 # Each later move gets this share of the first one's nodes. Much of its work is in the hash table.
 _LATER_SHARE = 0.4
+# After a position in which one side leads by this much, each search gets a share of its nodes.
+_CLEAR_LEAD_CP, _CLEAR_LEAD_SHARE = 300, 0.4
 # Only trivial positions get this deep, and there the engine would print a line for 245 depths.
 _MOST_DEPTH = 40
 # A later search is shorter, so its move goes before an earlier one only if it is this much better.
@@ -73,15 +75,17 @@ def _match_rates(game: GameMoves, rows: list[dict[str, Any]]) -> Iterator[dict[s
 
 def _rows_of(engine: Engine, settings: TopMovesSettings, game: GameMoves) -> list[dict[str, Any]]:
     engine.new_game(hash_megabytes=settings.hash_megabytes, chess960=game.chess960)
-    rows = []
+    rows, nodes = [], settings.nodes
     for index, (played, board) in enumerate(zip(game.moves, game.boards(), strict=False)):
         if index in game.forced:
             continue
-        found = list(_searched_in_turn(engine, settings, game.position(index), board))
+        found = list(_searched_in_turn(engine, game.position(index), board, settings.moves, nodes))
         sign = game.sign(index)
         top = ranked(found, sign)
         moves = [line.moves[0] for line in top]
         mover_cps = [sign * line.score.clamped(DECIDED_CP, sign) for line in top]
+        is_clear = abs(mover_cps[0]) >= _CLEAR_LEAD_CP
+        nodes = round(_CLEAR_LEAD_SHARE * settings.nodes) if is_clear else settings.nodes
         rows.append(
             {
                 "ply": index + 1,
@@ -100,16 +104,16 @@ def _rows_of(engine: Engine, settings: TopMovesSettings, game: GameMoves) -> lis
 
 
 def _searched_in_turn(
-    engine: Engine, settings: TopMovesSettings, position: UciPosition, board: chess.Board
+    engine: Engine, position: UciPosition, board: chess.Board, moves: int, nodes: int
 ) -> Iterator[Line]:
     """Find the best move, then the best of the others, and so on.
 
     One search with several lines would share its nodes equally, and find the best move less often.
     """
     left = [move.uci() for move in board.legal_moves]
-    nodes = settings.nodes
-    for _ in range(min(settings.moves, len(left))):
-        line = engine.analyse(position, Limit(_MOST_DEPTH, nodes), among=left).best
+    for number in range(min(moves, len(left))):
+        limit = Limit(_MOST_DEPTH, round(_LATER_SHARE * nodes) if number else nodes)
+        line = engine.analyse(position, limit, among=left).best
         if line.moves[0] not in left:
             raise PlymillError(
                 f"The engine {engine.path} ignores `searchmoves`, which --top-moves needs. "
@@ -117,7 +121,6 @@ def _searched_in_turn(
             )
         yield line
         left.remove(line.moves[0])
-        nodes = round(_LATER_SHARE * settings.nodes)
 
 
 def ranked(found: list[Line], sign: int) -> list[Line]:

@@ -17,6 +17,8 @@ _LABELS = {
     "AND (eval_cp IS NOT NULL OR eval_mate <> 0)",
     "label": "is_blunder IS NOT NULL",
 }
+# In a comparison, a move that is not among the top moves ranks below all of them.
+_RANK = "coalesce(move_rank, CASE WHEN NOT is_top_move THEN 1000 END)"
 # An eval is in one column of its pair, and the other is NULL.
 _EVALS = [(f"{eval}_cp", f"{eval}_mate") for eval in ("eval", "eval_before", "raw")]
 _OTHER_KIND = dict(_EVALS) | {mate: centipawns for centipawns, mate in _EVALS}
@@ -31,9 +33,14 @@ _NULL_TESTS = {
 
 
 def with_good_moves(connection: duckdb.DuckDBPyConnection, expression: Expression) -> Expression:
-    """Read the label of a move that is no error as `none`, except where NULL is tested for."""
+    """Read the label of a move that is no error as `none`, except where NULL is tested for.
 
-    def filled(column: str) -> Node | None:
+    A comparison with `move_rank` likewise keeps the moves that are not among the top moves.
+    """
+
+    def filled(column: str, parent: str | None) -> Node | None:
+        if column == "move_rank" and str(parent).startswith("COMPARE_"):
+            return _root(connection, _RANK)
         if column not in _LABELS:
             return None
         sql = f"coalesce({column}, CASE WHEN {_LABELS[column]} THEN 'none' END)"
@@ -56,7 +63,7 @@ def evals_tested(connection: duckdb.DuckDBPyConnection, expression: Expression) 
     root, columns = _root(connection, expression.sql), list[str]()
     is_cast_condition = root["class"] == "CAST" and root["child"]["class"] in _CONDITIONS
     if expression.is_condition or is_cast_condition:
-        _with_columns_replaced(root, columns.append)
+        _with_columns_replaced(root, lambda column, _: columns.append(column))
     return {column: _OTHER_KIND[column] for column in columns if column in _OTHER_KIND}
 
 
@@ -70,7 +77,7 @@ def _parsed(connection: duckdb.DuckDBPyConnection, sql: str) -> Node:
 
 
 def _with_columns_replaced(
-    tree: Any, replacement: Callable[[str], Node | None], parent: str | None = None
+    tree: Any, replacement: Callable[[str, str | None], Node | None], parent: str | None = None
 ) -> Any:
     """Copy the tree. The columns of subqueries, and those that are tested for NULL, stay."""
     if isinstance(tree, list):
@@ -78,7 +85,8 @@ def _with_columns_replaced(
     if not isinstance(tree, dict):
         return tree
     if tree.get("class") == "COLUMN_REF":
-        return (parent not in _NULL_TESTS and replacement(tree["column_names"][-1].lower())) or tree
+        column = tree["column_names"][-1].lower()
+        return (parent not in _NULL_TESTS and replacement(column, parent)) or tree
     kind = tree["type"] if "class" in tree else None
     return {
         key: part if key == "subquery" else _with_columns_replaced(part, replacement, kind)
