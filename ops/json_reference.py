@@ -96,6 +96,7 @@ _VIEWS: dict[type, pa.Schema] = {
     review.GameDetails: tables.GAMES,
     review.Move: scores.METHOD_MOVES,
     review.Answer: layers.ERRORS,
+    review.Why: layers.CAUSES,
     review.EngineLine: layers.LINES,
 }
 
@@ -196,7 +197,8 @@ def _option_meanings(record: type) -> dict[str, str]:
 
 def record_section(record: type) -> str:
     meanings = _descriptions(_VIEWS[record]) if record in _VIEWS else {}
-    meanings |= _option_meanings(record)
+    if issubclass(record, msgspec.Struct):
+        meanings |= _option_meanings(record)
     meanings |= _field_docstrings(record)
     lines = []
     for field in types.type_info(record).fields:

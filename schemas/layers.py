@@ -183,7 +183,7 @@ _MAIA = [
     column("temptation", _REAL, "Maia's probability of the move that was played."),
 ]
 
-CAUSE_COLUMNS = [
+_CAUSE = [
     column(
         "cause",
         TEXT,
@@ -203,7 +203,7 @@ _EXPLAINED = [
     column("better_san", TEXT, "A better move than the error; NULL if the search finds none."),
     column("better_uci", TEXT, "The same in UCI notation."),
     column("better_line", TEXT, "The line that begins with the better move, in SAN."),
-    *CAUSE_COLUMNS,
+    *_CAUSE,
 ]
 
 # What the lake stores.
@@ -441,6 +441,7 @@ DRILLS = pa.schema(
         *_ERROR,
         *_ANSWER,
         PLIES.field("judgement"),
+        *_CAUSE,
     ]
 )
 

@@ -3,19 +3,39 @@
 import logging
 from typing import Any, BinaryIO
 
+import msgspec
 import pyarrow as pa
 
+from plymill.base.formats import format_table
+from plymill.review.lines import LINE_PLIES, cause_lines
 from plymill.review.pgn import for_terminal, puzzle_pgn
-from plymill.review.review import LOOKS
+from plymill.review.review import LOOKS, Why
+from plymill.review.wording import CAUSES_ADVICE, causes_command
 
 STUDY_CHAPTERS = 64  # Lichess's limit
 
 _log = logging.getLogger(__name__)
 
 
-def drill_summary(drills: pa.Table) -> pa.Table:
-    """Rows of `drills`, cut to what fits a terminal."""
-    return pa.Table.from_pylist([_row(drill) for drill in drills.to_pylist()])
+def drill_table(drills: pa.Table) -> str:
+    """Show rows of `drills` in a terminal, each with its cause and its lines below it."""
+    rows = drills.to_pylist()
+    names, rule, *cells = format_table(pa.Table.from_pylist(list(map(_row, rows)))).split("\n")
+    lines = [names, rule]
+    for drill, line in zip(rows, cells, strict=False):
+        lines += [line, *(f"    {text}" for text in _cause(drill))]
+    if lacking := next((drill for drill in rows if not drill["cause"]), None):
+        lines += [CAUSES_ADVICE, causes_command(lacking["analysis"])]
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _cause(drill: dict[str, Any]) -> list[str]:
+    if not drill["cause"]:
+        return []
+    best = " ".join(drill["best_line"].split()[:LINE_PLIES])
+    why = msgspec.convert(drill | {"better_line": best}, Why)
+    number = int(drill["fen"].split()[-1])
+    return [f"It {why.explanation}.", *cause_lines(number, drill["color"], drill["san"], why)]
 
 
 def _row(drill: dict[str, Any]) -> dict[str, Any]:

@@ -13,8 +13,8 @@ import jinja2
 from plymill.base.assets import read_asset
 from plymill.base.plaintext import printable
 from plymill.review import wording
-from plymill.review.pgn import LINE_PLIES
-from plymill.review.review import LOOKS, Move, Review
+from plymill.review.lines import lines_of
+from plymill.review.review import LOOKS, Review
 from plymill.schemas.analysis import EMBEDDED
 from plymill.schemas.method import ERROR_LABELS
 
@@ -32,6 +32,7 @@ def review_page(review: Review) -> str:
     environment.filters |= {
         "advice": wording.advice,
         "harm": wording.harm,
+        "lines": lines_of,
         "has_better_move": wording.has_better_move,
         "loss": wording.loss_text,
         "percent": wording.percent,
@@ -49,6 +50,7 @@ def review_page(review: Review) -> str:
         positions=positions,
         areas=list(_areas([position["win"] for position in positions])),
         has_own_evals=game.analysis == EMBEDDED.name,
+        causes_advice=wording.CAUSES_ADVICE,
         looks=LOOKS,
         tag_words=wording.TAG_WORDS,
         error_labels=ERROR_LABELS,
@@ -70,7 +72,7 @@ def _positions(review: Review) -> Iterator[Step]:
     }
     for move in review.moves:
         clocks = clocks | {move.color: move.clock_seconds}
-        lines = [_line(board, ucis) for ucis in _lines_instead_of(move)]
+        lines = [_line(board, line.sans) for line in lines_of(move)]
         yield _step(board, move.uci) | {
             "win": move.white_win_percent,
             "clocks": clocks,
@@ -80,16 +82,9 @@ def _positions(review: Review) -> Iterator[Step]:
         }
 
 
-def _lines_instead_of(move: Move) -> list[list[str]]:
-    """The engine's lines from the position before a move, or else its better move alone."""
-    if move.answer and move.answer.lines:
-        return [line.line_uci.split()[:LINE_PLIES] for line in move.answer.lines]
-    return [[move.better_uci]] if move.better_uci and wording.has_better_move(move) else []
-
-
-def _line(board: chess.Board, ucis: Sequence[str]) -> list[Step]:
+def _line(board: chess.Board, sans: Sequence[str]) -> list[Step]:
     scratch = board.copy(stack=False)
-    return [_step(scratch, uci) for uci in ucis]
+    return [_step(scratch, scratch.parse_san(san).uci()) for san in sans]
 
 
 def _step(board: chess.Board, uci: str) -> Step:

@@ -4,6 +4,7 @@ Users' text goes only into tags, so no name can close a comment or be read as a 
 """
 
 import datetime
+import functools
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
@@ -13,11 +14,10 @@ import chess
 from plymill.base.plaintext import printable
 from plymill.pipeline.ingest.formats.pgn_writer import tag_lines
 from plymill.pipeline.pgn.sites import id_in_address
+from plymill.review.lines import LINE_PLIES, lines_of, numbered
 from plymill.review.review import LOOKS, GameDetails, Move, Review
 from plymill.review.wording import maia_verdict, move_verdict, tags_text
 
-# The later moves of an engine's line are less reliable.
-LINE_PLIES = 8
 # A line of at most 79 characters, as the PGN standard asks. It does not end after a move's number
 # or inside a command. Nor does it begin with a command, which simple readers would take for a tag.
 _LINE = re.compile(r"(.{1,79}|.+?)(?:$|(?<!\d\.)(?<!\.\.) (?!\[|[^ \]]*\]))")
@@ -27,10 +27,8 @@ def annotated_pgn(review: Review) -> str:
     """Graded with `--evals embedded`, it gives the same game id, evals and clocks."""
     game = review.game
     words = start_comment(game)
-    board = game.board()
     for move in review.moves:
-        words += [move.numbered, *_annotations(move, board)]
-        board.push(chess.Move.from_uci(move.uci))
+        words += [move.numbered, *_annotations(move)]
     annotator = f"plymill ({review.method}, {game.analysis})"
     return game_text(game_tags(game) | {"Annotator": annotator}, words)
 
@@ -57,17 +55,20 @@ def puzzle_pgn(drill: Mapping[str, Any]) -> str:
         "Orientation": drill["color"],
         "Source": drill["url"] or drill["game_id"],
     }
-    line = " ".join(_numbered(board, drill["best_line"].split()))
+    from_here = functools.partial(numbered, board.fullmove_number, drill["color"])
+    line = " ".join(from_here(drill["best_line"].split()[:LINE_PLIES]))
     chances = maia_verdict(drill["maia_model"], drill["findability"], drill["temptation"])
     words = [
         *_comment(f"{side} to move. Find a better move than {drill['san']}{look.mark}"),
-        *_numbered(board, [drill["best_san"]]),
+        *from_here([drill["best_san"]]),
         *_comment(f"The engine's line: {line}.", chances, tags_text(drill["maia_tags"])),
     ]
     for move in drill["alternatives"]:
-        words += ["(", *_numbered(board, [move]), *_comment("Also good."), ")"]
+        words += ["(", *from_here([move]), *_comment("Also good."), ")"]
     loss = f"Played in the game: it lost {drill['win_loss']:.0f} points of win percent."
-    words += ["(", *_numbered(board, [drill["san"]]), f"${look.nag}", *_comment(loss), ")"]
+    why = drill["explanation"] and f"It {drill['explanation']}."
+    played, *refutation = from_here([drill["san"], *(drill["refutation"] or "").split()])
+    words += ["(", played, f"${look.nag}", *_comment(loss, why), *refutation, ")"]
     return game_text(tags, words)
 
 
@@ -113,34 +114,21 @@ def _pgn_date(date: datetime.date | None) -> str:
     return date.isoformat().replace("-", ".") if date else "????.??.??"
 
 
-def _annotations(move: Move, board: chess.Board) -> Iterator[str]:
+def _annotations(move: Move) -> Iterator[str]:
     if move.label and (nag := LOOKS[move.label].nag):
         yield f"${nag}"
     answer = move.answer
-    is_noted = move.is_error or move.is_critical or answer
     yield from _comment(
         eval_command(move.eval_cp, move.eval_mate),
         duration_command("clk", move.clock_seconds),
         duration_command("emt", move.elapsed_seconds),
-        move_verdict(move) if is_noted else "",
+        move_verdict(move) if move.is_noted else "",
         maia_verdict(answer.maia_model, answer.findability, answer.temptation) if answer else "",
         tags_text(move.maia_tags),
     )
-    if answer and answer.lines:
-        lines = [line.line_san.split() for line in answer.lines if line.is_acceptable]
-    else:
-        lines = [[move.better_san]] if is_noted and move.better_san else []
-    for line in lines:
-        if line[0] != move.san:
-            yield from ["(", *_numbered(board, line), ")"]
-
-
-def _numbered(board: chess.Board, sans: list[str]) -> Iterator[str]:
-    for ply, san in enumerate(sans[:LINE_PLIES], start=board.ply()):
-        if ply % 2 == 0 or ply == board.ply():
-            yield f"{ply // 2 + 1}{'...' if ply % 2 else '.'} {san}"
-        else:
-            yield san
+    for line in lines_of(move) if move.is_noted else ():
+        if line.kind == "refutation" or (line.kind != "worse" and line.sans[0] != move.san):
+            yield from ["(", *numbered(move.move_number, move.color, line.sans), ")"]
 
 
 def eval_command(cp: int | None, mate: int | None) -> str:

@@ -125,7 +125,8 @@ function shownPosition() {
   const line = positions[ply].lines[branch.line];
   if (branch.step) return line[branch.step - 1];
   const { board, check } = positions[ply - 1];
-  return { board, check, arrows: { played: positions[ply].move, better: line[0].move } };
+  const [played, better] = [positions[ply].move, line[0].move];
+  return { board, check, arrows: String(played) === String(better) ? { played } : { played, better } };
 }
 
 // The address holds what is shown, such as `#41&line=0&step=2&flipped`, so that a reload keeps it.

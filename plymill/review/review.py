@@ -75,6 +75,16 @@ class Answer(msgspec.Struct, frozen=True):
     """The engine's lines, best first."""
 
 
+class Why(msgspec.Struct, frozen=True):
+    """What the causes layer says of an error."""
+
+    cause: str
+    motifs: tuple[str, ...]
+    explanation: str
+    refutation: str | None
+    better_line: str | None
+
+
 class Move(Evaluated, frozen=True):
     """One move, graded by the review's method. Evals are from White's view."""
 
@@ -110,6 +120,8 @@ class Move(Evaluated, frozen=True):
     """The same in UCI notation."""
     answer: Answer | None
     """What the layers have for this move; null unless it is in the view `errors`."""
+    why: Why | None = None
+    """Why the move was wrong; null unless it is in the view `causes`."""
 
     @property
     def is_error(self) -> bool:
@@ -126,6 +138,16 @@ class Move(Evaluated, frozen=True):
     @property
     def is_cleared(self) -> bool:
         return bool(self.answer and self.answer.is_cleared)
+
+    @property
+    def reason(self) -> Why | None:
+        """Give the cause to show, which is none if a deeper search accepts the move."""
+        return None if self.is_cleared else self.why
+
+    @property
+    def is_noted(self) -> bool:
+        """Tell whether a player should look at the move again."""
+        return bool(self.is_error or self.is_critical or self.answer or self.why)
 
     @property
     def maia_tags(self) -> tuple[str, ...]:
@@ -221,6 +243,8 @@ class Review(msgspec.Struct, frozen=True):
     """The moves, in order."""
     has_labels: bool
     """Whether the method labels moves."""
+    causes_command: str | None = None
+    """If the game has errors but no causes, the command that adds them to its lake."""
 
     def __repr__(self) -> str:
         players = " against ".join(map(self.game.name, COLORS))
@@ -244,7 +268,7 @@ class Review(msgspec.Struct, frozen=True):
     @property
     def noted_moves(self) -> list[Move]:
         """The moves that a player should look at again."""
-        return [move for move in self.moves if move.is_error or move.is_critical or move.answer]
+        return [move for move in self.moves if move.is_noted]
 
     def label_counts(self) -> Iterator[tuple[str, int, int]]:
         """White's and Black's count of each error, and of any other label that the game has."""

@@ -6,13 +6,15 @@ from collections.abc import Iterator, Sequence
 
 from rich import box
 from rich.columns import Columns
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
 from plymill.base.plaintext import printable
+from plymill.review.lines import cause_lines
 from plymill.review.review import COLORS, LOOKS, Move, Review
 from plymill.review.wording import (
+    CAUSES_ADVICE,
     loss_text,
     move_verdict,
     percent,
@@ -43,7 +45,7 @@ def review_text(review: Review, *, on_terminal: bool = False) -> str:
         highlight=False,
     )
     for section in _sections(review, width):
-        console.print(section)
+        console.print(section, crop=False)
         console.print()
     return "".join(f"{line.rstrip()}\n" for line in buffer.getvalue().splitlines()[:-1])
 
@@ -62,6 +64,10 @@ def _sections(review: Review, width: int) -> Iterator[RenderableType]:
     yield _titled("Critical moments", Text("\n").join(moments) or Text("None."))
     if review.noted_moves:
         yield _noted(review.noted_moves)
+    if explained := [move for move in review.moves if move.reason]:
+        yield Group(Text("Why the errors were wrong", "bold"), _causes(explained))
+    if review.causes_command:
+        yield Text(f"{CAUSES_ADVICE}\n{review.causes_command}", no_wrap=True, overflow="ignore")
 
 
 def _titled(title: str, body: Text) -> Text:
@@ -178,4 +184,14 @@ def _noted(moves: Sequence[Move]) -> Table:
             cells += ["" if chance is None else percent(chance) for chance in chances]
             cells.append(tags_text(move.maia_tags))
         table.add_row(_marked(move, numbered=True), *cells)
+    return table
+
+
+def _causes(moves: Sequence[Move]) -> Table:
+    table = Table.grid(padding=(0, 2))
+    for move in moves:
+        if why := move.reason:
+            lines = cause_lines(move.move_number, move.color, move.san, why)
+            text = Text.assemble(f"It {why.explanation}.\n", ("\n".join(lines), "dim"))
+            table.add_row(_marked(move, numbered=True), text)
     return table

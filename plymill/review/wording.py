@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from plymill.base.sqltext import quoted
 from plymill.review.review import Move, Score
 
 # For each of Maia's tags: its name for a reader, and what it means.
@@ -9,6 +10,7 @@ TAG_WORDS = {
     "engine_only": ("hard to find", "Almost nobody at this level finds the best move."),
     "common_trap": ("common trap", "Many would play the same error."),
 }
+CAUSES_ADVICE = "To see why each error was wrong, run this on the lake:"
 _LEAST_SHOWN_LOSS = 0.05  # a smaller one would be written as 0.0
 
 
@@ -19,15 +21,17 @@ def move_verdict(move: Move) -> str:
 
 
 def harm(move: Move) -> str:
-    """What a move does, as the words after `it`."""
+    """What a move does, as the words after `it`. Its cause is a second sentence."""
     if move.eval_mate == 0:
         return "gives checkmate"
     if move.win_loss is None:
         return "has no eval, so it is not judged"
     harms = [f"loses {move.win_loss:.1f} points of win percent"] if _loses_points(move) else []
-    if verb := _effect_on_mate(move):
+    why = move.reason
+    if (verb := _effect_on_mate(move)) and not (why and why.cause == f"{verb}_mate"):
         harms.append(f"{verb} a forced mate")
-    return " and ".join(harms) or "loses nothing"
+    sentences = [" and ".join(harms), why.explanation if why else ""]
+    return ". It ".join(filter(None, sentences)) or "loses nothing"
 
 
 def advice(move: Move) -> str:
@@ -37,9 +41,15 @@ def advice(move: Move) -> str:
     return f"{move.better_san} was best." if has_better_move(move) else ""
 
 
+def causes_command(analysis: str, game_id: str | None = None) -> str:
+    """Give the command that adds the causes layer to one game, or to all of an analysis."""
+    where = f' --where "game_id = {quoted(game_id)}"' if game_id else ""
+    return f"plymill grade --causes --analysis {analysis}{where}"
+
+
 def has_better_move(move: Move) -> bool:
     """Whether the engine chose another move, and the one that was played is worse."""
-    is_worse = _loses_points(move) or _effect_on_mate(move)
+    is_worse = _loses_points(move) or _effect_on_mate(move) or move.why
     return bool(move.better_uci and is_worse and not move.is_cleared)
 
 

@@ -76,10 +76,15 @@ SELECT
     speed,
     url,
     e.* EXCLUDE (analysis, month, game_id, ply, is_cleared, is_drill),
-    judgement
+    judgement,
+    cause,
+    motifs,
+    explanation,
+    refutation
 FROM errors AS e
 JOIN games USING (analysis, game_id)
 JOIN (SELECT analysis, game_id, ply, judgement FROM stored.plies WHERE judgement IS NOT NULL)
     USING (analysis, game_id, ply)
+LEFT JOIN stored.causes USING (analysis, game_id, ply)
 WHERE is_drill AND _needs_layer('maia')
 ORDER BY instructiveness DESC, analysis, game_id, ply;

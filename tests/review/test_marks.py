@@ -8,7 +8,7 @@ import chess.pgn
 import pytest
 
 import plymill
-from plymill.review.drills import drill_summary
+from plymill.review.drills import drill_table
 from plymill.review.page import review_page
 from plymill.review.pgn import annotated_pgn, puzzle_pgn
 from plymill.review.terminal import review_text
@@ -42,6 +42,7 @@ def test_a_review_and_an_export_mark_moves_as_lichess_does(tmp_path):
 def test_drills_mark_moves_as_lichess_does(drills_lake):
     drills = plymill.drills(drills_lake)
     assert drills["classification"].to_pylist() == ["blunder", "inaccuracy", "inaccuracy"]
-    assert drill_summary(drills)["played"].to_pylist() == ["1... f6??", "1. f3??", "1... f6?"]
+    played = re.findall(r"1\.+ f\d\S*", drill_table(drills))
+    assert played == ["1... f6??", "1. f3??", "1... f6?"]
     puzzles = [chess.pgn.read_game(io.StringIO(puzzle_pgn(row))) for row in drills.to_pylist()]
     assert [puzzle.variations[-1].nags for puzzle in puzzles] == [{4}, {4}, {2}]

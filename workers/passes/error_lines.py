@@ -8,15 +8,21 @@ from dataclasses import dataclass
 
 import chess
 
-from plymill.pipeline.grading.causes.cause import CLEAR_GAP_CP, MATE_CP, Outcome, is_mate
-from plymill.pipeline.grading.causes.material import Variation, is_forcing
+from plymill.pipeline.grading.causes.cause import (
+    CLEAR_GAP_CP,
+    MATE_CP,
+    MATERIAL_GAP_CP,
+    Outcome,
+    is_mate,
+)
+from plymill.pipeline.grading.causes.material import Variation, is_forcing, won_by_exchange
 from plymill.schemas.layers import CausesSettings
 from plymill.workers.engine.search import Limit, Line, UciPosition, WhiteScore
 from plymill.workers.engine.uci import Engine
 from plymill.workers.passes.error_search import Error
 
 # A line has three moves of the side that attacks, and goes on while its moves are forcing.
-_LEAST_PLIES, _MOST_PLIES, _MOST_PLIES_TO_MATE = 5, 14, 24
+_LEAST_PLIES, _MOST_PLIES, _MOST_PLIES_TO_MATE = 5, 12, 24
 
 
 @dataclass(frozen=True)
@@ -57,7 +63,7 @@ class ErrorLines:
     def _outcomes(self, played: _Found, better: _Found) -> tuple[Outcome, Outcome | None]:
         if better.moves[0] == played.moves[0]:
             return self._unwalked(played), None
-        if better.score - played.score < CLEAR_GAP_CP:
+        if better.score - played.score < MATERIAL_GAP_CP:
             return self._unwalked(played), self._unwalked(better)
         return self._walked(played, _LEAST_PLIES + 1), self._walked(better, _LEAST_PLIES)
 
@@ -107,30 +113,34 @@ class ErrorLines:
         whole = self._variation(found.moves)
         if whole.boards[-1].is_checkmate() and is_mate(found.score):
             return Outcome(whole, found.score, found.score)
-        board, score = self._error.board.copy(stack=False), found.score
+        board, score = self._error.board.copy(), found.score
         moves: tuple[str, ...] = ()
         ahead = found.moves
         least_plies = _MOST_PLIES_TO_MATE if is_mate(found.score) else least_plies
-        while _goes_on(board, ahead, least_plies):
+        while _goes_on(board, len(moves), ahead, least_plies):
             if moves and board.legal_moves.count() == 1:
                 only = next(iter(board.legal_moves)).uci()
                 ahead = ahead if ahead[:1] == (only,) else (only,)
             elif len(moves) > 1 or not ahead:
                 line = self._search(moves, self._settings.step_nodes)
                 ahead, score = line.moves, self._for_mover(line.score, len(moves))
-                if not _goes_on(board, ahead, least_plies):
+                if not _goes_on(board, len(moves), ahead, least_plies):
                     break
             board.push(chess.Move.from_uci(ahead[0]))
             moves, ahead = (*moves, ahead[0]), ahead[1:]
+            if found.score == score == 0 and board.is_repetition(2 if len(moves) > 4 else 3):
+                return Outcome(self._variation(moves), 0, 0, repeats=True)
         return Outcome(self._variation(moves), found.score, score)
 
 
-def _goes_on(board: chess.Board, ahead: tuple[str, ...], least_plies: int) -> bool:
+def _goes_on(board: chess.Board, plies: int, ahead: tuple[str, ...], least_plies: int) -> bool:
     """Tell whether a line needs another ply. `ahead` has the moves that the engine expects."""
-    plies = len(board.move_stack)
     if plies and board.is_game_over():
         return False
     if plies < least_plies:
+        return True
+    # A line that ended in the middle of an exchange would give a false count of material.
+    if board.halfmove_clock == 0 and won_by_exchange(board, board.peek().to_square):
         return True
     line = Variation.of(board, [chess.Move.from_uci(move) for move in ahead[:2]])
     return plies < _MOST_PLIES and (not ahead or any(map(is_forcing, line.boards, line.moves)))

@@ -26,7 +26,7 @@ class Error:
     """A move to search. `board` and `position` are both the position before it."""
 
     row: dict[str, Any]
-    board: chess.Board  # it remembers only the opponent's last move
+    board: chess.Board
     position: UciPosition
 
 
@@ -70,4 +70,4 @@ def _with_positions(games: pa.Table, plies: pa.Table, errors: pa.Table) -> Itera
             position = game.position(row["ply"] - 1)
             for move in position.moves[len(board.move_stack) :]:
                 board.push(chess.Move.from_uci(move))
-            yield Error(row, board.copy(stack=1), position)
+            yield Error(row, board.copy(), position)

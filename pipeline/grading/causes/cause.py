@@ -1,6 +1,7 @@
 """The cause of an error, from where the move leads and where a better move would have led."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import chess
 
@@ -19,9 +20,11 @@ CLEAR_GAP_CP = 40
 # Material counts from the value of two pawns, or of a rook for a knight.
 _LEAST_POINTS = 2
 # It explains an error only if the scores differ by at least a pawn.
-_MATERIAL_GAP_CP = 100
-# A pin that wins nothing is named only if they differ by two pawns.
-_PIN_GAP_CP = 200
+MATERIAL_GAP_CP = 100
+# From this gap, a late win of material counts, and so does a pin that wins nothing.
+_WIDE_GAP_CP = 200
+# The plies in which the material must be won, with a narrow gap and with a wide one.
+_SHORT_PLIES, _LONG_PLIES = 5, 10
 
 
 def is_mate(score: int) -> bool:
@@ -35,6 +38,7 @@ class Outcome:
     line: Variation  # it begins with that move
     score: int
     last_score: int  # of the last search along the line
+    repeats: bool = False  # the line ends in a draw by repetition
 
     @property
     def refutation(self) -> Variation:
@@ -68,6 +72,7 @@ class Cause:
     attack: Variation | None = None
     motifs: tuple[Motif, ...] = ()
     taken_first: chess.PieceType | None = None  # what the error took in return for its loss
+    is_shared: bool = False  # the better move loses material too
 
 
 _OTHER = Cause("other")
@@ -82,12 +87,20 @@ def cause_of(played: Outcome, better: Outcome | None) -> Cause:
     if better.mates and not played.mates:
         return _cause("misses_mate", better.line)
     gap = min(better.score - played.score, better.last_score - played.last_score)
-    if is_mate(played.score) or gap < _MATERIAL_GAP_CP:
+    if is_mate(played.score) or gap < MATERIAL_GAP_CP:
         return _OTHER
-    return _material_cause(played, better) or _other_tactic(played.refutation, gap)
+    plies = _LONG_PLIES if gap >= _WIDE_GAP_CP else _SHORT_PLIES
+    for cause in _material_causes(played, better):
+        if cause.attack and len(cause.attack) <= plies:
+            return cause
+    # Unlike the other motifs, a pin does harm even if nothing is captured.
+    pins = _unshared(Cause("other", None, tuple(motifs_of(played.refutation))), better).motifs
+    pins = tuple(motif for motif in pins if motif.name == "pin")
+    return Cause("other", motifs=pins) if gap >= _WIDE_GAP_CP else _OTHER
 
 
-def _material_cause(played: Outcome, better: Outcome) -> Cause | None:
+def _material_causes(played: Outcome, better: Outcome) -> Iterator[Cause]:
+    """Give what the count of material suggests, with the best explanation first."""
     board, move = played.line.boards[0], played.line.moves[0]
     gain, better_gain = played.line.gain(), better.line.gain()
     # What both moves win at once, as by a recapture, does not make up for a later loss.
@@ -96,12 +109,21 @@ def _material_cause(played: Outcome, better: Outcome) -> Cause | None:
     both = max(0, min(kept, better_gain.points))
     common = Gain(both, both if both >= _LEAST_POINTS else 0)
     behind = better_gain.points - gain.points
-    if behind > 0 and _is_material(common - gain) and not _is_material(common - better_gain):
-        attack = _decisive_part(played.refutation, taken - both)
-        return _cause("loses_material", attack, captured_by(board, move) if taken > both else None)
+    loses = _is_material(common - gain)
+    is_shared = behind <= 0 or _is_material(common - better_gain)
+    loss = _cause("loses_material", _decisive_part(played.refutation, taken - both))
+    loss = replace(loss, taken_first=captured_by(board, move) if taken > both else None)
+    if loses and not is_shared:
+        yield loss
     if behind >= _LEAST_POINTS and _is_material(better_gain) and not _is_material(gain):
-        return _cause("misses_material", _decisive_part(better.line, 0))
-    return None
+        yield _cause("misses_material", _decisive_part(better.line, 0))
+    if loses and is_shared and (behind >= _LEAST_POINTS or better.score > 0):
+        yield _unshared(replace(loss, name="other", is_shared=True), better)
+    elif not loses and played.refutation.gain().points >= _LEAST_POINTS:
+        # The refutation only wins back what the error took, but perhaps by a tactic.
+        regained = _unshared(_cause("other", _decisive_part(played.refutation, 0)), better)
+        if regained.motifs:
+            yield regained
 
 
 def _is_material(gain: Gain) -> bool:
@@ -109,22 +131,15 @@ def _is_material(gain: Gain) -> bool:
     return gain.points > 0 and max(gain.points, gain.without_pawns) >= _LEAST_POINTS
 
 
-def _other_tactic(refutation: Variation, gap: int) -> Cause:
-    """Find the motifs of a refutation although the count of material gives no cause.
-
-    The refutation may only win back what the error took, or the better move may lose material too.
-    """
-    if refutation.gain().points >= _LEAST_POINTS:
-        found = _cause("other", _decisive_part(refutation, 0))
-        if found.motifs:
-            return found
-    # Unlike the other motifs, a pin does harm even if nothing is captured.
-    pins = tuple(motif for motif in motifs_of(refutation) if motif.name == "pin")
-    return Cause("other", motifs=pins) if gap >= _PIN_GAP_CP else _OTHER
+def _unshared(cause: Cause, better: Outcome) -> Cause:
+    """Leave out the motifs that the better move allows too, against the same kinds of piece."""
+    shared = {(motif.name, motif.targets) for motif in motifs_of(better.refutation)}
+    kept = (motif for motif in cause.motifs if (motif.name, motif.targets) not in shared)
+    return replace(cause, motifs=tuple(kept))
 
 
-def _cause(name: str, attack: Variation, taken_first: chess.PieceType | None = None) -> Cause:
-    return Cause(name, attack, tuple(motifs_of(attack)), taken_first)
+def _cause(name: str, attack: Variation) -> Cause:
+    return Cause(name, attack, tuple(motifs_of(attack)))
 
 
 def _decisive_part(attack: Variation, given: int) -> Variation:

@@ -108,7 +108,7 @@ class Variation:
 
     def answered_points(self) -> int:
         """Give what the move before the line captured, if the line's first move takes back."""
-        board = self.boards[0].copy()
+        board = self.boards[0].copy(stack=1)
         if not (board.move_stack and self.moves):
             return 0
         last = board.pop()

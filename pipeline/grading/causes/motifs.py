@@ -18,7 +18,7 @@ from plymill.pipeline.grading.causes.material import (
 )
 
 _SLIDERS = (chess.BISHOP, chess.ROOK, chess.QUEEN)
-# What comes after the attacker's third move seldom explains why material is lost.
+# What comes after the attacker's third move seldom explains the error, unless it is mate.
 _LAST_PLY = 4
 
 
@@ -33,7 +33,8 @@ class Motif:
 def motifs_of(line: Variation) -> list[Motif]:
     """Find one example of each motif: decisive ones first, and then in the order of the line."""
     mates = line.boards[-1].is_checkmate()
-    plies = range(0, len(line) if mates else min(len(line), _LAST_PLY + 1), 2)
+    plies = [ply for ply in range(0, len(line), 2) if ply <= _LAST_PLY]
+    plies += [len(line) - 1] if mates and len(line) % 2 else []
     rules = _MATING_RULES if mates else _MATERIAL_RULES
     found = [motif for ply in plies for rule in rules for motif in rule(line, ply)]
     first: dict[str, Motif] = {}
@@ -149,6 +150,37 @@ def _pinned_prey(line: Variation, ply: int) -> Iterator[Motif]:
             yield Motif("pin", _kind(board, pinner), (_kind(board, target),))
 
 
+def _pin_to_the_queen(line: Variation, ply: int) -> Iterator[Motif]:
+    """Find a piece that shields its queen, and so neither takes the piece that moved nor flees."""
+    move, board = line.moves[ply], line.boards[ply + 1]
+    moved, defender = move.to_square, board.turn
+    for queen in board.pieces(chess.QUEEN, defender):
+        for pinner in chess.SquareSet(
+            board.occupied_co[not defender] & (board.bishops | board.rooks)
+        ):
+            between = chess.SquareSet.between(pinner, queen) & board.occupied
+            if (
+                len(between) != 1
+                or not between & board.attacks(pinner) & board.occupied_co[defender] & ~board.kings
+            ):
+                continue
+            shield = between.pop()
+            is_only_guard = list(board.attackers(defender, moved)) == [shield]
+            cannot_take = (
+                is_only_guard
+                and moved != pinner
+                and captured_by(line.boards[ply], move) not in (None, chess.PAWN)
+            )
+            is_prey = (
+                shield in board.attacks(moved)
+                and _kind(board, shield) != chess.PAWN
+                and value_at(board, moved) < value_at(board, shield)
+                and _is_taken(line, ply, shield)
+            )
+            if cannot_take or is_prey:
+                yield Motif("pin", _kind(board, pinner), (_kind(board, shield),))
+
+
 def _skewer(line: Variation, ply: int) -> Iterator[Motif]:
     if ply + 2 >= len(line):
         return
@@ -203,4 +235,5 @@ _MATERIAL_RULES: tuple[_Rule, ...] = (
     _discovered_attack,
     _pinned_defender,
     _pinned_prey,
+    _pin_to_the_queen,
 )

@@ -19,6 +19,8 @@ def explanation(cause: Cause, played: Outcome, better: Outcome | None) -> str:
     if better is None or better.score - played.score < CLEAR_GAP_CP:
         return "worsens the position in a way that a short search does not see"
     if cause.attack is None:
+        if played.repeats:
+            return "allows a draw by repetition"
         if cause.motifs:
             return f"allows play against the pinned {chess.piece_name(cause.motifs[0].targets[0])}"
         return "worsens the position, but no short tactic shows why"
@@ -26,7 +28,8 @@ def explanation(cause: Cause, played: Outcome, better: Outcome | None) -> str:
         return f"allows {_mate(cause, played)}"
     if cause.name == "misses_mate":
         return f"misses {_mate(cause, better)}"
-    return _material_sentence(cause, cause.attack)
+    shared = ", although the better move gives up material too" if cause.is_shared else ""
+    return _material_sentence(cause, cause.attack) + shared
 
 
 def _mate(cause: Cause, outcome: Outcome) -> str:
@@ -43,6 +46,8 @@ def _material_sentence(cause: Cause, attack: Variation) -> str:
         promotes = any(move.promotion for move in attack.moves[::2])
         return f"{verb} the promotion of a pawn" if promotes else f"{verb} a win of material"
     prize = _listed(won) + (f" for {_listed(given)}" if given else "")
+    if motif and motif.name == "pin":
+        return f"loses {prize} to a pin" if is_allowed else f"misses the win of {prize} by a pin"
     if motif and motif.name != "hanging_piece":
         return f"{verb} {_tactic(motif, prize)}"
     if len(won) == 1 and not given and attack.captures()[0] == won[0]:
@@ -51,6 +56,7 @@ def _material_sentence(cause: Cause, attack: Variation) -> str:
             return f"misses the recapture of the {piece}"
         if motif:
             return f"leaves the {piece} hanging" if is_allowed else f"misses the hanging {piece}"
+        prize = f"the {piece}"
     return f"loses {prize}" if is_allowed else f"misses the win of {prize}"
 
 
@@ -62,11 +68,7 @@ def _tactic(motif: Motif, prize: str) -> str:
             return f"a {chess.piece_name(motif.attacker)} fork of {pair}"
         case "skewer":
             return f"a skewer of {pair}"
-        case "discovered_attack" if motif.targets == (chess.KING,):
-            return f"a discovered check that wins {prize}"
-        case "discovered_attack":
-            return f"a discovered attack that wins {prize}"
-    return f"the win of {prize} through a pin of the {targets[0]}"
+    return f"a discovered {'check' if targets == ['king'] else 'attack'} that wins {prize}"
 
 
 def _balance(

@@ -36,15 +36,14 @@ def _write_drills(
     output_format: str, output: Path | None, limit: int | None, scope: dict[str, Any]
 ) -> None:
     from plymill.api.review import drill_queue
-    from plymill.base.formats import format_table
     from plymill.cli.output import destination, write_rows, write_text
-    from plymill.review.drills import drill_summary, write_puzzles
+    from plymill.review.drills import drill_table, write_puzzles
 
     if output_format == "table":
         shown = limit or DRILLS_IN_A_TABLE
         with drill_queue(limit=shown + 1, **scope) as drills:
             rows = drills.read_all()
-        text = format_table(drill_summary(rows[:shown])) if len(rows) else "No drills.\n"
+        text = drill_table(rows[:shown]) if len(rows) else "No drills.\n"
         more = f"The first {shown:,}; raise --limit for more.\n" if len(rows) > shown else ""
         write_text(text + more, output)
     elif output_format == "pgn":
