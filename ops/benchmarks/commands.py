@@ -86,6 +86,8 @@ FUNCTIONS = {
     "delete": "'lake', players={usual!r}",
     "undelete": "'lake', players={usual!r}",
 }
+# These cases need another to have run on their lake. Its time does not count.
+_AFTER = {"undelete": "delete usual", "plymill.undelete": "delete usual"}
 _NIGHT = '[[source]]\nfolder = "dumps"\n\n[[grade]]\nevals = "embedded"\n'
 # It prints the seconds before the call, which are then taken off.
 _CALL = """
@@ -105,8 +107,8 @@ _EXAMPLES = """
 """
 
 
-def cases(examples: Mapping[str, str]) -> dict[str, list[str]]:
-    """Return each case's command line, by its name."""
+def cases(examples: Mapping[str, str]) -> dict[str, list[list[str]]]:
+    """Return each case's command lines, by its name. Only the last of them is timed."""
     commands = {
         name: [*PLYMILL, *(word.format(**examples) for word in shlex.split(line))]
         for name, line in COMMANDS.items()
@@ -114,11 +116,14 @@ def cases(examples: Mapping[str, str]) -> dict[str, list[str]]:
     for name, arguments in FUNCTIONS.items():
         script = _CALL.format(name=name, arguments=arguments.format(**examples))
         commands[f"plymill.{name}"] = [sys.executable, "-c", script]
-    return commands
+    return {
+        name: [commands[_AFTER[name]], command] if name in _AFTER else [command]
+        for name, command in commands.items()
+    }
 
 
-def run(command: list[str], checkout: Path, lake: Path, dump: Path) -> Measured | str:
-    """Measure a command on a copy of the lake. If it fails, return its last message instead."""
+def run(commands: list[list[str]], checkout: Path, lake: Path, dump: Path) -> Measured | str:
+    """Measure a case on a copy of the lake. If it fails, return its last message instead."""
     with (
         tempfile.TemporaryDirectory(dir=lake.parent) as name,
         tempfile.TemporaryFile("w+") as errors,
@@ -133,7 +138,8 @@ def run(command: list[str], checkout: Path, lake: Path, dump: Path) -> Measured 
         # Python must keep its bytecode, or each start would compile the checkout again.
         variables = os.environ | {"PYTHONPATH": str(checkout), "PYTHONDONTWRITEBYTECODE": ""}
         try:
-            cost = measure(command, cwd=folder, env=variables, stderr=errors)
+            for command in commands:
+                cost = measure(command, cwd=folder, env=variables, stderr=errors)
         except subprocess.CalledProcessError:
             errors.seek(0)
             return errors.read().strip().rpartition("\n")[2]
@@ -174,8 +180,8 @@ def main() -> None:
     flags = ["--lake", lake, "--analysis", "all", "--format", "json"]
     [examples] = json.loads(measure([*PLYMILL, "sql", _EXAMPLES, *flags]).output)
     chosen = {
-        name: command
-        for name, command in cases(examples).items()
+        name: commands
+        for name, commands in cases(examples).items()
         if name.startswith(tuple(given.names)) and not name.startswith(tuple(given.skip))
     }
     if not chosen:
@@ -188,10 +194,10 @@ def main() -> None:
         choice = ["--analysis", examples["first"], "--player", examples["busiest"]]
         measure([*PLYMILL, "export", "--lake", lake, "--output", dump, *choice])
         os.utime(dump, (0, 0))  # or `nightly` would wait for the file to stop growing
-        for name, command in chosen.items():
+        for name, commands in chosen.items():
             # The checkouts take turns, since the machine's speed drifts.
             rounds = [
-                [run(command, checkout, lake, dump) for checkout in checkouts]
+                [run(commands, checkout, lake, dump) for checkout in checkouts]
                 for _ in range(given.rounds)
             ]
             costs = [fastest(list(own)) for own in zip(*rounds, strict=True)]

@@ -12,6 +12,7 @@ from plymill.base.database import open_database, spill_folder
 from plymill.base.errors import PlymillError, UsageError
 from plymill.base.sqltext import quoted, read_sql
 from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.query.definitions import needed_statements
 from plymill.pipeline.query.game_lookup import LOOKED_UP, GameLookup
 from plymill.pipeline.query.move_lookup import MoveLookup
 from plymill.pipeline.query.paths import Paths
@@ -52,7 +53,10 @@ def open_connection(
     connection.create_function(
         "_nights", lambda: as_json(night_rows(scope.snapshot)), [], "VARCHAR", side_effects=True
     )
-    connection.execute(view_script(scope) + read_sql("fen_at"))
+    script = view_script(scope) + read_sql("fen_at")
+    if scope.only_for:
+        script = "".join(needed_statements(script, scope.only_for))
+    connection.execute(script)
     return connection
 
 
@@ -66,7 +70,11 @@ def move_connection(connection: duckdb.DuckDBPyConnection, scope: Scope) -> None
     for _, column in LAYER_COLUMNS:
         connection.remove_function(f"_layer_{column.name}")
     _define_snapshot_functions(connection, scope)
-    connection.execute(snapshot_script(scope))
+    if scope.only_for:
+        needed = needed_statements(view_script(scope), scope.only_for)
+        connection.execute("".join(each for each in needed if each.startswith("CREATE OR REPLACE")))
+    else:
+        connection.execute(snapshot_script(scope))
 
 
 def _define_snapshot_functions(connection: duckdb.DuckDBPyConnection, scope: Scope) -> None:

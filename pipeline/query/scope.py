@@ -62,6 +62,8 @@ class Scope:
     book: Book | None = None
     openings: Openings | None = None
     keeps_analyses_apart: bool = False  # in the user's own queries
+    # SQL that names all that will be read. If it is given, no other view or macro is defined.
+    only_for: str | None = None
 
     @property
     def refuses_pooling(self) -> bool:

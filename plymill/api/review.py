@@ -68,9 +68,16 @@ def game(
     return review
 
 
+def _read_by_review() -> str:
+    """Return SQL that names every view and macro that a review reads."""
+    files = (read_asset(f"review/{name}.sql") for name in ("game_of_url", "answers", "graded"))
+    views = "games plies stored.games stored.run_games stored.player_games stored.scores"
+    return "\n".join([views, *files])
+
+
 def _review(scope: Scope, game: str, method: Method, *, is_narrowed: bool) -> Review:
     # The game is marked in memory; a connection with the book would mark the whole lake.
-    unmarked = dataclasses.replace(scope, book=None)
+    unmarked = dataclasses.replace(scope, book=None, only_for=_read_by_review())
     with connected(unmarked) as connection:
         game_id = id_in_address(game) or game
         if "://" in game_id:  # a site whose addresses hold no id that plymill knows
