@@ -80,7 +80,7 @@ FUNCTIONS = {
     "compare": "'lake'",
     "calibrate": "'lake'",
     "report": "'lake'",
-    "fit": "'lake'",
+    "fit": "'lake', output='fitted.toml'",
     "fidelity": "'lake', {first!r}, reference={last!r}",
     "export": "'lake', 'new'",
     "delete": "'lake', players={usual!r}",
