@@ -120,6 +120,10 @@ class RunOptions(msgspec.Struct, frozen=True):
     checksum: Annotated[
         str | None, Option("Check the dumps against a digest or a sha256sums.txt.", "SHA256|FILE")
     ] = None
+    aliases: Annotated[
+        str | None,
+        Option("A CSV file of spellings, which --player then also takes.", "FILE", is_path=True),
+    ] = None
     rescan: Annotated[
         bool, Option("Read the dumps again from the start, for example after a repair.")
     ] = False

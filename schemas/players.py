@@ -120,6 +120,3 @@ def site_of(site_tag: str | None, url: str | None) -> str | None:
 
 def _composed(name: str) -> str:
     return unicodedata.normalize("NFC", name)
-
-
-name_key = lower_name

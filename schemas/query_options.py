@@ -83,6 +83,7 @@ class ScopeOptions(msgspec.Struct, frozen=True):
             is_announced=True,
         ),
     ] = None
+    aliases: Aliases = None
 
 
 class AliasOptions(msgspec.Struct, frozen=True):

@@ -77,7 +77,7 @@ def row_labels(facts: Sequence[str]) -> list[str]:
     return [", ".join(row) for row in itertools.product(*(BANDS[fact].labels for fact in facts))]
 
 
-class Skill(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Skill(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """A move's skill is the usual cost in its situation, minus the cost of its own loss."""
 
     analysis: str
@@ -92,6 +92,7 @@ class Skill(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     costs: dict[str, dict[str, tuple[Cost, ...]]]
     # By table and row. The usual cost is `mean_cost` times a factor from each table.
     usual: dict[str, dict[str, Factor]]
+    held_out_by_id: bool = False  # as in `Strength`
 
     def __post_init__(self) -> None:
         for section, expected in (("costs", COST_TABLES), ("usual", USUAL_TABLES)):

@@ -40,7 +40,7 @@ TABLES = {
 }
 
 
-class Strength(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Strength(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """A game's strength is `start` plus each move's points in every table, within `ratings`."""
 
     analysis: str
@@ -55,6 +55,8 @@ class Strength(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     by_reply: Rows
     by_piece: Rows
     by_piece_and_ply: Rows
+    # Earlier releases hashed a player's name, and their files hold out the same names as before.
+    held_out_by_id: bool = False
 
     def __post_init__(self) -> None:
         for name, (labels, _, columns) in TABLES.items():

@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,6 +35,14 @@ def read_aliases(location: str | None) -> tuple[Alias, ...]:
         return tuple(_aliases(text, location))
     except csv.Error as error:
         raise UsageError(f"{location} is not a CSV file: {error}. Check its quotes.") from error
+
+
+def aliases_text(aliases: Iterable[Alias]) -> str:
+    """Return a file that reads back as these aliases. It has their ids, and none of the notes."""
+    text = io.StringIO()
+    rows = [COLUMNS, *((row.alias, row.player) for row in aliases)]
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()
 
 
 def _aliases(text: str, location: str) -> Iterator[Alias]:

@@ -23,7 +23,9 @@ from plymill.schemas.players import (
     FIDE,
     LICHESS,
     account_id,
+    hashed_part,
     is_account,
+    lower_name,
     may_be_account,
     name_id,
     written_id,
@@ -111,12 +113,29 @@ class Roster:
 
     def names_of(self, player: str) -> set[str]:
         """Return the spellings of a person's name in the lake."""
-        return {name for name, stated in self.spellings if name and self.player(stated) == player}
+        return self._names_by_player.get(player, set())
 
     def described(self, player: str) -> str:
         """Return a player's id for a message, with the fullest spelling of their name."""
         own = self.names_of(player)
         return f"{player} ({max(sorted(own), key=len)})" if own else player
+
+    def is_only_the_word(self, player: str) -> bool:
+        """Whether a player is known by one word alone, as an account without an alias is."""
+        if player.startswith(FIDE) or player in self._joined_to or self.has_namesakes(player):
+            return False
+        return set(map(lower_name, self.names_of(player))) <= {hashed_part(player)}
+
+    @functools.cached_property
+    def _joined_to(self) -> set[str]:
+        return set(self.joined.values())
+
+    @functools.cached_property
+    def _names_by_player(self) -> dict[str, set[str]]:
+        names = defaultdict[str, set[str]](set)
+        for name, stated in self.spellings:
+            names[self.player(stated)].update(filter(None, [name]))
+        return dict(names)
 
     @functools.cached_property
     def _people_by_id(self) -> dict[str | None, set[str]]:
@@ -153,6 +172,16 @@ class Roster:
                 )
             heads[alias] = player
         return {alias: head_of(alias) for alias in heads}
+
+
+def with_aliases(texts: Sequence[str], aliases: Sequence[Alias]) -> tuple[str, ...]:
+    """Add to some names the ids that the aliases join them with, for a scan that has no roster."""
+    ids = (each for row in aliases for each in (row.alias, row.player))
+    roster = Roster({}, (each.partition(":")[0] for each in ids if is_account(each)), aliases)
+    named = {player for text in texts for player in roster.players_called(text)}
+    named |= {roster.player(each) for text in texts if (each := written_id(text) or name_id(text))}
+    joined = (ids for ids in map(roster.ids_of, named) if len(ids) > 1)
+    return tuple(sorted(set(texts).union(*joined)))
 
 
 def games_with_people(

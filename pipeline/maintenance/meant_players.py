@@ -9,8 +9,8 @@ from plymill.pipeline.lake.deleted_names import deleted_sites, with_person, with
 from plymill.pipeline.lake.roster import Roster
 from plymill.schemas.players import (
     ALL_SITES,
-    FIDE,
     OTHER_SITE,
+    hashed_part,
     is_account,
     lower_name,
     may_be_account,
@@ -72,10 +72,8 @@ def _players_called(roster: Roster, text: str, sites: Collection[str]) -> set[st
         players = {roster.player(f"{site}:{lower_name(text)}") for site in sites}
     else:
         players = roster.players_called(text)
-    return {player for player in players if not _is_only_the_word(roster, player, text)}
-
-
-def _is_only_the_word(roster: Roster, player: str, word: str) -> bool:
-    spellings = set(map(lower_name, roster.names_of(player)))
-    has_one_id = roster.ids_of(player) == {player} and not player.startswith(FIDE)
-    return has_one_id and spellings <= {lower_name(word)} and not roster.has_namesakes(player)
+    return {
+        player
+        for player in players
+        if not (roster.is_only_the_word(player) and hashed_part(player) == lower_name(text))
+    }

@@ -38,7 +38,7 @@ def surname_words(name: str) -> set[str]:
 def likeness(one: str, other: str) -> Likeness:
     """Compare two names. Their words may be in any order, and one may have more of them."""
     fewer, more = sorted((words_of(one), words_of(other)), key=len)
-    if "".join(fewer) == "".join(more):
+    if "".join(fewer) == "".join(more) and not re.search(r"\d", one):
         return Likeness.FITTING if fewer else Likeness.NONE
     if len(more) > _MOST_WORDS:
         return Likeness.NONE

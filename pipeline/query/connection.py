@@ -65,6 +65,8 @@ def move_connection(connection: duckdb.DuckDBPyConnection, scope: Scope) -> None
     connection.remove_function("_files")
     connection.remove_function("_require_apart")
     connection.remove_function("_sample_weight")
+    connection.remove_function("_listed_id")
+    connection.remove_function("_players_called")
     for name in LOOKED_UP.names:
         connection.remove_function(f"_game_{name}")
     for _, column in LAYER_COLUMNS:
@@ -101,6 +103,17 @@ def _define_snapshot_functions(connection: duckdb.DuckDBPyConnection, scope: Sco
             null_handling=FunctionNullHandling.SPECIAL,
             side_effects=True,  # or DuckDB would call it again for each mention in a filter
         )
+    connection.create_function(
+        "_listed_id",
+        scope.players.listed_ids,
+        ["UBIGINT"],
+        "VARCHAR",
+        type=PythonUDFType.ARROW,
+        null_handling=FunctionNullHandling.SPECIAL,
+    )
+    connection.create_function(
+        "_players_called", scope.players.players_called, ["VARCHAR[]"], "VARCHAR[]"
+    )
     analyses = [analysis.name for analysis in scope.snapshot.analyses]
     connection.create_function(
         "_require_apart",

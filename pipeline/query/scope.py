@@ -8,8 +8,10 @@ import pyarrow as pa
 
 from plymill.pipeline.grading.book.book import Book
 from plymill.pipeline.grading.book.openings import Openings
+from plymill.pipeline.lake.aliases import Alias
 from plymill.pipeline.lake.layers import is_outdated
 from plymill.pipeline.lake.state import Part
+from plymill.pipeline.query.player_lookup import PlayerLookup
 from plymill.pipeline.query.scans import FileGroup, group_files
 from plymill.pipeline.query.snapshot import Snapshot
 from plymill.schemas.layers import DERIVED_KINDS, LAYER_TABLES, SCORES_LAYER
@@ -64,10 +66,15 @@ class Scope:
     keeps_analyses_apart: bool = False  # in the user's own queries
     # SQL that names all that will be read. If it is given, no other view or macro is defined.
     only_for: str | None = None
+    aliases: Sequence[Alias] = ()
 
     @property
     def refuses_pooling(self) -> bool:
         return self.keeps_analyses_apart and len(self.snapshot.analyses) > 1
+
+    @functools.cached_property
+    def players(self) -> PlayerLookup:
+        return PlayerLookup(self.snapshot, self.aliases)
 
     @functools.cached_property
     def sources(self) -> dict[str, TableFiles]:
@@ -94,6 +101,7 @@ class Scope:
                 "plies", STORED_PLIES.append(FILE), (part.plies for part in current)
             ),
             "current_player_games": _derived("player_games", PLAYER_GAMES.append(FILE), current),
+            "games_to_list": _source("games", GAMES, self.players.files),
             "older_games": _source("games", GAMES, (part.games for part in older)),
             "older_plies": _source("plies", PLIES.append(FILE), (part.plies for part in older)),
             "older_player_games": _derived("player_games", OLDER_PLAYER_GAMES.append(FILE), older),

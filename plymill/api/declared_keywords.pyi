@@ -46,6 +46,7 @@ class GradeOptionKeywords(TypedDict, total=False):
     budget: str | None
     from_run: Sequence[str] | None
     checksum: str | None
+    aliases: str | os.PathLike[str] | None
     rescan: bool
     engine: str | os.PathLike[str] | None
     jobs: int | None
@@ -59,6 +60,7 @@ class CalibrateKeywords(TypedDict, total=False):
     method_files: Iterable[str | os.PathLike[str]] | str | os.PathLike[str] | None
     book: str | os.PathLike[str] | None
     openings: str | os.PathLike[str] | None
+    aliases: str | os.PathLike[str] | None
     method: str | None
     min_rating: int | None
     max_rating: int | None
@@ -88,6 +90,7 @@ class CompareKeywords(TypedDict, total=False):
     method_files: Iterable[str | os.PathLike[str]] | str | os.PathLike[str] | None
     book: str | os.PathLike[str] | None
     openings: str | os.PathLike[str] | None
+    aliases: str | os.PathLike[str] | None
     method: str | None
     min_rating: int | None
     max_rating: int | None
@@ -121,6 +124,7 @@ class ConnectionKeywords(TypedDict, total=False):
     method_files: Iterable[str | os.PathLike[str]] | str | os.PathLike[str] | None
     book: str | os.PathLike[str] | None
     openings: str | os.PathLike[str] | None
+    aliases: str | os.PathLike[str] | None
     memory_limit: str | None
     temp_directory: str | os.PathLike[str] | None
 
@@ -135,6 +139,7 @@ class DeleteKeywords(TypedDict, total=False):
 
 class DrillKeywords(TypedDict, total=False):
     run: Sequence[str] | None
+    aliases: str | os.PathLike[str] | None
     speeds: Sequence[str] | None
     since: datetime.date | str | int | None
     until: datetime.date | str | int | None
@@ -152,6 +157,7 @@ class EstimateKeywords(TypedDict, total=False):
     method_files: Iterable[str | os.PathLike[str]] | str | os.PathLike[str] | None
     book: str | os.PathLike[str] | None
     openings: str | os.PathLike[str] | None
+    aliases: str | os.PathLike[str] | None
     method: str | None
     min_rating: int | None
     max_rating: int | None
@@ -187,6 +193,7 @@ class ExportKeywords(TypedDict, total=False):
     method_files: Iterable[str | os.PathLike[str]] | str | os.PathLike[str] | None
     book: str | os.PathLike[str] | None
     openings: str | os.PathLike[str] | None
+    aliases: str | os.PathLike[str] | None
     min_rating: int | None
     max_rating: int | None
     speeds: Sequence[str] | None
@@ -258,11 +265,13 @@ class FitKeywords(TypedDict, total=False):
 class GameKeywords(TypedDict, total=False):
     method_files: Iterable[str | os.PathLike[str]] | str | os.PathLike[str] | None
     book: str | os.PathLike[str] | None
+    aliases: str | os.PathLike[str] | None
     method: str | None
 
 class PlayerKeywords(TypedDict, total=False):
     run: Sequence[str] | None
     openings: str | os.PathLike[str] | None
+    aliases: str | os.PathLike[str] | None
     min_rating: int | None
     max_rating: int | None
     speeds: Sequence[str] | None
@@ -291,6 +300,7 @@ class ReportKeywords(TypedDict, total=False):
     method_files: Iterable[str | os.PathLike[str]] | str | os.PathLike[str] | None
     book: str | os.PathLike[str] | None
     openings: str | os.PathLike[str] | None
+    aliases: str | os.PathLike[str] | None
     method: str | None
     min_rating: int | None
     max_rating: int | None
@@ -319,6 +329,7 @@ class ScopeKeywords(TypedDict, total=False):
     method_files: Iterable[str | os.PathLike[str]] | str | os.PathLike[str] | None
     book: str | os.PathLike[str] | None
     openings: str | os.PathLike[str] | None
+    aliases: str | os.PathLike[str] | None
 
 class UndeleteKeywords(TypedDict, total=False):
     players: Sequence[str] | None

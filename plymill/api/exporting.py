@@ -17,8 +17,10 @@ from plymill.base.errors import PlymillError, UsageError
 from plymill.base.outputs import output_file
 from plymill.base.textfile import decode_text
 from plymill.base.userpath import user_path
+from plymill.pipeline.lake.aliases import read_aliases
 from plymill.pipeline.lake.export_folder import export_folder
 from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.lake.roster import Roster
 from plymill.pipeline.lake.store import Location, Store, open_store
 from plymill.pipeline.query.snapshot import StaleSnapshotError
 from plymill.publishing.chosen_games import chosen_by
@@ -56,7 +58,9 @@ def export(
     started = time.monotonic()
     source = Lake.open(lake)
     deletions = source.state.deletions
-    redaction = pseudonyms(options.pseudonyms) or Redaction(deletions)
+    redaction = pseudonyms(options.pseudonyms, source, options.study.scope.aliases) or Redaction(
+        deletions
+    )
     if is_pgn(os.fspath(output)):
         place = str(file := user_path(output))
         _require_no_dump(file, source)
@@ -80,20 +84,25 @@ def export(
     return ExportSummary(place, sum(games.values()), games, redaction.is_pseudonymous, seconds)
 
 
-def pseudonyms(options: PseudonymOptions) -> Pseudonyms | None:
+def pseudonyms(options: PseudonymOptions, lake: Lake, aliases: str | None) -> Pseudonyms | None:
     """Return the pseudonyms that the options ask for, with the key from its file."""
     pseudonymise, key_file = options.pseudonymise, options.key_file
-    if key_file is None:
-        return Pseudonyms(None) if pseudonymise else None
-    if not pseudonymise:
+    if pseudonymise:
+        key = None if key_file is None else _key_in(key_file)
+        return Pseudonyms(key, Roster.of(lake, read_aliases(aliases)))
+    if key_file is not None:
         raise UsageError("--key-file is the key of --pseudonymise. Add that flag.")
+    return None
+
+
+def _key_in(key_file: str) -> bytes:
     key = decode_text(user_path(key_file).read_bytes()).strip()
     cure = "Make one with: openssl rand -hex 32 > FILE"
     if not key:
         raise UsageError(f"The key file {key_file} is empty. {cure}")
     if len(key) < _SHORTEST_SAFE_KEY:
         _log.warning("A key this short can be guessed, and with it the names. %s", cure)
-    return Pseudonyms(key.encode())
+    return key.encode()
 
 
 def _require_same_deletions(source: Lake, deletions: Deletions) -> None:

@@ -21,7 +21,9 @@ from plymill.pipeline.coordinator.jobs import estimate_run, grade_run
 from plymill.pipeline.coordinator.request import EarlierRuns, Request
 from plymill.pipeline.ingest.dumps import find_dumps
 from plymill.pipeline.ingest.selection.arguments import make_selection
+from plymill.pipeline.lake.aliases import read_aliases
 from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.lake.roster import with_aliases
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Location
 from plymill.schemas.analysis import Analysis
@@ -86,6 +88,8 @@ def grade(
     has_dumps = dumps is not None or bool(checksum)
     source_runs = _source_runs(lake, run_options.from_run, has_dumps=has_dumps)
     selection = make_selection(given | {"random_order": bool(seconds), "from_runs": source_runs})
+    if run_options.aliases:
+        selection = _with_aliases(selection, run_options.aliases)
     if dumps is None and not source_runs:
         if dry_run or checksum or rescan:
             raise UsageError("--checksum, --rescan and --dry-run need a DUMP or --from-run.")
@@ -147,6 +151,16 @@ def listed_dumps(dumps: Dumps) -> list[Location]:
     raise UsageError(
         "The list of dumps is empty. Name a dump, or pass None to add layers to a whole lake."
     )
+
+
+def _with_aliases(selection: Selection, aliases: str) -> Selection:
+    if not selection.filters.players:
+        raise UsageError(
+            "In `grade`, --aliases only adds spellings to --player. Leave it out here, and give it "
+            "to the queries and studies."
+        )
+    players = with_aliases(selection.filters.players, read_aliases(aliases))
+    return replace(selection, filters=replace(selection.filters, players=players))
 
 
 def _source_runs(lake: Location, names: Names, *, has_dumps: bool) -> list[str]:

@@ -15,9 +15,11 @@ import pyarrow as pa
 from plymill.api.declared_keywords import ConnectionKeywords, ScopeKeywords
 from plymill.api.keywords import Names, listed, read_options, takes
 from plymill.base.errors import PlymillError, UsageError
+from plymill.base.plaintext import printable
 from plymill.pipeline.grading.book.book import read_book
 from plymill.pipeline.grading.book.openings import read_openings
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES, load_methods
+from plymill.pipeline.lake.aliases import read_aliases
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Location
@@ -126,12 +128,27 @@ def open_scope(lake: Location, options: ScopeOptions) -> Scope:
     opened = Lake.open(lake)
     runs = find_runs(opened.state, options.run)
     snapshot = Snapshot(opened, _chosen_analyses(opened.state, options.analysis, runs), runs)
-    return Scope(
+    scope = Scope(
         snapshot,
         methods,
         read_book(options.book) if options.book else None,
         read_openings(options.openings) if options.openings else None,
+        aliases=read_aliases(options.aliases),
     )
+    if scope.aliases:
+        _warn_of_unknown_aliases(scope)
+    return scope
+
+
+def _warn_of_unknown_aliases(scope: Scope) -> None:
+    """A mistyped alias would otherwise go unnoticed. Reading the roster also checks the file."""
+    knows = scope.players.roster.knows
+    if unknown := [row for row in scope.aliases if not knows(row.alias)]:
+        _log.warning(
+            "%s has an alias that is not in this lake%s. Write an account as lichess.org:NAME.",
+            printable(unknown[0].place),
+            f", and so do {len(unknown) - 1:,} more" if len(unknown) > 1 else "",
+        )
 
 
 def _warn_of_pooling(scope: Scope) -> None:

@@ -106,16 +106,15 @@ def report(
     from plymill.studies.report.bundle import check_bundle_folder
 
     options = read_options(ReportOptions, keywords, analysis=analysis)
-    hidden, bundle = (
-        pseudonyms(options.pseudonyms),
-        user_path(options.bundle) if options.bundle else None,
-    )
+    bundle = user_path(options.bundle) if options.bundle else None
     if output:
         check_output(user_path(output), "report")
     if bundle:
         check_bundle_folder(bundle)
     with open_study(lake, options.study) as study:
-        redaction = hidden or Redaction(study.scope.snapshot.lake.state.deletions)
+        opened = study.scope.snapshot.lake
+        hidden = pseudonyms(options.pseudonyms, opened, options.study.scope.aliases)
+        redaction = hidden or Redaction(opened.state.deletions)
         page = report_answer.answer(study, bundle, partial(redacted_report, redaction=redaction))
     if output:
         write_output(user_path(output), "report", page.encode())

@@ -22,14 +22,15 @@ def scored(rows: PartRows) -> PartRows:
 
 
 def redacted(rows: PartRows, redaction: Redaction) -> PartRows:
-    games = redaction.rows(rows.games)
+    names = redaction.names(rows.games)
+    games = redaction.rows(rows.games, names)
     if not redaction.is_pseudonymous:
         return PartRows(games, rows.plies, rows.layers)
     # The old order would show which game had which id.
-    games, plies = in_game_order(games, redaction.rows(rows.plies), games["game_id"])
-    layers = {key: redacted_table(table, redaction) for key, table in rows.layers.items()}
+    games, plies = in_game_order(games, redaction.rows(rows.plies, names), games["game_id"])
+    layers = {key: redacted_table(table, redaction, names) for key, table in rows.layers.items()}
     return PartRows(games, plies, layers)
 
 
-def redacted_table(rows: pa.Table, redaction: Redaction) -> pa.Table:
-    return redaction.rows(rows).sort_by("game_id")
+def redacted_table(rows: pa.Table, redaction: Redaction, names: pa.Table | None = None) -> pa.Table:
+    return redaction.rows(rows, names).sort_by("game_id")

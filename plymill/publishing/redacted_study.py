@@ -19,8 +19,10 @@ def redacted_report(report: Report, redaction: Redaction) -> Report:
     study = report.study
     runs = [*study.scope.snapshot.runs, *(study.deep_snapshot.runs if study.deep_snapshot else ())]
     state = redacted_state(report.state, runs, redaction)
+    shown = [row for row in study.scope.aliases if not any(map(redaction.hides, row.cells))]
     return replace(
         report,
+        aliases=None if redaction.is_pseudonymous else shown,
         provenance=provenance_in(state, report.provenance, redaction),
         state=state,
         comparison=_redacted_comparison(report.comparison, study, redaction),

@@ -12,8 +12,10 @@ import pyarrow.compute as pc
 from msgspec.structs import replace
 
 from plymill.pipeline.lake.deleted_names import is_deleted_player, mentions_deleted_player
+from plymill.pipeline.lake.roster import Roster
+from plymill.pipeline.lake.sides import COLORS
 from plymill.pipeline.pgn.terminations import KINDS, termination_kind
-from plymill.schemas.players import name_key
+from plymill.schemas.players import KNOWN_SITES, hashed_part, is_account, site_of
 from plymill.schemas.records import Deletions
 from plymill.schemas.selection import Filters
 from plymill.schemas.tables import GAMES, NAME_COLUMNS, mapped, with_columns
@@ -78,8 +80,12 @@ class Redaction:
         """Whether a free text, such as a path or a message, must be left out."""
         return mentions_deleted_player(self.deletions, text)
 
-    def rows(self, rows: pa.Table) -> pa.Table:
-        """Of any table. Their order stays."""
+    def names(self, games: pa.Table) -> pa.Table | None:
+        """Return each game's `white` and `black` as they are published, if they change."""
+        return None
+
+    def rows(self, rows: pa.Table, names: pa.Table | None = None) -> pa.Table:
+        """Redact rows of any table, in order. A table with players needs its games' `names`."""
         return _with_mapped(rows, {"dump": self.dump_name})
 
 
@@ -88,12 +94,20 @@ class Pseudonyms(Redaction):
 
     is_pseudonymous = True
 
-    def __init__(self, key: bytes | None) -> None:
+    def __init__(self, key: bytes | None, roster: Roster) -> None:
         super().__init__(Deletions())  # the lake's own hashes would confirm a guess at a real name
         self._key = hashlib.blake2b(key or secrets.token_bytes(32)).digest()
+        self._roster = roster
 
     def player(self, name: str) -> str:
-        return f"player-{self._hash(b'player', name_key(name.strip()), 8).hex()}"
+        players = self._roster.people_called(name) or self._roster.players_called(name)
+        pseudonyms = set(map(self._pseudonym, players))
+        return pseudonyms.pop() if len(pseudonyms) == 1 else HIDDEN
+
+    def names(self, games: pa.Table) -> pa.Table:
+        sides = (pa.chunked_array([self._roster.players(games, c)], pa.string()) for c in COLORS)
+        columns = [games["game_id"], *(mapped(ids, self._pseudonym) for ids in sides)]
+        return pa.table(columns, ["game_id", *COLORS])
 
     def game_id(self, game_id: str) -> str:
         return self._hash(b"game", game_id, 16).hex()
@@ -110,9 +124,8 @@ class Pseudonyms(Redaction):
     def hides(self, text: str) -> bool:
         return True
 
-    def rows(self, rows: pa.Table) -> pa.Table:
+    def rows(self, rows: pa.Table, names: pa.Table | None = None) -> pa.Table:
         edits: dict[str, Callable[[Any], object]] = {
-            **dict.fromkeys(NAME_COLUMNS, self.player),
             "game_id": self.game_id,
             "run": self.run_id,
             "dump": self.dump_name,
@@ -127,11 +140,21 @@ class Pseudonyms(Redaction):
             for name in _EMPTIED_COLUMNS
             if name in rows.column_names
         }
+        if not set(NAME_COLUMNS).isdisjoint(rows.column_names):
+            assert names is not None
+            columns |= _name_columns(rows, names)
         if "tags" in rows.column_names:
             columns["tags"] = pa.array(_plain_tags(rows), GAMES.field("tags").type)
         if "reason" in rows.column_names:  # the view tells rejects apart by their offsets
             columns["byte_offset"] = mapped(rows["byte_offset"], self._offset, pa.int64())
         return with_columns(_with_mapped(rows, edits), columns)
+
+    def _pseudonym(self, player: str) -> str:
+        """A pseudonym with a space is no account, so it is one player wherever the games were."""
+        keeps_its_site = not is_account(player) or player.partition(":")[0] in KNOWN_SITES
+        if keeps_its_site and self._roster.is_only_the_word(player):
+            return f"player-{self._hash(b'player', hashed_part(player), 8).hex()}"
+        return f"player {self._hash(b'person', player, 8).hex()}"
 
     def _offset(self, offset: int) -> int:
         return int.from_bytes(self._hash(b"offset", str(offset), 6))
@@ -139,6 +162,19 @@ class Pseudonyms(Redaction):
     def _hash(self, kind: bytes, text: str, size: int) -> bytes:
         content = text.encode(errors="replace")
         return hashlib.blake2b(content, digest_size=size, key=self._key, person=kind).digest()
+
+
+def _name_columns(rows: pa.Table, names: pa.Table) -> dict[str, pa.ChunkedArray]:
+    """Give each of the rows' NAME_COLUMNS from their games, since a name may be two people's."""
+    places = pc.index_in(rows["game_id"], names["game_id"])
+    columns = {color: names[color].take(places) for color in COLORS}
+    if "color" in rows.column_names:
+        is_white = pc.equal(rows["color"], "white")
+        own = pc.if_else(is_white, columns["white"], columns["black"])
+        columns |= {"player": own, "mover": own}
+        if "opponent" in rows.column_names:
+            columns["opponent"] = pc.if_else(is_white, columns["black"], columns["white"])
+    return {name: columns[name] for name in NAME_COLUMNS if name in rows.column_names}
 
 
 def _with_mapped(rows: pa.Table, edits: dict[str, Callable[[Any], object]]) -> pa.Table:
@@ -149,7 +185,8 @@ def _with_mapped(rows: pa.Table, edits: dict[str, Callable[[Any], object]]) -> p
 @functools.lru_cache(maxsize=4096)
 def _known_site(site: str) -> str | None:
     found = _KNOWN_SITE.match(site)
-    return found[1] if found else None
+    # The players of a broadcast or a study are no accounts of that site.
+    return found[1] if found and site_of(site, None) in KNOWN_SITES else None
 
 
 def _plain_tags(games: pa.Table) -> Iterable[list[tuple[str, str]]]:

@@ -24,7 +24,9 @@ def answer(study: Study, bundle: Path | None, redacted: Callable[[Report], Repor
     comparison = replace(comparison, density=density)
     calibration, curve_games = calibration_of(study)
     state = study.scope.snapshot.lake.state
-    report = redacted(Report(study, provenance, state, comparison, calibration, curve_games))
+    report = redacted(
+        Report(study, provenance, state, comparison, calibration, curve_games, study.scope.aliases)
+    )
     page = report_page(report, list(comparison_caveats(study, report.provenance, comparison.sides)))
     if bundle:
         write_bundle(bundle, report, page)

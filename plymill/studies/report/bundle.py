@@ -19,10 +19,11 @@ from plymill.base.outputs import (
 from plymill.base.plaintext import printable
 from plymill.base.signatures import remove_if_written_by
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES, method_toml
+from plymill.pipeline.lake.aliases import aliases_text
 from plymill.pipeline.query.weights import with_sources
 from plymill.studies.render.charts import drawn
 from plymill.studies.report.contents import Report
-from plymill.studies.report.repeat import analysis_files, repeat_script
+from plymill.studies.report.repeat import ALIASES_FILE, analysis_files, repeat_script
 from plymill.studies.selection.provenance import run_sources
 
 _COMMAND = "report --bundle"
@@ -30,7 +31,7 @@ _SCRIPT = "repeat.sh"
 _FIXED_FILES = ("report.html", "provenance.json")
 _VARYING_FILES = (
     *("tables/*.csv", "charts/*.svg", "methods/*.toml", "analyses/*.json"),
-    "sha256sums.txt",
+    *("sha256sums.txt", ALIASES_FILE),
 )
 
 
@@ -59,6 +60,8 @@ def write_bundle(folder: Path, report: Report, page: str) -> None:
     }
     if checksums := _checksums(report):
         files["sha256sums.txt"] = checksums.encode()
+    if report.aliases:
+        files[ALIASES_FILE] = aliases_text(report.aliases).encode()
     for method in report.provenance.methods:
         if method.name not in BUILT_IN_NAMES:
             files[f"methods/{method.name}.toml"] = method_toml(method).encode()

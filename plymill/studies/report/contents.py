@@ -1,10 +1,12 @@
 """What the page and the bundle are made from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import pyarrow as pa
 
+from plymill.pipeline.lake.aliases import Alias
 from plymill.pipeline.lake.state import LakeState
 from plymill.studies.calibrate.calibration import Calibration
 from plymill.studies.calibrate.layouts import calibration_sections
@@ -26,6 +28,7 @@ class Report:
     comparison: Comparison
     calibration: Calibration
     curve_games: int  # how many games the calibration read
+    aliases: Sequence[Alias] | None  # that the bundle holds; None if names are hidden
 
     @cached_property
     def opening_charts(self) -> list[Chart | MissingChart]:

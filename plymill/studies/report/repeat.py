@@ -15,6 +15,8 @@ from plymill.schemas.records import Run
 from plymill.schemas.selection import Selection
 from plymill.studies.report.contents import Report
 
+ALIASES_FILE = "aliases.csv"
+
 _HEAD = """\
 #!/bin/sh
 # Repeats the study into a new lake. Run it in the folder that holds the dumps.
@@ -32,11 +34,18 @@ def repeat_script(report: Report) -> str:
     """Return a script that grades the study's runs again and then writes its report."""
     source, study = report.provenance, report.study
     lines = [line for run in _repeated_runs(report) for line in _grade_lines(run, report.state)]
+    scope = study.options.scope
     # The provenance has the full names, and the pseudonyms if there are any.
     options = msgspec.structs.replace(
         study.options,
-        # The script has its own runs, and the bundle has copies of the method files.
-        scope=msgspec.structs.replace(study.options.scope, analysis=(), run=(), method_files=()),
+        # The script has its own runs, and the bundle has copies of the user's files.
+        scope=msgspec.structs.replace(
+            scope,
+            analysis=(),
+            run=(),
+            method_files=(),
+            aliases=scope.aliases if report.aliases is None else None,
+        ),
         method=source.method,
         filters=source.filters,
         where=source.where,
@@ -48,6 +57,10 @@ def repeat_script(report: Report) -> str:
     for method in source.methods:
         if method.name not in BUILT_IN_NAMES:
             words.append(f'--method-file "$bundle/methods/{method.name}.toml"')
+    if report.aliases:
+        words.append(f'--aliases "$bundle/{ALIASES_FILE}"')
+    elif source.aliases and report.aliases is None:
+        lines.append("# Set ALIASES to the study's file of aliases, which holds real names.")
     if source.book:
         lines.append(f"# Set BOOK to the opening book with the digest {source.book}.")
     lines.append(f'plymill report --lake "$lake" --bundle repeated-study {" ".join(words)}')

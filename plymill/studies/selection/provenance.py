@@ -112,6 +112,8 @@ class Provenance:
     """The method that the findings are about."""
     book: str | None
     """The digest of the opening book; null for the bundled one."""
+    aliases: int
+    """How many rows of `--aliases` join two spellings."""
     filters: Filters
     """The study's own filters."""
     seed: int
@@ -154,6 +156,7 @@ def provenance_of(
         methods=tuple(scope.methods),
         method=method,
         book=scope.book.digest if scope.book else None,
+        aliases=len(scope.aliases),
         filters=filters,
         seed=options.seed,
         graded_games=games.graded_games,
