@@ -40,12 +40,16 @@ _MOVES = Relation(
     "and `game_date` skip whole files.",
     _PLIES,
 )
-_METHOD_SCORES = Relation("method_scores(method)", "game and colour", scores.METHOD_SCORES)
+_METHOD_SCORES = Relation(
+    "method_scores(method)", "game and colour", pa.schema([*scores.METHOD_SCORES, *scores.SIDE_IDS])
+)
 RELATIONS = (
     Relation(
         "games",
         "analysis and game",
-        pa.schema([*tables.GAMES, tables.TERMINATION_KIND, *tables.EVENT_COLUMNS]),
+        pa.schema(
+            [*tables.GAMES, tables.TERMINATION_KIND, *tables.EVENT_COLUMNS, *scores.GAME_IDS]
+        ),
         bookkeeping=("text_hash", "moves_hash"),
     ),
     _PLIES,
@@ -53,7 +57,9 @@ RELATIONS = (
     Relation(
         "player_games",
         "analysis, game and colour",
-        pa.schema([*scores.PLAYER_GAMES, scores.SAMPLE_WEIGHT, *tables.SIDE_CONTEXT]),
+        pa.schema(
+            [*scores.PLAYER_GAMES, scores.SAMPLE_WEIGHT, *tables.SIDE_CONTEXT, *scores.SIDE_IDS]
+        ),
         "A column that names no method follows `lichess`. Each `--method-file` adds `acpl_NAME`, "
         "and `accuracy_NAME`, `loss_index_NAME`, `strength_NAME` or `skill_NAME`.",
     ),
@@ -70,7 +76,7 @@ RELATIONS = (
     Relation(
         "method_phases(method)",
         "game, colour and phase",
-        scores.METHOD_PHASES,
+        pa.schema([*scores.METHOD_PHASES, *scores.SIDE_IDS]),
         extends=_METHOD_SCORES,
     ),
     Relation("method_players(method)", "analysis and player", scores.METHOD_PLAYERS),

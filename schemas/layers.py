@@ -442,6 +442,7 @@ DRILLS = pa.schema(
         *_ANSWER,
         PLIES.field("judgement"),
         *_CAUSE,
+        column("player_id", TEXT, "[Who](players.md) made the error."),
     ]
 )
 

@@ -24,6 +24,13 @@ _REAL = pa.float64()
 _ACCURACIES = {m: f"accuracy_{m}" for m in ("lichess", "gchess", "chessblood", "pawnbook")}
 
 _PLAYER = column("player", TEXT, "The player's name.")
+# The views add the ids, since they depend on the whole lake and on the user's aliases.
+_PLAYER_ID = column("player_id", TEXT, "[Who the player is](players.md); NULL for nobody.")
+SIDE_IDS = [_PLAYER_ID, column("opponent_id", TEXT, "The opponent's `player_id`.")]
+GAME_IDS = [
+    column("white_id", TEXT, "White's [`player_id`](players.md); NULL for nobody."),
+    column("black_id", TEXT, "Black's."),
+]
 _SIDE = [
     ANALYSIS,
     GAME_ID,
@@ -129,7 +136,7 @@ OLDER_PLAYER_GAMES = pa.schema(field for field in PLAYER_GAMES if field not in G
 
 _CAREER = [
     ANALYSIS,
-    column("player", TEXT, "The name. Spellings that differ in letter case are one player."),
+    column("player", TEXT, "The longest spelling of their name."),
     column("games", pa.int64(), "The player's games."),
     column("rating", _REAL, "Their mean rating."),
     column("score", _REAL, "Their mean result."),
@@ -139,7 +146,7 @@ _CAREER = [
 _POOLED = column("loss_index", _REAL, "The loss index of all the games' moves together.")
 
 METHOD_PLAYERS = pa.schema(
-    [*_CAREER, column("accuracy", _REAL, "Mean of the games' `accuracy`."), _POOLED]
+    [*_CAREER, column("accuracy", _REAL, "Mean of the games' `accuracy`."), _POOLED, _PLAYER_ID]
 )
 PLAYERS = pa.schema(
     [
@@ -147,6 +154,7 @@ PLAYERS = pa.schema(
         *(column(name, _REAL, f"Mean of the games' `{name}`.") for name in _ACCURACIES.values()),
         _POOLED,
         column("skill", _REAL, "Mean of the games' `skill`."),
+        _PLAYER_ID,
     ]
 )
 
@@ -169,6 +177,7 @@ METHOD_MOVES = pa.schema(
         column("is_critical", pa.bool_(), "The method's review points to this move."),
         column("skill", _REAL, "The points of [skill](../guides/skill.md) that the move earned."),
         *MOVE_CONTEXT,
+        column("player_id", TEXT, "[Who moved](players.md); NULL for nobody."),
     ]
 )
 # Lichess measures no loss index and points to no moves.

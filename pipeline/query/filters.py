@@ -26,7 +26,7 @@ def filter_condition(filters: Filters, analysis: Analysis, where: str | None = N
 
 
 def described_macro(players: Sequence[str]) -> str:
-    """Give the SQL that defines `is_described(name)`, for the names of --player."""
+    """Give the SQL that defines `is_described(player_id)`, for the names of --player."""
     return render_sql("pipeline/query/is_described.sql", players=players)
 
 

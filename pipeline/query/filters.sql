@@ -17,10 +17,7 @@ true
     AND _last_day(date, month, tags) <= '{{ filters.until }}'
 --% endif
 --% if filters.players
-    AND list_has_any(
-        [_name_key(white), _name_key(black)],
-        [_name_key(name) FOR name IN {{ filters.players | map("trim") | quoted_list }}]
-    )
+    AND list_has_any([white_id, black_id], _players_called({{ filters.players | quoted_list }}))
 --% endif
 --% if filters.rated is not none
     AND rated = {{ filters.rated }}

@@ -1,8 +1,8 @@
 -- Whether a figure on how well somebody played includes this player. With --player, a game is
 -- chosen for one of its sides, and the opponent's play is not what was asked for.
-CREATE TEMP MACRO is_described(name) AS
+CREATE TEMP MACRO is_described(player_id) AS
 --% if players
-    _name_key(name) IN [_name_key(named) FOR named IN {{ players | map("trim") | quoted_list }}] IS TRUE;
+    list_contains(_players_called({{ players | quoted_list }}), player_id) IS TRUE;
 --% else
     true;
 --% endif

@@ -24,6 +24,7 @@ from plymill.pipeline.query.scope import METHOD_TABLES, RUN_TABLES, Scope
 from plymill.pipeline.query.weights import has_design
 from plymill.schemas.boards import BITBOARDS
 from plymill.schemas.layers import LAYER_COLUMNS, WORKER_KINDS, MoveColumn
+from plymill.schemas.players import NOBODY, PLACEHOLDERS
 from plymill.schemas.provenance import NIGHTS
 from plymill.schemas.scores import METHOD_MOVES, MOVES
 from plymill.schemas.tables import MOVE_COLUMNS, PLIES
@@ -119,6 +120,7 @@ def snapshot_script(scope: Scope, *, for_shell: bool = False) -> str:
             has_design=has_design(snapshot.runs),
             for_shell=for_shell,
         ),
+        _player_ids(scope, for_shell=for_shell),
         _view("stored.dump_readers", _literal(reader_rows(snapshot))),
         _view("layers", _literal(layer_rows(snapshot))),
     ]
@@ -142,6 +144,22 @@ def _move_layers(scope: Scope, *, for_shell: bool, looks_up: bool) -> str:
         sources=list(sources.values()),
         for_shell=for_shell,
         looks_up=looks_up,
+    )
+
+
+def _player_ids(scope: Scope, *, for_shell: bool) -> str:
+    players = scope.players
+    changed = players.roster.changed_ids() if for_shell and players.files else {}
+    ids = {"stated_id": changed.keys(), "player_id": changed.values()}
+    return render_sql(
+        "schemas/sql/player_ids.sql",
+        for_shell=for_shell,
+        site=players.site,
+        has_listed=bool(players.files),
+        has_aliased_accounts=bool(players.aliased_accounts),
+        changed_ids=_literal(pa.table({n: pa.array(v, pa.string()) for n, v in ids.items()})),
+        placeholders=PLACEHOLDERS,
+        nobody=NOBODY,
     )
 
 

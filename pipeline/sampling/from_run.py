@@ -22,6 +22,8 @@ from plymill.schemas.records import Tally
 from plymill.schemas.selection import FILTERS_BY_REASON, Filters, Selection
 from plymill.schemas.tables import PLIES, with_columns
 
+_IDS = ["white_id", "black_id"]
+
 
 @dataclass(frozen=True)
 class PartGames:
@@ -37,19 +39,22 @@ def scan_runs(
     lake: Lake, selection: Selection, sampler: Sampler, cutoffs: CurrentCutoffs
 ) -> Iterator[PartGames]:
     runs = [lake.state.runs[run] for run in selection.from_runs]
+    needs_ids = bool(selection.filters.players or selection.by_player_id)
     values = {
         "conditions": _conditions(selection.filters, lake.state.analyses[runs[0].analysis]),
         "selected": SELECTED,
+        "needs_ids": needs_ids,
         "eval_faults": EVAL_FAULTS,
         "by_player": any(run.selection.sample_by == "player" for run in runs),
     }
-    with closing(ListedGames(lake, runs)) as listed:
+    with closing(ListedGames(lake, runs, needs_ids=needs_ids)) as listed:
         for games, plies in listed.by_part(values):
             outcomes = games["outcome"].to_numpy().copy()
             passed = np.flatnonzero(outcomes == SELECTED)
             games = games.drop_columns("outcome").take(passed)
             sampler.cutoffs = cutoffs()
             sampled = _sampled(games, sampler)
+            games = games.drop_columns(_IDS if needs_ids else [])
             outcomes[passed[~sampled.is_sampled]] = NOT_SAMPLED
             games = with_columns(games.filter(sampled.is_wanted), sampler.columns(sampled))
             yield PartGames(
@@ -73,11 +78,20 @@ def _conditions(filters: Filters, analysis: Analysis) -> dict[int, str]:
 def _sampled(games: pa.Table, sampler: Sampler) -> Sampled:
     speeds = np.array([SPEEDS.index(speed) for speed in games["speed"].to_pylist()], np.int64)
     ratings = (games[name].fill_null(0).to_numpy() for name in ("white_elo", "black_elo"))
-    names = (games[color].to_pylist() for color in ("white", "black"))
+
+    def hashes(color: str) -> list[int]:
+        names = games[color].to_pylist()
+        ids = (
+            games[f"{color}_id"].to_pylist()
+            if _IDS[0] in games.column_names
+            else [None] * len(names)
+        )
+        return list(map(sampler.id_hash, names, ids))
+
     return sampler.sample(
         strata_of(speeds, *ratings),
         lambda: games["game_id"].cast(pa.binary()).to_pylist(),
-        lambda: np.array([list(map(sampler.player_hash, side)) for side in names], np.uint64).T,
+        lambda: np.array([hashes("white"), hashes("black")], np.uint64).T,
     )
 
 

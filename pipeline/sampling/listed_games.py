@@ -16,6 +16,7 @@ from plymill.pipeline.query.snapshot import Snapshot
 from plymill.pipeline.sampling.pool import MEMORY_LIMIT
 from plymill.schemas.records import Run
 
+_READ_IDS = "SELECT _listed_id(0)"
 _MARK_READ = "DELETE FROM members WHERE game_id IN (SELECT game_id FROM part_games)"
 
 
@@ -25,10 +26,12 @@ class ListedGames:
     The table `members` has those that are left, so a compaction can move them to other parts.
     """
 
-    def __init__(self, lake: Lake, runs: Sequence[Run]) -> None:
+    def __init__(self, lake: Lake, runs: Sequence[Run], *, needs_ids: bool) -> None:
         self._lake, self._analysis = lake, runs[0].analysis
 
         def list_members(database: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
+            if needs_ids:  # read them now, while the snapshot's files are there
+                database.execute(_READ_IDS).fetchall()
             return database.execute(render_sql("pipeline/sampling/members.sql"))
 
         def scope() -> Scope:

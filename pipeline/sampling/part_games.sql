@@ -13,7 +13,7 @@ SELECT
 --% endfor
         ELSE {{ selected }}
     END AS outcome
-FROM part_games
+FROM {{ "stored.games_with_ids('part_games')" if needs_ids else "part_games" }} AS part_games
 JOIN (
     SELECT * EXCLUDE (month, date) FROM members
 --% if file

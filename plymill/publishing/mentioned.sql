@@ -3,8 +3,11 @@ SELECT 'dump' AS kind, dump_id AS value FROM selected GROUP BY dump_id
 --% if players
 UNION ALL
 SELECT 'player', name
-FROM unnest({{ players | quoted_list }}) AS asked (name)
-WHERE _name_key(trim(name)) IN (SELECT _name_key(unnest([white, black])) FROM selected)
+FROM (
+    SELECT name, unnest(_players_called([name])) AS player_id
+    FROM unnest({{ players | quoted_list }}) AS asked (name)
+)
+WHERE player_id IN (SELECT unnest([white_id, black_id]) FROM selected)
 --% endif
 --% if terminations
 UNION ALL

@@ -1,6 +1,6 @@
--- The drill queue, filtered. An empty list takes everything, and names may be in any case.
+-- The drill queue, filtered. An empty list takes everything.
 FROM drills
-WHERE (len($players) = 0 OR _name_key(player) IN [_name_key(name) FOR name IN $players::VARCHAR[]])
+WHERE (len($players) = 0 OR list_contains(_players_called($players::VARCHAR[]), player_id))
     AND (len($speeds) = 0 OR speed IN $speeds::VARCHAR[])
     AND ($since IS NULL AND $until IS NULL OR (analysis, game_id) IN (
         SELECT (analysis, game_id)

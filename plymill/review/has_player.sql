@@ -1,1 +1,1 @@
-SELECT 1 FROM games WHERE _name_key($1) IN (_name_key(white), _name_key(black)) LIMIT 1
+SELECT 1 FROM games WHERE list_has_any([white_id, black_id], _players_called([$1::VARCHAR])) LIMIT 1

@@ -80,7 +80,8 @@ SELECT
     cause,
     motifs,
     explanation,
-    refutation
+    refutation,
+    if(color = 'white', white_id, black_id) AS player_id
 FROM errors AS e
 JOIN games USING (analysis, game_id)
 JOIN (SELECT analysis, game_id, ply, judgement FROM stored.plies WHERE judgement IS NOT NULL)

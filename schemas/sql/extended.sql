@@ -1,19 +1,21 @@
 -- The views that the user's method files and table of openings extend.
 
 CREATE VIEW games WITH (defer_binding) AS
-WITH _games AS NOT MATERIALIZED (SELECT *, _termination_kind(termination) AS termination_kind FROM stored.games)
+WITH _games AS NOT MATERIALIZED (SELECT *, _termination_kind(termination) AS termination_kind FROM stored.games),
+_placed AS NOT MATERIALIZED (FROM stored.with_events('_games'))
 SELECT
     g.* EXCLUDE (_file)
 --% if has_openings
     REPLACE (coalesce(g.eco, named.eco) AS eco, coalesce(g.opening, named.opening) AS opening)
 --% endif
-FROM stored.with_events('_games') AS g
+FROM stored.games_with_ids('_placed') AS g
 --% if has_openings
 LEFT JOIN stored.opening_names AS named USING (analysis, game_id)
 --% endif
 ;
 
 CREATE VIEW player_games WITH (defer_binding) AS
+WITH _placed AS NOT MATERIALIZED (FROM stored.with_context('stored.weighted_player_games'))
 SELECT
     built_in.* EXCLUDE (opponent_elo)
 --% if has_openings
@@ -30,7 +32,7 @@ SELECT
     , by_{{ m.name }}.{{ m.measure }} AS {{ m.score_column }}
 --% endif
 --% endfor
-FROM stored.with_context('stored.weighted_player_games') AS built_in
+FROM stored.sides_with_ids('_placed') AS built_in
 --% if has_openings
 LEFT JOIN stored.opening_names AS named USING (analysis, game_id)
 --% endif
@@ -45,7 +47,7 @@ LEFT JOIN stored.{{ m.measure }}s('{{ m.name }}') AS fit_{{ m.name }} USING (ana
 CREATE VIEW players WITH (defer_binding) AS
 SELECT
     analysis,
-    min(player) AS player,
+    _fullest(player) AS player,
     count(*) AS games,
     avg(rating) AS rating,
     avg(score) AS score,
@@ -57,9 +59,10 @@ SELECT
     avg(accuracy_pawnbook) AS accuracy_pawnbook,
     _pooled(loss_index, total_weight) AS loss_index,
     avg(skill) AS skill,
+    player_id,
 --% for m in methods if m.fit
     avg({{ m.score_column }}) AS {{ m.score_column }},
 --% endfor
-FROM {{ "main.player_games" if methods | selectattr("fit") | list else "stored.player_games" }}
-WHERE player IS NOT NULL
-GROUP BY analysis, _name_key(player);
+FROM {{ "main.player_games" if methods | selectattr("fit") | list else "stored.sides_with_ids('stored.player_games')" }}
+GROUP BY analysis, player_id
+HAVING player_id IS NOT NULL;

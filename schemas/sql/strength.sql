@@ -38,6 +38,8 @@ SELECT
 FROM _strength_cells(steps_table, m)
 GROUP BY analysis, game_id, color;
 
--- Whether no fit with this share held out has learned from the player.
-CREATE MACRO _is_held_out(player, held_out_percent) AS
-    md5_number_lower('fit ' || lower(nfc_normalize(player))) % 100 < held_out_percent;
+-- Whether no fit with this share held out has learned from the player. It takes a `player_id`, or a
+-- name for a fit of an earlier release. The two agree for an account, since its site is not hashed.
+CREATE MACRO _is_held_out(player, held_out_percent) AS md5_number_lower(
+    'fit ' || regexp_replace(lower(nfc_normalize(player)), '^(?:name|[a-z0-9-]+(?:\.[a-z0-9-]+)+):', '')
+) % 100 < held_out_percent;

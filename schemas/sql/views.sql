@@ -1,9 +1,6 @@
 -- The views over a lake. Those in the schema `stored` read its files. Binding is deferred, so a
 -- query opens, or computes, only the files that it needs.
 
--- The same for one name in any letter case, and however its accents are encoded.
-CREATE MACRO _name_key(name) AS lower(nfc_normalize(name));
-
 -- The views over a layer have this condition, so that `plymill sql` can tell when a query reads one.
 -- `moves` gives its own name, since it needs a layer only for some columns.
 CREATE MACRO _needs_layer(kind) AS true;
@@ -54,9 +51,10 @@ _graded AS NOT MATERIALIZED (
     SELECT * REPLACE (if(stored.has_critical(method), _gchess_critical, is_critical) AS is_critical)
     FROM _reviewed('_skilled', method, NOT stored.has_critical(method))
     WHERE _move_measure(method) IS NOT NULL -- refuses an unknown name, whichever columns are read
-)
+),
+_named AS NOT MATERIALIZED (FROM stored.moves_with_ids('_graded'))
 SELECT {{ method_moves_columns | join(", ") }}
-FROM stored.with_context('_graded');
+FROM stored.with_context('_named');
 
 -- The rows of `method_moves('lichess')`. Starting from the stored loss and label halves the cost.
 CREATE MACRO stored.lichess_moves_of(steps_table) AS TABLE
@@ -77,37 +75,44 @@ FROM (SELECT *, _decayed(_lichess_win_loss, 'lichess') AS _decay FROM _with_skil
 
 CREATE VIEW moves WITH (defer_binding) AS
 WITH _layered AS NOT MATERIALIZED (FROM stored.with_layers('stored.steps')),
-_graded AS NOT MATERIALIZED (FROM stored.lichess_moves_of('_layered'))
-SELECT {{ moves_columns | join(", ") }} FROM stored.with_context('_graded');
+_graded AS NOT MATERIALIZED (FROM stored.lichess_moves_of('_layered')),
+_named AS NOT MATERIALIZED (FROM stored.moves_with_ids('_graded'))
+SELECT {{ moves_columns | join(", ") }} FROM stored.with_context('_named');
 
 CREATE MACRO _unbiased_rate(analysis, rate) AS if(stored.rates_need_top_moves(analysis), NULL, rate);
 
 -- Any method's scores, for each game and colour. The first use stores them in the lake.
 CREATE MACRO method_scores(method) AS TABLE
+WITH _scores AS NOT MATERIALIZED (FROM stored.method_scores(method))
 SELECT * REPLACE (_unbiased_rate(analysis, engine_match_rate) AS engine_match_rate)
-FROM stored.method_scores(method);
+FROM stored.sides_with_ids('_scores');
 
 -- Any method's scores for each phase of Lichess's division, taken as a game of its own. Stored too.
 CREATE MACRO method_phases(method) AS TABLE
+WITH _scores AS NOT MATERIALIZED (FROM stored.method_phases(method))
 SELECT * REPLACE (_unbiased_rate(analysis, engine_match_rate) AS engine_match_rate)
-FROM stored.method_phases(method);
+FROM stored.sides_with_ids('_scores');
 
 -- A loss index pools moves across games, so each game counts by the weight of its moves.
 CREATE MACRO _pooled(loss_index, weight) AS
     sum(loss_index * weight) / sum(CASE WHEN loss_index IS NOT NULL THEN weight END);
 
+-- The longest of a player's spellings, and of those the first. One text is less to keep than a pair.
+CREATE MACRO _fullest(name) AS min(chr((127 - least(length(name), 126))::INTEGER) || name)[2:];
+
 -- Any method's scores, for each player.
 CREATE MACRO method_players(method) AS TABLE
 SELECT
     analysis,
-    min(player) AS player,
+    _fullest(player) AS player,
     count(*) AS games,
     avg(rating) AS rating,
     avg(score) AS score,
     avg(acpl) AS acpl,
     avg(mean_win_loss) AS mean_win_loss,
     avg(accuracy) AS accuracy,
-    _pooled(loss_index, total_weight) AS loss_index
+    _pooled(loss_index, total_weight) AS loss_index,
+    player_id
 FROM method_scores(method)
-WHERE player IS NOT NULL
-GROUP BY analysis, _name_key(player);
+GROUP BY analysis, player_id
+HAVING player_id IS NOT NULL;

@@ -78,7 +78,8 @@ class Sampler:
 
     def id_hash(self, name: str | None, player: str | None) -> int:
         """Hash a player by their id. An account keeps the hash of its name, as in older samples."""
-        if not self._selection.by_player_id or (player and is_account(player)):
+        is_on_a_site = player and is_account(player)
+        if is_on_a_site or not self._selection.by_player_id:
             return self.player_hash(name)
         return self.player_hash(player and hashed_part(player))
 

@@ -96,6 +96,7 @@ def use_sql(
         metrics=contenders.metrics,
         methods=contenders.methods,
         held_out_percent=contenders.held_out_percent,
+        held_out_by=contenders.held_out_by,
         is_filtered=is_filtered,
         has_members=has_members,
         in_pool=in_pool,

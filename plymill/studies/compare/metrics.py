@@ -55,13 +55,15 @@ class Contenders:
     methods: list[Method]  # that have their own scores for single moves
     # Only players that no fit has seen can judge how well the metrics track rating.
     held_out_percent: int | None
+    held_out_by: list[str]  # the columns that those fits hashed
 
     @classmethod
     def of(cls, methods: Sequence[Method]) -> "Contenders":
         # A fitted method scores single moves as Lichess does.
         unfitted = [method for method in methods if not method.fit]
         held_out = min((m.fit.held_out_percent for m in methods if m.fit), default=None)
-        return cls(metrics_of(methods), unfitted, held_out)
+        hashed = {"player_id" if m.fit.held_out_by_id else "player" for m in methods if m.fit}
+        return cls(metrics_of(methods), unfitted, held_out, sorted(hashed))
 
 
 def rank_term(column: str) -> str:

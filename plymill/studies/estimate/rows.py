@@ -15,7 +15,6 @@ from plymill.studies.estimate.options import EstimateOptions
 
 SQL = "studies/estimate/sql"
 _UNITS: dict[str, Unit] = {"player_games": "player-game", "moves": "ply"}
-_PLAYER_COLUMNS = {"player_games": "player", "moves": "mover"}
 
 
 @dataclass(frozen=True)
@@ -67,7 +66,6 @@ def define_rows(
     estimator.use(
         SQL,
         source=source,
-        player=_PLAYER_COLUMNS[options.of],
         value=value.sql,
         condition=only.sql,
         levels=level_columns,

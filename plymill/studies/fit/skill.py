@@ -73,6 +73,7 @@ def fit_skill(examples: Examples, more: Sequence[Examples]) -> Skill:
         pool=tuple(examples.sides.pools),
         player_games=examples.sides.player_games,
         held_out_percent=HELD_OUT_PERCENT,
+        held_out_by_id=True,
         mean_rating=round(sums[0].mean_rating),
         mean_cost=round(usual.mean, 4),
         costs={n: _by_row(f, map(tuple, costs[n].tolist())) for n, f in COST_TABLES.items()},

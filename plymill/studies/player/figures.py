@@ -4,12 +4,12 @@ import datetime
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from plymill.base.errors import PlymillError
-from plymill.base.plaintext import printable
+from plymill.base.errors import PlymillError, UsageError
+from plymill.base.plaintext import counted, printable
 from plymill.pipeline.pgn.phases import PHASES
 from plymill.pipeline.query.rating_pools import POOL_SQL
 from plymill.schemas.skill import TYPICAL_MOVES
@@ -120,9 +120,7 @@ def figures_of(estimator: Estimator, name: str) -> PlayerFigures:
         least_games=_LEAST_GAMES_OF_OPENING,
         per_color=_OPENINGS_PER_COLOR,
     )
-    [found] = workspace.ask("own_name").to_pylist()
-    if not found["games"]:
-        raise PlymillError(_unknown_player(workspace, name))
+    found = _the_player(workspace, name)
     [counts] = workspace.ask("game_coverage").to_pylist()
     [clock_counts] = workspace.ask("clock_coverage").to_pylist()
     coverage = Coverage(**counts, **clock_counts)
@@ -138,6 +136,21 @@ def figures_of(estimator: Estimator, name: str) -> PlayerFigures:
     tables[trend.name] = estimator.table(trend.name, _figures(estimator, trend, tested=[]))
     games, moves = extreme_games(workspace), costliest_moves(workspace)
     return PlayerFigures(found["name"], coverage, tables, tested, games, moves)
+
+
+def _the_player(workspace: Workspace, name: str) -> dict[str, Any]:
+    found: list[dict[str, Any]] = workspace.ask("own_name").to_pylist()
+    if not found:
+        raise PlymillError(_unknown_player(workspace, name))
+    if len(found) > 1:
+        players = (f"{each['player_id']} ({counted(each['games'], 'game')})" for each in found)
+        raise UsageError(
+            printable(
+                f"'{name}' is the name of several players: {', '.join(players)}. Give one of these "
+                "ids in place of the name, or join them with --aliases."
+            )
+        )
+    return found[0]
 
 
 def _unknown_player(workspace: Workspace, name: str) -> str:

@@ -9,4 +9,4 @@ SELECT
     scores.{{ metric.measure }} AS {{ metric.column }}
 FROM phase_scores AS scores
 JOIN ply_games USING (game_id)
-WHERE scores.{{ metric.measure }} IS NOT NULL AND is_described(if(color = 'white', white, black));
+WHERE scores.{{ metric.measure }} IS NOT NULL AND is_described(if(color = 'white', white_id, black_id));

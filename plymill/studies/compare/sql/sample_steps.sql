@@ -11,7 +11,7 @@ SELECT
     (list_position({{ phases | quoted_list }}, lichess_phase) - 1)::TINYINT AS phase,
     if(color = 'white', white_group, black_group) AS player_group,
     if(color = 'white', black_group, white_group) AS opponent_group,
-    is_described(if(color = 'white', white, black)) AS is_described,
+    is_described(if(color = 'white', white_id, black_id)) AS is_described,
     weight
 FROM _bounded('unbounded_steps', 'ply_sample')
 JOIN (SELECT game_id, speed, white, black, white_group, black_group, weight FROM ply_games) USING (game_id);

@@ -4,10 +4,10 @@ CREATE OR REPLACE TEMP TABLE sides AS
 SELECT
     game_id,
     color = 'white' AS is_white,
-    player_key(p.player, game_id, is_white) AS player_key,
+    player_key(p.player_id, game_id, is_white) AS player_key,
     group_of(player_key, opponent_key) AS player_group,
     group_of(opponent_key, player_key) AS opponent_group,
-    is_described(p.player) AS is_described,
+    is_described(p.player_id) AS is_described,
     speed_number(p.speed) AS speed,
 --% if in_pool
     -- Ratings of other pools are on other scales, so they count as unknown.
@@ -18,7 +18,11 @@ SELECT
 --% endif
     month, score, ply_count, decided_share, site_accuracy::FLOAT AS site_accuracy,
 --% if held_out_percent
-    _is_held_out(p.player, {{ held_out_percent }}) IS NOT FALSE AS is_unseen,
+    (
+--% for column in held_out_by
+        {{ "AND " if not loop.first }}_is_held_out(p.{{ column }}, {{ held_out_percent }})
+--% endfor
+    ) IS NOT FALSE AS is_unseen,
 --% else
     true AS is_unseen,
 --% endif
@@ -34,7 +38,7 @@ SELECT
 --% endfor
     {{ metrics | join(", ", "column") }}
 FROM (
-    SELECT *, player_key(opponent, game_id, color <> 'white') AS opponent_key FROM player_games
+    SELECT *, player_key(opponent_id, game_id, color <> 'white') AS opponent_key FROM player_games
 ) AS p
 --% for m in metrics if m.weight and m.method != "mq"
 JOIN (SELECT game_id, color, total_weight FROM method_scores('{{ m.method }}')) AS by_{{ m.method }}

@@ -3,5 +3,5 @@
 SELECT 1
 FROM {{ source }}
 WHERE {{ condition }} AND {{ value }} IS NULL AND {{ column }} IS NULL AND {{ other }} IS NOT NULL
-    AND is_described(mover) AND game_id IN (SELECT game_id FROM keyed_games)
+    AND is_described(player_id) AND game_id IN (SELECT game_id FROM keyed_games)
 LIMIT 1;

@@ -14,7 +14,7 @@ SELECT
     0 AS stratum
 --% endif
 FROM {{ source }}
-WHERE {{ condition }} AND is_described({{ player }})
+WHERE {{ condition }} AND is_described(player_id)
 --% if months is not none
     AND month IN {{ months | quoted_list }} -- so that the files of other months stay closed
 --% endif

@@ -1,16 +1,16 @@
 -- The rated sides of the chosen games. The fit learns from those that are not held out.
 CREATE TEMP TABLE fit_sides AS
 SELECT
-    game_id, color, player, rating, coalesce(speed, 'unknown') AS speed, pool,
+    game_id, color, player_id, rating, coalesce(speed, 'unknown') AS speed, pool,
     {{ "sample_weight" if weighted else "1::DOUBLE" }} AS weight,
-    _is_held_out(player, {{ held_out_percent }}) AS is_held_out,
+    _is_held_out(player_id, {{ held_out_percent }}) AS is_held_out,
     -- Over the opponent, unless the opponent is held out, whose rating the fit must not see.
-    coalesce(CASE WHEN NOT _is_held_out(opponent, {{ held_out_percent }}) THEN rating - opponent_rating END, 0) AS lead,
+    coalesce(CASE WHEN NOT _is_held_out(opponent_id, {{ held_out_percent }}) THEN rating - opponent_rating END, 0) AS lead,
     -- A fifth of the others, 14% of all players, choose the size of the penalty.
-    _is_held_out(player, {{ held_out_percent + 14 }}) AS validates
+    _is_held_out(player_id, {{ held_out_percent + 14 }}) AS validates
 FROM player_games
 JOIN (SELECT game_id, {{ pool }} AS pool FROM games WHERE {{ condition }}) USING (game_id)
-WHERE rating IS NOT NULL AND player IS NOT NULL AND acpl IS NOT NULL AND sample_weight > 0
+WHERE rating IS NOT NULL AND player_id IS NOT NULL AND acpl IS NOT NULL AND sample_weight > 0
 ORDER BY game_id;
 
 SELECT
@@ -27,7 +27,7 @@ SELECT
         FROM (
             SELECT count(*) AS held_out
             FROM fit_sides JOIN (SELECT game_id FROM fit_sides WHERE is_held_out) USING (game_id)
-            GROUP BY _name_key(player)
+            GROUP BY player_id
         )
     ) AS busiest_held_out
 FROM fit_sides;

@@ -1,1 +1,2 @@
-CREATE OR REPLACE TEMP MACRO is_the_player(name) AS _name_key(name) IS NOT DISTINCT FROM _name_key({{ name | quoted }});
+CREATE OR REPLACE TEMP MACRO is_the_player(player_id) AS
+    list_contains(_players_called([{{ name | quoted }}]), player_id) IS TRUE;

@@ -1,7 +1,8 @@
-SELECT min(name) AS name
-FROM (SELECT unnest([white, black]) AS name FROM games)
+SELECT _fullest(name) AS name
+FROM (SELECT unnest([white, black]) AS name, unnest([white_id, black_id]) AS player_id FROM games)
 WHERE jaro_winkler_similarity(lower(name), lower({{ name | quoted }})) >= 0.75
     OR contains(lower(name), lower({{ name | quoted }}))
-GROUP BY _name_key(name)
+GROUP BY player_id
+HAVING player_id IS NOT NULL
 ORDER BY max(jaro_winkler_similarity(lower(name), lower({{ name | quoted }}))) DESC, count(*) DESC, 1
 LIMIT {{ count }};

@@ -6,7 +6,7 @@ WITH candidates AS (
     FROM placed_sides
     SEMI JOIN wanted_bands USING (rating_scale, band)
     ANTI JOIN own_sides USING (game_id)
-    WHERE skill IS NOT NULL AND NOT is_the_player(player)
+    WHERE skill IS NOT NULL AND NOT is_the_player(player_id)
 ), between_people AS (
     SELECT game_id, variant FROM selected
     WHERE ('BOT' IN (upper(white_title), upper(black_title))) IS NOT TRUE

@@ -6,8 +6,8 @@ SELECT
     game_id, color, is_own, band, weight, date, url, opponent, opponent_rating, moves, start_fen, variant,
     rating_scale || ' ' || variant AS rating_scale,
     coalesce(speed, 'unknown') AS speed,
-    (player_key(opponent, game_id, color <> 'white') % {{ groups }})::SMALLINT AS opponent_group,
-    if(is_own, opponent_group, (player_key(player, game_id, color = 'white') % {{ groups }})::SMALLINT)
+    (player_key(opponent_id, game_id, color <> 'white') % {{ groups }})::SMALLINT AS opponent_group,
+    if(is_own, opponent_group, (player_key(player_id, game_id, color = 'white') % {{ groups }})::SMALLINT)
         AS player_group,
     -- The name of the opening without its variation, or else its ECO code.
     coalesce(nullif(trim(regexp_extract(game_opening, '^[^:,#]*')), ''), nullif(game_eco, '?')) AS opening,

@@ -1,12 +1,12 @@
 -- Needs: selected
 -- A player who is in every game is the subject of the study, not one of a sample of players.
 SET VARIABLE subject = (
-    SELECT player_key(min(name), NULL, NULL)
+    SELECT player_key(min(id), NULL, NULL)
     FROM (
-        SELECT name
-        FROM selected, (SELECT unnest([lower(nfc_normalize(white)), lower(nfc_normalize(black))]) FROM (FROM selected LIMIT 1)) AS candidates (name)
-        GROUP BY name
-        HAVING bool_and(name IN (lower(nfc_normalize(white)), lower(nfc_normalize(black))) IS TRUE)
+        SELECT id
+        FROM selected, (SELECT unnest([white_id, black_id]) FROM (FROM selected LIMIT 1)) AS candidates (id)
+        GROUP BY id
+        HAVING bool_and(id IN (white_id, black_id) IS TRUE)
     )
 );
 

@@ -9,8 +9,9 @@ CREATE OR REPLACE TEMP MACRO exact_mean(x, w) AS exact_sum(x * w) / exact_sum(w)
 CREATE OR REPLACE TEMP MACRO speed_number(speed) AS
     (list_position({{ speeds | quoted_list }}, coalesce(speed, 'unknown')) - 1)::TINYINT;
 
--- A player without a name is taken to be another one in every game.
-CREATE OR REPLACE TEMP MACRO player_key(name, game_id, is_white) AS
-    draw(coalesce('player ' || lower(nfc_normalize(name)), game_id || ' ' || is_white));
+-- Nobody is taken to be another player in every game. Leaving out Lichess's name keeps the seeded
+-- groups, and so the intervals, that earlier releases gave.
+CREATE OR REPLACE TEMP MACRO player_key(player_id, game_id, is_white) AS
+    draw(coalesce('player ' || replace(player_id, 'lichess.org:', ''), game_id || ' ' || is_white));
 
 {{ described_macro }}

@@ -8,8 +8,8 @@ SELECT
 FROM (
     SELECT
         game_id, speed, result, white, black, white_elo, black_elo, rating_pool, weight,
-        player_key(white, game_id, true) AS white_key,
-        player_key(black, game_id, false) AS black_key
+        player_key(white_id, game_id, true) AS white_key,
+        player_key(black_id, game_id, false) AS black_key
     FROM selected
 --% if ply_limit
     SEMI JOIN (SELECT game_id FROM selected ORDER BY draw('plies ' || game_id) LIMIT {{ ply_limit }})
