@@ -123,6 +123,17 @@ class CellCount(msgspec.Struct, frozen=True):
     """Of those, the games that the run would take."""
 
 
+class LayerEstimate(msgspec.Struct, frozen=True):
+    """What adding a layer would cost."""
+
+    kind: str
+    """The kind of layer, as in the view `layers`."""
+    games: int
+    """The most games that would get it."""
+    core_hours: float | None
+    """Estimated CPU time. Null for a layer that is made from another, which is not tried."""
+
+
 class RunEstimate(_ShownAsTable, frozen=True):
     """What a run would do, and what it would cost."""
 
@@ -160,6 +171,8 @@ class RunEstimate(_ShownAsTable, frozen=True):
     """Players in the games that it would take. In a sample by player, the sampled players."""
     passed_over: tuple[str, ...] = ()
     """Files in the given folders that were skipped because they are not dumps."""
+    layers: tuple[LayerEstimate, ...] = ()
+    """One entry for each layer that was asked for. The other fields leave the layers out."""
 
 
 class RefreshSummary(msgspec.Struct, frozen=True):

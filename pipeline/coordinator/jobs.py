@@ -1,4 +1,4 @@
-"""The coordinator's three jobs. Each joins a source to a sink, and sums up the outcome."""
+"""The coordinator's jobs. Each joins a source to a sink, and sums up the outcome."""
 
 import datetime
 import tempfile
@@ -11,7 +11,7 @@ from plymill.pipeline.coordinator.dispatcher import OpenExecutor
 from plymill.pipeline.coordinator.loop import Controls, coordinate
 from plymill.pipeline.coordinator.pace import Pace
 from plymill.pipeline.coordinator.request import Request
-from plymill.pipeline.coordinator.sinks.layer import LayerSink
+from plymill.pipeline.coordinator.sinks.layer import LayerSink, LayerTrialSink
 from plymill.pipeline.coordinator.sinks.parts import PartsSink
 from plymill.pipeline.coordinator.sources.dumps import DumpScanSource
 from plymill.pipeline.coordinator.sources.runs import EarlierRunsSource
@@ -127,8 +127,11 @@ def estimate_run(
     request: Request,
     open_executor: OpenExecutor,
     on_progress: Callable[[Progress], None],
-) -> RunEstimate:
-    """Scan everything and grade a few games, in a scratch folder. `lake` is only read."""
+) -> tuple[RunEstimate, Change]:
+    """Scan everything and grade a few games, in a scratch folder. `lake` is only read.
+
+    It also returns those few games, on which a layer can be tried.
+    """
     from plymill.pipeline.coordinator.sinks.estimate import EstimateSink  # these load DuckDB
     from plymill.pipeline.coordinator.sources.survey import SurveySource
 
@@ -138,13 +141,16 @@ def estimate_run(
         scan = _scan(lake or scratch, request, LakeState())
         source = SurveySource(scan, request.selection, request.sampler((lake or scratch).state))
         sink = EstimateSink(lake, request)
-        controls = Controls(open_executor, Pace(None), sink.has_measured_enough, on_progress)
+        controls = Controls(
+            open_executor, Pace(None), sink.trials.have_measured_enough, on_progress
+        )
         standing = coordinate(scratch, lambda: (source, sink), controls).standing
     if standing.state == "failed":
         raise PlymillError(standing.problems[-1])
     tally, repeats = source.tally + sink.found, sink.repeats()
     to_grade = tally.pending - repeats
-    return RunEstimate(
+    trial_parts = sink.trial_parts()
+    estimate = RunEstimate(
         analysis=request.analysis.name,
         seen=tally.seen,
         to_grade=to_grade,
@@ -154,9 +160,9 @@ def estimate_run(
         filtered_by_reason=tally.filtered,
         rejected_by_reason=tally.rejected,
         problems=standing.problems,
-        trial_games=sink.trial_games,
-        core_hours=to_grade * sink.seconds_a_game() / 3600,
-        disk_bytes=to_grade * sink.bytes_a_game(),
+        trial_games=sink.trials.games,
+        core_hours=to_grade * sink.trials.seconds_a_game() / 3600,
+        disk_bytes=to_grade * sink.bytes_a_game(trial_parts),
         selection=request.selection,
         cells=tuple(
             CellCount(stratum, tally.population[stratum], sink.taken[stratum])
@@ -166,6 +172,25 @@ def estimate_run(
         players=source.players,
         players_taken=sink.players(),
     )
+    return estimate, trial_parts
+
+
+def try_layer(
+    lake: Lake,
+    task: LayerTask,
+    wanted: Wanted,
+    open_executor: OpenExecutor,
+    on_progress: Callable[[Progress], None],
+) -> float:
+    """Make a layer's rows for a few games, and give the CPU seconds of one. `lake` is only read."""
+    sink = LayerTrialSink(lake, task)
+    controls = Controls(open_executor, Pace(None), sink.trials.have_measured_enough, on_progress)
+    with tempfile.TemporaryDirectory(prefix="plymill-") as folder:
+        scratch, source = Lake.open(folder, create=True), UncoveredSource(lake, task, wanted)
+        standing = coordinate(scratch, lambda: (source, sink), controls).standing
+    if standing.state == "failed":
+        raise PlymillError(standing.problems[-1])
+    return sink.trials.seconds_a_game()
 
 
 def _scan(lake: Lake, request: Request, state: LakeState) -> DumpScanSource | EarlierRunsSource:

@@ -29,6 +29,7 @@ from plymill.pipeline.query.connection import on_newest_snapshot
 from plymill.pipeline.query.scope import Scope
 from plymill.pipeline.query.snapshot import Snapshot
 from plymill.pipeline.upgrade.stale_layers import drop_stale_rows, stale_games
+from plymill.schemas.layers import layer_flags
 from plymill.schemas.records import LakeFile
 
 STRAYS = "staging/strays"
@@ -235,7 +236,7 @@ def _stale_layer_problems(lake: Lake, stale: dict[str, dict[str, set[str]]]) -> 
         counts.update({key: len(games) for key, games in layers.items()})
     return [
         f"The {layer.kind} layer of {layer.settings['analysis']} describes an earlier copy of "
-        f"{count:,} games. `plymill grade --{layer.kind}` makes their rows again."
+        f"{count:,} games. `plymill grade {layer_flags(layer.kind, layer)}` makes their rows again."
         for key, count in counts.items()
         if count and (layer := lake.state.layers[key])
     ]

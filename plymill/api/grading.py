@@ -1,6 +1,5 @@
 """`plymill.grade`: ingest, analyse and commit."""
 
-import logging
 import os
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
@@ -17,11 +16,13 @@ from plymill.base.stopping import stop_on_signals
 from plymill.launch.analysis_choice import AnalysisChoice
 from plymill.launch.execution import Execution
 from plymill.launch.layer_choice import LayerChoice
+from plymill.launch.layer_estimate import with_layers
 from plymill.pipeline.coordinator.jobs import estimate_run, grade_run
 from plymill.pipeline.coordinator.request import EarlierRuns, Request
 from plymill.pipeline.ingest.dumps import find_dumps
 from plymill.pipeline.ingest.selection.arguments import make_selection
 from plymill.pipeline.lake.aliases import read_aliases
+from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.roster import with_aliases
 from plymill.pipeline.lake.state import LakeState
@@ -34,8 +35,6 @@ from plymill.schemas.tasks import Needs, Progress
 
 Dumps = Location | Iterable[Location]
 Summary = RunSummary | LayersSummary | RunEstimate
-
-log = logging.getLogger(__name__)
 
 
 @overload
@@ -90,18 +89,20 @@ def grade(
     selection = make_selection(given | {"random_order": bool(seconds), "from_runs": source_runs})
     if run_options.aliases:
         selection = _with_aliases(selection, run_options.aliases)
+    if dry_run:
+        execution = replace(execution, broker=None)
     if dumps is None and not source_runs:
-        if dry_run or checksum or rescan:
-            raise UsageError("--checksum, --rescan and --dry-run need a DUMP or --from-run.")
-        added = _add_layers(lake, layers, layer_games, selection, choice, execution, on_progress)
+        if checksum or rescan:
+            raise UsageError("--checksum and --rescan need a DUMP or --from-run.")
+        added = _add_layers(
+            lake, layers, layer_games, selection, choice, execution, on_progress, dry_run=dry_run
+        )
         return _raising_if_unfinished(added)
     if layer_games != LayerGamesOptions():
         raise UsageError(
             "--run and --where choose graded games for a layer, so they take no DUMP and no "
             "--from-run. Grade first, and add the layer with a second command."
         )
-    if dry_run:
-        execution = replace(execution, broker=None)
     retries = Patience(execution.patience)
     passed_over: list[str] = []
     found = [] if dumps is None else find_dumps(listed_dumps(dumps), checksum, retries, passed_over)
@@ -125,9 +126,9 @@ def grade(
     plan = layers.plan(chosen, execution, state)
 
     if dry_run:
-        if layers.lines or layers.maia:
-            log.info("The estimate leaves out the search of the errors.")
-        estimate = estimate_run(existing, request, executor, on_progress)
+        estimate, trial_parts = estimate_run(existing, request, executor, on_progress)
+        run = request.run_id if request.run_id in state.runs else None
+        estimate = with_layers(estimate, plan, existing, run, trial_parts, on_progress)
         return _raising_if_unfinished(replace(estimate, passed_over=tuple(passed_over)))
     with stop_on_signals(retries) as should_stop:
         opened = existing or Lake.open(lake, create=True, patience=retries)
@@ -195,7 +196,9 @@ def _add_layers(
     choice: AnalysisChoice,
     execution: Execution,
     on_progress: Callable[[Progress], None],
-) -> LayersSummary:
+    *,
+    dry_run: bool,
+) -> LayersSummary | RunEstimate:
     if not layers:
         raise UsageError(
             "Name a DUMP to grade, or a layer to add to the lake's games, such as --positions."
@@ -219,6 +222,10 @@ def _add_layers(
             stack.enter_context(closing(chosen))
             if not chosen.count:
                 raise PlymillError(f"No game of {name} is chosen. Use fewer filters or more games.")
+        if dry_run:
+            count = chosen.count if chosen else sum(p.games.rows for p in opened.state.parts(name))
+            nothing_new = RunEstimate(name, count, 0, count, 0, 0, {}, {}, (), 0, 0.0, 0, selection)
+            return with_layers(nothing_new, plan, opened, chosen, Change(), on_progress)
         should_stop = stack.enter_context(stop_on_signals(retries))
         summary = LayersSummary(name, opened.store.location)
         return plan.add(opened, summary, should_stop, on_progress, chosen)

@@ -109,9 +109,11 @@ def layer_text(layer: LayerSummary) -> str:
     if not layer.games:
         added = "no game added" if layer.pending else "nothing to add"
     pending = f", {_games(layer.pending)} pending" if layer.pending else ""
-    return (
-        f"{layer.kind.replace('_', ' ').capitalize()}: {added}{pending}; {duration(layer.seconds)}."
-    )
+    return f"{_title(layer.kind)}: {added}{pending}; {duration(layer.seconds)}."
+
+
+def _title(kind: str) -> str:
+    return kind.replace("_", " ").capitalize()
 
 
 def summary_text(outcome: RunSummary | LayersSummary | RunEstimate) -> str:
@@ -142,6 +144,9 @@ def _estimate_text(estimate: RunEstimate) -> str:
             f"About {_core_time(estimate.core_hours)} and {size(estimate.disk_bytes)}, "
             f"from a trial of {_games(estimate.trial_games)} on this host."
         )
+    for layer in estimate.layers:
+        cost = "not timed" if layer.core_hours is None else f"about {_core_time(layer.core_hours)}"
+        lines.append(f"{_title(layer.kind)}: up to {_games(layer.games)}, {cost}.")
     return "\n".join(lines)
 
 

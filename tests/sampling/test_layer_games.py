@@ -3,6 +3,7 @@
 import pytest
 
 import plymill
+from plymill.cli.summary import summary_text
 from plymill.launch.execution import Execution
 from tests.harness.dumps import dump, globbed
 from tests.harness.inline import InlineExecutor, grade_embedded
@@ -59,3 +60,18 @@ def test_a_condition_is_not_silently_dropped_beside_a_dump(tmp_path):
     source = dump(tmp_path / "a.pgn", [1])
     with pytest.raises(plymill.UsageError, match="take no DUMP"):
         plymill.grade(source, tmp_path / "lake", evals="embedded", where="white_elo > 1")
+
+
+@pytest.mark.slow
+def test_a_dry_run_counts_and_times_the_games_that_lack_a_layer(tmp_path):
+    lake, source = tmp_path / "lake", dump(tmp_path / "a.pgn", range(12))
+    grade_embedded(dump(tmp_path / "b.pgn", range(8)), lake)
+    covered_after(lake, sample_games=3)
+    files = sorted(lake.rglob("*"))
+    asked = {"positions": True, "dry_run": True}
+    [of_dump] = plymill.grade(source, lake, evals="embedded", **asked).layers
+    of_lake = plymill.grade(None, lake, sample_games=5, **asked)
+    assert (of_dump.games, of_lake.layers[0].games) == (9, 2)
+    assert of_dump.core_hours > 0 < of_lake.layers[0].core_hours
+    assert "Positions: up to 2 games, about" in summary_text(of_lake)
+    assert sorted(lake.rglob("*")) == files

@@ -10,9 +10,11 @@ from plymill.pipeline.coordinator.known_games import check_against_lake
 from plymill.pipeline.coordinator.other_spellings import OtherSpellings
 from plymill.pipeline.coordinator.request import Request
 from plymill.pipeline.coordinator.sinks.sink import CheckedGames, ShardResults, Sink, Standing
+from plymill.pipeline.coordinator.sinks.trials import Trials
 from plymill.pipeline.grading.merge import merge_shards
 from plymill.pipeline.ingest.selection.hash_sampler import UNNAMED
 from plymill.pipeline.lake import parquet
+from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.index import GameIndex, first_of_each
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.staging import StagingArea, TaskFile
@@ -21,7 +23,6 @@ from plymill.schemas.tables import REJECTS
 from plymill.schemas.tasks import GradeTask, Progress
 
 TRIAL_GAMES = 1_024
-TRIAL_CPU_SECONDS = 10.0
 # Repeats within the dumps are looked for among this many games, at 8 bytes each.
 MAX_REMEMBERED_IDS = 10_000_000
 _RUN_GAMES_BYTES = 10  # of a game's row in `run_games`
@@ -41,7 +42,7 @@ class EstimateSink(Sink):
         self._ids = [np.zeros(0, np.int64)]
         self._players = [np.zeros(0, np.uint64)]
         self._trial_games: pa.Table | None = None
-        self._trials: list[TaskFile] = []
+        self.trials = Trials()
 
     def check(self, games: pa.Table) -> CheckedGames:
         """Sends no game to a worker yet, but keeps a uniform sample of new ones for the trial."""
@@ -63,7 +64,7 @@ class EstimateSink(Sink):
         return {"candidates": shard}
 
     def read_result(self, result: TaskFile, games: int) -> pa.Table:
-        self._trials.append(result)
+        self.trials.add(result, games)
         return REJECTS.empty_table()
 
     def commit(self, results: ShardResults, area: StagingArea, standing: Standing) -> Tally:
@@ -72,12 +73,11 @@ class EstimateSink(Sink):
     def describe(self, tally: Tally) -> Progress:
         return Progress(self._request.run_id, self._request.analysis.name, tally=tally)
 
-    def has_measured_enough(self) -> bool:
-        return sum(trial.stats().cpu_seconds for trial in self._trials) >= TRIAL_CPU_SECONDS
-
-    @property
-    def trial_games(self) -> int:
-        return sum(map(_games_in, self._trials))
+    def trial_parts(self) -> Change:
+        """Give the games that the trial has graded, as files for a lake."""
+        if not self.trials.games:
+            return Change()
+        return merge_shards(self._request.analysis.name, self.trials.results)
 
     def players(self) -> int:
         return int(np.count_nonzero(np.unique(np.concatenate(self._players)) != UNNAMED))
@@ -85,28 +85,18 @@ class EstimateSink(Sink):
     def repeats(self) -> int:
         return int(np.count_nonzero(np.diff(np.sort(np.concatenate(self._ids))) == 0))
 
-    def seconds_a_game(self) -> float:
-        """A process's first shard also pays for its start, which a real run does once.
-
-        Those shards are the smallest, so they are left out as soon as there are larger ones.
-        """
-        sizes = list(map(_games_in, self._trials))
-        timed = [trial for trial in self._trials if _games_in(trial) > min(sizes)] or self._trials
-        seconds = sum(trial.stats().cpu_seconds for trial in timed)
-        return seconds / max(1, sum(map(_games_in, timed)))
-
-    def bytes_a_game(self) -> int:
+    def bytes_a_game(self, trial_parts: Change) -> int:
         """The trial's rows as Parquet, without the footers, which matter little in a real run."""
-        if not self._trials:
+        if not self.trials.games:
             return 0
         tables = collections.defaultdict[str, list[pa.Table]](list)
-        for file, content in merge_shards(self._request.analysis.name, self._trials).added:
+        for file, content in trial_parts.added:
             tables[file.table].append(parquet.decode(content))
         size = sum(
             len(parquet.encode(rows)) - len(parquet.encode(rows.slice(0, 1)))
             for rows in map(pa.concat_tables, tables.values())
         )
-        return math.ceil(max(size, 0) / self.trial_games) + _RUN_GAMES_BYTES
+        return math.ceil(max(size, 0) / self.trials.games) + _RUN_GAMES_BYTES
 
     def _count_players(self, games: pa.Table) -> None:
         for color in ("white", "black"):
@@ -131,7 +121,3 @@ class EstimateSink(Sink):
             rejected=dict(conflicts),
         )
         return checked.new
-
-
-def _games_in(trial: TaskFile) -> int:
-    return trial.rows("games") + trial.rows("rejects")

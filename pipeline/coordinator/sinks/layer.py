@@ -5,11 +5,12 @@ import pyarrow.compute as pc
 from msgspec.structs import replace
 
 from plymill.pipeline.coordinator.sinks.sink import CheckedGames, ShardResults, Sink, Standing
+from plymill.pipeline.coordinator.sinks.trials import Trials
 from plymill.pipeline.lake.index import GameIndex
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.layers import layer_change
 from plymill.pipeline.lake.nesting import unnested
-from plymill.pipeline.lake.staging import StagingArea
+from plymill.pipeline.lake.staging import StagingArea, TaskFile
 from plymill.schemas.layers import worker_kind
 from plymill.schemas.records import Tally
 from plymill.schemas.tables import GAME_ID, GAMES
@@ -68,3 +69,18 @@ class LayerSink(Sink):
             self._kind.activity,
             tally=replace(run.tally, population={}) if run else Tally(),
         )
+
+
+class LayerTrialSink(LayerSink):
+    """Measures what a layer costs, and commits nothing."""
+
+    def __init__(self, lake: Lake, task: LayerTask) -> None:
+        super().__init__(lake, task, None)
+        self.trials = Trials()
+
+    def read_result(self, result: TaskFile, games: int) -> pa.Table:
+        self.trials.add(result, games)
+        return super().read_result(result, games)
+
+    def commit(self, results: ShardResults, area: StagingArea, standing: Standing) -> Tally:
+        return standing.tally
