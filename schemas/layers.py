@@ -123,12 +123,16 @@ class MoveColumn:
     field: pa.Field
     table: str  # of the layer; it has `ply`, and at most one row for each
     stored_name: str
-    # If set, a move shows the previous ply's value, and a first move this column of its row.
-    start_name: str | None = None
+    # If set, a move shows the previous ply's value. This table has the column for ply 0.
+    start_table: str | None = None
 
     @property
     def name(self) -> str:
         return str(self.field.name)
+
+    @property
+    def tables(self) -> tuple[str, ...]:
+        return (self.table, self.start_table) if self.start_table else (self.table,)
 
 
 def shown_in_moves(table: str, fields: Iterable[pa.Field]) -> list[MoveColumn]:
@@ -223,9 +227,8 @@ POSITIONS = pa.schema(
         column("board", BOARD, "The [board](../guides/positions.md#boards) after the move."),
     ]
 )
-STORED_POSITIONS = POSITIONS.append(
-    column("start_board", BOARD, "The board before the game's first move, in that move's row.")
-)
+# The board in which each game starts, as its ply 0.
+START_BOARDS = pa.schema([*_MOVE, POSITIONS.field("board")])
 # The names differ from those in `positions`, so that a join of the two views stays unambiguous.
 _POSITIONS_IN_MOVES = [
     *(
@@ -245,14 +248,14 @@ _POSITIONS_IN_MOVES = [
         ),
         "positions",
         "board",
-        start_name="start_board",
+        start_table="start_boards",
     ),
 ]
 
 POSITIONS_LAYER = WorkerKind(
     name="positions",
     version=2,
-    tables={"positions": STORED_POSITIONS},
+    tables={"positions": POSITIONS, "start_boards": START_BOARDS},
     activity="indexing positions",
     example='sql "SELECT material, count(*) AS plies FROM positions '
     'GROUP BY 1 ORDER BY 2 DESC LIMIT 10"',

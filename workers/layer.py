@@ -42,7 +42,7 @@ class LayerShard:
 
 
 def _positions(shard: LayerShard) -> Tables:
-    return {"positions": position_rows(shard.tables["games"], shard.tables["plies"])}
+    return position_rows(shard.tables["games"], shard.tables["plies"])
 
 
 def _lines(shard: LayerShard) -> Tables:

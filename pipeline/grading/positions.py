@@ -29,7 +29,7 @@ from plymill.pipeline.grading.boards import (
 )
 from plymill.pipeline.pgn.lines import Integers, Mask, starts_of
 from plymill.schemas.boards import BITBOARDS
-from plymill.schemas.layers import STORED_POSITIONS
+from plymill.schemas.layers import POSITIONS, START_BOARDS
 from plymill.schemas.tables import conform, with_columns
 
 # A square holds 0, or python-chess's piece type, plus this for Black.
@@ -56,12 +56,11 @@ class _Replayed:
     captured: Integers
 
 
-def position_rows(games: pa.Table, plies: pa.Table) -> pa.Table:
-    """Make the layer's rows. `plies` must be in the order of `games`."""
+def position_rows(games: pa.Table, plies: pa.Table) -> dict[str, pa.Table]:
+    """Make the rows of the layer's tables. `plies` must be in the order of `games`."""
     replayed = _replay(games, plies)
     kinds = pa.array(replayed.material).dictionary_encode()
     names = pa.array(map(_material_name, kinds.dictionary.to_pylist()), pa.string())
-    game_of_ply = np.repeat(np.arange(len(games)), games["ply_count"].to_numpy())
     columns = {
         "position_hash": replayed.hashes,
         "material": names.take(kinds.indices),
@@ -70,11 +69,12 @@ def position_rows(games: pa.Table, plies: pa.Table) -> pa.Table:
         "captured": _NAMES.take(replayed.captured),
         "reply_is_blunder": reply_is_blunder(plies),
         "board": board_values(replayed.boards),
-        "start_board": board_values(replayed.starts).take(
-            pa.array(game_of_ply, mask=plies["ply"].to_numpy() > 1)
-        ),
     }
-    return conform(with_columns(plies, columns), STORED_POSITIONS)
+    starts = with_columns(games, {"board": board_values(replayed.starts)})
+    return {
+        "positions": conform(with_columns(plies, columns), POSITIONS),
+        "start_boards": conform(starts, START_BOARDS, ply=0),
+    }
 
 
 def position_hashes(games: pa.Table, plies: pa.Table) -> pa.Array:

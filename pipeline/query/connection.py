@@ -93,10 +93,10 @@ def _define_snapshot_functions(connection: duckdb.DuckDBPyConnection, scope: Sco
             null_handling=FunctionNullHandling.SPECIAL,
         )
     layers = MoveLookup(scope.snapshot, paths.part_of)
-    for kind, column in LAYER_COLUMNS:
+    for _, column in LAYER_COLUMNS:
         connection.create_function(
             f"_layer_{column.name}",
-            layers.function(kind, column),
+            layers.function(column),
             ["VARCHAR", "VARCHAR", "INTEGER"],
             sql_type(column.field.type),
             type=PythonUDFType.ARROW,

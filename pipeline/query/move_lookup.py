@@ -15,14 +15,14 @@ import pyarrow.compute as pc
 from plymill.base.cores import core_count
 from plymill.pipeline.pgn.lines import Integers
 from plymill.pipeline.query.snapshot import Snapshot
-from plymill.schemas.layers import LAYER_TABLES, MoveColumn
+from plymill.schemas.layers import LAYER_COLUMNS, LAYER_TABLES, MoveColumn
 from plymill.schemas.tables import conform
 
 _NO_GAME = -1
 
 
 class _PartRows:
-    """One part's rows in one table of a layer. A column is read when it is first needed."""
+    """One part's rows in some tables of a layer. A column is read when it is first needed."""
 
     def __init__(self, read: Callable[[list[str]], pa.Table]) -> None:
         self._read = read
@@ -63,11 +63,13 @@ class MoveLookup:
         # DuckDB's threads go through the files in order, and several share a full one.
         kept_parts = 2 + core_count() // 4
         self._rows = {
-            table: functools.lru_cache(kept_parts)(functools.partial(self._read_rows, table))
-            for table in LAYER_TABLES
+            column.tables: functools.lru_cache(kept_parts)(
+                functools.partial(self._read_rows, kind, column.tables)
+            )
+            for kind, column in LAYER_COLUMNS
         }
 
-    def function(self, kind: str, column: MoveColumn) -> Callable[..., pa.Array]:
+    def function(self, column: MoveColumn) -> Callable[..., pa.Array]:
         """Return the function that gives a column, from plies' files, games and numbers."""
 
         def values(
@@ -80,32 +82,26 @@ class MoveLookup:
                 plies.to_numpy(),
             )
             return pa.concat_arrays(
-                self._values(kind, column, file, game_ids[start:end], numbers[start:end])
+                self._values(column, file, game_ids[start:end], numbers[start:end])
                 for file, start, end in zip(runs.values.to_pylist(), [0, *ends], ends, strict=False)
             )
 
         return values
 
-    def _values(
-        self, kind: str, column: MoveColumn, file: str, game_ids: pa.Array, plies: Integers
-    ) -> pa.Array:
+    def _values(self, column: MoveColumn, file: str, games: pa.Array, plies: Integers) -> pa.Array:
         with self._lock:
-            rows = self._rows[column.table](kind, file)
+            rows = self._rows[column.tables](file)
             values = rows.column(column.stored_name)
-            starts = rows.column(column.start_name) if column.start_name else None
-        if starts is None:
-            return values.take(rows.places(game_ids, plies))
-        places = rows.places(game_ids, np.maximum(plies - 1, 1))
-        return pc.if_else(plies == 1, starts.take(places), values.take(places))
+        return values.take(rows.places(games, plies - 1 if column.start_table else plies))
 
-    def _read_rows(self, table: str, kind: str, file: str) -> _PartRows:
+    def _read_rows(self, kind: str, tables: tuple[str, ...], file: str) -> _PartRows:
         part = self._parts[self._part_of_file(file)]
         layer = self._snapshot.current_layers[part.games.analysis].get(kind)
-        files = part.layer(table, layer.key) if layer else []
+        files = [each for table in tables for each in part.layer(table, layer.key)] if layer else []
 
         def read(names: list[str]) -> pa.Table:
             """Read some columns, with NULL in those that an outdated layer lacks."""
-            schema = pa.schema(map(LAYER_TABLES[table].field, names))
+            schema = pa.schema(map(LAYER_TABLES[tables[0]].field, names))
             pieces = (conform(self._snapshot.read_file(each, names), schema) for each in files)
             return pa.concat_tables([schema.empty_table(), *pieces])
 

@@ -35,6 +35,9 @@ LAYER_VIEW_FILES = dict.fromkeys(
 
 _ZOBRIST_KEYS = f"CREATE MACRO _zobrist_keys() AS '{POLYGLOT_RANDOM_ARRAY}'::UBIGINT[];"
 
+# For each byte, the number whose hexadecimal digits are its bits, the lowest first.
+_HEX_DIGITS = [int(f"{byte:08b}"[::-1], 16) for byte in range(256)]
+
 # The stored columns that `stored.steps` shows under their own names.
 _IN_STEPS = [field.name for field in (*PLIES, *MOVE_COLUMNS) if field.name != "cp_loss"]
 _FROM_LAYERS = [column.name for _, column in LAYER_COLUMNS]
@@ -77,7 +80,7 @@ def view_script(scope: Scope, *, for_shell: bool = False) -> str:
             moves_columns=[*MOVES.names, *_FROM_LAYERS],
             method_moves_columns=[*METHOD_MOVES.names, *_FROM_LAYERS],
         ),
-        render_sql("schemas/sql/boards.sql", bitboards=BITBOARDS),
+        render_sql("schemas/sql/boards.sql", bitboards=BITBOARDS, hex_digits=_HEX_DIGITS),
         *map(read_sql, LAYER_VIEW_FILES),
     ]
     for kind in WORKER_KINDS.values():
@@ -132,10 +135,10 @@ def snapshot_script(scope: Scope, *, for_shell: bool = False) -> str:
 
 def _move_layers(scope: Scope, *, for_shell: bool, looks_up: bool) -> str:
     """Define `stored.with_layers`. The columns of one source can share a join."""
-    absent, sources = {}, dict[tuple[str, bool], list[MoveColumn]]()
+    absent, sources = {}, dict[tuple[str, ...], list[MoveColumn]]()
     for _, column in LAYER_COLUMNS:
         if scope.sources[column.table].groups:
-            sources.setdefault((column.table, bool(column.start_name)), []).append(column)
+            sources.setdefault(column.tables, []).append(column)
         else:
             absent[column.name] = sql_type(column.field.type)
     return render_sql(

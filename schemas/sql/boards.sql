@@ -50,22 +50,34 @@ END;
 -- black one. An empty square gives `.`.
 CREATE MACRO piece_at(board, square) AS _piece_on(board, _square_bit(square));
 
+-- One rank of a bitboard, with each square's bit moved to a hexadecimal digit of its own.
+CREATE MACRO _hex_digits(bitboard, rank) AS
+    ('{{ hex_digits }}'::BIGINT[])[((bitboard >> (8 * rank - 8)::UBIGINT) & 255)::INTEGER + 1];
+
+-- The first field of a FEN, from the four bits of each square's place in `.{{ bitboards | join }}`.
+CREATE MACRO _placement(bits) AS
+    {{ "replace(" * 8 }}array_to_string([
+        translate(
+            printf('%08x', _hex_digits(bits['1'], _rank) + 2 * _hex_digits(bits['2'], _rank)
+                + 4 * _hex_digits(bits['4'], _rank) + 8 * _hex_digits(bits['8'], _rank)),
+            '0123456789abc', '.{{ bitboards | join }}'
+        )
+        FOR _rank IN [8, 7, 6, 5, 4, 3, 2, 1]
+    ], '/')
+--% for run in range(8, 0, -1)
+    , '{{ "." * run }}', '{{ run }}')
+--% endfor
+;
+
 -- The board's FEN. It names an en passant square only if the capture is legal.
 CREATE MACRO board_fen(board) AS [
-    list_reduce(
-        [8, 7, 6, 5, 4, 3, 2, 1],
-        lambda text, run: replace(text, repeat('.', run), run::VARCHAR),
-        rtrim(array_to_string(
-            [
-                _piece_on(_board, 1::UBIGINT << xor(_place, 56)::UBIGINT) || if(_place % 8 = 7, '/', '')
-                FOR _place IN range(64)
-            ],
-            ''
-        ), '/')
-    ) || ' ' || _board['turn'] || ' ' || _board['castling'] || ' ' || _board['en_passant']
-    || ' ' || _board['halfmove_clock'] || ' ' || _board['move_number']
-    FOR _board IN [board] -- keeps the argument out of the lambdas, where a subquery is an error
-][1];
+    _placement(_bits) FOR _bits IN [{
+--% for bit in (1, 2, 4, 8)
+        '{{ bit }}': 0::UBIGINT {%- for name in bitboards.values() %}{% if loop.index // bit % 2 %} | board['{{ name }}']{% endif %}{% endfor %},
+--% endfor
+    }]
+][1] || ' ' || board['turn'] || ' ' || board['castling'] || ' ' || board['en_passant']
+    || ' ' || board['halfmove_clock'] || ' ' || board['move_number'];
 
 CREATE MACRO _by_color(color, if_white, if_black) AS CASE
     WHEN lower(color) = 'white' THEN if_white

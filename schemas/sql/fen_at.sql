@@ -3,9 +3,7 @@
 -- Unless an inequality also refers to the caller's game, DuckDB aggregates all games before it joins.
 CREATE MACRO _reach(of_game, after_ply) AS CASE WHEN of_game <> '' THEN after_ply END;
 
--- The FEN after a ply of a game; ply 0 is its start. `fen_at(game_id, ply - 1)` is the position
--- before a move. NULL if the lake has no such game or ply.
-CREATE MACRO fen_at(of_game, after_ply) AS (
+CREATE MACRO _replayed_fen(of_game, after_ply) AS (
     SELECT _replay(_start_fen, _variant, coalesce(_line, ''), after_ply::INTEGER)
     FROM (
         -- Every analysis of a game has the same moves, so any one will do.
@@ -22,4 +20,20 @@ CREATE MACRO fen_at(of_game, after_ply) AS (
         )
     )
     WHERE _copies > 0
+);
+
+-- The FEN after a ply of a game; ply 0 is its start. `fen_at(game_id, ply - 1)` is the position
+-- before a move. NULL if the lake has no such game or ply. It replays the game, which is slow, unless
+-- `grade --positions` has stored its boards.
+CREATE MACRO fen_at(of_game, after_ply) AS (
+    SELECT coalesce(_stored_fen, _replayed_fen(CASE WHEN _stored_fen IS NULL THEN of_game END, after_ply))
+    FROM (
+        SELECT board_fen(any_value(_board)) AS _stored_fen
+        FROM (
+            SELECT p.game_id, p.ply, p.board FROM stored.positions AS p
+            UNION ALL
+            SELECT s.game_id, s.ply, s.board FROM stored.start_boards AS s
+        ) AS _ (_id, _ply, _board)
+        WHERE _id = of_game AND _ply BETWEEN after_ply AND _reach(of_game, after_ply)
+    )
 );

@@ -1,7 +1,6 @@
 -- The positions layer, and the key to look a position up by.
 
-CREATE VIEW positions WITH (defer_binding) AS
-SELECT * EXCLUDE (start_board) FROM stored.positions WHERE _needs_layer('positions');
+CREATE VIEW positions WITH (defer_binding) AS FROM stored.positions WHERE _needs_layer('positions');
 
 -- The board of a FEN as 64 characters from a8 to h1, with a dot for each empty square.
 CREATE MACRO _squares(fen) AS replace(_dotted(fen), '/', '');
