@@ -33,7 +33,7 @@ FROM (
 --% for table in source[0].tables
         SELECT analysis, game_id, {{ "ply + 1 AS ply" if source[0].start_table else "ply" }}
             {%- for column in source %}, {{ column.stored_name }} AS {{ column.name }}{% endfor %}
-        FROM stored.{{ table }}{% if skips_joins %}, stored.if_named('{{ source | join("|", "name") }}'){% endif %}
+        FROM stored.{{ table }}{% if skips_joins %}, {{ if_named }}{% endif %}
         {{ "UNION ALL" if not loop.last }}
 --% endfor
     ) USING (analysis, game_id, ply)

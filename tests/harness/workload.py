@@ -20,7 +20,7 @@ RANDOM_GAME_PLIES = 16
 LEAVER = "Leaver"
 DELETE = ["delete", "--player", LEAVER, "--even-if-absent", "--yes"]
 _TOP_MOVES = ("--top-moves", 2, "--top-moves-nodes", 500)
-_LAYER_TABLES = ("positions", "errors", "lines", "top_moves")
+_LAYER_TABLES = ("positions", "stored.start_boards", "errors", "lines", "top_moves")
 
 
 @dataclass(frozen=True)

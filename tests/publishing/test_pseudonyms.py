@@ -55,8 +55,8 @@ def test_the_lake_has_the_same_figures_and_nothing_that_points_to_a_game(lake, t
         assert files_with(out, secret) == []
     for query in (
         "SELECT games, rating, acpl, skill FROM players",
-        "SELECT san, ply, cp_loss, seconds_spent, material FROM moves JOIN positions "
-        "USING (game_id, ply)",
+        "SELECT san, ply, cp_loss, seconds_spent, material, board, board_before "
+        "FROM moves JOIN positions USING (game_id, ply)",
         "SELECT site_accuracy, termination_kind FROM player_games JOIN games USING (game_id)",
         "SELECT moves, loss_index FROM method_phases('mq') JOIN run_games USING (game_id)",
         "SELECT reason FROM rejects",

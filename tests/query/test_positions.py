@@ -195,6 +195,14 @@ def test_moves_shows_the_columns_of_positions_and_joins_with_it(connection):
         assert connection.sql(query).to_arrow_table()["board_before"].null_count == 0
 
 
+def test_fen_at_reads_the_stored_boards(boards, lake):
+    before, _, _ = zip(*steps(boards), strict=True)
+    with plymill.connect(lake) as connection:
+        connection.execute("CREATE OR REPLACE MACRO _replayed_fen(game, ply) AS NULL::VARCHAR")
+        found = in_order(connection, "fen_at(game_id, ply - 1)", "plies")
+    assert found == [(board.fen(),) for board in before]
+
+
 def test_a_fen_gives_the_key_to_look_for(boards, lake):
     rows = [row for board in boards[:18] for row in expected(board)]
     with plymill.connect(lake) as connection:

@@ -3,6 +3,7 @@
 from plymill.schemas.studies import ESTIMATE_TABLE
 from plymill.statistics.figures import Figure
 from plymill.studies.estimate import text
+from plymill.studies.estimate.layer_coverage import layer_gaps
 from plymill.studies.estimate.means import Means, means_of
 from plymill.studies.estimate.options import EstimateOptions
 from plymill.studies.estimate.rows import define_rows
@@ -23,7 +24,11 @@ def answer(study: Study, expression: str, options: EstimateOptions) -> Results:
     if study.games.is_filtered:
         months = study.estimator.whole.ask("months")["month"].to_pylist()
     provenance = study.provenance_with(ply_games=ply_games)
-    rows = define_rows(study.estimator, expression, options, study.method.name, games, months)
+    gaps = layer_gaps(study, expression, options)
+    layers = [gap.layer for gap in gaps]
+    rows = define_rows(
+        study.estimator, expression, options, study.method.name, games, months, layers
+    )
     if options.plan.plan:
         plan_for = options.plan.plan_for
         return planned(
@@ -33,7 +38,7 @@ def answer(study: Study, expression: str, options: EstimateOptions) -> Results:
     return results_of(
         provenance,
         text.estimate_findings(means),
-        [*text.estimate_caveats(means), *caveats(study, provenance)],
+        [*(gap.caveat for gap in gaps), *text.estimate_caveats(means), *caveats(study, provenance)],
         {ESTIMATE_TABLE: means.table.rows()},
         [text.estimate_section(means)],
         chart=text.estimate_chart(means),

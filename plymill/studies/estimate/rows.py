@@ -36,10 +36,12 @@ def define_rows(
     method: str = "lichess",
     games: str = "selected",
     months: Sequence[str] | None = None,
+    layers: Sequence[str] = (),
 ) -> Rows:
     """Check the user's SQL, and give it to this folder's SQL files on every sample.
 
     `games` is the table of the games to read. `months` are theirs, if filters left out others.
+    Only the games that each of `layers` covers are read.
     """
     source: str = options.of
     if source == "moves" and method != "lichess":
@@ -73,6 +75,7 @@ def define_rows(
         strata_sql=[stratum.sql for stratum in strata],
         games=games,
         months=months,
+        layers=layers,
         unknown=bands.UNKNOWN,
     )
     if options.of == "moves":

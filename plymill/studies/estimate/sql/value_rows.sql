@@ -15,6 +15,9 @@ SELECT
 --% endif
 FROM {{ source }}
 WHERE {{ condition }} AND is_described(player_id)
+--% for layer in layers
+    AND game_id IN (SELECT game_id FROM stored.layer_games WHERE layer = {{ layer | quoted }})
+--% endfor
 --% if months is not none
     AND month IN {{ months | quoted_list }} -- so that the files of other months stay closed
 --% endif
