@@ -5,7 +5,7 @@ import logging
 import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import Any, Self, Unpack
 
@@ -52,6 +52,8 @@ class Session:
         self._lake, self._choice = lake, ScopeOptions(options.scope.analysis, options.scope.run)
         self.connection = connect_to(self._scope, options.resources)
         self._layers_read = watch_layers(self.connection)
+        # DuckDB crashes if a connection closes while an unread stream still calls its functions.
+        self._streams = ExitStack()
         self._has_warned_of_weights = False
         self._checked: Snapshot | None = None
         with explained_query_errors(self._scope.snapshot):
@@ -71,7 +73,7 @@ class Session:
         if not statements:
             raise UsageError('The query is empty. Try "SELECT * FROM player_games LIMIT 5".')
         # A streaming query is deaf to Ctrl-C, so another thread waits for it and this one listens.
-        with ThreadPoolExecutor(1) as waiter:
+        with self._streams, ThreadPoolExecutor(1) as waiter:
             try:
                 for statement in statements[:-1]:
                     for _ in self._start(statement, waiter) or ():
@@ -133,6 +135,7 @@ class Session:
         if result is None:
             return None
         rows = waiter.submit(result.to_arrow_reader, _STREAM_ROWS).result()
+        self._streams.callback(rows.close)
         batches = (waiter.submit(next, rows, None).result() for _ in itertools.count())
         until_end = itertools.takewhile(lambda batch: batch is not None, batches)
         first = list(itertools.islice(until_end, 1))

@@ -22,6 +22,9 @@ CREATE MACRO _replayed_fen(of_game, after_ply) AS (
     WHERE _copies > 0
 );
 
+-- DuckDB binds a macro as it is created, so this has no rows until then, and no file is opened.
+CREATE VIEW stored.boards AS SELECT '' AS game_id, 0 AS ply, NULL AS board LIMIT 0;
+
 -- The FEN after a ply of a game; ply 0 is its start. `fen_at(game_id, ply - 1)` is the position
 -- before a move. NULL if the lake has no such game or ply. It replays the game, which is slow, unless
 -- `grade --positions` has stored its boards.
@@ -29,11 +32,12 @@ CREATE MACRO fen_at(of_game, after_ply) AS (
     SELECT coalesce(_stored_fen, _replayed_fen(CASE WHEN _stored_fen IS NULL THEN of_game END, after_ply))
     FROM (
         SELECT board_fen(any_value(_board)) AS _stored_fen
-        FROM (
-            SELECT p.game_id, p.ply, p.board FROM stored.positions AS p
-            UNION ALL
-            SELECT s.game_id, s.ply, s.board FROM stored.start_boards AS s
-        ) AS _ (_id, _ply, _board)
+        FROM stored.boards AS _ (_id, _ply, _board)
         WHERE _id = of_game AND _ply BETWEEN after_ply AND _reach(of_game, after_ply)
     )
 );
+
+CREATE OR REPLACE VIEW stored.boards WITH (defer_binding) AS
+SELECT game_id, ply, board FROM stored.positions
+UNION ALL
+SELECT game_id, ply, board FROM stored.start_boards;
