@@ -113,7 +113,8 @@ method.
 
 `plymill views` writes the same definitions for the shell of DuckDB 2. Write them again after the
 lake has changed or moved. They lack `fen_at`, and compute `method_scores` and `method_phases` on
-each use. For `s3://` the shell needs its own `httpfs` and credentials.
+each use. They [join the layers](../guides/positions.md#layers-in-moves) to `moves`.
+For `s3://` the shell needs its own `httpfs` and credentials.
 """
 
 
@@ -129,7 +130,7 @@ def public_macros() -> dict[str, str]:
 def _meaning(field: pa.Field, relation: Relation) -> str:
     description: str = field.metadata[b"description"].decode()
     if relation is _MOVES and (kinds := layers.kinds_behind([field.name])):
-        return f"{description} It needs `grade --{kinds[0]}`."
+        return f"{description} It needs `grade {layers.layer_flags(kinds[0], None)}`."
     return f"*Bookkeeping.* {description}" if field.name in relation.bookkeeping else description
 
 

@@ -73,7 +73,7 @@ class LayerOptions(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     maia: Annotated[
         bool, Option("As --lines, and also ask Maia how easy the best move is to find.")
     ] = False
-    positions: Annotated[bool, Option("Also store each position's hash and material.")] = False
+    positions: Annotated[bool, Option("Also store each position's board and hash.")] = False
     top_moves: Annotated[
         Annotated[int, msgspec.Meta(ge=1, le=_MOST_LEGAL_MOVES)] | None,
         Option("Also rank the engine's first K moves in every position.", "K", minimum=1),
