@@ -122,6 +122,8 @@ class Selection(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_
     ] = None
     by_player_id: bool = False
     """Whether a sample by player takes people by their ids. Earlier releases took them by name."""
+    by_pool: bool = False
+    """Whether `--per-band` keeps rating pools apart. Earlier releases did not."""
 
     @property
     def fixed_size(self) -> int | None:

@@ -23,7 +23,7 @@ def run_id(dump_ids: list[str], selection: Selection, analysis: Analysis) -> str
     """The same request is the same run, on any host and with any number of workers."""
     # Only a limit makes the order of the dumps matter.
     dumps = dump_ids if selection.limit else sorted(dump_ids)
-    asked = replace(_gradable(selection, analysis), by_player_id=False)
+    asked = replace(_gradable(selection, analysis), by_player_id=False, by_pool=False)
     return digest([analysis.name, asked, dumps], 12)
 
 
@@ -75,15 +75,20 @@ class Request:
         return run_id(ids, self.selection, self.analysis)
 
     def continuing(self, state: LakeState) -> Self:
-        """Return it with the lake's way to sample players, so that its samples stay nested.
+        """Return it with the lake's way to sample, so that its samples stay nested.
 
-        A seed with which an earlier release has sampled players keeps taking them by name.
+        A seed with which an earlier release has sampled players keeps taking them by name. One
+        with which it has sampled bands keeps mixing their rating pools.
         """
         selection = self.selection
         by_name = (run.selection for run in state.runs.values() if not run.selection.by_player_id)
         is_older = any((s.sample_by, s.seed) == ("player", selection.seed) for s in by_name)
         by_id = selection.sample_by == "player" and not is_older
-        return dataclasses.replace(self, selection=replace(selection, by_player_id=by_id))
+        mixed = (run.selection for run in state.runs.values() if not run.selection.by_pool)
+        was_mixed = any(s.per_band and s.seed == selection.seed for s in mixed)
+        by_pool = bool(selection.per_band) and not was_mixed
+        selection = replace(selection, by_player_id=by_id, by_pool=by_pool)
+        return dataclasses.replace(self, selection=selection)
 
     def starting_points(self, state: LakeState) -> list[DumpProgress]:
         """Where the scan of each dump resumes. A newer reader starts over, to retry rejects."""

@@ -13,7 +13,7 @@ import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from plymill.pipeline.query.events import SOURCE_COLUMNS, with_events
+from plymill.pipeline.grading.events import SOURCE_COLUMNS, with_events
 from plymill.pipeline.query.snapshot import Snapshot
 from plymill.schemas.tables import EVENT_COLUMNS, GAMES
 

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from plymill.pipeline.ingest.scan import CurrentCutoffs
 from plymill.pipeline.ingest.selection.filters import NOT_SAMPLED, OUTCOMES, SELECTED, tally_of
 from plymill.pipeline.ingest.selection.hash_sampler import SPEEDS, Sampled, Sampler, strata_of
+from plymill.pipeline.ingest.selection.pool_strata import pools_of_games
 from plymill.pipeline.lake import parquet
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.pgn.sites import EVAL_FAULTS
@@ -89,7 +90,7 @@ def _sampled(games: pa.Table, sampler: Sampler) -> Sampled:
         return list(map(sampler.id_hash, names, ids))
 
     return sampler.sample(
-        strata_of(speeds, *ratings),
+        sampler.with_pools(strata_of(speeds, *ratings), lambda: pools_of_games(games)),
         lambda: games["game_id"].cast(pa.binary()).to_pylist(),
         lambda: np.array([hashes("white"), hashes("black")], np.uint64).T,
     )

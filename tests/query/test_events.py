@@ -8,7 +8,7 @@ import pytest
 
 import plymill
 from plymill.api.querying import export_script
-from tests.harness.dumps import dump, movetext
+from tests.harness.dumps import dump, files_with, movetext
 from tests.harness.inline import grade_embedded
 from tests.harness.older import downgrade
 
@@ -131,7 +131,7 @@ def test_a_date_passes_if_every_day_that_it_can_mean_does(
 @pytest.mark.slow
 def test_a_table_has_the_same_dates(tmp_path):
     rows = [f"{date},{1000 + n},{movetext(n, 4)}" for n, date in enumerate(["1972", "1969", "?"])]
-    (tmp_path / "a.csv").write_text("\n".join(["Date,WhiteElo,Moves", *rows]))
+    (tmp_path / "a.csv").write_text("\n".join(["Date,WhiteElo,movetext", *rows]))
     grade_embedded(tmp_path / "a.csv", tmp_path / "lake", since="1970", until="1975")
     assert ask(tmp_path / "lake", "SELECT year, white_elo FROM games") == [(1972, 1000)]
 
@@ -142,3 +142,19 @@ def test_a_date_is_deleted_once_every_day_that_it_can_mean_is(lake, tmp_path):
     for until, deleted in (("1972-07", {1}), ("1972", {0, 1})):
         plymill.delete(lake, until=until)
         assert set(range(len(CASES))) - set(numbers(lake)) == deleted
+
+
+@pytest.mark.slow
+def test_pseudonyms_keep_years_and_pools_apart_and_name_no_event(lake, tmp_path):
+    plymill.export(lake, tmp_path / "out", pseudonymise=True)
+    rows = ask(tmp_path / "out", f"SELECT {COLUMNS} FROM moves WHERE ply = 1 ORDER BY mover_rating")
+    years, tournaments, rounds, pools = zip(*rows, strict=True)
+    assert list(years) == [year for year, *_ in EXPECTED]
+    assert set(tournaments) == set(rounds) == {None}
+    hidden = {"example.org": pools[15], "uscf": pools[16]}
+    assert list(pools) == [hidden.get(pool, pool) for *_, pool in EXPECTED]
+    assert len(set(pools)) == len({pool for *_, pool in EXPECTED})
+    for text in ("example.org", "uscf", "spring-open", "League"):
+        assert not files_with(tmp_path / "out", text)
+    plymill.export(tmp_path / "out", tmp_path / "seventies", since="1970", until="1979")
+    assert numbers(tmp_path / "seventies") == [0, 1, 2, 3, 4]

@@ -30,7 +30,7 @@ from plymill.pipeline.pgn.tags import (
 from plymill.schemas.players import NOBODY, player_id
 
 _CLOCK = re.compile(rb"%clk\s*([\d:.]*)")
-_LICHESS_GAME_SITE = r"^https://lichess\.org/\w{8}$"
+LICHESS_GAME_SITE = r"^https://lichess\.org/\w{8}$"
 
 ratings = TagReading(lambda value: parse_rating(value) or 0, int)  # 0 if unknown
 _speed = TagReading(lambda value: SPEEDS.index(parse_time_control(value).speed), int)
@@ -83,7 +83,7 @@ def speeds(batch: GameBatch, rows: Integers) -> Integers:
     """Indexes into SPEEDS."""
     found: Integers = _speed(batch, rows, "timecontrol")
     doubtful = np.flatnonzero(_is_short(batch, rows, "timecontrol"))
-    doubtful = doubtful[~matches(batch, rows[doubtful], "site", _LICHESS_GAME_SITE)]
+    doubtful = doubtful[~matches(batch, rows[doubtful], "site", LICHESS_GAME_SITE)]
     if len(doubtful):
         data, starts, ends = batch.movetexts(rows[doubtful])
         stated = _as_written(batch, rows[doubtful], "timecontrol")

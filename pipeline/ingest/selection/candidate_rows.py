@@ -19,6 +19,7 @@ from plymill.pipeline.ingest.selection.filters import (
     tally_of,
 )
 from plymill.pipeline.ingest.selection.hash_sampler import Sampled, Sampler, strata_of
+from plymill.pipeline.ingest.selection.pool_strata import pools_in_batch
 from plymill.pipeline.pgn.game import TOO_LARGE_DETAIL
 from plymill.pipeline.pgn.game_ids import text_id
 from plymill.pipeline.pgn.game_rows import hash64
@@ -83,6 +84,7 @@ class Selector:
 
         ratings = (tag_columns.ratings(batch, rows, tag) for tag in ("whiteelo", "blackelo"))
         strata = strata_of(tag_columns.speeds(batch, rows), *ratings)
+        strata = self.sampler.with_pools(strata, lambda: pools_in_batch(batch, rows))
         sampled = self.sampler.sample(strata, lambda: game_ids(batch, rows), player_hashes)
         outcomes[rows[~sampled.is_sampled]] = NOT_SAMPLED
         return Choices(outcomes, rows, sampled)

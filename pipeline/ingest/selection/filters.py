@@ -92,7 +92,7 @@ def _tag_tests(filters: Filters) -> Iterator[tuple[str, _Test]]:
         yield (
             "variant",
             _on_tags(
-                lambda variant, fen: _variant(variant, fen) in filters.variants, "variant", "fen"
+                lambda variant, fen: variant_of(variant, fen) in filters.variants, "variant", "fen"
             ),
         )
     if filters.terminations:
@@ -138,7 +138,7 @@ def _has_date(batch: GameBatch, rows: Integers, first: date | None, last: date |
     return passed
 
 
-def _variant(variant: str | None, fen: str | None) -> str | None:
+def variant_of(variant: str | None, fen: str | None) -> str | None:
     try:
         return read_start(variant, known(fen)).variant
     except UnreadableGameError:

@@ -12,7 +12,7 @@ import xxhash
 
 from plymill.pipeline.pgn.lines import Integers, Mask
 from plymill.pipeline.pgn.tags import known
-from plymill.schemas.players import folded_name, hashed_part, is_account
+from plymill.schemas.players import KNOWN_SITES, folded_name, hashed_part, is_account
 from plymill.schemas.selection import HIGHEST_HASH, Cutoffs, Selection, Speed
 
 Hashes = npt.NDArray[np.uint64]
@@ -23,10 +23,15 @@ UNNAMED = HIGHEST_HASH  # in place of the hash of a player who has no name
 _BANDS = 10_000 // RATING_BAND_WIDTH + 1  # the last is for unknown ratings
 
 # A stratum is a speed and a band of the two ratings' mean. A band is named by its lowest rating.
-STRATUM_NAMES = [
+_SPEEDS_AND_BANDS = [
     f"{speed or 'unknown'}/{'unknown' if band == _BANDS - 1 else band * RATING_BAND_WIDTH}"
     for speed in SPEEDS
     for band in range(_BANDS)
+]
+# Under `Selection.by_pool`, each rating pool has its own strata. The last stands for all the rest.
+POOLS = (*KNOWN_SITES, "fide", "lichess.org/chess960", "chess.com/chess960", "other")
+STRATUM_NAMES = _SPEEDS_AND_BANDS + [
+    f"{name}/{pool}" for pool in POOLS[1:] for name in _SPEEDS_AND_BANDS
 ]
 _STRATUM_NAME_ARRAY = pa.array(STRATUM_NAMES)
 
@@ -83,6 +88,10 @@ class Sampler:
             return self.player_hash(name)
         return self.player_hash(player and hashed_part(player))
 
+    def with_pools(self, strata: Integers, pools: Callable[[], Integers]) -> Integers:
+        """Move games to the strata of their pools, if the sample keeps those apart."""
+        return strata + pools() * len(_SPEEDS_AND_BANDS) if self._selection.by_pool else strata
+
     def sample(
         self, strata: Integers, ids: Callable[[], Sequence[bytes]], players: Callable[[], Hashes]
     ) -> Sampled:
@@ -100,8 +109,9 @@ class Sampler:
             hashes = self.game_hashes(ids())
             if by_fraction:
                 is_sampled &= hashes <= self._highest
+            in_use = STRATUM_NAMES[: strata.max(initial=0) + 1]
             highest = [
-                cutoffs.highest_by_stratum.get(name, cutoffs.highest_game) for name in STRATUM_NAMES
+                cutoffs.highest_by_stratum.get(name, cutoffs.highest_game) for name in in_use
             ]
             is_wanted &= (cutoffs.lowest_game <= hashes) & (
                 hashes <= np.array(highest, np.uint64)[strata]
