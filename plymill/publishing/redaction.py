@@ -11,14 +11,16 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec.structs import replace
 
+from plymill.pipeline.grading.events import with_events
 from plymill.pipeline.lake.deleted_names import is_deleted_player, mentions_deleted_player
 from plymill.pipeline.lake.roster import Roster
 from plymill.pipeline.lake.sides import COLORS
 from plymill.pipeline.pgn.terminations import KINDS, termination_kind
+from plymill.pipeline.query.rating_pools import UNKNOWN_POOL
 from plymill.schemas.players import KNOWN_SITES, hashed_part, is_account, site_of
 from plymill.schemas.records import Deletions
 from plymill.schemas.selection import Filters
-from plymill.schemas.tables import GAMES, NAME_COLUMNS, mapped, with_columns
+from plymill.schemas.tables import GAMES, NAME_COLUMNS, UNKNOWN_MONTH, mapped, with_columns
 
 HIDDEN = "(not shown)"
 
@@ -37,6 +39,7 @@ _HARMLESS_WORDS = {
     *("month", "date", "white_elo", "black_elo", "white_title", "black_title", "result", "eco"),
     *("ply_count", "speed", "time_control", "base_seconds", "increment_seconds", "rated"),
     *("white_berserk", "black_berserk", "variant", "opening", "termination_kind"),
+    *("year", "rating_pool"),
 }
 
 
@@ -144,7 +147,7 @@ class Pseudonyms(Redaction):
             assert names is not None
             columns |= _name_columns(rows, names)
         if "tags" in rows.column_names:
-            columns["tags"] = pa.array(_plain_tags(rows), GAMES.field("tags").type)
+            columns["tags"] = pa.array(_plain_tags(rows, self._pool), GAMES.field("tags").type)
         if "reason" in rows.column_names:  # the view tells rejects apart by their offsets
             columns["byte_offset"] = mapped(rows["byte_offset"], self._offset, pa.int64())
         return with_columns(_with_mapped(rows, edits), columns)
@@ -155,6 +158,11 @@ class Pseudonyms(Redaction):
         if keeps_its_site and self._roster.is_only_the_word(player):
             return f"player-{self._hash(b'player', hashed_part(player), 8).hex()}"
         return f"player {self._hash(b'person', player, 8).hex()}"
+
+    def _pool(self, pool: str) -> str:
+        """Any other pool may name a small club, so it only stays apart from the rest."""
+        is_known = pool.removesuffix("/chess960") in (*KNOWN_SITES, "fide")
+        return pool if is_known else f"pool-{self._hash(b'pool', pool, 4).hex()}"
 
     def _offset(self, offset: int) -> int:
         return int.from_bytes(self._hash(b"offset", str(offset), 6))
@@ -189,8 +197,10 @@ def _known_site(site: str) -> str | None:
     return found[1] if found and site_of(site, None) in KNOWN_SITES else None
 
 
-def _plain_tags(games: pa.Table) -> Iterable[list[tuple[str, str]]]:
-    """The tags that scores and PGN need, which hold nothing but a site, a date and numbers."""
+def _plain_tags(
+    games: pa.Table, shown_pool: Callable[[str], str]
+) -> Iterable[list[tuple[str, str]]]:
+    """Give the tags that scores and PGN need: only a site, a rating pool, a date and numbers."""
 
     def tag(name: str) -> pa.ChunkedArray:
         return pc.map_lookup(games["tags"], name, "last")
@@ -198,11 +208,22 @@ def _plain_tags(games: pa.Table) -> Iterable[list[tuple[str, str]]]:
     def number(text: str) -> str | None:
         return text if _NUMBER.fullmatch(text) else None
 
+    year = "CASE month WHEN 'unknown' THEN _written_year(_known_tags(tags)) END"
+    derived = with_events(games, f"{year} AS year, rating_pool")
     values = {
         "Site": mapped(pc.coalesce(tag("Site"), games["url"]), _known_site),
-        "Date": mapped(games["date"], lambda date: date.isoformat().replace("-", ".")),
+        "RatingPool": mapped(derived["rating_pool"], shown_pool).fill_null(UNKNOWN_POOL),
+        "Date": pc.coalesce(
+            mapped(games["date"], lambda date: date.isoformat().replace("-", ".")),
+            mapped(derived["year"], lambda year: f"{year}.??.??"),
+            mapped(games["month"], _month_as_date),
+        ),
         "WhiteAccuracy": mapped(tag("WhiteAccuracy"), number),
         "BlackAccuracy": mapped(tag("BlackAccuracy"), number),
     }
     for game in pa.table(values).to_pylist():
         yield [(name, value) for name, value in game.items() if value is not None]
+
+
+def _month_as_date(month: str) -> str | None:
+    return None if month == UNKNOWN_MONTH else f"{month.replace('-', '.')}.??"

@@ -93,6 +93,8 @@ def _grade_lines(run: Run, state: LakeState) -> Iterator[str]:
     is_unfinished = run.state != "complete"
     if not selection.pop("by_player_id", False) and run.selection.sample_by == "player":
         yield "# This run sampled players by name. Over the board, a new lake samples them by id."
+    if not selection.pop("by_pool", False) and run.selection.per_band:
+        yield "# This run's bands mixed any rating pools. A new lake samples each pool apart."
     if selection.pop("random_order", False):
         is_plain = not run.selection.is_stratified and run.selection.sample_by == "game"
         if is_unfinished and run.draw and is_plain:
