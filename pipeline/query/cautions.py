@@ -50,7 +50,7 @@ def missing_rows(
     """A warning for each analysis that has games without this kind of layer."""
     for analysis, layers in snapshot.current_layers.items():
         layer = layers.get(kind)
-        covered, games = _coverage(connection, snapshot, analysis, layer.key if layer else "")
+        covered, games = coverage(connection, snapshot, analysis, layer.key if layer else "")
         if covered < games:
             extent = f"only {covered:,}" if covered else "none"
             choice = f" --analysis {analysis}" if len(snapshot.lake.state.analyses) > 1 else ""
@@ -62,10 +62,10 @@ def missing_rows(
             )
 
 
-def _coverage(
+def coverage(
     connection: duckdb.DuckDBPyConnection, snapshot: Snapshot, analysis: str, layer: str
 ) -> tuple[int, int]:
-    """The games that the layer covers, and all games. The log counts only whole files."""
+    """Count the games that the layer covers, and all games. The log counts only whole files."""
     if snapshot.has_games_of_other_runs:
         query = read_asset("pipeline/query/coverage.sql")
         [(covered, games)] = connection.execute(

@@ -2,13 +2,14 @@
 
 import json
 import logging
+from collections.abc import Collection
 
 import pyarrow as pa
 
 from plymill.pipeline.lake.layers import basis_of, covered_games, is_outdated
 from plymill.pipeline.lake.state import LakeState, Part
 from plymill.pipeline.query.snapshot import Snapshot
-from plymill.schemas.layers import LAYERS, TOP_MOVES_LAYER, layer_flags
+from plymill.schemas.layers import LAYERS, TOP_MOVES_LAYER, kinds_behind, layer_flags
 from plymill.schemas.records import Layer
 
 log = logging.getLogger(__name__)
@@ -51,6 +52,12 @@ def rated_by_top_moves(snapshot: Snapshot) -> list[str]:
         if each.searches_backward
         or (not each.engine and TOP_MOVES_LAYER.name in snapshot.current_layers[each.name])
     ]
+
+
+def kinds_named(words: Collection[str], snapshot: Snapshot) -> list[str]:
+    """Name the kinds of layer behind the columns that are among these words."""
+    needs_rates = "engine_match_rate" in words and rated_by_top_moves(snapshot)
+    return [*kinds_behind(words), *([TOP_MOVES_LAYER.name] if needs_rates else [])]
 
 
 def _warning(state: LakeState, analysis: str, layer: Layer, shown: Layer | None) -> str | None:

@@ -24,10 +24,10 @@ from plymill.base.errors import UsageError
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.query.cautions import missing_rows, unequal_weights
 from plymill.pipeline.query.connection import move_connection, watch_layers
-from plymill.pipeline.query.layers import rated_by_top_moves
+from plymill.pipeline.query.layers import kinds_named
 from plymill.pipeline.query.pooling import words_of
 from plymill.pipeline.query.snapshot import Snapshot, StaleSnapshotError
-from plymill.schemas.layers import TOP_MOVES_LAYER, WORKER_KINDS, kinds_behind
+from plymill.schemas.layers import WORKER_KINDS
 from plymill.schemas.query_options import (
     ConnectionOptions,
     ScopeOptions,
@@ -120,10 +120,8 @@ class Session:
     def _warn_of_layers(self, statement: str) -> None:
         words = words_of(statement)
         # A statement that only defines a view is not planned.
-        if {"moves", "method_moves"} & {*self._layers_read, *words}:
-            self._layers_read.update(kinds_behind(words))
-        if "engine_match_rate" in words and rated_by_top_moves(self._scope.snapshot):
-            self._layers_read.add(TOP_MOVES_LAYER.name)
+        if {"moves", "method_moves", "engine_match_rate"} & {*self._layers_read, *words}:
+            self._layers_read.update(kinds_named(words, self._scope.snapshot))
         for kind in WORKER_KINDS:
             if kind in self._layers_read:
                 with self.connection.cursor() as cursor:  # the connection is busy with the rows

@@ -8,6 +8,7 @@ from plymill.publishing.redaction import HIDDEN, Pseudonyms, Redaction
 from plymill.publishing.run_records import redacted_state
 from plymill.studies.compare.comparison import Comparison
 from plymill.studies.report.contents import Report
+from plymill.studies.report.layers import ReadLayer
 from plymill.studies.selection.provenance import Provenance, RunSource, run_sources
 from plymill.studies.selection.study import Study
 
@@ -26,7 +27,14 @@ def redacted_report(report: Report, redaction: Redaction) -> Report:
         provenance=provenance_in(state, report.provenance, redaction),
         state=state,
         comparison=_redacted_comparison(report.comparison, study, redaction),
+        layers=tuple(_redacted_layer(read, redaction) for read in report.layers),
     )
+
+
+def _redacted_layer(read: ReadLayer, redaction: Redaction) -> ReadLayer:
+    if not (read.game_ids and isinstance(redaction, Pseudonyms)):
+        return read
+    return replace(read, game_ids=tuple(sorted(map(redaction.game_id, read.game_ids))))
 
 
 def provenance_in(state: LakeState, source: Provenance, redaction: Redaction) -> Provenance:

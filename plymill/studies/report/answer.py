@@ -11,6 +11,7 @@ from plymill.studies.compare.caveats import comparison_caveats
 from plymill.studies.compare.options import TABLE_NAMES
 from plymill.studies.report.bundle import write_bundle
 from plymill.studies.report.contents import Report
+from plymill.studies.report.layers import layers_read
 from plymill.studies.report.page import report_page
 from plymill.studies.selection.study import Study
 
@@ -24,8 +25,9 @@ def answer(study: Study, bundle: Path | None, redacted: Callable[[Report], Repor
     comparison = replace(comparison, density=density)
     calibration, curve_games = calibration_of(study)
     state = study.scope.snapshot.lake.state
+    layers, aliases = tuple(layers_read(study, comparison) if bundle else ()), study.scope.aliases
     report = redacted(
-        Report(study, provenance, state, comparison, calibration, curve_games, study.scope.aliases)
+        Report(study, provenance, state, comparison, calibration, curve_games, aliases, layers)
     )
     page = report_page(report, list(comparison_caveats(study, report.provenance, comparison.sides)))
     if bundle:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
+import pyarrow as pa
 
 from plymill.base.errors import UsageError
 from plymill.base.formats import write_as
@@ -30,7 +31,7 @@ _COMMAND = "report --bundle"
 _SCRIPT = "repeat.sh"
 _FIXED_FILES = ("report.html", "provenance.json")
 _VARYING_FILES = (
-    *("tables/*.csv", "charts/*.svg", "methods/*.toml", "analyses/*.json"),
+    *("tables/*.csv", "charts/*.svg", "methods/*.toml", "analyses/*.json", "layers/*.csv"),
     *("sha256sums.txt", ALIASES_FILE),
 )
 
@@ -65,6 +66,10 @@ def write_bundle(folder: Path, report: Report, page: str) -> None:
     for method in report.provenance.methods:
         if method.name not in BUILT_IN_NAMES:
             files[f"methods/{method.name}.toml"] = method_toml(method).encode()
+    for read in report.layers:
+        if read.game_ids:
+            write_as("csv", pa.table({"game_id": read.game_ids}).to_reader(), text := io.BytesIO())
+            files[read.games_file] = text.getvalue()
     for table, of_table in charts.items():
         for chart in of_table:
             title = re.sub(r"[^a-z0-9]+", "-", chart.title.lower()).strip("-")

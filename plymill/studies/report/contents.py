@@ -16,6 +16,7 @@ from plymill.studies.compare.folding import folded
 from plymill.studies.compare.tables.distributions import rating_charts
 from plymill.studies.render.charts import Chart, MissingChart
 from plymill.studies.render.sections import Section
+from plymill.studies.report.layers import ReadLayer
 from plymill.studies.selection.provenance import Provenance
 from plymill.studies.selection.study import Study
 
@@ -29,6 +30,7 @@ class Report:
     calibration: Calibration
     curve_games: int  # how many games the calibration read
     aliases: Sequence[Alias] | None  # that the bundle holds; None if names are hidden
+    layers: tuple[ReadLayer, ...] = ()  # for a bundle
 
     @cached_property
     def opening_charts(self) -> list[Chart | MissingChart]:

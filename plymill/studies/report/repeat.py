@@ -5,10 +5,12 @@ from collections.abc import Iterator, Mapping
 
 import msgspec
 
+from plymill.base.plaintext import printable
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.query.weights import is_fair_sample, with_sources
 from plymill.schemas.analysis import Analysis
+from plymill.schemas.layers import engine_of, layer_flags
 from plymill.schemas.option import option_values, options_of
 from plymill.schemas.query_options import Resources, StudyOptions
 from plymill.schemas.records import Run
@@ -35,6 +37,7 @@ def repeat_script(report: Report) -> str:
     source, study = report.provenance, report.study
     lines = [line for run in _repeated_runs(report) for line in _grade_lines(run, report.state)]
     scope = study.options.scope
+    lines += _layer_lines(report)
     # The provenance has the full names, and the pseudonyms if there are any.
     options = msgspec.structs.replace(
         study.options,
@@ -114,6 +117,23 @@ def _grade_lines(run: Run, state: LakeState) -> Iterator[str]:
         inputs = [shlex.quote(f"./{dump.name}") for dump in run.dumps]
     words = [*inputs, _analysis_flag(run, state), *flags_of(filters | selection)]
     yield f"run_{run.id}=$(grade {' '.join(words)})"
+
+
+def _layer_lines(report: Report) -> Iterator[str]:
+    """Add each layer that the study read to the games that had it, and to no others."""
+    source = report.provenance
+    if any(read.game_ids for read in report.layers):
+        yield """bundle_in_sql=$(printf %s "$bundle" | sed "s/'/''/g")"""
+    for read in report.layers:
+        runs = source.correction.runs if read.is_deep and source.correction else source.runs
+        words = [f'--run "$run_{run.run}"' for run in runs]
+        words.append(layer_flags(read.layer.kind, read.layer))
+        if read.game_ids:
+            ids = f"read_csv('$bundle_in_sql/{read.games_file}', all_varchar = true)"
+            words.append(f'--where "game_id IN (FROM {ids})"')
+        if engine := engine_of(read.layer):
+            yield f"# The {read.layer.kind} layer was made with {printable(str(engine))}."
+        yield f'plymill grade --lake "$lake" {" ".join(words)}'
 
 
 def _searched_analysis(run: Run, state: LakeState) -> Analysis | None:

@@ -294,7 +294,7 @@ def test_repeated_runs_are_their_union_and_repeated_analyses_are_refused(tmp_pat
 
 
 def test_a_bundles_commands_repeat_its_tables(dump, tmp_path, cli):
-    lake, bundle = tmp_path / "lake", tmp_path / "the bundle"
+    lake, bundle = tmp_path / "lake", tmp_path / "the study's bundle"
     (copy := tmp_path / "it's a dump.pgn").write_bytes(dump.read_bytes())
     checksum = subprocess.check_output(["sha256sum", copy.name], cwd=tmp_path, text=True)
     sent = []
@@ -304,9 +304,10 @@ def test_a_bundles_commands_repeat_its_tables(dump, tmp_path, cli):
     ).run
     plymill.grade(copy, lake, evals="embedded", limit=1, checksum=checksum[:64], jobs=1)
     (method := tmp_path / "mine.toml").write_text("[curve]\nslope = 0.002\n")
-    page = plymill.report(
-        lake, bundle=bundle, run=run, where="white <> 'a b'", method_files=[method]
-    )
+    # The condition leaves out the few games that have a layer.
+    plymill.grade(None, lake, run=run, positions=True, sample_games=3, jobs=1)
+    where = "white <> 'a b' AND game_id NOT IN (SELECT game_id FROM positions)"
+    page = plymill.report(lake, bundle=bundle, run=run, where=where, method_files=[method])
     assert (bundle / "report.html").read_text() == page
     assert (bundle / "sha256sums.txt").read_text() == checksum
     assert len(list(bundle.glob("charts/*.svg"))) == page.count("<figure>") > 5
