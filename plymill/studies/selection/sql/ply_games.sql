@@ -7,7 +7,7 @@ SELECT
     group_of(black_key, white_key) AS black_group
 FROM (
     SELECT
-        game_id, speed, result, white, black, white_elo, black_elo, rating_pool, weight,
+        game_id, speed, result, white, black, white_id, black_id, white_elo, black_elo, rating_pool, weight,
         player_key(white_id, game_id, true) AS white_key,
         player_key(black_id, game_id, false) AS black_key
     FROM selected
