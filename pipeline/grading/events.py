@@ -18,9 +18,14 @@ SOURCE_COLUMNS = (
 
 def with_events(games: pa.Table, columns: str) -> pa.Table:
     """Select `columns`, which may be any of EVENT_COLUMNS, for each of `games` in order."""
+    return ask(games, f"SELECT {columns} FROM _with_events('games')")
+
+
+def ask(games: pa.Table, query: str) -> pa.Table:
+    """Run a query on the table `games`. It can use the macros of events.sql."""
     with _database(os.getpid()).cursor() as cursor:
         cursor.register("games", games)
-        return cursor.sql(f"SELECT {columns} FROM _with_events('games')").to_arrow_table()
+        return cursor.sql(query).to_arrow_table()
 
 
 @functools.cache

@@ -11,14 +11,19 @@ from plymill.schemas.analysis import Analysis
 from plymill.schemas.selection import Filters
 
 
-def filter_condition(filters: Filters, analysis: Analysis, where: str | None = None) -> str:
-    """Over the columns of `games`. `analysis` is the one that must know of embedded evals."""
+def filter_condition(
+    filters: Filters, analysis: Analysis, where: str | None = None, *, are_dated: bool = False
+) -> str:
+    """Give a condition on `games`. `analysis` is the one that must know of embedded evals.
+
+    With `are_dated`, every game has a day, so its tags need not be read for one.
+    """
     if filters.has_evals is not None and analysis.engine:
         raise UsageError(
             "An engine's analysis does not record whether a game came with evals. Give "
             "--has-evals or --no-evals to `plymill grade`, and name that run here with --run."
         )
-    condition = render_sql("pipeline/query/filters.sql", filters=filters)
+    condition = render_sql("pipeline/query/filters.sql", filters=filters, are_dated=are_dated)
     if where is None:
         return condition
     usage = "--where takes one SQL condition on `games`, such as \"eco LIKE 'B%'\"."

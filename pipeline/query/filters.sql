@@ -8,11 +8,15 @@ true
 --% if filters.speeds
     AND speed IN {{ filters.speeds | quoted_list }}
 --% endif
---% if filters.since
+--% if filters.since and are_dated
+    AND date >= '{{ filters.since }}'
+--% elif filters.since
     AND (date >= '{{ filters.since }}' OR date IS NULL) -- so that DuckDB can skip files
     AND _first_day(date, month, tags) >= '{{ filters.since }}'
 --% endif
---% if filters.until
+--% if filters.until and are_dated
+    AND date <= '{{ filters.until }}'
+--% elif filters.until
     AND (date <= '{{ filters.until }}' OR date IS NULL)
     AND _last_day(date, month, tags) <= '{{ filters.until }}'
 --% endif

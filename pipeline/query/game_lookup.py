@@ -13,13 +13,18 @@ import numpy.typing as npt
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from plymill.pipeline.grading.events import SOURCE_COLUMNS, with_events
+from plymill.pipeline.grading.events import SOURCE_COLUMNS, ask, with_events
 from plymill.pipeline.query.snapshot import Snapshot
+from plymill.schemas.records import LakeFile
 from plymill.schemas.tables import EVENT_COLUMNS, GAMES
 
 LOOKED_UP = pa.schema([*EVENT_COLUMNS, GAMES.field("utc_time"), ("ratings", pa.list_(pa.int32()))])
-_EXPRESSIONS = {"ratings": "[white_elo, black_elo]"}
-_READ = (*SOURCE_COLUMNS, "utc_time", "white_elo", "black_elo")
+# The values that need no tags, which are slow to read, each with the columns that it does need.
+_WITHOUT_TAGS = {
+    "utc_time": ("utc_time", ["utc_time"]),
+    "ratings": ("[white_elo, black_elo]", ["white_elo", "black_elo"]),
+    "rating_pool": ("_lichess_pool(url, variant)", ["url", "variant"]),  # NULL for other sites
+}
 
 # One column of a full part takes about 300 kB. DuckDB reads one or two files on each thread.
 _KEPT_COLUMNS = 256
@@ -55,8 +60,15 @@ class GameLookup:
         return values.take(np.searchsorted(known, keys))
 
     def _read_column(self, name: str, file: str) -> tuple[npt.NDArray[np.uint64], pa.Array]:
-        games_file = self._games_files[self._part_of_file(file)]
-        games = self._snapshot.read_file(games_file, _READ)
-        columns = f"hash(game_id) AS key, {_EXPRESSIONS.get(name, name)} AS value"
-        rows = with_events(games, columns).sort_by("key")
+        rows = self._keyed_values(name, self._games_files[self._part_of_file(file)]).sort_by("key")
         return rows["key"].to_numpy(), rows["value"].combine_chunks()
+
+    def _keyed_values(self, name: str, games_file: LakeFile) -> pa.Table:
+        if name in _WITHOUT_TAGS:
+            value, columns = _WITHOUT_TAGS[name]
+            games = self._snapshot.read_file(games_file, ["game_id", *columns])
+            rows = ask(games, f"SELECT hash(game_id) AS key, {value} AS value FROM games")
+            if name != "rating_pool" or not rows["value"].null_count:
+                return rows
+        games = self._snapshot.read_file(games_file, SOURCE_COLUMNS)
+        return with_events(games, f"hash(game_id) AS key, {name} AS value")

@@ -49,6 +49,8 @@ CREATE MACRO _variant_pool(variant) AS CASE variant WHEN 'chess960' THEN '/chess
 -- Most games of a large lake are Lichess's own, and their other tags need no look.
 CREATE MACRO _is_on_lichess(url) AS url LIKE 'https://lichess.org/________';
 
+CREATE MACRO _lichess_pool(url, variant) AS CASE WHEN _is_on_lichess(url) THEN 'lichess.org' || _variant_pool(variant) END;
+
 CREATE MACRO _has_bot(white_title, black_title) AS 'BOT' IN (upper(white_title), upper(black_title)) IS TRUE;
 
 -- A table of games with the EVENT_COLUMNS of schemas/tables.py.
@@ -100,7 +102,7 @@ SELECT
         _found(concat_ws(' ', event, _broadcast), '(?i)\b(?:round|rd\.?|runde|ronda|ronde|game)[ -]?(\d{1,4})\b')
     )::INTEGER AS round_number,
     CASE
-        WHEN _is_lichess_game THEN 'lichess.org' || _variant_pool(variant)
+        WHEN _is_lichess_game THEN _lichess_pool(url, variant)
         WHEN _tags['ratingpool'] IS NOT NULL THEN nullif(lower(_tags['ratingpool']), 'unknown')
         -- Archives of tournaments also hold online events, as at `chess.com INT`, with FIDE's ratings.
         WHEN coalesce(_tags['broadcastname'], _broadcast) IS NOT NULL

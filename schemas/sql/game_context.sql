@@ -14,7 +14,7 @@ FROM query_table(rows_table)
 
 -- Every comparison counts its games' pools, so the usual one needs no call.
 CREATE MACRO stored.with_events(rows_table) AS TABLE
-{{ events("CASE WHEN _is_on_lichess(url) THEN 'lichess.org' || _variant_pool(variant) END") }};
+{{ events("_lichess_pool(url, variant)") }};
 
 CREATE MACRO stored.with_context(rows_table) AS TABLE
 SELECT

@@ -43,7 +43,10 @@ class Study:
         self.scope, self.options, self.correct_with = scope, options, correct_with
         self.method = choose_method(options.method, scope.methods)  # that the findings are about
         self.filters = options.filters
-        self.condition = filter_condition(self.filters, scope.snapshot.analyses[0], options.where)
+        are_dated = all(part.games.dates for part in scope.snapshot.parts)
+        self.condition = filter_condition(
+            self.filters, scope.snapshot.analyses[0], options.where, are_dated=are_dated
+        )
         whole = open_workspace(scope)
         has_members = bool(correct_with) or sample.is_designed(scope.snapshot)
         self.weights = sample.weights_of(whole) if has_members else None
