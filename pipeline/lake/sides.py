@@ -32,13 +32,14 @@ def tag_values(games: pa.Table, name: str) -> list[str | None]:
 
 def is_between_lichess_accounts(games: pa.Table) -> pa.ChunkedArray:
     """Tell this for each game from its `url`, `white` and `black`, which are quick to read."""
-    found = pc.match_like(games["url"], LICHESS_GAMES + "_" * 8).fill_null(False)
-    for color in COLORS:
-        is_other = pc.or_(
-            pc.match_substring_regex(games[color], "[ ,]"),
-            pc.is_in(games[color], pa.array(PLACEHOLDERS)),
-        )
-        found = pc.and_not(found, is_other.fill_null(False))
+    has_length = pc.equal(pc.utf8_length(games["url"]), len(LICHESS_GAMES) + 8)
+    found = pc.and_(pc.starts_with(games["url"], LICHESS_GAMES), has_length).fill_null(False)
+    for names in map(games.column, COLORS):
+        found = pc.and_not(found, pc.is_in(names, pa.array(PLACEHOLDERS)))
+        # One search of all the names' bytes is far quicker than one in each name.
+        letters = b"".join(chunk.buffers()[2] or b"" for chunk in names.chunks)
+        if b" " in letters or b"," in letters:
+            found = pc.and_not(found, pc.match_substring_regex(names, "[ ,]").fill_null(False))
     return found
 
 

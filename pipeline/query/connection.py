@@ -66,6 +66,7 @@ def move_connection(connection: duckdb.DuckDBPyConnection, scope: Scope) -> None
     connection.remove_function("_require_apart")
     connection.remove_function("_sample_weight")
     connection.remove_function("_listed_id")
+    connection.remove_function("_has_listed")
     connection.remove_function("_players_called")
     for name in LOOKED_UP.names:
         connection.remove_function(f"_game_{name}")
@@ -103,6 +104,7 @@ def _define_snapshot_functions(connection: duckdb.DuckDBPyConnection, scope: Sco
             null_handling=FunctionNullHandling.SPECIAL,
             side_effects=True,  # or DuckDB would call it again for each mention in a filter
         )
+    connection.create_function("_has_listed", scope.players.has_listed)
     connection.create_function(
         "_listed_id",
         scope.players.listed_ids,

@@ -63,15 +63,22 @@ class PlayerLookup:
         """The SQL function `_players_called`: the ids that the names of --player can mean."""
         return sorted({player for text in texts for player in self.roster.players_called(text)})
 
+    def has_listed(self, is_needed: bool) -> bool:
+        """The SQL function `_has_listed`. Unless `is_needed`, it says yes while it is unsure."""
+        return not (is_needed or self._listed) or bool(len(self._loaded()[0]))
+
     def listed_ids(self, keys: pa.ChunkedArray) -> pa.Array:
         """The SQL function `_listed_id`. It gives NULL for a side that is not listed."""
-        with self._lock:
-            self._listed = self._listed or self._list()
-        known, ids = self._listed
+        known, ids = self._loaded()
         if not len(known):
             return pa.nulls(len(keys), pa.string())
         places = np.minimum(np.searchsorted(known, wanted := keys.to_numpy()), len(known) - 1)
         return ids.take(pa.array(places, mask=known[places] != wanted)).dictionary_decode()
+
+    def _loaded(self) -> tuple[npt.NDArray[np.uint64], pa.Array]:
+        with self._lock:
+            self._listed = self._listed or self._list()
+            return self._listed
 
     def _list(self) -> tuple[npt.NDArray[np.uint64], pa.Array]:
         listed = pa.concat_tables([_LISTED.empty_table(), *self._sides()])

@@ -63,6 +63,7 @@ SELECT
 --% for m in methods if m.fit
     avg({{ m.score_column }}) AS {{ m.score_column }},
 --% endfor
-FROM {{ "main.player_games" if methods | selectattr("fit") | list else "stored.sides_with_ids('stored.player_games')" }}
+FROM {{ "main.player_games" if methods | selectattr("fit") | list else "stored.sides_with_ids('stored.player_games', is_needed := true)" }}
 GROUP BY analysis, player_id
-HAVING player_id IS NOT NULL;
+-- Without the count, DuckDB would test every row, and so make each id twice.
+HAVING player_id IS NOT NULL OR count(*) = 0;

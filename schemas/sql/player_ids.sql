@@ -64,32 +64,47 @@ LEFT JOIN stored.changed_ids USING (stated_id)
 GROUP BY analysis, game_id;
 --% endif
 
---% macro id_of(name, is_white)
---% set account = ((site ~ ":") | quoted) ~ " || lower(nfc_normalize(" ~ name ~ "))"
---% if not has_listed
-    {{ account }}
---% elif for_shell
-    nullif(coalesce(if({{ is_white }}, _white_id, _black_id), {{ account }}), '')
---% else
-    -- A function, unlike a join, costs nothing in a query that does not read the column.
-    nullif(coalesce(_listed_id(hash(analysis, game_id, {{ is_white }})), {{ account }}), '')
---% endif
---% endmacro
+-- Whether any side may be listed. DuckDB asks as it plans a query, and drops the lookups if none is.
+-- To know for sure takes a look at the games, so only a query that needs every id asks for that.
+CREATE OR REPLACE MACRO stored.has_listed(is_needed) AS
+    {{ "_has_listed(is_needed)" if has_listed and not for_shell else has_listed }};
+
+-- The longest of a player's spellings, and of those the first. An account has only one length.
+CREATE OR REPLACE MACRO _fullest(name) AS min(
+    CASE WHEN stored.has_listed(true) THEN chr((127 - least(length(name), 126))::INTEGER) || name ELSE name END
+)[CASE WHEN stored.has_listed(true) THEN 2 ELSE 1 END:];
 
 --% for rows, columns in {
     "games": [("white_id", "white", "true"), ("black_id", "black", "false")],
     "sides": [("player_id", "player", "color = 'white'"), ("opponent_id", "opponent", "color = 'black'")],
     "moves": [("player_id", "mover", "color = 'white'")],
 }.items()
-CREATE OR REPLACE MACRO stored.{{ rows }}_with_ids(rows_table) AS TABLE
+CREATE OR REPLACE MACRO stored.{{ rows }}_with_ids(rows_table, is_needed := false) AS TABLE
 SELECT
-    own.*,
---% for column, name, is_white in columns
-{{ id_of(name, is_white) }}    AS {{ column }},
+    * REPLACE (
+--% for column, name, _ in columns
+        CASE
+            WHEN {{ column }} IS NULL THEN {{ (site ~ ":") | quoted }} || lower(nfc_normalize({{ name }}))
+            WHEN {{ column }} <> '' THEN {{ column }}
+        END AS {{ column }},
 --% endfor
-FROM query_table(rows_table) AS own
---% if has_listed and for_shell
-LEFT JOIN stored.listed_games USING (analysis, game_id)
+    )
+FROM (
+    SELECT
+        own.*,
+--% for column, _, is_white in columns
+--% if not has_listed
+        NULL::VARCHAR AS {{ column }},
+--% elif for_shell
+        if({{ is_white }}, _white_id, _black_id) AS {{ column }},
+--% else
+        -- A function, unlike a join, costs nothing in a query that does not read the column.
+        CASE WHEN stored.has_listed(is_needed) THEN _listed_id(hash(analysis, game_id, {{ is_white }})) END AS {{ column }},
 --% endif
-;
+--% endfor
+    FROM query_table(rows_table) AS own
+--% if has_listed and for_shell
+    LEFT JOIN stored.listed_games USING (analysis, game_id)
+--% endif
+);
 --% endfor

@@ -97,9 +97,6 @@ FROM stored.sides_with_ids('_scores');
 CREATE MACRO _pooled(loss_index, weight) AS
     sum(loss_index * weight) / sum(CASE WHEN loss_index IS NOT NULL THEN weight END);
 
--- The longest of a player's spellings, and of those the first. One text is less to keep than a pair.
-CREATE MACRO _fullest(name) AS min(chr((127 - least(length(name), 126))::INTEGER) || name)[2:];
-
 -- Any method's scores, for each player.
 CREATE MACRO method_players(method) AS TABLE
 SELECT
@@ -115,4 +112,4 @@ SELECT
     player_id
 FROM method_scores(method)
 GROUP BY analysis, player_id
-HAVING player_id IS NOT NULL;
+HAVING player_id IS NOT NULL OR count(*) = 0; -- as in `players`
