@@ -18,7 +18,7 @@ from plymill.schemas.tables import GAMES, with_columns
 
 _COLUMNS = [
     *("game_id", "moves_hash", "date", "dump_id", "text_hash", "ply_count", "result"),
-    *("white", "black", "url", "utc_time", "tags"),
+    *("white", "black", "event", "url", "utc_time", "tags"),
 ]
 RECORDS = pa.schema(map(GAMES.field, _COLUMNS))
 # An archive lists the games of one event together, so a rematch follows long before this many.
@@ -108,6 +108,7 @@ def stored_records(games: pa.Table) -> Iterator[tuple[int, GameRecord]]:
         held = {
             "white": game["white"],
             "black": game["black"],
+            "event": game["event"],
             "gameurl": game["url"],
             "utctime": game["utc_time"] and game["utc_time"].isoformat(),
             "date": game["date"] and game["date"].isoformat(),

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
-from plymill.pipeline.pgn.names import Likeness, likeness
+from plymill.pipeline.pgn.names import Likeness, likeness, words_of
 from plymill.pipeline.pgn.sites import game_url, site_id
 from plymill.pipeline.pgn.tags import date_played
 from plymill.schemas.players import FIDE, is_account, player_id
@@ -45,6 +45,7 @@ class GameRecord:
     date: tuple[int, ...]  # the year, the month and the day, as far as they are known
     round: tuple[int, ...]  # `3.12` is (3, 12)
     times: Mapping[str, str]
+    event: frozenset[str]  # its words, without numbers
 
     @classmethod
     def of(
@@ -62,6 +63,7 @@ class GameRecord:
             _known_date(tags),
             tuple(map(int, re.findall(r"\d{1,9}", tags.get("round", "")))),
             {name: tags[name] for name in _TIME_TAGS if tags.get(name, "").strip("?.:-")},
+            frozenset(filter(str.isalpha, words_of(tags.get("event", "")))),
         )
 
     def is_copy_of(self, other: Self) -> bool:
@@ -77,9 +79,14 @@ class GameRecord:
         alike = min(ours.likeness(theirs) for ours, theirs in pairs)
         if self.ply_count >= LONG_GAME_PLIES:
             return alike >= Likeness.SAME_INITIAL
+        return self._is_same_occasion(other) and alike >= Likeness.SIMILAR
+
+    def _is_same_occasion(self, other: Self) -> bool:
+        """Whether two records that agree both state the day, or the year and a round or event."""
         known = min(len(self.date), len(other.date))
-        is_same_occasion = known == 3 or bool(known and self.round and other.round)
-        return is_same_occasion and alike >= Likeness.SIMILAR
+        fewer, more = sorted((self.event, other.event), key=len)
+        is_same_event = self.dump_id != other.dump_id and len(fewer) > 1 and fewer <= more
+        return known == 3 or bool(known and (is_same_event or (self.round and other.round)))
 
     def _contradicts(self, other: Self) -> bool:
         return (

@@ -12,6 +12,7 @@ from tests.harness.inline import grade_embedded
 
 SHORT, LONG = 28, 80
 FIRST = {"white": "Anand,V", "black": "Carlsen,M", "date": "2014.11.09", "round": "3"}
+YEAR_ONLY = {"date": "2014.??.??", "round": "?"}
 SECOND = FIRST | {"white": "Anand, Viswanathan", "black": "Magnus Carlsen"}
 
 
@@ -22,8 +23,10 @@ SECOND = FIRST | {"white": "Anand, Viswanathan", "black": "Magnus Carlsen"}
         (SHORT, {}, {"round": "3.12"}, True),
         (SHORT, {}, {"round": "?"}, True),
         (SHORT, {}, {"date": "2014.??.??"}, True),
-        (SHORT, {}, {"date": "2014.??.??", "round": "?"}, False),  # a prepared draw may be repeated
-        (LONG, {}, {"date": "2014.??.??", "round": "?"}, True),
+        (SHORT, {}, YEAR_ONLY, False),  # a prepared draw may be repeated
+        (SHORT, {"event": "World Ch"}, {"event": "FIDE World Ch 2014", **YEAR_ONLY}, True),
+        (SHORT, {"event": "World Ch"}, {"event": "World Blitz", **YEAR_ONLY}, False),
+        (LONG, {}, YEAR_ONLY, True),
         (LONG, {}, {"date": "2014.01.01"}, True),
         (LONG, {}, {"date": "2013.??.??"}, False),
         (LONG, {}, {"date": "2014.11.10"}, False),
