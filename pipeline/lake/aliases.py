@@ -47,10 +47,10 @@ def aliases_text(aliases: Iterable[Alias]) -> str:
 
 def _aliases(text: str, location: str) -> Iterator[Alias]:
     rows = _rows(text)
-    header = [cell.lower() for cell in next(rows, (0, list[str]()))[1]]
-    if not set(COLUMNS) <= set(header):
+    lowered = ([cell.lower() for cell in cells] for _, cells in rows)
+    if not (header := next((cells for cells in lowered if set(COLUMNS) <= set(cells)), None)):
         raise UsageError(
-            f"{location} must be a CSV file whose first line names the columns `alias` and "
+            f"{location} must be a CSV file whose header names the columns `alias` and "
             "`player`. `plymill aliases` writes a draft."
         )
     for line, cells in rows:

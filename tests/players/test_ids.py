@@ -128,10 +128,13 @@ def test_two_people_who_met_are_not_joined_by_the_draft(tmp_path):
 @pytest.mark.slow
 def test_a_study_takes_a_player_under_every_spelling(lake, aliases):
     def games(name, **options):
-        return plymill.estimate(lake, "acpl", players=name, **options).provenance["games"]
+        return plymill.estimate(
+            lake, "ply" if "of" in options else "acpl", players=name, **options
+        ).provenance["games"]
 
     assert games("Carlsen, Magnus") == games("fide:1503014") == 3
     assert games("DrNykterstein", aliases=aliases) == 4
+    assert games("Carlsen,M", of="moves", ply_games=2) == 3
     assert str(plymill.player(lake, "carlsen m")).startswith("Carlsen, Magnus")
     with pytest.raises(plymill.UsageError, match=r"chess.com:a_b \(1 game\), lichess.org:a_b"):
         plymill.player(lake, "a_b")

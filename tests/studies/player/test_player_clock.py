@@ -98,8 +98,9 @@ def test_clocks_without_a_time_control_are_named_as_that(lake):
     assert "clocks but no time control" in caveats and "no clocks" not in caveats
 
 
-def test_losses_on_time_are_counted_only_where_the_losses_endings_are_known(lake):
-    hidden, mixed = plymill.player(lake, "hidden"), plymill.player(lake, "mixed")
+def test_losses_on_time_are_counted_only_where_the_losses_endings_are_known(lake, tmp_path):
+    (aliases := tmp_path / "aliases.csv").write_text("alias,player\nlichess.org:mixed,mixed\n")
+    hidden, mixed = plymill.player(lake, "hidden"), plymill.player(lake, "mixed", aliases=aliases)
     assert "lost_on_time" not in clock_of(hidden)
     assert any("losses on time" in text for text in hidden.caveats)
     # A win was not lost on time, however it ended. The games in Town are left out.

@@ -14,4 +14,4 @@ SELECT
     is_described(if(color = 'white', white_id, black_id)) AS is_described,
     weight
 FROM _bounded('unbounded_steps', 'ply_sample')
-JOIN (SELECT game_id, speed, white, black, white_group, black_group, weight FROM ply_games) USING (game_id);
+JOIN (SELECT game_id, speed, white_id, black_id, white_group, black_group, weight FROM ply_games) USING (game_id);
