@@ -97,7 +97,7 @@ RELATIONS = (
     Relation("runs", "run", provenance.RUNS),
     Relation("nights", "night of `plymill nightly` that came to an end", provenance.NIGHTS),
     Relation("analyses", "analysis", provenance.ANALYSES),
-    Relation("layers", "layer of lines, Maia or positions", layers.LAYERS),
+    Relation("layers", "layer that a flag of `grade` has added", layers.LAYERS),
     Relation("methods", "grading method", provenance.METHODS),
 )
 
