@@ -193,3 +193,15 @@ def test_a_fit_holds_out_an_account_as_it_did_by_name(lake):
     query = """SELECT bool_and(_is_held_out('A_' || n, 30) = _is_held_out('chess.com:a_' || n, 30)),
         sum(_is_held_out('fide:' || n, 30)::INT) BETWEEN 250 AND 350 FROM range(1000) AS t (n)"""
     assert ask(lake, query) == [(True, True)]
+
+
+@pytest.mark.slow
+def test_grade_takes_a_player_by_the_lakes_ids_from_a_run_and_by_aliases(lake, aliases):
+    def chosen(dumps, **options):
+        return plymill.grade(dumps, lake, nodes=1, jobs=1, dry_run=True, **options).to_grade
+
+    runs = list(Lake.open(lake).state.runs)
+    assert chosen(None, from_run=runs, players="Carlsen, Magnus") == 3
+    assert chosen(lake.parent / "a.pgn", players="Anand,V", aliases=aliases) == 2
+    # Every player is sampled. Four games have only nobody.
+    assert chosen(None, from_run=runs, sample=1, sample_by="player") == len(SIDES) + 1 - 4

@@ -57,6 +57,7 @@ def _fit_strength(examples: Examples) -> Strength:
         HELD_OUT_PERCENT,
         (sides.lowest_rating, sides.highest_rating),
         round(start, 2),
+        held_out_by_id=True,
         **_tables(points),
     )
 

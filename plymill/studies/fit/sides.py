@@ -74,7 +74,6 @@ def choose_sides(
         "studies/fit/sql/sides.sql",
         condition=condition,
         held_out_percent=HELD_OUT_PERCENT,
-        held_out_by_id=True,
         pool=POOL_SQL,
         weighted=weighted,
     )

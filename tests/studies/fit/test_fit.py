@@ -12,7 +12,9 @@ import pytest
 
 import plymill
 from plymill.api import fitting
+from plymill.pipeline.grading.catalog import load_methods
 from plymill.schemas.analysis import Analysis
+from plymill.studies.compare.metrics import Contenders
 from tests.harness import league
 from tests.harness.inline import grade_embedded
 
@@ -112,6 +114,15 @@ def test_compare_judges_it_on_unseen_players_alone(lake, fitted):
     table = plymill.compare(lake, method_files=[path]).tables["tracking"].to_pylist()
     judged = [r for r in table if (r["metric"], r["unit"]) == ("strength_club", "player-game")]
     assert judged and max(row["n"] for row in judged) <= unseen < 1000
+
+
+def test_a_file_says_that_it_held_out_ids_and_an_older_one_held_out_names(fitted, tmp_path):
+    text = fitted[0].read_text()
+    (older := tmp_path / "older.toml").write_text(
+        text.replace("held_out_by_id = true\n", "").replace('name = "club"', 'name = "older"')
+    )
+    for files, columns in (([fitted[0]], ["player_id"]), ([older], ["player"])):
+        assert Contenders.of(load_methods(files)).held_out_by == columns
 
 
 def test_a_player_who_dominates_only_the_held_out_rows_brings_a_warning(lake, fitted, tmp_path):
