@@ -59,11 +59,11 @@ SELECT
     avg(accuracy_pawnbook) AS accuracy_pawnbook,
     _pooled(loss_index, total_weight) AS loss_index,
     avg(skill) AS skill,
-    player_id,
+    stored.whole_id(stored.short_id(sides.player_id, sides.player)) AS player_id,
 --% for m in methods if m.fit
     avg({{ m.score_column }}) AS {{ m.score_column }},
 --% endfor
-FROM {{ "main.player_games" if methods | selectattr("fit") | list else "stored.sides_with_ids('stored.player_games', is_needed := true)" }}
-GROUP BY analysis, player_id
+FROM {{ "main.player_games" if methods | selectattr("fit") | list else "stored.sides_with_ids('stored.player_games', is_needed := true)" }} AS sides
+GROUP BY analysis, stored.short_id(sides.player_id, sides.player)
 -- Without the count, DuckDB would test every row, and so make each id twice.
-HAVING player_id IS NOT NULL OR count(*) = 0;
+HAVING stored.short_id(sides.player_id, sides.player) IS NOT NULL OR count(*) = 0;

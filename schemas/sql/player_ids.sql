@@ -74,6 +74,12 @@ CREATE OR REPLACE MACRO _fullest(name) AS min(
     CASE WHEN stored.has_listed(true) THEN chr((127 - least(length(name), 126))::INTEGER) || name ELSE name END
 )[CASE WHEN stored.has_listed(true) THEN 2 ELSE 1 END:];
 
+-- A shorter key to group players by, and the id that it stands for. One site need not be in every key.
+CREATE OR REPLACE MACRO stored.short_id(player_id, name) AS
+    CASE WHEN stored.has_listed(true) THEN player_id ELSE lower(nfc_normalize(name)) END;
+CREATE OR REPLACE MACRO stored.whole_id(short_id) AS
+    CASE WHEN stored.has_listed(true) THEN '' ELSE {{ (site ~ ":") | quoted }} END || short_id;
+
 --% for rows, columns in {
     "games": [("white_id", "white", "true"), ("black_id", "black", "false")],
     "sides": [("player_id", "player", "color = 'white'"), ("opponent_id", "opponent", "color = 'black'")],
