@@ -69,7 +69,7 @@ def lake(tmp_path_factory):
         clocked("untagged", "?", falling(5300, 100)),
         *ended("hidden", _HIDDEN),
         *ended("mixed", _KNOWN),
-        *ended("mixed", _HIDDEN, Site="Town"),
+        *ended("mixed", _HIDDEN, Site="Town", Event="Open"),
     ]
     grade_embedded(dump(folder / "games.pgn", games), folder / "lake", shard_games=100)
     return folder / "lake"
