@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from plymill.pipeline.grading.catalog import built_in_methods
 from plymill.schemas.scores import PLAYER_GAMES
-from plymill.schemas.tables import GAMES, conform, with_columns
+from plymill.schemas.tables import GAMES, conform, with_columns, with_columns
 from plymill.statistics.correction import PerSample
 from plymill.statistics.estimator import Estimator
 from plymill.statistics.workspace import Workspace
@@ -183,8 +183,12 @@ def workspace_of(
     `weights` has one for each game, and 0 for a game that is left out.
     """
     connection = duckdb.connect(config={"threads": threads})
-    connection.register("games", games)
-    connection.register("player_games", player_games)
+    # Every simulated player has one name, which serves as their id.
+    for view, rows, sides in (
+        ("games", games, ("white", "black")),
+        ("player_games", player_games, ("player", "opponent")),
+    ):
+        connection.register(view, with_columns(rows, {f"{side}_id": rows[side] for side in sides}))
     workspace = Workspace(connection)
     if has_members := weights is not None:
         everyone = np.ones(len(games), bool)

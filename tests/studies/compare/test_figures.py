@@ -62,7 +62,7 @@ def study(simulated):
     sides = simulated[1]
     columns = {name: sides[name].to_numpy() for name in sides.column_names}
     keys = estimator.whole.connection.sql(
-        "SELECT player_key(player, NULL, NULL) AS key, draw(game_id) AS draw FROM player_games"
+        "SELECT player_key(player_id, NULL, NULL) AS key, draw(game_id) AS draw FROM player_games"
     ).to_arrow_table()
     assert len(keys) == len(sides)
     return tables, columns | {name: keys[name].to_numpy() for name in keys.column_names}
