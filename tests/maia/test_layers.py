@@ -48,7 +48,7 @@ def add_inline(lake, engine, *, weights=None, run=None, intercept=None, stop=lam
     opened = Lake.open(lake)
     (analysis,) = opened.state.analyses.values()
     weights = weights and str(weights)
-    plan = LayerChoice(True, bool(weights)).plan(
+    plan = LayerChoice(lines=True, maia=bool(weights)).plan(
         analysis, Execution(engine, maia_weights=weights), opened.state
     )
     pacing = {"shard_games": 1, "should_stop": stop, "on_progress": lambda _: None}

@@ -13,6 +13,7 @@ from plymill.pipeline.grading.causes.cause import (
     MATE_CP,
     MATERIAL_GAP_CP,
     Outcome,
+    cause_of,
     is_mate,
 )
 from plymill.pipeline.grading.causes.material import Variation, is_forcing, won_by_exchange
@@ -23,6 +24,8 @@ from plymill.workers.passes.error_search import Error
 
 # A line has three moves of the side that attacks, and goes on while its moves are forcing.
 _LEAST_PLIES, _MOST_PLIES, _MOST_PLIES_TO_MATE = 5, 12, 24
+# Lines that are followed a second time get this many times the nodes for each ply.
+_CHECKING_FACTOR = 3
 
 
 @dataclass(frozen=True)
@@ -45,27 +48,35 @@ class ErrorLines:
         row = self._error.row
         suggested = row["best_uci"] if row["best_uci"] != row["uci"] else None
         *rungs, deepest = self._settings.nodes[: -1 if row["judgement"] == "inaccuracy" else None]
+        step_nodes = self._settings.step_nodes
         for nodes in rungs:
             played, better = self._pair(suggested, nodes)
             if not self._shows_the_error(played, better):
                 suggested = None
                 continue
-            outcomes = self._outcomes(played, better)
-            if all(outcome and outcome.is_steady for outcome in outcomes):
+            outcomes = self._outcomes(played, better, step_nodes)
+            is_steady = all(outcome and outcome.is_steady for outcome in outcomes)
+            is_checked = step_nodes > self._settings.step_nodes
+            if is_steady and (is_checked or not cause_of(*outcomes).needs_check):
                 return outcomes
-        return self._outcomes(*self._pair(suggested, deepest))
+            step_nodes = _CHECKING_FACTOR * self._settings.step_nodes
+        return self._outcomes(*self._pair(suggested, deepest), step_nodes)
 
     def _pair(self, suggested: str | None, nodes: int) -> tuple[_Found, _Found]:
         """Search the move played, and then the suggested move or else all moves."""
         played = self._after(self._error.row["uci"], nodes)
         return played, self._after(suggested, nodes) if suggested else self._best(nodes)
 
-    def _outcomes(self, played: _Found, better: _Found) -> tuple[Outcome, Outcome | None]:
+    def _outcomes(
+        self, played: _Found, better: _Found, nodes: int
+    ) -> tuple[Outcome, Outcome | None]:
         if better.moves[0] == played.moves[0]:
             return self._unwalked(played), None
         if better.score - played.score < MATERIAL_GAP_CP:
             return self._unwalked(played), self._unwalked(better)
-        return self._walked(played, _LEAST_PLIES + 1), self._walked(better, _LEAST_PLIES)
+        return self._walked(played, _LEAST_PLIES + 1, nodes), self._walked(
+            better, _LEAST_PLIES, nodes
+        )
 
     def _shows_the_error(self, played: _Found, better: _Found) -> bool:
         """Tell whether the searches see what the analysis saw, including its mates."""
@@ -108,7 +119,7 @@ class ErrorLines:
     def _unwalked(self, found: _Found) -> Outcome:
         return Outcome(self._variation(found.moves[:_LEAST_PLIES]), found.score, found.score)
 
-    def _walked(self, found: _Found, least_plies: int) -> Outcome:
+    def _walked(self, found: _Found, least_plies: int, nodes: int) -> Outcome:
         """Follow a line, with a new search for each move that no search has started from."""
         whole = self._variation(found.moves)
         if whole.boards[-1].is_checkmate() and is_mate(found.score):
@@ -122,7 +133,7 @@ class ErrorLines:
                 only = next(iter(board.legal_moves)).uci()
                 ahead = ahead if ahead[:1] == (only,) else (only,)
             elif len(moves) > 1 or not ahead:
-                line = self._search(moves, self._settings.step_nodes)
+                line = self._search(moves, nodes)
                 ahead, score = line.moves, self._for_mover(line.score, len(moves))
                 if not _goes_on(board, len(moves), ahead, least_plies):
                     break

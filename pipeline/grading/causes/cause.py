@@ -17,7 +17,7 @@ from plymill.pipeline.grading.causes.motifs import Motif, motifs_of
 MATE_CP = 100_000
 # Two moves whose scores are closer than this are equally good, as far as a short search can tell.
 CLEAR_GAP_CP = 40
-# Material counts from the value of two pawns, or of a rook for a knight.
+# Material counts from the value of a rook for a knight.
 _LEAST_POINTS = 2
 # It explains an error only if the scores differ by at least a pawn.
 MATERIAL_GAP_CP = 100
@@ -25,6 +25,8 @@ MATERIAL_GAP_CP = 100
 _WIDE_GAP_CP = 200
 # The plies in which the material must be won, with a narrow gap and with a wide one.
 _SHORT_PLIES, _LONG_PLIES = 5, 10
+# A missed win that takes more plies than this needs a gap in proportion, and a deeper search.
+_QUICK_PLIES, _GAP_CP_PER_POINT = 3, 60
 
 
 def is_mate(score: int) -> bool:
@@ -74,6 +76,11 @@ class Cause:
     taken_first: chess.PieceType | None = None  # what the error took in return for its loss
     is_shared: bool = False  # the better move loses material too
 
+    @property
+    def needs_check(self) -> bool:
+        """Tell whether this is a slow win of material, which a short search often imagines."""
+        return self.name == "misses_material" and len(self.attack or ()) > _QUICK_PLIES
+
 
 _OTHER = Cause("other")
 
@@ -90,7 +97,7 @@ def cause_of(played: Outcome, better: Outcome | None) -> Cause:
     if is_mate(played.score) or gap < MATERIAL_GAP_CP:
         return _OTHER
     plies = _LONG_PLIES if gap >= _WIDE_GAP_CP else _SHORT_PLIES
-    for cause in _material_causes(played, better):
+    for cause in _material_causes(played, better, gap):
         if cause.attack and len(cause.attack) <= plies:
             return cause
     # Unlike the other motifs, a pin does harm even if nothing is captured.
@@ -99,7 +106,7 @@ def cause_of(played: Outcome, better: Outcome | None) -> Cause:
     return Cause("other", motifs=pins) if gap >= _WIDE_GAP_CP else _OTHER
 
 
-def _material_causes(played: Outcome, better: Outcome) -> Iterator[Cause]:
+def _material_causes(played: Outcome, better: Outcome, gap: int) -> Iterator[Cause]:
     """Give what the count of material suggests, with the best explanation first."""
     board, move = played.line.boards[0], played.line.moves[0]
     gain, better_gain = played.line.gain(), better.line.gain()
@@ -112,12 +119,16 @@ def _material_causes(played: Outcome, better: Outcome) -> Iterator[Cause]:
     loses = _is_material(common - gain)
     is_shared = behind <= 0 or _is_material(common - better_gain)
     loss = _cause("loses_material", _decisive_part(played.refutation, taken - both))
-    loss = replace(loss, taken_first=captured_by(board, move) if taken > both else None)
+    if not both or taken - both >= _LEAST_POINTS:
+        loss = replace(loss, taken_first=captured_by(board, move))
     if loses and not is_shared:
         yield loss
     if behind >= _LEAST_POINTS and _is_material(better_gain) and not _is_material(gain):
-        yield _cause("misses_material", _decisive_part(better.line, 0))
-    if loses and is_shared and (behind >= _LEAST_POINTS or better.score > 0):
+        missed = _decisive_part(better.line, 0)
+        # A large gain with a small gap is usually one that the opponent could have avoided.
+        if len(missed) <= _QUICK_PLIES or gap >= _GAP_CP_PER_POINT * min(behind, 7):
+            yield _cause("misses_material", missed)
+    if loses and is_shared and (behind >= _LEAST_POINTS or gap >= 2 * _WIDE_GAP_CP):
         yield _unshared(replace(loss, name="other", is_shared=True), better)
     elif not loses and played.refutation.gain().points >= _LEAST_POINTS:
         # The refutation only wins back what the error took, but perhaps by a tactic.
@@ -127,8 +138,8 @@ def _material_causes(played: Outcome, better: Outcome) -> Iterator[Cause]:
 
 
 def _is_material(gain: Gain) -> bool:
-    """Tell whether a gain counts. One pawn does not, but a piece for two pawns does."""
-    return gain.points > 0 and max(gain.points, gain.without_pawns) >= _LEAST_POINTS
+    """Tell whether a gain counts. Pawns alone do not, but a piece for two pawns does."""
+    return gain.points > 0 and gain.without_pawns >= _LEAST_POINTS
 
 
 def _unshared(cause: Cause, better: Outcome) -> Cause:

@@ -21,8 +21,6 @@ def explanation(cause: Cause, played: Outcome, better: Outcome | None) -> str:
     if cause.attack is None:
         if played.repeats:
             return "allows a draw by repetition"
-        if cause.motifs:
-            return f"allows play against the pinned {chess.piece_name(cause.motifs[0].targets[0])}"
         return "worsens the position, but no short tactic shows why"
     if cause.name == "allows_mate":
         return f"allows {_mate(cause, played)}"
@@ -50,7 +48,7 @@ def _material_sentence(cause: Cause, attack: Variation) -> str:
         return f"loses {prize} to a pin" if is_allowed else f"misses the win of {prize} by a pin"
     if motif and motif.name != "hanging_piece":
         return f"{verb} {_tactic(motif, prize)}"
-    if len(won) == 1 and not given and attack.captures()[0] == won[0]:
+    if not given and attack.captures()[:1] == won and _is_on_one_square(attack):
         piece = f"{chess.piece_name(won[0])} on {chess.square_name(attack.moves[0].to_square)}"
         if attack.answered_points() and not is_allowed:
             return f"misses the recapture of the {piece}"
@@ -69,6 +67,11 @@ def _tactic(motif: Motif, prize: str) -> str:
         case "skewer":
             return f"a skewer of {pair}"
     return f"a discovered {'check' if targets == ['king'] else 'attack'} that wins {prize}"
+
+
+def _is_on_one_square(attack: Variation) -> bool:
+    captures = zip(attack.moves, attack.captures(), strict=True)
+    return len({move.to_square for move, taken in captures if taken}) == 1
 
 
 def _balance(
