@@ -33,9 +33,9 @@ TARGETS = {
 }
 PARTS = ("tuning", "test")
 FINDINGS = """
-    SELECT white AS id, judgement, coalesce(mover_mate_before < 0, false) AS was_mated,
-        list_append(motifs, cause) AS found
-    FROM plies JOIN games USING (game_id) LEFT JOIN causes USING (game_id, ply)
+    SELECT white AS id, label, list_append(motifs, cause) AS found,
+        if(color = 'white', 1, -1) * eval_before_mate < 0 AS was_mated
+    FROM moves JOIN games USING (game_id)
 """
 
 
@@ -67,7 +67,7 @@ def score_puzzles(file: Path, part: str, nodes: int, folder: Path) -> None:
     rows = [row | {"themes": puzzles[row["id"]]["Themes"].split()} for row in rows]
     # If every move is mated, then none is an error, and none has a cause.
     avoidable = [row for row in rows if not row["was_mated"]]
-    errors = [row for row in rows if row["judgement"]]
+    errors = [row for row in rows if row["label"]]
     groups = {"errors": errors, "not mated anyway": avoidable, "all": rows}
     for title, group in groups.items():
         print(f"\nF1 on {len(group):,} of {len(puzzles):,} puzzles: {title}")

@@ -71,7 +71,9 @@ def game(
 def _read_by_review() -> str:
     """Return SQL that names every view and macro that a review reads."""
     files = (read_asset(f"review/{name}.sql") for name in ("game_of_url", "answers", "graded"))
-    views = "games plies stored.games stored.run_games stored.player_games stored.scores"
+    views = (
+        "games plies stored.causes stored.games stored.run_games stored.player_games stored.scores"
+    )
     return "\n".join([views, *files])
 
 

@@ -16,6 +16,7 @@ from plymill.pipeline.grading.catalog import BUILT_IN_NAMES, SKILL
 from plymill.pipeline.grading.scores import score_fitted, score_games, score_method, scores_layer
 from plymill.pipeline.query.scope import Scope
 from plymill.review.review import GameDetails, Move, Review, Score
+from plymill.review.wording import causes_command
 from plymill.schemas.method import Method
 from plymill.schemas.tables import GAMES, PLIES, conform
 
@@ -56,6 +57,8 @@ def read_review(
     if book:
         plies = mark_book(games, plies, book)
     answers = {row["ply"]: row for row in select(read_asset("review/answers.sql")).to_pylist()}
+    causes = {row["ply"]: row for row in select(f"FROM stored.causes {its}").to_pylist()}
+    lacks_causes = not causes and plies["judgement"].null_count < len(plies)
     game = msgspec.convert(games.to_pylist(maps_as_pydicts="lossy")[0], GameDetails)
     rows = _graded(connection, games, plies, method)
     phase = "phase" if method.name == "pawnbook" else "lichess_phase"
@@ -72,8 +75,9 @@ def read_review(
         method=method.name,
         scores=tuple(scores),
         start_white_win_percent=_for_white(rows[0], "win_percent_before") if rows else None,
-        moves=tuple(_moves(game.board(), rows, answers, phase)),
+        moves=tuple(_moves(game.board(), rows, answers, causes, phase)),
         has_labels=method.labels.rule != "none",
+        causes_command=causes_command(analysis, game_id) if lacks_causes else None,
     )
 
 
@@ -117,11 +121,11 @@ def _for_white(row: Row, column: str) -> float | None:
 
 
 def _moves(
-    board: chess.Board, rows: list[Row], answers: dict[int, Row], phase: str
+    board: chess.Board, rows: list[Row], answers: dict[int, Row], causes: dict[int, Row], phase: str
 ) -> Iterator[Move]:
     for row in rows:
-        answer = answers.get(row["ply"])
-        best = (answer and answer["best_uci"]) or row["best_uci"]
+        answer, why = answers.get(row["ply"]), causes.get(row["ply"])
+        best = (answer and answer["best_uci"]) or (why and why["better_uci"]) or row["best_uci"]
         better = None if best == row["uci"] else best
         derived = {
             "move_number": board.fullmove_number,
@@ -130,6 +134,7 @@ def _moves(
             "better_uci": better,
             "better_san": better and board.san(chess.Move.from_uci(better)),
             "answer": answer,
+            "why": why,
         }
         yield msgspec.convert(row | derived, Move)
         board.push(chess.Move.from_uci(row["uci"]))
