@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from plymill.pipeline.grading.catalog import built_in_methods
 from plymill.schemas.scores import PLAYER_GAMES
-from plymill.schemas.tables import GAMES, conform, with_columns, with_columns
+from plymill.schemas.tables import GAMES, conform, with_columns
 from plymill.statistics.correction import PerSample
 from plymill.statistics.estimator import Estimator
 from plymill.statistics.workspace import Workspace

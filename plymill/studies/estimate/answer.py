@@ -1,9 +1,10 @@
 """The entry of `plymill estimate`."""
 
+from plymill.pipeline.query.pooling import words_of
+from plymill.schemas.layers import kinds_behind
 from plymill.schemas.studies import ESTIMATE_TABLE
 from plymill.statistics.figures import Figure
 from plymill.studies.estimate import text
-from plymill.studies.estimate.layer_coverage import layer_gaps
 from plymill.studies.estimate.means import Means, means_of
 from plymill.studies.estimate.options import EstimateOptions
 from plymill.studies.estimate.rows import define_rows
@@ -11,6 +12,7 @@ from plymill.studies.plan.answer import planned
 from plymill.studies.plan.planned_figures import named_figure, with_first
 from plymill.studies.render.results import Results, results_of
 from plymill.studies.selection.caveats import caveats
+from plymill.studies.selection.layer_coverage import layer_gaps
 from plymill.studies.selection.study import Study
 
 
@@ -24,7 +26,9 @@ def answer(study: Study, expression: str, options: EstimateOptions) -> Results:
     if study.games.is_filtered:
         months = study.estimator.whole.ask("months")["month"].to_pylist()
     provenance = study.provenance_with(ply_games=ply_games)
-    gaps = layer_gaps(study, expression, options)
+    texts = [expression, options.only or "", *options.by, *options.adjust_for]
+    words = [word for text in texts for word in words_of(text)]
+    gaps = layer_gaps(study, kinds_behind(words) if options.of == "moves" else [])
     layers = [gap.layer for gap in gaps]
     rows = define_rows(
         study.estimator, expression, options, study.method.name, games, months, layers

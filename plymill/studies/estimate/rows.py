@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from plymill.base.errors import UsageError
 from plymill.base.plaintext import printable
 from plymill.base.sqltext import quoted
+from plymill.pipeline.query.expressions import Expression, checked
+from plymill.pipeline.query.null_columns import evals_tested, with_good_moves
 from plymill.statistics import bands
 from plymill.statistics.estimator import Estimator
 from plymill.statistics.figures import Unit
-from plymill.studies.estimate.expressions import Expression, checked
-from plymill.studies.estimate.null_columns import evals_tested, with_good_moves
 from plymill.studies.estimate.options import EstimateOptions
 
 SQL = "studies/estimate/sql"

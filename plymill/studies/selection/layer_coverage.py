@@ -4,12 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from plymill.base.errors import UsageError
-from plymill.pipeline.query.pooling import words_of
 from plymill.pipeline.query.snapshot import Snapshot
-from plymill.schemas.layers import kinds_behind, layer_flags
+from plymill.schemas.layers import layer_flags
 from plymill.statistics.workspace import Workspace
-from plymill.studies.estimate.options import EstimateOptions
-from plymill.studies.estimate.rows import SQL
 from plymill.studies.selection.study import Study
 
 
@@ -27,11 +24,8 @@ class Gap:
         return f"{self.problem}, so the figures describe only those. {self.cure}"
 
 
-def layer_gaps(study: Study, expression: str, options: EstimateOptions) -> list[Gap]:
+def layer_gaps(study: Study, kinds: list[str]) -> list[Gap]:
     """List the layers that cover only some games, and refuse a question that cannot use them."""
-    texts = [expression, options.only or "", *options.by, *options.adjust_for]
-    words = [word for text in texts for word in words_of(text)]
-    kinds = kinds_behind(words) if options.of == "moves" else []
     workspaces = study.estimator.workspaces
     gaps = list(_gaps(workspaces.whole, study.scope.snapshot, kinds))
     if workspaces.deep and study.deep_snapshot:
@@ -47,7 +41,6 @@ def layer_gaps(study: Study, expression: str, options: EstimateOptions) -> list[
 def _gaps(workspace: Workspace, snapshot: Snapshot, kinds: list[str]) -> Iterator[Gap]:
     [(analysis, layers)] = snapshot.current_layers.items()
     choice = f" --analysis {analysis}" if len(snapshot.lake.state.analyses) > 1 else ""
-    workspace.use(SQL)
     for kind in kinds:
         layer = layers.get(kind)
         key = layer.key if layer else ""

@@ -7,7 +7,7 @@ from typing import Any
 
 import duckdb
 
-from plymill.studies.estimate.expressions import Expression
+from plymill.pipeline.query.expressions import Expression
 
 Node = dict[str, Any]  # of DuckDB's syntax tree
 
