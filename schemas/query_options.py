@@ -84,6 +84,16 @@ class ScopeOptions(msgspec.Struct, frozen=True):
         ),
     ] = None
     aliases: Aliases = None
+    metrics: Annotated[
+        tuple[str, ...],
+        Option(
+            "Another score for each side of a game: NAME=EXPRESSION with an aggregate over its "
+            "rows of `moves`, a TOML file, or a name from `plymill metrics list`.",
+            "METRIC",
+            flag="--metric",
+            is_path=True,
+        ),
+    ] = ()
 
 
 class AliasOptions(msgspec.Struct, frozen=True):

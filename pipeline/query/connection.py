@@ -14,6 +14,7 @@ from plymill.base.sqltext import quoted, read_sql
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.query.definitions import needed_statements
 from plymill.pipeline.query.game_lookup import LOOKED_UP, GameLookup
+from plymill.pipeline.query.metrics import layers_of, metrics_script
 from plymill.pipeline.query.move_lookup import MoveLookup
 from plymill.pipeline.query.paths import Paths
 from plymill.pipeline.query.pooling import require_apart
@@ -57,6 +58,8 @@ def open_connection(
     if scope.only_for:
         script = "".join(needed_statements(script, scope.only_for))
     connection.execute(script)
+    if scope.metrics:
+        connection.execute(metrics_script(connection, scope))
     return connection
 
 
@@ -189,7 +192,18 @@ def shell_script(scope: Scope) -> str:
         "After `plymill grade` or `compact`, write the script again.\n\n"
         f"CREATE MACRO _files(source, method, number) AS {body};\n\n"
         + view_script(scope, for_shell=True)
+        + _shell_metrics(scope)
     )
+
+
+def _shell_metrics(scope: Scope) -> str:
+    if not scope.metrics:
+        return ""
+    with open_connection(scope) as connection:
+        script = f"\n\n{metrics_script(connection, scope)}\n"
+    # A statement that reads such a metric need not name a layer's column.
+    reads_layers = layers_of(scope.metrics, scope.snapshot)
+    return script + ("SET VARIABLE join_layers = true;\n" if reads_layers else "")
 
 
 def _replay(start_fen: str | None, variant: str | None, line: str, ply: int | None) -> str | None:

@@ -1,12 +1,13 @@
 """The columns of `moves` whose NULL is a known fact, so that no mean may leave those rows out."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
 import duckdb
 
+from plymill.base.errors import UsageError
 from plymill.pipeline.query.expressions import Expression
 
 Node = dict[str, Any]  # of DuckDB's syntax tree
@@ -29,6 +30,7 @@ _NULL_TESTS = {
     "OPERATOR_COALESCE",
     "COMPARE_DISTINCT_FROM",
     "COMPARE_NOT_DISTINCT_FROM",
+    "count",
 }
 
 
@@ -60,11 +62,46 @@ def evals_tested(connection: duckdb.DuckDBPyConnection, expression: Expression) 
 
     The condition may be cast to a number, as in `(eval_cp > 0)::INT`. Other numbers give none.
     """
-    root, columns = _root(connection, expression.sql), list[str]()
-    is_cast_condition = root["class"] == "CAST" and root["child"]["class"] in _CONDITIONS
-    if expression.is_condition or is_cast_condition:
-        _with_columns_replaced(root, lambda column, _: columns.append(column))
+    root = _root(connection, expression.sql)
+    return _evals_in(root) if expression.is_condition or _is_cast_condition(root) else {}
+
+
+def evals_averaged(connection: duckdb.DuckDBPyConnection, aggregate: Expression) -> dict[str, str]:
+    """Do what `evals_tested` does, for the conditions whose mean an aggregate takes."""
+    averaged = (
+        node["arguments"][0]["expression"]
+        for node in _nodes(_root(connection, aggregate.sql))
+        if node.get("function_name") in ("avg", "mean") and not node["filter"]
+    )
+    return _evals_in(list(filter(_is_cast_condition, averaged)))
+
+
+def dropped_evals(subject: str, condition: str, how_to_leave_out: str) -> UsageError:
+    """Explain that a share would silently leave out the moves with the other kind of eval."""
+    return UsageError(
+        f"An eval is either centipawns or a mate. {subject} is NULL for moves with the other "
+        f"kind, and its share would leave them out. Write `({condition}) IS TRUE` to count them as "
+        f"false, or leave them out with {how_to_leave_out}. win_percent_before and "
+        "win_percent_after cover both kinds."
+    )
+
+
+def _is_cast_condition(node: Node) -> bool:
+    return bool(node["class"] == "CAST" and node["child"]["class"] in _CONDITIONS)
+
+
+def _evals_in(tree: Any) -> dict[str, str]:
+    columns = list[str]()
+    _with_columns_replaced(tree, lambda column, _: columns.append(column))
     return {column: _OTHER_KIND[column] for column in columns if column in _OTHER_KIND}
+
+
+def _nodes(tree: Any) -> Iterator[Node]:
+    if isinstance(tree, dict):
+        yield tree
+    if isinstance(tree, dict | list):
+        for part in tree.values() if isinstance(tree, dict) else tree:
+            yield from _nodes(part)
 
 
 def _root(connection: duckdb.DuckDBPyConnection, sql: str) -> Node:
@@ -87,7 +124,7 @@ def _with_columns_replaced(
     if tree.get("class") == "COLUMN_REF":
         column = tree["column_names"][-1].lower()
         return (parent not in _NULL_TESTS and replacement(column, parent)) or tree
-    kind = tree["type"] if "class" in tree else None
+    kind = tree.get("function_name", tree["type"]) if "class" in tree else None
     return {
         key: part if key == "subquery" else _with_columns_replaced(part, replacement, kind)
         for key, part in tree.items()

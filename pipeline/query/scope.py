@@ -16,6 +16,7 @@ from plymill.pipeline.query.scans import FileGroup, group_files
 from plymill.pipeline.query.snapshot import Snapshot
 from plymill.schemas.layers import DERIVED_KINDS, LAYER_TABLES, SCORES_LAYER
 from plymill.schemas.method import Method
+from plymill.schemas.metric import MetricDefinition
 from plymill.schemas.records import LakeFile
 from plymill.schemas.scores import OLDER_PLAYER_GAMES, PLAYER_GAMES
 from plymill.schemas.tables import (
@@ -67,6 +68,7 @@ class Scope:
     # SQL that names all that will be read. If it is given, no other view or macro is defined.
     only_for: str | None = None
     aliases: Sequence[Alias] = ()
+    metrics: Sequence[MetricDefinition] = ()
 
     @property
     def refuses_pooling(self) -> bool:

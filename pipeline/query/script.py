@@ -26,7 +26,7 @@ from plymill.schemas.boards import BITBOARDS
 from plymill.schemas.layers import LAYER_COLUMNS, WORKER_KINDS, MoveColumn
 from plymill.schemas.players import NOBODY, PLACEHOLDERS
 from plymill.schemas.provenance import NIGHTS
-from plymill.schemas.scores import METHOD_MOVES, MOVES
+from plymill.schemas.scores import METHOD_MOVES, MOVES, PLAYERS
 from plymill.schemas.tables import MOVE_COLUMNS, PLIES
 
 LAYER_VIEW_FILES = dict.fromkeys(
@@ -68,7 +68,13 @@ def view_script(scope: Scope, *, for_shell: bool = False) -> str:
         _ZOBRIST_KEYS,
         snapshot_script(scope, for_shell=for_shell),
         render_sql("schemas/sql/game_context.sql", for_shell=for_shell),
-        render_sql("schemas/sql/extended.sql", methods=own, has_openings=bool(scope.openings)),
+        render_sql(
+            "schemas/sql/extended.sql",
+            methods=own,
+            metrics=scope.metrics,
+            players_columns=PLAYERS.names,
+            has_openings=bool(scope.openings),
+        ),
         _view("methods", _literal(method_rows(scope.methods))),
         # Each night is a file, so a connection reads them only for a query that needs them.
         _view(

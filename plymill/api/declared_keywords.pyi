@@ -91,6 +91,7 @@ class CompareKeywords(TypedDict, total=False):
     book: str | os.PathLike[str] | None
     openings: str | os.PathLike[str] | None
     aliases: str | os.PathLike[str] | None
+    metrics: Iterable[str | os.PathLike[str]] | str | os.PathLike[str] | None
     method: str | None
     min_rating: int | None
     max_rating: int | None
@@ -125,6 +126,7 @@ class ConnectionKeywords(TypedDict, total=False):
     book: str | os.PathLike[str] | None
     openings: str | os.PathLike[str] | None
     aliases: str | os.PathLike[str] | None
+    metrics: Iterable[str | os.PathLike[str]] | str | os.PathLike[str] | None
     memory_limit: str | None
     temp_directory: str | os.PathLike[str] | None
 
@@ -158,6 +160,7 @@ class EstimateKeywords(TypedDict, total=False):
     book: str | os.PathLike[str] | None
     openings: str | os.PathLike[str] | None
     aliases: str | os.PathLike[str] | None
+    metrics: Iterable[str | os.PathLike[str]] | str | os.PathLike[str] | None
     method: str | None
     min_rating: int | None
     max_rating: int | None
@@ -301,6 +304,7 @@ class ReportKeywords(TypedDict, total=False):
     book: str | os.PathLike[str] | None
     openings: str | os.PathLike[str] | None
     aliases: str | os.PathLike[str] | None
+    metrics: Iterable[str | os.PathLike[str]] | str | os.PathLike[str] | None
     method: str | None
     min_rating: int | None
     max_rating: int | None
@@ -330,6 +334,7 @@ class ScopeKeywords(TypedDict, total=False):
     book: str | os.PathLike[str] | None
     openings: str | os.PathLike[str] | None
     aliases: str | os.PathLike[str] | None
+    metrics: Iterable[str | os.PathLike[str]] | str | os.PathLike[str] | None
 
 class UndeleteKeywords(TypedDict, total=False):
     players: Sequence[str] | None

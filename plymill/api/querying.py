@@ -25,6 +25,7 @@ from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.lake.store import Location
 from plymill.pipeline.query.connection import open_connection, shell_script
 from plymill.pipeline.query.fitted import misuses
+from plymill.pipeline.query.metric_files import load_metrics
 from plymill.pipeline.query.pooling import ALL_ANALYSES
 from plymill.pipeline.query.scope import Scope
 from plymill.pipeline.query.snapshot import Snapshot, StaleSnapshotError
@@ -73,9 +74,9 @@ def connect(
     """A DuckDB connection with every table, view and macro, over the lake as it is now.
 
     `analysis` and `run`, each by any unique part of its name, narrow all tables; a list means the
-    union. `method_files` add grading methods, and `book` replaces the bundled book. `openings`
-    is a table that names the games without an `Opening` tag. Queries that
-    need more than `memory_limit`, such as "2GB", spill to `temp_directory`.
+    union. `method_files` add grading methods, `metrics` add columns to `player_games`, and `book`
+    replaces the bundled book. `openings` is a table that names the games without an `Opening` tag.
+    Queries that need more than `memory_limit`, such as "2GB", spill to `temp_directory`.
 
     If it sees several analyses, it refuses an aggregate query that never mentions `analysis`.
     `analysis="all"` allows that.
@@ -134,6 +135,7 @@ def open_scope(lake: Location, options: ScopeOptions) -> Scope:
         read_book(options.book) if options.book else None,
         read_openings(options.openings) if options.openings else None,
         aliases=read_aliases(options.aliases),
+        metrics=load_metrics(options.metrics),
     )
     if scope.aliases:
         _warn_of_unknown_aliases(scope)

@@ -25,6 +25,7 @@ from plymill.pipeline.lake.store import Location
 from plymill.pipeline.query.cautions import missing_rows, unequal_weights
 from plymill.pipeline.query.connection import move_connection, watch_layers
 from plymill.pipeline.query.layers import kinds_named
+from plymill.pipeline.query.metrics import layers_of
 from plymill.pipeline.query.pooling import words_of
 from plymill.pipeline.query.snapshot import Snapshot, StaleSnapshotError
 from plymill.schemas.layers import WORKER_KINDS
@@ -122,6 +123,8 @@ class Session:
         # A statement that only defines a view is not planned.
         if {"moves", "method_moves", "engine_match_rate"} & {*self._layers_read, *words}:
             self._layers_read.update(kinds_named(words, self._scope.snapshot))
+        if {"player_games", "players"} & set(words):
+            self._layers_read.update(layers_of(self._scope.metrics, self._scope.snapshot))
         for kind in WORKER_KINDS:
             if kind in self._layers_read:
                 with self.connection.cursor() as cursor:  # the connection is busy with the rows

@@ -32,6 +32,7 @@ _SECTIONS = {
         "fidelity",
         "sensitivity",
         "methods",
+        "metrics",
         "book",
     ),
     "Look after a lake": (

@@ -14,6 +14,7 @@ class ExportOptions(msgspec.Struct, frozen=True):
         StudyOptions,
         Shared(
             only=("scope", "filters", "where", "correct_with", "resources"),
+            without=("metrics",),
             help={
                 "correct_with": "Also export the subsample that this deeper analysis has graded."
             },

@@ -50,6 +50,7 @@ def provenance_in(state: LakeState, source: Provenance, redaction: Redaction) ->
         runs=shown(source.runs),
         filters=redaction.filters(source.filters),
         where=redaction.where(source.where),
+        metrics=tuple(map(redaction.metric, source.metrics)),
         correction=correction and replace(correction, runs=shown(correction.runs)),
     )
 
@@ -63,8 +64,14 @@ def _redacted_comparison(compared: Comparison, study: Study, redaction: Redactio
         condition += f" /* and --where {HIDDEN} */"
     sql = compared.sample_sql.replace(f"WHERE {study.condition}", f"WHERE {condition}")
     sql = sql.replace(described_macro(study.filters.players), described_macro(filters.players))
+    metrics = tuple(
+        replace(each, definition=redaction.metric(each.own).definition) if each.own else each
+        for each in compared.metrics
+    )
+    [chosen] = (each for each in metrics if each.name == compared.chosen_metric.name)
+    compared = replace(compared, sample_sql=sql, metrics=metrics, chosen_metric=chosen)
     if not isinstance(redaction, Pseudonyms):
-        return replace(compared, sample_sql=sql)
+        return compared
     disputed = (
         replace(
             game,
@@ -74,4 +81,4 @@ def _redacted_comparison(compared: Comparison, study: Study, redaction: Redactio
         )
         for game in compared.disputed
     )
-    return replace(compared, disputed=tuple(disputed), sample_sql=sql)
+    return replace(compared, disputed=tuple(disputed))

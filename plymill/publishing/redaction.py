@@ -7,6 +7,7 @@ import secrets
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec.structs import replace
@@ -17,6 +18,7 @@ from plymill.pipeline.lake.roster import Roster
 from plymill.pipeline.lake.sides import COLORS
 from plymill.pipeline.pgn.terminations import KINDS, termination_kind
 from plymill.pipeline.query.rating_pools import UNKNOWN_POOL
+from plymill.schemas.metric import MetricDefinition
 from plymill.schemas.players import KNOWN_SITES, hashed_part, is_account, site_of
 from plymill.schemas.records import Deletions
 from plymill.schemas.selection import Filters
@@ -40,6 +42,11 @@ _HARMLESS_WORDS = {
     *("ply_count", "speed", "time_control", "base_seconds", "increment_seconds", "rated"),
     *("white_berserk", "black_berserk", "variant", "opening", "termination_kind"),
     *("year", "rating_pool"),
+}
+# The columns of `moves` that tell who played, and the ways to reach those without naming them.
+_IDENTIFYING_WORDS = {
+    *("mover", "player_id", "game_id", "tournament", "game_utc_time"),
+    *("moves", "from", "columns", "#"),
 }
 
 
@@ -69,6 +76,15 @@ class Redaction:
 
     def where(self, condition: str | None) -> str | None:
         return HIDDEN if condition and self.hides(condition) else condition
+
+    def metric(self, metric: MetricDefinition) -> MetricDefinition:
+        """Return the metric without its SQL and its description, if those may name somebody."""
+        if not self._may_name_somebody(metric):
+            return metric
+        return msgspec.structs.replace(metric, expression=HIDDEN, only=None, description="")
+
+    def _may_name_somebody(self, metric: MetricDefinition) -> bool:
+        return self.hides(f"{metric.sql}\n{metric.description}")
 
     def run_id(self, run: str) -> str:
         return run
@@ -119,6 +135,10 @@ class Pseudonyms(Redaction):
         without_texts = re.sub(r"'[^']*'", " ", condition or "")
         words = re.findall(r"[^\W\d]\w*", without_texts.lower())
         return condition if _HARMLESS_WORDS.issuperset(words) else HIDDEN
+
+    def _may_name_somebody(self, metric: MetricDefinition) -> bool:
+        sql = re.sub(r"\bdistinct\s+from\b", " ", metric.sql.lower())
+        return bool(_IDENTIFYING_WORDS.intersection(re.findall(r"\w+|#", sql)))
 
     def run_id(self, run: str) -> str:
         """A run's id is a plain hash of its filters, so it would confirm a guess at a name."""

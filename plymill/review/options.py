@@ -12,14 +12,14 @@ DRILLS_IN_A_TABLE = 50
 
 
 class GameOptions(msgspec.Struct, frozen=True):
-    scope: Annotated[ScopeOptions, Shared(without=("run", "openings"))] = ScopeOptions()
+    scope: Annotated[ScopeOptions, Shared(without=("run", "openings", "metrics"))] = ScopeOptions()
     method: MethodName = None
 
 
 class DrillOptions(msgspec.Struct, frozen=True):
-    scope: Annotated[ScopeOptions, Shared(without=("method_files", "book", "openings"))] = (
-        ScopeOptions()
-    )
+    scope: Annotated[
+        ScopeOptions, Shared(without=("method_files", "book", "openings", "metrics"))
+    ] = ScopeOptions()
     filters: Annotated[
         Filters,
         Shared(

@@ -8,11 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from plymill.statistics.correction import CorrectedSums, by_key
-from plymill.statistics.estimator import Estimator
+from plymill.statistics.estimator import Estimator, Key
 from plymill.statistics.figures import rounded
 from plymill.statistics.jackknife import GROUPS, Estimate, Replicates, Sums, ratio
-
-Key = tuple[Any, ...]
 
 
 @dataclass(frozen=True)

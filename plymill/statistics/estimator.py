@@ -17,8 +17,10 @@ from plymill.statistics.correction import (
     corrected,
 )
 from plymill.statistics.figures import Figure, Table, with_uncorrected
-from plymill.statistics.jackknife import Replicates
+from plymill.statistics.jackknife import Replicates, Sums, pooled
 from plymill.statistics.workspace import SumsByKey, Workspace
+
+Key = tuple[Any, ...]
 
 _SLOW_LOG_SECONDS = 5
 
@@ -88,6 +90,18 @@ class SampleSums:
         if self.samples.deep is None:
             return self.samples.whole
         return {key: CorrectedSums.of(samples) for key, samples in by_key(self.samples).items()}
+
+    def regrouped(self, new_key: Callable[[Key], Key | None]) -> "SampleSums":
+        """Pool the sums whose keys have the same new key, and leave out those that have none."""
+
+        def pooled_sample(sums: SumsByKey) -> SumsByKey:
+            parts: dict[Key, list[Sums]] = {}
+            for key, each in sums.items():
+                if (new := new_key(key)) is not None:
+                    parts.setdefault(new, []).append(each)
+            return {key: pooled(each) for key, each in parts.items()}
+
+        return SampleSums(self.samples.map(pooled_sample))
 
     def figures(self, compute: Callable[[SumsByKey], Iterable[Figure]]) -> list[Figure]:
         """Return the figures that `compute` makes from the sums.

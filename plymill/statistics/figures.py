@@ -96,7 +96,7 @@ class Figure:
         )
 
     def withheld(self, reason: str) -> "Figure":
-        return replace(self, value=None, low=None, high=None, why_withheld=reason)
+        return replace(self, value=None, low=None, high=None, uncorrected=None, why_withheld=reason)
 
     @property
     def note(self) -> str | None:

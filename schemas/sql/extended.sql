@@ -1,4 +1,4 @@
--- The views that the user's method files and table of openings extend.
+-- The views that the user's method files, metrics and table of openings extend.
 
 CREATE VIEW games WITH (defer_binding) AS
 WITH _games AS NOT MATERIALIZED (SELECT *, _termination_kind(termination) AS termination_kind FROM stored.games),
@@ -15,7 +15,8 @@ LEFT JOIN stored.opening_names AS named USING (analysis, game_id)
 ;
 
 CREATE VIEW player_games WITH (defer_binding) AS
-WITH _placed AS NOT MATERIALIZED (FROM stored.with_context('stored.weighted_player_games'))
+WITH _placed AS NOT MATERIALIZED (FROM stored.with_context('stored.weighted_player_games')),
+_named AS NOT MATERIALIZED (FROM stored.sides_with_ids('_placed'))
 SELECT
     built_in.* EXCLUDE (opponent_elo)
 --% if has_openings
@@ -32,7 +33,7 @@ SELECT
     , by_{{ m.name }}.{{ m.measure }} AS {{ m.score_column }}
 --% endif
 --% endfor
-FROM stored.sides_with_ids('_placed') AS built_in
+FROM {{ "stored.with_metrics('_named')" if metrics else "_named" }} AS built_in
 --% if has_openings
 LEFT JOIN stored.opening_names AS named USING (analysis, game_id)
 --% endif
@@ -63,7 +64,10 @@ SELECT
 --% for m in methods if m.fit
     avg({{ m.score_column }}) AS {{ m.score_column }},
 --% endfor
-FROM {{ "main.player_games" if methods | selectattr("fit") | list else "stored.sides_with_ids('stored.player_games', is_needed := true)" }} AS sides
+--% for metric in metrics if metric.name not in players_columns
+    avg(sides."{{ metric.name }}") AS "{{ metric.name }}",
+--% endfor
+FROM {{ "main.player_games" if metrics or methods | selectattr("fit") | list else "stored.sides_with_ids('stored.player_games', is_needed := true)" }} AS sides
 GROUP BY analysis, stored.short_id(sides.player_id, sides.player)
 -- Without the count, DuckDB would test every row, and so make each id twice.
 HAVING stored.short_id(sides.player_id, sides.player) IS NOT NULL OR count(*) = 0;

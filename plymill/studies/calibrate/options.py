@@ -13,7 +13,10 @@ from plymill.schemas.studies import (
 
 class CalibrateOptions(msgspec.Struct, frozen=True):
     study: Annotated[
-        StudyOptions, Shared(help={"ply_games": ply_games_help(f"{CALIBRATE_PLY_GAMES:,}")})
+        StudyOptions,
+        Shared(
+            without=("metrics",), help={"ply_games": ply_games_help(f"{CALIBRATE_PLY_GAMES:,}")}
+        ),
     ] = StudyOptions()
     write_method: Annotated[
         str | None,

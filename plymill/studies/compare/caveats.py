@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from plymill.base.plaintext import counted
 from plymill.statistics.jackknife import MAX_SHARE_OF_TWO_PLAYERS, MIN_PLAYERS
-from plymill.studies.compare.comparison import Sides
+from plymill.studies.compare.comparison import Comparison, Sides
 from plymill.studies.selection.caveats import (
     DOMINANT_SHARE,
     on_the_games,
@@ -19,8 +19,10 @@ from plymill.studies.selection.study import Study
 _PLAYERS_FOR_COVERAGE = 200
 
 
-def comparison_caveats(study: Study, provenance: Provenance, sides: Sides) -> Iterator[str]:
-    counts = study.games
+def comparison_caveats(
+    study: Study, provenance: Provenance, comparison: Comparison
+) -> Iterator[str]:
+    counts, sides = study.games, comparison.sides
     yield from on_the_sample(study, provenance)
     if not counts.games:
         return
@@ -41,10 +43,22 @@ def comparison_caveats(study: Study, provenance: Provenance, sides: Sides) -> It
         yield from _few_players(counts, sides)
     if unscored := 2 * counts.games - sides.player_games:
         yield (
-            f"{unscored:,} of {2 * counts.games:,} player-games are left out because a metric "
+            f"{unscored:,} of {2 * counts.games:,} player-games are left out because a method "
             "gives them no score, as in a game without moves or with book moves only."
         )
+    yield from _missing_values(comparison)
+    yield from comparison.layer_caveats
     yield from on_the_games(counts, provenance)
+
+
+def _missing_values(comparison: Comparison) -> Iterator[str]:
+    missing = [f"{each.missing:,} for {each.name}" for each in comparison.metrics if each.missing]
+    if missing:
+        yield (
+            f"Some of the {comparison.sides.player_games:,} player-games have no value: "
+            f"{', '.join(missing)}. Such a metric's figures use the others, and so does each "
+            "difference from it. No other figure loses a game."
+        )
 
 
 def _few_players(counts: Games, sides: Sides) -> Iterator[str]:

@@ -10,13 +10,14 @@ from plymill.schemas.studies import DISPUTED_GAMES
 from plymill.statistics.figures import Figure, Table, arrow_rows
 from plymill.studies.compare.disputed import DISPUTED, DisputedGame
 from plymill.studies.compare.metrics import Metric
+from plymill.studies.render.numbers import SCORE, Style
 
 
 @dataclass(frozen=True)
 class Sides:
     """The counts of the table `sides`."""
 
-    player_games: int  # that every metric scores
+    player_games: int  # that every method scores
     players: int
     sampled_players: int
     busiest_games: int  # of the player who has the most
@@ -36,6 +37,7 @@ class Comparison:
     disputed: tuple[DisputedGame, ...] = ()
     disputed_sql: str = ""
     sample_sql: str = ""  # to be run before that of any table
+    layer_caveats: tuple[str, ...] = ()  # on layers that a metric reads, and that some games lack
     density: pa.Table | None = None  # player-games by ACPL and the chosen metric
 
     def rows(self) -> dict[str, pa.Table]:
@@ -43,9 +45,15 @@ class Comparison:
         tables = {name: table.rows() for name, table in self.tables.items()}
         return tables | {DISPUTED_GAMES: arrow_rows(self.disputed, DISPUTED)}
 
+    def metric_of(self, figure: Figure) -> Metric:
+        return next(metric for metric in self.metrics if metric.column == figure.metric)
+
     def label_of(self, figure: Figure) -> str:
-        """The label of the figure's metric."""
-        return next(metric.label for metric in self.metrics if metric.column == figure.metric)
+        return self.metric_of(figure).label
+
+    def style_of(self, figure: Figure) -> Style:
+        """Return the style of a figure that has its metric's unit."""
+        return self.metric_of(figure).style(SCORE)
 
     @property
     def labeller(self) -> str:

@@ -9,6 +9,8 @@ from plymill.statistics.estimator import Estimator
 from plymill.statistics.figures import Figure
 from plymill.studies.compare.comparison import Comparison
 from plymill.studies.compare.metrics import Contenders
+from plymill.studies.compare.options import FIGURE_TABLES
+from plymill.studies.render.numbers import SCORE
 from plymill.studies.render.sections import Section, TableLayout
 from plymill.studies.render.text import heading
 
@@ -34,7 +36,7 @@ def table_module(name: str) -> TableModule:
 
 def comparison_sections(comparison: Comparison, *, has_charts: bool) -> list[Section]:
     """Lay out the tables that were computed. Charts need all tables, and the density."""
-    names = dict.fromkeys((*_SHOWN_FIRST, *comparison.tables))
+    names = dict.fromkeys((*_SHOWN_FIRST, *FIGURE_TABLES))
     layouts = (table_module(name).LAYOUT for name in names if name in comparison.tables)
     return [layout.section(comparison, has_charts=has_charts) for layout in layouts]
 
@@ -45,7 +47,7 @@ def disputed_lines(comparison: Comparison) -> list[str]:
         (
             f"{g.gap:+.0f}",
             f"{g.acpl:.1f}",
-            f"{g.value:.1f}",
+            chosen.style(SCORE).number(g.value),
             str(g.ply_count),
             g.color,
             g.url or g.game_id,

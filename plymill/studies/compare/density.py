@@ -12,15 +12,18 @@ _BINS = 40  # along each axis, as in density.sql
 
 def density_chart(comparison: Comparison) -> Density | MissingChart:
     """Its `x` and `y` are the histograms of ACPL and of the chosen metric."""
-    bins, label = comparison.density, comparison.chosen_metric.label
-    mean = comparison.tables["distributions"].known(statistic="mean", split=ALL)
+    bins, chosen = comparison.density, comparison.chosen_metric
+    label = chosen.label
+    mean = comparison.tables["distributions"].known(
+        statistic="mean", metric=chosen.column, split=ALL
+    )
     if not (bins and mean):
         return MissingChart(f"ACPL against {label}", WHAT_A_FIGURE_NEEDS)
     percents, steps = np.zeros((_BINS, _BINS)), np.arange(_BINS + 1.0)
     percents[bins["x"].to_numpy(), bins["y"].to_numpy()] = bins["size"].to_numpy()
     percents *= 100 / percents.sum()
     x_step, y_low, y_step = (bins[name][0].as_py() for name in ("x_step", "y_low", "y_step"))
-    x_edges, y_edges = x_step * steps, y_low + y_step * steps
+    x_edges, y_edges = x_step * steps, (y_low + y_step * steps) / chosen.scale
     caption = f"{size(mean)}. Scores beyond the axes are counted at the edge."
     if mean.uncorrected is not None:
         caption += " This is the cheap search, not corrected."

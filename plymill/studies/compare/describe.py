@@ -14,10 +14,9 @@ from plymill.statistics.figures import Figure
 from plymill.statistics.jackknife import Estimate, Replicates, Sums, ratio
 from plymill.statistics.workspace import SumsByKey
 from plymill.studies.compare.metrics import Metric
-from plymill.studies.render import numbers
+from plymill.studies.render.numbers import SCORE, Style
 
 QUANTILES = {"p10": 0.1, "p25": 0.25, "median": 0.5, "p75": 0.75, "p90": 0.9}
-SPREAD_COLUMNS = {name: (name, numbers.SCORE) for name in ("sd", "p10", "median", "p90")}
 
 
 class _Histogram(NamedTuple):
@@ -40,10 +39,23 @@ def describe(
 ) -> Iterator[Figure]:
     """Describe each metric at each level of the split, in each subset of `within`.
 
-    Every metric must score every row of the table `source`. `values` are for its SQL.
+    `values` are for the SQL of the table `source`.
     """
-    columns = [metric.column for metric in metrics]
-    values |= {"source": source, "split": split, "within": within, "columns": columns}
+    values |= {"source": source, "split": split, "within": within}
+    for bit in dict.fromkeys(metric.bit for metric in metrics):
+        yield from _describe(estimator, [each for each in metrics if each.bit == bit], values)
+
+
+def spread_columns(metric: Metric) -> dict[str, tuple[str, Style]]:
+    return {name: (name, metric.style(SCORE)) for name in ("sd", "p10", "median", "p90")}
+
+
+def _describe(
+    estimator: Estimator, metrics: Sequence[Metric], values: dict[str, Any]
+) -> Iterator[Figure]:
+    """Describe metrics that all score the same rows."""
+    split, within = values["split"], values["within"]
+    values = values | {"columns": [metric.column for metric in metrics]}
     histograms = by_key(estimator.run("histogram_lists", **values).map(_histograms))
 
     def figures(by_subset_and_level: SumsByKey) -> Iterator[Figure]:

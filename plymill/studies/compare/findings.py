@@ -80,10 +80,10 @@ def agreement(comparison: Comparison) -> Finding | None:
     degree = "closely" if strength >= 0.9 else "broadly" if strength >= 0.6 else "little"
     evidence = f"Their rank correlation is {CORRELATION.prose(rho)}, over {size(rho)}."
     if ends := _spread_at_median(comparison):
-        low, high = ends
+        (low, high), style = ends, chosen.style(SCORE)
         evidence += (
             f" At a typical ACPL of {level(low)}, the middle 80% of {chosen.label} runs from "
-            f"{SCORE.prose(low)} to {SCORE.prose(high)}, over {size(low)}."
+            f"{style.prose(low)} to {style.prose(high)}, over {size(low)}."
         )
     return Finding(
         f"ACPL and {chosen.label} agree {degree} on how well a game was played.",

@@ -36,7 +36,7 @@ def folded(comparison: Comparison) -> Comparison:
 
 
 def _are_equal(comparison: Comparison, a: Metric, b: Metric) -> bool:
-    if a.measure != b.measure or a.measure == "acpl":
+    if a.measure != b.measure or a.measure in ("acpl", "own"):
         return False
     correlations = comparison.tables["correlations"]
     pearson = correlations.known(statistic="pearson", metric=a.column, versus=b.column)

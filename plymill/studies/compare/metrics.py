@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES
 from plymill.schemas.method import Method
+from plymill.schemas.metric import MetricDefinition
+from plymill.studies.render.numbers import Style
 
 # The least and the most that a score can be, by its measure.
 BOUNDS = {
@@ -15,18 +17,32 @@ BOUNDS = {
     "strength": (-math.inf, math.inf),
     "skill": (-math.inf, math.inf),
 }
+_OWN = "The game score of a method file."
 
 
 @dataclass(frozen=True)
 class Metric:
-    column: str  # of `player_games`
+    column: str  # of `sides`, and in a finished comparison of `player_games`
     label: str
     method: str
-    measure: str  # `strength`, `skill`, or its column of `method_scores`
+    measure: str  # `strength`, `skill`, `own`, or its column of `method_scores`
+    definition: str
+    # The other fields are for a metric of --metric.
+    own: MetricDefinition | None = None
+    scale: float = 1  # `sides` has its values times this, since sums and ranks have fixed decimals
+    bit: int = 0  # in the column `scored` of `sides`, if some player-games have no value
+    missing: int = 0  # how many have none
+
+    @property
+    def name(self) -> str:
+        """Its column of `player_games`."""
+        return self.own.name if self.own else self.column
 
     @property
     def sign(self) -> int:
         """1 if a higher score is better, else -1."""
+        if self.own:
+            return 1 if self.own.higher_is_better else -1
         return 1 if self.measure == "accuracy" or self.is_fitted else -1
 
     @property
@@ -35,16 +51,33 @@ class Metric:
 
     @property
     def bounds(self) -> tuple[float, float]:
-        return BOUNDS[self.measure]
+        """The least and the most that it can be in `sides`."""
+        least, most = self.own.bounds if self.own else BOUNDS[self.measure]
+        return least * self.scale, most * self.scale
+
+    def style(self, usual: Style) -> Style:
+        """Return `usual` with the decimals that suit the size of its values."""
+        return replace(usual, decimals=max(usual.decimals + round(math.log10(self.scale)), 0))
 
     @property
     def weight(self) -> str | None:
         """The column of `sides` that weighs a game: a loss index pools moves across games."""
         return f"weight_{self.method}" if self.measure == "loss_index" else None
 
+    @property
+    def weight_in_means(self) -> str:
+        """The SQL for a game's weight in a player's mean."""
+        return f"({self.column} IS NOT NULL)::TINYINT" if self.bit else self.weight or "1"
 
-ACPL = Metric("acpl", "ACPL", "lichess", "acpl")
-SKILL = Metric("skill", "skill", "lichess", "skill")
+
+ACPL = Metric("acpl", "ACPL", "lichess", "acpl", "The average centipawn loss of a side's moves.")
+SKILL = Metric(
+    "skill",
+    "skill",
+    "lichess",
+    "skill",
+    "How much less a side's moves lose than people usually lose in the same situations.",
+)
 
 
 @dataclass(frozen=True)
@@ -58,12 +91,16 @@ class Contenders:
     held_out_by: list[str]  # the columns that those fits hashed
 
     @classmethod
-    def of(cls, methods: Sequence[Method]) -> "Contenders":
+    def of(cls, methods: Sequence[Method], own: Sequence[MetricDefinition] = ()) -> "Contenders":
         # A fitted method scores single moves as Lichess does.
         unfitted = [method for method in methods if not method.fit]
         held_out = min((m.fit.held_out_percent for m in methods if m.fit), default=None)
         hashed = {"player_id" if m.fit.held_out_by_id else "player" for m in methods if m.fit}
-        return cls(metrics_of(methods), unfitted, held_out, sorted(hashed))
+        added = (
+            Metric(f"own_{number}", each.name, "lichess", "own", each.definition, each)
+            for number, each in enumerate(own, 1)
+        )
+        return cls((*metrics_of(methods), *added), unfitted, held_out, sorted(hashed))
 
 
 def rank_term(column: str) -> str:
@@ -78,9 +115,12 @@ def metrics_of(methods: Sequence[Method]) -> tuple[Metric, ...]:
         name, measure = method.name, method.measure
         if method.score_column:
             label = f"{name} {measure.replace('_', ' ')}"
-            metrics.append(Metric(method.score_column, label, name, measure))
+            metrics.append(
+                Metric(method.score_column, label, name, measure, method.description or _OWN)
+            )
         if name not in BUILT_IN_NAMES and _acpl_rules(method) != _acpl_rules(methods[0]):
-            metrics.append(Metric(f"acpl_{name}", f"{name} ACPL", name, "acpl"))
+            definition = f"ACPL by the rules of the method {name}."
+            metrics.append(Metric(f"acpl_{name}", f"{name} ACPL", name, "acpl", definition))
     return (*metrics, SKILL)
 
 

@@ -14,10 +14,16 @@ from plymill.schemas.studies import (
 )
 from plymill.studies.plan.options import PlanOptions
 
+METHOD_HELP = (
+    "What the findings set against ACPL: a grading method, skill, or a metric's name. Default: the "
+    "last --metric, else the last --method-file's, else lichess."
+)
+
 
 class CompareOptions(msgspec.Struct, frozen=True):
     study: Annotated[
-        StudyOptions, Shared(help={"ply_games": ply_games_help(f"{COMPARE_PLY_GAMES:,}")})
+        StudyOptions,
+        Shared(help={"method": METHOD_HELP, "ply_games": ply_games_help(f"{COMPARE_PLY_GAMES:,}")}),
     ] = StudyOptions()
     plan: PlanOptions = PlanOptions()
 
@@ -38,7 +44,8 @@ FIGURE_TABLES = (
     "errors_by_clock",
     "errors_by_phase",
 )
-TABLE_NAMES = (*FIGURE_TABLES, DISPUTED_GAMES)
+RANKING = "ranking"  # it is made from some of those
+TABLE_NAMES = (*FIGURE_TABLES, RANKING, DISPUTED_GAMES)
 
 
 def checked_tables(names: Sequence[str], options: CompareOptions) -> Sequence[str]:

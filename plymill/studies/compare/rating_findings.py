@@ -6,10 +6,15 @@ from plymill.base.plaintext import counted
 from plymill.statistics.bands import ALL
 from plymill.statistics.figures import UNTYPICAL_RESULTS, Figure
 from plymill.studies.compare.comparison import Comparison
-from plymill.studies.compare.contests import contest_of, named_pair, verdict
+from plymill.studies.compare.contests import (
+    contest_of,
+    games_to_quote,
+    lead_in_own_share,
+    named_pair,
+    verdict,
+)
 from plymill.studies.compare.metrics import SKILL
 from plymill.studies.compare.tables.reliability import SET_SIZES, TARGET
-from plymill.studies.compare.tables.tracking import GAME_COUNTS
 from plymill.studies.compare.tables.whose_play import RATING_GAP
 from plymill.studies.render.finding import (
     Finding,
@@ -26,8 +31,6 @@ from plymill.studies.render.numbers import (
 )
 
 _PER_SPEED = ", counted once for each speed that they play"
-# A finding uses the largest number of games that at least this many players have.
-_PLAYERS_TO_LEAD = 100
 # Below this, the opponent's rating counts over half as much as the player's own.
 _LEAST_OWN_SHARE = 2 / 3
 
@@ -59,15 +62,10 @@ def tracking(comparison: Comparison) -> Finding | None:
 
 
 def accumulation(comparison: Comparison) -> Finding | None:
-    contests = [
-        contest
-        for games in GAME_COUNTS[1:]
-        if (contest := contest_of(comparison, "tracking", "held_out_r2", level=str(games)))
-    ]
-    if not contests:
+    games = games_to_quote(comparison)
+    if not (contest := contest_of(comparison, "tracking", "held_out_r2", level=games)):
         return None
-    large = [contest for contest in contests if contest[0].n >= _PLAYERS_TO_LEAD]
-    acpl, chosen, gap = large[-1] if large else contests[0]
+    acpl, chosen, gap = contest
     return Finding(
         _tracking_claim(comparison, gap, f"over {gap.level} games"),
         f"A player's mean ACPL then explains {PERCENT.prose(acpl)} of the variance and "
@@ -181,7 +179,7 @@ def own_share(comparison: Comparison) -> Finding | None:
     label = comparison.chosen_metric.label
     claim = describes_the_game(comparison) or verdict(
         comparison,
-        _lead_in_own_share(*shares),
+        lead_in_own_share(*shares),
         win="{winner} is more the player's own than {loser}.",
         tie="is clearly more the player's own.",
     )
@@ -194,17 +192,6 @@ def own_share(comparison: Comparison) -> Finding | None:
         f"{CORRELATION.value(sides[0])} for ACPL and {CORRELATION.value(sides[1])} for {label}.",
         named_pair(comparison, shares, CORRELATION),
     )
-
-
-def _lead_in_own_share(acpl: Figure, chosen: Figure, gap: Figure) -> Figure:
-    """Give the difference an interval above 0 if the chosen metric is clearly nearer to 1.
-
-    A share above 1 depends on the opponent too, so the higher share is not always the better.
-    """
-    sides = direction(acpl, 1), direction(chosen, 1)
-    if not any(sides) or set(sides) == {-1, 1} or gap.low is None or gap.high is None:
-        return replace(gap, low=None, high=None)
-    return replace(gap, low=-gap.high, high=-gap.low) if 1 in sides else gap
 
 
 def describes_the_game(comparison: Comparison) -> str | None:

@@ -18,7 +18,7 @@ class PlayerOptions(msgspec.Struct, frozen=True):
         StudyOptions,
         Shared(
             only=("scope", "filters", "where", "weighted", "seed", "resources"),
-            without=("method_files", "book"),
+            without=("method_files", "book", "metrics"),
             help={"seed": "Seed of the sample of peers. Default: 0."},
         ),
     ] = StudyOptions()

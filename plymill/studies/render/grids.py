@@ -18,6 +18,7 @@ class Row:
     label: str
     size: str  # such as "412 plies"
     cells: list[tuple[str, str]]  # values and intervals
+    definition: str = ""  # of the label
 
 
 @dataclass(frozen=True)

@@ -64,6 +64,8 @@ def _grid_lines(grid: Grid) -> Iterator[str]:
         yield from block[2:]
         if block is blocks[-1]:
             yield from _wrapped(grid.omission)
+            for row in (row for row in grid.rows if row.definition):
+                yield from _wrapped(f"{row.label}: {row.definition}", "• ")
         yield ""
 
 

@@ -21,6 +21,7 @@ from plymill.base.plaintext import printable
 from plymill.base.signatures import remove_if_written_by
 from plymill.pipeline.grading.catalog import BUILT_IN_NAMES, method_toml
 from plymill.pipeline.lake.aliases import aliases_text
+from plymill.pipeline.query.metric_files import metric_toml
 from plymill.pipeline.query.weights import with_sources
 from plymill.studies.render.charts import drawn
 from plymill.studies.report.contents import Report
@@ -31,8 +32,8 @@ _COMMAND = "report --bundle"
 _SCRIPT = "repeat.sh"
 _FIXED_FILES = ("report.html", "provenance.json")
 _VARYING_FILES = (
-    *("tables/*.csv", "charts/*.svg", "methods/*.toml", "analyses/*.json", "layers/*.csv"),
-    *("sha256sums.txt", ALIASES_FILE),
+    *("tables/*.csv", "charts/*.svg", "methods/*.toml", "metrics/*.toml", "analyses/*.json"),
+    *("layers/*.csv", "sha256sums.txt", ALIASES_FILE),
 )
 
 
@@ -66,6 +67,8 @@ def write_bundle(folder: Path, report: Report, page: str) -> None:
     for method in report.provenance.methods:
         if method.name not in BUILT_IN_NAMES:
             files[f"methods/{method.name}.toml"] = method_toml(method).encode()
+    for metric in report.provenance.metrics:
+        files[f"metrics/{metric.name}.toml"] = metric_toml(metric).encode()
     for read in report.layers:
         if read.game_ids:
             write_as("csv", pa.table({"game_id": read.game_ids}).to_reader(), text := io.BytesIO())

@@ -32,7 +32,8 @@ def layers_read(study: Study, comparison: Comparison) -> Iterator[ReadLayer]:
     in_condition = watch_layers(workspaces.whole.connection)
     workspaces.whole.connection.execute(f"EXPLAIN FROM games WHERE {study.condition}")
     tables = (table.sql for table in comparison.tables.values())
-    words = set(words_of("\n".join([comparison.sample_sql, *tables])))
+    metrics = (metric.sql for metric in study.scope.metrics)
+    words = set(words_of("\n".join([comparison.sample_sql, *tables, *metrics])))
     samples = [(workspaces.whole, study.scope.snapshot), (workspaces.deep, study.deep_snapshot)]
     for is_deep, (workspace, snapshot) in enumerate(samples):
         if not (workspace and snapshot):

@@ -10,8 +10,10 @@ from plymill.schemas.studies import (
     CALIBRATE_PLY_GAMES,
     COMPARE_PLY_GAMES,
 )
+from plymill.studies.compare.options import METHOD_HELP
 
 _PLY_GAMES = ply_games_help(f"{COMPARE_PLY_GAMES:,}, and {CALIBRATE_PLY_GAMES:,} for the curve")
+_HELP = {"method": METHOD_HELP, "ply_games": _PLY_GAMES}
 
 
 class ReportOptions(msgspec.Struct, frozen=True):
@@ -24,4 +26,4 @@ class ReportOptions(msgspec.Struct, frozen=True):
         ),
     ] = None
     pseudonyms: PseudonymOptions = PseudonymOptions()
-    study: Annotated[StudyOptions, Shared(help={"ply_games": _PLY_GAMES})] = StudyOptions()
+    study: Annotated[StudyOptions, Shared(help=_HELP)] = StudyOptions()

@@ -47,6 +47,7 @@ def repeat_script(report: Report) -> str:
             analysis=(),
             run=(),
             method_files=(),
+            metrics=(),
             aliases=scope.aliases if report.aliases is None else None,
         ),
         method=source.method,
@@ -60,6 +61,7 @@ def repeat_script(report: Report) -> str:
     for method in source.methods:
         if method.name not in BUILT_IN_NAMES:
             words.append(f'--method-file "$bundle/methods/{method.name}.toml"')
+    words += [f'--metric "$bundle/metrics/{metric.name}.toml"' for metric in source.metrics]
     if report.aliases:
         words.append(f'--aliases "$bundle/{ALIASES_FILE}"')
     elif source.aliases and report.aliases is None:

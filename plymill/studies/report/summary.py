@@ -98,8 +98,9 @@ def _by_rating(comparison: Comparison) -> str | None:
     )
     if not (acpl and other):
         return None
+    style = chosen.style(COUNT)
     return (
         f"From ratings of {level(acpl[0])} to {level(acpl[1])} in {subset(acpl[0])} games, mean "
         f"ACPL goes from {COUNT.value(acpl[0])} to {COUNT.value(acpl[1])}, and {chosen.label} from "
-        f"{COUNT.value(other[0])} to {COUNT.value(other[1])}."
+        f"{style.value(other[0])} to {style.value(other[1])}."
     )

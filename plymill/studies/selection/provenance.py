@@ -14,6 +14,7 @@ from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.query.scope import Scope
 from plymill.pipeline.query.weights import is_fair_sample
 from plymill.schemas.method import Method
+from plymill.schemas.metric import MetricDefinition
 from plymill.schemas.query_options import StudyOptions
 from plymill.schemas.records import LakeFile, Run
 from plymill.schemas.selection import Filters, Selection
@@ -109,7 +110,7 @@ class Provenance:
     methods: tuple[Method, ...]
     """Every method, with its parameters."""
     method: str
-    """The method that the findings are about."""
+    """The method or metric that the findings are about."""
     book: str | None
     """The digest of the opening book; null for the bundled one."""
     aliases: int
@@ -130,6 +131,8 @@ class Provenance:
     """Whether the figures use sampling weights."""
     correction: CorrectionSource | None = None
     """The analysis of `--correct-with`."""
+    metrics: tuple[MetricDefinition, ...] = ()
+    """The metrics of `--metric`."""
 
 
 def provenance_of(
@@ -165,6 +168,7 @@ def provenance_of(
         where=options.where,
         weighted=weighted,
         correction=correction,
+        metrics=tuple(scope.metrics),
     )
 
 

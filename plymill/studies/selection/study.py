@@ -41,7 +41,8 @@ class Study:
     ) -> None:
         """Choose the games. `correct_with` is the full name of the deeper analysis, if any."""
         self.scope, self.options, self.correct_with = scope, options, correct_with
-        self.method = choose_method(options.method, scope.methods)  # that the findings are about
+        is_metric = any(metric.name == options.method for metric in scope.metrics)
+        self.method = choose_method(None if is_metric else options.method, scope.methods)
         self.filters = options.filters
         are_dated = all(part.games.dates for part in scope.snapshot.parts)
         self.condition = filter_condition(

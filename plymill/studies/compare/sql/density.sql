@@ -9,6 +9,7 @@ WITH moments AS (
         sqrt(greatest(exact_mean(pow({{ score }}, 2), weight) - pow({{ axis }}_mean, 2), 0)) AS {{ axis }}_sd,
 --% endfor
     FROM described_sides
+    WHERE {{ column }} IS NOT NULL
 ), ranges AS (
     SELECT
         greatest(ceil(least(x_max, x_mean + 3.5 * x_sd) / 40), 1) AS x_step,
@@ -23,5 +24,6 @@ SELECT
     x_step, y_low, y_step,
     {{ size }} AS size
 FROM described_sides, ranges
+WHERE {{ column }} IS NOT NULL
 GROUP BY x, y, x_step, y_low, y_step
 ORDER BY x, y;

@@ -4,9 +4,9 @@ WITH widest AS (
 --% for m in metrics[1:]
         max({
             distance: abs("gap({{ m.column }})"), game_id: game_id, is_white: is_white,
-            number: {{ loop.index }}, metric: '{{ m.column }}', value: {{ m.column }},
+            number: {{ loop.index }}, metric: '{{ m.name }}', value: {{ m.column }} / {{ m.scale }},
             acpl: acpl, gap: "gap({{ m.column }})", decided_share: decided_share
-        }, {{ count }}),
+        }, {{ count }}) FILTER ({{ m.column }} IS NOT NULL),
 --% endfor
     ].flatten(), recursive := true)
     FROM gaps

@@ -7,7 +7,7 @@ SELECT
     ({{ x }} * 10)::INTEGER <= "{{ name }}({{ x }})" AS "{{ x }}<={{ name }}",
 --% endfor
 --% endfor
-FROM (SELECT *, {{ within.sql }} AS subset, {{ split.sql }} AS level FROM {{ source }})
+FROM (SELECT *, {{ within.sql }} AS subset, {{ split.sql }} AS level FROM {{ source }} WHERE {{ columns[0] }} IS NOT NULL)
 JOIN (
     SELECT
         subset, level,

@@ -2,7 +2,7 @@
 -- Each sampled player's games at each speed, in a seeded random order.
 CREATE OR REPLACE TEMP TABLE histories AS
 SELECT
-    player_key, speed, player_group, opponent_group, rating, {{ metrics | join(", ", "column") }},
+    player_key, speed, player_group, opponent_group, rating, scored, {{ metrics | join(", ", "column") }},
 --% for m in metrics if m.weight
     {{ m.weight }},
 --% endfor

@@ -1,6 +1,5 @@
 {#- The rows of `source`, with the mid-rank from 0 to 100 of each of `columns` within its stratum.
-    The ranks come from counts of the values to three decimals. Every row has a match, but DuckDB
-    would spend longer on ordering inner joins than on running them for a small lake. -#}
+    The ranks come from counts of the values to three decimals. A NULL has no rank. -#}
 --% macro with_ranks(source, columns, stratum="false")
 WITH
 --% for column in columns
@@ -10,7 +9,7 @@ ranks_{{ loop.index }} AS (
         100 * (sum(n) OVER (whole ORDER BY thousandths) - n / 2) / sum(n) OVER whole AS rank
     FROM (
         SELECT {{ stratum }} AS stratum, ({{ column }} * 1000)::BIGINT AS thousandths, {{ size }} AS n
-        FROM {{ source }} GROUP BY ALL
+        FROM {{ source }} WHERE {{ column }} IS NOT NULL GROUP BY ALL
     )
     WINDOW whole AS (PARTITION BY stratum)
 ){{ "," if not loop.last }}

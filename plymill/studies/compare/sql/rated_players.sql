@@ -1,5 +1,5 @@
 -- Needs: histories
--- Each player's mean over {{ games }} of their games at one speed.
+-- Each player's mean over {{ games }} of their games at one speed. A NULL score is left out of the mean.
 CREATE OR REPLACE TEMP TABLE rated_players AS
 SELECT
     player_key,
@@ -12,8 +12,9 @@ SELECT
     (player_key % {{ groups }})::SMALLINT AS opponent_group,
 --% endif
     1 AS weight,
+    bit_or(scored) AS scored,
 --% for m in metrics
-    exact_mean({{ m.column }}, {{ m.weight or 1 }}) AS {{ m.column }},
+    exact_mean({{ m.column }}, {{ m.weight_in_means }}) AS {{ m.column }},
 --% endfor
     exact_mean(rating, 1) AS rating
 FROM histories

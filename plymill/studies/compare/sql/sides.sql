@@ -1,52 +1,11 @@
--- Needs: selected, group_of
--- The player-games that every metric scores, so that all comparisons are paired.
-CREATE OR REPLACE TEMP TABLE sides AS
+-- Needs: side_scores
+-- A row for each player of each game, with the columns of `side_scores`. `scored` has a bit for each
+-- metric that is sometimes NULL, and the bit is set where that metric has a value.
+CREATE OR REPLACE TEMP VIEW sides AS
 SELECT
-    game_id,
-    color = 'white' AS is_white,
-    player_key(p.player_id, game_id, is_white) AS player_key,
-    group_of(player_key, opponent_key) AS player_group,
-    group_of(opponent_key, player_key) AS opponent_group,
-    is_described(p.player_id) AS is_described,
-    speed_number(p.speed) AS speed,
---% if in_pool
-    -- Ratings of other pools are on other scales, so they count as unknown.
-    {{ in_pool }} AS is_in_pool,
-    CASE WHEN is_in_pool THEN rating END AS rating,
---% else
-    rating,
---% endif
-    month, score, ply_count, decided_share, site_accuracy::FLOAT AS site_accuracy,
---% if held_out_percent
-    (
---% for column in held_out_by
-        {{ "AND " if not loop.first }}_is_held_out(p.{{ column }}, {{ held_out_percent }})
+    *
+--% for m in metrics if m.scale != 1
+    {{ "REPLACE (" if loop.first }}{{ m.column }} * {{ m.scale }} AS {{ m.column }}{{ ")" if loop.last else "," }}
 --% endfor
-    ) IS NOT FALSE AS is_unseen,
---% else
-    true AS is_unseen,
---% endif
---% if has_members
-    if(is_white, white_sampled, black_sampled) AS is_sampled,
-    weight,
---% else
-    true AS is_sampled,
-    1::TINYINT AS weight,
---% endif
---% for m in metrics if m.weight
-    {{ "p" if m.method == "mq" else "by_" ~ m.method }}.total_weight AS {{ m.weight }},
---% endfor
-    {{ metrics | join(", ", "column") }}
-FROM (
-    SELECT *, player_key(opponent_id, game_id, color <> 'white') AS opponent_key FROM player_games
-) AS p
---% for m in metrics if m.weight and m.method != "mq"
-JOIN (SELECT game_id, color, total_weight FROM method_scores('{{ m.method }}')) AS by_{{ m.method }}
-    USING (game_id, color)
---% endfor
---% if has_members
-JOIN (SELECT game_id, weight, white_sampled, black_sampled FROM selected) USING (game_id)
---% elif is_filtered
-SEMI JOIN selected USING (game_id)
---% endif
-WHERE {{ metrics | join(" IS NOT NULL AND ", "column") }} IS NOT NULL;
+    , 0{% for m in metrics if m.bit %} + if(side_scores.{{ m.column }} IS NULL, 0, {{ m.bit }}){% endfor %} AS scored
+FROM side_scores;

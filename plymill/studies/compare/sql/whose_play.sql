@@ -3,7 +3,7 @@
 -- White is above that mean.
 WITH pairs AS (
     SELECT
-        w.speed, w.player_group, w.opponent_group, w.weight,
+        w.speed, w.scored & b.scored AS scored, w.player_group, w.opponent_group, w.weight,
         (w.rating + b.rating) / 2 AS level,
         (w.rating - b.rating) / 2 AS lead,
         if(w.rating > b.rating, w.score, b.score) AS favourite_score,
@@ -19,7 +19,7 @@ SELECT
     level IS NOT NULL AS is_rated,
     2 * abs(lead) >= {{ gap }} IS TRUE AS is_uneven,
     favourite_score IS NOT NULL AS has_result,
-    player_group, opponent_group, weight,
+    scored, player_group, opponent_group, weight,
     coalesce(level, 0) AS level,
     coalesce(level * level, 0) AS "level*level",
     coalesce(lead * lead, 0) AS "lead*lead",

@@ -1,6 +1,6 @@
 """How closely the metrics follow one another."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import combinations, combinations_with_replacement
 
@@ -10,7 +10,8 @@ from plymill.statistics.jackknife import correlation_within
 from plymill.statistics.workspace import SumsByKey
 from plymill.studies.compare.comparison import Comparison
 from plymill.studies.compare.metric_grids import pair_label
-from plymill.studies.compare.metrics import Contenders, rank_term
+from plymill.studies.compare.metrics import Contenders, Metric, rank_term
+from plymill.studies.compare.own_metrics import paired_figures
 from plymill.studies.render.grids import Grid, grid_of_statistics
 from plymill.studies.render.numbers import Style
 from plymill.studies.render.sections import TableLayout
@@ -21,12 +22,13 @@ def figures(estimator: Estimator, contenders: Contenders) -> Iterator[Figure]:
     ranks = list(map(rank_term, columns))
     products = [pair for xs in (columns, ranks) for pair in combinations_with_replacement(xs, 2)]
     sums = estimator.sums(
-        "products", [], source="ranked_sides", terms=columns + ranks, products=products
+        "products", ["scored"], source="ranked_sides", terms=columns + ranks, products=products
     )
-    yield from sums.figures(partial(_figures, columns))
+    yield from paired_figures(sums, contenders.metrics, _figures)
 
 
-def _figures(columns: list[str], overall: SumsByKey) -> Iterator[Figure]:
+def _figures(metrics: Sequence[Metric], overall: SumsByKey) -> Iterator[Figure]:
+    columns = [metric.column for metric in metrics]
     for sums in overall.values():
         rows = Figure("player-game", sums.n)
         for a, b in combinations(columns, 2):

@@ -12,6 +12,7 @@ from plymill.statistics.workspace import SumsByKey
 from plymill.studies.compare.comparison import Comparison
 from plymill.studies.compare.metric_grids import pair_label
 from plymill.studies.compare.metrics import Contenders, Metric
+from plymill.studies.compare.own_metrics import paired_figures
 from plymill.studies.render import numbers
 from plymill.studies.render.charts import Chart, MissingChart, chart
 from plymill.studies.render.grids import Grid, grid_of_statistics
@@ -22,18 +23,18 @@ from plymill.studies.render.sections import TableLayout
 def figures(estimator: Estimator, contenders: Contenders) -> Iterator[Figure]:
     pairs = list(combinations(contenders.metrics, 2))
     for split in (bands.EVERYTHING, bands.LENGTH, bands.DECIDED):
-        opposed = estimator.sums("opposed", ["level"], split=split, pairs=pairs)
-        yield from opposed.figures(partial(_opposite_verdicts, split, pairs))
-        gaps = estimator.sums("gap_terms", ["level"], split=split)
-        yield from gaps.figures(partial(_percentile_gaps, split, contenders.metrics))
+        opposed = estimator.sums("opposed", ["level", "scored"], split=split, pairs=pairs)
+        yield from paired_figures(opposed, contenders.metrics, partial(_opposite_verdicts, split))
+        gaps = estimator.sums("gap_terms", ["level", "scored"], split=split)
+        yield from paired_figures(gaps, contenders.metrics, partial(_percentile_gaps, split))
 
 
 def _opposite_verdicts(
-    split: bands.Split, pairs: Sequence[tuple[Metric, Metric]], by_level: SumsByKey
+    split: bands.Split, metrics: Sequence[Metric], by_level: SumsByKey
 ) -> Iterator[Figure]:
     for (key,), sums in by_level.items():
         rows = Figure("game", sums.n).at(split, key)
-        for a, b in pairs:
+        for a, b in combinations(metrics, 2):
             opposed = sums.share(sums.mean(f"{a.column}/{b.column}"))
             yield rows.of("opposite_verdicts", b.column, opposed, a.column)
 

@@ -8,11 +8,10 @@ from plymill.statistics.estimator import Estimator
 from plymill.statistics.figures import Figure
 from plymill.studies.compare.comparison import Comparison
 from plymill.studies.compare.density import density_chart
-from plymill.studies.compare.describe import SPREAD_COLUMNS, describe
+from plymill.studies.compare.describe import describe, spread_columns
 from plymill.studies.compare.metrics import ACPL, Contenders
-from plymill.studies.render import numbers
 from plymill.studies.render.charts import Chart, Density, MissingChart, Picture, chart
-from plymill.studies.render.grids import Grid, grid_of_metrics, grid_of_statistics
+from plymill.studies.render.grids import Grid, grid, grid_of_statistics
 from plymill.studies.render.numbers import place, subset
 from plymill.studies.render.sections import TableLayout
 
@@ -46,11 +45,13 @@ def _grids(comparison: Comparison) -> Iterator[Grid]:
     means = [figure for figure in table.where(statistic="mean") if not figure.pools_rating_scales]
     by_rating = [figure for figure in means if figure.split == "rating"]
     others = [figure for figure in means if figure.split != "rating"]
-    yield grid_of_metrics("Mean", others, comparison.label_of, numbers.SCORE)
-    yield grid_of_metrics("Mean by rating", by_rating, comparison.label_of, numbers.SCORE)
+    yield grid("Mean", others, place, comparison.label_of, comparison.style_of)
+    yield grid("Mean by rating", by_rating, place, comparison.label_of, comparison.style_of)
     for metric in (ACPL, comparison.chosen_metric):
         by_speed = (f for f in table.where(metric=metric.column) if f.split in (ALL, "speed"))
-        yield grid_of_statistics(f"Spread of {metric.label}", by_speed, place, SPREAD_COLUMNS)
+        yield grid_of_statistics(
+            f"Spread of {metric.label}", by_speed, place, spread_columns(metric)
+        )
 
 
 def _charts(comparison: Comparison) -> Iterator[Picture | MissingChart]:

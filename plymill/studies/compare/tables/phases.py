@@ -17,7 +17,7 @@ from plymill.studies.render.sections import TableLayout
 def figures(estimator: Estimator, contenders: Contenders) -> Iterator[Figure]:
     """Describe each metric on its own rows, since a method may skip a whole phase."""
     found: list[Figure] = []
-    for metric in (metric for metric in contenders.metrics if not metric.is_fitted):
+    for metric in (metric for metric in contenders.metrics if not (metric.is_fitted or metric.own)):
         found += describe(estimator, "phase_sides", PHASE, [metric], metric=metric)
     yield from sorted(found, key=lambda figure: PHASES.index(figure.level))
 

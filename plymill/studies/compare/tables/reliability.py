@@ -12,6 +12,7 @@ from plymill.statistics.workspace import SumsByKey
 from plymill.studies.compare.comparison import Comparison
 from plymill.studies.compare.metric_grids import against_acpl, difference_grid, metric_grid
 from plymill.studies.compare.metrics import Contenders, Metric
+from plymill.studies.compare.own_metrics import paired_figures
 from plymill.studies.render import numbers
 from plymill.studies.render.charts import Chart, MissingChart, chart
 from plymill.studies.render.grids import Grid
@@ -23,8 +24,8 @@ TARGET = 0.8
 
 def figures(estimator: Estimator, contenders: Contenders) -> Iterator[Figure]:
     for games in SET_SIZES:
-        sums = estimator.sums("halves", ["speed"], games=games)
-        yield from sums.figures(partial(_by_speed, games, contenders.metrics))
+        sums = estimator.sums("halves", ["speed", "scored"], games=games)
+        yield from paired_figures(sums, contenders.metrics, partial(_by_speed, games))
 
 
 def _by_speed(games: int, metrics: Sequence[Metric], by_speed: SumsByKey) -> Iterator[Figure]:

@@ -1,7 +1,6 @@
 """The accuracy that a site states, beside each metric."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 from plymill.statistics.estimator import Estimator
 from plymill.statistics.figures import Figure
@@ -9,6 +8,7 @@ from plymill.statistics.jackknife import correlation_within
 from plymill.statistics.workspace import SumsByKey
 from plymill.studies.compare.comparison import Comparison
 from plymill.studies.compare.metrics import BOUNDS, Contenders, Metric, rank_term
+from plymill.studies.compare.own_metrics import paired_figures
 from plymill.studies.render import numbers
 from plymill.studies.render.grids import Grid, grid_of_statistics
 from plymill.studies.render.sections import TableLayout
@@ -26,13 +26,13 @@ def figures(estimator: Estimator, contenders: Contenders) -> Iterator[Figure]:
     products += [(x, rank_term(SITE)) for x in ranks[:-1]]
     sums = estimator.sums(
         "products",
-        ["site"],
+        ["site", "scored"],
         source="ranked_stated",
         columns=columns,
         terms=columns + ranks + differences,
         products=products,
     )
-    yield from sums.figures(partial(_figures, contenders.metrics))
+    yield from paired_figures(sums, contenders.metrics, _figures)
 
 
 def _figures(metrics: Sequence[Metric], by_site: SumsByKey) -> Iterator[Figure]:

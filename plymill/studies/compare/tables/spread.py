@@ -7,7 +7,7 @@ from plymill.statistics.estimator import Estimator
 from plymill.statistics.figures import Figure
 from plymill.studies.compare.comparison import Comparison
 from plymill.studies.compare.density import density_chart
-from plymill.studies.compare.describe import SPREAD_COLUMNS, describe
+from plymill.studies.compare.describe import describe, spread_columns
 from plymill.studies.compare.metrics import Contenders
 from plymill.studies.render.charts import MissingChart, Picture, chart
 from plymill.studies.render.grids import Grid, grid_of_statistics
@@ -25,7 +25,7 @@ def _grids(comparison: Comparison) -> Iterator[Grid]:
         f"{metric.label} by ACPL",
         comparison.tables["spread"].where(metric=metric.column),
         lambda figure: f"ACPL {level(figure)}",
-        SPREAD_COLUMNS,
+        spread_columns(metric),
     )
 
 

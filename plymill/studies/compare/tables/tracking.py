@@ -20,6 +20,7 @@ from plymill.studies.compare.metric_grids import (
     points_chart,
 )
 from plymill.studies.compare.metrics import Contenders, Metric, rank_term
+from plymill.studies.compare.own_metrics import paired_figures
 from plymill.studies.render import numbers
 from plymill.studies.render.charts import Chart, MissingChart, chart
 from plymill.studies.render.grids import Grid
@@ -40,7 +41,7 @@ def figures(estimator: Estimator, contenders: Contenders) -> Iterator[Figure]:
     for games in (None, *GAME_COUNTS):
         sums = estimator.sums(
             "products",
-            ["speed", "fold"],
+            ["speed", "fold", "scored"],
             source="ranked_rated",
             rated="rated_players" if games else "rated_games",
             games=games,
@@ -49,7 +50,7 @@ def figures(estimator: Estimator, contenders: Contenders) -> Iterator[Figure]:
             products=products,
         )
         rows = Figure("player", 0).at(GAMES, games) if games else Figure("player-game", 0)
-        yield from sums.figures(partial(_by_speed, rows, contenders.metrics))
+        yield from paired_figures(sums, contenders.metrics, partial(_by_speed, rows))
 
 
 def _by_speed(

@@ -9,7 +9,6 @@ tests are withheld where the favourites' score shows such a choice.
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
 
 import numpy as np
 
@@ -21,6 +20,7 @@ from plymill.statistics.workspace import SumsByKey
 from plymill.studies.compare.comparison import Comparison
 from plymill.studies.compare.metric_grids import metric_grid
 from plymill.studies.compare.metrics import Contenders, Metric
+from plymill.studies.compare.own_metrics import paired_figures
 from plymill.studies.render import numbers
 from plymill.studies.render.charts import Chart, MissingChart, chart
 from plymill.studies.render.grids import Grid, grid_of_statistics
@@ -35,9 +35,14 @@ _PICKS = "Uneven games in which the stronger scores better"
 
 
 def figures(estimator: Estimator, contenders: Contenders) -> Iterator[Figure]:
-    kinds = ["speed", "is_rated", "is_uneven", "has_result"]
+    kinds = ["speed", "is_rated", "is_uneven", "has_result", "scored"]
     sums = estimator.sums("whose_play", kinds, gap=RATING_GAP)
-    yield from sums.figures(partial(_figures, contenders.metrics))
+    found = list(paired_figures(sums, contenders.metrics, _figures))
+    untypical = {figure.subset for figure in found if _is_far_from_prediction(figure)}
+    for figure in found:
+        needs_usual_results = figure.statistic.startswith(("own_share", "picks_stronger"))
+        is_withheld = needs_usual_results and untypical & {ALL, figure.subset}
+        yield figure.withheld(UNTYPICAL_RESULTS) if is_withheld else figure
 
 
 def _figures(metrics: Sequence[Metric], by_kind: SumsByKey) -> Iterator[Figure]:
@@ -50,16 +55,11 @@ def _figures(metrics: Sequence[Metric], by_kind: SumsByKey) -> Iterator[Figure]:
             uneven[SPEEDS[speed]].append(sums)
         if is_uneven and has_result:
             finished[SPEEDS[speed]].append(sums.uncorrected)
-    favourites = [figure for subset in _subsets(finished) for figure in _favourites(*subset)]
-    untypical = {figure.subset for figure in favourites if _is_far_from_prediction(figure)}
-    yield from favourites
-    for compute, by_speed in ((_own_shares, rated), (_picks, uneven)):
+    for rows, speeds in _subsets(finished):
+        yield from _favourites(rows, speeds)
+    for compute, by_speed in ((_own_shares, rated), (_picks, uneven), (_correlations, games)):
         for rows, speeds in _subsets(by_speed):
-            for figure in compute(rows, speeds, metrics):
-                is_untypical = untypical & {ALL, rows.subset}
-                yield figure.withheld(UNTYPICAL_RESULTS) if is_untypical else figure
-    for rows, speeds in _subsets(games):
-        yield from _correlations(rows, speeds, metrics)
+            yield from compute(rows, speeds, metrics)
 
 
 def _subsets(by_speed: Mapping[str, Sequence[Sums]]) -> Iterator[tuple[Figure, list[Sums]]]:

@@ -1,7 +1,6 @@
 """How often the side that a metric prefers wins the game."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 from plymill.statistics import bands
 from plymill.statistics.bands import ALL
@@ -17,6 +16,7 @@ from plymill.studies.compare.metric_grids import (
     points_chart,
 )
 from plymill.studies.compare.metrics import Contenders, Metric
+from plymill.studies.compare.own_metrics import paired_figures
 from plymill.studies.render import numbers
 from plymill.studies.render.charts import Chart, MissingChart, chart
 from plymill.studies.render.grids import Grid
@@ -24,7 +24,9 @@ from plymill.studies.render.sections import TableLayout
 
 
 def figures(estimator: Estimator, contenders: Contenders) -> Iterator[Figure]:
-    yield from estimator.sums("wins", ["speed"]).figures(partial(_wins, contenders.metrics))
+    yield from paired_figures(
+        estimator.sums("wins", ["speed", "scored"]), contenders.metrics, _wins
+    )
 
 
 def _wins(metrics: Sequence[Metric], by_speed: SumsByKey) -> Iterator[Figure]:
