@@ -105,7 +105,7 @@ def figure(rows, **wanted):
 def two_methods():
     """In studies, one accuracy and the loss index stand for all methods. That halves the time."""
 
-    def of_two(methods, of=Contenders.of):
-        return of([each for each in methods if each.name in ("lichess", "mq")])
+    def of_two(methods, own=(), of=Contenders.of):
+        return of([each for each in methods if each.name in ("lichess", "mq")], own)
 
     return mock.patch.object(Contenders, "of", of_two)

@@ -27,7 +27,7 @@ def created(sql):
 def test_a_query_builds_only_what_it_needs_and_only_once(workspace):
     workspace.sums("wins", ["speed"])
     first = tables(workspace)
-    assert first.keys() == {"sides", "duels"}
+    assert first.keys() == {"side_scores", "duels"}
     workspace.sums("halves", ["speed"], games=10)
     assert tables(workspace) == first | {"histories": tables(workspace)["histories"]}
 
@@ -45,7 +45,7 @@ def test_other_values_rebuild_a_table_and_those_that_need_it(workspace):
 def test_the_kept_sql_has_every_needed_table_except_the_shared_ones(workspace):
     for _ in range(2):
         workspace.sums("wins", ["speed"])
-        assert created(workspace.take_sql()) == ["sides", "duels"]
+        assert created(workspace.take_sql()) == ["side_scores", "sides", "duels"]
 
 
 def test_each_file_creates_at_most_the_table_that_it_is_named_after():

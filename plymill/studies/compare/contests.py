@@ -8,7 +8,7 @@ from plymill.studies.compare.comparison import Comparison
 from plymill.studies.compare.metrics import ACPL
 from plymill.studies.compare.tables.tracking import GAME_COUNTS
 from plymill.studies.render.finding import capitalised
-from plymill.studies.render.numbers import Style, direction
+from plymill.studies.render.numbers import Style, direction, size
 
 _PLAYERS_TO_QUOTE = 100
 
@@ -22,6 +22,12 @@ def contest_of(
     acpl, other = (figures.known(statistic=statistic, metric=m, **where) for m in ("acpl", chosen))
     gap = figures.known(statistic=f"{statistic}_difference", metric=chosen, versus="acpl", **where)
     return (acpl, other, gap) if acpl and other and gap else None
+
+
+def on_other_rows(contest: tuple[Figure, Figure, Figure]) -> str:
+    """Say so if ACPL's figure has rows that the chosen metric's, and the difference, lack."""
+    acpl, _, gap = contest
+    return "" if acpl.n == gap.n else f" ACPL's own figure is from all {size(acpl)}."
 
 
 def games_to_quote(comparison: Comparison) -> str:

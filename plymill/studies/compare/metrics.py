@@ -17,7 +17,14 @@ BOUNDS = {
     "strength": (-math.inf, math.inf),
     "skill": (-math.inf, math.inf),
 }
-_OWN = "The game score of a method file."
+# A method's description is of the whole method. These define its game score.
+_DEFINITIONS = {
+    "lichess": "Lichess's score from 0 to 100 for the win percent that a side's moves lost.",
+    "gchess": "GChess Review's version of Lichess's accuracy.",
+    "chessblood": "Lichess's accuracy with no bonus, and without book moves and forced moves.",
+    "pawnbook": "pawnbook's score from 0 to 100 for the win percent that a side's moves lost.",
+    "mq": "MQ-Chess's mean loss of winning chances, with moves weighted by how many were legal.",
+}
 
 
 @dataclass(frozen=True)
@@ -115,9 +122,8 @@ def metrics_of(methods: Sequence[Method]) -> tuple[Metric, ...]:
         name, measure = method.name, method.measure
         if method.score_column:
             label = f"{name} {measure.replace('_', ' ')}"
-            metrics.append(
-                Metric(method.score_column, label, name, measure, method.description or _OWN)
-            )
+            definition = _DEFINITIONS.get(name) or method.description or f"By the method {name}."
+            metrics.append(Metric(method.score_column, label, name, measure, definition))
         if name not in BUILT_IN_NAMES and _acpl_rules(method) != _acpl_rules(methods[0]):
             definition = f"ACPL by the rules of the method {name}."
             metrics.append(Metric(f"acpl_{name}", f"{name} ACPL", name, "acpl", definition))

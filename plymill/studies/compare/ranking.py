@@ -149,9 +149,7 @@ def ranking_section(comparison: Comparison) -> Section:
 
 
 def _definition(metric: Metric) -> str:
-    text = printable(metric.definition)
-    direction_of_play = f"{'Higher' if metric.sign > 0 else 'Lower'} is better."
-    return text if text.endswith(direction_of_play) else f"{text} {direction_of_play}"
+    return f"{printable(metric.definition)} {'Higher' if metric.sign > 0 else 'Lower'} is better."
 
 
 def _why_missing(test: _Test, places: list[Figure]) -> str:

@@ -11,6 +11,7 @@ from plymill.studies.compare.contests import (
     games_to_quote,
     lead_in_own_share,
     named_pair,
+    on_other_rows,
     verdict,
 )
 from plymill.studies.compare.metrics import SKILL
@@ -56,7 +57,7 @@ def tracking(comparison: Comparison) -> Finding | None:
         _tracking_claim(comparison, gap, "in a single game"),
         f"For held-out players within a speed, ACPL explains {PERCENT.prose(acpl)} of the variance "
         f"in rating and {comparison.chosen_metric.label} {PERCENT.prose(chosen)}: a paired "
-        f"difference of {POINTS.prose(gap)} points, over {size(gap)}.",
+        f"difference of {POINTS.prose(gap)} points, over {size(gap)}.{on_other_rows(contest)}",
         named_pair(comparison, contest, PERCENT),
     )
 
@@ -70,7 +71,7 @@ def accumulation(comparison: Comparison) -> Finding | None:
         _tracking_claim(comparison, gap, f"over {gap.level} games"),
         f"A player's mean ACPL then explains {PERCENT.prose(acpl)} of the variance and "
         f"mean {comparison.chosen_metric.label} {PERCENT.prose(chosen)}: a difference of "
-        f"{POINTS.prose(gap)} points, over {size(gap)}{_PER_SPEED}.",
+        f"{POINTS.prose(gap)} points, over {size(gap)}{_PER_SPEED}.{on_other_rows(contest)}",
         named_pair(comparison, (acpl, chosen), PERCENT),
     )
 
@@ -97,7 +98,7 @@ def reliability(comparison: Comparison) -> Finding | None:
         f"A reliability of {TARGET} takes {needed(acpl)} with ACPL and {needed(chosen)} with "
         f"{label}. The halves of {games} games correlate at {CORRELATION.value(acpl)} and "
         f"{CORRELATION.value(chosen)}: a difference of {CORRELATION.prose(gap)}, over {size(gap)}"
-        f"{_PER_SPEED}.",
+        f"{_PER_SPEED}.{on_other_rows(contest)}",
         named_pair(comparison, contest, CORRELATION),
     )
 
@@ -115,7 +116,8 @@ def winners(comparison: Comparison) -> Finding | None:
         ),
         f"Of {counted(gap.n, 'decisive game')}, the side with the better ACPL won "
         f"{PERCENT.prose(acpl)} and the side with the better {comparison.chosen_metric.label} "
-        f"{PERCENT.prose(chosen)}: a difference of {POINTS.prose(gap)} points.",
+        f"{PERCENT.prose(chosen)}: a difference of {POINTS.prose(gap)} points."
+        f"{on_other_rows(contest)}",
         named_pair(comparison, contest, PERCENT),
     )
 
@@ -166,7 +168,7 @@ def stronger_side(comparison: Comparison) -> Finding | None:
         f"In {size(gap)} between players at least {RATING_GAP} points apart, the higher-rated one "
         f"has the better ACPL in {PERCENT.prose(acpl)} and the better "
         f"{comparison.chosen_metric.label} in {PERCENT.prose(chosen)}: a difference of "
-        f"{POINTS.prose(gap)} points.",
+        f"{POINTS.prose(gap)} points.{on_other_rows(contest)}",
         named_pair(comparison, contest, PERCENT),
     )
 
@@ -186,7 +188,8 @@ def own_share(comparison: Comparison) -> Finding | None:
     return Finding(
         claim,
         f"The own share is {CORRELATION.prose(shares[0])} for ACPL and "
-        f"{CORRELATION.prose(shares[1])} for {label}, over {size(shares[0])}. It is 1 if a score "
+        f"{CORRELATION.prose(shares[1])} for {label}, over {size(shares[1])}."
+        f"{on_other_rows(shares)} It is 1 if a score "
         "follows only the player's rating, and 0.5 if it follows the opponent's as much. Above "
         "1, a score also rises against weaker opponents. The two sides' scores correlate at "
         f"{CORRELATION.value(sides[0])} for ACPL and {CORRELATION.value(sides[1])} for {label}.",

@@ -1,5 +1,6 @@
 """The entry of `plymill estimate`."""
 
+from plymill.pipeline.query.metrics import layers_of
 from plymill.pipeline.query.pooling import words_of
 from plymill.schemas.layers import kinds_behind
 from plymill.schemas.studies import ESTIMATE_TABLE
@@ -28,7 +29,9 @@ def answer(study: Study, expression: str, options: EstimateOptions) -> Results:
     provenance = study.provenance_with(ply_games=ply_games)
     texts = [expression, options.only or "", *options.by, *options.adjust_for]
     words = [word for text in texts for word in words_of(text)]
-    gaps = layer_gaps(study, kinds_behind(words) if options.of == "moves" else [])
+    metrics = [metric for metric in study.scope.metrics if metric.name.lower() in words]
+    kinds = kinds_behind(words) if options.of == "moves" else []
+    gaps = layer_gaps(study, kinds + layers_of(metrics, study.scope.snapshot))
     layers = [gap.layer for gap in gaps]
     rows = define_rows(
         study.estimator, expression, options, study.method.name, games, months, layers

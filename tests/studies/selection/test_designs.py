@@ -307,14 +307,18 @@ def test_a_bundles_commands_repeat_its_tables(dump, tmp_path, cli):
     # The condition leaves out the few games that have a layer.
     plymill.grade(None, lake, run=run, positions=True, sample_games=3, jobs=1)
     where = "white <> 'a b' AND game_id NOT IN (SELECT game_id FROM positions)"
-    page = plymill.report(lake, bundle=bundle, run=run, where=where, method_files=[method])
+    files = {
+        "method_files": [method],
+        "metrics": ["guid_bratko", "late=avg((color = 'white')::INT * ply)"],
+    }
+    page = plymill.report(lake, bundle=bundle, run=run, where=where, **files)
     assert (bundle / "report.html").read_text() == page
     assert (bundle / "sha256sums.txt").read_text() == checksum
     assert len(list(bundle.glob("charts/*.svg"))) == page.count("<figure>") > 5
     path = {"PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin", "PLYMILL_JOBS": "1"}
     subprocess.run(["sh", bundle / "repeat.sh"], cwd=tmp_path, env=path, check=True)
     tables = sorted(bundle.glob("tables/*.csv"))
-    assert len(tables) == 16
+    assert len(tables) == 17
     for table in tables:
         assert (tmp_path / "repeated-study/tables" / table.name).read_text() == table.read_text()
     assert "in use" in cli("report", "--lake", lake, "--bundle", tmp_path, expect=2).stderr
