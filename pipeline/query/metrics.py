@@ -56,6 +56,8 @@ def layers_of(metrics: Sequence[MetricDefinition], snapshot: Snapshot) -> list[s
 
 
 def _check_name(metric: MetricDefinition, scope: Scope) -> None:
+    if metric.name in ("acpl", SKILL, *(method.score_column for method in scope.methods)):
+        raise _taken(metric.name)
     if not metric.expression:
         if metric.name not in (f.name for f in _SIDE_FIELDS if sql_type(f.type) in _NUMBERS):
             raise UsageError(
@@ -63,10 +65,14 @@ def _check_name(metric: MetricDefinition, scope: Scope) -> None:
                 "of numbers with that name. Add one, such as expression = 'stddev(cp_loss)'."
             )
     elif metric.name.lower() in _taken_names(scope):
-        raise UsageError(
-            f"A column or a method is already named `{metric.name}`. Give the metric another "
-            f"name, such as my_{metric.name}."
-        )
+        raise _taken(metric.name)
+
+
+def _taken(name: str) -> UsageError:
+    return UsageError(
+        f"A column or a method is already named `{name}`, and needs no --metric. For a metric of "
+        f"your own, choose another name, such as my_{name}."
+    )
 
 
 def _taken_names(scope: Scope) -> Iterator[str | None]:

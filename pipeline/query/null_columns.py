@@ -124,7 +124,7 @@ def _with_columns_replaced(
     if tree.get("class") == "COLUMN_REF":
         column = tree["column_names"][-1].lower()
         return (parent not in _NULL_TESTS and replacement(column, parent)) or tree
-    kind = tree.get("function_name", tree["type"]) if "class" in tree else None
+    kind = tree.get("function_name", tree["type"]) if "class" in tree else parent
     return {
         key: part if key == "subquery" else _with_columns_replaced(part, replacement, kind)
         for key, part in tree.items()

@@ -1,6 +1,7 @@
 """`--metric` as a column of `player_games` and `players`, and the advice on a wrong one."""
 
 import codecs
+import itertools
 import shutil
 import statistics
 from pathlib import Path
@@ -16,7 +17,7 @@ from tests.harness import league
 from tests.query.test_layer_versions import add_positions
 
 GAMES = [league.game(number, (number % 3, 3 + number % 2)) for number in range(12)]
-OLDER_LAKES = sorted((Path(__file__).parents[1] / "release").glob("lake-*"))
+OLDER_LAKES = sorted((Path(__file__).parents[1] / "release").glob("lake-?"))
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +34,7 @@ def ask(lake, query, *metrics, **keywords):
 
 def losses(game, color):
     evals, sign = [15, *(max(min(cp, 1000), -1000) for cp in game.evals)], 1 - 2 * color
-    return [max(sign * (a - b), 0) for a, b in zip(evals, evals[1:], strict=False)][color::2]
+    return [max(sign * (a - b), 0) for a, b in itertools.pairwise(evals)][color::2]
 
 
 def test_an_aggregate_is_a_column_of_player_games_and_its_mean_one_of_players(lake):

@@ -37,12 +37,18 @@ SELECT
 --% for m in metrics if m.weight
     {{ "p" if m.method == "mq" else "by_" ~ m.method }}.total_weight AS {{ m.weight }},
 --% endfor
---% for m in metrics if m.own
-    p."{{ m.name }}"::DOUBLE AS {{ m.column }},
---% endfor
-    {{ metrics | rejectattr("own") | join(", ", "column") }}
+    {{ metrics | join(", ", "column") }}
 FROM (
-    SELECT *, player_key(opponent_id, game_id, color <> 'white') AS opponent_key FROM player_games
+    SELECT
+        *
+--% for m in metrics if m.own and m.own.expression
+        {{ "EXCLUDE (" if loop.first }}"{{ m.name }}"{{ ")" if loop.last else "," }}
+--% endfor
+--% for m in metrics if m.own
+        , player_games."{{ m.name }}"::DOUBLE AS {{ m.column }}
+--% endfor
+        , player_key(opponent_id, game_id, color <> 'white') AS opponent_key
+    FROM player_games
 ) AS p
 --% for m in metrics if m.weight and m.method != "mq"
 JOIN (SELECT game_id, color, total_weight FROM method_scores('{{ m.method }}')) AS by_{{ m.method }}
