@@ -3,7 +3,7 @@
     python -m ops.benchmarks.top_moves TEST_GAMES FOLDER
 
 TEST_GAMES is the folder `test` of `python -m ops.split_games`. Each search takes the first games of
-a level. Finished searches are kept in FOLDER: run it again to resume.
+a level, after `--skip`. Finished searches are kept in FOLDER: run it again to resume.
 
 A rate is the share of positions with a choice in which the played move is the engine's first, or
 among its first three. Each difference is on the same positions, with a 95% interval over games.
@@ -105,8 +105,8 @@ def difference(ours: Ranks, theirs: Ranks, top: int) -> str:
 
 
 def report(level: str, given: argparse.Namespace) -> None:
-    games, folder = games_of(given.test_games / f"{level}.pgn"), given.folder / level
-    many = games[: given.games]
+    games = games_of(given.test_games / f"{level}.pgn")[given.skip :]
+    many, folder = games[: given.games], given.folder / level
     deep, _ = script_ranks(folder / "deep", games[: given.deep_games], "nodes", _DEEP_NODES)
     script, script_cpu = script_ranks(folder / "script", games[: given.script_games], "depth", 12)
     flags = ("--evals", "embedded", "--top-moves", 3)
@@ -131,9 +131,10 @@ def main() -> None:
     parser.add_argument("test_games", type=Path)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--levels", default="amateurs,masters")
+    parser.add_argument("--skip", type=int, default=150, help="games that may have been tuned on")
     parser.add_argument("--games", type=int, default=60, help="for plymill")
-    parser.add_argument("--script-games", type=int, default=10)
-    parser.add_argument("--deep-games", type=int, default=25)
+    parser.add_argument("--script-games", type=int, default=20)
+    parser.add_argument("--deep-games", type=int, default=20)
     given = parser.parse_args()
     for level in given.levels.split(","):
         report(level, given)
