@@ -13,6 +13,7 @@ from plymill.base.errors import PlymillError, UsageError
 from plymill.base.sqltext import quoted, read_sql
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.query.definitions import needed_statements
+from plymill.pipeline.query.functions import Functions
 from plymill.pipeline.query.game_lookup import LOOKED_UP, GameLookup
 from plymill.pipeline.query.metrics import layers_of, metrics_script
 from plymill.pipeline.query.move_lookup import MoveLookup
@@ -44,14 +45,15 @@ def open_connection(
     if filesystem := lake.store.filesystem(sizes):
         connection.register_filesystem(filesystem)
     _define_snapshot_functions(connection, scope)
-    connection.create_function(
+    functions = Functions(connection, "general")
+    functions.define(
         "_replay",
         _replay,
         ["VARCHAR", "VARCHAR", "VARCHAR", "INTEGER"],
         "VARCHAR",
         null_handling=FunctionNullHandling.SPECIAL,
     )
-    connection.create_function(
+    functions.define(
         "_nights", lambda: as_json(night_rows(scope.snapshot)), [], "VARCHAR", side_effects=True
     )
     script = view_script(scope) + read_sql("fen_at")
@@ -84,11 +86,11 @@ def move_connection(connection: duckdb.DuckDBPyConnection, scope: Scope) -> None
 
 
 def _define_snapshot_functions(connection: duckdb.DuckDBPyConnection, scope: Scope) -> None:
-    paths = Paths(scope)
-    connection.create_function("_files", paths.of_group)
+    functions, paths = Functions(connection, "snapshot"), Paths(scope)
+    functions.define("_files", paths.of_group)
     games = GameLookup(scope.snapshot, paths.part_of)
     for field in LOOKED_UP:
-        connection.create_function(
+        functions.define(
             f"_game_{field.name}",
             games.function(field.name),
             ["VARCHAR", "UBIGINT"],
@@ -98,7 +100,7 @@ def _define_snapshot_functions(connection: duckdb.DuckDBPyConnection, scope: Sco
         )
     layers = MoveLookup(scope.snapshot, paths.part_of)
     for _, column in LAYER_COLUMNS:
-        connection.create_function(
+        functions.define(
             f"_layer_{column.name}",
             layers.function(column),
             ["VARCHAR", "VARCHAR", "INTEGER"],
@@ -107,8 +109,8 @@ def _define_snapshot_functions(connection: duckdb.DuckDBPyConnection, scope: Sco
             null_handling=FunctionNullHandling.SPECIAL,
             side_effects=True,  # or DuckDB would call it again for each mention in a filter
         )
-    connection.create_function("_has_listed", scope.players.has_listed)
-    connection.create_function(
+    functions.define("_has_listed", scope.players.has_listed)
+    functions.define(
         "_listed_id",
         scope.players.listed_ids,
         ["UBIGINT"],
@@ -116,11 +118,9 @@ def _define_snapshot_functions(connection: duckdb.DuckDBPyConnection, scope: Sco
         type=PythonUDFType.ARROW,
         null_handling=FunctionNullHandling.SPECIAL,
     )
-    connection.create_function(
-        "_players_called", scope.players.players_called, ["VARCHAR[]"], "VARCHAR[]"
-    )
+    functions.define("_players_called", scope.players.players_called, ["VARCHAR[]"], "VARCHAR[]")
     analyses = [analysis.name for analysis in scope.snapshot.analyses]
-    connection.create_function(
+    functions.define(
         "_require_apart",
         lambda statement, views: require_apart(analyses, statement, views),
         ["VARCHAR", "MAP(VARCHAR, VARCHAR)"],
@@ -129,7 +129,7 @@ def _define_snapshot_functions(connection: duckdb.DuckDBPyConnection, scope: Sco
     settings = "SELECT current_setting('memory_limit'), current_setting('temp_directory')"
     [(memory_limit, spill_path)] = connection.sql(settings).fetchall()
     lookup = WeightLookup(lambda: open_connection(scope, memory_limit, Path(spill_path).parent))
-    connection.create_function(
+    functions.define(
         "_sample_weight",
         lookup.weights_of,
         ["UBIGINT"],
@@ -151,7 +151,7 @@ def watch_layers(connection: duckdb.DuckDBPyConnection) -> set[str]:
         kinds.add(kind)
         return True
 
-    connection.create_function("_note_layer", note)
+    Functions(connection, "watching").define("_note_layer", note)
     connection.execute("CREATE OR REPLACE MACRO _needs_layer(kind) AS _note_layer(kind)")
     return kinds
 

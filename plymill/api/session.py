@@ -53,7 +53,7 @@ class Session:
         self._lake, self._choice = lake, ScopeOptions(options.scope.analysis, options.scope.run)
         self.connection = connect_to(self._scope, options.resources)
         self._layers_read = watch_layers(self.connection)
-        # DuckDB crashes if a connection closes while an unread stream still calls its functions.
+        # An unread stream would keep the database and its threads after the connection closes.
         self._streams = ExitStack()
         self._has_warned_of_weights = False
         self._checked: Snapshot | None = None

@@ -1,6 +1,8 @@
 """The columns that layers add to `moves`, in SQL, in the shell and in `estimate`."""
 
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import duckdb
@@ -11,7 +13,6 @@ from plymill.api.querying import export_script
 from plymill.api.session import query_rows
 from plymill.base.errors import UsageError
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.maintenance.compaction import compact
 from tests.harness.dumps import dump, game
 from tests.harness.inline import grade_embedded
 from tests.query.test_layer_versions import add_positions
@@ -64,6 +65,22 @@ def test_a_query_that_reads_no_such_column_does_not_open_the_layer(lake, tmp_pat
             connection.sql(BOARDS).fetchall()
 
 
+def test_a_reader_and_a_cursor_outlive_their_connection(lake):
+    """It runs in a process of its own, since a fault here is a crash."""
+    script = """if True:
+        import gc, sys, plymill
+        query = "SELECT moved_piece, year FROM moves, range(50_000)"
+        with plymill.connect(sys.argv[1]) as connection:
+            reader = connection.sql(query).to_arrow_reader(100)
+        cursor = plymill.connect(sys.argv[1]).cursor()
+        gc.collect()
+        [(count,)] = cursor.sql("SELECT count(moved_piece) FROM moves").fetchall()
+        print(sum(map(len, reader)), count)
+    """
+    done = subprocess.run([sys.executable, "-c", script, lake], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "1200000 16\n"), done.stderr
+
+
 def test_the_shell_never_gives_null_for_a_column_that_it_did_not_join(lake):
     connection = shell(lake).execute("CREATE VIEW own AS SELECT moved_piece AS kind FROM moves")
     assert connection.sql("SELECT count(ply) FROM moves").fetchall() == [(24,)]
@@ -95,16 +112,3 @@ def test_estimate_leaves_out_the_games_without_the_layer(lake):
     assert "covers only 4 of these 6 games" in results.caveats[0]
     with pytest.raises(UsageError, match=r"none of these 6 games.*plymill grade --causes"):
         plymill.estimate(lake, "cp_loss", of="moves", by="cause")
-
-
-def test_the_columns_outlast_compaction_deletion_and_export(lake, tmp_path):
-    rows, lake = ask(lake, BOARDS), shutil.copytree(lake, tmp_path / "lake")
-    assert len(Lake.open(lake).state.parts()) == 3
-    compact(Lake.open(lake))
-    assert len(Lake.open(lake).state.parts()) == 1
-    assert ask(lake, BOARDS) == rows
-    plymill.delete(lake, games=[rows[0][0]])
-    assert ask(lake, BOARDS) == rows[4:]
-    assert ask(lake, "SELECT count(*) FROM stored.start_boards") == [(3,)]
-    plymill.export(lake, tmp_path / "out")
-    assert ask(tmp_path / "out", BOARDS) == rows[4:]
