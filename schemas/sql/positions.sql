@@ -37,11 +37,12 @@ CREATE MACRO _castling_rights(board, stated) AS if(stated <> '', stated, concat(
     if(board[5] = 'k' AND board[1] = 'r', 'q', '')
 ));
 
+-- NULL for a text that is no FEN.
 CREATE MACRO _position_hash(fen) AS CASE
     WHEN fen IS NULL THEN NULL
     WHEN NOT regexp_matches(trim(fen), '^([pnbrqkPNBRQK1-8]+/){7}[pnbrqkPNBRQK1-8]+ [wb]( [KQA-Hkqa-h-]+( (-|[a-h][36])( .*)?)?)?$')
         OR length(_squares(fen)) <> 64
-        THEN error('position_hash takes a FEN, such as ''8/8/8/8/8/5k2/4p3/4K3 b - -'', not: ' || fen)
+        THEN NULL
     ELSE list_aggregate(
         list_select(_zobrist_keys(), _key_numbers(
             _squares(fen),
@@ -54,7 +55,11 @@ CREATE MACRO _position_hash(fen) AS CASE
 END;
 
 -- The list keeps the argument out of the lambdas above, where a subquery such as `fen_at` is an error.
+-- `error` stays outside the list, or DuckDB would hash a constant FEN again for every row.
 
 -- The `position_hash` of a FEN, which needs at least its board and the side to move. Without
 -- castling rights, a king and a rook on their usual squares may castle; write `-` for no rights.
-CREATE MACRO position_hash(fen) AS [_position_hash(_fen) FOR _fen IN [fen::VARCHAR]][1];
+CREATE MACRO position_hash(fen) AS coalesce(
+    [_position_hash(_fen) FOR _fen IN [fen::VARCHAR]][1],
+    error('position_hash takes a FEN, such as ''8/8/8/8/8/5k2/4p3/4K3 b - -'', not: ' || fen::VARCHAR)
+);

@@ -214,6 +214,17 @@ def test_a_fen_gives_the_key_to_look_for(boards, lake):
 
 
 @pytest.mark.parametrize(
+    "condition", ["position_hash = position_hash('{}')", "board_contains(board, '{}')"]
+)
+def test_a_constant_fen_is_not_read_again_for_every_row(lake, condition):
+    query = f"SELECT count(*) FROM positions WHERE {condition.format(chess.STARTING_FEN)}"
+    with plymill.connect(lake) as connection:
+        [(_, plan)] = connection.sql(f"EXPLAIN (FORMAT JSON) {query}").fetchall()
+    assert "READ_PARQUET" in plan
+    assert "lambda" not in plan
+
+
+@pytest.mark.parametrize(
     ("given", "meant"),
     [
         ("rnbqkbnr/pppppppp/8/8/4P3/8/PPPP1PPP/RNBQKBNR b", " KQkq"),
