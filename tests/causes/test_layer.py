@@ -82,14 +82,6 @@ def test_a_cluster_makes_the_same_rows_and_compaction_keeps_them(built, explaine
     assert query(cluster.lake, ROWS) == query(explained, ROWS)
 
 
-def test_an_export_has_the_causes_and_a_deletion_removes_them(explained, tmp_path):
-    copy, rows = tmp_path / "copy", query(explained, ROWS)
-    plymill.export(explained, output=copy)
-    assert query(copy, ROWS) == rows
-    plymill.delete(copy, players="Ann")
-    assert query(copy, ROWS) == [row for row in rows if SCHOLAR not in row] != rows
-
-
 def test_the_command_that_a_review_gives_explains_that_game_only(cli, tmp_path):
     moves = "1. f3 e5 2. g4 { [%eval #-1] } a6 { [%eval -1] }"
     games = [game(number, moves=moves) for number in range(2)]

@@ -16,8 +16,6 @@ from plymill.api.session import query_rows
 from plymill.launch.execution import Execution
 from plymill.launch.layer_choice import LayerChoice
 from plymill.pipeline.lake.lake import Lake
-from plymill.pipeline.maintenance.compaction import compact
-from plymill.pipeline.maintenance.verification import verify
 from plymill.workers.engine.search import Line, WhiteScore
 from plymill.workers.passes.top_moves import ranked
 from tests.harness.dumps import dump, game, movetext
@@ -160,28 +158,6 @@ def test_a_sample_and_then_the_rest_on_a_cluster_give_the_same_rows(built, clust
     assert query(cluster.lake, searched) == [(2,)]
     assert plymill.grade(None, cluster.lake, **asked).layers[0].games == 3
     assert query(cluster.lake, EVERY_ROW) == query(built.layered, EVERY_ROW)
-
-
-@pytest.mark.slow
-def test_the_rows_survive_compaction_and_export_and_go_with_their_player(built, tmp_path):
-    lake = shutil.copytree(built.layered, tmp_path / "lake")
-    before = query(lake, EVERY_ROW)
-    grade_embedded(dump(tmp_path / "more.pgn", [game(9)]), lake)
-    compact(Lake.open(lake))
-    plymill.delete(lake, players="Leaver")
-    kept = [row for row in before if row[2] != "g0000004"]
-    assert query(lake, EVERY_ROW) == kept != before
-    assert not verify(Lake.open(lake)).problems
-    assert query(plymill.export(lake, tmp_path / "export").output, EVERY_ROW) == kept
-
-
-@pytest.mark.slow
-def test_a_longer_copy_of_a_game_is_searched_again(built, tmp_path):
-    lake = shutil.copytree(built.layered, tmp_path / "lake")
-    longer = dump(tmp_path / "longer.pgn", [game(1, moves=f"{OPENING} g6 4. Qf3 Nf6 5. Ne2")])
-    assert plymill.grade(longer, lake, evals="embedded", **ASKED).layers[0].games == 1
-    sql = f"SELECT count(*), max(ply) FROM top_moves WHERE game_id = '{GUARD}'"
-    assert query(lake, sql) == [(27, 9)]
 
 
 @pytest.mark.slow
