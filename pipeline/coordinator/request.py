@@ -2,7 +2,6 @@
 
 import dataclasses
 import datetime
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,6 +11,7 @@ from plymill.base.errors import UsageError
 from plymill.pipeline.ingest.dump_bytes import require_checksum, verified
 from plymill.pipeline.ingest.dumps import Dump
 from plymill.pipeline.ingest.selection.hash_sampler import Sampler
+from plymill.pipeline.lake.earlier_runs import EarlierRuns
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.pgn.rejects import READER_VERSION
 from plymill.schemas.analysis import Analysis, digest
@@ -34,24 +34,6 @@ def _gradable(selection: Selection, analysis: Analysis) -> Selection:
     if selection.filters.has_evals is False:
         raise UsageError("Embedded evals cannot grade games without evals. Drop one of the two.")
     return replace(selection, filters=replace(selection.filters, has_evals=True))
-
-
-@dataclass(frozen=True)
-class EarlierRuns:
-    """The input of `--from-run`. A run's record names it as it would a dump."""
-
-    name: str
-    id: str  # changes whenever those runs list more games
-    stamp: str  # changes whenever their analysis gets another copy of some game
-
-    @classmethod
-    def of(cls, state: LakeState, runs: Sequence[str]) -> Self:
-        sizes = [state.chosen_games(run) for run in runs]
-        analyses = [state.runs[run].analysis for run in runs if run in state.runs]
-        commit = max((state.last_replacement.get(name, 0) for name in analyses), default=0)
-        return cls(
-            f"run {', '.join(runs)}", digest([runs, sizes], 32), f"copies of commit {commit}"
-        )
 
 
 @dataclass(frozen=True)

@@ -18,11 +18,12 @@ from plymill.launch.execution import Execution
 from plymill.launch.layer_choice import LayerChoice
 from plymill.launch.layer_estimate import with_layers
 from plymill.pipeline.coordinator.jobs import estimate_run, grade_run
-from plymill.pipeline.coordinator.request import EarlierRuns, Request
+from plymill.pipeline.coordinator.request import Request
 from plymill.pipeline.ingest.dumps import find_dumps
 from plymill.pipeline.ingest.selection.arguments import make_selection
 from plymill.pipeline.lake.aliases import read_aliases
 from plymill.pipeline.lake.change import Change
+from plymill.pipeline.lake.earlier_runs import EarlierRuns
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.roster import with_aliases
 from plymill.pipeline.lake.state import LakeState

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from plymill.pipeline.coordinator.request import EarlierRuns
+from plymill.pipeline.lake.earlier_runs import EarlierRuns
 from plymill.pipeline.lake.new_lake import PSEUDONYMISED
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.query.weights import with_sources

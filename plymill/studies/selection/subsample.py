@@ -8,7 +8,7 @@ import pyarrow as pa
 from msgspec.structs import replace
 
 from plymill.base.errors import UsageError
-from plymill.pipeline.coordinator.request import EarlierRuns
+from plymill.pipeline.lake.earlier_runs import EarlierRuns
 from plymill.pipeline.lake.state import LakeState
 from plymill.pipeline.query.filters import filter_condition
 from plymill.pipeline.query.snapshot import Snapshot

@@ -12,8 +12,9 @@ from pyarrow import csv
 
 import plymill
 from plymill.pipeline.coordinator.jobs import grade_run
-from plymill.pipeline.coordinator.request import EarlierRuns, Request
+from plymill.pipeline.coordinator.request import Request
 from plymill.pipeline.ingest.selection.arguments import make_selection
+from plymill.pipeline.lake.earlier_runs import EarlierRuns
 from plymill.pipeline.lake.lake import Lake
 from plymill.schemas.analysis import Analysis
 from plymill.schemas.tables import with_columns
