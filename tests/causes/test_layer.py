@@ -111,12 +111,14 @@ def test_the_page_plays_the_refutation_on_a_phone(explained, tmp_path):
     plymill.game(explained, SCHOLAR, output=tmp_path / "review.html")
     with (
         chromium() as browser,
-        visit(browser, tmp_path / "review.html", PHONE, reduced_motion="reduce") as page,
+        visit(browser, tmp_path / "review.html", PHONE, reduced_motion="reduce") as seen,
     ):
+        page = seen.page
         page.click("#errors .moment:has-text('It allows a mate in 1.')")
         page.click("#notes article:not([hidden]) .refutation button:has-text('Qxf7#')")
         assert drawn(page).piece_at(chess.F7) == chess.Piece.from_symbol("Q")
-        assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+        assert not seen.scrolls_sideways()
+        assert seen.internal_words() == seen.troubles == []
 
 
 def test_drills_give_the_cause_or_the_command_that_adds_it(built, explained):
