@@ -61,7 +61,8 @@ RELATIONS = (
             [*scores.PLAYER_GAMES, scores.SAMPLE_WEIGHT, *tables.SIDE_CONTEXT, *scores.SIDE_IDS]
         ),
         "A column that names no method follows `lichess`. Each `--method-file` adds `acpl_NAME`, "
-        "and `accuracy_NAME`, `loss_index_NAME`, `strength_NAME` or `skill_NAME`.",
+        "and `accuracy_NAME`, `loss_index_NAME`, `strength_NAME` or `skill_NAME`. Each "
+        "[`--metric`](../guides/metrics.md) adds a column here and in `players`.",
     ),
     Relation("players", "analysis and player", scores.PLAYERS),
     Relation(
@@ -115,6 +116,16 @@ method.
 lake has changed or moved. They lack `fen_at`, and compute `method_scores` and `method_phases` on
 each use. They [join the layers](../guides/positions.md#layers-in-moves) to `moves`.
 For `s3://` the shell needs its own `httpfs` and credentials.
+
+## Similar columns
+
+| Column | Whose rule | Values | When to use it |
+|---|---|---|---|
+| `lichess_phase` | [Lichess's](methods.md#lichess), by the pieces that are left and how mixed they are | `opening`, `middlegame`, `endgame` | Usually. Studies and a player's page use it. |
+| `phase` | [pawnbook's](methods.md#pawnbook), by the ply, castling rights and queens | The same three words | Only to reproduce pawnbook |
+| `judgement` | Lichess's: a loss of 5, 10 or 15 in win percent | `inaccuracy`, `mistake`, `blunder`, or NULL for a good move | Usually. `is_blunder` and its like follow it, and suit a mean. |
+| `classification` | pawnbook's: a loss of 10, 20 or 30 | Those three, and `best`, `great`, `good`, `ok` | For a word for every move. `errors` and `--lines` go by it. |
+| `label` | The method's that you ask for | That method's words | In `method_moves(method)`. In `moves` it equals `judgement`. |
 """
 
 

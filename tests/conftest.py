@@ -2,13 +2,12 @@ import contextlib
 import os
 import shutil
 import signal
-import subprocess
-import sys
 from pathlib import Path
 
 import hypothesis
 import pytest
 
+from tests.harness.commands import run_plymill
 from tests.harness.web import web  # noqa: F401 (a fixture)
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -25,7 +24,6 @@ os.environ["PLYMILL_ENGINE_DIR"] = str(Path(__file__).with_name("no-engines"))
 signal.signal(signal.SIGINT, signal.default_int_handler)
 signal.signal(signal.SIGHUP, signal.SIG_DFL)  # which `nohup` ignores
 
-PLYMILL = [sys.executable, "-m", "plymill"]
 SAMPLE = Path(__file__).parent.parent / "plymill" / "classics.pgn"
 
 # `make test-fast` leaves out the tests that are marked `slow`. A test gets that mark if it uses one
@@ -37,7 +35,7 @@ SLOW_FIXTURES = {
     "compose",  # docker-compose
     "compiled_stockfish",
     "test_data",  # real dumps
-    "cli",  # a new Python process for each command
+    "cli",  # a new process for each command
 }
 
 
@@ -66,13 +64,7 @@ def stockfish():
 @pytest.fixture(scope="session")
 def cli():
     def run(*arguments, expect=0, env=None, **options):
-        done = subprocess.run(
-            [*PLYMILL, *map(str, arguments)],
-            capture_output=True,
-            text=True,
-            env=os.environ | (env or {}),
-            **options,
-        )
+        done = run_plymill(list(map(str, arguments)), os.environ | (env or {}), **options)
         assert done.returncode == expect, done.stderr
         assert "Traceback" not in done.stderr, done.stderr
         return done

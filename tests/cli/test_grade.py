@@ -11,7 +11,8 @@ import psutil
 import pytest
 
 import plymill
-from tests.conftest import PLYMILL, SAMPLE
+from tests.conftest import SAMPLE
+from tests.harness.commands import PLYMILL
 from tests.harness.dumps import contents, dump, game, staged
 
 SEARCH = ("--nodes", 2000)

@@ -14,7 +14,7 @@ import pytest
 from plymill.base.formats import format_table
 from plymill.base.plaintext import shown_url
 from plymill.cli.output import destination, write_json, write_rows, write_text
-from tests.conftest import PLYMILL
+from tests.harness.commands import PLYMILL
 
 
 def written(tmp_path, output_format, **columns):

@@ -14,7 +14,7 @@ import shutil
 import pytest
 
 from plymill.workers.cluster.heartbeats import live_workers
-from tests.conftest import PLYMILL
+from tests.harness.commands import PLYMILL
 from tests.harness.loopback import Background, RedisServer, wait_until
 
 # Fast enough to see a death within four seconds, slow enough for a busy machine.

@@ -16,7 +16,7 @@ import plymill
 from plymill.pipeline.ingest.formats import json_records, parquet_games
 from plymill.schemas.selection import Filters, Selection
 from plymill.schemas.tables import with_columns
-from tests.conftest import PLYMILL
+from tests.harness.commands import PLYMILL
 from tests.harness.inline import grade_embedded
 from tests.ingest import forms
 from tests.ingest.forms import chess_com_record, lichess_record, lines

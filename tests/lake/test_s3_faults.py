@@ -12,7 +12,7 @@ from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.store import open_store
 from plymill.schemas.analysis import EMBEDDED
-from tests.conftest import PLYMILL
+from tests.harness.commands import PLYMILL
 from tests.harness.dumps import dump
 from tests.harness.inline import grade_embedded
 from tests.harness.loopback import Background, rows_of, wait_until

@@ -19,7 +19,7 @@ from plymill.workers.maia.encoding import encode_game
 from plymill.workers.maia.network import MaiaNetwork
 from plymill.workers.maia.weightfile import parse_weights
 from plymill.workers.tasks import TaskRunner
-from tests.conftest import PLYMILL
+from tests.harness.commands import PLYMILL
 from tests.harness.dumps import contents, dump, game, globbed, staged
 from tests.harness.inline import InlineExecutor, grade_embedded
 from tests.harness.loopback import Background, wait_until

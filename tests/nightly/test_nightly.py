@@ -19,7 +19,7 @@ from plymill.nightly.config import read_config
 from plymill.nightly.sources import NightlySource
 from plymill.pipeline.coordinator.dispatcher import Dispatcher
 from plymill.pipeline.lake import staging
-from tests.conftest import PLYMILL
+from tests.harness.commands import PLYMILL
 from tests.harness.dumps import dump, game, globbed, movetext
 
 EMBEDDED = '[[grade]]\nevals = "embedded"\n'

@@ -11,7 +11,7 @@ import pytest
 import plymill
 from plymill.base.formats import format_to_fit
 from plymill.base.plaintext import printable
-from tests.conftest import PLYMILL
+from tests.harness.commands import PLYMILL
 
 
 @pytest.fixture(scope="module")

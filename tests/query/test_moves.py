@@ -17,7 +17,7 @@ from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.maintenance.compaction import compact
 from plymill.pipeline.maintenance.verification import verify
 from plymill.pipeline.upgrade import parts as upgrade
-from tests.conftest import PLYMILL
+from tests.harness.commands import PLYMILL
 from tests.harness.dumps import dump, game, movetext
 from tests.harness.inline import grade_embedded
 from tests.harness.loopback import Background

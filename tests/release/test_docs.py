@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import click
 import pytest
@@ -85,8 +86,21 @@ def write_dumps(words, games, folder):
 
 
 def parse(words):
-    command = root.commands[words[0]]
-    command.make_parser(click.Context(command)).parse_args(words[1:])
+    """Check a command's flags and their values, without running it."""
+    context, (name, *rest) = click.Context(root), words
+    command = root.commands[name]
+    if isinstance(command, click.Group):
+        command, rest = command.commands[rest[0]], rest[1:]
+    with mock.patch.dict(os.environ, SETTINGS):
+        command.make_context(name, rest, context)
+
+
+@pytest.mark.parametrize(
+    "line", ["tune games.pgn --limit banana", "engine instal", "worker --job 1"]
+)
+def test_a_command_that_is_only_parsed_must_have_valid_values(line):
+    with pytest.raises((click.UsageError, KeyError), match=r"banana|instal|--job"):
+        parse(line.split())
 
 
 @pytest.mark.parametrize(
@@ -181,7 +195,7 @@ def test_the_tutorial_leads_from_a_dump_to_a_corrected_report(checkout):
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    install, grade, query, regrade, report, question = blocks(TUTORIAL, "sh")
+    install, grade, query, regrade, report, question, metric = blocks(TUTORIAL, "sh")
     assert "2 graded" in shell(install)
     # Each block gets a new shell, which needs the environment again.
     [activate] = re.findall(r"^source .*\n", install, re.MULTILINE)
@@ -197,6 +211,9 @@ def test_the_tutorial_leads_from_a_dump_to_a_corrected_report(checkout):
     assert re.search(CORRECTED_ACPL, page)
     assert re.search(r"<h\d[^>]*>Keep in mind<.*<h\d[^>]*>Findings<", page, re.DOTALL)
     assert "The correction moved it from" in shell(activate + question)
+    shell(activate + metric)
+    page = (checkout / "report.html").read_text()
+    assert re.search(r'id="ranking".*?<th scope="row"[^>]*>slips .*id="answer"', page, re.DOTALL)
 
 
 @pytest.mark.slow

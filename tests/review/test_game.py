@@ -13,7 +13,7 @@ from plymill.pipeline.lake.lake import Lake
 from plymill.review.page import review_page
 from plymill.review.pgn import annotated_pgn
 from plymill.review.terminal import review_text
-from tests.conftest import PLYMILL
+from tests.harness.commands import PLYMILL
 from tests.harness.dumps import dump, game
 from tests.harness.inline import grade_embedded
 from tests.maia.lakes import CHESS960, SCHOLAR, SHILLING, built, query  # noqa: F401

@@ -5,9 +5,11 @@ import io
 import json
 import math
 import os
+import re
 import shutil
 import signal
 import threading
+from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -49,7 +51,11 @@ def moves():
 
 
 def test_every_figure_has_a_unit_a_size_and_an_interval_or_says_why_not(results):
-    assert tuple(results.tables) == TABLE_NAMES
+    page = (Path(__file__).parents[3] / "docs/reference/statistics.md").read_text()
+    documented = re.findall(
+        r"`(\w+)`", " ".join(re.findall(r"^\| (`.*?) \|", page.split("## ")[1], re.M))
+    )
+    assert set(results.tables) == set(documented) - {"slopes", "curve", "estimate"}
     for name in FIGURE_TABLES:
         rows = results.tables[name].to_pylist()
         assert any(row["value"] is not None for row in rows), name
