@@ -102,6 +102,7 @@ RELATIONS = (
     Relation("methods", "grading method", provenance.METHODS),
 )
 
+# ruff: noqa: E501 (a row of a Markdown table is one line)
 _INTRODUCTION = """\
 <!-- Written by `python -m ops.schema_reference`. Edit the descriptions in schemas/, not here. -->
 

@@ -21,7 +21,7 @@ class _Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Curve(_Section, frozen=True):
-    """From an eval to a win percent."""
+    """The rules that turn an eval into a win percent."""
 
     slope: Annotated[float, Meta(gt=0, le=1)]
     clamp_cp: Centipawns
@@ -31,7 +31,7 @@ class Curve(_Section, frozen=True):
 
 
 class MoveScore(_Section, frozen=True):
-    """From the win percent that a move lost to its score."""
+    """The rules that turn the win percent that a move lost into its score."""
 
     measure: Literal["accuracy", "loss_index"]
     scale: Constant
@@ -56,7 +56,7 @@ class Skip(_Section, frozen=True):
 
 
 class GameScore(_Section, frozen=True):
-    """From a player's move scores to one for the game."""
+    """The rules that turn a player's move scores into one for the game."""
 
     mean: Literal["two_means", "weighted", "harmonic", "none"]
     weights: Literal["volatility", "deviation", "legal_moves", "equal"]
@@ -65,7 +65,7 @@ class GameScore(_Section, frozen=True):
 
 
 class Labels(_Section, frozen=True):
-    """From a move's loss to a word."""
+    """The rules that give a move's loss a word."""
 
     rule: Literal["lichess", "win_loss", "none"]
     inaccuracy: Percent

@@ -73,7 +73,7 @@ class Strength(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_f
 
     @property
     def points(self) -> tuple[float, ...]:
-        """Of every cell."""
+        """The points of every cell."""
         return tuple(
             value
             for name, (labels, *_) in TABLES.items()

@@ -50,7 +50,7 @@ class TuneOptions(msgspec.Struct, frozen=True):
     limit: Annotated[
         int, Option("At most N games from each DUMP, or from the lake. Default: 4000.", minimum=1)
     ] = 4000
-    afresh: Annotated[bool, Option("Start from random weights, not the shipped ones.")] = False
+    afresh: Annotated[bool, Option("Start from a random model, not the shipped one.")] = False
     seed: Annotated[
         int, Option("Seed of the choice of held-out games, and of training. Default: 0.")
     ] = 0

@@ -86,7 +86,10 @@ class TaskRunner:
         return TaskFile.pack(stats, output)
 
     def _switch_engine(self, task: Task) -> None:
-        """Only one engine runs at a time, since each holds its network in memory."""
+        """Make the task's engine the running one.
+
+        Only one runs at a time, since each holds its network in memory.
+        """
         match task:
             case GradeTask(Analysis(engine=EngineIdentity() as needed)):
                 pass

@@ -52,7 +52,8 @@ def main() -> None:
         estimated = cpu_seconds(partial(plymill.estimate, lake, metric.name, metrics=text))
         added = cpu_seconds(partial(compare, metrics=text)) - without
         print(
-            f"{metric.name:20}{own:7.1f}{in_sql / own:7.2f}{estimated / own:10.2f}{added / own:9.2f}"
+            f"{metric.name:20}{own:7.1f}{in_sql / own:7.2f}"
+            f"{estimated / own:10.2f}{added / own:9.2f}"
         )
 
 

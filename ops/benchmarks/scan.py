@@ -20,7 +20,7 @@ BASELINE_GAMES = 20_000
 FLAGS = ("--min-rating", 1500, "--speed", "blitz,rapid", "--sample", 0.01)
 # The real command as a dry run, but without the trial grading that follows its scan.
 DRY_RUN = """
-import plymill.pipeline.coordinator.sinks.estimate as estimate
+import plymill.pipeline.coordinator.sinks.dry_run as estimate
 from plymill.cli.main import main
 estimate.TRIAL_GAMES = 0
 main()

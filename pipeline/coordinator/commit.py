@@ -114,7 +114,9 @@ class Committer:
         area: StagingArea,
         list_before: int | None = None,
     ) -> tuple[Change, Tally]:
-        """Also returns a correction to the tally, for games that others have committed first.
+        """Return the change that commits these results, and a correction to the tally.
+
+        The correction is for games that others have committed first.
 
         Games from the rank `list_before` on are stored but not yet listed in the run. So a run
         in random order lists a fair sample, however its shards finish.

@@ -186,7 +186,7 @@ def _moved(stored: pa.Table, games: pa.Table) -> pa.Table:
 
 
 def _layer_inputs(rows: GamesWithPlies) -> list[tuple[object, ...]]:
-    """For each game, all that its layers depend on apart from the moves."""
+    """List for each game all that its layers depend on, apart from the moves."""
     of_games = (rows.games[name].to_pylist() for name in _LAYERS_READ_OF_GAMES)
     of_plies = (rows.per_game(rows.plies[name]).to_pylist() for name in _LAYERS_READ_OF_PLIES)
     return list(zip(*of_games, *of_plies, strict=True))

@@ -66,10 +66,16 @@ class Executor(Protocol):
     scan_slots: int  # those that can read dumps
 
     def submit(self, task: OpenTask) -> bool:
-        """False if the task cannot be taken now, as when the broker is down."""
+        """Hand a task to the workers.
+
+        Return False if they cannot take it now, as when the broker is down.
+        """
 
     def poll(self, tasks: Sequence[OpenTask], timeout: float) -> list[TaskNotice]:
-        """`tasks` are all open ones. Raises NoWorkersError when it gives up on them."""
+        """Wait for notices about `tasks`, which are all the open ones.
+
+        Raises NoWorkersError when it gives up on them.
+        """
 
     def close(self) -> None:
         """Withdraw whatever is queued or running."""
@@ -116,7 +122,7 @@ class Dispatcher:
     def submit(
         self, task: Task, tables: Mapping[str, pa.Table], games: pa.Table | None = None
     ) -> OpenTask:
-        """Its `result` fails with TaskFailedError, or is cancelled by `close`."""
+        """Start a task. Its `result` may fail with TaskFailedError, or be cancelled by `close`."""
         opened = OpenTask(TaskRef(self.area.id, f"{next(self._numbers):x}"), task, games)
         with self._closing:  # the scan submits from a thread of its own
             if self.is_closed:

@@ -132,7 +132,7 @@ def estimate_run(
 
     It also returns those few games, on which a layer can be tried.
     """
-    from plymill.pipeline.coordinator.sinks.estimate import EstimateSink  # these load DuckDB
+    from plymill.pipeline.coordinator.sinks.dry_run import DryRunSink  # these load DuckDB
     from plymill.pipeline.coordinator.sources.survey import SurveySource
 
     with tempfile.TemporaryDirectory(prefix="plymill-") as folder:
@@ -140,7 +140,7 @@ def estimate_run(
         request = request.continuing((lake or scratch).state)
         scan = _scan(lake or scratch, request, LakeState())
         source = SurveySource(scan, request.selection, request.sampler((lake or scratch).state))
-        sink = EstimateSink(lake, request)
+        sink = DryRunSink(lake, request)
         controls = Controls(
             open_executor, Pace(None), sink.trials.have_measured_enough, on_progress
         )

@@ -28,7 +28,10 @@ Details = tuple[GamesWithPlies, GamesWithPlies]
 
 @dataclass(frozen=True)
 class StoredCopies:
-    """For each of some games, the lake's `game_id`, `month`, `date` and `text_hash`, or NULLs."""
+    """The lake's `game_id`, `month`, `date` and `text_hash` for each of some games.
+
+    They are NULL for a game that the lake lacks.
+    """
 
     under_id: pa.Table
     under_former_id: pa.Table  # the id that an earlier release or encoding would have given it

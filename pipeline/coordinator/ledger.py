@@ -36,7 +36,7 @@ class Ledger(Generic[Place]):
 
     @property
     def has_changed(self) -> bool:
-        """Since the last commit."""
+        """Whether the tally has changed since the last commit."""
         return self.tally != self._committed_tally
 
     def open(self, batch: Batch[Place]) -> pa.Table:
@@ -72,7 +72,9 @@ class Ledger(Generic[Place]):
         self.tally = self._committed_tally = tally
 
     def close_finished(self) -> Iterator[tuple[Batch[Place], Tally]]:
-        """In each stream, the batches before the first with a pending game, with their outcomes."""
+        """Close each stream's batches up to the first with a pending game, and yield their
+        outcomes.
+        """
         waiting_streams: set[int] = set()
         for number, opened in list(self._open.items()):
             if opened.pending or opened.batch.stream in waiting_streams:

@@ -149,7 +149,7 @@ class _Loop:
             self._report(problem)
 
     def _admit(self, games: pa.Table | None) -> None:
-        """Only the games that the lake lacks go into the backlog."""
+        """Count the games that the lake has or refuses, and put the others in the backlog."""
         if games:
             checked = self._sink.check(games)
             self._ledger.count_found(checked.found)

@@ -37,7 +37,7 @@ class Pace:
 
     @property
     def seconds_left(self) -> float:
-        """Of the budget."""
+        """The seconds that are left of the budget."""
         return self._end - time.monotonic()
 
     def add_cost(self, stats: TaskStats) -> None:

@@ -28,7 +28,10 @@ def run_id(dump_ids: list[str], selection: Selection, analysis: Analysis) -> str
 
 
 def _gradable(selection: Selection, analysis: Analysis) -> Selection:
-    """With no engine, a game without evals would be stored as graded and hold only NULLs."""
+    """Narrow the selection to games with evals, if the analysis has no engine.
+
+    Other games would be stored as graded and hold only NULLs.
+    """
     if analysis.engine:
         return selection
     if selection.filters.has_evals is False:
@@ -38,7 +41,7 @@ def _gradable(selection: Selection, analysis: Analysis) -> Selection:
 
 @dataclass(frozen=True)
 class Request:
-    """Its games come from `dumps`, or else from `earlier_runs`."""
+    """What a run is asked to grade. Its games come from `dumps`, or else from `earlier_runs`."""
 
     dumps: tuple[Dump, ...]
     selection: Selection

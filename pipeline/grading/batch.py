@@ -27,7 +27,10 @@ _BATCH_PLIES = PART_PLIES
 
 @functools.lru_cache(maxsize=2)
 def _database(methods: tuple[Method, ...], _process: int) -> duckdb.DuckDBPyConnection:
-    """Kept per process, since a forked child cannot use its parent's."""
+    """Open a database with these methods' macros.
+
+    Each process keeps its own, since a forked child cannot use its parent's.
+    """
     lichess = built_in_methods()[0]  # `_steps` measures the stored losses by it
     if all(method.name != lichess.name for method in methods):
         methods = (lichess, *methods)
@@ -38,7 +41,7 @@ def _database(methods: tuple[Method, ...], _process: int) -> duckdb.DuckDBPyConn
 
 
 def game_numbers(games: pa.Table, plies: pa.Table) -> npt.NDArray[np.int32]:
-    """For each ply, its game's row in `games`. A game's plies must be adjacent and in order."""
+    """Return each ply's row in `games`. A game's plies must be adjacent and in order."""
     ply = plies["ply"].to_numpy()
     starts = np.flatnonzero(ply == 1)
     lengths = np.diff(starts, append=len(ply))

@@ -112,7 +112,7 @@ def _read(file: Path, known: Sequence[Method]) -> Method:
 
 
 def _parse(document: dict[str, Any], known: Sequence[Method]) -> Method:
-    """`document` laid over the method that it extends. Raises ValueError."""
+    """Lay a file's keys over the method that it extends. Raises ValueError."""
     values: dict[str, Any] = {}
     if known:
         bases = {method.name: method for method in known}

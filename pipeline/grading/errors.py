@@ -13,7 +13,7 @@ _ERRORS = """
 
 
 def error_rows(games: pa.Table, plies: pa.Table) -> pa.Table:
-    """Those rows of `plies` that `pawnbook` calls errors, each with its `win_loss`."""
+    """Return the rows of `plies` that `pawnbook` calls errors, each with its `win_loss`."""
     with batch_of(games, plies, built_in_methods()) as batch:
         found = batch.sql(_ERRORS).to_arrow_table()
     return plies.take(found["_row"]).append_column("win_loss", found["win_loss"])

@@ -37,7 +37,7 @@ def _derived_column(batch: GradingBatch, name: str) -> pa.ChunkedArray:
 
 
 def with_derived(games: pa.Table, plies: pa.Table, names: Collection[str]) -> pa.Table:
-    """`plies`, which follow the order of `games`, with these of the `derived_columns`."""
+    """Add the named `derived_columns` to `plies`, which must follow the order of `games`."""
     if not len(plies):
         return plies
     batches = bounded_batches(games, plies, built_in_methods())

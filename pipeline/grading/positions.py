@@ -46,7 +46,10 @@ _BITS = np.array(chess.BB_SQUARES, np.uint64)
 
 @dataclass(frozen=True)
 class _Replayed:
-    """`starts` has a row for each game, and the others a row for each ply."""
+    """The boards of some replayed games.
+
+    `starts` has a row for each game, and the others a row for each ply.
+    """
 
     starts: BoardArrays
     boards: BoardArrays

@@ -65,7 +65,10 @@ def method_layer(kind: str, methods: Sequence[Method], book: str | None = None) 
 
 
 def _stored_parameters(method: Method) -> dict[str, Any]:
-    """Without a newer key that is unset, so that the scores of older lakes keep their layer."""
+    """Return the parameters that a layer's key is made from.
+
+    A newer key is left out while it is unset, so that the scores of older lakes keep their layer.
+    """
     parameters = method.parameters
     if method.skip.after_plies is None:
         del parameters["skip"]["after_plies"]
@@ -79,7 +82,7 @@ def score_games(games: pa.Table, plies: pa.Table) -> pa.Table:
 
 
 def score_batch(batch: GradingBatch) -> pa.Table:
-    """As `score_games`, for one of `bounded_batches`."""
+    """Return the `player_games` rows of one of `bounded_batches`."""
     games = batch.games
     scores = _rows(games, batch.connection, _BUILT_IN_SCORES, PLAYER_GAMES)
     twice = np.repeat(np.arange(len(games)), 2)
@@ -111,7 +114,7 @@ def _details(games: pa.Table) -> dict[str, pa.ChunkedArray]:
 
 
 def _site_accuracies(games: pa.Table) -> npt.NDArray[np.float64]:
-    """White's and Black's for each game, from its tags; NaN where none is stated."""
+    """Read White's and Black's accuracy from each game's tags. It is NaN where none is stated."""
     sides = []
     for color in ("White", "Black"):
         texts = pc.map_lookup(games["tags"], f"{color}Accuracy", "last")
@@ -149,7 +152,9 @@ def score_fitted(games: pa.Table, plies: pa.Table, method: Method) -> pa.Table:
 
 
 def strength_cells(games: pa.Table, plies: pa.Table, method: Method) -> pa.Table:
-    """For each counted move: `game_id`, which is the game's row, `color`, and its four cells."""
+    """Return a row for each counted move, with its game's row as `game_id`, its `color` and its
+    four cells.
+    """
     with batch_of(games, plies, (method,)) as batch:
         batch.execute(_IN_ORDER)
         cells = batch.sql(f"FROM _strength_cells('in_order', {quoted(method.name)})")
@@ -157,7 +162,9 @@ def strength_cells(games: pa.Table, plies: pa.Table, method: Method) -> pa.Table
 
 
 def skill_bands(games: pa.Table, plies: pa.Table) -> pa.Table:
-    """For each move with a loss: `game_id`, which is the game's row, `color`, and its bands."""
+    """Return a row for each move with a loss, with its game's row as `game_id`, its `color` and its
+    bands.
+    """
     with batch_of(games, plies, built_in_methods()) as batch:
         batch.execute(_IN_ORDER)
         return batch.sql(_SKILL_BANDS).to_arrow_table()

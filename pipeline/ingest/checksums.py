@@ -63,7 +63,7 @@ class Checksums:
 
     @functools.cached_property
     def _listed(self) -> dict[str, dict[PurePosixPath, str]]:
-        """By file name, and then by the path as it is listed."""
+        """The listed checksums, by file name and then by the path as it is listed."""
         listed: dict[str, dict[PurePosixPath, str]] = {}
         for digest, written in _LISTED.findall(_read_list(self._given, self._patience)):
             path = PurePosixPath(written.replace("\\", "/"))

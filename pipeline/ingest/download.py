@@ -200,7 +200,10 @@ def _fetch(url: str, patience: Patience, offset: int, length: int | None = None)
 
 
 def _reply(body: BinaryIO, headers: Mapping[str, str]) -> _Reply:
-    """`headers` has its names in lower case."""
+    """Read from a reply's headers which bytes its body holds.
+
+    The headers' names are in lower case.
+    """
     start, end, size = 0, None, headers.get("content-length", "")
     if ranged := re.fullmatch(r"bytes (\d+)-(\d+)/(.*)", headers.get("content-range", "")):
         start, end, size = int(ranged[1]), int(ranged[2]) + 1, ranged[3]

@@ -89,7 +89,7 @@ def on_disk(dump: Dump) -> Iterator[Dump]:
 
 
 def scratch_folder() -> Path:
-    """On disk, for copies of dumps."""
+    """Return the folder on disk for copies of dumps, and make it if it is absent."""
     folder = user_path(os.environ.get("XDG_CACHE_HOME") or "~/.cache") / "plymill" / "downloads"
     folder.mkdir(parents=True, exist_ok=True)
     return folder

@@ -24,7 +24,10 @@ def is_dump_name(name: str) -> bool:
 
 
 def _has_dump_suffix(name: str) -> bool:
-    """False for an unfinished download, such as `x.pgn.part` or rsync's hidden file."""
+    """Say whether a file is named like a dump.
+
+    An unfinished download, such as `x.pgn.part` or rsync's hidden file, is not.
+    """
     return name.lower().endswith(DUMP_SUFFIXES) and not name.startswith(".")
 
 

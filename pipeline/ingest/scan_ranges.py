@@ -92,7 +92,10 @@ def read_result(tables: dict[str, pa.Table]) -> tuple[RangeSummary, ScannedGames
 
 
 def _locate(request: ScanTask, root: Path | None) -> Path:
-    """Under a root, the dump may be mounted elsewhere: every ending of its path is tried."""
+    """Find the dump on this host.
+
+    Under a root it may be mounted elsewhere, so every ending of its path is tried.
+    """
     parts = PurePath(request.path).parts
     places = [root.joinpath(*parts[at:]) for at in range(len(parts))] if root else [Path(*parts)]
     for place in places:

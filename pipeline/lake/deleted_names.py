@@ -126,7 +126,10 @@ def with_person(deletions: Deletions, ids: Collection[str], *, has_namesakes: bo
 
 
 def with_players_games(deletions: Deletions, games: Iterable[tuple[NamedSide, str]]) -> Deletions:
-    """Also keep out these games of deleted players. Each is a side and a game's id."""
+    """Return the deletions with these games of deleted players added.
+
+    Each is a side and a game's id.
+    """
     hashes = defaultdict[NamedSide, set[str]](set)
     for side, game_id in games:
         hashes[side].add(game_hash(deletions, game_id))

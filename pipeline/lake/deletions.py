@@ -53,7 +53,7 @@ def kept_out(deletions: Deletions) -> KeptOut | None:
 
 
 def is_deleted(deletions: Deletions, rows: pa.Table) -> Mask:
-    """For each row of any table, as far as its columns can tell: ids, names, dates or PGN text."""
+    """Mark the deleted rows of any table, as far as its ids, names, dates or PGN text can tell."""
     found = np.zeros(len(rows), bool)
     if deletions.all_games:
         for name in {"game_id", "former_id"}.intersection(rows.column_names):
@@ -123,7 +123,10 @@ def is_played_until(until: datetime.date, rows: pa.Table) -> Mask:
 
 
 def last_days_without_month(rows: pa.Table) -> dict[int, datetime.date | None]:
-    """For each row whose month is unknown, the end of its year, or None if that is unknown too."""
+    """Give the last day of the year for each row whose month is unknown.
+
+    It is None if the year is unknown too.
+    """
     places = np.flatnonzero(pc.equal(rows["month"], UNKNOWN_MONTH).to_numpy()).tolist()
     return dict(zip(places, map(_end_of_year, _tags_of(rows, places)), strict=True))
 

@@ -49,7 +49,7 @@ class GameIndex:
     """Keeps hashes of the ids that it has read, so that only a file with a match is read again."""
 
     def __init__(self, lake: Lake, key: str = "game_id") -> None:
-        """With another `key`, such as `moves_hash`, games are looked up by that column."""
+        """Index the lake's games by their ids, or by another column, such as `moves_hash`."""
         self._lake, self._key = lake, key
         self._blocks = collections.deque([_Block()], maxlen=MAX_BLOCKS)
 
@@ -93,13 +93,13 @@ class GameIndex:
 
 
 def _hashes(ids: pa.Array) -> _Keys:
-    """Sorted, with the bits of the file's number cleared."""
+    """Return the ids' hashes in order, with the bits of the file's number cleared."""
     hashes = np.fromiter(map(hash, ids.to_numpy(zero_copy_only=False)), np.int64, len(ids))
     return np.sort(hashes.view(np.uint64) & ~_FILE_MASK)
 
 
 def first_of_each(values: pa.ChunkedArray) -> np.typing.NDArray[np.bool_]:
-    """True where a value appears for the first time."""
+    """Mark the places where a value appears for the first time."""
     return np.asarray(pc.index_in(values, value_set=values).to_numpy() == np.arange(len(values)))
 
 

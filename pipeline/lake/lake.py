@@ -135,7 +135,7 @@ class Lake:
         return parquet.decode(self.content(file), columns, packed=packed)
 
     def why_removed(self, file: LakeFile) -> str:
-        """For a file that a commit has removed since this view was opened."""
+        """Say why a commit has removed this file since the lake was opened."""
         return self._removal_causes.get(file.path) or "some of its files were rewritten"
 
     def consistently(self, action: Callable[[LakeState], Result]) -> Result:
@@ -296,7 +296,10 @@ def _waiting_path(commit: Commit, file: LakeFile) -> str:
 
 
 def waiting_path(folder: str, file: LakeFile) -> str:
-    """Without its suffix, so that no glob of Parquet files finds it."""
+    """Return the path at which a file waits in `folder`.
+
+    It has no suffix, so that no glob of Parquet files finds it.
+    """
     return f"{folder}/{file.path.rpartition('/')[2].removesuffix('.parquet')}"
 
 

@@ -17,7 +17,10 @@ from plymill.schemas.tasks import LayerTask
 
 
 def covered_games(state: LakeState, analysis: str) -> dict[str, int]:
-    """By the key of each layer that covers any, in the order in which they were last asked for."""
+    """Count the games of each layer that covers any, by its key.
+
+    The layer that was asked for last comes last.
+    """
     counts = dict.fromkeys(state.layers, 0)
     for file in state.files_of("layer_games", analysis):
         counts[file.scope] += file.rows
@@ -25,7 +28,7 @@ def covered_games(state: LakeState, analysis: str) -> dict[str, int]:
 
 
 def current_layers(state: LakeState, analysis: str) -> dict[str, Layer]:
-    """By kind, the latest layer. One with a basis counts only if that basis is shown."""
+    """Return the latest layer of each kind. One with a basis counts only if that basis is shown."""
     layers = [state.layers[key] for key in covered_games(state, analysis)]
     current = {layer.kind: layer for layer in layers if not basis_of(layer)}
     keys = [layer.key for layer in current.values()]
@@ -44,7 +47,7 @@ def is_outdated(layer: Layer) -> bool:
 
 
 def parts_with_unnamed_copies(state: LakeState, analysis: str) -> list[Part]:
-    """Those with a layer that does not say which copies of the games it was made from."""
+    """List the parts with a layer that does not say which copies of the games it was made from."""
     return [
         part
         for part in state.parts(analysis)

@@ -51,7 +51,7 @@ def last_good_night(store: Store) -> Night | None:
 
 
 def recorded_nights(store: Store) -> list[Night]:
-    """Oldest first."""
+    """Read the records of all nights, oldest first."""
     return list(_records(store))
 
 
@@ -66,7 +66,10 @@ def runs_of_file(store: Store, file: str) -> set[str]:
 
 
 def files_that_ran(store: Store, runs: Sequence[Run]) -> dict[str, str]:
-    """By run id, the nightly file that worked on it last. Other runs are left out."""
+    """Name the nightly file that last worked on each run, by the run's id.
+
+    A run that no night worked on is left out.
+    """
     paths = store.walk("nights") if runs else []
     files = {}
     for run in runs:

@@ -8,7 +8,7 @@ from typing import Any
 
 @dataclass
 class OldVersions:
-    """Those of one object, by their ids."""
+    """The ids of one object's old versions."""
 
     contents: list[str] = field(default_factory=list)
     markers: list[str] = field(default_factory=list)  # each stands for a deletion

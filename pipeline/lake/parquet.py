@@ -37,7 +37,10 @@ _TINY_FILE_ROWS = 300
 
 
 def encode(rows: pa.Table, *, lasting: bool = True) -> bytes:
-    """Unless `lasting`, written for speed rather than for size and look-ups."""
+    """Return rows as a Parquet file.
+
+    Unless `lasting`, it is written for speed rather than for size and look-ups.
+    """
     sink = pa.BufferOutputStream()
     options = _for_lake(rows) if lasting else _for_staging(rows)
     # Parquet's own types are enough. Arrow's schema would also record which columns were packed.
@@ -75,7 +78,10 @@ def _for_lake(rows: pa.Table) -> dict[str, object]:
 def decode(
     content: bytes, columns: Sequence[str] | None = None, *, packed: bool = False
 ) -> pa.Table:
-    """With `packed`, text columns other than `game_id` stay dictionaries, at half the memory."""
+    """Read a Parquet file's rows.
+
+    With `packed`, text columns other than `game_id` stay dictionaries, at half the memory.
+    """
     source = pa.BufferReader(content)
     fields = pq.read_schema(source) if packed else ()
     words = [field.name for field in fields if field.type == TEXT and field.name != "game_id"]

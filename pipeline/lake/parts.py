@@ -39,7 +39,7 @@ def in_batches(parts: Iterable[Part]) -> Iterator[list[Part]]:
 
 
 def by_month(rows: pa.Table) -> Iterator[tuple[str, pa.Table]]:
-    """`rows` must be sorted by month."""
+    """Yield each month with its rows. `rows` must be sorted by month."""
     first = 0
     for each in pc.value_counts(rows["month"]).to_pylist():
         yield each["values"], rows.slice(first, each["counts"])
@@ -47,7 +47,7 @@ def by_month(rows: pa.Table) -> Iterator[tuple[str, pa.Table]]:
 
 
 def sorted_by_month(rows: pa.Table) -> Iterator[tuple[str, pa.Table]]:
-    """As `by_month`, for rows in any order. Each month's come sorted by game."""
+    """Yield each month with its rows, sorted by game. `rows` may be in any order."""
     return by_month(rows.sort_by(_GAME_ORDER))
 
 

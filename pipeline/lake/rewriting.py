@@ -65,7 +65,10 @@ def rewrite_parts(
 
 
 def read_parts(lake: Lake, parts: Sequence[Part], keep: pa.ChunkedArray | None) -> PartRows:
-    """Of a game that is there twice and is kept once, the first copy stays, without its layers."""
+    """Read the games of some parts, with their plies and layers.
+
+    Of a game that is there twice and is kept once, the first copy stays, without its layers.
+    """
     copies = joined(lake, [part.games for part in parts], keep)
     ids = copies["game_id"]
     kept = ids if keep is None else keep

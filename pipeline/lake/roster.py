@@ -36,12 +36,15 @@ Spellings = Mapping[tuple[str | None, str], int]
 
 
 class Roster:
-    """It holds nothing about an account without an alias, so online games do not make it grow."""
+    """Who is who in a lake.
+
+    It holds nothing about an account without an alias, so online games do not make it grow.
+    """
 
     def __init__(
         self, spellings: Spellings, sites: Iterable[str], aliases: Sequence[Alias] = ()
     ) -> None:
-        """`sites` are those on which the lake has accounts."""
+        """Index the spellings and aliases. `sites` are those on which the lake has accounts."""
         self.spellings, self._sites = spellings, {LICHESS, *filter(None, sites)}
         self._fide_ids = defaultdict[str | None, set[str]](set)
         for name, stated in spellings:

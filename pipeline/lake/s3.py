@@ -261,7 +261,7 @@ class S3Store:
         }
 
     def require_writable(self, path: str) -> None:
-        """Nothing to check: a bucket has no folders, and only a write shows what it allows."""
+        """Check nothing, since a bucket has no folders, and only a write shows what it allows."""
 
     def locate(self, path: str) -> str:
         return f"s3://{self._bucket}/{self._prefix}{path}"

@@ -42,7 +42,7 @@ class StagedFiles:
         change.staged, change.staged_in = list(files), self._folder
 
     def clear(self) -> None:
-        """Only once no commit can take the files any more."""
+        """Delete the staged files. Call it only once no commit can take them any more."""
         self._lake.store.delete_folder(self._folder)
 
     def discard(self) -> None:

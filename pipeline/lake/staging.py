@@ -168,7 +168,9 @@ class StagingArea:
         return lease if lease and is_live(lease) else None
 
     def last_lease(self) -> Lease | None:
-        """Also returns a dead coordinator's lease, until another one clears its area."""
+        """Return the area's lease even if its coordinator is dead, until another one clears the
+        area.
+        """
         try:
             return msgspec.json.decode(self.store.read(self._lease_path), type=Lease)
         except (FileNotFoundError, msgspec.DecodeError):
@@ -249,7 +251,7 @@ def is_live(lease: Lease) -> bool:
 
 
 def leases(store: Store) -> dict[str, Lease]:
-    """Those of the live coordinators, by area."""
+    """Return the leases of the live coordinators, by area."""
     return {area.id: lease for area in staging_areas(store) if (lease := area.lease())}
 
 

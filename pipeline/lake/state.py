@@ -38,7 +38,7 @@ class Part:
 
     @property
     def is_outdated(self) -> bool:
-        """It lacks the columns of format 3, so queries must derive them."""
+        """Whether it lacks the columns of format 3, so that queries must derive them."""
         return not self.plies.has_derived_columns
 
     def layer(self, table: str, scope: str) -> list[LakeFile]:
@@ -46,7 +46,7 @@ class Part:
 
 
 class LakeState(msgspec.Struct):
-    """Also the form of the log's checkpoint."""
+    """What a lake holds after some commit. The log's checkpoint stores it."""
 
     format: int = FORMAT_VERSION
     number: int = 0
@@ -116,7 +116,7 @@ class LakeState(msgspec.Struct):
         return self.source_runs | self.runs
 
     def parts(self, analysis: str | None = None) -> list[Part]:
-        """In the order of their commits."""
+        """List the parts of one analysis or of all, in the order of their commits."""
         members = defaultdict[str, list[LakeFile]](list)
         for file in self.files.values():
             if file.part and analysis in (None, file.analysis):
@@ -131,7 +131,7 @@ class LakeState(msgspec.Struct):
         ]
 
     def find_analysis(self, name: str) -> Analysis:
-        """By its name, or by a piece of its name that no other has."""
+        """Find an analysis by its name, or by a piece of its name that no other has."""
         return self.analyses[_only_match("analysis", name, self.analyses)]
 
     def find_run(self, run_id: str) -> Run:

@@ -142,7 +142,10 @@ def _are_one_person(group: Sequence[_Person]) -> bool:
 
 
 def _adds_only_initials(one: str, other: str) -> bool:
-    """`Petrosian, Tigran V` adds an initial. `Wang, Hao Yuan` may be another than `Wang, Hao`."""
+    """Say whether two names differ only by initials.
+
+    `Petrosian, Tigran V` adds an initial. `Wang, Hao Yuan` may be another than `Wang, Hao`.
+    """
     if "," in one and "," in other and surname_words(one) != surname_words(other):
         return False
     fewer, more = sorted((words_of(one), words_of(other)), key=len)

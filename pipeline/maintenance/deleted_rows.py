@@ -46,7 +46,10 @@ class DeletedRows:
         deletions: Deletions,
         may_hold: Callable[[LakeFile], bool] = lambda _: True,
     ) -> None:
-        """`deletions` are only the new ones. Files that fail `may_hold` are left as they are."""
+        """Prepare to remove what the new `deletions` match.
+
+        Files that fail `may_hold` are left as they are.
+        """
         self._lake, self.deletions, self._may_hold = lake, deletions, may_hold
         self._found: dict[tuple[str, frozenset[str]], _Found] = {}
         self._ids: dict[tuple[str, str], frozenset[str]] = {}  # by analysis and month

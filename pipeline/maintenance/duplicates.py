@@ -100,7 +100,10 @@ def _relisted(lake: Lake, analysis: str, moved: pa.Table, _state: LakeState) -> 
 def _rewritten(
     lake: Lake, part_id: str, doubled: pa.ChunkedArray, staying: pa.ChunkedArray, state: LakeState
 ) -> Change | None:
-    """`staying` are the doubled games whose first copy is in this part too."""
+    """Return the change that takes the later copies of games out of a part.
+
+    `staying` are the doubled games whose first copy is in this part too.
+    """
     part = next((part for part in state.parts() if part.id == part_id), None)
     if part is None:  # a compaction has merged it; the next `verify` finds its copies again
         return None

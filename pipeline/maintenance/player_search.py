@@ -46,7 +46,9 @@ class _InFile:
 
 class PlayerSearch:
     def __init__(self, lake: Lake, sought: Deletions, names: Sequence[str]) -> None:
-        """It finds the games that `sought` would delete, and other games that mention `names`."""
+        """Prepare to find the games that `sought` would delete, and other games that mention
+        `names`.
+        """
         self._lake, self._sought, self._names = lake, sought, names
         self._found: dict[LakeFile, _InFile] = {}
         self.mentions = 0

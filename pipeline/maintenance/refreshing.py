@@ -37,7 +37,10 @@ from plymill.schemas.summaries import RefreshSummary
 
 
 def refresh_games(lake: Lake, dumps: Sequence[Dump], selection: Selection) -> RefreshSummary:
-    """In every analysis. Each commit is whole, so it is safe to stop at any point."""
+    """Bring the stored games of every analysis up to date with the dumps.
+
+    Each commit is whole, so it is safe to stop at any point.
+    """
     index, counts, problems = GameIndex(lake), Counter[str](), list[str]()
     for candidates in _scanned(dumps, selection, counts, problems):
         counts["changed"] += _remove_kept_out(lake, index, candidates)

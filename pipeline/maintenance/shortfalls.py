@@ -15,7 +15,10 @@ _CURE = "Run `plymill grade` on its dumps, with its filters and --rescan."
 
 
 def shortfalls(lake: Lake, listed: Mapping[str, int]) -> Iterator[str]:
-    """`listed` has the number of each run's rows in `run_games`."""
+    """Describe the complete runs that list too few games.
+
+    `listed` has the number of each run's rows in `run_games`.
+    """
     runs = [run for run in lake.state.runs.values() if run.state == "complete"]
     # A shorter list alone is not a problem, since a dump may hold a game twice.
     short = [run for run in runs if _is_old(run) and listed.get(run.id, 0) < _counted(run)]

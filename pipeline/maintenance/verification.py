@@ -106,7 +106,10 @@ def _twice(analysis: str, originals: Mapping[str, str]) -> str:
 
 
 def verify_location(location: Location, *, drop_damaged: bool) -> Verdict:
-    """As `verify`, also for a lake whose log has a gap, which nothing can open."""
+    """Verify the lake at a location.
+
+    A gap in its log, with which nothing can open it, is reported as a problem.
+    """
     try:
         return verify(Lake.open(location), drop_damaged=drop_damaged)
     except DamagedLogError as error:
@@ -218,7 +221,7 @@ def _ask(lake: Lake, query: str) -> list[tuple[Any, ...]]:
 
 
 def _stale_layers(lake: Lake) -> dict[str, dict[str, set[str]]]:
-    """By part and layer, the games whose rows were made from another copy."""
+    """Find the games whose rows in a layer were made from another copy, by part and layer."""
     found: dict[str, dict[str, set[str]]] = {}
 
     def check_remaining(state: LakeState) -> None:

@@ -87,5 +87,7 @@ def read_comments(comments: Iterable[str], *, mates: bool = False) -> tuple[list
 
 
 def best_move(comments: Iterable[str]) -> str | None:
-    """In UCI notation, from `[%best e2e4]`, which is how Lichess's JSON is written as PGN."""
+    """Read the best move in UCI notation from `[%best e2e4]`, which is how Lichess's JSON is
+    written as PGN.
+    """
     return next((found[1] for found in map(_BEST.search, comments) if found), None)

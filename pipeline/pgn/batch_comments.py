@@ -35,7 +35,10 @@ class Notes:
 
 
 def read_notes(comments: pa.Array, positions: Integers, is_mate: Mask) -> Notes:
-    """`positions` has each comment's, in order. `is_mate` has an entry for every position."""
+    """Read the commands in a batch's comments.
+
+    `positions` has each comment's position, in order. `is_mate` has an entry for every position.
+    """
     commands, comment_of_command = _commands(comments)
     encoded, position = commands.dictionary_encode(), positions[comment_of_command]
     meanings = np.array(list(map(_read_command, encoded.dictionary.to_pylist()))).reshape(-1, 2)

@@ -85,7 +85,7 @@ def _is_near(first_clock: float, start: float) -> bool:
 
 
 def went_berserk(control: TimeControl, clocks: npt.NDArray[np.float64], *, in_arena: bool) -> bool:
-    """From one player's clock after each move of a Lichess game."""
+    """Say whether a player went berserk, from their clock after each move of a Lichess game."""
     base = control.base_seconds or 0
     # Lichess rounds the half to a second.
     if abs(clocks[0] - base / 2) <= 0.5 and base >= _SHORTEST_BERSERK_BASE_SECONDS:

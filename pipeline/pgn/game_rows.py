@@ -76,7 +76,7 @@ def game_result(game: Game, facts: LineFacts, ply_count: int) -> tuple[str | Non
 def game_rows(
     candidates: pa.Table, games: Sequence[Game], lines: Lines, *, embedded_evals: bool
 ) -> pa.Table:
-    """`candidates` and `games` are those of `lines`, in its order."""
+    """Make the rows of `games`. `candidates` and `games` must be in the order of `lines`."""
     columns = _tag_columns(games)
     results = list(map(game_result, games, lines.facts, lines.ply_counts.tolist()))
     columns["result"] = [result for result, _ in results]

@@ -82,6 +82,6 @@ def starts_of(counts: Integers) -> Integers:
 
 
 def runs(firsts: Integers | int, counts: Integers) -> Integers:
-    """`first, first + 1, ...` for each run, laid end to end."""
+    """Return `first, first + 1, ...` for each run of numbers, laid end to end."""
     numbers: Integers = np.arange(counts.sum()) + np.repeat(firsts - starts_of(counts), counts)
     return numbers

@@ -18,7 +18,7 @@ from plymill.schemas.tables import PLIES, conform
 def ply_rows(
     candidates: pa.Table, games: Sequence[Game], lines: Lines, *, embedded_evals: bool
 ) -> pa.Table:
-    """`candidates` and `games` are those of `lines`, in its order."""
+    """Make the rows of `plies`. `candidates` and `games` must be in the order of `lines`."""
     counts = lines.ply_counts
     game = np.repeat(np.arange(len(counts)), counts)
     index = runs(0, counts)

@@ -63,7 +63,7 @@ def replay_games(candidates: pa.Table, *, embedded_evals: bool) -> Replayed:
 
 
 def play_games(texts: Sequence[str]) -> list[Played | None]:
-    """None for a game that would be refused."""
+    """Replay each game, and give None for one that would be refused."""
     played: list[Played | None] = [None] * len(texts)
     for games, lines in _replay(texts, {}):
         for at, signature in enumerate(signatures(games, lines)):
@@ -74,7 +74,7 @@ def play_games(texts: Sequence[str]) -> list[Played | None]:
 
 
 def has_berserk(texts: Sequence[str]) -> list[bool]:
-    """For each game, whether a player went berserk."""
+    """Say for each game whether a player went berserk."""
     found = [False] * len(texts)
     for games, lines in _replay(texts, {}):
         white, black = (side.to_pylist() for side in berserk_sides(games, lines))

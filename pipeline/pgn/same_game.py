@@ -51,7 +51,7 @@ class GameRecord:
     def of(
         cls, game: Mapping[str, Any], ply_count: int, result: str | None, tags: Mapping[str, str]
     ) -> Self:
-        """`game` is a candidate or a row of `games`. `tags` have lower-case names."""
+        """Describe a candidate or a row of `games`. `tags` have lower-case names."""
         return cls(
             game["game_id"],
             site_id(tags) is not None,
@@ -109,7 +109,10 @@ def sides_of(tags: Mapping[str, str]) -> tuple[Side, ...]:
 
 
 def is_between_people(tags: Mapping[str, str]) -> bool:
-    """Only such a game can be spelled in two ways. An account has one spelling."""
+    """Say whether both players are named as people, and not as accounts.
+
+    Only such a game can be spelled in two ways.
+    """
     return all(side.player and not is_account(side.player) for side in sides_of(tags))
 
 

@@ -60,7 +60,10 @@ def is_lichess_game(tags: Mapping[str, str]) -> bool:
 
 
 def may_be_in_arena(event: str | None) -> bool:
-    """In a player's own export an arena can have any name, so we can only rule one out."""
+    """Say whether an event could be an arena.
+
+    In a player's own export an arena can have any name, so we can only rule one out.
+    """
     return not _NO_ARENA.search(event or "")
 
 

@@ -36,7 +36,7 @@ class Start:
 
 @functools.lru_cache(maxsize=2048)
 def read_start(variant: str | None, fen: str | None) -> Start:
-    """From the `Variant` and `FEN` tags."""
+    """Read the starting position from the `Variant` and `FEN` tags."""
     name = re.sub(r"[\W_]", "", (variant or "").lower())
     chess960 = bool(_CHESS960.fullmatch(name))
     if not chess960 and name not in _ORTHODOX:

@@ -110,7 +110,7 @@ def tag_value(written: str) -> str:
 
 
 def known(value: str | None) -> str | None:
-    """None for a tag that is absent, empty or PGN's `?`."""
+    """Return a tag's value, or None if it is absent, empty or PGN's `?`."""
     return value if value and value != "?" else None
 
 
@@ -191,7 +191,11 @@ def _one_date(value: str) -> DatePlayed | None:
 
 @functools.lru_cache(maxsize=4096)
 def parse_rated(event: str | None, stated: str | None, has_rating_change: bool) -> bool | None:
-    """From a `Rated` tag, the first two words of `Event` as on Lichess and FICS, or the ratings."""
+    """Say whether a game was rated.
+
+    A `Rated` tag decides, else the first two words of `Event` as on Lichess and FICS, else the
+    ratings.
+    """
     words = (event or "").lower().split(maxsplit=2)[:2]
     if words[:1] == ["fics"]:
         del words[0]
@@ -211,14 +215,20 @@ def is_rating_change(value: str | None) -> bool:
 def parse_title(
     title: str | None, is_comp: str | None, kind: str | None, is_ai: bool
 ) -> str | None:
-    """Any computer gets Lichess's title for one. `is_comp` and `kind` are FICS's and PGN's tags."""
+    """Return a player's title, which is `BOT` for any computer.
+
+    `is_comp` and `kind` are FICS's and PGN's tags.
+    """
     if is_ai or (is_comp or "").lower() == "yes" or (kind or "").lower() == "program":
         return "BOT"
     return None if title == "-" else known(title)
 
 
 def is_site_computer(name: str | None, event: str | None) -> bool:
-    """Lichess's AI, or Chess.com's coach. A person may be named like a coach in other events."""
+    """Say whether a player is Lichess's AI or Chess.com's coach.
+
+    A person may be named like a coach in other events.
+    """
     if event == _COACH_EVENT:
         return (name or "").lower().startswith("coach-")
     return bool(name and _COMPUTER_NAME.fullmatch(name))

@@ -36,7 +36,10 @@ def described_macro(players: Sequence[str]) -> str:
 
 
 def one_expression(text: str, usage: str) -> str:
-    """Parsed and written again, so that it cannot reach past its own brackets."""
+    """Return the text as one expression in brackets.
+
+    It is parsed and written again, so that it cannot reach past them.
+    """
     try:
         return f"({duckdb.SQLExpression(text)})"
     except (duckdb.Error, TypeError) as error:

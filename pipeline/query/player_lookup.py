@@ -50,7 +50,7 @@ class PlayerLookup:
 
     @functools.cached_property
     def roster(self) -> Roster:
-        """It covers the whole lake, so that an id does not depend on --analysis or --run."""
+        """Who is who in the whole lake, so that an id does not depend on --analysis or --run."""
         return Roster.of(self._snapshot.lake, self._aliases)
 
     @property

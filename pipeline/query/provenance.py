@@ -84,7 +84,10 @@ def design_rows(snapshot: Snapshot) -> pa.Table:
 
 
 def analysis_design_rows(snapshot: Snapshot) -> pa.Table:
-    """`common_weight` is None where each game has a weight of its own."""
+    """Describe the weights of each analysis.
+
+    `common_weight` is None where each game has a weight of its own.
+    """
     known, rows = snapshot.lake.state.known_runs, []
     for analysis in snapshot.analyses:
         runs = [run for run in snapshot.runs if run.analysis == analysis.name]
@@ -104,7 +107,9 @@ def analysis_design_rows(snapshot: Snapshot) -> pa.Table:
 
 
 def reader_rows(snapshot: Snapshot) -> pa.Table:
-    """For each dump of each run, the version of the reader that has read all of it, or else 0."""
+    """List each run's dumps, with the version of the reader that has read all of the dump, or else
+    0.
+    """
     rows = [
         {
             "analysis": run.analysis,

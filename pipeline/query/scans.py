@@ -47,7 +47,9 @@ def _by_months(files: Sequence[LakeFile]) -> list[FileGroup]:
 
 
 def scan_sql(table: str, method: str, groups: Sequence[FileGroup], schema: pa.Schema) -> str:
-    """It reads the paths that `_files(table, method, group)` lists. `method` is SQL.
+    """Return the SQL that reads the paths that `_files(table, method, group)` lists.
+
+    `method` is SQL.
 
     With several groups, every list must start with the same file, which is then skipped. DuckDB
     opens the first file of each list to plan any query, and so it opens one instead of many.

@@ -80,7 +80,7 @@ class Scope:
 
     @functools.cached_property
     def sources(self) -> dict[str, TableFiles]:
-        """By their names in the schema `stored`."""
+        """The files behind each table, by its name in the schema `stored`."""
         parts = self.snapshot.parts
         older = [part for part in parts if part.is_outdated]
         current = [part for part in parts if not part.is_outdated]

@@ -53,7 +53,9 @@ _COMPUTED = {
 
 
 def view_script(scope: Scope, *, for_shell: bool = False) -> str:
-    """It reads the files that `_files(source, method, group)` lists, which the caller defines.
+    """Return the definitions of all views and macros.
+
+    They read the files that `_files(source, method, group)` lists, which the caller defines.
 
     With `for_shell` it needs no other function. The tables that take a method's name are then
     computed as they are read, and the weights are joined.

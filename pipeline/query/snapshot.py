@@ -59,7 +59,7 @@ class Snapshot:
     def __init__(
         self, lake: Lake, analyses: Collection[str] = (), runs: Sequence[Run] = ()
     ) -> None:
-        """With no `analyses` or no `runs`, it sees all of them."""
+        """Take the lake as it is now. With no `analyses` or no `runs`, it sees all of them."""
         self.lake, state = lake, lake.state
         self.is_narrowed_to_runs = bool(runs)
         names = analyses or state.analyses
@@ -90,7 +90,7 @@ class Snapshot:
         return listed != sum(part.games.rows for part in self.parts)
 
     def why_stale(self) -> str | None:
-        """If a commit has removed any of its files, the cause."""
+        """Say why a commit has removed some of its files, or return None if none has."""
         with self._lock:
             self.lake.refresh()
             gone = (file for file in self._files if file.path not in self.lake.state.files)
@@ -98,7 +98,7 @@ class Snapshot:
 
     @contextlib.contextmanager
     def noticing_removal(self) -> Iterator[None]:
-        """For code that reads its files straight from the lake."""
+        """Turn a missing file into StaleSnapshotError, in code that reads the lake directly."""
         try:
             yield
         except FileNotFoundError:

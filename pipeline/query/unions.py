@@ -26,7 +26,9 @@ class Share:
 
 
 def shares_of(runs: Sequence[Run], games: Mapping[str, int]) -> dict[str, Share]:
-    """By run id, for the runs of each population of which some sample cuts on two hashes.
+    """Give each run's share of its population, by run id.
+
+    That is needed only where some sample of the population cuts on two hashes.
 
     A run counts by the number of `games` that it lists, and not at all if it lies within another.
     """
@@ -40,7 +42,10 @@ def shares_of(runs: Sequence[Run], games: Mapping[str, int]) -> dict[str, Share]
 
 
 def outermost(runs: Sequence[Run]) -> list[Run]:
-    """Those that lie within no other run of their population. Of equal samples, the first."""
+    """List the runs that lie within no other run of their population.
+
+    Of equal samples, the first is kept.
+    """
     found = []
     for alike in _by_population(runs):
         kept: list[Run] = []

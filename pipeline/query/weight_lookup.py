@@ -26,7 +26,7 @@ class WeightLookup:
         self._table: _Table | None = None
 
     def weights_of(self, keys: pa.ChunkedArray) -> pa.Array:
-        """NULL for a game that no run lists."""
+        """Look up each game's sample weight. It is NULL for a game that no run lists."""
         known, weights = self._loaded()
         if not len(known):
             return pa.nulls(len(keys), pa.float64())

@@ -11,7 +11,7 @@ _EQUAL_WEIGHTS = 1.001  # the largest over the smallest
 
 @dataclass(frozen=True)
 class Weights:
-    """Of the games that the runs of one analysis list: a row of `stored.weighting`."""
+    """How the sample weights of one analysis's games vary. It is a row of `stored.weighting`."""
 
     spread: float  # the largest over the smallest
     are_known: bool
@@ -75,7 +75,10 @@ def with_sources(runs: Iterable[Run], known: Mapping[str, Run]) -> Iterator[Run]
 
 
 def chances_are_known(runs: Iterable[Run], known: Mapping[str, Run]) -> bool:
-    """For the union of runs, they are not if two independent samples read the same dump."""
+    """Say whether each game's chance of being in some run is known.
+
+    It is not if two independent samples read the same dump.
+    """
     readers = defaultdict[str, list[tuple[Run, Run]]](list)
     for run in runs:
         for source in with_sources([run], known):

@@ -67,7 +67,7 @@ def scan_runs(
 
 
 def _conditions(filters: Filters, analysis: Analysis) -> dict[int, str]:
-    """By the outcome of a game that fails."""
+    """Return the SQL condition of each filter, by the outcome of a game that fails it."""
     conditions = {}
     for reason, names in FILTERS_BY_REASON.items():
         own = Filters(**{name: getattr(filters, name) for name in names})

@@ -30,7 +30,10 @@ _BATCH_ROWS = 2_000
 
 
 class Pool:
-    """Only `close` may be called from another thread."""
+    """The games that can still be in a sample while a scan goes on.
+
+    Only `close` may be called from another thread.
+    """
 
     def __init__(self, selection: Selection, sampler: Sampler) -> None:
         self._selection, self._sampler = selection, sampler
@@ -76,7 +79,7 @@ class Pool:
         return len(self._database.table("players"))
 
     def finish(self) -> Tally:
-        """After the scan: its tally, in which `selected` is the size of the whole sample."""
+        """End the scan and return its tally, where `selected` is the whole sample's size."""
         self._prune()
         if not self._selection.has_fixed_size:
             return self.scanned
@@ -85,7 +88,10 @@ class Pool:
 
     @property
     def has_all_remaining(self) -> bool:
-        """Otherwise `room` has run out, and another scan must find the later games."""
+        """Whether it holds all the games that are still to be graded.
+
+        Otherwise `room` has run out, and another scan must find the later games.
+        """
         return self._selection.has_fixed_size or self._rows < (self._size or 0)
 
     def sample(self) -> Iterator[pa.Table]:
@@ -117,7 +123,7 @@ class Pool:
         return populations
 
     def _chances_of_players(self) -> tuple[str, str]:
-        """That a given player is sampled, and that two are, as SQL."""
+        """Return the chances that one given player is sampled, and that two are, as SQL."""
         if wanted := self._selection.sample_players:
             players = max(self.count_players(), 2)
             one, other = (min((wanted - n) / (players - n), 1) for n in (0, 1))

@@ -6,7 +6,9 @@ from plymill.schemas.selection import Selection
 
 
 def describe_design(selection: Selection) -> str | None:
-    """None if the run takes every game that passes its filters."""
+    """Describe a run's sample in words, or return None if it takes every game that passes its
+    filters.
+    """
     if selection.sample_games:
         words = f"{selection.sample_games:,} games"
     elif selection.per_band:

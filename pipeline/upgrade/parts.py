@@ -96,7 +96,10 @@ def _outdated_rows(lake: Lake, parts: Sequence[Part]) -> PartRows:
 
 
 def _with_facts(scores: pa.Table, facts: pa.Table, games: pa.Table) -> pa.Table:
-    """`facts` has two rows for each of `games`: White's, then Black's."""
+    """Add the games' facts to their scores.
+
+    `facts` has two rows for each of `games`: White's, then Black's.
+    """
     game_rows = pc.index_in(scores["game_id"], games["game_id"]).to_numpy()
     own = facts.take(2 * game_rows + pc.equal(scores["color"], "black").to_numpy())
     return conform(

@@ -34,7 +34,7 @@ _DIFFERING_GAMES = """
 
 
 def stale_games(lake: Lake, part: Part) -> dict[str, set[str]]:
-    """By the key of each layer that covers some of the part's games."""
+    """Find the part's games whose rows in a layer were made from another copy, by layer."""
     keys = {file.scope for file in part.layers if file.table == "layer_games"}
     stale = {key: _stale_in_layer(lake, part, key) for key in keys}
     # Maia's rows are as stale as the lines that they judge.

@@ -28,7 +28,7 @@ _LARGEST_COUNT = 2**63 - 1  # DuckDB's BIGINT
 
 
 class GradeKeywords(GradeOptionKeywords, total=False):
-    """All but `dry_run`, which decides the type of the result."""
+    """The keywords of `grade`, but for `dry_run`, which decides the type of the result."""
 
     _on_progress: Callable[[Progress], None]
 

@@ -92,7 +92,7 @@ def report(
     output: Location | None = None,
     **keywords: Unpack[ReportKeywords],
 ) -> str:
-    """Both studies as the text of one HTML page, as `plymill report` writes it.
+    """Return `compare` and `calibrate` as the text of one HTML page, as `plymill report` does.
 
     It takes `compare`'s arguments. `output` is a file for the page. `bundle` is a folder for the
     page, its tables and charts, and the commands that repeat the study. `pseudonymise` and

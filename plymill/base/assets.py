@@ -4,5 +4,5 @@ from importlib import resources
 
 
 def read_asset(path: str) -> str:
-    """`path` is as in the repository, such as `schemas/sql/views.sql`."""
+    """Read a file of the package by its path in the repository, such as `schemas/sql/views.sql`."""
     return resources.files("plymill").joinpath(path).read_text("utf-8")

@@ -11,12 +11,14 @@ _LONGEST_TICK_SECONDS = 0.5
 
 
 def awake_seconds() -> float:
-    """Like `time.monotonic`, but without the time spent under Ctrl-Z or in a paused container."""
+    """Read a clock like `time.monotonic`, without the time spent under Ctrl-Z or in a paused
+    container.
+    """
     return _clock_of(os.getpid()).read()
 
 
 class _Clock:
-    """It ticks in its own thread, so time still passes while a caller waits for a server."""
+    """A clock that ticks in its own thread, so time passes while a caller waits for a server."""
 
     def __init__(self) -> None:
         self._last_tick = (time.monotonic(), 0.0)  # when it was, and what the clock read then

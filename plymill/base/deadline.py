@@ -15,7 +15,10 @@ def is_time_of_day(text: str) -> bool:
 
 
 def deadline_after(now: datetime.datetime, text: str) -> datetime.datetime:
-    """`06:30` is the next such local time; `8h`, `1h30m` and `30s` count from `now`."""
+    """Read a deadline.
+
+    `06:30` is the next such local time; `8h`, `1h30m` and `30s` count from `now`.
+    """
     if re.fullmatch(f"(?:{_SPAN} ?){{1,3}}", text):
         seconds = sum(float(count) * _SECONDS[unit] for count, unit in re.findall(_SPAN, text))
         return now + datetime.timedelta(seconds=seconds)

@@ -125,7 +125,7 @@ def _plain(value: Any) -> Any:
 
 
 def _interval_text(interval: pa.MonthDayNano) -> str:
-    """Such as `3 days 0:01:30`, which DuckDB reads back."""
+    """Write an interval as text that DuckDB reads back, such as `3 days 0:01:30`."""
     clock = datetime.timedelta(microseconds=abs(interval.nanoseconds) // 1000)
     hours, rest = divmod(clock, datetime.timedelta(hours=1))
     sign = "-" if interval.nanoseconds < 0 else ""

@@ -140,7 +140,7 @@ def _replaced_file(output: Path) -> Path | None:
 
 
 def _own_descriptor(output: Path) -> int | None:
-    """1 or 2 if `output` is a link to our standard output or error, such as /dev/stdout.
+    """Return 1 or 2 if `output` is a link to our standard output or error, such as /dev/stdout.
 
     Replacing or reopening that file would undo the shell's `>>`.
     """

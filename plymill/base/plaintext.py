@@ -8,7 +8,7 @@ _PLURALS = {"ply": "plies"}
 
 
 def printable(text: str) -> str:
-    """`text` on one line, with control characters written as escapes."""
+    """Return the text on one line, with control characters written as escapes."""
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
 

@@ -13,7 +13,7 @@ def read_sql(name: str) -> str:
 
 
 def quoted(text: str) -> str:
-    """`text` as a SQL string."""
+    """Write the text as a SQL string."""
     return "'" + text.replace("'", "''") + "'"
 
 

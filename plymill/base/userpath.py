@@ -7,7 +7,7 @@ from plymill.base.errors import UsageError
 
 
 def user_path(given: str | os.PathLike[str]) -> Path:
-    """`given` with a leading `~` or `~user` expanded."""
+    """Return the path with a leading `~` or `~user` expanded."""
     text = os.fspath(given)
     if not text.startswith("~"):  # not tested on a Path, which drops the `./` of `./~name`
         return Path(text)

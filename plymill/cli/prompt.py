@@ -58,7 +58,7 @@ A row that is too wide for the terminal is shown one column to a line."""
 
 
 def run_prompt(output_format: str, arguments: dict[str, Any]) -> None:
-    """`arguments` are `connect`'s."""
+    """Answer the queries that the user types. `arguments` are those of `connect`."""
     with Session(**arguments) as session:
         click.echo("End a query with `;`. Type .tables for the views, or help. Ctrl-D leaves.")
         for text in _queries(session.connection):

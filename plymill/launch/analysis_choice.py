@@ -49,7 +49,10 @@ class AnalysisChoice(AnalysisOptions, frozen=True):
         state: LakeState,
         has_run: Callable[[Analysis], bool] = lambda _: False,
     ) -> Analysis:
-        """`has_run` says whether this same command has run under an analysis before."""
+        """Choose the analysis to grade under.
+
+        `has_run` says whether this same command has run under an analysis before.
+        """
         if self.evals == "embedded":
             return EMBEDDED
         if not self.analysis:
@@ -75,7 +78,9 @@ class AnalysisChoice(AnalysisOptions, frozen=True):
         )
 
     def pinned(self, execution: Execution, state: LakeState) -> Analysis:
-        """As `resolve`, but fail rather than replace an analysis that this choice has begun."""
+        """Choose as `resolve` does, but fail rather than replace an analysis that this choice has
+        begun.
+        """
         if self.analysis or self.evals == "embedded":
             return self.resolve(execution, state)
         search = self.search()

@@ -63,12 +63,18 @@ class Execution(ExecutionOptions, frozen=True):
         return open_executor
 
     def _path_of(self, identity: EngineIdentity) -> str:
-        """If the engine has been removed, returns the default's path. The search then fails."""
+        """Find an engine's program.
+
+        If it has been removed, return the default's, with which the search then fails.
+        """
         paths = (found.path for found in find_engines(self.engine) if found.identity == identity)
         return next(paths, None) or find_engine(self.engine).path
 
     def _workers_engines(self, broker: str) -> list[EngineIdentity]:
-        """Those that every worker has come first, so that a new analysis can use them all."""
+        """List the workers' engines.
+
+        Those that every worker has come first, so that a new analysis can use them all.
+        """
         from plymill.workers.cluster.heartbeats import live_workers
 
         def engines_by_worker() -> list[tuple[EngineIdentity, ...]]:

@@ -98,7 +98,10 @@ class LayerPlan:
     steps: tuple[tuple[Layer, Needs], ...]
 
     def pinned(self, state: LakeState) -> "LayerPlan":
-        """Raises if a layer would start again from nothing. Unattended work must not do that."""
+        """Return the plan, unless a layer would start again from nothing.
+
+        Unattended work must not do that.
+        """
         current = current_layers(state, self.analysis)
         for layer, _ in self.steps:
             shown = current.get(layer.kind, layer)

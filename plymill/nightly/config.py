@@ -121,7 +121,7 @@ _KEYS = {
 
 
 def read_config(file: Path, overrides: Mapping[str, Any]) -> NightlyConfig:
-    """`overrides` take precedence over the file's values."""
+    """Read a nightly file. `overrides` take precedence over its values."""
     values = read_toml(file)
     try:
         values = _tidied(values, file.parent)

@@ -37,7 +37,10 @@ log = logging.getLogger(__name__)
 
 
 def run_night(config: NightlyConfig, on_progress: Callable[[Progress], None]) -> Night:
-    """Once the settings have been read, every failure goes into the night's record."""
+    """Run one night.
+
+    Once the settings have been read, every failure goes into the night's record.
+    """
     patience = Patience(config.patience)
     with stop_on_signals(patience) as signalled:
         night, lake = _Night(config, patience, signalled), None

@@ -34,7 +34,7 @@ class Rounds:
         should_stop: Callable[[], bool],
         settle_seconds: float,
     ) -> None:
-        """`patience` is the one that `schedule` uses for the sources."""
+        """Prepare a night's rounds. `patience` is the one that `schedule` uses for the sources."""
         self._schedule, self._outcome, self._patience = schedule, outcome, patience
         self._should_stop, self._settle_seconds = should_stop, settle_seconds
         self._outages: dict[Step, OutageError | None] = {}
@@ -67,7 +67,7 @@ class Rounds:
         ]
 
     def _list(self, source: NightlySource) -> bool:
-        """False if its server is failing."""
+        """List a source's dumps. Return False if its server is failing."""
         server = _server(source.location)
         if not self._may_ask(server):
             self._outcome.is_cut_short |= self._should_stop()
@@ -75,7 +75,7 @@ class Rounds:
         return self._attempt(source, server, lambda: self._schedule.list_source(source))
 
     def _work_on(self, job: Job, do_job: Callable[[], None]) -> bool:
-        """False if its server is failing."""
+        """Do one job. Return False if its server is failing."""
         outcome, server = self._outcome, _server(job.offer.location)
         may_ask = self._may_ask(server)
 
@@ -108,7 +108,10 @@ class Rounds:
         return self._failures[server] < limit and not self._should_stop()
 
     def _attempt(self, step: Step, server: str | None, action: Callable[[], None]) -> bool:
-        """False if it ended in an outage. Its problems replace those of the step's first try."""
+        """Try a step, and return False if it ended in an outage.
+
+        Its problems replace those of its first try.
+        """
         outcome = self._outcome
         earlier_problems = outcome.problems.pop(step, [])
         self._patience.last_outage = self._outages.get(step)  # until the server answers

@@ -45,7 +45,9 @@ class Schedule:
         patience: Patience,
         on_run: Callable[[str], None],
     ) -> None:
-        """`on_run` is given the id of each job's run, as soon as that is known.
+        """Prepare a night's jobs.
+
+        `on_run` is given the id of each job's run, as soon as that is known.
 
         A changed engine raises here, before anything is graded.
         """
@@ -86,7 +88,7 @@ class Schedule:
         self._offers[source] = offers[::-1] if self._config.order == "newest" else offers
 
     def jobs(self, sources: Collection[NightlySource]) -> list[Job]:
-        """Those of the sources that could be listed."""
+        """List the jobs of the sources that could be listed."""
         paths = [offer.path for offers in self._offers.values() for offer in offers]
         names = dict(zip(paths, distinct_names(paths), strict=True))
         return [
@@ -104,7 +106,10 @@ class Schedule:
         ]
 
     def is_done(self, job: Job, *, ask_server: bool) -> bool:
-        """Also False if the answer needs the dump's server, and that may not be asked now."""
+        """Say whether a job's run is complete.
+
+        The answer is False if it needs the dump's server, and that may not be asked now.
+        """
         if self._lake is None:
             return False
         run = next(self._runs_known_from_listing(job), None)
@@ -145,7 +150,7 @@ class Schedule:
         return self._checksums(offer.checksums).of([offer.path], [offer.name])[0]
 
     def _fetch_checksums(self, source: NightlySource, url: str) -> bool:
-        """False if the source named no checksums, and its server has none."""
+        """Fetch a source's checksums. Return False if it named none, and its server has none."""
         try:
             is_empty = self._checksums(url).is_empty()  # as a "not found" page is
         except MissingError:

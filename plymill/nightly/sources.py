@@ -34,7 +34,10 @@ class Offer:
     stamp: str = ""  # as a Dump's, if the listing gives it
 
     def is_still_arriving(self, settle_seconds: float) -> bool:
-        """Only a file can be incomplete: an S3 object appears whole, and lists have checksums."""
+        """Say whether a file was changed a moment ago.
+
+        Only a file can be incomplete: an S3 object appears whole, and lists have checksums.
+        """
         if self.file is None:
             return False
         age = datetime.datetime.now().timestamp() - self.file.stat().st_mtime
@@ -71,7 +74,7 @@ class NightlySource(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return None
 
     def offers(self, patience: Patience) -> tuple[list[Offer], list[str]]:
-        """Oldest first. Also the names of the files that are passed over."""
+        """List the source's dumps, oldest first, and name the files that are passed over."""
         others: list[Offer] = []
         if self.folder is not None:
             offers, others = self._in_folder(Path(self.folder))
@@ -83,7 +86,9 @@ class NightlySource(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
         return matching, [other.name for other in others if self._matches(other.path)]
 
     def _matches(self, path: PurePosixPath) -> bool:
-        """By the file's name, its name in the lake, or its path below the source."""
+        """Say whether a pattern matches the file's name, its name in the lake, or its path below
+        the source.
+        """
         root = full_path(self.location).parent if self.url_list else full_path(self.location)
         below = path.relative_to(root) if path.is_relative_to(root) else path
         names = (path.name, own_name(path), str(below))

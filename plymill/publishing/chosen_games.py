@@ -85,7 +85,7 @@ class ChosenGames:
 
 
 def chosen_by(study: Study) -> list[ChosenGames]:
-    """Its own games, and then those of the deeper analysis that corrects it."""
+    """List a study's own games, and then those of the deeper analysis that corrects it."""
     workspaces = study.estimator.workspaces
     chosen = [ChosenGames(study.scope.snapshot, workspaces.whole)]
     if study.deep_snapshot and workspaces.deep:

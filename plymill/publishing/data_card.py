@@ -43,7 +43,7 @@ def data_card(
     *,
     is_pseudonymous: bool,
 ) -> str:
-    """`weighted` names the analyses that have files of weights."""
+    """Write an export's README. `weighted` names the analyses that have files of sample weights."""
     templates = jinja2.Environment(
         undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )

@@ -40,7 +40,10 @@ def dataset_configs(files: Sequence[LakeFile]) -> list[dict[str, object]]:
 
 
 def _without_maps(schema: pa.Schema) -> dict[str, object]:
-    """`datasets` fails on a map in a file's schema, unless it is told the other columns' types."""
+    """Describe a file's columns without its maps.
+
+    `datasets` fails on a map, unless it is told the other columns' types.
+    """
     fields = [field for field in schema if not pa.types.is_map(field.type)]
     return {"columns": [field.name for field in fields], "features": list(map(_feature, fields))}
 

@@ -167,7 +167,7 @@ class LakeExport:
             yield to_be_read_again(run) if left_out else run
 
     def _layers(self, state: LakeState) -> list[Layer]:
-        """In the lake's order, since the views show the last of each kind."""
+        """List the layers in the lake's order, since the views show the last of each kind."""
         used = {file.scope for file in self._lake.files if file.part}
         known = {scores_layer().key: scores_layer()} | state.layers
         return [layer for key, layer in known.items() if key in used]

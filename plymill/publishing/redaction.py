@@ -180,7 +180,9 @@ class Pseudonyms(Redaction):
         return f"player {self._hash(b'person', player, 8).hex()}"
 
     def _pool(self, pool: str) -> str:
-        """Any other pool may name a small club, so it only stays apart from the rest."""
+        """Return a well-known rating pool as it is, and a hash for any other, which may name a
+        small club.
+        """
         is_known = pool.removesuffix("/chess960") in (*KNOWN_SITES, "fide")
         return pool if is_known else f"pool-{self._hash(b'pool', pool, 4).hex()}"
 

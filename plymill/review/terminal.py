@@ -31,7 +31,10 @@ _AXIS_WIDTH = 6
 
 
 def review_text(review: Review, *, on_terminal: bool = False) -> str:
-    """`on_terminal` adds colour, and fits the text to the window."""
+    """Write a review for the terminal.
+
+    `on_terminal` adds colour, and fits the text to the window.
+    """
     width = min(Console().width, _WIDTH) if on_terminal else _WIDTH
     buffer = io.StringIO()
     # Without markup and emoji codes, a player's name is always shown as it is.
@@ -121,7 +124,10 @@ def _phases(review: Review) -> Table:
 
 
 def _graph(moves: Sequence[Move], width: int) -> Text:
-    """White's share rises from the bottom. A long game has several plies to a column."""
+    """Draw the win percent as a graph.
+
+    White's share rises from the bottom. A long game has several plies to a column.
+    """
     step, repeat = math.ceil(len(moves) / width), min(max(width // len(moves), 1), 3)
     groups = [moves[first : first + step] for first in range(0, len(moves), step)]
     worst = [max(group, key=lambda move: (move.is_error, move.win_loss or 0)) for group in groups]

@@ -15,7 +15,7 @@ _LEAST_SHOWN_LOSS = 0.05  # a smaller one would be written as 0.0
 
 
 def move_verdict(move: Move) -> str:
-    """Such as `Blunder: it loses 31 points of win percent. Nf3 was best.`"""
+    """Describe a move, as in `Blunder: it loses 31 points of win percent. Nf3 was best.`"""
     opening = f"{move.label}: it".capitalize() if move.is_error else "It"
     return f"{opening} {harm(move)}. {advice(move)}".rstrip()
 
@@ -66,7 +66,7 @@ def _loses_points(move: Move) -> bool:
 
 
 def _effect_on_mate(move: Move) -> str | None:
-    """`allows` or `misses`, if the move does that to a forced mate."""
+    """Return `allows` or `misses`, if the move does that to a forced mate."""
     if move.eval_mate == 0 or move.win_loss is None:
         return None
     sign = 1 if move.color == "white" else -1
@@ -91,7 +91,10 @@ def maia_verdict(model: int | None, findability: float | None, temptation: float
 
 
 def percent(probability: float) -> str:
-    """With a decimal near the threshold of a drill, so that 3.9% does not read as 4%."""
+    """Write a percentage.
+
+    It has a decimal near the threshold of a drill, so that 3.9% does not read as 4%.
+    """
     return f"{probability:.1%}" if probability < 0.0995 else f"{probability:.0%}"
 
 

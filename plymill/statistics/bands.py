@@ -16,7 +16,7 @@ SPEEDS = (*get_args(Speed), UNKNOWN)
 
 @dataclass(frozen=True)
 class Level:
-    """One part of a split. Scripts match its name, so only the report typesets it."""
+    """One group of a split. Scripts match its name, so only the report typesets it."""
 
     name: str
     low: float | None = None
@@ -25,7 +25,10 @@ class Level:
 
 @dataclass(frozen=True)
 class Split:
-    """`sql` gives a key that sorts the levels, or NULL for a row that has no level."""
+    """A way to split rows into levels.
+
+    `sql` gives a key that sorts the levels, or NULL for a row that has no level.
+    """
 
     name: str
     sql: str
@@ -33,7 +36,10 @@ class Split:
 
 
 def _range(low: float, high: float | None) -> Level:
-    """In brackets, as a spreadsheet takes 5-10 for a date and -3 to -1 for a formula."""
+    """Name a range in brackets.
+
+    A spreadsheet would take 5-10 for a date and -3 to -1 for a formula.
+    """
     return Level(f"[{low:g},{'inf' if high is None else f'{high:g}'})", low, high)
 
 

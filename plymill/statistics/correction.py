@@ -41,7 +41,7 @@ class PerSample(Generic[T]):
 
 
 def by_key(results: PerSample[Mapping[T, U]]) -> dict[T, PerSample[U]]:
-    """For each key of the whole sample, what each sample has under that key."""
+    """Give each key of the whole sample what each sample has under that key."""
     deep, cheap = results.deep or {}, results.cheap or {}
     return {
         key: PerSample(whole, deep.get(key), cheap.get(key)) for key, whole in results.whole.items()

@@ -57,7 +57,7 @@ class Estimator:
         return self._sample_sums(lambda workspace: workspace.merged_sums(table, keys, **values))
 
     def corrected(self, statistic: PerSample[Replicates]) -> Replicates:
-        """For a statistic that is computed on each sample apart, and not from corrected sums."""
+        """Correct a statistic that is computed on each sample apart, not from corrected sums."""
         if self._correction_only:
             statistic = replace(statistic, whole=np.full_like(statistic.whole, statistic.whole[0]))
         return corrected(statistic)

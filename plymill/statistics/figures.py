@@ -104,7 +104,7 @@ class Figure:
 
 
 def rounded(value: float | None) -> float | None:
-    """Without the last digits, in which two processors' logarithms may differ."""
+    """Drop the last digits, in which two processors' logarithms may differ."""
     return None if value is None else float(f"{round(value, 10):.8g}") + 0.0
 
 

@@ -71,7 +71,9 @@ class Sums:
         return Sums(terms, 0 * self.rows_by_group)
 
     def without_error(self) -> "Sums":
-        """As if the sums were known exactly: every replicate has the value for all rows."""
+        """Return the sums as if they were known exactly: every replicate has the value for all
+        rows.
+        """
         terms = {term: np.full_like(values, values[0]) for term, values in self.terms.items()}
         return Sums(terms, self.rows_by_group)
 
@@ -116,7 +118,8 @@ class Sums:
     def skewed(
         self, replicates: Replicates, least: float = -math.inf, most: float = math.inf
     ) -> Estimate:
-        """For a statistic made of squares, with the interval lengthened where it would miss.
+        """Estimate a statistic that is made of squares, with the interval lengthened where it would
+        miss.
 
         A sample that lacks extreme players has both a low value and a small error, so a centred
         interval misses on one side. Shifting it would only move the misses to the other.
@@ -136,7 +139,7 @@ class Sums:
         return Estimate(value, low, high).within(least, most)
 
     def correlation(self, replicates: Replicates) -> Estimate:
-        """On Fisher's scale, which keeps the interval between -1 and 1."""
+        """Estimate a correlation on Fisher's scale, which keeps the interval between -1 and 1."""
         if abs(replicates[0]) > 1.001:  # only a correction from too few games gives that
             return Estimate()
         z = self.skewed(np.arctanh(np.clip(replicates, -1 + 1e-12, 1 - 1e-12)))

@@ -87,12 +87,15 @@ def live_workers(url: str) -> list[WorkerInfo]:
 
 
 def beat_for_task(broker: Broker, ref: TaskRef, process: str) -> bool:
-    """False if another process is running the task."""
+    """Renew a task's heartbeat. Return False if another process is running the task."""
     return bool(broker.client.eval(_BEAT, 1, task_key(ref), process, int(broker.expiry * 1e3)))
 
 
 def send_notice(broker: Broker, notice: TaskNotice, process: str) -> None:
-    """It replaces the task's heartbeat in one step, so that the task is never missing."""
+    """Send a task's notice.
+
+    It replaces the heartbeat in one step, so that the task is never missing.
+    """
     keys, done = (
         [task_key(notice.ref), notices_key(notice.ref.area)],
         notice.outcome is Outcome.DONE,

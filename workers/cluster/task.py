@@ -34,7 +34,10 @@ log = logging.getLogger(__name__)
 
 
 class _GivenUp(BaseException):
-    """Not a subclass of Exception, so that no handler for one game's errors can catch it."""
+    """Ends a task that was given up.
+
+    It is no subclass of Exception, so that no handler for one game's errors can catch it.
+    """
 
 
 def _on_unraisable(

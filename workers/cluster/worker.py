@@ -47,7 +47,7 @@ def serve(
     idle_seconds: float | None,
     set_up_logs: Callable[[], None],
 ) -> None:
-    """`plymill worker`: as `celery -A plymill worker`, with plymill's logs and exit codes.
+    """Run a worker as `celery -A plymill worker` would, with plymill's logs and exit codes.
 
     `set_up_logs` must be picklable, since a spawned pool process calls it too.
     """
@@ -204,7 +204,10 @@ def _request_class(worker: Worker) -> type:
             super().__init__(message, *arguments, **options)
 
         def on_failure(self, exc_info: Any, *arguments: Any, **options: Any) -> None:
-            """Called in the main process, also when the task's own has died."""
+            """Note a failed task.
+
+            Celery calls it in the main process, also when the task's own has died.
+            """
             worker.note_failure(self, getattr(exc_info.exception, "exc", exc_info.exception))
             super().on_failure(exc_info, *arguments, **options)
 

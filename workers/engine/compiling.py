@@ -83,7 +83,10 @@ def _os_release() -> dict[str, str]:
 
 
 def _debian_mirrors() -> list[str]:
-    """Those that serve the system's own suite. It works even if apt has fetched no lists yet."""
+    """List the mirrors that serve the system's own suite.
+
+    It works even if apt has fetched no lists yet.
+    """
     query = ["apt-get", "indextargets", "--no-release-info", "--format", "$(RELEASE) $(REPO_URI)"]
     targets = subprocess.run(query, capture_output=True, text=True).stdout.splitlines()
     suites = (_os_release().get("VERSION_CODENAME"), *_SUITE_ALIASES)

@@ -95,7 +95,10 @@ def candidates() -> list[tuple[str, bool]]:
 
 
 def named_engine(path: str) -> str:
-    """Its absolute path. Whether it speaks UCI shows when it is probed."""
+    """Return the absolute path of the engine that the user named.
+
+    Whether it speaks UCI shows when it is probed.
+    """
     wanted = os.path.expanduser(path)  # noqa: PTH111 - Path drops a leading ./
     if found := _which(wanted) or _which(str(Path(wanted).absolute())):
         return found

@@ -83,7 +83,9 @@ def install_stockfish(folder: Path, mirror: str | None, *, portable: bool) -> In
 
 
 def install_given(folder: Path, given: str) -> Installed:
-    """From a file or URL: a program, an archive that holds one, or an archive of the source."""
+    """Install an engine from a file or URL: a program, an archive that holds one, or an archive of
+    the source.
+    """
     if "://" in given and not is_remote(given):
         raise UsageError("--from takes a file, or an http://, https:// or s3:// address.")
     with _scratch(folder) as scratch:

@@ -75,7 +75,7 @@ class Engine:
 
     @property
     def cpu_seconds(self) -> float:
-        """Used by all of this engine's processes so far."""
+        """The CPU time that all of this engine's processes have used so far."""
         return self._past_cpu_seconds + (self._process.cpu_seconds if self._process else 0.0)
 
     def introduce(self) -> Introduction:

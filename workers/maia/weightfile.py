@@ -47,7 +47,7 @@ class PolicyWeights:
 
 
 def parse_weights(content: bytes) -> PolicyWeights:
-    """Raises ValueError, which says what is wrong with the file."""
+    """Read a Maia weight file. Raises ValueError, which says what is wrong with the file."""
     try:
         unpacked = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
     except (OSError, EOFError, zlib.error) as error:

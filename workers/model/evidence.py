@@ -37,7 +37,9 @@ def cp_of(values: Floats) -> Floats:
 
 
 def _squashed(numbers: Floats, halfway: float) -> Floats:
-    """Between -1 and 1, so that a few huge differences do not hide the usual small ones."""
+    """Squeeze numbers between -1 and 1, so that a few huge differences do not hide the usual small
+    ones.
+    """
     return numbers / (np.abs(numbers) + halfway)
 
 
@@ -86,7 +88,7 @@ class Evidence:
 
     @property
     def values(self) -> Floats:
-        """Of the last search and of the two depths before it, a column each."""
+        """The scores of the last search and of the two depths before it, a column each."""
         return self._searches[:, :3]
 
     @property

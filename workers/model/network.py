@@ -153,7 +153,10 @@ class Beliefs(NamedTuple):
 
 
 def beliefs_of(outputs: Any, scores: Floats) -> Beliefs:
-    """`scores` is `Evidence.scores`. Training calls this too, with arrays that track gradients."""
+    """Turn the network's outputs into beliefs about evals and losses.
+
+    `scores` is `Evidence.scores`. Training calls this too, with arrays that track gradients.
+    """
     output = Outputs.of(outputs)
     score, loss, *changes = scores
     value = (

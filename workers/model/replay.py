@@ -44,7 +44,7 @@ class ReplayedGame:
         self.board_inputs = self._board_inputs(men)
 
     def worth_of_capture(self, index: int, move: str) -> int:
-        """In pawns. En passant does not count."""
+        """Return the worth in pawns of what a move captures. En passant does not count."""
         men = self._men[index]
         if target := _SQUARES[move[2:4]] & men[-1]:
             return next((w for w, kind in zip(_WORTHS, men, strict=False) if kind & target), 0)

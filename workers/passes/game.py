@@ -29,7 +29,7 @@ class GameMoves:
         return UciPosition(self.start_fen, self.moves[:index])
 
     def sign(self, index: int) -> int:
-        """1 if White is to move in a position, else -1."""
+        """Return 1 if White is to move in a position, else -1."""
         return 1 if (" w " in self.start_fen) == (index % 2 == 0) else -1
 
     def boards(self) -> Iterator[chess.Board]:
@@ -81,7 +81,7 @@ class PositionFinding:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """For each position of a game, what the search found and the eval to store."""
+    """What the search found, and the eval to store, for each position of a game."""
 
     findings: list[PositionFinding]
     evals: list[WhiteScore]

@@ -21,7 +21,9 @@ class Uniform(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag="unif
 
 
 class Analyse(msgspec.Struct, frozen=True, forbid_unknown_fields=True, tag="analyse-1"):
-    """As `Uniform`, but with a search's last score even if it is a bound, as python-chess has."""
+    """A plan like `Uniform` that takes a search's last score even if it is a bound, as python-chess
+    does.
+    """
 
     limit: Limit
     hash_megabytes: int = 16
@@ -112,5 +114,8 @@ def plan_of(analysis: Analysis) -> Plan:
 
 
 def settings_of(plan: Plan) -> dict[str, Any]:
-    """Through JSON, so that they equal the settings that are read back from a lake."""
+    """Return a plan's settings.
+
+    They pass through JSON, so that they equal those that are read back from a lake.
+    """
     return msgspec.json.decode(msgspec.json.encode(plan), type=dict[str, Any])

@@ -40,7 +40,10 @@ class Sampler:
         layout: Layout,
         random: np.random.Generator,
     ) -> None:
-        """`budgets` has the number of passes of each budget, with the scan, smallest first."""
+        """Group the games for training.
+
+        `budgets` has the number of passes of each budget, with the scan, smallest first.
+        """
         self._random, self._padding = random, max(layout.reaches)
         self.sources = 1 + max(game.source for game in games)
         self._groups = []

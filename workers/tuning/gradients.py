@@ -42,7 +42,10 @@ def _apply_with_means(layer: Array, rows: Array, sides: Array) -> Array:
 
 
 def best_fit(beliefs: Beliefs, linked: Array) -> Array:
-    """`linked` is 0 for the moves that would join two games."""
+    """Solve for the evals that fit the beliefs best.
+
+    `linked` is 0 for the moves that would join two games.
+    """
     links = beliefs.loss_weight * linked
 
     def on_both_sides(of_moves: Array) -> Array:

@@ -60,7 +60,7 @@ def _cost(parameters: list[Array], layout: Layout, batch: Batch, dropout: Array)
 
 
 class _Adam:
-    """With weight decay on all but the last array, the scales."""
+    """The Adam optimiser, with weight decay on all but the last array, the scales."""
 
     def __init__(self, parameters: list[Array]) -> None:
         self.parameters = [array.astype(np.float32) for array in parameters]

@@ -85,7 +85,7 @@ class Sink(abc.ABC):
         return REJECTS.empty_table()
 
     def add_rejects(self, rejects: pa.Table) -> None:  # noqa: B027 (most sinks store none)
-        """For the next commit."""
+        """Keep rejected games for the next commit."""
 
     def merge_task(self, results: ShardResults) -> Task | None:
         """What a worker can do to these results, to save the coordinator work at the commit."""
@@ -98,7 +98,7 @@ class Sink(abc.ABC):
 
     @abc.abstractmethod
     def commit(self, results: ShardResults, area: StagingArea, standing: Standing) -> Tally:
-        """`results` may be empty. Returns the tally, with any correction."""
+        """Commit the results, which may be empty, and return the tally with any correction."""
 
     @abc.abstractmethod
     def describe(self, tally: Tally) -> Progress:

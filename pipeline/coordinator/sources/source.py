@@ -34,7 +34,10 @@ class Batch(Generic[Place]):
 
 
 class Source(abc.ABC, Generic[Place]):
-    """Only `batches` runs in a thread of its own. The loop's thread calls everything else."""
+    """Where a run's games come from.
+
+    Only `batches` runs in a thread of its own. The loop's thread calls everything else.
+    """
 
     tally_at_start = Tally()  # of the games that earlier calls have done
     scan_so_far: Tally | None = None  # set during a scan that must end before any game comes
@@ -56,7 +59,7 @@ class Source(abc.ABC, Generic[Place]):
         """The loop has taken this batch."""
 
     def note_done(self, batch: Batch[Place], outcomes: Tally) -> None:
-        """With the next commit, no game of this batch or of those before it is pending."""
+        """Note that after the next commit, no game of this or an earlier batch is pending."""
 
     def close(self) -> None:
         """Free what `batches` holds. It may still be running."""

@@ -107,7 +107,7 @@ class _UncoveredParts:
         return games
 
     def _parts(self, state: LakeState) -> Iterator[Part]:
-        """Those that the log alone cannot rule out."""
+        """Yield the parts that may have a game without the layer, as far as the log can tell."""
         months = self._choice.months(state) if self._choice else None
         for part in state.parts(self._task.analysis):
             covered = sum(file.rows for file in part.layer("layer_games", self._task.layer.key))

@@ -144,7 +144,10 @@ def played_lines(
 
 
 def _rows(content: bytes, file: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    """With their line numbers. A spreadsheet may have added a title or changed the separator."""
+    """Yield a table's rows with their line numbers.
+
+    A spreadsheet may have added a title or changed the separator.
+    """
     text = decode_text(content[:MAX_TSV_BYTES])
     header = _HEADER.search(text[:_HEADER_WITHIN])
     if not header:

@@ -13,7 +13,7 @@ from plymill.schemas.tables import PLIES
 
 
 def mark_book(games: pa.Table, plies: pa.Table, book: Book | None = None) -> pa.Table:
-    """`plies` with `is_book`, by the bundled book unless another is given."""
+    """Return `plies` with `is_book`, by the bundled book unless another is given."""
     lengths = book_plies(games, plies, book or bundled_book())
     is_book = plies["ply"].to_numpy() <= lengths[game_numbers(games, plies)]
     index = plies.column_names.index("is_book")

@@ -23,7 +23,10 @@ def book_move(board: chess.Board, move: chess.Move) -> BookMove:
 
 
 def decode_move(board: chess.Board, code: int) -> chess.Move | None:
-    """None if the move is not legal there, as after a collision of hashes."""
+    """Return the move that a Polyglot code stands for.
+
+    It is None if the move is not legal there, as after a collision of hashes.
+    """
     promotion = code >> 12 & 7
     if promotion > 4:
         return None

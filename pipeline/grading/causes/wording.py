@@ -89,7 +89,7 @@ def _balance(
 
 
 def _listed(kinds: list[chess.PieceType]) -> str:
-    """Such as "the queen", or "a rook and two pawns"."""
+    """Name some pieces, such as "the queen", or "a rook and two pawns"."""
     words = [
         f"{_NUMBERS.get(count, count)} {chess.piece_name(kind)}s"
         if count > 1

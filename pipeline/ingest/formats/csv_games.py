@@ -155,7 +155,10 @@ def _row(cells: list[str], header: Header, layout: Layout, line: int) -> _Row:
 
 
 def _is_cut(cells: list[str], layout: Layout, previous_moves: str) -> bool:
-    """For a last line without a line break. Moves that were cut would pass for a shorter game."""
+    """Say whether a last line without a line break was cut off.
+
+    Moves that were cut would pass for a shorter game.
+    """
     if len(cells) < len(layout.names):
         return True
     is_last_column = layout.moves == len(cells) - 1

@@ -30,7 +30,10 @@ class Header:
 
 
 def find_header(head: bytes, file_name: str) -> Header | None:
-    """None unless the text that begins like this is a table. It may not be a table of games."""
+    """Find a table's header in a file's first bytes, or return None if it is no table.
+
+    It may not be a table of games.
+    """
     if not head.strip() or head.startswith(b'[Event "'):
         return None
     text = decode_game(head[:_HEAD_BYTES]).removeprefix("\ufeff")

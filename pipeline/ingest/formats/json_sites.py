@@ -207,7 +207,9 @@ class LichessGame(msgspec.Struct, rename="camel"):
 
 
 def _in_utc(created_at: int | str) -> datetime.datetime:
-    """From milliseconds since 1970, or from ISO 8601, which is in UTC unless it names a zone."""
+    """Read a time in milliseconds since 1970, or in ISO 8601, which is in UTC unless it names a
+    zone.
+    """
     try:
         if isinstance(created_at, int) or re.fullmatch(r"[\d.]+(?:[eE]\+?\d+)?", created_at):
             return datetime.datetime.fromtimestamp(float(created_at) // 1000, datetime.UTC)

@@ -114,7 +114,10 @@ def _is_text(kind: pa.DataType) -> bool:
 def _read_moves(
     database: duckdb.DuckDBPyConnection, path: Path, layout: Layout, first: int, rows: Integers
 ) -> list[Moves]:
-    """With DuckDB, which unlike pyarrow skips the pages that hold none of the rows."""
+    """Read the moves of some rows.
+
+    DuckDB does it, since unlike pyarrow it skips the pages that hold none of them.
+    """
     if not len(rows):
         return []
     span = np.arange(rows[0], rows[-1] + 1)

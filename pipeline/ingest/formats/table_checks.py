@@ -41,7 +41,7 @@ class TableChecks:
         }
 
     def require_moves(self, read_moves: ReadMoves, row_count: int) -> None:
-        """Raises DamageError if the table's first rows have a number in place of their moves."""
+        """Refuse a table whose first rows have a number in place of their moves."""
         cells = read_moves(np.arange(min(row_count, _ROWS_TO_JUDGE)))
         if are_counts(cell for cell in cells if isinstance(cell, bytes)):
             raise DamageError(

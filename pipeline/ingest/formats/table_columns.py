@@ -106,7 +106,7 @@ def _tags_by_other_names(keys: Sequence[str]) -> dict[str, int]:
 
 
 def moves_column(names: Sequence[str]) -> int | None:
-    """None unless these are the columns of a table of games.
+    """Find the column of moves, or return None if these are not the columns of a table of games.
 
     `moves` alone is not enough: many tables have it beside columns that we would not understand.
     """
@@ -119,7 +119,7 @@ def moves_column(names: Sequence[str]) -> int | None:
 
 
 def layout_of(names: Sequence[str]) -> Layout:
-    """Raises DamageError unless it is a table of games."""
+    """Work out what each column holds. Raises DamageError unless it is a table of games."""
     tags = [_KNOWN_TAGS.get(_column_key(name), name.strip()) for name in names]
     counts = collections.Counter(tag.lower() for tag in tags if tag)
     if repeated := [name for name, tag in zip(names, tags, strict=True) if counts[tag.lower()] > 1]:

@@ -52,7 +52,7 @@ def table_games(
     *,
     is_csv: bool,
 ) -> GameBatch:
-    """`columns` are by the names of `layout.tags`."""
+    """Make a batch of games from a table's `columns`, which have the names of `layout.tags`."""
     games = _TagColumns(layout, columns, row_count, read_moves, is_csv)
     return _WholeGames(games, row_count, is_csv) if layout.has_whole_games else games
 

@@ -41,14 +41,14 @@ class GameBatch(abc.ABC):
 
     @abc.abstractmethod
     def texts(self, rows: Integers) -> list[str]:
-        """These games as PGN."""
+        """Return these games as PGN."""
 
     @abc.abstractmethod
     def movetexts(self, rows: Integers) -> tuple[bytes, list[int], list[int]]:
         """Some bytes, and where in them each game's moves start and end. Tags may be included."""
 
     def former_texts(self, rows: Integers) -> list[str] | None:
-        """These games as an earlier release saw them, if that could give them other ids."""
+        """Return these games as an earlier release saw them, if that could give them other ids."""
         return None
 
 
@@ -214,7 +214,10 @@ def find_tidy_games(data: bytes, end: int) -> tuple[TidyGames | None, list[Span]
 def _is_tag_line(
     octets: Octets, heads: npt.NDArray[np.uint64], ends: Integers, left: Integers, right: Integers
 ) -> Mask:
-    """`[`, a letter, the rest of a name, one space, and a quoted value up to the final `]`."""
+    """Mark the lines that are plain tags.
+
+    Those have `[`, a letter, the rest of a name, one space, and a quoted value up to the final `]`.
+    """
     letter = (heads >> np.uint64(8)).astype(np.uint8) | np.uint8(0x20)
     sound: Mask = (
         (heads.astype(np.uint8) == ord("["))

@@ -106,7 +106,7 @@ def dates(batch: GameBatch, rows: Integers) -> npt.NDArray[Any]:
 
 
 def rated(batch: GameBatch, rows: Integers) -> npt.NDArray[Any]:
-    """True, False or None for each game."""
+    """Say whether each game was rated: True, False, or None if it is unknown."""
     found = _rated[False](batch, rows, "event", "rated")
     changed = np.flatnonzero(_is_rating_change(batch, rows, "whiteratingdiff"))
     found[changed] = _rated[True](batch, rows[changed], "event", "rated")

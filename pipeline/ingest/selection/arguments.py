@@ -47,7 +47,7 @@ def _require_ordered(filters: Filters, low_name: str, high_name: str) -> None:
 
 
 def make_selection(values: Mapping[str, Any]) -> Selection:
-    """`values` holds the filters and the other fields of a Selection side by side."""
+    """Check and build a Selection. `values` holds the filters and its other fields side by side."""
     own = {name: values.get(name) for name in Selection.__struct_fields__ if name != "filters"}
     selection = checked(own, Selection)
     filters = make_filters({name: value for name, value in values.items() if name not in own})

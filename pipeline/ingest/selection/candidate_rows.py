@@ -90,7 +90,9 @@ class Selector:
         return Choices(outcomes, rows, sampled)
 
     def take(self, batch: GameBatch, choices: Choices, offsets: Integers) -> ScannedGames:
-        """Only the batch's first games, whose places in the dump are given by `offsets`."""
+        """Make the rows of the batch's first games, whose places in the dump are given by
+        `offsets`.
+        """
         outcomes = choices.outcomes[: len(offsets)]
         passed = choices.passed[choices.passed < len(offsets)]
         sampled = choices.sampled.before(len(passed))

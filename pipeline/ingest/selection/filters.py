@@ -103,7 +103,7 @@ def _tag_tests(filters: Filters) -> Iterator[tuple[str, _Test]]:
 
 
 def _movetext_tests(filters: Filters) -> Iterator[tuple[str, _Test]]:
-    """As `_tag_tests`, for the slower tests that read the moves."""
+    """Yield the tests that read the moves. They are slower than those of `_tag_tests`."""
     if filters.has_evals is not None:
         reason = "no_evals" if filters.has_evals else "has_evals"
         yield reason, lambda batch, rows: _has_evals(batch, rows) == filters.has_evals

@@ -22,7 +22,7 @@ from plymill.publishing.options import ExportOptions
 def command(as_json: bool, **choices: Any) -> None:
     """Write the games that these options choose for a study, with no search.
 
-    A new lake has their layers, weights and provenance, and a README.md that describes the data.
+    A new lake has their layers, sample weights and provenance, and a README.md that describes them.
     Studies give the same figures on it. Without --analysis or --run it has every analysis.
 
     \b

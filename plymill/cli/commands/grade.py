@@ -62,7 +62,10 @@ def command(dumps: tuple[str, ...], as_json: bool, **arguments: Any) -> None:
 
 
 def _outranked_ways(context: click.Context) -> set[str]:
-    """So that `--nodes` overrides a `preset` in the settings file instead of clashing with it."""
+    """Name the ways to get evals that a later source of settings overrides.
+
+    So `--nodes` replaces a `preset` in the settings file instead of clashing with it.
+    """
     given = {way: value for way in _WAYS_TO_GET_EVALS if (value := context.params[way])}
     ranks = {way: _RANKS.index(context.get_parameter_source(way)) for way in given}
     # `--evals engine` leaves open which search, so it outranks none.

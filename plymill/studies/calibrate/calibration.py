@@ -70,7 +70,9 @@ class Calibration:
         return self.slopes, self.curve
 
     def fitted_method(self, name: str) -> Method | None:
-        """`method` with the slope that fits all the selected games, if that is clearly positive."""
+        """Return the method with the slope that fits all the selected games, if that is clearly
+        positive.
+        """
         fit = self.slopes.known(statistic="slope", subset=bands.ALL, split=bands.ALL)
         if not fit or not fit.value or (fit.low or 0) <= 0:
             return None
@@ -180,7 +182,10 @@ def _curve(estimator: Estimator, method: Method, overall: _Fits) -> Iterator[Fig
 
 
 def _likeliest_slope(cp: Floats, positions: Floats, points: Floats) -> float | None:
-    """For a logistic curve through 50% at 0, with a draw as half a win. None if it is infinite."""
+    """Fit the slope of a logistic curve through 50% at 0, with a draw as half a win.
+
+    It is None if it would be infinite.
+    """
 
     def gradient(slope: float) -> float:
         return float((cp * (points - positions * expit(slope * cp))).sum())

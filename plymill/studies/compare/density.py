@@ -11,7 +11,10 @@ _BINS = 40  # along each axis, as in density.sql
 
 
 def density_chart(comparison: Comparison) -> Density | MissingChart:
-    """Its `x` and `y` are the histograms of ACPL and of the chosen metric."""
+    """Chart the player-games by ACPL and the chosen metric.
+
+    Its `x` and `y` are their histograms.
+    """
     bins, chosen = comparison.density, comparison.chosen_metric
     label = chosen.label
     mean = comparison.tables["distributions"].known(

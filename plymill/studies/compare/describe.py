@@ -74,7 +74,7 @@ def _describe(
 
 
 def _histograms(rows: pa.Table) -> Mapping[tuple[Any, ...], _Histogram]:
-    """By subset, level and metric."""
+    """Read the histograms, by subset, level and metric."""
     histograms = {}
     for row in rows.to_batches(max_chunksize=1):
         key = tuple(row[name][0].as_py() for name in ("subset", "level", "metric"))
@@ -90,7 +90,7 @@ def _standard_deviation(sums: Sums, x: str) -> Estimate:
 
 
 def _quantile(sums: Sums, term: str, share: float, histograms: PerSample[_Histogram]) -> Estimate:
-    """`term` counts the rows up to the quantile.
+    """Estimate a quantile. `term` counts the rows up to it.
 
     A quantile is not a sum, so it is found in each sample first and then corrected.
     """

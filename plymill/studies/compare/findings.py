@@ -176,7 +176,10 @@ def _equal_losses(comparison: Comparison) -> Finding | None:
 
 
 def _phases(comparison: Comparison) -> Finding | None:
-    """It reports every phase. To test only the worst one would make its rate look too certain."""
+    """Give the rate of blunders in every phase.
+
+    To test only the worst one would make its rate look too certain.
+    """
     rates = comparison.tables["errors_by_phase"].where(
         statistic="blunder_rate", metric=comparison.labeller, subset=ALL, note=None
     )

@@ -25,7 +25,7 @@ def hidden_metrics(comparison: Comparison) -> dict[Metric, Metric]:
 
 
 def folded(comparison: Comparison) -> Comparison:
-    """Without the hidden metrics, for tables and charts. CSV and JSON keep every metric."""
+    """Leave out the hidden metrics, for tables and charts. CSV and JSON keep every metric."""
     hidden = {metric.column for metric in hidden_metrics(comparison)}
     tables = {}
     for name, table in comparison.tables.items():

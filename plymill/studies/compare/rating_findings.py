@@ -37,7 +37,7 @@ _LEAST_OWN_SHARE = 2 / 3
 
 
 def _tracking_claim(comparison: Comparison, gap: Figure, when: str) -> str:
-    """No winner is named between two metrics that track nothing."""
+    """Say which metric tracks rating better. No winner is named between two that track nothing."""
     ranks = contest_of(comparison, "tracking", "spearman", level=gap.level)
     if not ranks or not any(direction(correlation) > 0 for correlation in ranks[:2]):
         return f"Neither ACPL nor {comparison.chosen_metric.label} clearly follows rating {when}."

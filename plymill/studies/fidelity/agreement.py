@@ -66,7 +66,10 @@ class Agreement:
 def measure_agreement(
     connection: duckdb.DuckDBPyConnection, state: LakeState, analysis: str, benchmark: Benchmark
 ) -> Agreement | None:
-    """None if no game is shared. `connection` must see every analysis of the lake."""
+    """Compare an analysis with the reference, or return None if they share no game.
+
+    `connection` must see every analysis of the lake.
+    """
     baseline = benchmark.baseline if benchmark.baseline != analysis else None
     sides = [analysis, baseline] if baseline else [analysis]
     names = {"analyses": [benchmark.reference, *sides]}
@@ -129,7 +132,9 @@ def _pairs(rows: pa.Table) -> Floats:
 
 
 def _cpu_ms_per_ply(state: LakeState, analysis: str) -> Ratio:
-    """Over all of its games, since the log keeps CPU time by file and not by game."""
+    """Return an analysis's cost over all of its games, since the log keeps CPU time by file and not
+    by game.
+    """
     parts = state.parts(analysis)
     seconds = sum(part.games.cpu_seconds for part in parts)
     plies = sum(part.plies.rows for part in parts)

@@ -34,7 +34,9 @@ class Bootstrap:
         self._sums = np.zeros((1 + RESAMPLES, measures, 2))  # first the sample itself
 
     def add(self, pairs: Floats, games: int | None = None) -> None:
-        """`pairs[game, measure]` is a numerator and a denominator.
+        """Add some games to every resample.
+
+        `pairs[game, measure]` is a numerator and a denominator.
 
         `games` says how many count, if the others are all zeros and only keep the pairing.
         """
@@ -44,7 +46,7 @@ class Bootstrap:
         self.games += len(pairs) if games is None else games
 
     def ratios(self, minus: "Bootstrap | None" = None) -> list[Ratio]:
-        """Of each measure, or of its difference from that of another bootstrap."""
+        """Estimate each measure, or its difference from that of another bootstrap."""
         ratios = self._draws() - (minus._draws() if minus else 0)
         return [self._ratio(draws) for draws in ratios.T]
 
@@ -62,5 +64,5 @@ class Bootstrap:
 
 
 def _rounded(value: float) -> float:
-    """Without the last digits, which depend on the order in which a CPU adds."""
+    """Drop the last digits, which depend on the order in which a CPU adds."""
     return round(float(value), 6) + 0.0

@@ -22,7 +22,7 @@ class GameLevel:
     ratings: tuple[float, float] | None = None  # the lower edge is in, and the upper is not
 
     def holds(self, players: pa.Table) -> NDArray[np.bool_]:
-        """For each row, from its `rating` and `speed`."""
+        """Mark the rows that belong to this level, by their `rating` and `speed`."""
         if self.ratings:
             ratings = players["rating"].to_numpy()  # NULL becomes NaN, which is in no range
             return np.asarray((self.ratings[0] <= ratings) & (ratings < self.ratings[1]))

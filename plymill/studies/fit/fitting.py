@@ -22,7 +22,7 @@ from plymill.studies.fit.skill import fit_skill
 def fit_method(
     examples: Examples, more: Sequence[Examples], name: str, *, is_skill: bool
 ) -> Method:
-    """Only skill learns from `more` analyses."""
+    """Fit a metric to the players' ratings. Only skill learns from `more` analyses."""
     base, unit = built_in_methods()[0], "Skill" if is_skill else "Rating points"
     description = f"{unit}, fitted to {' and '.join(map(_described, (examples, *more)))}."
     if examples.sides.is_weighted:
@@ -63,13 +63,16 @@ def _fit_strength(examples: Examples) -> Strength:
 
 
 def held_out_errors(connection: duckdb.DuckDBPyConnection, method: Method) -> pa.Table:
-    """Needs `fit_sides`, on a connection that has the method."""
+    """Measure a fitted method's errors on the held-out players.
+
+    The connection must have the method and the table `fit_sides`.
+    """
     query = render_sql("studies/fit/sql/held_out.sql", method=method)
     return connection.sql(query).to_arrow_table()
 
 
 def _counts(examples: Examples, method: Method) -> Iterator[tuple[sparse.csr_array, pa.Table]]:
-    """For each batch, the sides that the fit learns from, and their moves counted by cell."""
+    """Yield each batch's moves, counted by cell, with the sides that the fit learns from."""
     for games, plies, sides in examples.batches():
         cells = strength_cells(games, plies, method)
         # Each move counts once in every table. The SQL numbers the cells from 1.

@@ -51,7 +51,7 @@ class Factors:
 
 
 def usual_values(moves: Moves, values: NDArray[np.floating] | NDArray[np.bool_]) -> Factors:
-    """By iterative proportional fitting.
+    """Fit the usual value in each situation, by iterative proportional fitting.
 
     In the end, the usual values of the moves in any row of any table add up to their real values.
     So being in such a situation earns nothing.

@@ -84,7 +84,9 @@ def fit_skill(examples: Examples, more: Sequence[Examples]) -> Skill:
 def _side_rows(
     games: pa.Table, plies: pa.Table, sides: pa.Table, usual: Sequence[Factors]
 ) -> Floats:
-    """For each side: 1, its rating, its lead, its colour, and its skill if only one step were 1."""
+    """Make a row for each side: 1, its rating, its lead, its colour, and its skill if only one step
+    were 1.
+    """
     bands = skill_bands(games, plies)
     moves, owners = Moves(bands), side_numbers(bands["game_id"], bands["color"])
     has_choice = bands["has_choice"].to_numpy()

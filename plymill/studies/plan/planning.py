@@ -123,7 +123,7 @@ class _Costs:
 def plan_study(
     study: Study, request: PlanOptions, figures_of: Callable[[Estimator], Sequence[Figure]]
 ) -> Plan:
-    """`figures_of` computes the figures to project. The plan is for the first of them."""
+    """Plan a larger study for the first of the figures that `figures_of` computes."""
     state, correction = study.scope.snapshot.lake.state, study.provenance.correction
     variances = _variances(study, figures_of)
     population = request.population or study.population()

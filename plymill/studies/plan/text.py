@@ -80,7 +80,7 @@ def plan_section(plan: Plan) -> Section:
 
 
 def _name(figure: Figure) -> str:
-    """In the words of the CSV, which are also those of --plan-for."""
+    """Name a figure in the words of the CSV, which are also those of --plan-for."""
     name = f"{figure.statistic} of {figure.metric}"
     if figure.versus:
         name += f" versus {figure.versus}"

@@ -253,7 +253,7 @@ def drawn(charts: Iterable[Picture | MissingChart]) -> list[Picture]:
 
 
 def notes_on_missing(charts: Iterable[Picture | MissingChart]) -> list[str]:
-    """For each reason, the charts that are not drawn because of it."""
+    """Say which charts are not drawn, with a note for each reason."""
     titles: dict[str, list[str]] = {}
     for each in charts:
         if isinstance(each, MissingChart):
@@ -268,7 +268,7 @@ def chart(
     place: Label = level,
     **options: Any,
 ) -> Chart | MissingChart:
-    """It needs enough data at two places. `options` are fields of `Chart`."""
+    """Make a chart, if there is enough data at two places. `options` are fields of `Chart`."""
     every = list(figures)
     known = [figure for figure in every if not figure.note]
     shown = set(map(place, known))

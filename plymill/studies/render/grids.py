@@ -37,7 +37,9 @@ def grid(
     style: Callable[[Figure], Style],
     optional: Collection[str] = (),
 ) -> Grid:
-    """`row` only names a row: figures at different levels never share one.
+    """Arrange figures in rows and columns.
+
+    `row` only names a row: figures at different levels never share one.
 
     The `optional` columns do not apply to every row.
     """

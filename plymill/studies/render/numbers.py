@@ -60,7 +60,7 @@ BRIER_GAIN = Style(4, signed=True)
 
 
 def style_for(margin: float) -> Style:
-    """For a figure of any size: the decimals that show two digits of its interval's half width."""
+    """Choose the decimals that show two digits of an interval's half width."""
     return Style(max(1 - math.floor(math.log10(margin)), 0) if margin > 0 else 2)
 
 
@@ -101,7 +101,7 @@ def place(figure: Figure) -> str:
 
 
 def direction(figure: Figure, reference: float = 0) -> int:
-    """1 or -1 if the whole interval is above or below the reference, else 0."""
+    """Return 1 or -1 if the whole interval is above or below the reference, else 0."""
     if figure.low is None or figure.high is None:
         return 0
     if figure.low > reference:

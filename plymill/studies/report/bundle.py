@@ -99,7 +99,7 @@ def _replace_files(folder: Path, files: Mapping[str, bytes]) -> None:
 
 
 def _checksums(report: Report) -> str:
-    """As `sha256sum` writes them, for the dumps that a run has verified."""
+    """List the checksums of the dumps that a run has verified, as `sha256sum` writes them."""
     state = report.state
     runs = with_sources((state.runs[run.run] for run in report.provenance.runs), state.known_runs)
     dumps = {dump for run in run_sources(runs, state) for dump in run.dumps}

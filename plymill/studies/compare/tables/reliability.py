@@ -59,7 +59,10 @@ def _spearman_brown(r: float | None) -> float | None:
 
 
 def _games_needed(r: float | None, half: int) -> float | None:
-    """By the same formula. Without a positive correlation, no number of games is enough."""
+    """Say how many games reach the target, by Spearman and Brown's formula.
+
+    Without a positive correlation, no number is enough.
+    """
     return None if r is None or r <= 0 else half * TARGET * (1 - r) / ((1 - TARGET) * r)
 
 

@@ -92,7 +92,7 @@ def _is_far_from_prediction(figure: Figure) -> bool:
 def _own_shares(
     rows: Figure, speeds: Sequence[Sums], metrics: Sequence[Metric]
 ) -> Iterator[Figure]:
-    """In a regression of a score on both ratings, the player's slope over the sum of the two.
+    """Regress a score on both ratings, and give the player's slope over the sum of the two.
 
     Every game has a row for each side. So the slope of the scores' level on the ratings' level is
     the sum of the two slopes, and the slope of lead on lead is their difference.
@@ -119,7 +119,7 @@ def _picks(rows: Figure, speeds: Sequence[Sums], metrics: Sequence[Metric]) -> I
 def _correlations(
     rows: Figure, speeds: Sequence[Sums], metrics: Sequence[Metric]
 ) -> Iterator[Figure]:
-    """Of a side's score with its opponent's, over both sides of every game."""
+    """Correlate a side's score with its opponent's, over both sides of every game."""
     sums, correlations = pooled(speeds), {}
     for metric in metrics:
         level, lead = f"level({metric.column})", f"lead({metric.column})"

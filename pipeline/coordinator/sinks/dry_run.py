@@ -29,8 +29,8 @@ _RUN_GAMES_BYTES = 10  # of a game's row in `run_games`
 _ARRAYS_TO_MERGE = 200
 
 
-class EstimateSink(Sink):
-    """It commits nothing, and only reads the lake."""
+class DryRunSink(Sink):
+    """The sink of a dry run. It commits nothing, and only reads the lake."""
 
     def __init__(self, lake: Lake | None, request: Request) -> None:
         self.task = GradeTask(request.analysis)
