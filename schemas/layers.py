@@ -445,6 +445,7 @@ DRILLS = pa.schema(
         *_ANSWER,
         PLIES.field("judgement"),
         *_CAUSE,
+        column("missed_line", TEXT, "The line with the mate or the material that it misses."),
         column("player_id", TEXT, "[Who](players.md) made the error."),
     ]
 )

@@ -32,8 +32,9 @@ def drill_table(drills: pa.Table) -> str:
 def _cause(drill: dict[str, Any]) -> list[str]:
     if not drill["cause"]:
         return []
-    best = " ".join(drill["best_line"].split()[:LINE_PLIES])
-    why = msgspec.convert(drill | {"better_line": best}, Why)
+    # A sentence on what was missed is about its own line, which the deeper search may not share.
+    better = drill["missed_line"] or " ".join(drill["best_line"].split()[:LINE_PLIES])
+    why = msgspec.convert(drill | {"better_line": better}, Why)
     number = int(drill["fen"].split()[-1])
     return [f"It {why.explanation}.", *cause_lines(number, drill["color"], drill["san"], why)]
 

@@ -66,7 +66,8 @@ def puzzle_pgn(drill: Mapping[str, Any]) -> str:
     for move in drill["alternatives"]:
         words += ["(", *from_here([move]), *_comment("Also good."), ")"]
     loss = f"Played in the game: it lost {drill['win_loss']:.0f} points of win percent."
-    why = drill["explanation"] and f"It {drill['explanation']}."
+    missed = " ".join(from_here((drill["missed_line"] or "").split()))
+    why = drill["explanation"] and f"It {drill['explanation']}{missed and ': '}{missed}."
     played, *refutation = from_here([drill["san"], *(drill["refutation"] or "").split()])
     words += ["(", played, f"${look.nag}", *_comment(loss, why), *refutation, ")"]
     return game_text(tags, words)

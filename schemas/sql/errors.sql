@@ -81,6 +81,7 @@ SELECT
     motifs,
     explanation,
     refutation,
+    if(starts_with(cause, 'misses'), better_line, NULL) AS missed_line,
     if(color = 'white', white_id, black_id) AS player_id
 FROM errors AS e
 JOIN games USING (analysis, game_id)

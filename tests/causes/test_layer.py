@@ -9,6 +9,7 @@ import shutil
 import chess
 import chess.pgn
 import msgspec
+import pyarrow as pa
 import pytest
 
 import plymill
@@ -130,3 +131,16 @@ def test_drills_give_the_cause_or_the_command_that_adds_it(built, explained):
         assert f"    It {drill['explanation']}.\n    Played: " in table
         played = chess.pgn.read_game(io.StringIO(puzzle_pgn(drill))).variations[-1]
         assert [node.san() for node in played.mainline()] == drill["refutation"].split()
+
+
+def test_a_drill_that_misses_something_shows_the_line_that_its_sentence_is_about(explained):
+    drill = plymill.drills(explained).to_pylist()[0] | {
+        "fen": "6k1/5ppp/8/8/8/8/8/R3R1K1 w - - 0 30",
+        "color": "white",
+        "cause": "misses_mate",
+        "explanation": "misses a mate in 1",
+        "best_line": "Ra8#",
+        "missed_line": "Re8#",
+    }
+    assert "Better: 30.Re8#" in drill_table(pa.Table.from_pylist([drill]))
+    assert "It misses a mate in 1: 30. Re8#." in " ".join(puzzle_pgn(drill).split())
