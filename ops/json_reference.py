@@ -32,6 +32,7 @@ from plymill.schemas.option import options_of
 from plymill.schemas.tasks import Progress
 from plymill.statistics.figures import FIGURES
 from plymill.studies.compare.disputed import DISPUTED
+from plymill.studies.estimate.means import ESTIMATES
 from plymill.studies.fidelity import scorecard
 from plymill.studies.plan.planning import PLAN
 from plymill.studies.player.lists import COSTLIEST_MOVES, EXTREME_GAMES
@@ -75,6 +76,7 @@ OUTPUTS: dict[str, type | Rows | str] = {
     "`game`": review.Review,
     "`compare`, `calibrate`, `estimate`, `player`": Results,
     "Those with `--table NAME`": Rows("Figures", FIGURES),
+    "`estimate --table estimate`": Rows("Estimates", ESTIMATES),
     "`player --table games`": Rows("Best and worst games", EXTREME_GAMES),
     "`player --table moves`": Rows("Costliest moves", COSTLIEST_MOVES),
     "`compare --table disputed_games`": Rows("Disputed games", DISPUTED),

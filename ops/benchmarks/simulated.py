@@ -131,6 +131,14 @@ def simulate(design: Design, seed: int) -> tuple[pa.Table, pa.Table]:
     )
 
 
+def expected_acpl(sides: pa.Table) -> float:
+    """Return the mean ACPL that these players would have if they played the same pairings again."""
+    skill = (sides["rating"].to_numpy() - 1500) / 200
+    of_players = _ACPL[0] * skill + _ACPL[1] * np.roll(skill, len(skill) // 2)
+    of_chance = _LOG_SD**2 * (_ACPL[2:] @ _ACPL[2:]) / 2
+    return float(np.exp(_LOG_MEAN - _LOG_SD * of_players + of_chance).mean())
+
+
 def banded_weights(games: pa.Table, per_band: int, dice: np.random.Generator) -> np.ndarray:
     """Of a sample of `per_band` games from each 100 points of mean rating."""
     bands = (games["white_elo"].to_numpy() + games["black_elo"].to_numpy()) // 200

@@ -151,10 +151,11 @@ class DrillKeywords(TypedDict, total=False):
     temp_directory: str | os.PathLike[str] | None
 
 class EstimateKeywords(TypedDict, total=False):
-    of: str
     only: str | None
     by: Sequence[str] | None
+    slope: str | None
     adjust_for: Sequence[str] | None
+    cluster: str | None
     run: Sequence[str] | None
     method_files: Iterable[str | os.PathLike[str]] | str | os.PathLike[str] | None
     book: str | os.PathLike[str] | None

@@ -86,7 +86,7 @@ class CorrectedSums(Sums):
         }
         terms["rows"] = whole["rows"]
         rows_by_group = min(deep.rows_by_group, cheap.rows_by_group, key=np.count_nonzero)
-        return cls(terms, rows_by_group, whole, deep, cheap)
+        return cls(terms, rows_by_group, whole, deep, cheap, min_groups=whole.min_groups)
 
     def __add__(self, other: Sums) -> "CorrectedSums":
         """Pooled rows have their own scale, so the samples are pooled first and then corrected."""

@@ -1,16 +1,14 @@
 """Differences between the means of two sets of rows, over all rows or within strata."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
-from plymill.statistics.correction import CorrectedSums, by_key
 from plymill.statistics.estimator import Estimator, Key
 from plymill.statistics.figures import rounded
-from plymill.statistics.jackknife import GROUPS, Estimate, Replicates, Sums, ratio
+from plymill.statistics.jackknife import Estimate, Replicates, Sums, or_value_alone
+from plymill.statistics.slopes import Slope, regressions
 
 
 @dataclass(frozen=True)
@@ -29,30 +27,31 @@ def difference_estimate(own: Sums, other: Sums, replicates: Replicates) -> Estim
     return max(estimates, key=lambda each: np.inf if each.high is None else each.high)
 
 
+def slope_difference(own: Slope, other: Slope) -> Difference:
+    gap, uncorrected = own.replicates - other.replicates, None
+    if own.uncorrected is not None and other.uncorrected is not None:
+        uncorrected = rounded(own.uncorrected - other.uncorrected)
+    estimate = difference_estimate(own.sums, other.sums, gap)
+    return Difference(or_value_alone(estimate, gap, own.sums, other.sums), own.sums.n, uncorrected)
+
+
 def adjusted_differences(
-    estimator: Estimator,
-    strata: str,
-    keys: Sequence[str],
-    reference: Sequence[str] = (),
-    **values: Any,
+    estimator: Estimator, strata: str, keys: Sequence[str], reference: Sequence[str]
 ) -> dict[Key, Difference]:
-    """Return each level's mean minus that of the `reference` level, or else of all other levels.
+    """Return each level's mean minus that of the `reference` level, within strata.
 
     `strata` is a table of sums by slot, with the columns `stratum` and `total`, in which the
-    columns `keys` name a level. `values` are for its SQL. The differences within strata are
-    averaged with Mantel and Haenszel's weights. The jackknife is done in SQL, so there can be as
-    many strata as rows.
+    columns `keys` name a level. The difference is the slope on being in the level, which averages
+    the strata's differences with Mantel and Haenszel's weights.
     """
-    values |= _comparison(strata, keys, reference)
+    values = {"strata": strata, "level_keys": keys, "reference": reference}
     sides = estimator.merged_sums("compared", [*keys, "is_own"], terms=[], **values).by_key
-    changes = estimator.run("adjusted", **values).map(lambda rows: _replicates(rows, keys))
     differences = {}
-    for key, samples in by_key(changes).items():
+    for key, fits in regressions(estimator, "compared", **values).items():
         own, other = sides[*key, True], sides[*key, False]
-        estimate = difference_estimate(own, other, estimator.corrected(samples))
-        uncorrected = None
-        if isinstance(own, CorrectedSums) and isinstance(other, CorrectedSums):
-            uncorrected = rounded(difference_estimate(own.whole, other.whole, samples.whole).value)
+        gap = estimator.corrected(fits.map(lambda fit: fit.slope))
+        estimate = or_value_alone(difference_estimate(own, other, gap), gap, own, other)
+        uncorrected = rounded(float(fits.whole.slope[0])) if estimator.is_corrected else None
         differences[key] = Difference(estimate, own.n, uncorrected)
     return differences
 
@@ -61,25 +60,5 @@ def uncompared_rows(
     estimator: Estimator, strata: str, keys: Sequence[str], reference: Sequence[str]
 ) -> int:
     """Count the rows that `adjusted_differences` has nothing to compare with."""
-    found = estimator.whole.ask("uncompared", **_comparison(strata, keys, reference))
+    found = estimator.whole.ask("uncompared", strata=strata, level_keys=keys, reference=reference)
     return int(found["rows"][0].as_py())
-
-
-def _comparison(strata: str, keys: Sequence[str], reference: Sequence[str]) -> dict[str, Any]:
-    """Return the values of `compared.sql`."""
-    named_reference = dict(zip(keys, reference, strict=False))
-    return {"strata": strata, "level_keys": keys, "reference": named_reference}
-
-
-def _replicates(changes: pa.Table, keys: Sequence[str]) -> Mapping[Key, Replicates]:
-    """Give each level's difference from the rows of `adjusted.sql`."""
-    sums: dict[Key, Replicates] = {}
-    columns = (
-        changes[name].to_pylist() for name in (*keys, "replicate", "weighted_gap", "gap_weight")
-    )
-    for *key, replicate, weighted_gap, gap_weight in zip(*columns, strict=True):
-        of_key = sums.setdefault(tuple(key), np.zeros((1 + 2 * GROUPS, 2)))
-        of_key[replicate] = weighted_gap, gap_weight
-    for of_key in sums.values():
-        of_key[1:] += of_key[0]
-    return {key: ratio(of_key[:, 0], of_key[:, 1]) for key, of_key in sums.items()}

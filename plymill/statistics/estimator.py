@@ -1,5 +1,6 @@
 """Turning SQL files into figures, with the study's correction if it has one."""
 
+import copy
 import logging
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -38,6 +39,13 @@ class Estimator:
         self.whole = workspaces.whole
         self.is_corrected = workspaces.deep is not None
         self._correction_only = correction_only
+        self._min_groups: int | None = None
+
+    def with_min_groups(self, groups: int) -> "Estimator":
+        """Return one whose intervals need this many groups, for clusters that are not players."""
+        other = copy.copy(self)
+        other._min_groups = groups
+        return other
 
     def use(self, folder: str, /, **values: Any) -> None:
         """Call `Workspace.use` on each sample."""
@@ -72,6 +80,8 @@ class Estimator:
 
     def _sample_sums(self, sums_of: Callable[[Workspace], SumsByKey]) -> "SampleSums":
         sums = self.workspaces.map(sums_of)
+        if groups := self._min_groups:
+            sums = sums.map(lambda each: {k: replace(each[k], min_groups=groups) for k in each})
         if self._correction_only:
             fixed = {key: whole.without_error() for key, whole in sums.whole.items()}
             sums = replace(sums, whole=fixed)

@@ -12,7 +12,7 @@ from plymill.schemas.tables import TEXT, column
 from plymill.statistics.bands import ALL, RATING, Split
 from plymill.statistics.jackknife import Estimate, Replicates, Sums
 
-Unit = Literal["ply", "player-game", "game", "player"]
+Unit = Literal["ply", "player-game", "game", "player", "row"]
 TOO_LITTLE = "too little data"
 UNTYPICAL_RESULTS = "results far from the ratings"
 
@@ -29,7 +29,8 @@ FIGURES = pa.schema(
         column(
             "versus",
             TEXT,
-            "The second metric of a correlation or a difference. In `estimate`, the first level.",
+            "The second metric of a correlation or a difference. In `estimate`, the first level, "
+            "or what a `slope` is on.",
         ),
         column("subset", TEXT, "The speed or size of loss that the rows are held to, or `all`."),
         column("split", TEXT, "What the rows are split by, or `all`."),
@@ -39,7 +40,8 @@ FIGURES = pa.schema(
         column(
             "unit",
             TEXT,
-            "What `n` counts: `ply`, `player-game` (one side of a game), `game` or `player`.",
+            "What `n` counts: `ply`, `player-game` (one side of a game), `game` or `player`. In "
+            "`estimate`, it may be a `row` of a query.",
         ),
         column("n", pa.int64(), "Rows behind the figure."),
         column("value", pa.float64(), "The estimate. Shares run from 0 to 1."),

@@ -9,7 +9,7 @@ import functools
 import math
 import operator
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -57,25 +57,26 @@ class Sums:
 
     terms: Mapping[str, Replicates]
     rows_by_group: NDArray[np.float64]  # by the group of the player whom a row describes
+    min_groups: int = field(default=MIN_PLAYERS, kw_only=True)  # that an interval needs
 
     def __getitem__(self, term: str) -> Replicates:
         return self.terms[term]
 
     def __add__(self, other: "Sums") -> "Sums":
         terms = {term: values + other[term] for term, values in self.terms.items()}
-        return Sums(terms, self.rows_by_group + other.rows_by_group)
+        return Sums(terms, self.rows_by_group + other.rows_by_group, min_groups=self.min_groups)
 
     def zeroed(self) -> "Sums":
         """The same terms, summed over no rows."""
         terms = {term: 0 * values for term, values in self.terms.items()}
-        return Sums(terms, 0 * self.rows_by_group)
+        return Sums(terms, 0 * self.rows_by_group, min_groups=self.min_groups)
 
     def without_error(self) -> "Sums":
         """Return the sums as if they were known exactly: every replicate has the value for all
         rows.
         """
         terms = {term: np.full_like(values, values[0]) for term, values in self.terms.items()}
-        return Sums(terms, self.rows_by_group)
+        return Sums(terms, self.rows_by_group, min_groups=self.min_groups)
 
     @property
     def uncorrected(self) -> "Sums":
@@ -95,7 +96,7 @@ class Sums:
     def is_enough(self) -> bool:
         players, pairings = self._present
         pairings = pairings or GROUPS  # rows about a player alone have none
-        if min(int(np.count_nonzero(self.rows_by_group)), players, pairings) < MIN_PLAYERS:
+        if min(int(np.count_nonzero(self.rows_by_group)), players, pairings) < self.min_groups:
             return False
         return self._share_of_two_players() <= MAX_SHARE_OF_TWO_PLAYERS
 
@@ -204,6 +205,15 @@ class Sums:
         twice = by_pairing * (1 - 1 / (pairings or 1))
         variance = max(by_player * (1 - 1 / players) - twice, twice)
         return StandardError(math.sqrt(variance), self._freedom)
+
+
+def or_value_alone(estimate: Estimate, replicates: Replicates, *sums: Sums) -> Estimate:
+    """Give the value without an interval where `sums` have too few players for one.
+
+    A corrected value is still withheld where the subsample has none of the rows.
+    """
+    has_value = np.isfinite(replicates[0]) and all(each.rows_by_group.any() for each in sums)
+    return Estimate(float(replicates[0])) if estimate.value is None and has_value else estimate
 
 
 def pooled(sums: Iterable[Sums]) -> Sums:

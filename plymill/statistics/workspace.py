@@ -88,6 +88,10 @@ class Workspace:
         self._shown.append(sql := self._prepared(query, values, is_shown=True))
         return self._rows(sql)
 
+    def stream(self, query: str, /, **values: Any) -> pa.RecordBatchReader:
+        """Do what `ask` does, for more rows than may fit in memory."""
+        return self.connection.sql(self._prepared(query, values, is_shown=False)).to_arrow_reader()
+
     def sums(self, query: str, /, keys: Sequence[str], **values: Any) -> SumsByKey:
         """Sum a query's rows for each value of the columns `keys`, in the order of those values.
 

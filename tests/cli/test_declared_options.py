@@ -102,7 +102,7 @@ def test_keywords_are_tidied_into_nested_options(tmp_path):
 @pytest.mark.parametrize(
     ("keywords", "message"),
     [
-        ({"of": "games"}, "`of` must be player_games or moves, not 'games'"),
+        ({"of": 3}, "`of` cannot be read as a data frame"),
         ({"ply_games": 0}, "`ply_games` must be a whole number of 1 or more"),
         ({"weighted": "no"}, "`weighted` must be True or False"),
         ({"book": 3}, "`book` must be a path"),

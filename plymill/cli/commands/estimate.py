@@ -20,12 +20,13 @@ def command(table: str | None, output_format: str, output: Path | None, **questi
 
     The mean is weighted by the sample's design, and corrected if you give --correct-with. The mean
     of a condition is the share of rows that meet it. --player leaves out the opponents' rows.
-    --output also writes a chart, as SVG or PNG.
+    A figure with too few players is clustered by game. --output also writes a chart, as SVG or PNG.
 
     \b
     plymill estimate acpl --lake lake --by speed --output acpl.png
     plymill estimate is_blunder --lake lake --of moves \\
         --by "clock_before_seconds < 10" --adjust-for "floor(win_percent_before / 5)"
+    plymill estimate acpl --lake lake --slope round_number --adjust-for player_id
     """
     from plymill.api.estimates import estimate
 

@@ -1,19 +1,17 @@
 -- Needs: {{ strata }}
--- For each level of `{{ strata }}`: its own sums, and those that it is compared with.
--- Only strata that have both are kept.
+-- For each level of `{{ strata }}`: its own sums, and those of the reference level. Only strata
+-- that have both are kept. Their difference is the slope on an x that is 1 for the level's own rows.
 --% set key_list = level_keys | join(", ")
 CREATE OR REPLACE TEMP VIEW compared AS
-WITH levels AS (
-    SELECT DISTINCT {{ key_list }}, stratum FROM {{ strata }}
-), others AS (
+WITH marked AS (
+    SELECT *, [{{ key_list }}] = {{ reference | quoted_list }} AS is_reference FROM {{ strata }}
+), of_reference AS (
     SELECT levels.*, slot, rows, n, total
-    FROM levels
-    JOIN {{ strata }} AS other USING (stratum)
-    WHERE row(levels.{{ level_keys | join(", levels.") }}) <> row(other.{{ level_keys | join(", other.") }})
---% for key, value in reference.items()
-        AND other.{{ key }} = {{ value | quoted }}
---% endfor
+    FROM (SELECT DISTINCT {{ key_list }}, stratum FROM marked WHERE NOT is_reference) AS levels
+    JOIN (FROM marked WHERE is_reference) USING (stratum)
 )
-SELECT *, false AS is_own FROM others
+SELECT *, false AS is_own, 0 AS x, 0 AS xx, 0 AS xy FROM of_reference
 UNION ALL BY NAME
-SELECT *, true AS is_own FROM {{ strata }} SEMI JOIN others USING ({{ key_list }}, stratum);
+SELECT {{ key_list }}, stratum, slot, rows, n, total, true AS is_own, n AS x, n AS xx, total AS xy
+FROM {{ strata }}
+SEMI JOIN of_reference USING ({{ key_list }}, stratum);

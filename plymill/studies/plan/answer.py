@@ -17,13 +17,14 @@ def planned(
     provenance: Provenance,
     options: PlanOptions,
     figures_of: Callable[[Estimator], Sequence[Figure]],
+    caveats: Sequence[str] = (),
 ) -> Results:
     """Project the figures that `figures_of` computes. The plan is for the first of them."""
     plan = plan_study(study, options, figures_of)
     return results_of(
         provenance,
         plan_findings(plan, provenance),
-        plan_caveats(plan),
+        [*plan_caveats(plan), *caveats],
         {"plan": plan.rows()},
         [plan_section(plan)],
     )

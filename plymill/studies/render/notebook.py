@@ -11,7 +11,6 @@ from plymill.studies.render.charts import Picture
 from plymill.studies.render.finding import Finding
 from plymill.studies.render.sections import Section
 from plymill.studies.render.templates import render_page
-from plymill.studies.render.text import INTERVAL_KEY
 
 
 def study_html(
@@ -21,13 +20,14 @@ def study_html(
     sections: Sequence[Section],
     tables: Mapping[str, pa.Table],
     chart: Picture | None,
+    interval_key: str,
 ) -> str:
     """Show what the terminal shows. It draws only `chart`, since all charts would take seconds."""
     disputed = tables.get(DISPUTED_GAMES)
     fragment = render_page(
         "render/notebook.html",
         scope=scope,
-        interval_key=INTERVAL_KEY,
+        interval_key=interval_key,
         findings=findings,
         caveats=caveats,
         sections=[section for section in sections if section.grids],

@@ -61,6 +61,7 @@ def results_of(
     chart: Picture | None = None,
     opening: tuple[str, str] | None = None,
     page: Callable[[], str] | None = None,
+    interval_key: str = text.INTERVAL_KEY,
 ) -> Results:
     """Collect a study's results. `opening` is the text's title and first paragraph."""
     title, scope = opening or ("Findings", sources.scope(provenance))
@@ -69,8 +70,10 @@ def results_of(
         caveats=tuple(warnings),
         tables=tables,
         provenance=msgspec.json.decode(msgspec.json.encode(provenance)),
-        _text=text.terminal_text(title, scope, found, warnings, shown, list(appendix)),
-        _html=partial(study_html, scope, found, warnings, shown, tables, chart),
+        _text=text.terminal_text(
+            title, scope, found, warnings, shown, list(appendix), interval_key
+        ),
+        _html=partial(study_html, scope, found, warnings, shown, tables, chart, interval_key),
         _chart=chart,
         _page=page,
     )

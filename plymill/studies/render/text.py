@@ -20,8 +20,9 @@ def terminal_text(
     caveats: Sequence[str],
     sections: Sequence[Section],
     appendix: Sequence[str] = (),
+    interval_key: str = INTERVAL_KEY,
 ) -> str:
-    lines = [*heading(title), *_wrapped(scope), "", *_wrapped(INTERVAL_KEY), ""]
+    lines = [*heading(title), *_wrapped(scope), "", *_wrapped(interval_key), ""]
     for finding in findings:
         lines += [*_wrapped(finding.claim, "• "), *_wrapped(finding.evidence, "  ")]
         lines += [*_wrapped(finding.moved, "  "), ""]

@@ -1,19 +1,10 @@
 """`estimate --adjust-for`, against regressions that are worked out here from the rows."""
 
-import numpy as np
 import pytest
 
 import plymill
 from tests.harness import league
-from tests.studies.estimate.answers import figures, rows_of
-
-
-def regression_within_strata(rows):
-    """The effect of being in the group, with a dummy for each stratum: (in, stratum, y, weight)."""
-    is_in, strata, y, weight = map(np.array, zip(*rows, strict=True))
-    design = np.column_stack([is_in, *(strata == each for each in set(strata))]).astype(float)
-    root = np.sqrt(weight.astype(float))
-    return np.linalg.lstsq(design * root[:, None], y * root, rcond=None)[0][0]
+from tests.studies.estimate.answers import figures, regression_within_strata, rows_of
 
 
 @pytest.mark.parametrize("stratum", ["speed", "player", "ply_count + rating // 100"])

@@ -13,7 +13,7 @@ import pytest
 import plymill
 from ops.benchmarks.estimate_coverage import coverage
 from ops.benchmarks.simulated import Design
-from plymill.studies.estimate import means
+from plymill.studies.estimate import clusters
 from tests.harness import league
 from tests.studies.estimate.answers import SHORT_OF_TIME, figures, rows_of
 
@@ -23,7 +23,7 @@ def test_it_gives_the_figures_of_compare_and_their_intervals(lake, compared):
     compared = compared.tables["distributions"]
     results = plymill.estimate(lake, "acpl", by="speed")
     assert list(results.tables) == ["estimate"]
-    assert results.tables["estimate"].schema == compared.schema
+    assert list(results.tables["estimate"].schema)[:-1] == list(compared.schema)
     for level, row in figures(results).items():
         expected = league.figure(compared, statistic="mean", metric="acpl", level=level)
         for key in ("n", "unit", "split", "value", "low", "high"):
@@ -114,7 +114,9 @@ def test_ply_games_reads_a_sample(lake):
         ({"only": "rating"}, "--only takes a condition"),
         ({"expression": "acpl / (ply_count - 30)"}, "infinite or not a number"),
         ({"adjust_for": "speed"}, "needs --by"),
-        ({"of": "games"}, "player_games or moves"),
+        ({"slope": "date"}, "--slope takes a number"),
+        ({"slope": "1 / (ply_count - 30)"}, "`1 / .*` is infinite"),
+        ({"cluster": "tournamnt"}, "--cluster.*Did you mean `tournament`"),
         ({"by": "game_id || color"}, "more than 1,000 groups"),
         ({"games": 5}, "Only --plan"),
     ],
@@ -125,7 +127,7 @@ def test_a_wrong_question_is_refused_with_its_cause(lake, question, message):
 
 
 def test_too_many_groups_are_refused_when_they_come_late(lake, monkeypatch):
-    monkeypatch.setattr(means, "_FIRST_ROWS", 1)
+    monkeypatch.setattr(clusters, "_FIRST_ROWS", 1)
     with pytest.raises(plymill.UsageError, match="more than 1,000 groups"):
         plymill.estimate(lake, "acpl", by="game_id || color")
 
@@ -163,4 +165,5 @@ def test_the_command_writes_text_rows_and_charts(lake, cli, tmp_path):
 @pytest.mark.slow
 def test_intervals_cover_a_simulations_truth():
     hits = coverage(Design(3000, 300, 0.5, per_band=150, deep_share=0.4), studies=5)
+    assert len(hits) == 9
     assert np.mean(list(hits.values())) > 0.85

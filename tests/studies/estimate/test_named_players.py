@@ -45,9 +45,13 @@ def test_a_named_players_mean_is_weighted_and_corrected_from_their_own_rows(desi
     assert named["value"] != named["uncorrected"]
 
 
-def test_a_named_player_with_too_few_games_is_told_to_add_opponents(lake):
-    results = plymill.estimate(lake, "acpl", players=["Player7"], only="color = 'white'")
-    assert "needs games against 20 different opponents" in results.findings[0]
+def test_a_named_player_with_few_opponents_is_clustered_by_game(lake):
+    question = {"players": ["Player7"], "only": "color = 'white'"}
+    results = plymill.estimate(lake, "acpl", **question)
+    assert figures(results)["all"]["cluster"] == "game"
+    assert "only the opponents as a sample" not in str(results.caveats)
+    insisting = plymill.estimate(lake, "acpl", cluster="player", **question)
+    assert "needs about 20 different opponents" in insisting.caveats[0]
 
 
 @pytest.mark.slow

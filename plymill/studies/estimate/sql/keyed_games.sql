@@ -5,4 +5,8 @@ SELECT
     weight,
     player_key(white_id, game_id, true) AS white_key,
     player_key(black_id, game_id, false) AS black_key
-FROM {{ games }};
+FROM {{ games }}
+--% if in_pool
+WHERE {{ in_pool }}
+--% endif
+;

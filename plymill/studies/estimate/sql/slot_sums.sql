@@ -1,6 +1,6 @@
 -- Needs: {{ summed_rows }}
 --% from "statistics/sql/slots.sql" import by_slot with context
--- The one pass over all rows. It does not use `exact_sum`, since a value of any size is allowed.
+-- The one pass over all rows.
 CREATE OR REPLACE TEMP TABLE slot_sums AS
 WITH terms AS (
     SELECT
@@ -10,9 +10,5 @@ WITH terms AS (
     FROM {{ summed_rows }}
 )
 --% call by_slot("terms", levels + ["stratum", "has_value"])
-    sum(rows)::BIGINT AS rows,
-    sum(n)::DOUBLE AS n,
-    sum(total) AS total,
-    min(least) AS least,
-    max(most) AS most
+{% include "studies/estimate/sql/summed_terms.sql" %}
 --% endcall
