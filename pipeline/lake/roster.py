@@ -19,6 +19,7 @@ from plymill.pipeline.lake.sides import (
     stated_ids,
 )
 from plymill.pipeline.lake.state import LakeState
+from plymill.pipeline.pgn.names import Likeness, likeness, surname_words, words_of
 from plymill.schemas.players import (
     FIDE,
     LICHESS,
@@ -99,6 +100,23 @@ class Roster:
         wanted = written_id(text) or name_id(text)
         found = self._people_by_id.get(wanted, set())
         return found | {self.joined[wanted]} if wanted in self.joined else found
+
+    def lookalikes(self, text: str) -> set[str]:
+        """Return the other people in the lake whose names fit this one, as `Anand,V` may."""
+        meant = self.people_called(text)
+        names = {name for player in meant for name in self.names_of(player)} or {text}
+        if not meant and (written_id(text) or may_be_account(text)):
+            return set()
+        surnames = set[str]().union(*map(surname_words, names))
+        has_fide_id = bool(meant) and all(player.startswith(FIDE) for player in meant)
+        return {
+            player
+            for player, spellings in self._names_by_player.items()
+            if player not in meant and not (has_fide_id and player.startswith(FIDE))
+            for spelling in spellings
+            if not surnames.isdisjoint(words_of(spelling))
+            and all(likeness(name, spelling) == Likeness.FITTING for name in names)
+        }
 
     def ids_of(self, player: str) -> set[str]:
         """Return every id that means this player: FIDE's, those of spellings, and accounts."""

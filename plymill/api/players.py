@@ -4,7 +4,7 @@ from typing import Unpack
 
 from plymill.api.declared_keywords import PlayerKeywords
 from plymill.api.keywords import Names, read_options, takes
-from plymill.api.querying import retried_if_stale
+from plymill.api.querying import retried_if_stale, warn_of_lookalikes
 from plymill.api.studies import open_study
 from plymill.base.outputs import check_output, write_output
 from plymill.base.userpath import user_path
@@ -33,6 +33,7 @@ def player(
     if output:
         check_output(user_path(output), "player")
     with open_study(lake, options.study) as study:
+        warn_of_lookalikes(study.scope, [name])
         results = answer(study, name)
     if output:
         write_output(user_path(output), "player", page_of(results).encode())

@@ -3,7 +3,7 @@
 import functools
 import logging
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -42,6 +42,7 @@ Result = TypeVar("Result")
 _log = logging.getLogger(__name__)
 
 _DEFAULT_RESOURCES = Resources()
+_SHOWN_LOOKALIKES = 3
 _LAKE_FILE = re.compile(r"[0-9a-f]{16}\.parquet")
 _RAISED_IN_PYTHON = re.compile(r"while executing the UDF: (\w+): ?(.*)")
 # DuckDB passes on an error of the S3 file system as the text of its traceback.
@@ -151,6 +152,20 @@ def _warn_of_unknown_aliases(scope: Scope) -> None:
             printable(unknown[0].place),
             f", and so do {len(unknown) - 1:,} more" if len(unknown) > 1 else "",
         )
+
+
+def warn_of_lookalikes(scope: Scope, names: Iterable[str]) -> None:
+    """Say so if a named player may have more games under another spelling."""
+    for name in names:
+        roster = scope.players.roster
+        if others := sorted(map(roster.described, roster.lookalikes(name))):
+            _log.warning(
+                "'%s' does not include %s%s. If that is the same person, join them with "
+                "--aliases. `plymill aliases` writes a draft.",
+                printable(name),
+                printable(" or ".join(others[:_SHOWN_LOOKALIKES])),
+                " or others" if len(others) > _SHOWN_LOOKALIKES else "",
+            )
 
 
 def _warn_of_pooling(scope: Scope) -> None:

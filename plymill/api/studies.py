@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
-from plymill.api.querying import connected, open_scope, sole_analysis
+from plymill.api.querying import connected, open_scope, sole_analysis, warn_of_lookalikes
 from plymill.base.cores import core_count
 from plymill.base.errors import UsageError
 from plymill.pipeline.lake.store import Location
@@ -28,6 +28,7 @@ def open_study(lake: Location, options: StudyOptions) -> Iterator[Study]:
         deep = scope.snapshot.lake.state.find_analysis(deep).name
         scope = _without(scope, deep)
     sole_analysis(scope)
+    warn_of_lookalikes(scope, options.filters.players)
     with ExitStack() as stack:
 
         def open_workspace(scope: Scope) -> Workspace:

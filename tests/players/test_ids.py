@@ -11,6 +11,7 @@ import plymill
 from plymill.api.aliases import alias_draft
 from plymill.api.querying import export_script
 from plymill.pipeline.lake.lake import Lake
+from plymill.pipeline.lake.roster import Roster
 from tests.harness.archives import played
 from tests.harness.dumps import dump, files_with, game
 from tests.harness.inline import grade_embedded
@@ -138,6 +139,28 @@ def test_a_study_takes_a_player_under_every_spelling(lake, aliases):
     assert str(plymill.player(lake, "carlsen m")).startswith("Carlsen, Magnus")
     with pytest.raises(plymill.UsageError, match=r"chess.com:a_b \(1 game\), lichess.org:a_b"):
         plymill.player(lake, "a_b")
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("Anand, Viswanathan", {"name:anandv"}),
+        ("Viswanathan Anand", {"name:anandv", "name:anandviswanathan"}),
+        ("fide:1", {"name:wanghao", "name:wangh"}),
+        ("Carlsen, Magnus", set()),
+        ("Stockfish 17", set()),
+        ("anand", set()),
+    ],
+)
+def test_a_name_has_the_lookalikes_that_no_fide_id_rules_out(lake, name, expected):
+    assert Roster.of(Lake.open(lake)).lookalikes(name) == expected
+
+
+def test_a_study_of_a_player_warns_of_a_spelling_that_it_leaves_out(lake, aliases, caplog):
+    plymill.estimate(lake, "acpl", players="Anand, Viswanathan", aliases=aliases)
+    assert "does not include" not in caplog.text
+    plymill.estimate(lake, "acpl", players="Anand, Viswanathan")
+    assert "does not include name:anandv (Anand,V)" in caplog.text
 
 
 @pytest.mark.slow

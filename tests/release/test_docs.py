@@ -25,8 +25,9 @@ TUTORIAL = ROOT / "docs/tutorial.md"
 STUDIES_GUIDE, EXAMPLE_STUDY = ROOT / "docs/guides/studies.md", ROOT / "docs/study.md"
 DATA_FRAMES = ROOT / "docs/guides/data-frames.md"
 OPERATIONS = ROOT / "docs/guides/backups-and-privacy.md"
+TOURNAMENTS = ROOT / "docs/guides/tournaments.md"
 # These pages need more than a few games, other libraries or a shell.
-OWN_TESTS = (TUTORIAL, STUDIES_GUIDE, EXAMPLE_STUDY, DATA_FRAMES, OPERATIONS)
+OWN_TESTS = (TUTORIAL, STUDIES_GUIDE, EXAMPLE_STUDY, DATA_FRAMES, OPERATIONS, TOURNAMENTS)
 # The safe path keeps the README's folder `plymill` from hiding the package from `python -m`.
 SETTINGS = {"PLYMILL_LAKE": "lake", "PLYMILL_JOBS": "1", "PYTHONSAFEPATH": "1"}
 # A study says this only if it has enough games for a corrected figure.

@@ -113,7 +113,9 @@ def plan_caveats(pilot: Means) -> Iterator[str]:
 def _on_clusters(means: Means) -> Iterator[str]:
     clusters = set(means.clusters.values())
     if BY_GAME in clusters:
-        which = f"The intervals marked {_BY_GAME_MARK}" if len(clusters) > 1 else "The intervals"
+        which = "The intervals"
+        if len(clusters) > 1:
+            which += f" that are marked {_BY_GAME_MARK}, or have `game` in the column `cluster`,"
         why = "" if means.rows.options.cluster else ", as there are too few players or opponents"
         yield (
             f"{which} are clustered by game{why}. Such a result describes those players against "
