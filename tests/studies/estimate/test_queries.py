@@ -100,6 +100,23 @@ def test_a_file_of_several_analyses_is_never_pooled(designed):
         plymill.estimate(lake, "acpl", "all", of=WINDOW)
 
 
+@pytest.mark.slow
+def test_a_query_on_a_metric_and_on_players_is_corrected(designed):
+    question = {"metrics": ["worst=max(cp_loss)"], "correct_with": "embedded"}
+    of = "FROM player_games JOIN (SELECT player_id, games FROM players) USING (player_id)"
+    counted = "(SELECT games FROM known WHERE known.player_id = player_games.player_id)"
+    known = {"known": table_of(designed[0], "FROM players", run=designed[1])}
+    found, expected = (
+        figures(plymill.estimate(designed[0], "worst", **question, **more))["all"]
+        for more in (
+            {"of": of, "only": "games > 15"},
+            {"tables": known, "only": f"{counted} > 15"},
+        )
+    )
+    assert found == pytest.approx(expected)
+    assert found["value"] != pytest.approx(found["uncorrected"])
+
+
 def test_a_window_over_a_macro_is_refused_under_a_correction(designed):
     of = f"SELECT *, {PREVIOUS} FROM method_scores('mq')"
     with pytest.raises(plymill.UsageError, match=r"cannot read method_scores\(\)"):
