@@ -56,7 +56,7 @@ def test_it_opens_with_a_few_sentences_and_each_distinct_metric_against_rating(b
 
 def test_it_lists_the_findings_and_draws_every_chart_offline(browser, page):
     with visit(browser, page) as seen:
-        assert seen.page.locator("h2").first.inner_text() == "Findings"
+        assert seen.page.locator("h2").all_inner_texts()[:2] == ["The metrics, ranked", "Findings"]
         assert seen.page.locator("#findings li strong").count() >= 9
         widths = seen.page.eval_on_selector_all("img", "all => all.map(i => i.naturalWidth)")
         assert len(widths) >= 15
