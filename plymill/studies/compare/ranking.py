@@ -143,6 +143,10 @@ def ranking_section(comparison: Comparison) -> Section:
     ]
     notes = [f"{test.title}: {test.meaning} ({sizes(places[test])})." for test in tests]
     notes.append("n: the player-games that have a value.")
+    if any(metric.missing for metric in comparison.metrics):
+        notes.append(
+            "Two metrics are compared on the games that have both, whatever their figures."
+        )
     notes += (_why_missing(test, places[test]) for test in all_tests if test not in tests)
     grids = [Grid("", [test.title for test in tests], rows, " ".join(notes))] if tests else []
     return Section(RANKING, "The metrics, ranked", _EXPLANATION, grids)
