@@ -70,11 +70,12 @@ def _bound(
     try:
         return sql, connection.sql(f"SELECT {sql} FROM {source}").types
     except (duckdb.ProgrammingError, duckdb.NotSupportedError) as error:
-        cause = _cause(error, connection.sql(f"FROM {source}").columns)
+        cause = cause_of(error, connection.sql(f"FROM {source}").columns)
         raise UsageError(f"{role} `{printable(text)}` is not valid here. {cause}") from None
 
 
-def _cause(error: duckdb.Error, columns: list[str]) -> str:
+def cause_of(error: duckdb.Error, columns: list[str]) -> str:
+    """Say in one line what is wrong with the user's SQL. It may suggest one of `columns`."""
     # The rest of DuckDB's message shows our query, which the user never wrote.
     message, _, _ = str(error).partition("\n\nLINE")
     if function := _NOT_FOR_CONDITIONS.search(message):

@@ -16,6 +16,10 @@ from plymill.studies.estimate.options import EstimateOptions
 from plymill.studies.estimate.source import SQL, Source
 
 _PLAYER_GAMES = Source()
+_READING_NUMBERS = (
+    " If a CSV file has NA or decimal commas, give the option for each: "
+    "--of \"FROM read_csv('own.csv', nullstr = ['NA', ''], decimal_separator = ',')\"."
+)
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,7 @@ def define_rows(
         raise UsageError(
             f"`{printable(expression)}` is {value.type}, which has no mean. Give a "
             "number, or a condition for the share of rows that meet it."
+            f"{_READING_NUMBERS if source.is_query else ''}"
         )
     only = read(options.only or "true", "--only")
     if not only.is_condition:

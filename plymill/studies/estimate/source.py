@@ -10,6 +10,7 @@ import pyarrow as pa
 from plymill.base.errors import UsageError
 from plymill.base.plaintext import printable
 from plymill.base.sqltext import quoted
+from plymill.pipeline.query.expressions import cause_of
 from plymill.pipeline.query.pooling import words_of
 from plymill.statistics.workspace import Workspace
 from plymill.studies.selection.study import Study
@@ -89,7 +90,7 @@ def _as_query(of: str) -> str:
     try:
         statements = duckdb.extract_statements(of if is_query else f"FROM {of}")
     except duckdb.Error as error:
-        raise UsageError(f"{usage} {_cause(error)}") from None
+        raise UsageError(f"{usage} {cause_of(error, [])}") from None
     if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
         raise UsageError(usage)
     text = statements[0].query.encode()
@@ -106,7 +107,7 @@ def _define_given_rows(
         workspace.build("query_rows")
     except (duckdb.ProgrammingError, duckdb.NotSupportedError, duckdb.IOException) as error:
         hint = " In Python, name a data frame with `tables`." if "Table with" in str(error) else ""
-        raise UsageError(f"--of is not valid. {_cause(error)}{hint}") from None
+        raise UsageError(f"--of is not valid. {cause_of(error, [])}{hint}") from None
     columns = _columns(workspace, "query_rows")
     if missing := [name for name in ("game_id", "color") if name not in columns]:
         raise UsageError(
@@ -160,8 +161,3 @@ def _completed_views(
 
 def _columns(workspace: Workspace, relation: str) -> list[str]:
     return [name.lower() for name in workspace.connection.sql(f"FROM {relation}").columns]
-
-
-def _cause(error: duckdb.Error) -> str:
-    # The rest of DuckDB's message shows our query, which the user never wrote.
-    return " ".join(map(printable, str(error).partition("\n\nLINE")[0].splitlines()))

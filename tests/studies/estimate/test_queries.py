@@ -149,6 +149,16 @@ def test_rows_of_unknown_games_and_repeated_rows_are_pointed_out(lake):
     assert "3 rows for 2 player-games" in results.caveats[1]
 
 
+def test_a_spreadsheets_file_is_read_as_the_error_advises(lake, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = "game_id;color;x\ns0000001;White;1,5\ns0000002;black;NA\n;;\n"
+    (tmp_path / "own.csv").write_text(text)
+    with pytest.raises(plymill.UsageError, match="has no mean") as refusal:
+        plymill.estimate(lake, "x", of="own.csv")
+    advised = str(refusal.value).split('"')[1]
+    assert figures(plymill.estimate(lake, "x", of=advised))["all"]["value"] == 1.5
+
+
 def test_an_earlier_result_within_players_brings_a_warning(lake):
     results = plymill.estimate(lake, "acpl", of=WINDOW, slope="previous", adjust_for="player_id")
     assert "adjusting for the player is biased" in results.caveats[0]
