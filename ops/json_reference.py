@@ -86,6 +86,7 @@ OUTPUTS: dict[str, type | Rows | str] = {
     "`sensitivity`": Rows("Sensitivity", CASES),
     "`drills`": "Rows of the view [`drills`](schema.md#drills)",
     "`methods list`": "Rows of the view [`methods`](schema.md#methods), without `parameters`",
+    "`metrics list`": "Rows with `metric`, `better` and `description`",
     "`sql`": "The rows of your query",
     "Each line of `--log-format json`": LogLine,
     "The `progress` in such a line": Progress,

@@ -32,6 +32,7 @@ from plymill.pipeline.query.script import sql_type
 from plymill.review.review import Review
 from plymill.schemas.layers import DRILLS
 from plymill.schemas.method import Method
+from plymill.schemas.metric import MetricDefinition
 from plymill.schemas.records import DELETED
 from plymill.schemas.selection import Filters
 from plymill.schemas.summaries import (
@@ -80,6 +81,7 @@ RECORDS = {
     "game gives": Review,
     "filters take": Filters,
     "method files take": Method,
+    "metric files take": MetricDefinition,
     "nightly files take": NightlyKeys,
     "[[grade]] takes the analysis": AnalysisChoice,
     "[[grade]] takes the layers": LayerChoice,
@@ -104,7 +106,10 @@ def _commands(command, path="plymill"):
 
 def _flags(parameter):
     flags = [flag for flag in (*parameter.opts, *parameter.secondary_opts) if flag[0] == "-"]
-    choices = [f"{flags[0]}={choice}" for choice in getattr(parameter.type, "choices", ()) if flags]
+    words = getattr(parameter.type, "choices", ())
+    if "--of" in flags:  # it takes any query, and these two words as long as its help names them
+        words = [view for view in ("moves", "player_games") if view in parameter.help]
+    choices = [f"{flags[0]}={word}" for word in words if flags]
     return [*flags, *choices, *([f"${parameter.envvar}"] if parameter.envvar else [])]
 
 

@@ -7,7 +7,7 @@ from plymill.base.errors import UsageError
 from plymill.base.plaintext import counted, printable
 from plymill.base.sqltext import quoted
 from plymill.pipeline.query.expressions import Expression, checked
-from plymill.pipeline.query.null_columns import evals_tested, with_good_moves
+from plymill.pipeline.query.null_columns import dropped_evals, evals_tested, with_good_moves
 from plymill.statistics import bands
 from plymill.statistics.estimator import Estimator
 from plymill.statistics.figures import Unit
@@ -97,7 +97,8 @@ def define_rows(
     if source.has_move_columns:
         for column, other in evals_tested(connection, value).items():
             if len(estimator.whole.ask("other_evals", column=column, other=other)):
-                raise _drops_evals(expression, column)
+                text = printable(expression)
+                raise dropped_evals(f"`{text}`", text, f'--only "{column} IS NOT NULL"')
     unit: Unit = "ply" if source.has_move_columns else "player-game"
     caveats: list[str] = []
     if source.is_query:
@@ -147,13 +148,3 @@ def _given_counts(workspace: Workspace) -> dict[str, int]:
                 "rows hold no evals, leave that column out."
             )
     return counts
-
-
-def _drops_evals(expression: str, column: str) -> UsageError:
-    text = printable(expression)
-    return UsageError(
-        f"An eval is either centipawns or a mate, so `{text}` is NULL for moves with the other "
-        f"kind, and its share would leave them out. Write `({text}) IS TRUE` to count them as "
-        f'false, or leave them out with --only "{column} IS NOT NULL". win_percent_before and '
-        "win_percent_after cover both kinds."
-    )
