@@ -1,9 +1,10 @@
 """The names and defaults of the statistical commands, which `--help` must know at no cost."""
 
 DISPUTED_GAMES = "disputed_games"
-PLAYER_GAMES_TABLE, PLAYER_MOVES_TABLE = "games", "moves"
+PLAYER_GAMES_TABLE, PLAYER_MOVES_TABLE, PLAYER_EXAMPLES_TABLE = "games", "moves", "examples"
+PLAYER_LISTS = (PLAYER_GAMES_TABLE, PLAYER_MOVES_TABLE, PLAYER_EXAMPLES_TABLE)
 # Their rows are not figures.
-LIST_TABLES = (DISPUTED_GAMES, PLAYER_GAMES_TABLE, PLAYER_MOVES_TABLE)
+LIST_TABLES = (DISPUTED_GAMES, *PLAYER_LISTS)
 ESTIMATE_TABLE = "estimate"
 CHART_FORMATS = ("svg", "png")
 MAX_LEVELS = 1000  # of `estimate --by`

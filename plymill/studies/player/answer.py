@@ -1,9 +1,10 @@
 """The entry of `plymill player`."""
 
-from plymill.schemas.studies import PLAYER_GAMES_TABLE, PLAYER_MOVES_TABLE
+from plymill.schemas.studies import PLAYER_EXAMPLES_TABLE, PLAYER_GAMES_TABLE, PLAYER_MOVES_TABLE
 from plymill.studies.player import page
+from plymill.studies.player.caveats import player_caveats
 from plymill.studies.player.figures import figures_of
-from plymill.studies.player.findings import player_caveats, player_findings
+from plymill.studies.player.findings import summary_of, what_to_work_on
 from plymill.studies.player.layouts import player_sections
 from plymill.studies.render.results import Results, results_of
 from plymill.studies.selection.study import Study
@@ -11,19 +12,23 @@ from plymill.studies.selection.study import Study
 
 def answer(study: Study, name: str) -> Results:
     """Set one player's figures beside those of their peers."""
-    player = figures_of(study.estimator, name.strip().encode(errors="replace").decode())
-    coverage = player.coverage
+    figures = figures_of(study, name.strip().encode(errors="replace").decode())
+    coverage = figures.coverage
     provenance = study.provenance_with(ply_games=coverage.games + coverage.peer_games)
-    findings, sections = player_findings(player), player_sections(player)
-    caveats = list(player_caveats(player, provenance))
-    tables = {table.name: table.rows() for table in player.tables.values()}
+    advice, summary = what_to_work_on(figures), summary_of(figures)
+    caveats, sections = list(player_caveats(figures, provenance)), player_sections(figures)
+    tables = {table.name: table.rows() for table in figures.tables.values()} | {
+        PLAYER_GAMES_TABLE: figures.games,
+        PLAYER_MOVES_TABLE: figures.moves,
+        PLAYER_EXAMPLES_TABLE: figures.examples,
+    }
     return results_of(
         provenance,
-        findings,
+        [*(each.in_words() for each in advice), *summary],
         caveats,
-        tables | {PLAYER_GAMES_TABLE: player.games, PLAYER_MOVES_TABLE: player.moves},
+        tables,
         sections,
-        page.listed_lines(player),
-        opening=(player.name, page.introduction(player, provenance)),
-        page=lambda: page.player_page(player, provenance, findings, caveats, sections),
+        page.listed_lines(figures, provenance),
+        opening=(figures.player.name, page.introduction(figures, provenance)),
+        page=lambda: page.player_page(figures, provenance, advice, summary, caveats, sections),
     )

@@ -1,216 +1,237 @@
 """Every table of `plymill player`: one player's figures, each beside that of their peers."""
 
-import datetime
+import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
 
+import numpy as np
 import pyarrow as pa
 
-from plymill.base.errors import PlymillError, UsageError
-from plymill.base.plaintext import counted, printable
 from plymill.pipeline.pgn.phases import PHASES
 from plymill.pipeline.query.rating_pools import POOL_SQL
-from plymill.schemas.skill import TYPICAL_MOVES
+from plymill.pipeline.query.weights import with_sources
 from plymill.statistics.bands import ALL, SPEEDS
 from plymill.statistics.estimator import Estimator
 from plymill.statistics.figures import Figure, Table
-from plymill.statistics.jackknife import Sums, pooled
-from plymill.statistics.workspace import Workspace
-from plymill.studies.player import peers
-from plymill.studies.player.lists import costliest_moves, extreme_games
-from plymill.studies.player.tables import (
-    TABLES,
-    TREND,
-    WINNING_PERCENT,
-    Measure,
-    PlayerTable,
+from plymill.statistics.jackknife import MIN_PLAYERS, Estimate, Replicates, Sums, pooled
+from plymill.studies.player import measures, peers
+from plymill.studies.player.coverage import Coverage, Player, coverage_of, find_player
+from plymill.studies.player.differences import (
+    Difference,
+    against_other_levels,
+    named_among,
+    with_examples,
 )
+from plymill.studies.player.lists import costliest_moves, examples_of, extreme_games
+from plymill.studies.player.measures import Measure
+from plymill.studies.player.tables import BY_ERROR, OTHER_GAMES, TABLES, TREND, PlayerTable
+from plymill.studies.selection.study import Study
 
 PEERS = "peers"
-# The chance that a player who equals their peers has any strength or weakness named.
-FALSE_ALARM_RATE = 0.05
 
-_PEERS_PER_BAND = 1_000
+_SQL = "studies/player/sql"
+_FIDE = "fide"  # an archive of such games has evals for whole events, mostly by one engine
+# The peers' sides in a band: so many for each of the player's games there, within these limits.
+_PEER_SAMPLE = {"per_game": 40, "fewest": 250, "most": 1_000}
 _OPENINGS_PER_COLOR = 4
 _LEAST_GAMES_OF_OPENING = 3
-_NEAREST_NAMES = 5
 # The share of a site's losses whose ending must be known before its losses on time are counted.
 _LEAST_KNOWN_ENDINGS = 0.95
-_FEWEST_PERIODS, _MOST_PERIODS = 3, 13
-_GAMES_PER_PERIOD = 25  # usually enough for an interval
-# Their length in days, and how they are named.
-_PERIODS = (
-    (1, "strftime(date, '%Y-%m-%d')"),
-    (7, "strftime(date, '%G-W%V')"),
-    (31, "strftime(date, '%Y-%m')"),
-    (92, "year(date) || '-Q' || quarter(date)"),
-)
-_YEAR = "strftime(date, '%Y')"
 _ORDER = (ALL, "white", "black", *SPEEDS, *PHASES)
+
+Place = tuple[str, str]  # a subset and a level
 
 
 @dataclass(frozen=True)
-class Coverage:
-    """How many of the player's games have each kind of data."""
+class Comparability:
+    """What limits the comparison of these games with the peers'."""
 
-    games: int
-    graded_games: int
-    rated_games: int
-    named_games: int  # whose opening is known
-    clocked_games: int
-    timed_games: int  # with clocks and a time control
-    unknown_endings: int  # games of sites whose losses often do not say how they ended
-    peer_games: int  # of other players, in the sample of peers
-    sites: int
-    first_day: datetime.date | None
-    last_day: datetime.date | None
-    speeds: int
+    has_embedded_evals: bool  # whose scale changes over the years
+    is_self_selected: bool  # they are here because somebody asked a site to analyse them
+    has_few_opponents: bool  # so intervals are clustered by game
 
-    def repeats_overall(self, table: str) -> bool:
-        return table == "by_speed" and self.speeds == 1
+    def conditions(self, measure: Measure) -> list[str]:
+        """Name the columns of sql/sides.sql that the peers' mean is adjusted for."""
+        if measure is measures.RATING:
+            return []
+        is_result = measure.name == measures.SCORE.name or measure.topic == measures.RESULTS
+        return ["expected_score", *(["outcome"] if self.is_self_selected and not is_result else [])]
 
-
-class Difference(NamedTuple):
-    """A measure on which the player can be better or worse than their peers."""
-
-    table: str
-    measure: Measure
-    own: Figure
-    of_peers: Figure
-    gap: Figure
-    p_value: float
-
-    @property
-    def is_strength(self) -> bool:
-        return (self.gap.value or 0) * self.measure.sign > 0
+    def can_name(self, measure: Measure) -> bool:
+        is_chosen = self.is_self_selected and measure.topic == measures.RESULTS
+        return bool(measure.claim) and not (is_chosen or self.has_few_opponents)
 
 
 @dataclass(frozen=True)
 class PlayerFigures:
-    name: str
+    player: Player
     coverage: Coverage
+    comparability: Comparability
     tables: dict[str, Table]
     tested: list[Difference]
+    named: list[Difference]
     games: pa.Table
     moves: pa.Table
+    to_work_on: list[Figure]  # the player's means that `examples` has moves for
+    examples: pa.Table
 
     @property
-    def clear_differences(self) -> list[Difference]:
-        """Those that pass Bonferroni's correction for the number tested, the clearest first."""
-        clear = (d for d in self.tested if d.p_value * len(self.tested) < FALSE_ALARM_RATE)
-        return sorted(clear, key=lambda difference: difference.p_value)
+    def has_changing_evals(self) -> bool:
+        """Tell whether the games span years over which a site may have changed its engine."""
+        is_of_a_site = self.comparability.has_embedded_evals and self.player.pool != _FIDE
+        return is_of_a_site and self.coverage.years > 1
 
 
-def figures_of(estimator: Estimator, name: str) -> PlayerFigures:
+def figures_of(study: Study, name: str) -> PlayerFigures:
     """Compute every table for the player of this name."""
-    workspace = estimator.whole
+    estimator, workspace = study.estimator, study.estimator.whole
+    has_embedded_evals = not study.provenance.engine
     estimator.use(
-        "studies/player/sql",
+        _SQL,
         name=name,
         pool=POOL_SQL,
+        by_year=has_embedded_evals,
         band_width=peers.BAND_WIDTH,
         reach=peers.REACH,
         no_band=peers.NO_BAND,
-        per_band=_PEERS_PER_BAND,
-        winning=WINNING_PERCENT,
+        sample=_PEER_SAMPLE,
+        winning=measures.WINNING_PERCENT,
+        lost=measures.LOST_PERCENT,
         known_endings=_LEAST_KNOWN_ENDINGS,
-        typical_moves=TYPICAL_MOVES,
         least_games=_LEAST_GAMES_OF_OPENING,
         per_color=_OPENINGS_PER_COLOR,
     )
-    found = _the_player(workspace, name)
-    [counts] = workspace.ask("game_coverage").to_pylist()
-    [clock_counts] = workspace.ask("clock_coverage").to_pylist()
-    coverage = Coverage(**counts, **clock_counts)
-    tested: list[Difference] = []
-    tables = {
-        t.name: estimator.table(t.name, _figures(estimator, t, tested))
-        for t in TABLES
-        if t is not TREND
-    }
-    tested = [each for each in tested if not coverage.repeats_overall(each.table)]
-    # The peers of a period are those of the player's rating then, whenever they played.
-    trend = replace(TREND, level=f"if(is_own, {_period(coverage)}, '{ALL}')")
-    tables[trend.name] = estimator.table(trend.name, _figures(estimator, trend, tested=[]))
-    games, moves = extreme_games(workspace), costliest_moves(workspace)
-    return PlayerFigures(found["name"], coverage, tables, tested, games, moves)
+    player = find_player(workspace, name)
+    comparability = Comparability(
+        has_embedded_evals,
+        is_self_selected=(has_embedded_evals or _needs_evals(study)) and player.pool != _FIDE,
+        has_few_opponents=player.opponent_groups < MIN_PLAYERS,
+    )
+    kinds = measures.KINDS_OF_ERROR if player.has_causes else ()
+    wanted = [table for table in TABLES if kinds or table is not BY_ERROR]
+    estimator.use(
+        _SQL,
+        player=player,
+        by_game=comparability.has_few_opponents,
+        kinds=kinds,
+        measures=list({each.key: each for table in wanted for each in table.measures}.values()),
+    )
+    coverage = coverage_of(workspace)
+    # The peers of a period are those of the player's rating then, and so have no period themselves.
+    trend = replace(TREND, level=f"if(is_own, {coverage.period_sql}, '{ALL}')")
+    comparer, tables = _Comparer(estimator, comparability), {}
+    for table in TABLES:
+        figures = comparer.figures(trend if table is TREND else table) if table in wanted else []
+        tables[table.name] = estimator.table(table.name, figures)
+    named = named_among(comparer.tested)
+    to_work_on = with_examples(named, tables[BY_ERROR.name])
+    return PlayerFigures(
+        player,
+        coverage,
+        comparability,
+        tables,
+        comparer.tested,
+        named,
+        extreme_games(workspace),
+        costliest_moves(workspace),
+        to_work_on,
+        examples_of(workspace, to_work_on),
+    )
 
 
-def _the_player(workspace: Workspace, name: str) -> dict[str, Any]:
-    found: list[dict[str, Any]] = workspace.ask("own_name").to_pylist()
-    if not found:
-        raise PlymillError(_unknown_player(workspace, name))
-    if len(found) > 1:
-        players = (f"{each['player_id']} ({counted(each['games'], 'game')})" for each in found)
-        raise UsageError(
-            printable(
-                f"'{name}' is the name of several players: {', '.join(players)}. Give one of these "
-                "ids in place of the name, or join them with --aliases."
+def _needs_evals(study: Study) -> bool:
+    """Tell whether a run, or one that it chose from, took only games that came with evals."""
+    snapshot = study.scope.snapshot
+    runs = with_sources(snapshot.runs, snapshot.lake.state.known_runs)
+    return any(run.selection.filters.has_evals for run in runs)
+
+
+@dataclass
+class _Comparer:
+    """Makes the figures of tables, and collects the differences that it tests on the way."""
+
+    estimator: Estimator
+    comparability: Comparability
+    tested: list[Difference] = field(default_factory=list)
+
+    def figures(self, table: PlayerTable) -> list[Figure]:
+        keys = ["measure", "is_own", "subset", "level", "rating_scale", "band"]
+        conditions = self.comparability.conditions(measures.SKILL)
+        sums = self.estimator.sums("measure_terms", keys, table=table, conditions=conditions)
+        strata = defaultdict[tuple[str, bool], dict[Place, dict[peers.Stratum, Sums]]](dict)
+        for (name, is_own, subset, level, scale, band), of_sides in sums.by_key.items():
+            strata[name, is_own].setdefault((subset, level), {})[scale, band] = _of_rows(of_sides)
+        figures = (
+            figure
+            for each in table.measures
+            for figure in self._of_measure(
+                table, each, strata[each.key, True], strata[each.key, False]
             )
+            if figure.level != OTHER_GAMES
         )
-    return found[0]
+        return sorted(figures, key=lambda f: (_in_order(f.subset), _in_order(f.level)))
 
-
-def _unknown_player(workspace: Workspace, name: str) -> str:
-    nearest = workspace.ask("nearest_players", count=_NEAREST_NAMES)["name"].to_pylist()
-    if name.lower() in map(str.lower, nearest):
-        return printable(f"The filters leave none of the games of {name}. Loosen them.")
-    cure = 'List some with `plymill sql "SELECT player, games FROM players"`.'
-    if nearest:
-        cure = f"The nearest names are: {'; '.join(nearest)}."
-    return printable(f"No game here has a player '{name}'. {cure}")
-
-
-def _period(coverage: Coverage) -> str:
-    """The shortest kind of period of which a chart can show all, with enough games in each."""
-    if not (coverage.first_day and coverage.last_day):
-        return _YEAR
-    days = (coverage.last_day - coverage.first_day).days
-    periods = min(max(coverage.games // _GAMES_PER_PERIOD, _FEWEST_PERIODS), _MOST_PERIODS)
-    return next((sql for length, sql in _PERIODS if days < length * periods), _YEAR)
-
-
-def _figures(
-    estimator: Estimator, table: PlayerTable, tested: list[Difference]
-) -> Iterator[Figure]:
-    """Yield a table's figures, and add each difference that has a p-value to `tested`."""
-    keys = ["measure", "subset", "level", "is_own", "rating_scale", "band"]
-    sums = estimator.sums("measure_terms", keys, table=table)
-    strata = defaultdict[tuple[str, str, str, bool], dict[peers.Stratum, Sums]](dict)
-    for (name, subset, level, is_own, scale, band), of_stratum in sums.by_key.items():
-        strata[name, subset, level, is_own][scale, band] = of_stratum
-    places = {(subset, level) for _, subset, level, is_own in strata if is_own}
-    for subset, level in sorted(places, key=lambda place: [*map(_in_order, place)]):
-        for measure in table.measures:
-            if not (own := strata[measure.name, subset, level, True]):
+    def _of_measure(
+        self,
+        table: PlayerTable,
+        measure: Measure,
+        own: dict[Place, dict[peers.Stratum, Sums]],
+        others: dict[Place, dict[peers.Stratum, Sums]],
+    ) -> Iterator[Figure]:
+        """Yield the player's mean at each place, and then any peers' mean and the difference."""
+        conditions, contrasts = self.comparability.conditions(measure), {}
+        for (subset, level), strata in own.items():
+            its_peers = others.get((subset, level)) or others.get((subset, ALL), {})
+            if found := peers.contrast(strata, its_peers, conditions, _limits(measure)):
+                contrasts[subset, level] = found
+        for place, strata in own.items():
+            sums = pooled(strata.values())
+            rows = Figure(measure.unit, sums.n, place[0], table.split, place[1])
+            mean = rows.of("mean", measure.name, _mean(measure, sums, sums.mean("value")))
+            yield mean
+            if not (found := contrasts.get(place)):
                 continue
-            others = strata[measure.name, subset, level, False]
-            others = others or strata[measure.name, subset, ALL, False]
-            rows = Figure(measure.unit, 0, subset, table.split, level)
-            figures, p_value = _beside_peers(rows, measure, own, others)
-            if p_value is not None and measure.sign:
-                mean, peer_mean, gap = figures
-                tested.append(Difference(table.name, measure, mean, peer_mean, gap, p_value))
-            yield from figures
+            peer_mean = replace(rows, n=found.peers.n).of(
+                "peer_mean", measure.name, _mean(measure, found.peers, found.peer_mean)
+            )
+            tested = found.gap.tested() if found.peers.is_enough else None
+            most = measure.most or math.inf
+            estimate = tested[0].within(-most, most) if tested else Estimate()
+            gap = replace(rows, n=found.player.n).of(
+                "mean_difference", measure.name, estimate, PEERS
+            )
+            yield from (peer_mean, gap)
+            if tested and self.comparability.can_name(measure) and rows.level != OTHER_GAMES:
+                games = int(found.player.rows_by_group.sum())
+                difference = Difference(table.name, measure, mean, peer_mean, gap, games, tested[1])
+                self._add(difference, found, [c for c in contrasts.values() if c is not found])
+
+    def _add(
+        self, difference: Difference, level: peers.Contrast, other_levels: list[peers.Contrast]
+    ) -> None:
+        """Count a difference as tested. A level must also differ from the player's other levels."""
+        if difference.own.split == ALL:
+            self.tested.append(difference)
+        elif beyond := against_other_levels(level, other_levels, difference.measure):
+            p_value = max(difference.p_value, beyond[0])
+            self.tested.append(replace(difference, p_value=p_value, gap_elsewhere=beyond[1]))
+
+
+def _of_rows(of_sides: Sums) -> Sums:
+    """Make sums over sides of games count the measure's own rows, which may be moves."""
+    counts = {"n": of_sides["size"], "rows": np.round(of_sides["unweighted_size"])}
+    return Sums({**of_sides.terms, **counts}, of_sides.rows_by_group)
+
+
+def _limits(measure: Measure) -> tuple[float, float]:
+    is_positive = measure.most or measure in measures.LOSSES
+    return 0 if is_positive else -math.inf, measure.most or math.inf
+
+
+def _mean(measure: Measure, sums: Sums, replicates: Replicates) -> Estimate:
+    return peers.mean_of(sums, replicates, most=measure.most).within(*_limits(measure))
 
 
 def _in_order(name: str) -> tuple[int, str]:
     return _ORDER.index(name) if name in _ORDER else len(_ORDER), name
-
-
-def _beside_peers(
-    rows: Figure, measure: Measure, own: peers.Strata, others: peers.Strata
-) -> tuple[list[Figure], float | None]:
-    """The player's mean, then any peers' mean and the difference. Also the difference's p-value."""
-    sums, name = pooled(own.values()), measure.name
-    mean = peers.mean_of(sums, sums.mean("value"), most=measure.most)
-    figures = [replace(rows, n=sums.n).of("mean", name, mean)]
-    if not (found := peers.contrast(own, others, most=measure.most)):
-        return figures, None
-    figures += [
-        replace(rows, n=found.peer_rows).of("peer_mean", name, found.peer_mean),
-        replace(rows, n=found.rows).of("mean_difference", name, found.difference, versus=PEERS),
-    ]
-    return figures, found.p_value

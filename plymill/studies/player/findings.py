@@ -1,79 +1,121 @@
-"""What `plymill player` says in sentences: strengths, weaknesses, and what is missing."""
+"""What `plymill player` says in sentences: what to work on, the strengths, and a summary."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from plymill.base.plaintext import counted, printable
 from plymill.statistics.figures import Figure
-from plymill.statistics.jackknife import MIN_PLAYERS
-from plymill.studies.player.figures import Difference, PlayerFigures
+from plymill.studies.player import move_notes
+from plymill.studies.player.differences import Difference
+from plymill.studies.player.figures import PlayerFigures
 from plymill.studies.player.layouts import size_of, style_of
-from plymill.studies.player.peers import BAND_WIDTH, REACH
+from plymill.studies.player.lists import Row
+from plymill.studies.player.measures import LOSSES
+from plymill.studies.player.tables import BY_ERROR, MEASURES
 from plymill.studies.render.finding import Finding, capitalised
 from plymill.studies.render.numbers import level
-from plymill.studies.selection.provenance import Provenance
 
-_MOST_OF_A_KIND = 3
 # A rate of blunders near 10% is then known to about 6 points either way.
 _FEWEST_MOVES = 100
-# What follows "Strength:" or "Weakness:", for a value that is higher or lower than the peers'.
-_CLAIMS = {
-    "skill": ("more skill", "less skill"),
-    "accuracy": ("higher accuracy", "lower accuracy"),
-    "blunders": ("more blunders", "fewer blunders"),
-    "score": ("better results", "worse results"),
-    "conversion": ("wins more of the won positions", "wins fewer of the won positions"),
-    "saving": ("saves more of the lost positions", "saves fewer of the lost positions"),
-    "punishing": ("punishes more mistakes", "punishes fewer mistakes"),
-    "time_trouble": ("more time trouble", "less time trouble"),
-    "blunders_in_time_trouble": ("more blunders in time trouble", "fewer blunders in time trouble"),
-    "blunders_with_time": ("more blunders with time to spare", "fewer blunders with time to spare"),
-    "lost_on_time": ("more losses on time", "fewer losses on time"),
-}
 
 
-def named_differences(player: PlayerFigures) -> list[Finding]:
-    """The clearest strengths, then the clearest weaknesses."""
-    findings: list[Finding] = []
-    for is_strength in (True, False):
-        named: list[Difference] = []
-        for found in player.clear_differences:
-            if found.is_strength == is_strength and not any(_repeats(found, n) for n in named):
-                named.append(found)
-        findings += map(_difference_finding, named[:_MOST_OF_A_KIND])
-    return findings
+@dataclass(frozen=True)
+class Advice:
+    """Something to work on, with some of the player's own moves."""
+
+    finding: Finding
+    is_weakness: bool = False
+    examples: Sequence[Row] = ()
+
+    def in_words(self) -> Finding:
+        """Put the examples into the evidence, for a reader who gets no boards."""
+        if not self.examples:
+            return self.finding
+        moves = (f"{move_notes.numbered(m)} in {move_notes.address(m)}" for m in self.examples)
+        evidence = f"{self.finding.evidence} For example: {'; '.join(moves)}"
+        return replace(self.finding, evidence=evidence)
 
 
-def _repeats(found: Difference, earlier: Difference) -> bool:
-    """The same measure in another place mostly says the same. So do others in the same place."""
-    if found.measure.name == earlier.measure.name:
-        return True
-    return found.table == earlier.table and found.table not in ("chances", "clock")
+def what_to_work_on(player: PlayerFigures) -> list[Advice]:
+    """List the weaknesses or say that there are none, and then any costliest kind of error."""
+    weak = [found for found in player.named if not found.is_strength]
+    advice = [Advice(_named(found), True, _examples(player, found.own)) for found in weak]
+    if player.tested and not weak:
+        advice.append(Advice(_no_weakness(player)))
+    return advice + [
+        Advice(_costliest_kind(player, mean), examples=_examples(player, mean))
+        for mean in player.to_work_on
+        if not any(found.own == mean for found in weak)
+    ]
 
 
-def player_findings(player: PlayerFigures) -> list[Finding]:
-    findings = named_differences(player)
-    if player.tested and not findings:
-        findings.append(
-            Finding(
-                "Nothing clearly sets this player apart from their peers.",
-                f"Of {counted(len(player.tested), 'comparison')}, none is beyond chance, given "
-                "how many were tried. More games would show smaller differences.",
-            )
-        )
+def summary_of(player: PlayerFigures) -> list[Finding]:
+    """List the strengths, and then what describes the player's games."""
+    strengths = [_named(found) for found in player.named if found.is_strength]
     described = (_overall(player), _phases(player), _chances(player), _clock(player))
-    return findings + [finding for finding in described if finding]
+    return strengths + [finding for finding in described if finding]
 
 
-def _difference_finding(found: Difference) -> Finding:
-    higher, lower = _CLAIMS[found.measure.name]
-    claim = higher if (found.gap.value or 0) > 0 else lower
-    points = " points" if style_of(found.own).suffix else ""
+def _examples(player: PlayerFigures, mean: Figure) -> list[Row]:
+    moves = player.examples.to_pylist()
+    keys = ("metric", "subset", "level")
+    return [move for move in moves if all(move[key] == getattr(mean, key) for key in keys)]
+
+
+def _no_weakness(player: PlayerFigures) -> Finding:
+    comparisons = counted(len(player.tested), "comparison")
+    claim, verdict = "Nothing clearly sets this player apart from their peers.", "none is"
+    if player.named:
+        claim, verdict = (
+            "This player is not clearly behind their peers in anything.",
+            "no weakness is",
+        )
     return Finding(
-        f"{'Strength' if found.is_strength else 'Weakness'}: {claim}{_where(found.own)}.",
-        f"{capitalised(found.measure.label)}: {_text(found.own)}, against the peers' "
-        f"{_text(found.of_peers)}. The difference is {style_of(found.gap).prose(found.gap)}"
-        f"{points}, over {size_of(found.gap)}.",
+        claim,
+        f"Of {comparisons}, {verdict} beyond chance, given how many were tried. More games would "
+        "show smaller differences.",
     )
+
+
+def _costliest_kind(player: PlayerFigures, mean: Figure) -> Finding:
+    cost = (mean.value or 0) * mean.n / player.coverage.explained_games
+    table = player.tables[BY_ERROR.name]
+    standing = "It is not known whether the peers lose less that way."
+    if gap := table.known(statistic="mean_difference", metric=mean.metric):
+        standing = "That is not clearly more than the peers lose that way."
+        if any(found.gap == gap for found in player.named):
+            standing = "The peers lose even more that way."
+    return Finding(
+        f"Of the tactical errors, {MEASURES[mean.metric or ''].label} costs most.",
+        f"It costs {cost:.1f} points of win percent in an average game. {standing}",
+    )
+
+
+def _named(found: Difference) -> Finding:
+    assert found.measure.claim
+    words, style = found.measure.claim, style_of(found.gap)
+    claim = words.higher if (found.gap.value or 0) > 0 else words.lower
+    label = found.measure.label
+    if found.table == BY_ERROR.name:
+        label = "such losses per move"
+    points = " points" if style_of(found.own).suffix else ""
+    points = " points of win percent" if found.measure in LOSSES else points
+    evidence = [
+        f"{capitalised(label)}: {_text(found.own)}, against the peers' {_text(found.of_peers)}.",
+        f"The difference is {style.prose(found.gap)}{points}, over {size_of(found.gap)}.",
+    ]
+    if found.gap_elsewhere is not None:
+        rest = "phases" if found.own.split == "phase" else "games"
+        evidence.append(f"In the player's other {rest} it is {style.number(found.gap_elsewhere)}.")
+    if found.cost and not found.is_strength:
+        evidence.insert(0, _cost(found, found.cost))
+    kind = "Strength" if found.is_strength else "Weakness"
+    return Finding(f"{kind}: {claim}{_where(found.own)}.", " ".join(evidence))
+
+
+def _cost(found: Difference, cost: float) -> str:
+    game = "a game" if found.own.split == "all" else "in each such game"
+    return f"That costs {cost:.1f} points of win percent {game}, beyond what it costs the peers."
 
 
 def _where(figure: Figure) -> str:
@@ -159,64 +201,3 @@ def _clock(player: PlayerFigures) -> Finding | None:
         f"{_text(ample)} otherwise.",
         _basis(short, ample),
     )
-
-
-def player_caveats(player: PlayerFigures, provenance: Provenance) -> Iterator[str]:
-    coverage = player.coverage
-    yield from _about_peers(player)
-    games = coverage.games
-    for count, lack in (
-        (games - coverage.graded_games, "no evals, so only their results count"),
-        (games - coverage.clocked_games, "no clocks, so use of the clock is unknown"),
-        (
-            coverage.clocked_games - coverage.timed_games,
-            "clocks but no time control for the whole game, so use of the clock is unknown",
-        ),
-        (
-            coverage.unknown_endings,
-            "no reliable record of how they ended, so losses on time are unknown",
-        ),
-        (games - coverage.named_games, "no named opening. --openings can name them"),
-    ):
-        if count:
-            yield f"{_some_games(count, games)} {lack}."
-    if not coverage.first_day:
-        yield "The games have no dates, so there is no trend."
-    if coverage.sites > 1:
-        yield "The games are from several sites, where this name may belong to different people."
-    if any(figure.low is None for figure in _means(player, "overall").values()):
-        yield (
-            f"A figure has an interval, and is compared with the peers', only if it has games "
-            f"against about {MIN_PLAYERS} different opponents."
-        )
-    if not provenance.engine:
-        yield (
-            "The evals came with these games. A site adds them when somebody asks for an analysis, "
-            "so such games may not be typical of the player's, or of the peers'."
-        )
-    if provenance.weighted:
-        yield "Games are weighted, each by one over its chance of being sampled."
-
-
-def _about_peers(player: PlayerFigures) -> Iterator[str]:
-    coverage, overall = player.coverage, player.tables["overall"]
-    gaps = overall.where(statistic="mean_difference", metric="skill")
-    within = f"the same site and speed, rated within about {BAND_WIDTH * REACH} points"
-    if not coverage.rated_games:
-        yield "The games have no ratings, so there are no peers to compare with."
-    elif not gaps:
-        yield (
-            f"There are no peers to compare with. They are other players of {within}, outside this "
-            "player's games. Grade more such games into this lake, in the same way."
-        )
-    elif lacking := coverage.graded_games - gaps[0].n:
-        yield (
-            f"{_some_games(lacking, coverage.games)} no rating, or too few peers of {within}. The "
-            "peers' figures and the differences leave those games out."
-        )
-
-
-def _some_games(count: int, games: int) -> str:
-    if count == games:
-        return "The games have"
-    return f"{count:,} of the {games:,} games {'has' if count == 1 else 'have'}"

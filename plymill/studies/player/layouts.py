@@ -9,7 +9,8 @@ from plymill.base.plaintext import counted, printable
 from plymill.statistics.bands import ALL
 from plymill.statistics.figures import TOO_LITTLE, Figure
 from plymill.studies.player.figures import PlayerFigures
-from plymill.studies.player.tables import MEASURES, TABLES, TREND, PlayerTable
+from plymill.studies.player.measures import LOSS, LOSSES, OPENING_LOSS
+from plymill.studies.player.tables import BY_ERROR, MEASURES, TABLES, TREND, PlayerTable
 from plymill.studies.render import numbers
 from plymill.studies.render.charts import MissingChart, Picture, chart
 from plymill.studies.render.grids import Grid, Row
@@ -19,10 +20,13 @@ from plymill.studies.render.sections import Section, TableLayout
 _STYLES = {
     "rating": Style(0, has_separators=False),
     "skill": Style(0, signed=True),
+    "skill_until_lost": Style(0, signed=True),
     "accuracy": numbers.SCORE,
+    **{measure.name: Style(2) for measure in LOSSES},
 }
 _COLUMNS = {"mean": "player", "peer_mean": "peers", "mean_difference": "difference"}
 _LONGEST_LABEL = 30
+_LOSS_UNIT = "Points of win percent"
 
 
 def style_of(figure: Figure) -> Style:
@@ -110,21 +114,28 @@ def _beside_peers(title: str, figures: list[Figure], unit: str) -> Iterator[Pict
 
 def _split_charts(table: str, player: PlayerFigures) -> Iterator[Picture]:
     figures = player.tables[table]
+    for loss in (LOSS, OPENING_LOSS):
+        yield from _beside_peers(loss.label, figures.where(metric=loss.name), _LOSS_UNIT)
     yield from _beside_peers("Skill", figures.where(metric="skill"), "Skill")
-    yield from _beside_peers("Blunders", figures.where(metric="blunders"), "Blunders (% of moves)")
+    if not figures.where(metric="skill"):  # two charts fill a row
+        blunders = figures.where(metric="blunders")
+        yield from _beside_peers("Blunders", blunders, "Blunders (% of moves)")
 
 
-def _shares_charts(table: str, title: str, player: PlayerFigures) -> Iterator[Picture]:
-    yield from _beside_peers(title, list(player.tables[table].figures), "%")
+def _measures_charts(table: PlayerTable, unit: str, player: PlayerFigures) -> Iterator[Picture]:
+    yield from _beside_peers(table.title, list(player.tables[table.name].figures), unit)
 
 
 def _trend_charts(player: PlayerFigures) -> Iterator[Picture]:
     trend = player.tables["trend"]
     for name in ("skill", "accuracy", "rating"):
-        means = sorted(trend.where(statistic="mean", metric=name), key=lambda f: f.level)
+        statistic, title = "mean", name.capitalize()
+        if player.has_changing_evals and name != "rating":
+            statistic, title = "mean_difference", f"{title} above the peers of that year"
+        means = sorted(trend.where(statistic=statistic, metric=name), key=lambda f: f.level)
         # A period with too few games keeps its place on the axis, but gets no point.
         means = [replace(mean, value=None) if mean.low is None else mean for mean in means]
-        drawn = chart(name.capitalize(), means, numbers.subset, value_label=name.capitalize())
+        drawn = chart(title, means, numbers.subset, value_label=name.capitalize())
         if not isinstance(drawn, MissingChart):
             yield drawn
 
@@ -138,7 +149,9 @@ def _layout(table: PlayerTable) -> TableLayout[PlayerFigures]:
         return TableLayout(*heading, partial(_split_grids, name), partial(_split_charts, name))
     grids = partial(_measures_grids, name)
     if all(measure.most == 1 for measure in table.measures):  # shares fit on one axis
-        return TableLayout(*heading, grids, partial(_shares_charts, name, table.title))
+        return TableLayout(*heading, grids, partial(_measures_charts, table, "%"))
+    if table is BY_ERROR:
+        return TableLayout(*heading, grids, partial(_measures_charts, table, _LOSS_UNIT))
     return TableLayout(*heading, grids)
 
 

@@ -7,10 +7,10 @@ import msgspec
 from plymill.base.errors import UsageError
 from plymill.schemas.option import Shared
 from plymill.schemas.query_options import StudyOptions
-from plymill.schemas.studies import PLAYER_GAMES_TABLE, PLAYER_MOVES_TABLE
+from plymill.schemas.studies import PLAYER_LISTS
 from plymill.studies.player.tables import TABLES
 
-TABLE_NAMES = (*(table.name for table in TABLES), PLAYER_GAMES_TABLE, PLAYER_MOVES_TABLE)
+TABLE_NAMES = (*(table.name for table in TABLES), *PLAYER_LISTS)
 
 
 class PlayerOptions(msgspec.Struct, frozen=True):

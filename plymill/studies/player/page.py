@@ -1,39 +1,45 @@
 """A player's figures as text for a terminal, and as one HTML file that needs nothing else."""
 
 import base64
-from collections.abc import Sequence
-from typing import Any
+import textwrap
+from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
 import chess
 import chess.pgn
 import chess.svg
 
 from plymill.base.plaintext import counted, printable
+from plymill.review.wording import CAUSES_ADVICE
+from plymill.studies.player import move_notes
+from plymill.studies.player.caveats import own_causes_command, peer_match
 from plymill.studies.player.figures import PlayerFigures
+from plymill.studies.player.findings import Advice
+from plymill.studies.player.lists import Row
 from plymill.studies.render.finding import Finding
 from plymill.studies.render.numbers import Style
 from plymill.studies.render.sections import Section
 from plymill.studies.render.templates import render_page
-from plymill.studies.render.text import heading
+from plymill.studies.render.text import WIDTH, heading
 from plymill.studies.selection import sources
 from plymill.studies.selection.provenance import Provenance
 
-Row = dict[str, Any]
-
-_RESULTS = {1: "won", 0.5: "drew", 0: "lost"}
 _SKILL = Style(0, signed=True)
 _PLAYED, _BETTER = "#c0392bcc", "#1e8449cc"
+_BOARD_WIDTH = 19  # in a terminal, with the space after it
 
 
-def introduction(player: PlayerFigures, provenance: Provenance) -> str:
-    coverage = player.coverage
-    days = dict.fromkeys(str(day) for day in (coverage.first_day, coverage.last_day) if day)
-    played = f" ({' to '.join(days)})" if days else ""
+def introduction(figures: PlayerFigures, provenance: Provenance) -> str:
+    coverage = figures.coverage
+    dates = dict.fromkeys(filter(None, (coverage.first_date, coverage.last_date)))
+    played = f" ({' to '.join(dates)})" if dates else ""
     sentences = [f"{counted(coverage.games, 'game')}{played}, {sources.graded_how(provenance)}."]
-    if player.tables["overall"].where(statistic="peer_mean"):
+    if figures.tables["overall"].where(statistic="peer_mean"):
+        results = " and results" if figures.comparability.is_self_selected else ""
         sentences.append(
-            "Peers are other players of the same site, speed and rating. Their figures come from "
-            f"{counted(coverage.peer_games, 'performance')} in games without this player."
+            f"Peers are equally rated players of the same {peer_match(figures)}. Their figures "
+            f"come from {counted(coverage.peer_games, 'performance')} in other games, and are "
+            f"adjusted to this player's opponents{results}."
         )
     if (filters := sources.filters(provenance.filters)) != "none":
         sentences.append(f"Filters: {filters}.")
@@ -42,78 +48,58 @@ def introduction(player: PlayerFigures, provenance: Provenance) -> str:
     return printable(" ".join(sentences))
 
 
-def listed_lines(player: PlayerFigures) -> list[str]:
-    """The games and the moves, for a terminal."""
-    lines = []
-    if games := player.games.to_pylist():
-        lines += heading("Best and worst games, by skill and accuracy (--table games)")
+def listed_lines(figures: PlayerFigures, provenance: Provenance) -> Iterator[str]:
+    """Write the games and the moves for a terminal."""
+    if games := figures.games.to_pylist():
+        yield from heading("Best and worst games, by skill and accuracy (--table games)")
         for game in games:
-            skill = _SKILL.number(game["skill"])
-            lines.append(f"{game['kind']:5}  {skill:>6}  {_outcome(game)}  {_address(game, 'url')}")
-        lines.append("")
-    if moves := player.moves.to_pylist():
-        lines += heading("Costliest moves (--table moves)")
+            skill, outcome = _SKILL.number(game["skill"]), move_notes.outcome(game)
+            yield f"{game['kind']:5}  {skill:>6}  {outcome}  {move_notes.address(game)}"
+        yield ""
+    if moves := figures.moves.to_pylist():
+        yield from heading("Costliest moves (--table moves)")
         for move in moves:
-            rows = _board(move).unicode(empty_square="·", orientation=_mover(move)).splitlines()
-            notes = [_numbered(move), *_notes(move), _address(move, "link")]
-            notes += [""] * (len(rows) - len(notes))
-            lines += [*(f"{row}    {note}" for row, note in zip(rows, notes, strict=True)), ""]
-    return lines
+            yield from _beside_its_board(move)
+        if command := own_causes_command(figures, provenance):
+            yield from (CAUSES_ADVICE, f"  {command}")
+
+
+def _beside_its_board(move: Row) -> Iterator[str]:
+    rows = _board(move).unicode(empty_square="·", orientation=_mover(move)).splitlines()
+    notes = [move_notes.verdict(move), *move_notes.lines(move), move_notes.occasion(move)]
+    wrapped = (line for note in notes for line in textwrap.wrap(note, WIDTH - _BOARD_WIDTH))
+    beside = [move_notes.numbered(move), *wrapped, move_notes.address(move)]
+    for row, note in zip_longest(rows, beside, fillvalue=""):
+        yield row.ljust(_BOARD_WIDTH) + note
+    yield ""
 
 
 def player_page(
-    player: PlayerFigures,
+    figures: PlayerFigures,
     provenance: Provenance,
-    findings: Sequence[Finding],
+    advice: Sequence[Advice],
+    summary: Sequence[Finding],
     caveats: Sequence[str],
     sections: Sequence[Section],
 ) -> str:
     return render_page(
         "player/page.html",
-        name=printable(player.name),
-        introduction=introduction(player, provenance),
+        name=printable(figures.player.name),
+        introduction=introduction(figures, provenance),
         source=provenance,
-        findings=findings,
+        advice=advice,
+        summary=summary,
         caveats=caveats,
         sections=[section for section in sections if section.grids],
-        tested=len(player.tested),
-        games=[
-            game | {"outcome": _outcome(game), "skill": _SKILL.number(game["skill"])}
-            for game in player.games.to_pylist()
-        ],
-        moves=[
-            move | {"numbered": _numbered(move), "notes": _notes(move), "board": _image(move)}
-            for move in player.moves.to_pylist()
-        ],
+        tested=len(figures.tested),
+        games=figures.games.to_pylist(),
+        moves=figures.moves.to_pylist(),
+        causes_advice=CAUSES_ADVICE,
+        causes_command=own_causes_command(figures, provenance),
+        notes=move_notes,
+        skill_text=_SKILL.number,
+        board_image=_image,
     )
-
-
-def _address(row: Row, key: str) -> str:
-    return str(row[key] or row["game_id"])
-
-
-def _against(row: Row) -> str:
-    when = f", {row['date']}" if row["date"] else ""
-    return printable(f"as {row['color'].capitalize()} against {row['opponent'] or 'unknown'}{when}")
-
-
-def _outcome(game: Row) -> str:
-    return f"{_RESULTS.get(game['score'], 'played')} {_against(game)}"
-
-
-def _numbered(move: Row) -> str:
-    return f"{move['move_number']}{'.' if move['color'] == 'white' else '...'} {move['san']}"
-
-
-def _notes(move: Row) -> list[str]:
-    before = move["win_percent_before"]
-    notes = [f"The win percent fell from {before:.0f} to {before - move['win_loss']:.0f}."]
-    if move["best_san"] and move["best_uci"] != move["uci"]:
-        notes.append(f"{move['best_san']} was best.")
-    if move["clock_before_seconds"] is not None:
-        minutes, seconds = divmod(int(move["clock_before_seconds"]), 60)
-        notes.append(f"The clock showed {minutes}:{seconds:02}.")
-    return [*notes, f"Played {_against(move)}."]
 
 
 def _mover(move: Row) -> chess.Color:

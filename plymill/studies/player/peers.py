@@ -1,7 +1,7 @@
-"""One player's mean beside that of players of the same speed and rating."""
+"""One player's mean beside that of players of the same speed and rating, in the same conditions."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass
 
 import numpy as np
@@ -20,28 +20,64 @@ from plymill.statistics.jackknife import (
 BAND_WIDTH = 50
 # Where a band has too few peers, up to this many bands on each side are added.
 REACH = 2
-NO_BAND = -1_000_000  # of a game without a rating
+NO_BAND = -1_000_000  # of a game without both ratings
 # Counted in groups of players, as the jackknife knows them.
 _ENOUGH_PEERS = 50
 _FEWEST_PEERS = 10
+# A condition runs from 0 to 1. Sums are rounded, so a smaller variance than this counts as none.
+_NO_VARIANCE = 1e-6
+_SAME_CONDITIONS = 0.02
 
 Stratum = tuple[str, int]  # a scale of ratings, and a band of it
-Strata = Mapping[Stratum, Sums]  # with the terms `value` and `square`
+Strata = Mapping[Stratum, Sums]  # with the terms of sql/measure_terms.sql
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A difference of means, and how far chance alone would move it."""
+
+    rows: Sums  # the player's
+    value: Replicates
+    # A player who happened to make no bad blunder has both a good mean and a small error. If they
+    # were like their peers, their games would vary as much as those of the peers do.
+    least_variance: float
+
+    def tested(self) -> tuple[Estimate, float] | None:
+        """Return the interval and the two-sided p-value, or None if there is too little data."""
+        if not (error := self.rows.standard_error(self.value)):
+            return None
+        deviation = max(error.deviation, math.sqrt(self.least_variance))
+        if not deviation:  # as when nobody blundered: an interval of no width would claim certainty
+            return None
+        value, margin = float(self.value[0]), float(stdtrit(error.freedom, UPPER_TAIL)) * deviation
+        p_value = 2 * float(stdtr(error.freedom, -abs(value) / deviation))
+        return Estimate(value, value - margin, value + margin), p_value
 
 
 @dataclass(frozen=True)
 class Contrast:
-    """The player's rows that have peers, and what those peers did in the same strata."""
+    """The player's rows that have peers, and what those peers do in the player's place."""
 
-    rows: int
-    peer_rows: int
-    peer_mean: Estimate
-    difference: Estimate
-    p_value: float | None = None  # two-sided
+    player: Sums
+    peers: Sums
+    peer_mean: Replicates
+    excess: Replicates  # the player's sum, minus the sum that the peers would have
+    least_variance: float  # of `excess`, as for a `Gap`
+
+    @property
+    def gap(self) -> Gap:
+        return gap_of([self])
+
+
+def gap_of(contrasts: Sequence[Contrast]) -> Gap:
+    """Give the player's mean minus the peers', over all the rows of these contrasts."""
+    rows = pooled(each.player for each in contrasts)
+    variance = sum(each.least_variance for each in contrasts) / rows["n"][0] ** 2
+    return Gap(rows, ratio(total(each.excess for each in contrasts), rows["n"]), variance)
 
 
 def mean_of(sums: Sums, replicates: Replicates, *, most: float | None) -> Estimate:
-    """A mean with its interval, which stays between 0 and `most` if the measure has that limit.
+    """Give a mean its interval, which stays between 0 and `most` if the measure has that limit.
 
     With too few opponents for an interval, the value still describes these games.
     """
@@ -53,49 +89,86 @@ def mean_of(sums: Sums, replicates: Replicates, *, most: float | None) -> Estima
     return estimate if estimate.value is not None else Estimate(float(replicates[0]))
 
 
-def contrast(own: Strata, others: Strata, *, most: float | None) -> Contrast | None:
-    """Each stratum's peers count by the player's rows in it. None if no stratum has peers."""
+def contrast(
+    own: Strata, others: Strata, conditions: Sequence[str], limits: tuple[float, float]
+) -> Contrast | None:
+    """Compare the player with the peers of each stratum. Return None if there are no such peers.
+
+    A stratum's peers count by the player's rows in it. Their mean is then moved to the player's
+    `conditions`, along the slopes that those have among the peers, but not beyond the `limits`.
+    """
     windows = {stratum: window for stratum in own if (window := _window(stratum, others))}
     if not windows:
         return None
-    means = {stratum: _pooled(others, window).mean("value") for stratum, window in windows.items()}
     player = pooled(own[stratum] for stratum in windows)
-    peers = _pooled(others, sorted({each for window in windows.values() for each in window}))
-    peer_mean = total(own[s]["n"][0] * means[s] for s in windows) / player["n"][0]
-    gap = ratio(player["value"] - total(own[s]["n"] * means[s] for s in windows), player["n"])
-    shown_mean = mean_of(peers, peer_mean, most=most)
-    error = player.standard_error(gap)
-    if not (error and peers.is_enough):
-        return Contrast(player.n, peers.n, shown_mean, Estimate())
-    # A player who happened to make no bad blunder has both a good mean and a small error. If
-    # they were like their peers, their rows would vary as much as those of the peers do.
-    variance = max(peers.mean("square")[0] - peers.mean("value")[0] ** 2, 0)
-    deviation = max(error.deviation, math.sqrt(variance * (1 / player.n + 1 / peers.n)))
-    if not deviation:  # as when nobody blundered: an interval of no width would claim certainty
-        return Contrast(player.n, peers.n, shown_mean, Estimate())
-    value, margin = float(gap[0]), float(stdtrit(error.freedom, UPPER_TAIL)) * deviation
-    p_value = 2 * float(stdtr(error.freedom, -abs(value) / deviation))
-    difference = Estimate(value, value - margin, value + margin)
-    if most is not None:
-        difference = difference.within(-most, most)
-    return Contrast(player.n, peers.n, shown_mean, difference, p_value)
+    bands = [others[each] for each in sorted(set[Stratum]().union(*windows.values()))]
+    terms = ["value", *conditions]
+    # The sums that the peers would have with the player's rows, and with the rows of the whole.
+    expected, matched = np.zeros((2, len(terms), len(player["n"])))
+    for stratum, window in windows.items():
+        sums = np.sum([[others[each][term] for term in ("n", *terms)] for each in window], axis=0)
+        means = ratio(sums[1:], sums[0])
+        expected += own[stratum]["n"] * means
+        matched += own[stratum]["n"][0] * means
+    own_conditions = np.array([player[term] for term in conditions]).reshape(expected[1:].shape)
+    shifts = ratio(own_conditions - expected[1:], player["n"])
+    if (slopes := _slopes(bands, conditions, shifts[:, 0])) is None:
+        return None
+    moved = (slopes * (own_conditions[:, :1] - matched[1:])).sum(axis=0)
+    peer_mean = (matched[0] + moved) / player["n"][0]
+    beyond = peer_mean[0] - np.clip(peer_mean[0], *limits)
+    moved = (slopes * (own_conditions - expected[1:])).sum(axis=0)
+    excess = player["value"] - expected[0] - moved + beyond * player["n"]
+    peers = pooled(bands)
+    variance = _variance(peers) * (1 / player.n + 1 / peers.n) * player["n"][0] ** 2
+    return Contrast(player, peers, peer_mean - beyond, excess, variance)
+
+
+def _slopes(
+    bands: Sequence[Sums], conditions: Sequence[str], shifts: Replicates
+) -> Replicates | None:
+    """Fit the measure to the conditions within the bands, by least squares.
+
+    Return None if the player differs from the peers in a condition that the peers all share.
+    """
+    size = total(band["n"] for band in bands)
+    if not conditions:
+        return np.zeros((0, len(size)))
+
+    def covariance(left: str, right: str) -> Replicates:
+        products = total(band.centred(f"{left}*{right}", left, right) for band in bands)
+        return np.nan_to_num(ratio(products, size))
+
+    spread = np.array([[covariance(x, y) for y in conditions] for x in conditions]).T
+    if ((spread[0].diagonal() < _NO_VARIANCE) & (abs(shifts) > _SAME_CONDITIONS)).any():
+        return None
+    with_value = np.array([covariance(x, "value") for x in conditions]).T
+    spread += _NO_VARIANCE * np.eye(len(conditions))
+    slopes: Replicates = np.linalg.solve(spread, with_value[..., None])[..., 0].T
+    return slopes
+
+
+def _variance(peers: Sums) -> float:
+    """Give the variance of one row, raised by as much as the moves of one game go together."""
+    size, mean = peers["n"][0], peers.mean("value")[0]
+    squares = peers["value*value"][0] - 2 * mean * peers["size*value"][0]
+    return max(float((squares + mean**2 * peers["size*size"][0]) / size), 0)
 
 
 def _window(stratum: Stratum, others: Strata) -> list[Stratum]:
-    """The fewest bands around this one that have enough peers. Empty if the most have too few."""
+    """List the fewest bands around this one that have enough peers, or none if all have too few."""
     scale, band = stratum
     for reach in range(REACH + 1):
         near = ((scale, band + step) for step in range(-reach, reach + 1))
         window = [each for each in near if each in others]
-        if window and _players(_pooled(others, window)) >= _ENOUGH_PEERS:
+        players = _players([others[each] for each in window])
+        if players >= _ENOUGH_PEERS:
             return window
-    return window if window and _players(_pooled(others, window)) >= _FEWEST_PEERS else []
+    return window if players >= _FEWEST_PEERS else []
 
 
-def _pooled(strata: Strata, window: list[Stratum]) -> Sums:
-    return pooled(strata[each] for each in window)
-
-
-def _players(sums: Sums) -> int:
-    """0 if one player is in all of these games, since no interval could then be computed."""
-    return int(np.count_nonzero(sums.rows_by_group)) if sums["rows"].min() > 0 else 0
+def _players(bands: Sequence[Sums]) -> int:
+    """Count the players. Give 0 if one is in all of these games, since no interval then exists."""
+    if not bands or total(band["rows"] for band in bands).min() <= 0:
+        return 0
+    return int(np.count_nonzero(total(band.rows_by_group for band in bands)))

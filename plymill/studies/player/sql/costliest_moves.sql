@@ -1,19 +1,23 @@
 -- Needs: side_moves, side_steps, sides
--- The moves that lost the most win percent, at most one of each game, with the moves before them.
+-- Of the player's moves that meet a condition, those that lost the most win percent. There is at
+-- most one of each game, and it has the moves before it.
 WITH worst AS (
-    FROM side_moves
-    WHERE is_own AND win_loss > 0
+    SELECT side, ply, win_loss
+    FROM (FROM side_moves WHERE is_own AND win_loss > 0)
+    JOIN (SELECT side, game_id, color, opening FROM sides) USING (side)
+    WHERE {{ condition }}
     QUALIFY row_number() OVER (PARTITION BY game_id ORDER BY win_loss DESC, ply) = 1
     ORDER BY win_loss DESC, game_id
     LIMIT {{ count }}
 )
 SELECT
-    game_id, url, date, side.speed, color, opponent, ply, move_number, san, uci, best_uci,
+    game_id, url, date, year, speed, color, opponent, ply, move_number, own.san, own.uci, own.best_uci,
     win_percent(_cp_before, _mate_before) AS win_percent_before,
     win_loss, clock_before_seconds, start_fen, variant,
-    (SELECT list(uci ORDER BY ply) FROM side_steps AS earlier
-        WHERE earlier.game_id = worst.game_id AND earlier.ply < worst.ply) AS line
+    _mate_before AS mate_before, _sign * eval_mate AS mate_after,
+    (SELECT list_sort(list(DISTINCT {ply: ply, uci: own.uci})) FROM side_steps AS earlier
+        WHERE earlier.own.game_id = sides.game_id AND earlier.ply < worst.ply) AS line
 FROM worst
-JOIN side_steps USING (game_id, color, ply)
-JOIN sides AS side USING (game_id, color)
+JOIN side_steps USING (side, ply)
+JOIN sides USING (side)
 ORDER BY win_loss DESC, game_id;

@@ -14,7 +14,7 @@ WITH placed AS (
 )
 SELECT
     if(from_best <= from_worst, 'best', 'worst') AS kind,
-    game_id, url, date, speed, color, opponent, opponent_rating, opening, score, skill, accuracy
+    game_id, url, date, year, speed, color, opponent, opponent_rating, opening, score, skill, accuracy
 FROM ranked
 WHERE least(from_best, from_worst) <= {{ count }}
 ORDER BY kind, least(from_best, from_worst);

@@ -1,11 +1,24 @@
--- Needs: {{ table.needs | join(", ") }}
---% for measure in table.measures
+-- Needs: side_sums, sides{{ ", " ~ table.also_needs | join(", ") if table.also_needs }}
+-- A row for each side, measure and level, with the terms that peers.py needs.
+WITH of_levels AS (
+    SELECT side, measure, {{ table.level }} AS level, exact_sum(value) AS value, sum(size)::DOUBLE AS size
+    FROM side_sums
+    JOIN sides USING (side)
+    WHERE measure IN {{ table.measures | map(attribute="key") | list | quoted_list }}
+        {{- " AND is_drawn" if table.measures != kinds }}
+    GROUP BY ALL
+)
 SELECT
-    '{{ measure.name }}' AS measure, {{ table.subset }} AS subset, {{ table.level }} AS level, is_own,
-    rating_scale, coalesce(band, {{ no_band }}) AS band,
+    measure, is_own, {{ table.subset }} AS subset, level, rating_scale, coalesce(band, {{ no_band }}) AS band,
     player_group, opponent_group, weight,
-    {{ measure.name }}::DOUBLE AS value, value * value AS square
-FROM {{ measure.rows }}
-WHERE value IS NOT NULL AND {{ table.condition }}
-{{ "UNION ALL" if not loop.last }}
+    value, size, size / weight AS unweighted_size,
+    value * value AS "value*value", size * value AS "size*value", size * size AS "size*size",
+--% for condition in conditions
+    size * sides.{{ condition }} AS {{ condition }},
+    value * sides.{{ condition }} AS "{{ condition }}*value",
+--% for other in conditions
+    size * sides.{{ condition }} * sides.{{ other }} AS "{{ condition }}*{{ other }}",
 --% endfor
+--% endfor
+FROM of_levels
+JOIN sides USING (side)

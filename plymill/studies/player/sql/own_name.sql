@@ -1,3 +1,13 @@
 -- Needs: own_sides
 -- The players who have the name. The page needs exactly one.
-SELECT player_id, count(*) AS games, _fullest(player) AS name FROM own_sides GROUP BY player_id ORDER BY player_id;
+WITH by_pool AS (SELECT player_id, pool, count(band) AS rated, count(*) AS games FROM own_sides GROUP BY ALL)
+SELECT
+    player_id,
+    _fullest(player) AS name,
+    count(*) AS games,
+    count(DISTINCT player_key(opponent_id, game_id, color <> 'white') % {{ groups }}) AS opponent_groups,
+    (SELECT first(pool ORDER BY rated DESC, games DESC, pool) FROM by_pool WHERE player_id = own.player_id) AS pool,
+    bool_or(game_id IN (SELECT game_id FROM stored.causes)) AS has_causes
+FROM own_sides AS own
+GROUP BY player_id
+ORDER BY player_id;

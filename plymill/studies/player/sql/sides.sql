@@ -1,12 +1,18 @@
--- Needs: placed_sides, own_sides, peer_sides, selected
+-- Needs: placed_sides, own_sides, peer_sides, selected, explained_games
 -- The player's and the peers' sides of games, with the measures of a whole game.
--- The player is not one of a sample of players, so their rows go with each opponent in turn.
+-- The player is not one of a sample of players, so their rows are clustered by opponent, or else by game.
 CREATE OR REPLACE TEMP TABLE sides AS
 SELECT
-    game_id, color, is_own, band, weight, date, url, opponent, opponent_rating, moves, start_fen, variant,
-    rating_scale || ' ' || variant AS rating_scale,
+    row_number() OVER ()::INTEGER AS side,
+    game_id, color, is_own, is_drawn, pool, band, weight, date, url, opponent, opponent_rating, moves, start_fen, variant,
+    game_id IN (FROM explained_games) AS is_explained,
+    concat_ws(' ', pool, speed_and_era, variant) AS rating_scale,
+    known_year AS year,
+    coalesce(date::VARCHAR, nullif(month, 'unknown'), known_year::VARCHAR) AS known_date,
+    try_cast(left(known_date || '-01-01', 10) AS DATE) AS first_day,
     coalesce(speed, 'unknown') AS speed,
-    (player_key(opponent_id, game_id, color <> 'white') % {{ groups }})::SMALLINT AS opponent_group,
+    (player_key(if(is_own AND {{ by_game }}, NULL, opponent_id), game_id, color <> 'white') % {{ groups }})::SMALLINT
+        AS opponent_group,
     if(is_own, opponent_group, (player_key(player_id, game_id, color = 'white') % {{ groups }})::SMALLINT)
         AS player_group,
     -- The name of the opening without its variation, or else its ECO code.
@@ -22,8 +28,12 @@ SELECT
         count(termination_kind) OVER site > 0
     ) AS are_endings_known,
     opening_accuracy_lichess, middlegame_accuracy_lichess, endgame_accuracy_lichess,
+    -- The conditions that the peers' means are adjusted for.
+    coalesce(1 / (1 + 10 ** ((opponent_rating - rating) / 400)), 0.5) AS expected_score,
+    coalesce(score, 0.5) AS outcome,
     -- The measures, each NULL where it does not apply.
-    rating, score, skill,
+    CASE WHEN pool = {{ player.pool | quoted }} THEN rating END AS rating,
+    score, skill,
     accuracy_lichess AS accuracy,
     CASE WHEN max_win_percent >= {{ winning }} THEN score = 1 END AS conversion,
     CASE WHEN min_win_percent <= {{ 100 - winning }} THEN score > 0 END AS saving,
@@ -32,9 +42,9 @@ SELECT
     END AS lost_on_time
 FROM placed_sides
 JOIN (
-    SELECT game_id, color, true AS is_own FROM own_sides
+    SELECT game_id, color, true AS is_own, true AS is_drawn FROM own_sides
     UNION ALL
-    SELECT game_id, color, false FROM peer_sides
+    SELECT game_id, color, false, is_drawn FROM peer_sides
 ) USING (game_id, color)
 JOIN (
     SELECT
@@ -43,4 +53,4 @@ JOIN (
     FROM selected
     WHERE game_id IN (SELECT game_id FROM own_sides UNION ALL SELECT game_id FROM peer_sides)
 ) USING (game_id)
-WINDOW site AS (PARTITION BY is_own, split_part(rating_scale, ' ', 1));
+WINDOW site AS (PARTITION BY is_own, pool);

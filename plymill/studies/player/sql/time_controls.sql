@@ -1,9 +1,8 @@
--- Needs: sides, clock_macros
+-- Needs: sides, side_steps, clock_macros
 CREATE OR REPLACE TEMP TABLE time_controls AS
 WITH stated AS (
     SELECT
-        game_id,
-        color,
+        side,
         coalesce(
             _periods_of(time_control, if('time_control_in_minutes' IN flags, 60, 1)),
             [{
@@ -14,7 +13,7 @@ WITH stated AS (
             }]
         ) AS periods
     FROM sides
-    WHERE speed <> 'correspondence'
+    WHERE speed <> 'correspondence' AND side IN (SELECT side FROM side_steps WHERE clock_before_seconds IS NOT NULL)
 )
 SELECT
     *,

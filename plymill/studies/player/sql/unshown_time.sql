@@ -9,13 +9,13 @@ WITH moves AS (
         period_start(periods, move) AS start,
         -- The minute allows for readings that were taken a little early or late.
         max(move) FILTER (clock_seconds > clock_before_seconds + _increment_at(periods, move) + 60) OVER (
-            PARTITION BY game_id, color ORDER BY ply ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+            PARTITION BY side ORDER BY ply ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
         ) AS last_rise
     FROM side_steps
-    JOIN time_controls USING (game_id, color)
+    JOIN time_controls USING (side)
     WHERE periods[1].moves IS NOT NULL
 )
-SELECT game_id, ply, period_seconds(periods, move) AS unshown_seconds
+SELECT side, ply, period_seconds(periods, move) AS unshown_seconds
 FROM moves
 -- A clock that counts moves can be one ahead of the score sheet.
 WHERE start > 1 AND (last_rise >= start - 2) IS NOT TRUE;
