@@ -1,10 +1,14 @@
--- Each pool and speed has its own ratings, and a band of them is {{ band_width }} points wide. Embedded evals
--- change with the site's engine, so with those each year is a scale of its own too.
-CREATE OR REPLACE TEMP VIEW placed_sides AS
+-- Both sides of every game. Each pool, speed and variant has its own scale of ratings, whose bands
+-- are {{ band_width }} points wide. Embedded evals change with the site's engine, so then each year has its own too.
+CREATE OR REPLACE TEMP MACRO placed_sides(games_table) AS TABLE
 SELECT
     *,
     {{ pool }} AS pool,
-    CASE month WHEN 'unknown' THEN year ELSE month[:4]::INTEGER END AS known_year, -- `year` reads the tags
-    concat_ws(' ', coalesce(speed, 'unknown'){{ ", known_year" if by_year }}) AS speed_and_era,
-    CASE WHEN opponent_rating IS NOT NULL THEN rating // {{ band_width }} END AS band
-FROM player_games;
+    concat_ws(' ', pool, speed, variant{{ ", year" if by_year }}) AS rating_scale,
+    unnest(['white', 'black']) AS color,
+    unnest([white_id, black_id]) AS player_id,
+    unnest([
+        CASE WHEN black_elo IS NOT NULL THEN white_elo // {{ band_width }} END,
+        CASE WHEN white_elo IS NOT NULL THEN black_elo // {{ band_width }} END
+    ]) AS band
+FROM query_table(games_table);

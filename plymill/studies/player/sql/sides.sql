@@ -1,14 +1,18 @@
--- Needs: placed_sides, own_sides, peer_sides, selected, explained_games
+-- Needs: own_sides, peer_sides, selected, explained_games
 -- The player's and the peers' sides of games, with the measures of a whole game.
 -- The player is not one of a sample of players, so their rows are clustered by opponent, or else by game.
 CREATE OR REPLACE TEMP TABLE sides AS
+WITH chosen AS (
+    SELECT game_id, color, rating_scale, band, true AS is_own, true AS is_drawn FROM own_sides
+    UNION ALL
+    SELECT game_id, color, rating_scale, band, false, is_drawn FROM peer_sides
+)
 SELECT
     row_number() OVER ()::INTEGER AS side,
     game_id, color, is_own, is_drawn, pool, band, weight, date, url, opponent, opponent_rating, moves, start_fen, variant,
     game_id IN (FROM explained_games) AS is_explained,
-    concat_ws(' ', pool, speed_and_era, variant) AS rating_scale,
-    known_year AS year,
-    coalesce(date::VARCHAR, nullif(month, 'unknown'), known_year::VARCHAR) AS known_date,
+    rating_scale, year,
+    coalesce(date::VARCHAR, nullif(month, 'unknown'), year::VARCHAR) AS known_date,
     try_cast(left(known_date || '-01-01', 10) AS DATE) AS first_day,
     coalesce(speed, 'unknown') AS speed,
     (player_key(if(is_own AND {{ by_game }}, NULL, opponent_id), game_id, color <> 'white') % {{ groups }})::SMALLINT
@@ -40,17 +44,13 @@ SELECT
     CASE WHEN could_be_lost_on_time AND are_endings_known
         THEN score = 0 AND termination_kind = 'time forfeit'
     END AS lost_on_time
-FROM placed_sides
-JOIN (
-    SELECT game_id, color, true AS is_own, true AS is_drawn FROM own_sides
-    UNION ALL
-    SELECT game_id, color, false, is_drawn FROM peer_sides
-) USING (game_id, color)
+FROM (SELECT * EXCLUDE (year, rating_pool) FROM player_games)
+JOIN chosen USING (game_id, color)
 JOIN (
     SELECT
-        game_id, weight, url, start_fen, variant, termination_kind,
+        game_id, weight, url, start_fen, variant, termination_kind, year, {{ pool }} AS pool,
         time_control, flags, base_seconds, increment_seconds, white_berserk, black_berserk
     FROM selected
-    WHERE game_id IN (SELECT game_id FROM own_sides UNION ALL SELECT game_id FROM peer_sides)
+    SEMI JOIN chosen USING (game_id)
 ) USING (game_id)
 WINDOW site AS (PARTITION BY is_own, pool);

@@ -3,7 +3,7 @@
 -- to the precision, which the player's own games limit.
 CREATE OR REPLACE TEMP TABLE wanted_bands AS
 SELECT
-    pool, speed_and_era, variant, band + step AS band,
+    rating_scale, band + step AS band,
     least(greatest({{ sample.per_game }} * count(*) FILTER (step = 0), {{ sample.fewest }}), {{ sample.most }}) AS size
 FROM own_sides, generate_series(-{{ reach }}, {{ reach }}) AS steps (step)
 WHERE band IS NOT NULL
