@@ -123,8 +123,9 @@ def _about_comparability(figures: PlayerFigures) -> Iterator[str]:
         )
     elif comparability.has_few_opponents:
         yield (
-            f"These games are against fewer than {MIN_PLAYERS} opponents. So the intervals "
-            "describe games against those opponents, and no strength or weakness is named."
+            f"These games are against fewer than {MIN_PLAYERS} opponents. So the intervals are "
+            "clustered by game and describe games against those opponents, and no strength or "
+            "weakness is named."
         )
     if comparability.is_self_selected:
         yield (

@@ -51,8 +51,8 @@ def against_other_levels(
     usual = sum(each.peer_mean[0] * each.player["n"][0] for each in others) / elsewhere.rows["n"][0]
     scale = float(level.peer_mean[0] / usual) if measure.sign < 0 < usual else 1
     here = level.gap
-    variance = here.least_variance + scale**2 * elsewhere.least_variance
-    beyond = Gap(here.rows, here.value - scale * elsewhere.value, variance)
+    noise = here.noise + elsewhere.noise.times(scale)
+    beyond = Gap(here.rows, here.value - scale * elsewhere.value, noise)
     if not (tested := beyond.tested()):
         return None
     agree = beyond.value[0] * here.value[0] > 0

@@ -33,24 +33,42 @@ Strata = Mapping[Stratum, Sums]  # with the terms of sql/measure_terms.sql
 
 
 @dataclass(frozen=True)
-class Gap:
-    """A difference of means, and how far chance alone would move it."""
+class Noise:
+    """What the jackknife over the player's games does not show of a difference's error."""
 
-    rows: Sums  # the player's
-    value: Replicates
     # A player who happened to make no bad blunder has both a good mean and a small error. If they
     # were like their peers, their games would vary as much as those of the peers do.
     least_variance: float
+    # If a few peers have most of the games, their share of the variance is itself uncertain. This
+    # is its square over its degrees of freedom, as in Satterthwaite's formula.
+    of_peers: float
+
+    def __add__(self, other: "Noise") -> "Noise":
+        return Noise(self.least_variance + other.least_variance, self.of_peers + other.of_peers)
+
+    def times(self, factor: float) -> "Noise":
+        """Give the noise of a multiple of the difference."""
+        return Noise(self.least_variance * factor**2, self.of_peers * factor**4)
+
+
+@dataclass(frozen=True)
+class Gap:
+    """A difference between the player's mean and the peers'."""
+
+    rows: Sums  # the player's
+    value: Replicates
+    noise: Noise
 
     def tested(self) -> tuple[Estimate, float] | None:
         """Return the interval and the two-sided p-value, or None if there is too little data."""
         if not (error := self.rows.standard_error(self.value)):
             return None
-        deviation = max(error.deviation, math.sqrt(self.least_variance))
+        deviation = max(error.deviation, math.sqrt(self.noise.least_variance))
         if not deviation:  # as when nobody blundered: an interval of no width would claim certainty
             return None
-        value, margin = float(self.value[0]), float(stdtrit(error.freedom, UPPER_TAIL)) * deviation
-        p_value = 2 * float(stdtr(error.freedom, -abs(value) / deviation))
+        freedom = 1 / (1 / error.freedom + self.noise.of_peers / deviation**4)
+        value, margin = float(self.value[0]), float(stdtrit(freedom, UPPER_TAIL)) * deviation
+        p_value = 2 * float(stdtr(freedom, -abs(value) / deviation))
         return Estimate(value, value - margin, value + margin), p_value
 
 
@@ -62,7 +80,7 @@ class Contrast:
     peers: Sums
     peer_mean: Replicates
     excess: Replicates  # the player's sum, minus the sum that the peers would have
-    least_variance: float  # of `excess`, as for a `Gap`
+    noise: Noise  # of `excess`
 
     @property
     def gap(self) -> Gap:
@@ -72,8 +90,8 @@ class Contrast:
 def gap_of(contrasts: Sequence[Contrast]) -> Gap:
     """Give the player's mean minus the peers', over all the rows of these contrasts."""
     rows = pooled(each.player for each in contrasts)
-    variance = sum(each.least_variance for each in contrasts) / rows["n"][0] ** 2
-    return Gap(rows, ratio(total(each.excess for each in contrasts), rows["n"]), variance)
+    noise = sum((each.noise for each in contrasts), Noise(0, 0)).times(1 / rows["n"][0])
+    return Gap(rows, ratio(total(each.excess for each in contrasts), rows["n"]), noise)
 
 
 def mean_of(sums: Sums, replicates: Replicates, *, most: float | None) -> Estimate:
@@ -102,26 +120,32 @@ def contrast(
         return None
     player = pooled(own[stratum] for stratum in windows)
     bands = [others[each] for each in sorted(set[Stratum]().union(*windows.values()))]
+    # These arrays have a row for the value, and then one for each condition.
     terms = ["value", *conditions]
-    # The sums that the peers would have with the player's rows, and with the rows of the whole.
-    expected, matched = np.zeros((2, len(terms), len(player["n"])))
-    for stratum, window in windows.items():
-        sums = np.sum([[others[each][term] for term in ("n", *terms)] for each in window], axis=0)
-        means = ratio(sums[1:], sums[0])
-        expected += own[stratum]["n"] * means
-        matched += own[stratum]["n"][0] * means
-    own_conditions = np.array([player[term] for term in conditions]).reshape(expected[1:].shape)
-    shifts = ratio(own_conditions - expected[1:], player["n"])
-    if (slopes := _slopes(bands, conditions, shifts[:, 0])) is None:
+    sums = np.array([player[term] for term in terms])
+    means = {s: _means([others[each] for each in window], terms) for s, window in windows.items()}
+    leads = sums - total(own[s]["n"] * means[s] for s in windows)
+    size = float(player["n"][0])
+    if (slopes := _slopes(bands, conditions, leads[1:, 0] / size)) is None:
         return None
-    moved = (slopes * (own_conditions[:, :1] - matched[1:])).sum(axis=0)
-    peer_mean = (matched[0] + moved) / player["n"][0]
+    excess = leads[0] - (slopes * leads[1:]).sum(axis=0)
+    # The peers' own interval takes the player's games as given.
+    leads = sums[:, :1] - total(own[s]["n"][0] * means[s] for s in windows)
+    peer_mean = (sums[0, 0] - leads[0] + (slopes * leads[1:]).sum(axis=0)) / size
     beyond = peer_mean[0] - np.clip(peer_mean[0], *limits)
-    moved = (slopes * (own_conditions - expected[1:])).sum(axis=0)
-    excess = player["value"] - expected[0] - moved + beyond * player["n"]
     peers = pooled(bands)
-    variance = _variance(peers) * (1 / player.n + 1 / peers.n) * player["n"][0] ** 2
-    return Contrast(player, peers, peer_mean - beyond, excess, variance)
+    error = peers.standard_error(peer_mean)
+    noise = Noise(
+        _variance(peers) * (1 / player.n + 1 / peers.n),
+        error.deviation**4 / error.freedom if error else 0,
+    )
+    excess += beyond * player["n"]
+    return Contrast(player, peers, peer_mean - beyond, excess, noise.times(size))
+
+
+def _means(bands: Sequence[Sums], terms: Sequence[str]) -> Replicates:
+    sums = np.sum([[band[term] for term in ("n", *terms)] for band in bands], axis=0)
+    return ratio(sums[1:], sums[0])
 
 
 def _slopes(
