@@ -28,7 +28,7 @@ class Player:
     games: int
     opponent_groups: int  # their opponents, as the jackknife tells them apart
     pool: str  # in which most of their games are rated
-    has_causes: bool  # whether the causes layer explains an error in any of their games
+    has_causes: bool  # whether the causes layer covers any of their games
 
 
 @dataclass(frozen=True)
@@ -42,8 +42,8 @@ class Coverage:
     dated_games: int  # whose year is known
     clocked_games: int
     timed_games: int  # with clocks and a time control
-    explained_games: int  # with an error in the causes layer
-    unexplained_games: int  # with an error, and none in that layer
+    explained_games: int  # that the causes layer covers
+    unexplained_games: int  # that it does not cover, and in which the player errs
     unknown_endings: int  # games of sites whose losses often do not say how they ended
     peer_games: int  # of other players, in the sample of peers
     pools: int

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from plymill.statistics.bands import ALL
 from plymill.statistics.figures import Figure, Table
-from plymill.studies.player.measures import ERRORS, LOSSES, NO_TACTIC, Measure
+from plymill.studies.player.measures import ERRORS, LOSSES, PATTERNS, Measure
 from plymill.studies.player.peers import Contrast, Gap, gap_of
 
 # The chance that a player who equals their peers has any strength or weakness named.
@@ -78,13 +78,14 @@ def named_among(tested: Sequence[Difference]) -> list[Difference]:
 def with_examples(named: Sequence[Difference], by_error: Table) -> list[Figure]:
     """List the player's means in what they should work on.
 
-    If no kind of error is a weakness, the last is the tactical kind that costs the player most.
+    If no kind of error is a weakness, the last is the pattern that costs the player most.
     """
     weak = [found for found in named if _has_examples(found)]
     means = [found.own for found in weak]
     if any(found.measure.topic == ERRORS for found in weak):
         return means
-    kinds = [f for f in by_error.where(statistic="mean") if f.value and f.metric != NO_TACTIC]
+    patterns = {pattern.name for pattern in PATTERNS}
+    kinds = [f for f in by_error.where(statistic="mean") if f.value and f.metric in patterns]
     return means + sorted(kinds, key=lambda mean: mean.value or 0)[-1:]
 
 

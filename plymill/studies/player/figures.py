@@ -11,6 +11,7 @@ import pyarrow as pa
 from plymill.pipeline.pgn.phases import PHASES
 from plymill.pipeline.query.rating_pools import POOL_SQL
 from plymill.pipeline.query.weights import with_sources
+from plymill.schemas.layers import CAUSES_LAYER
 from plymill.statistics.bands import ALL, SPEEDS
 from plymill.statistics.estimator import Estimator
 from plymill.statistics.figures import Figure, Table
@@ -87,9 +88,11 @@ def figures_of(study: Study, name: str) -> PlayerFigures:
     """Compute every table for the player of this name."""
     estimator, workspace = study.estimator, study.estimator.whole
     has_embedded_evals = not study.provenance.engine
+    causes = study.scope.snapshot.current_layers[study.provenance.analysis].get(CAUSES_LAYER.name)
     estimator.use(
         _SQL,
         name=name,
+        causes_layer=causes.key if causes else "",
         pool=POOL_SQL,
         by_year=has_embedded_evals,
         band_width=peers.BAND_WIDTH,

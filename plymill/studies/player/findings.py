@@ -37,13 +37,13 @@ class Advice:
 
 
 def what_to_work_on(player: PlayerFigures) -> list[Advice]:
-    """List the weaknesses or say that there are none, and then any costliest kind of error."""
+    """List the weaknesses or say that there are none, and then any costliest pattern of error."""
     weak = [found for found in player.named if not found.is_strength]
     advice = [Advice(_named(found), True, _examples(player, found.own)) for found in weak]
     if player.tested and not weak:
         advice.append(Advice(_no_weakness(player)))
     return advice + [
-        Advice(_costliest_kind(player, mean), examples=_examples(player, mean))
+        Advice(_costliest_pattern(player, mean), examples=_examples(player, mean))
         for mean in player.to_work_on
         if not any(found.own == mean for found in weak)
     ]
@@ -77,7 +77,7 @@ def _no_weakness(player: PlayerFigures) -> Finding:
     )
 
 
-def _costliest_kind(player: PlayerFigures, mean: Figure) -> Finding:
+def _costliest_pattern(player: PlayerFigures, mean: Figure) -> Finding:
     cost = (mean.value or 0) * mean.n / player.coverage.explained_games
     table = player.tables[BY_ERROR.name]
     standing = "It is not known whether the peers lose less that way."
@@ -86,7 +86,7 @@ def _costliest_kind(player: PlayerFigures, mean: Figure) -> Finding:
         if any(found.gap == gap for found in player.named):
             standing = "The peers lose even more that way."
     return Finding(
-        f"Of the tactical errors, {MEASURES[mean.metric or ''].label} costs most.",
+        f"The pattern that costs most is {MEASURES[mean.metric or ''].label}.",
         f"It costs {cost:.1f} points of win percent in an average game. {standing}",
     )
 

@@ -95,19 +95,24 @@ CLOCK = (
     ),
 )
 
-NO_TACTIC = "other"
-# The values of `kind` in sql/side_errors.sql.
-KINDS_OF_ERROR = tuple(
-    _loss(name, label).claiming(f"loses more by {label}", f"loses less by {label}", ERRORS)
-    for name, label in {
-        "allows_mate": "allowing mates",
-        "hangs_piece": "leaving pieces hanging",
-        "allows_fork": "allowing forks",
-        "loses_material": "allowing other tactics",
-        "misses_mate": "missing mates",
-        "misses_hanging_piece": "missing hanging pieces",
-        "misses_material": "missing other tactics",
-        NO_TACTIC: "errors without a short tactic",
-    }.items()
+
+def _kind(name: str, label: str) -> Measure:
+    """Measure the loss by one value of `kind` in sql/side_errors.sql."""
+    return _loss(name, label).claiming(f"loses more by {label}", f"loses less by {label}", ERRORS)
+
+
+# The kinds that a player can train as one pattern.
+PATTERNS = (
+    _kind("hangs_piece", "leaving pieces hanging"),
+    _kind("allows_fork", "allowing forks"),
+    _kind("allows_mate", "allowing mates"),
+    _kind("misses_hanging_piece", "missing hanging pieces"),
+    _kind("misses_mate", "missing mates"),
+)
+KINDS_OF_ERROR = (
+    *PATTERNS,
+    _kind("loses_material", "allowing other tactics"),
+    _kind("misses_material", "missing other tactics"),
+    _kind("other", "errors without a short tactic"),
 )
 LOSSES = (LOSS, OPENING_LOSS, *KINDS_OF_ERROR)  # in win percent for each move

@@ -1,4 +1,3 @@
--- The games that the causes layer covers. It has no rows for a game without errors, so such a game
--- is left out. To take those in would add them for all peers, however few are covered.
+-- The games that the causes layer covers. It is empty if none of them is the player's.
 CREATE OR REPLACE TEMP TABLE explained_games AS
-SELECT DISTINCT game_id FROM stored.causes WHERE {{ player.has_causes }};
+SELECT game_id FROM stored.layer_games WHERE layer = {{ causes_layer | quoted }} AND {{ player.has_causes }};
