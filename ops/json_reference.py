@@ -35,7 +35,7 @@ from plymill.studies.compare.disputed import DISPUTED
 from plymill.studies.estimate.means import ESTIMATES
 from plymill.studies.fidelity import scorecard
 from plymill.studies.plan.planning import PLAN
-from plymill.studies.player.lists import COSTLIEST_MOVES, EXTREME_GAMES
+from plymill.studies.player.lists import COSTLIEST_MOVES, EXAMPLES, EXTREME_GAMES
 from plymill.studies.render.results import Results
 from plymill.studies.selection.provenance import Provenance, RunSource
 from plymill.workers.engine.install import Installed
@@ -79,6 +79,7 @@ OUTPUTS: dict[str, type | Rows | str] = {
     "`estimate --table estimate`": Rows("Estimates", ESTIMATES),
     "`player --table games`": Rows("Best and worst games", EXTREME_GAMES),
     "`player --table moves`": Rows("Costliest moves", COSTLIEST_MOVES),
+    "`player --table examples`": Rows("Examples", EXAMPLES),
     "`compare --table disputed_games`": Rows("Disputed games", DISPUTED),
     "`--plan --table plan`": Rows("Plan", PLAN),
     "`provenance.json` of `report --bundle`": Provenance,

@@ -45,9 +45,9 @@ def main() -> None:
         with plymill.connect(lake) as connection:
             query = f"SELECT player, games FROM players WHERE games >= {LEAST_GAMES} ORDER BY ALL"
             players = chance.sample(connection.sql(query).fetchall(), given.players)
-        firsts = [plymill.player(lake, name).findings[0] for name, _ in players]
-    alarms = sum(text.startswith(("Strength", "Weakness")) for text in firsts)
-    clear = sum("none is beyond chance" in text for text in firsts)
+        pages = ["\n".join(plymill.player(lake, name).findings) for name, _ in players]
+    alarms = sum(bool(re.search("^(Strength|Weakness):", page, re.MULTILINE)) for page in pages)
+    clear = sum("none is beyond chance" in page for page in pages)
     games = [count for _, count in players]
     print(
         f"Of {len(players)} pages, {alarms} name a difference and {clear} say that there is none. "

@@ -27,7 +27,7 @@ def player(
     """One player's figures beside those of their peers, as `plymill player` gives them.
 
     The filters choose both the player's games and the peers'. `output` is a file for the HTML
-    page. The result has `compare`'s form, and its first findings are the strengths and weaknesses.
+    page. The result has `compare`'s form, and its first findings say what to work on.
     """
     options = read_options(PlayerOptions, keywords, analysis=analysis)
     if output:

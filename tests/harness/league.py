@@ -18,7 +18,7 @@ PLAYERS = 50
 PLIES = 44
 HOSTILE = "<img src=x onerror=alert(1)>'; --</td></pre><script>alert(2)</script>"
 # It trades down through all three phases.
-_LINE = (
+LINE = (
     "e4 e5 Nf3 Nc6 d4 exd4 Nxd4 Nxd4 Qxd4 Qf6 Qxf6 Nxf6 Bg5 Be7 Bxf6 Bxf6 Nc3 Bxc3+ bxc3 d6 Bc4 "
     "Be6 Bxe6 fxe6 O-O Ke7 f4 Rhf8 f5 exf5 Rxf5 Rxf5 exf5 Rf8 Rf1 Kf6 g4 h6 h4 g6 fxg6+ Kxg6 "
     "Rxf8 Kg7"
@@ -47,7 +47,7 @@ def game(number, players=None, site="https://lichess.org/", **tags):
     pair = players or dice.sample(range(PLAYERS), 2)
     control, white_wins = dice.choice(list(CONTROLS)), dice.random() < 0.5
     left, odds, evals, clocks, words = [int(control[:-2])] * 2, 0, [], [], []
-    for ply, san in enumerate(_LINE.split()[: dice.choice([30, 38, PLIES])]):
+    for ply, san in enumerate(LINE.split()[: dice.choice([30, 38, PLIES])]):
         side = ply % 2
         # Weaker players, and anyone short of time, swing the eval more.
         swing = (0.3 - 0.2 * pair[side] / PLAYERS) * (2.5 if left[side] < 10 else 1)

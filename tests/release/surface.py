@@ -52,7 +52,7 @@ from plymill.statistics.figures import FIGURES
 from plymill.studies.compare.disputed import DISPUTED
 from plymill.studies.fidelity import scorecard
 from plymill.studies.plan.planning import PLAN
-from plymill.studies.player.lists import COSTLIEST_MOVES, EXTREME_GAMES
+from plymill.studies.player.lists import COSTLIEST_MOVES, EXAMPLES, EXTREME_GAMES
 from plymill.studies.render.results import Results
 from plymill.studies.selection.provenance import Provenance
 from plymill.workers.engine.install import Installed
@@ -94,6 +94,7 @@ ROWS = {
     "plan has": PLAN,
     "a player's games have": EXTREME_GAMES,
     "a player's moves have": COSTLIEST_MOVES,
+    "a player's examples have": EXAMPLES,
 }
 
 

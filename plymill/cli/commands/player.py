@@ -17,8 +17,9 @@ from plymill.studies.player.options import TABLE_NAMES, PlayerOptions
 def command(table: str | None, output_format: str, output: Path | None, **question: Any) -> None:
     """Show how one player plays, beside other players of the same speed and rating.
 
-    It covers the trend, speeds, colours, phases, openings, chances and the clock, and lists the
-    best and worst games and the costliest moves. Filters choose the peers' games too.
+    It opens with what to work on. It covers kinds of error, the trend, speeds, colours, phases,
+    openings, chances and the clock, and lists the best and worst games and the costliest moves.
+    Filters choose the peers' games too.
 
     \b
     plymill player NAME --lake lake

@@ -28,6 +28,8 @@ class Player:
     games: int
     opponent_groups: int  # their opponents, as the jackknife tells them apart
     pool: str  # in which most of their games are rated
+    # An archive of such games has evals for whole events, and mostly from one engine.
+    is_over_the_board: bool
     has_causes: bool  # whether the causes layer covers any of their games
 
 

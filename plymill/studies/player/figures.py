@@ -32,7 +32,6 @@ from plymill.studies.selection.study import Study
 PEERS = "peers"
 
 _SQL = "studies/player/sql"
-_FIDE = "fide"  # an archive of such games has evals for whole events, mostly by one engine
 # The peers' sides in a band: so many for each of the player's games there, within these limits.
 _PEER_SAMPLE = {"per_game": 40, "fewest": 250, "most": 1_000}
 _OPENINGS_PER_COLOR = 4
@@ -80,7 +79,7 @@ class PlayerFigures:
     @property
     def has_changing_evals(self) -> bool:
         """Tell whether the games span years over which a site may have changed its engine."""
-        is_of_a_site = self.comparability.has_embedded_evals and self.player.pool != _FIDE
+        is_of_a_site = self.comparability.has_embedded_evals and not self.player.is_over_the_board
         return is_of_a_site and self.coverage.years > 1
 
 
@@ -108,7 +107,8 @@ def figures_of(study: Study, name: str) -> PlayerFigures:
     player = find_player(workspace, name)
     comparability = Comparability(
         has_embedded_evals,
-        is_self_selected=(has_embedded_evals or _needs_evals(study)) and player.pool != _FIDE,
+        is_self_selected=(has_embedded_evals or _needs_evals(study))
+        and not player.is_over_the_board,
         has_few_opponents=player.opponent_groups < MIN_PLAYERS,
     )
     kinds = measures.KINDS_OF_ERROR if player.has_causes else ()

@@ -31,7 +31,7 @@ class Results:
     tables: dict[str, pa.Table]
     """The rows of each [table](statistics.md#tables), by its name. They are [figures](#figures),
     except in [`disputed_games`](#disputed-games), [`plan`](#plan), and a player's
-    [`games`](#best-and-worst-games) and [`moves`](#costliest-moves)."""
+    [`games`](#best-and-worst-games), [`moves`](#costliest-moves) and [`examples`](#examples)."""
     provenance: dict[str, Any]
     """Where the figures came from: a [Provenance](#provenance)."""
     _text: str

@@ -8,6 +8,7 @@ import re
 import pytest
 
 import plymill
+from plymill.schemas.studies import PLAYER_LISTS
 from tests.harness import league
 from tests.harness.browser import PHONE, chromium, visit
 from tests.harness.dumps import dump
@@ -63,7 +64,8 @@ def test_the_players_figures_are_theirs_alone(lake, sloppy):
     of_games = """SELECT avg(skill), avg(accuracy_lichess),
             avg((score > 0)::INT) FILTER (min_win_percent <= 25)
         FROM player_games WHERE player = ?"""
-    of_moves = """SELECT avg(is_blunder::INT), 35 * avg(skill) FILTER (lichess_phase = 'endgame'),
+    of_moves = """SELECT avg(is_blunder::INT),
+            avg(win_loss) FILTER (lichess_phase = 'endgame' AND win_percent_before >= 10),
             avg((win_loss < 5)::INT) FILTER (opponent_win_loss >= 10),
             avg((clock_before_seconds < 6)::INT)
         FROM moves WHERE mover = ?"""
@@ -72,7 +74,7 @@ def test_the_players_figures_are_theirs_alone(lake, sloppy):
         value(sloppy, "overall", "accuracy"),
         value(sloppy, "chances", "saving"),
         value(sloppy, "overall", "blunders"),
-        value(sloppy, "by_phase", "skill", level="endgame"),
+        value(sloppy, "by_phase", "loss", level="endgame"),
         value(sloppy, "chances", "punishing"),
         value(sloppy, "clock", "time_trouble"),
     ]
@@ -82,25 +84,28 @@ def test_the_players_figures_are_theirs_alone(lake, sloppy):
 
 
 def test_peers_are_matched_by_rating_and_come_from_other_games(lake):
-    """In the late games no band has over 1,000 sides, so none is sampled."""
+    """In the late games no band has more sides than its sample takes."""
     late = "game_id >= 's0000300'"
     query = f"""
         WITH peers AS (
-            SELECT rating, avg(skill) AS skill FROM player_games
+            SELECT rating, avg(score) AS score FROM player_games
             WHERE $1 NOT IN (player, opponent) AND {late} GROUP BY rating
         )
-        SELECT avg(peers.skill) FROM player_games JOIN peers USING (rating)
+        SELECT avg(rating), avg(peers.score) FROM player_games JOIN peers USING (rating)
         WHERE player = $1 AND {late}
     """
     results = plymill.player(lake, SLOPPY, where=late)
-    [(expected,)] = ask(lake, query, SLOPPY)
-    assert value(results, "overall", "skill", "peer_mean") == pytest.approx(expected)
+    shown = [value(results, "overall", name, "peer_mean") for name in ("rating", "score")]
+    assert shown == pytest.approx(ask(lake, query, SLOPPY)[0])
+    others = f"SELECT count(*) FROM player_games WHERE ? NOT IN (player, opponent) AND {late}"
+    peers = league.figure(results.tables["overall"], metric="skill", statistic="peer_mean")
+    assert [(peers["n"],)] == ask(lake, others, SLOPPY)
 
 
-def test_a_real_weakness_opens_the_page_and_each_measure_is_named_once(sloppy):
+def test_a_real_weakness_opens_the_page_and_is_named_once(sloppy):
     named = [text for text in sloppy.findings if text.startswith("Weakness")]
     assert named == list(sloppy.findings[: len(named)]) != []
-    assert len({re.search(r"\. ([\w ]+):", text)[1] for text in named}) == len(named)
+    assert sum(("skill" in text or "loses more" in text) for text in named) == 1
 
 
 def test_players_who_equal_their_peers_seldom_get_a_verdict(tmp_path):
@@ -150,9 +155,9 @@ def uneven(tmp_path_factory):
 
 
 def test_no_interval_goes_beyond_what_its_measure_can_be(uneven):
-    tables = [table for name, table in uneven[0].tables.items() if name not in ("games", "moves")]
+    tables = [table for name, table in uneven[0].tables.items() if name not in PLAYER_LISTS]
     rows = [row for table in tables for row in table.to_pylist() if row["low"] is not None]
-    bounded = [row for row in rows if row["metric"] not in ("skill", "rating")]
+    bounded = [row for row in rows if not re.search("skill|rating|loss", row["metric"])]
     assert {"score", "accuracy"} < {row["metric"] for row in bounded}
     for row in bounded:
         most = 100 if row["metric"] == "accuracy" else 1

@@ -7,6 +7,7 @@ SELECT
     count(*) AS games,
     count(DISTINCT player_key(opponent_id, game_id, color <> 'white') % {{ groups }}) AS opponent_groups,
     (SELECT first(pool ORDER BY rated DESC, games DESC, pool) FROM by_pool WHERE player_id = own.player_id) AS pool,
+    bool_and(own.pool = 'fide') AS is_over_the_board,
     bool_or(game_id IN (SELECT game_id FROM stored.layer_games WHERE layer = {{ causes_layer | quoted }})) AS has_causes
 FROM own_sides AS own
 GROUP BY player_id
