@@ -78,13 +78,15 @@ def _no_weakness(player: PlayerFigures) -> Finding:
 
 
 def _costliest_pattern(player: PlayerFigures, mean: Figure) -> Finding:
-    cost = (mean.value or 0) * mean.n / player.coverage.explained_games
+    moves = mean.n / player.coverage.explained_games
     table = player.tables[BY_ERROR.name]
-    standing = "It is not known whether the peers lose less that way."
+    standing = "Too few games have explained errors to compare that with the peers'."
     if gap := table.known(statistic="mean_difference", metric=mean.metric):
-        standing = "That is not clearly more than the peers lose that way."
-        if any(found.gap == gap for found in player.named):
-            standing = "The peers lose even more that way."
+        [of_peers] = table.where(statistic="peer_mean", metric=mean.metric)
+        standing = f"It costs the peers {(of_peers.value or 0) * moves:.1f}"
+        is_named = any(found.gap == gap for found in player.named)
+        standing += "." if is_named else ", and the difference could be chance."
+    cost = (mean.value or 0) * moves
     return Finding(
         f"The pattern that costs most is {MEASURES[mean.metric or ''].label}.",
         f"It costs {cost:.1f} points of win percent in an average game. {standing}",
