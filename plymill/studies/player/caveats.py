@@ -46,6 +46,11 @@ def _about_peers(figures: PlayerFigures) -> Iterator[str]:
             "player's games and against a like range of opponents. Grade more such games into this "
             "lake, in the same way."
         )
+    elif overall.where(statistic="peer_mean", metric="skill")[0].low is None:
+        yield (
+            "The peers are too few to tell a difference from chance. Grade more games of other "
+            f"players of {within}, into this lake and in the same way."
+        )
     elif lacking := coverage.graded_games - gaps[0].n:
         yield (
             f"{_some_games(lacking, coverage.games)} no ratings, or too few peers of {within}. The "

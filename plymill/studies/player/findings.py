@@ -123,11 +123,11 @@ def _cost(found: Difference, cost: float) -> str:
 def _where(figure: Figure) -> str:
     name = printable(level(figure))
     return {
-        "speed": f" in {name} games",
         "color": f" as {name.capitalize()}",
         "phase": f" in the {name}",
         "opening": f" in the {name} as {figure.subset.capitalize()}",
-    }.get(figure.split, "")
+        "all": "",
+    }.get(figure.split, f" in {name} games")
 
 
 def _text(figure: Figure) -> str:

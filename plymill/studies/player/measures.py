@@ -38,7 +38,7 @@ class Measure:
 
     @property
     def topic(self) -> str | None:
-        return self.claim and self.claim.topic
+        return self.claim.topic if self.claim else None
 
     def claiming(self, higher: str, lower: str, topic: str | None = None) -> "Measure":
         return replace(self, claim=Claim(higher, lower, topic or self.name))

@@ -165,6 +165,13 @@ def test_a_person_with_games_in_two_pools_has_the_peers_of_each(lake, tmp_path):
     assert of_both == sum(of_each)
 
 
+def test_too_few_peers_are_named_as_the_reason_for_no_findings(lake):
+    few = plymill.player(
+        lake, "sloppy", where="regexp_matches(white || black, 'sloppy|peer[12][1-3]')"
+    )
+    assert claims(few) == [] and any("peers are too few" in text for text in few.caveats)
+
+
 def test_a_champion_is_one_player_whose_trend_keeps_games_with_only_a_year(tmp_path):
     spellings = {
         "Lasker, Emanuel": "1894.03.15",
