@@ -2,6 +2,8 @@
 
 import builtins
 import pickle
+import subprocess
+import sys
 from unittest import mock
 
 import pytest
@@ -138,3 +140,13 @@ def test_pages_work_in_a_notebook_and_leave_it_alone(graded, review, browser, tm
 
         assert seen.page.evaluate("getComputedStyle(document.body).maxWidth") == "none"
         assert seen.troubles == []
+
+
+def test_duckdb_draws_no_progress_bar_at_a_python_prompt():
+    """DuckDB turns the bar on when the main module has no file, as under `python -c`."""
+    code = (
+        "from plymill.base.database import open_database\n"
+        "setting = open_database().sql(\"SELECT current_setting('enable_progress_bar')\")\n"
+        "print(setting.fetchall()[0][0])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "False\n"

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 
 import duckdb
 
+from plymill.base.database import open_database
 from plymill.base.errors import UsageError
 
 ALL_ANALYSES = "all"  # in place of a name, it allows such queries
@@ -55,6 +56,6 @@ def _combines_rows(words: Sequence[str]) -> bool:
 
 @functools.cache
 def _aggregate_functions() -> set[str]:
-    with duckdb.connect() as connection:
+    with open_database() as connection:
         query = "SELECT function_name FROM duckdb_functions() WHERE function_type = 'aggregate'"
         return {name for (name,) in connection.sql(query).fetchall()} | _AGGREGATE_MACROS

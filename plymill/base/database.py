@@ -27,4 +27,6 @@ def open_database(**settings: str | int | bool) -> duckdb.DuckDBPyConnection:
     """An empty database in memory that never uses the network."""
     # DuckDB finds a container's or a Slurm job's memory by itself, but not every limit on cores.
     defaults = {"autoinstall_known_extensions": False, "threads": core_count()}
-    return duckdb.connect(config={**defaults, **settings})
+    connection = duckdb.connect(config={**defaults, **settings})
+    # At a Python prompt, DuckDB would draw a bar on standard output for each slow query.
+    return connection.execute("SET enable_progress_bar = false")
