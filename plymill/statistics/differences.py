@@ -7,23 +7,23 @@ import numpy as np
 
 from plymill.statistics.estimator import Estimator, Key
 from plymill.statistics.figures import rounded
-from plymill.statistics.jackknife import Estimate, Replicates, Sums, or_value_alone
+from plymill.statistics.jackknife import Interval, Replicates, Sums, or_value_alone
 from plymill.statistics.slopes import Slope, regressions
 
 
 @dataclass(frozen=True)
 class Difference:
-    estimate: Estimate
+    estimate: Interval
     rows: int  # of the level itself, that had something to be compared with
     uncorrected: float | None = None
 
 
-NO_DIFFERENCE = Difference(Estimate(), 0)
+NO_DIFFERENCE = Difference(Interval(), 0)
 
 
-def difference_estimate(own: Sums, other: Sums, replicates: Replicates) -> Estimate:
+def difference_estimate(own: Sums, other: Sums, replicates: Replicates) -> Interval:
     """The side with fewer players decides whether there is an interval, and its t multiplier."""
-    estimates = [sums.estimate(replicates) for sums in (own, other)]
+    estimates = [sums.interval(replicates) for sums in (own, other)]
     return max(estimates, key=lambda each: np.inf if each.high is None else each.high)
 
 

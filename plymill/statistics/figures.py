@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from plymill.schemas.tables import TEXT, column
 from plymill.statistics.bands import ALL, RATING, Split
-from plymill.statistics.jackknife import Estimate, Replicates, Sums
+from plymill.statistics.jackknife import Interval, Replicates, Sums
 
 Unit = Literal["ply", "player-game", "game", "player", "row"]
 TOO_LITTLE = "too little data"
@@ -89,7 +89,7 @@ class Figure:
         )
 
     def of(
-        self, statistic: str, metric: str | None, estimate: Estimate, versus: str | None = None
+        self, statistic: str, metric: str | None, estimate: Interval, versus: str | None = None
     ) -> "Figure":
         """A figure about the same rows as this one."""
         value, low, high = map(rounded, (estimate.value, estimate.low, estimate.high))
@@ -121,7 +121,7 @@ def with_differences(
     statistic: str,
     sums: Sums,
     replicates: Mapping[str, Replicates],
-    estimate: Callable[[Replicates], Estimate],
+    estimate: Callable[[Replicates], Interval],
     widest: float = math.inf,
 ) -> Iterator[Figure]:
     """Each metric's figure, then the paired difference of every later metric from every earlier.

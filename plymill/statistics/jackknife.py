@@ -30,17 +30,17 @@ UPPER_TAIL = 0.975
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Interval:
     """A value with its interval. All three are None when there is too little data."""
 
     value: float | None = None
     low: float | None = None
     high: float | None = None
 
-    def within(self, least: float, most: float) -> "Estimate":
+    def within(self, least: float, most: float) -> "Interval":
         """Cut to what the statistic can be. A correction can take even the value outside that."""
         ends = self.value, self.low, self.high
-        return Estimate(*(None if end is None else min(max(end, least), most) for end in ends))
+        return Interval(*(None if end is None else min(max(end, least), most) for end in ends))
 
 
 class StandardError(NamedTuple):
@@ -107,18 +107,18 @@ class Sums:
         """The sum of a product about the two means; 0 where no row is left."""
         return self[product] - np.nan_to_num(ratio(self[left] * self[right], self["n"]))
 
-    def estimate(
+    def interval(
         self, replicates: Replicates, least: float = -math.inf, most: float = math.inf
-    ) -> Estimate:
+    ) -> Interval:
         """A centred interval, cut to the `least` and the `most` that the statistic can be."""
         if not (error := self._error(replicates)):
-            return Estimate()
+            return Interval()
         value, margin = float(replicates[0]), math.prod(error)
-        return Estimate(value, value - margin, value + margin).within(least, most)
+        return Interval(value, value - margin, value + margin).within(least, most)
 
     def skewed(
         self, replicates: Replicates, least: float = -math.inf, most: float = math.inf
-    ) -> Estimate:
+    ) -> Interval:
         """Estimate a statistic that is made of squares, with the interval lengthened where it would
         miss.
 
@@ -126,7 +126,7 @@ class Sums:
         interval misses on one side. Shifting it would only move the misses to the other.
         """
         if not (error := self._error(replicates)):
-            return Estimate()
+            return Interval()
         value, (deviation, t) = float(replicates[0]), error
         by_player, by_pairing = (replicates[1:] - value).reshape(2, -1)
         bias = by_player.sum() - by_pairing.sum()
@@ -137,26 +137,26 @@ class Sums:
         extension, margin = float(skewness * (2 * t * t + 1) / 6 * deviation - bias), t * deviation
         extension = min(max(extension, -margin), margin)
         low, high = value - margin + min(extension, 0), value + margin + max(extension, 0)
-        return Estimate(value, low, high).within(least, most)
+        return Interval(value, low, high).within(least, most)
 
-    def correlation(self, replicates: Replicates) -> Estimate:
+    def correlation(self, replicates: Replicates) -> Interval:
         """Estimate a correlation on Fisher's scale, which keeps the interval between -1 and 1."""
         if abs(replicates[0]) > 1.001:  # only a correction from too few games gives that
-            return Estimate()
+            return Interval()
         z = self.skewed(np.arctanh(np.clip(replicates, -1 + 1e-12, 1 - 1e-12)))
-        return Estimate(*(x if x is None else math.tanh(x) for x in (z.value, z.low, z.high)))
+        return Interval(*(x if x is None else math.tanh(x) for x in (z.value, z.low, z.high)))
 
-    def share(self, replicates: Replicates) -> Estimate:
+    def share(self, replicates: Replicates) -> Interval:
         """Wilson's interval at the effective sample size, which has a width even for 0 of n."""
         if not (error := self._error(replicates)):
-            return Estimate()
+            return Interval()
         deviation, t = error
         p = min(max(float(replicates[0]), 0), 1)  # a correction can go below 0 or above 1
         varies = deviation > 0 and 0 < p < 1
         size = p * (1 - p) / deviation**2 if varies else int(np.count_nonzero(self.rows_by_group))
         centre = (p + t * t / (2 * size)) / (1 + t * t / size)
         margin = t * math.sqrt(p * (1 - p) / size + (t / (2 * size)) ** 2) / (1 + t * t / size)
-        return Estimate(p, centre - margin if p > 0 else 0.0, centre + margin if p < 1 else 1.0)
+        return Interval(p, centre - margin if p > 0 else 0.0, centre + margin if p < 1 else 1.0)
 
     @functools.cached_property
     def _present(self) -> tuple[int, int]:
@@ -207,13 +207,13 @@ class Sums:
         return StandardError(math.sqrt(variance), self._freedom)
 
 
-def or_value_alone(estimate: Estimate, replicates: Replicates, *sums: Sums) -> Estimate:
+def or_value_alone(estimate: Interval, replicates: Replicates, *sums: Sums) -> Interval:
     """Give the value without an interval where `sums` have too few players for one.
 
     A corrected value is still withheld where the subsample has none of the rows.
     """
     has_value = np.isfinite(replicates[0]) and all(each.rows_by_group.any() for each in sums)
-    return Estimate(float(replicates[0])) if estimate.value is None and has_value else estimate
+    return Interval(float(replicates[0])) if estimate.value is None and has_value else estimate
 
 
 def pooled(sums: Iterable[Sums]) -> Sums:

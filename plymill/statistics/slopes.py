@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from plymill.statistics.correction import CorrectedSums, PerSample, by_key
 from plymill.statistics.estimator import Estimator, Key
-from plymill.statistics.jackknife import GROUPS, Estimate, Replicates, Sums, or_value_alone, ratio
+from plymill.statistics.jackknife import GROUPS, Interval, Replicates, Sums, or_value_alone, ratio
 
 # A replicate with a smaller share of the squares than this has only rounding errors left.
 _ROUNDING = 1e-9
@@ -39,8 +39,8 @@ class Slope:
     sums: Sums
 
     @property
-    def estimate(self) -> Estimate:
-        return or_value_alone(self.sums.estimate(self.replicates), self.replicates, self.sums)
+    def estimate(self) -> Interval:
+        return or_value_alone(self.sums.interval(self.replicates), self.replicates, self.sums)
 
 
 def slopes_within_strata(

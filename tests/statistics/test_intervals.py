@@ -11,7 +11,7 @@ from plymill.statistics import bands
 from plymill.statistics.jackknife import (
     GROUPS,
     MIN_PLAYERS,
-    Estimate,
+    Interval,
     Sums,
     correlation_within,
 )
@@ -127,7 +127,7 @@ def test_a_share_of_none_is_no_certainty_and_a_constant_has_no_correlation():
     none = sums.share(sums.mean("acpl"))
     assert (none.value, none.low) == (0, 0)
     assert 0.02 < none.high < 0.1
-    assert sums.correlation(correlation_within([sums], *terms)) == Estimate()
+    assert sums.correlation(correlation_within([sums], *terms)) == Interval()
 
 
 def test_a_corrected_correlation_above_1_is_withheld():
@@ -137,7 +137,7 @@ def test_a_corrected_correlation_above_1_is_withheld():
     ).by_key.values()
     ones = sums.mean("acpl") / sums.mean("acpl")[0]
     assert sums.correlation(0.5 * ones).value == pytest.approx(0.5)
-    assert sums.correlation(1.2 * ones) == Estimate()
+    assert sums.correlation(1.2 * ones) == Interval()
 
 
 def test_a_variance_is_covered_where_a_centred_interval_falls_short():
@@ -163,7 +163,7 @@ def test_an_interval_stays_within_what_its_statistic_can_be(interval):
     replicates = sums.mean("acpl") - sums.mean("acpl")[0] + 0.5
     free, held = interval(sums, replicates), interval(sums, replicates, least=0, most=1)
     assert free.low < 0 < 1 < free.high
-    assert held == Estimate(0.5, 0, 1)
+    assert held == Interval(0.5, 0, 1)
     assert interval(sums, replicates - 1, least=0).value == 0
 
 

@@ -16,7 +16,7 @@ from plymill.statistics import bands
 from plymill.statistics.correction import Floats, PerSample, by_key, corrected
 from plymill.statistics.estimator import Estimator
 from plymill.statistics.figures import Figure, Table, with_uncorrected
-from plymill.statistics.jackknife import Estimate, Sums, ratio
+from plymill.statistics.jackknife import Interval, Sums, ratio
 from plymill.statistics.workspace import FOLDS
 
 # Thirty times the published slope: a pawn would win 99.995% of games.
@@ -154,16 +154,16 @@ def _fit(outcomes: PerSample[_Outcomes]) -> list[float] | None:
     return slopes
 
 
-def _fit_estimates(sums: Sums, slope: float | None, method: Method) -> dict[str, Estimate]:
+def _fit_estimates(sums: Sums, slope: float | None, method: Method) -> dict[str, Interval]:
     # One Newton step from the full fit gives the fit without each group.
     slopes = (np.nan if slope is None else slope) + ratio(sums["gradient"], sums["information"])
     published, held_out = sums.mean("published_error"), sums.mean("held_out_error")
     return {
-        "slope": sums.estimate(slopes),
-        "slope_ratio": sums.estimate(slopes / method.curve.slope),
-        "published_brier": sums.estimate(published, 0, 1),
-        "held_out_brier": sums.estimate(held_out, 0, 1),
-        "held_out_brier_gain": sums.estimate(published - held_out, -1, 1),
+        "slope": sums.interval(slopes),
+        "slope_ratio": sums.interval(slopes / method.curve.slope),
+        "published_brier": sums.interval(published, 0, 1),
+        "held_out_brier": sums.interval(held_out, 0, 1),
+        "held_out_brier_gain": sums.interval(published - held_out, -1, 1),
     }
 
 
@@ -177,8 +177,8 @@ def _curve(estimator: Estimator, method: Method, overall: _Fits) -> Iterator[Fig
         yield rows.of("observed_score", method.name, sums.share(observed))
         for curve in ("published", "held_out"):
             predicted = sums.mean(curve)
-            yield rows.of(f"{curve}_score", method.name, sums.estimate(predicted, 0, 1))
-            yield rows.of(f"{curve}_miss", method.name, sums.estimate(predicted - observed, -1, 1))
+            yield rows.of(f"{curve}_score", method.name, sums.interval(predicted, 0, 1))
+            yield rows.of(f"{curve}_miss", method.name, sums.interval(predicted - observed, -1, 1))
 
 
 def _likeliest_slope(cp: Floats, positions: Floats, points: Floats) -> float | None:

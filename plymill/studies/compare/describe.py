@@ -11,7 +11,7 @@ from plymill.statistics.bands import EVERYTHING, Split
 from plymill.statistics.correction import CorrectedSums, Floats, PerSample, by_key, corrected
 from plymill.statistics.estimator import Estimator
 from plymill.statistics.figures import Figure
-from plymill.statistics.jackknife import Estimate, Replicates, Sums, ratio
+from plymill.statistics.jackknife import Interval, Replicates, Sums, ratio
 from plymill.statistics.workspace import SumsByKey
 from plymill.studies.compare.metrics import Metric
 from plymill.studies.render.numbers import SCORE, Style
@@ -25,7 +25,7 @@ class _Histogram(NamedTuple):
 
 
 class _Quantile(NamedTuple):
-    estimate: Estimate
+    estimate: Interval
     replicates: Replicates
 
 
@@ -63,7 +63,7 @@ def _describe(
             rows = Figure("player-game", sums.n, within.level(subset).name).at(split, level)
             for metric in metrics:
                 x = metric.column
-                yield rows.of("mean", x, sums.estimate(sums.mean(x), *metric.bounds))
+                yield rows.of("mean", x, sums.interval(sums.mean(x), *metric.bounds))
                 yield rows.of("sd", x, _standard_deviation(sums, x))
                 for name, share in QUANTILES.items():
                     quantile = _quantile(sums, f"{x}<={name}", share, histograms[subset, level, x])
@@ -83,28 +83,28 @@ def _histograms(rows: pa.Table) -> Mapping[tuple[Any, ...], _Histogram]:
     return histograms
 
 
-def _standard_deviation(sums: Sums, x: str) -> Estimate:
+def _standard_deviation(sums: Sums, x: str) -> Interval:
     mean_weight = ratio(sums["n"], sums["rows"])
     variance = ratio(sums.centred(f"{x}*{x}", x, x), sums["n"] - mean_weight)
     return sums.skewed(np.sqrt(np.maximum(variance, 0)), least=0)
 
 
-def _quantile(sums: Sums, term: str, share: float, histograms: PerSample[_Histogram]) -> Estimate:
+def _quantile(sums: Sums, term: str, share: float, histograms: PerSample[_Histogram]) -> Interval:
     """Estimate a quantile. `term` counts the rows up to it.
 
     A quantile is not a sum, so it is found in each sample first and then corrected.
     """
     whole = sums.whole if isinstance(sums, CorrectedSums) else sums
     if not (quantile := _woodruff(whole, term, share, histograms.whole)):
-        return Estimate()
+        return Interval()
     if not isinstance(sums, CorrectedSums):
         return quantile.estimate
     deep = _woodruff(sums.deep, term, share, histograms.deep)
     cheap = _woodruff(sums.cheap, term, share, histograms.cheap)
     if not (deep and cheap):
-        return Estimate()
+        return Interval()
     replicates = PerSample(quantile.replicates, deep.replicates, cheap.replicates)
-    return sums.estimate(corrected(replicates))
+    return sums.interval(corrected(replicates))
 
 
 def _woodruff(
@@ -112,7 +112,7 @@ def _woodruff(
 ) -> _Quantile | None:
     """Woodruff's interval: that of the share of rows up to the quantile, turned into values."""
     shares_below = sums.mean(term)
-    below = sums.estimate(shares_below)
+    below = sums.interval(shares_below)
     if histogram is None or below.value is None or below.high is None:
         return None
     # Ties can hide the error of the share, which is at least that of independent rows.
@@ -123,4 +123,4 @@ def _woodruff(
     value, low, high = histogram.values[places].tolist()
     # A replicate with more rows up to the quantile has a lower quantile, by this slope.
     slope = (high - low) / (2 * margin)
-    return _Quantile(Estimate(value, low, high), value - slope * (shares_below - shares_below[0]))
+    return _Quantile(Interval(value, low, high), value - slope * (shares_below - shares_below[0]))

@@ -21,7 +21,7 @@ from plymill.statistics.differences import (
 )
 from plymill.statistics.estimator import Estimator, SampleSums
 from plymill.statistics.figures import FIGURES, Figure, Table, rounded
-from plymill.statistics.jackknife import GROUPS, Estimate, Sums, or_value_alone, pooled
+from plymill.statistics.jackknife import GROUPS, Interval, Sums, or_value_alone, pooled
 from plymill.statistics.slopes import slopes_within_strata
 from plymill.statistics.workspace import SumsByKey
 from plymill.studies.estimate.rows import Rows
@@ -160,7 +160,7 @@ def _level_means(levels: _Levels, bounds: ValueRange, sums: SumsByKey) -> Iterat
         yield replace(rows, n=sums[key].n).of("mean", rows.metric, _mean(sums[key], bounds))
 
 
-def _mean(sums: Sums, bounds: ValueRange) -> Estimate:
+def _mean(sums: Sums, bounds: ValueRange) -> Interval:
     estimate = or_value_alone(bounds.mean(sums), sums.mean("total"), sums)
     return estimate.within(bounds.least, bounds.most)
 
@@ -194,18 +194,18 @@ def _slopes(
     """Give each level's slope, and then its difference from the first level's."""
     slopes = slopes_within_strata(estimator, _SUMS, rows.level_columns)
     for key, level in levels.items():
-        estimate = Estimate()
+        estimate = Interval()
         if slope := slopes.get(key):
             level = replace(level, n=slope.sums.n, uncorrected=rounded(slope.uncorrected))
-            estimate = slope.estimate if bounds.span else Estimate(0)
+            estimate = slope.estimate if bounds.span else Interval(0)
         yield level.of("slope", level.metric, estimate, versus=rows.options.slope)
     first, *others = levels
     for key in others:
-        level, estimate = levels[key], Estimate()
+        level, estimate = levels[key], Interval()
         if key in slopes and first in slopes:
             found = slope_difference(slopes[key], slopes[first])
             level = replace(level, n=found.rows, uncorrected=found.uncorrected)
-            estimate = found.estimate if bounds.span else Estimate(0)
+            estimate = found.estimate if bounds.span else Interval(0)
         yield level.of("slope_difference", level.metric, estimate, versus=levels[first].level)
 
 

@@ -27,7 +27,7 @@ _BY_GAME_MARK = "*"
 
 @dataclass(frozen=True)
 class _Style(Style):
-    """It also writes a value that has no interval, and marks the figures with these keys."""
+    """Formats figures, including those without an interval. `marked` has the keys to flag."""
 
     marked: frozenset[tuple[object, ...]] = frozenset()
 

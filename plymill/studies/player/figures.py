@@ -15,7 +15,7 @@ from plymill.schemas.layers import CAUSES_LAYER
 from plymill.statistics.bands import ALL, SPEEDS
 from plymill.statistics.estimator import Estimator
 from plymill.statistics.figures import Figure, Table
-from plymill.statistics.jackknife import MIN_PLAYERS, Estimate, Replicates, Sums, pooled
+from plymill.statistics.jackknife import MIN_PLAYERS, Interval, Replicates, Sums, pooled
 from plymill.studies.player import measures, peers
 from plymill.studies.player.coverage import Coverage, Player, coverage_of, find_player
 from plymill.studies.player.differences import (
@@ -200,7 +200,7 @@ class _Comparer:
             )
             tested = found.gap.tested() if found.peers.is_enough else None
             most = measure.most or math.inf
-            estimate = tested[0].within(-most, most) if tested else Estimate()
+            estimate = tested[0].within(-most, most) if tested else Interval()
             gap = replace(rows, n=found.player.n).of(
                 "mean_difference", measure.name, estimate, PEERS
             )
@@ -232,7 +232,7 @@ def _limits(measure: Measure) -> tuple[float, float]:
     return 0 if is_positive else -math.inf, measure.most or math.inf
 
 
-def _mean(measure: Measure, sums: Sums, replicates: Replicates) -> Estimate:
+def _mean(measure: Measure, sums: Sums, replicates: Replicates) -> Interval:
     return peers.mean_of(sums, replicates, most=measure.most).within(*_limits(measure))
 
 

@@ -9,7 +9,7 @@ from scipy.special import stdtr, stdtrit
 
 from plymill.statistics.jackknife import (
     UPPER_TAIL,
-    Estimate,
+    Interval,
     Replicates,
     Sums,
     pooled,
@@ -59,7 +59,7 @@ class Gap:
     value: Replicates
     noise: Noise
 
-    def tested(self) -> tuple[Estimate, float] | None:
+    def tested(self) -> tuple[Interval, float] | None:
         """Return the interval and the two-sided p-value, or None if there is too little data."""
         if not (error := self.rows.standard_error(self.value)):
             return None
@@ -69,7 +69,7 @@ class Gap:
         freedom = 1 / (1 / error.freedom + self.noise.of_peers / deviation**4)
         value, margin = float(self.value[0]), float(stdtrit(freedom, UPPER_TAIL)) * deviation
         p_value = 2 * float(stdtr(freedom, -abs(value) / deviation))
-        return Estimate(value, value - margin, value + margin), p_value
+        return Interval(value, value - margin, value + margin), p_value
 
 
 @dataclass(frozen=True)
@@ -94,17 +94,17 @@ def gap_of(contrasts: Sequence[Contrast]) -> Gap:
     return Gap(rows, ratio(total(each.excess for each in contrasts), rows["n"]), noise)
 
 
-def mean_of(sums: Sums, replicates: Replicates, *, most: float | None) -> Estimate:
+def mean_of(sums: Sums, replicates: Replicates, *, most: float | None) -> Interval:
     """Give a mean its interval, which stays between 0 and `most` if the measure has that limit.
 
     With too few opponents for an interval, the value still describes these games.
     """
     if most is None:
-        estimate = sums.estimate(replicates)
+        estimate = sums.interval(replicates)
     else:
         share = astuple(sums.share(replicates / most))
-        estimate = Estimate(*(None if end is None else end * most for end in share))
-    return estimate if estimate.value is not None else Estimate(float(replicates[0]))
+        estimate = Interval(*(None if end is None else end * most for end in share))
+    return estimate if estimate.value is not None else Interval(float(replicates[0]))
 
 
 def contrast(

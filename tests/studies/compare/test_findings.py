@@ -5,7 +5,7 @@ import pytest
 from plymill.pipeline.grading.catalog import built_in_methods
 from plymill.statistics import bands
 from plymill.statistics.figures import Figure, Table
-from plymill.statistics.jackknife import Estimate
+from plymill.statistics.jackknife import Interval
 from plymill.studies.compare.comparison import Comparison, Sides
 from plymill.studies.compare.contents import comparison_sections, table_module
 from plymill.studies.compare.findings import comparison_findings
@@ -17,14 +17,14 @@ from plymill.studies.report.summary import summary
 ROWS = Figure("player-game", 1234)
 AHEAD = (0.02, 0.01, 0.03)
 NOTHING = (0, -0.02, 0.02)
-SOME = Estimate(0.5, 0.4, 0.6)
+SOME = Interval(0.5, 0.4, 0.6)
 
 
 def contest(rows, difference, each=(0.1, 0.05, 0.15)):
     for name in ("held_out_r2", "spearman"):
-        yield rows.of(name, "acpl", Estimate(*each))
-        yield rows.of(name, "accuracy_lichess", Estimate(*each))
-        yield rows.of(f"{name}_difference", "accuracy_lichess", Estimate(*difference), "acpl")
+        yield rows.of(name, "acpl", Interval(*each))
+        yield rows.of(name, "accuracy_lichess", Interval(*each))
+        yield rows.of(f"{name}_difference", "accuracy_lichess", Interval(*difference), "acpl")
 
 
 def comparison(**figures):
@@ -66,8 +66,8 @@ def test_one_metric_beats_another_only_if_the_paired_interval_says_so(difference
 )
 def test_the_summary_names_the_best_metric_even_if_the_findings_are_about_another(lead, claim):
     skill = [
-        *(ROWS.of(name, "skill", Estimate(0.25, 0.2, 0.3)) for name in ("held_out_r2", "spearman")),
-        ROWS.of("held_out_r2_difference", "skill", Estimate(*lead), "acpl"),
+        *(ROWS.of(name, "skill", Interval(0.25, 0.2, 0.3)) for name in ("held_out_r2", "spearman")),
+        ROWS.of("held_out_r2_difference", "skill", Interval(*lead), "acpl"),
     ]
     assert claim in summary(comparison(tracking=[*contest(ROWS, NOTHING), *skill]))[0]
 
@@ -83,7 +83,7 @@ def test_the_summary_names_the_best_metric_even_if_the_findings_are_about_anothe
 )
 def test_the_own_share_that_is_nearer_to_one_is_the_better(acpl, accuracy, claim):
     figures = [
-        ROWS.of(name + suffix, metric, Estimate(value, value - 0.05, value + 0.05), versus)
+        ROWS.of(name + suffix, metric, Interval(value, value - 0.05, value + 0.05), versus)
         for name in ("own_share", "sides_correlation")
         for suffix, metric, value, versus in (
             ("", "acpl", acpl, None),
@@ -111,14 +111,14 @@ def test_the_spread_is_quoted_at_the_weighted_median_acpl_whatever_the_bands_cou
         for name in ("p10", "p90")
     ]
     rho = ROWS.of("spearman", "accuracy_lichess", SOME, "acpl")
-    median = ROWS.of("median", "acpl", Estimate(44, 41, 47))
+    median = ROWS.of("median", "acpl", Interval(44, 41, 47))
     tables = {"correlations": [rho], "spread": spread, "distributions": [median]}
     assert "At a typical ACPL of 40–50" in comparison_findings(comparison(**tables))[0].evidence
 
 
 def test_every_phase_is_reported():
     rates = [
-        Figure("ply", 900).at(bands.PHASE, phase).of("blunder_rate", "lichess", Estimate(r, 0, 1))
+        Figure("ply", 900).at(bands.PHASE, phase).of("blunder_rate", "lichess", Interval(r, 0, 1))
         for phase, r in enumerate((0.02, 0.07, 0.05))
     ]
     claim = comparison_findings(comparison(errors_by_phase=rates))[0].claim
@@ -162,7 +162,7 @@ def test_a_claim_carries_its_interval_and_size_and_unanswered_questions_are_name
 
 
 def test_every_interval_is_written_with_its_two_ends():
-    lopsided, endless = (ROWS.of("", None, Estimate(20, 12, high)) for high in (60, None))
+    lopsided, endless = (ROWS.of("", None, Interval(20, 12, high)) for high in (60, None))
     assert numbers.COUNT.prose(lopsided) == "20 (12 to 60)"
     assert numbers.COUNT.cell(endless) == ("20", "(12 to ∞)")
 

@@ -8,13 +8,13 @@ import pytest
 
 from plymill.statistics import bands
 from plymill.statistics.figures import Figure
-from plymill.statistics.jackknife import Estimate
+from plymill.statistics.jackknife import Interval
 from plymill.studies.render.charts import chart, notes_on_missing
 
 
 def at(rating, *estimate, uncorrected=None):
     rows = Figure("player-game", 99).at(bands.RATING, rating)
-    return replace(rows.of("mean", "acpl", Estimate(*estimate)), uncorrected=uncorrected)
+    return replace(rows.of("mean", "acpl", Interval(*estimate)), uncorrected=uncorrected)
 
 
 def test_points_and_intervals_are_drawn_in_place_and_no_line_crosses_a_withheld_point():

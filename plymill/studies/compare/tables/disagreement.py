@@ -50,7 +50,7 @@ def _percentile_gaps(
         rows = Figure("player-game", sums.n).at(split, key)
         for other in others:
             for term, (least, most) in bounds.items():
-                mean = sums.estimate(sums.mean(f"{term}({other})"), least, most)
+                mean = sums.interval(sums.mean(f"{term}({other})"), least, most)
                 yield rows.of(f"percentile_{term}", other, mean, acpl)
 
 

@@ -36,7 +36,7 @@ def _mean_scores(methods: Sequence[Method], by_loss_and_eval: SumsByKey) -> Iter
     for (loss_cp, key), sums in by_loss_and_eval.items():
         rows = Figure("ply", sums.n, f"{loss_cp} cp").at(bands.EVAL, key)
         for method in methods:
-            mean = sums.estimate(sums.mean(f"score({method.name})"), *BOUNDS[method.move.measure])
+            mean = sums.interval(sums.mean(f"score({method.name})"), *BOUNDS[method.move.measure])
             yield rows.of(f"move_{method.move.measure}", method.name, mean)
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from plymill.statistics.bands import ALL, GAMES, SPEEDS
 from plymill.statistics.estimator import Estimator
 from plymill.statistics.figures import Figure, with_differences
-from plymill.statistics.jackknife import Estimate, Sums, correlation_within, pooled
+from plymill.statistics.jackknife import Interval, Sums, correlation_within, pooled
 from plymill.statistics.workspace import SumsByKey
 from plymill.studies.compare.comparison import Comparison
 from plymill.studies.compare.metric_grids import against_acpl, difference_grid, metric_grid
@@ -48,9 +48,9 @@ def _figures(
     for column, replicates in halves.items():
         r = sums.correlation(replicates)
         ends = (r.value, r.low, r.high)
-        yield rows.of("reliability", column, Estimate(*map(_spearman_brown, ends)))
+        yield rows.of("reliability", column, Interval(*map(_spearman_brown, ends)))
         value, high, low = (_games_needed(end, games // 2) for end in ends)
-        yield rows.of("games_needed", column, Estimate(value, low, high) if value else Estimate())
+        yield rows.of("games_needed", column, Interval(value, low, high) if value else Interval())
 
 
 def _spearman_brown(r: float | None) -> float | None:

@@ -38,17 +38,17 @@ def figures(estimator: Estimator, contenders: Contenders) -> Iterator[Figure]:
 def _figures(metrics: Sequence[Metric], by_site: SumsByKey) -> Iterator[Figure]:
     for (site,), sums in by_site.items():
         rows = Figure("player-game", sums.n, site)
-        yield rows.of("mean", SITE, sums.estimate(sums.mean(SITE), *BOUNDS["accuracy"]))
+        yield rows.of("mean", SITE, sums.interval(sums.mean(SITE), *BOUNDS["accuracy"]))
         for metric in metrics:
             x = metric.column
             pearson = correlation_within([sums], x, SITE)
             spearman = correlation_within([sums], rank_term(x), rank_term(SITE))
-            yield rows.of("mean", x, sums.estimate(sums.mean(x), *metric.bounds))
+            yield rows.of("mean", x, sums.interval(sums.mean(x), *metric.bounds))
             yield rows.of("pearson", x, sums.correlation(pearson), SITE)
             yield rows.of("spearman", x, sums.correlation(spearman), SITE)
             if metric.measure == "accuracy":
-                difference = sums.estimate(sums.mean(f"gap({x})"), -100, 100)
-                distance = sums.estimate(sums.mean(f"distance({x})"), 0, 100)
+                difference = sums.interval(sums.mean(f"gap({x})"), -100, 100)
+                distance = sums.interval(sums.mean(f"distance({x})"), 0, 100)
                 yield rows.of("mean_difference", x, difference, SITE)
                 yield rows.of("mean_distance", x, distance, SITE)
 

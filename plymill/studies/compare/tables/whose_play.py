@@ -76,8 +76,8 @@ def _favourites(rows: Figure, speeds: Sequence[Sums]) -> Iterator[Figure]:
     sums = pooled(speeds)
     score, predicted = sums.mean("favourite_score"), sums.mean("predicted_score")
     yield rows.of("favourite_score", None, sums.share(score))
-    yield rows.of("favourite_prediction", None, sums.estimate(predicted, 0, 1))
-    yield rows.of("favourite_excess", None, sums.estimate(score - predicted, -1, 1))
+    yield rows.of("favourite_prediction", None, sums.interval(predicted, 0, 1))
+    yield rows.of("favourite_excess", None, sums.interval(score - predicted, -1, 1))
 
 
 def _is_far_from_prediction(figure: Figure) -> bool:
@@ -102,7 +102,7 @@ def _own_shares(
         level, lead = f"level({metric.column})", f"lead({metric.column})"
         slope_sum = ratio(_centred(speeds, level, "level"), _centred(speeds, "level", "level"))
         slope_difference = ratio(_total(speeds, f"{lead}*lead"), _total(speeds, "lead*lead"))
-        found = sums.estimate(slope_sum)
+        found = sums.interval(slope_sum)
         # A share of a sum that may be 0 could be anything.
         if found.low is None or found.high is None or found.low <= 0 <= found.high:
             slope_sum = np.full_like(slope_sum, np.nan)

@@ -6,7 +6,7 @@ SELECT
     count(opening) AS named_games,
     count(year) AS dated_games,
     count(*) FILTER (could_be_lost_on_time AND NOT are_endings_known) AS unknown_endings,
-    (SELECT count(*) FROM sides WHERE is_drawn AND NOT is_own) AS peer_games,
+    (SELECT count(*) FROM sides WHERE is_sampled AND NOT is_own) AS peer_games,
     count(DISTINCT pool) FILTER (band IS NOT NULL) AS pools,
     count(DISTINCT speed) AS speeds,
     count(DISTINCT year) AS years,

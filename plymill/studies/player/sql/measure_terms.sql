@@ -1,11 +1,12 @@
 -- Needs: side_sums, sides{{ ", " ~ table.also_needs | join(", ") if table.also_needs }}
 -- A row for each side, measure and level, with the terms that peers.py needs.
+-- Sides that were sampled only for the kinds of error (not `is_sampled`) count in no other table.
 WITH of_levels AS (
     SELECT side, measure, {{ table.level }} AS level, exact_sum(value) AS value, sum(size)::DOUBLE AS size
     FROM side_sums
     JOIN sides USING (side)
     WHERE measure IN {{ table.measures | map(attribute="key") | list | quoted_list }}
-        {{- " AND is_drawn" if table.measures != kinds }}
+        {{- " AND is_sampled" if table.measures != kinds }}
     GROUP BY ALL
 )
 SELECT

@@ -15,14 +15,14 @@ WITH other_games AS (
     SELECT
         rating_scale,
         band,
-        min_by(side, place, {{ sample.most }})[:size] AS drawn,
+        min_by(side, place, {{ sample.most }})[:size] AS sampled,
         (min_by(side, place, {{ sample.most }}) FILTER (game_id IN (FROM explained_games)))[:size] AS explained
     FROM candidates
     GROUP BY rating_scale, band, size
 )
-SELECT game_id, color, rating_scale, band, bool_or(is_drawn) AS is_drawn
+SELECT game_id, color, rating_scale, band, bool_or(is_sampled) AS is_sampled
 FROM (
-    SELECT rating_scale, band, unnest(drawn, recursive := true), true AS is_drawn FROM samples
+    SELECT rating_scale, band, unnest(sampled, recursive := true), true AS is_sampled FROM samples
     UNION ALL
     SELECT rating_scale, band, unnest(explained, recursive := true), false FROM samples
 )

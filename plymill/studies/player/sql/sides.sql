@@ -3,13 +3,13 @@
 -- The player is not one of a sample of players, so their rows are clustered by opponent, or else by game.
 CREATE OR REPLACE TEMP TABLE sides AS
 WITH chosen AS (
-    SELECT game_id, color, rating_scale, band, true AS is_own, true AS is_drawn FROM own_sides
+    SELECT game_id, color, rating_scale, band, true AS is_own, true AS is_sampled FROM own_sides
     UNION ALL
-    SELECT game_id, color, rating_scale, band, false, is_drawn FROM peer_sides
+    SELECT game_id, color, rating_scale, band, false, is_sampled FROM peer_sides
 )
 SELECT
     row_number() OVER ()::INTEGER AS side,
-    game_id, color, is_own, is_drawn, pool, band, weight, date, url, opponent, opponent_rating, moves, start_fen, variant,
+    game_id, color, is_own, is_sampled, pool, band, weight, date, url, opponent, opponent_rating, moves, start_fen, variant,
     game_id IN (FROM explained_games) AS is_explained,
     rating_scale, year,
     coalesce(date::VARCHAR, nullif(month, 'unknown'), year::VARCHAR) AS known_date,

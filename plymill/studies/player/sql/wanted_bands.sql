@@ -1,5 +1,5 @@
 -- Needs: own_sides
--- The bands of rating from which peers are drawn, and how many. More than that would add little
+-- The bands of rating from which peers are sampled, and how many. More than that would add little
 -- to the precision, which the player's own games limit.
 CREATE OR REPLACE TEMP TABLE wanted_bands AS
 SELECT
