@@ -21,6 +21,7 @@ from tests.harness.inline import grade_embedded
 
 ROOT = Path(__file__).parent.parent.parent
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/**/*.md"))]
+CONTRIBUTING = ROOT / "CONTRIBUTING.md"  # its Python is parts of modules
 TUTORIAL = ROOT / "docs/tutorial.md"
 STUDIES_GUIDE, EXAMPLE_STUDY = ROOT / "docs/guides/studies.md", ROOT / "docs/study.md"
 DATA_FRAMES = ROOT / "docs/guides/data-frames.md"
@@ -33,6 +34,11 @@ SETTINGS = {"PLYMILL_LAKE": "lake", "PLYMILL_JOBS": "1", "PYTHONSAFEPATH": "1"}
 # A study says this only if it has enough games for a corrected figure.
 CORRECTED_ACPL = r"The correction moved ACPL from −?\d[\d.%]* to −?\d"
 GAMES = [game(number, moves=movetext(number, plies=4)) for number in (1, 2)]
+# Some published metrics take only level positions from move 12 on.
+LEVEL_GAME = (
+    "1. e4 e5 2. Nf3 Nc6 3. Bb5 a6 4. Ba4 Nf6 5. O-O Be7 6. Re1 b5 7. Bb3 d6 8. c3 O-O 9. h3 Nb8 "
+    "10. d4 Nbd7 11. Nbd2 Bb7 12. Bc2 Re8 13. Nf1 Bf8"
+)
 # These need a network, a broker, weights, a model or a real month. Their own tests run them.
 ONLY_PARSED = {"weights", "worker", "--maia", "drills", "book", "install", "tune", "--model"}
 ONLY_PARSED |= {"rapid.toml", "blitz.toml", "2021-22_rapid_evals.pgn.zst"}
@@ -64,13 +70,14 @@ def commands(page):
 
 
 def with_examples(line):
-    return line.replace(" ID ", " g0000001 ").replace(" NAME ", " white1 ")
+    return re.sub(r" NAME(?!\S)", " white1", line.replace(" ID ", " g0000001 "))
 
 
 @pytest.fixture(scope="module")
 def area(cli, stockfish, tmp_path_factory):
     folder = tmp_path_factory.mktemp("docs")
-    cli("grade", dump(folder / "games.pgn", GAMES), "--lake", folder / "lake", "--preset", "bulk")
+    games = dump(folder / "games.pgn", [*GAMES, game(3, moves=LEVEL_GAME)])
+    cli("grade", games, "--lake", folder / "lake", "--preset", "bulk")
     return folder
 
 
@@ -92,12 +99,12 @@ def parse(words):
     command = root.commands[name]
     if isinstance(command, click.Group):
         command, rest = command.commands[rest[0]], rest[1:]
-    with mock.patch.dict(os.environ, SETTINGS):
+    with mock.patch.dict(os.environ, SETTINGS | {"PLYMILL_BROKER": "redis://localhost"}):
         command.make_context(name, rest, context)
 
 
 @pytest.mark.parametrize(
-    "line", ["tune games.pgn --limit banana", "engine instal", "worker --job 1"]
+    "line", ["tune games.pgn --limit banana --output new.json", "engine instal", "worker --job 1"]
 )
 def test_a_command_that_is_only_parsed_must_have_valid_values(line):
     with pytest.raises((click.UsageError, KeyError), match=r"banana|instal|--job"):
@@ -118,7 +125,7 @@ def test_the_page_shows_commands_that_work(page, area, cli, tmp_path):
             cli(*words, cwd=folder, env=SETTINGS)
         else:
             parse(words)
-    for code in blocks(page, "python"):
+    for code in blocks(page, "python") if page != CONTRIBUTING else ():
         subprocess.run([sys.executable, "-c", f"import plymill\n{code}"], cwd=folder, check=True)
 
 

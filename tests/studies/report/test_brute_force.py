@@ -168,7 +168,7 @@ def report(request, design, tmp_path_factory):
 def test_every_figure(report):
     tables, _, study = report
     checked, wrong = set(), []
-    for name in tables.keys() - {"disputed_games"}:
+    for name in tables.keys() - {"disputed_games", "ranking"}:
         for figure in tables[name]:
             if figure["value"] is None:
                 continue
@@ -180,7 +180,24 @@ def test_every_figure(report):
             checked.add(name)
     assert not wrong, "\n".join(map(str, [len(wrong), *wrong[:: len(wrong) // 15 + 1]]))
     # In some designs, too few players have ten games at one speed.
-    assert tables.keys() - checked <= {"disputed_games", "reliability"}
+    assert tables.keys() - checked <= {"disputed_games", "ranking", "reliability"}
+
+
+def test_a_metrics_range_of_places_follows_from_the_paired_differences(report):
+    tables, _, _ = report
+
+    def rows(table, statistic):
+        wanted = (statistic, "all", "all")
+        return [r for r in tables[table] if (r["statistic"], r["subset"], r["level"]) == wanted]
+
+    gaps = [g for g in rows("winners", "better_side_wins_difference") if g["low"] is not None]
+    beats = {(g["metric"], g["versus"]) for g in gaps if g["low"] > 0}
+    beats |= {(g["versus"], g["metric"]) for g in gaps if g["high"] < 0}
+    places = rows("ranking", "better_side_wins_place")
+    assert len(places) == len(brute_force.METRICS)
+    for place in places:
+        assert place["low"] == 1 + sum(loser == place["metric"] for _, loser in beats)
+        assert place["high"] == len(places) - sum(winner == place["metric"] for winner, _ in beats)
 
 
 def test_the_disputed_games(report):
