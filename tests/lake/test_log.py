@@ -14,12 +14,13 @@ from plymill.pipeline.lake.change import Change
 from plymill.pipeline.lake.lake import Lake
 from plymill.pipeline.lake.store import FolderStore
 from plymill.schemas.analysis import Analysis
+from plymill.schemas.tables import GAMES
 from tests.harness.dumps import globbed, staged
 
 
 def rows(*ids, day=1):
     date = day and datetime.date(2024, 3, day)
-    return pa.table({"game_id": list(ids), "date": pa.array([date] * len(ids), pa.date32())})
+    return pa.Table.from_pylist([{"game_id": id_, "date": date} for id_ in ids], GAMES)
 
 
 def adding(*tables, replacing=False):

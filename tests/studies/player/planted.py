@@ -26,8 +26,11 @@ _GAPS = (-540, -300, 0, 0, 300, 540)
 _numbers = itertools.count()
 
 
-def game(player, pool="fide", year=2022, gap=0, wins=None, errs=lambda ply, opening: 1):
-    """Write a game of a player rated 1520. `gap` is the opponent's lead in rating."""
+def game(player, pool="fide", year=2022, gap=0, wins=None, flags=0, errs=lambda ply, opening: 1):
+    """Write a game of a player rated 1520.
+
+    `gap` is the opponent's lead in rating, and `flags` the chance of losing a won game on time.
+    """
     dice = random.Random(number := next(_numbers))
     side, opening = dice.randrange(2), dice.choice(_OPENINGS)
     has_won = dice.random() < (1 / (1 + 10 ** (gap / 400)) if wins is None else wins)
@@ -39,6 +42,7 @@ def game(player, pool="fide", year=2022, gap=0, wins=None, errs=lambda ply, open
         loss = dice.expovariate(1 / 12) + 150 * (dice.random() < 0.05 * rate)
         cp += round(loss * rate**0.5) * (1 if ply % 2 else -1)
         words += [f"{ply // 2 + 1}."] * (ply % 2 == 0) + [f"{san} {{ [%eval {cp / 100}] }}"]
+    has_won = has_won and dice.random() >= flags
     result = "1-0" if has_won == (side == 0) else "0-1"
     own, other = ("White", "Black") if side == 0 else ("Black", "White")
     tags = {
@@ -63,7 +67,7 @@ def games():
             yield game(f"peer{number % 101}", pool, year, _GAPS[number % len(_GAPS)])
     for _ in range(120):
         yield game("bully", gap=-540)
-        yield game("winner", wins=0.95)
+        yield game("slow", flags=0.8)
         yield game("sloppy", errs=lambda *_: 2)
         yield game("tired", errs=lambda ply, _: 4 if ply >= _FIRST_ENDGAME_PLY else 1)
         yield game(

@@ -65,10 +65,10 @@ def test_the_peers_mean_is_a_regression_on_the_opponents_ratings_and_the_results
 
 
 def test_results_conversion_and_saving_are_one_finding(lake):
-    winner = page_of(lake, "winner")
-    assert figure(winner, "overall", "score")["low"] > 0.2
-    assert figure(winner, "chances", "conversion")["low"] > 0
-    assert sum(("results" in text or "positions" in text) for text in claims(winner)) == 1
+    slow = page_of(lake, "slow")
+    assert figure(slow, "overall", "score")["high"] < -0.2
+    assert figure(slow, "chances", "conversion")["high"] < -0.2
+    assert sum(("results" in text or "positions" in text) for text in claims(slow)) == 1
 
 
 def test_a_player_who_has_only_losses_analysed_gets_no_weakness(lake):

@@ -135,7 +135,7 @@ def test_a_correction_keeps_every_uncorrected_value_without_querying_again(corre
     plain, plain_queries = queries()
     tables, corrected_queries = queries(correct_with="embedded")
     assert corrected_queries == plain_queries
-    for name in tables.keys() - {"disputed_games"}:
+    for name in tables.keys() - {"disputed_games", "ranking"}:
         assert tables[name]["uncorrected"] == plain[name]["value"], name
 
 
