@@ -8,8 +8,8 @@ from scipy import optimize, special
 
 import plymill
 from plymill.api import statistics
+from plymill.studies.compare import answer as compare_answer
 from plymill.studies.render.charts import Picture
-from plymill.studies.report import answer as report_answer
 from tests.harness import league
 from tests.harness.league import figure
 
@@ -99,6 +99,6 @@ def test_a_method_file_that_cannot_be_written_fails_before_the_lake_is_opened(tm
 
 @pytest.mark.slow
 def test_the_report_fits_the_same_games_as_calibrate(lake, results, monkeypatch):
-    monkeypatch.setattr(report_answer, "COMPARE_PLY_GAMES", 5)
+    monkeypatch.setattr(compare_answer, "COMPARE_PLY_GAMES", 5)
     monkeypatch.setattr(Picture, "svg", b"")
     assert results.findings[0].split("The slope")[1][:60] in statistics.report(lake)
