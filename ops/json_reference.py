@@ -157,6 +157,8 @@ def _json_type(kind: types.Type) -> str:
 def _column_type(kind: pa.DataType) -> str:
     if pa.types.is_integer(kind):
         return "integer"
+    if pa.types.is_boolean(kind):
+        return "boolean"
     return {pa.string(): "string", pa.float64(): "number", pa.date32(): "date"}[kind]
 
 

@@ -148,13 +148,13 @@ def test_a_variance_is_covered_where_a_centred_interval_falls_short():
             k: v.sum() - np.concatenate([[0], v, np.zeros(GROUPS)]) for k, v in terms.items()
         }
         sums = Sums(replicates, terms["n"])
-        for hits, interval in (centred, sums.estimate), (skewed, sums.skewed):
+        for hits, interval in (centred, sums.interval), (skewed, sums.skewed):
             found = interval(sums.mean("x*x"))
             hits.append(found.low <= 1 <= found.high)
     assert np.mean(centred) < 0.925 < 0.935 < np.mean(skewed) < 0.97
 
 
-@pytest.mark.parametrize("interval", [Sums.estimate, Sums.skewed])
+@pytest.mark.parametrize("interval", [Sums.interval, Sums.skewed])
 def test_an_interval_stays_within_what_its_statistic_can_be(interval):
     estimator = estimator_of(*simulate(Design(games=100, players=100), seed=0))
     (sums,) = estimator.sums(

@@ -53,4 +53,5 @@ def test_each_file_creates_at_most_the_table_that_it_is_named_after():
     assert files
     for file in files:
         if file.parts[-3] not in ("fidelity", "fit"):  # these use no workspace
-            assert created(file.read_text()) in ([], [file.stem]), file
+            # A file that is built for several views adds the view's name.
+            assert created(file.read_text()) in ([], [file.stem], [f"{file.stem}_"]), file

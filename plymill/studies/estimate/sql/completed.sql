@@ -1,6 +1,5 @@
+-- Needs: cheap
 -- A view of the deep search, with the cheap search's rows for the other games.
-CREATE OR REPLACE TEMP TABLE cheap_{{ name }} AS FROM streamed_rows;
-
 CREATE OR REPLACE TEMP VIEW completed_{{ name }} AS
 --% if has_games
 FROM {{ view }}
