@@ -80,10 +80,9 @@ class CorrectedSums(Sums):
         deep, cheap = samples.deep or whole.zeroed(), samples.cheap or whole.zeroed()
         # Where a replicate has no rows left, rounding can leave a tiny sum of weights.
         sizes = PerSample(whole["n"], deep["n"], np.where(cheap["rows"] > 0, cheap["n"], 0))
-        terms = {
-            term: corrected(PerSample(whole[term], deep[term], cheap[term]), sizes)
-            for term in whole.terms
-        }
+        names = list(whole.terms)
+        stacked = PerSample(whole, deep, cheap).map(lambda sums: np.array([sums[n] for n in names]))
+        terms = dict(zip(names, corrected(stacked, sizes), strict=True))
         terms["rows"] = whole["rows"]
         rows_by_group = min(deep.rows_by_group, cheap.rows_by_group, key=np.count_nonzero)
         return cls(terms, rows_by_group, whole, deep, cheap, min_groups=whole.min_groups)

@@ -30,6 +30,7 @@ GAME_COUNTS = (1, 5, 20, 50)
 
 _RATING = "rating"
 Folds = Mapping[int, Sums]  # of one speed
+Splits = list[tuple[Sums, Sums | None]]  # for one fold: each speed's rows to train on and to test
 
 
 def figures(estimator: Estimator, contenders: Contenders) -> Iterator[Figure]:
@@ -76,8 +77,9 @@ def _figures(rows: Figure, speeds: Sequence[Folds], metrics: Sequence[Metric]) -
         for m in metrics
     }
     explained, missed = {}, {}
+    splits = [_splits(speeds, fold) for fold in range(FOLDS)]
     for metric in metrics:
-        errors, baseline_errors, tested = _held_out_errors(speeds, rank_term(metric.column))
+        errors, baseline_errors, tested = _held_out_errors(splits, rank_term(metric.column), sums)
         explained[metric.column] = 1 - ratio(errors, baseline_errors)
         missed[metric.column] = np.sqrt(np.maximum(ratio(errors, tested), 0))
     yield from with_differences(rows, "held_out_r2", sums, explained, partial(sums.skewed, most=1))
@@ -86,20 +88,23 @@ def _figures(rows: Figure, speeds: Sequence[Folds], metrics: Sequence[Metric]) -
     yield from with_differences(rows, "spearman", sums, spearman, sums.correlation, widest=2)
 
 
-def _held_out_errors(speeds: Sequence[Folds], x: str) -> tuple[Replicates, Replicates, Replicates]:
-    """Squared errors in each fold's ratings from a line through the other folds, the same from
-    their mean alone, and how many rows were predicted. Each speed has its own intercept.
+def _splits(speeds: Sequence[Folds], fold: int) -> Splits:
+    return [
+        (pooled(others), folds.get(fold))
+        for folds in speeds
+        if (others := [sums for number, sums in folds.items() if number != fold])
+    ]
+
+
+def _held_out_errors(
+    by_fold: Sequence[Splits], x: str, all_rows: Sums
+) -> tuple[Replicates, Replicates, Replicates]:
+    """Return the squared errors in each fold's ratings from a line through the other folds, the
+    same from their mean alone, and how many rows were predicted. Each speed has its own intercept.
     """
-    nothing = np.zeros_like(next(iter(speeds[0].values()))["n"])
+    nothing = np.zeros_like(all_rows["n"])
     errors, baseline_errors, tested = nothing, nothing, nothing
-    for fold in range(FOLDS):
-        splits = [
-            (pooled(others), folds.get(fold))
-            for folds in speeds
-            if (others := [sums for number, sums in folds.items() if number != fold])
-        ]
-        if not splits:
-            continue
+    for splits in filter(None, by_fold):
         slope = ratio(
             total(train.centred(f"{x}*{_RATING}", x, _RATING) for train, _ in splits),
             total(train.centred(f"{x}*{x}", x, x) for train, _ in splits),
