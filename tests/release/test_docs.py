@@ -39,9 +39,10 @@ LEVEL_GAME = (
     "1. e4 e5 2. Nf3 Nc6 3. Bb5 a6 4. Ba4 Nf6 5. O-O Be7 6. Re1 b5 7. Bb3 d6 8. c3 O-O 9. h3 Nb8 "
     "10. d4 Nbd7 11. Nbd2 Bb7 12. Bc2 Re8 13. Nf1 Bf8"
 )
+SCHOLARS_MATE = "1. e4 e5 2. Bc4 Nc6 3. Qh5 Nf6 4. Qxf7#"
 # These need a network, a broker, weights, a model or a real month. Their own tests run them.
 ONLY_PARSED = {"weights", "worker", "--maia", "drills", "book", "install", "tune", "--model"}
-ONLY_PARSED |= {"rapid.toml", "blitz.toml", "2021-22_rapid_evals.pgn.zst"}
+ONLY_PARSED |= {"rapid.toml", "2021-22_rapid_evals.pgn.zst"}
 
 
 def games_of_strangers(count):
@@ -134,15 +135,15 @@ def run_study(page, games, cli, folder, run=None):
     write_settings_files(page, folder)
     corrected = []
     for words in commands(page):
-        if {"2021-22_rapid_evals.pgn.zst", "rapid.toml"}.intersection(words):
-            parse(words)  # tests/studies/fit runs a fit and its report
+        if "titles" in words:
+            parse(words)  # the guide to tournaments has its own test
             continue
         write_dumps(words, games, folder)
         words = [run if word == "RUN" else word for word in words]
         if "--sample-games" in words:  # the deep search is slow, and 40 games give figures
             words[words.index("--sample-games") + 1] = "40"
         output = cli(*words, cwd=folder, env=SETTINGS).stdout
-        if words[0] == "grade":
+        if words[0] == "grade" and "--causes" not in words:
             run = re.match(r"Run (\w{12}) ", output)[1]
         if "--correct-with" in words:
             corrected.append(" ".join(output.split()))
@@ -167,12 +168,14 @@ def test_the_guide_to_studies_gives_a_corrected_report_and_a_plan(area, cli, tmp
 
 
 def test_the_example_study_gives_corrected_figures(cli, stockfish, tmp_path):
-    with_own_method, with_fitted_metric = run_study(
-        EXAMPLE_STUDY, games_of_strangers(190), cli, tmp_path
-    )
-    for output, metric in ((with_own_method, "undecided"), (with_fitted_metric, "blitz")):
-        assert re.search(CORRECTED_ACPL, output), output
-        assert metric in output
+    longer = [
+        game(100 + number, moves=moves, White=f"early{number}", Black=f"late{number}")
+        for number, moves in enumerate([LEVEL_GAME, SCHOLARS_MATE] * 2)
+    ]
+    [output] = run_study(EXAMPLE_STUDY, [*games_of_strangers(36), *longer], cli, tmp_path)
+    assert re.search(CORRECTED_ACPL, output), output
+    assert "acpl_undecided" in output and "guid_bratko" in output
+    assert "allows_mate" in (tmp_path / "causes.svg").read_text()
 
 
 @pytest.fixture
