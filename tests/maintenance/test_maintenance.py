@@ -222,6 +222,25 @@ def test_a_run_that_graded_both_copies_still_adds_up(tmp_path, monkeypatch):
     assert globbed(tmp_path / "lake", "run_games", "game_id, month") == [("g0000001", "2024-03")]
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("design", [{}, {"per_band": 10}])
+def test_a_game_that_is_lost_and_then_deleted_leaves_its_runs_list(tmp_path, design):
+    lake = tmp_path / "lake"
+    games = dump(tmp_path / "a.pgn", [1, 2, game(3, White="leaver")])
+    grade_embedded(games, lake, **design)
+    next(lake.glob("games/**/*.parquet")).write_bytes(b"damaged")
+    verify(Lake.open(lake), drop_damaged=True)
+    plymill.delete(lake, players="leaver", even_if_absent=True)
+
+    assert [grade_embedded(games, lake, **design).graded for _ in range(2)] == [2, 0]
+
+    assert verify(Lake.open(lake)).problems == ()
+    assert sorted(globbed(lake, "run_games", "game_id")) == [("g0000001",), ("g0000002",)]
+    with plymill.connect(lake) as connection:
+        assert connection.sql("SELECT deleted FROM runs").fetchall() == [(1,)]
+        assert connection.sql("SELECT DISTINCT weight FROM run_games").fetchall() == [(1,)]
+
+
 def test_a_run_that_died_before_its_first_commit_shows_as_interrupted(lake, monkeypatch):
     StagingArea(Lake.open(lake).store, "1").renew_lease(
         Progress("abc", "embedded", tally=Tally(seen=5))

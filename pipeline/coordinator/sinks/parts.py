@@ -11,6 +11,7 @@ from plymill.base.version import VERSION
 from plymill.pipeline.coordinator.commit import Committer, PendingRows
 from plymill.pipeline.coordinator.copies import update_games
 from plymill.pipeline.coordinator.known_games import Details, check_against_lake
+from plymill.pipeline.coordinator.lost_games import unlist_lost_games
 from plymill.pipeline.coordinator.other_spellings import OtherSpellings
 from plymill.pipeline.coordinator.request import Request, to_be_read_again
 from plymill.pipeline.coordinator.sinks.sink import CheckedGames, ShardResults, Sink, Standing
@@ -106,6 +107,9 @@ class PartsSink(Sink):
 
         change = self._lake.commit(prepare)
         self._committer.note_commit()
+        if standing.state == "complete":
+            index = self._committer.index
+            self._lake.commit(lambda _: unlist_lost_games(self._lake, index, self._run_id))
         if results:
             self._spellings.note_stored(results.games["game_id"])
         self.plies += results.size.plies
