@@ -19,7 +19,9 @@ RANDOM_GAME_PLIES = 16
 # ends up the same whenever the deletion comes.
 LEAVER = "Leaver"
 DELETE = ["delete", "--player", LEAVER, "--even-if-absent", "--yes"]
-_SEARCHED_LAYERS = ("--causes", "--top-moves", 2, "--top-moves-nodes", 500)
+# Every command that may replace a game adds these. Otherwise the game would have them only if a
+# fault sent the work back to its start.
+_LAYERS = ("--positions", "--causes", "--top-moves", 2, "--top-moves-nodes", 500)
 _LAYER_TABLES = (
     *("positions", "stored.start_boards", "errors", "lines", "causes"),
     *("top_moves", "stored.match_rates"),
@@ -50,12 +52,12 @@ def clean_workload(games: Sequence[chess.pgn.Game], nodes: int, folder: Path) ->
         summaries.append(run("grade", *arguments, "--shard-games", 1))
         return summaries[-1]["run"]
 
-    first = grade(early, "--nodes", nodes, "--positions", *_SEARCHED_LAYERS)
+    first = grade(early, "--nodes", nodes, *_LAYERS)
     # Few games, since the search for lines is deep whatever the nodes are.
     deeper = ("--from-run", first, "--nodes", 2 * nodes, "--sample-games", 4, "--lines")
     grade(*deeper)
-    grade(late, "--nodes", nodes, "--per-band", max(1, len(games) // 8), "--positions")
-    grade(late, "--nodes", nodes, "--sample-players", 3, "--positions", *_SEARCHED_LAYERS)
+    grade(late, "--nodes", nodes, "--per-band", max(1, len(games) // 8), *_LAYERS)
+    grade(late, "--nodes", nodes, "--sample-players", 3, *_LAYERS)
     grade(*deeper)  # now some of its games have been replaced
     deleted = run(*DELETE)["games"]
     analyses = sorted({summary["analysis"] for summary in summaries})
