@@ -118,7 +118,7 @@ def _checked_query(estimator: Estimator, source: Source) -> tuple[Unit, list[str
         )
     if unknown := counts["without_game"]:
         problem = f"--of has {counted(unknown, 'row')} whose game_id is not among the graded games"
-        if unknown == rows:
+        if not rows:
             raise UsageError(f"{problem}, and no other rows. Take the ids from the view `games`.")
         caveats.append(f"{problem}. Such rows are left out.")
     if estimator.is_corrected:

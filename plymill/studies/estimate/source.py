@@ -109,6 +109,11 @@ def _define_given_rows(
         hint = " In Python, name a data frame with `tables`." if "Table with" in str(error) else ""
         raise UsageError(f"--of is not valid. {cause_of(error, [])}{hint}") from None
     columns = _columns(workspace, "query_rows")
+    if len(columns) == 1 and "game_id" in columns[0] and "color" in columns[0]:
+        raise UsageError(
+            f"--of was read as one column, {printable(columns[0])}. Give every line of the file "
+            "the same number of cells, and remove lines that have only spaces."
+        )
     if missing := [name for name in ("game_id", "color") if name not in columns]:
         raise UsageError(
             f"--of lacks {' and '.join(missing)}. Each row needs game_id and color, which give its "

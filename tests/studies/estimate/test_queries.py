@@ -146,7 +146,20 @@ def test_rows_of_unknown_games_and_repeated_rows_are_pointed_out(lake):
     results = plymill.estimate(lake, "x", of=pa.table(rows))
     assert [figures(results)["all"][key] for key in ("value", "n", "unit")] == [1.5, 2, "row"]
     assert "1 row whose game_id is not among" in results.caveats[0]
-    assert "3 rows for 2 player-games" in results.caveats[1]
+    assert "2 rows for 1 player-game," in results.caveats[1]
+
+
+def test_a_spreadsheets_empty_rows_are_not_taken_for_repeated_ones(lake, tmp_path):
+    (path := tmp_path / "own.csv").write_text("game_id,color,x\n,,\ns0000001,white,1\n,,\n")
+    results = plymill.estimate(lake, "x", of=path)
+    assert figures(results)["all"]["unit"] == "player-game"
+    assert not any("repeated" in caveat for caveat in results.caveats)
+
+
+def test_a_file_with_a_short_line_is_refused_with_the_cause(lake, tmp_path):
+    (path := tmp_path / "own.csv").write_text("game_id,color,x\ns0000001,white,1\n  \n")
+    with pytest.raises(plymill.UsageError, match="the same number of cells"):
+        plymill.estimate(lake, "x", of=path)
 
 
 def test_a_spreadsheets_file_is_read_as_the_error_advises(lake, tmp_path, monkeypatch):
